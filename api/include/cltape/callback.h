@@ -1,0 +1,43 @@
+// The program's callbacks, all kinds alike.
+//
+//   Callback callback(call);
+//   InvokeIntercepted(next(), call, [callback](const Notification& note) { ...; callback(note); });
+#pragma once
+
+#include <functional>
+
+#include "cltape/call.h"
+
+namespace cltape {
+
+// The arguments of a callback, but for user_data. Each kind uses some of them.
+struct Notification {
+  void* handle = nullptr;
+  cl_int status = CL_SUCCESS;
+  const char* error_text = nullptr;
+  const void* private_info = nullptr;
+  size_t private_size = 0;
+  cl_uint num_pointers = 0;
+  void** pointers = nullptr;
+};
+
+// The pfn_notify and user_data of a call. False if the call has none.
+class Callback {
+ public:
+  explicit Callback(const Call& call);
+  explicit operator bool() const { return target_ != nullptr; }
+  void operator()(const Notification& note) const;
+
+ private:
+  Function function_;
+  void* target_ = nullptr;
+  void* user_data_ = nullptr;
+};
+
+// A context's error callback can be called many times; every other is called once.
+bool CallbackRepeats(Function function);
+
+// Invokes a call that has a callback, and has the backend notify `receiver` in its place.
+void InvokeIntercepted(Backend& backend, Call& call, std::function<void(const Notification&)> receiver);
+
+}  // namespace cltape

@@ -1,0 +1,13 @@
+// Handles for backends that have no driver.
+#pragma once
+
+namespace cltape {
+
+// An address that no handle in this process has had before. Like a driver's handle it starts with an
+// ICD dispatch pointer, so that passing it to the real loader gives a message and not a crash.
+void* NewHandle();
+
+// Lets the arena take back the memory behind a handle. The address is not used again.
+void RetireHandle(void* handle);
+
+}  // namespace cltape

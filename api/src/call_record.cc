@@ -1,0 +1,43 @@
+#include "cltape/call_record.h"
+
+namespace cltape {
+namespace {
+
+const Value& Null() {
+  static const auto* const null = new Value;  // Never destroyed: programs call OpenCL during exit.
+  return *null;
+}
+
+}  // namespace
+
+const Value& Value::operator[](size_t index) const { return index < items.size() ? items[index] : Null(); }
+
+bool Value::operator==(const Value& other) const {
+  return type == other.type && number == other.number && object == other.object && bytes == other.bytes &&
+         items == other.items;
+}
+
+const Value& Description::operator[](cl_uint query) const {
+  for (const Fact& fact : facts) {
+    if (fact.query == query) return fact.answer;
+  }
+  return Null();
+}
+
+const Value& CallRecord::Pick(const std::vector<Value>& values, int position) {
+  return position >= 0 && static_cast<size_t>(position) < values.size() ? values[position] : Null();
+}
+
+QueryInfo CallRecord::AnswerInfo() const {
+  const FunctionInfo& table = info();
+  if (table.Has(Role::kQuery)) {
+    return FindQuery(table.parameters[table.Position(Role::kQuery)].group, (*this)[Role::kQuery].number);
+  }
+  if (!table.Has(Role::kAnswer)) return {};
+  const ObjectKind kind = table.parameters[table.Position(Role::kAnswer)].kind;
+  return {.type = kind == ObjectKind::kNone ? AnswerType::kImageFormat : AnswerType::kObject,
+          .array = true,
+          .kind = kind};
+}
+
+}  // namespace cltape

@@ -1,0 +1,5 @@
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(Threads REQUIRED)
+find_path(CLTAPE_OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
+find_path(CLTAPE_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+find_path(CLTAPE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

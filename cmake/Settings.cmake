@@ -1,0 +1,31 @@
+# Compiler settings for cltape's own targets.
+set(CLTAPE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+option(CLTAPE_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  find_program(CLTAPE_CCACHE ccache)
+  if(CLTAPE_CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CLTAPE_CCACHE})
+  endif()
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition
+                    $<$<BOOL:${CLTAPE_WERROR}>:-Werror>)
+# GCC 12 reports overlapping copies in std::string concatenation that can't happen (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+if(CLTAPE_SANITIZE)
+  add_compile_options(-fsanitize=${CLTAPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CLTAPE_SANITIZE})
+endif()

@@ -1,0 +1,30 @@
+# cltape_library(NAME [USES target...]) makes the static library cltape_NAME from this folder's src/
+# and include/.
+function(cltape_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
+  file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
+  add_library(cltape_${name} STATIC ${sources})
+  target_compile_features(cltape_${name} PUBLIC cxx_std_20)
+  target_include_directories(cltape_${name} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
+  target_include_directories(cltape_${name} PRIVATE ${CLTAPE_FMT_INCLUDE_DIR} ${CLTAPE_XXHASH_INCLUDE_DIR})
+  target_link_libraries(cltape_${name} PUBLIC ${arg_USES})
+endfunction()
+
+# cltape_generate(TARGET FILE...) fills templates/FILE.in from the function table. Headers go to
+# include/cltape/ in this folder's build directory, and other files to that directory itself.
+function(cltape_generate target)
+  file(GLOB inputs ${cltape_SOURCE_DIR}/api/table/*.txt ${cltape_SOURCE_DIR}/api/generator/*.py)
+  foreach(name IN LISTS ARGN)
+    set(template ${CMAKE_CURRENT_SOURCE_DIR}/templates/${name}.in)
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/${name})
+    if(name MATCHES "\\.h$")
+      set(output ${CMAKE_CURRENT_BINARY_DIR}/include/cltape/${name})
+    endif()
+    add_custom_command(OUTPUT ${output}
+      COMMAND Python3::Interpreter -B ${cltape_SOURCE_DIR}/api/generator/generate.py ${template} ${output}
+      DEPENDS ${template} ${inputs} VERBATIM)
+    target_sources(${target} PRIVATE ${output})
+  endforeach()
+endfunction()
