@@ -1,0 +1,74 @@
+// Writes one process's part of a trace. A record is on file when its Write returns, whatever happens
+// to the process afterwards.
+//
+//   TraceWriter writer("t.cltape", NewRunId(), {.program = "saxpy"}, {.program = "saxpy"});
+//   writer.WriteEntry(call);
+//   writer.WriteResult(call);
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "cltape/records.h"
+
+namespace cltape {
+
+// Tells the processes of one recording from those of the next. Never 0.
+uint64_t NewRunId();
+
+// Safe to use from many threads; each has its own stream. A child of fork() must leave its parent's
+// writer alone, and make its own. No Write throws, or changes errno: after the first failure they do
+// nothing, and the trace is whole up to there.
+class TraceWriter {
+ public:
+  using FailureHandler = std::function<void(const std::string& message)>;
+
+  // Joins the trace at `path` if it belongs to `run`, and replaces the file otherwise. Run 0 joins any
+  // trace, and refuses to replace a file that is not one. `header` is used if the trace is new.
+  // `on_failure` is called at most once. Throws FileError.
+  TraceWriter(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
+              FailureHandler on_failure = {});
+  ~TraceWriter();
+  TraceWriter(const TraceWriter&) = delete;
+  TraceWriter& operator=(const TraceWriter&) = delete;
+
+  // Call numbers must rise in each thread. A result belongs to this thread's latest open entry.
+  void WriteEntry(const TracedCall& call);
+  void WriteResult(const TracedCall& call);
+  void Write(const LateData& data);
+  void Write(const CallbackBegin& callback);
+  void Write(const CallbackEnd& callback);
+  void Write(const DeviceTimes& times);
+  void Write(const Note& note);
+  void Write(const Exit& exit);
+  void Write(const Checkpoint& checkpoint);
+  void Write(const DeviceInfo& device);
+
+  // Stores a chunk, unless it is there already. It must come before the record that names it.
+  void StoreChunk(const Digest& digest, std::string_view bytes);
+
+  bool failed() const;
+
+  // Lets go of the file; later writes do nothing. Throws FileError if a write has failed.
+  void Close();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+// Whether the file at `path` is a trace of this run: whether any of its processes has called OpenCL.
+bool BelongsToRun(const std::string& path, uint64_t run);
+
+// Throws FileError unless a trace could be written at `path`. Changes nothing.
+void CheckWritable(const std::string& path);
+
+// Writes a trace with no processes. Throws FileError.
+void CreateTrace(const std::string& path, uint64_t run, const TraceHeader& header);
+
+// Notes how the program ended, in place of any earlier ending, and takes back the room that the threads
+// reserved unless a process is still writing. Throws FileError, also if any writer of this trace failed.
+void FinishTrace(const std::string& path, const Ending& ending);
+
+}  // namespace cltape
