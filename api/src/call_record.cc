@@ -35,9 +35,8 @@ QueryInfo CallRecord::AnswerInfo() const {
   }
   if (!table.Has(Role::kAnswer)) return {};
   const ObjectKind kind = table.parameters[table.Position(Role::kAnswer)].kind;
-  return {.type = kind == ObjectKind::kNone ? AnswerType::kImageFormat : AnswerType::kObject,
-          .array = true,
-          .kind = kind};
+  return {
+      .type = kind == ObjectKind::kNone ? AnswerType::kImageFormat : AnswerType::kObject, .array = true, .kind = kind};
 }
 
 }  // namespace cltape

@@ -156,11 +156,10 @@ std::string_view Caption(const ParameterInfo& parameter) {
   if (parameter.id == Param::kEventList) return "after";
   if (parameter.name.starts_with("arg_")) return parameter.name.substr(4);
   if (parameter.group == EnumGroup::kBool) return parameter.role == Role::kBlocking ? "" : parameter.name;
-  const bool speaks = parameter.group != EnumGroup::kNone || parameter.kind != ObjectKind::kNone ||
-                      parameter.id == Param::kSize || parameter.role == Role::kText ||
-                      parameter.role == Role::kProperties || parameter.role == Role::kImageFormat ||
-                      parameter.role == Role::kImageDesc || parameter.role == Role::kCallback ||
-                      parameter.role == Role::kAnswer;
+  const bool speaks =
+      parameter.group != EnumGroup::kNone || parameter.kind != ObjectKind::kNone || parameter.id == Param::kSize ||
+      parameter.role == Role::kText || parameter.role == Role::kProperties || parameter.role == Role::kImageFormat ||
+      parameter.role == Role::kImageDesc || parameter.role == Role::kCallback || parameter.role == Role::kAnswer;
   return speaks ? "" : parameter.name;
 }
 

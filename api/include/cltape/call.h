@@ -18,8 +18,7 @@ namespace cltape {
 class Call {
  public:
   template <typename... Arguments>
-  explicit Call(Function function, Arguments... arguments)
-      : info_(&Info(function)), arguments_{ToWord(arguments)...} {}
+  explicit Call(Function function, Arguments... arguments) : info_(&Info(function)), arguments_{ToWord(arguments)...} {}
 
   Function function() const { return info_->id; }
   const FunctionInfo& info() const { return *info_; }

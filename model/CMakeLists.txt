@@ -1,0 +1,1 @@
+cltape_library(model USES cltape_api)

@@ -1,0 +1,74 @@
+// Where the bytes of a line, a rectangle, a box or an image lie.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+
+#include "cltape/opencl.h"
+#include "cltape/range.h"
+
+namespace cltape {
+
+using Triple = std::array<uint64_t, 3>;
+
+// Rows of `width` bytes. Its packed form has the rows one after another, without what lies between.
+struct Region {
+  uint64_t offset = 0;
+  uint64_t width = 0;
+  uint64_t rows = 1;
+  uint64_t slices = 1;
+  uint64_t row_pitch = 0;
+  uint64_t slice_pitch = 0;
+
+  static Region Line(uint64_t offset, uint64_t size) { return {offset, size, 1, 1, size, size}; }
+
+  // The arguments of clEnqueue*Rect, where a pitch of 0 means tight. None if the region is empty, its
+  // rows overlap, or it runs past 64 bits.
+  static std::optional<Region> Box(Triple origin, Triple extent, uint64_t row_pitch, uint64_t slice_pitch);
+
+  uint64_t size() const { return width * rows * slices; }
+  Range span() const { return {offset, (slices - 1) * slice_pitch + (rows - 1) * row_pitch + width}; }
+
+  // Calls visit(offset, packed offset, size) for each unbroken run of the packed bytes `part`.
+  template <typename Visit>
+  void ForEachRun(Range part, Visit visit) const {
+    if (span().size == size()) return visit(offset + part.offset, part.offset, part.size);
+    for (uint64_t at = part.offset; at < part.end();) {
+      const uint64_t row = at / width;
+      const uint64_t run = std::min(width - at % width, part.end() - at);
+      visit(offset + row / rows * slice_pitch + row % rows * row_pitch + at % width, at, run);
+      at += run;
+    }
+  }
+
+  bool operator==(const Region&) const = default;
+};
+
+// The bytes of one pixel; 0 for a format that OpenCL does not define.
+uint64_t PixelSize(cl_image_format format);
+
+struct ImageLayout {
+  cl_mem_object_type type = CL_MEM_OBJECT_IMAGE2D;
+  cl_image_format format = {};
+  uint64_t pixel_size = 0;
+  uint64_t width = 0;
+  uint64_t height = 0;
+  uint64_t depth = 0;
+  uint64_t array_size = 0;
+  uint64_t row_pitch = 0;  // Of the host_ptr or the buffer that it was made from; 0 for tight.
+  uint64_t slice_pitch = 0;
+
+  // The `region` argument that covers the whole image.
+  Triple Extent() const;
+
+  // Pixels in memory with the given pitches. The images of a 1D array are a slice pitch apart.
+  std::optional<Region> Pixels(Triple origin, Triple extent, uint64_t rows_apart, uint64_t slices_apart) const;
+
+  // All pixels, with the image's own pitches.
+  std::optional<Region> Whole() const { return Pixels({}, Extent(), row_pitch, slice_pitch); }
+
+  bool Contains(Triple origin, Triple extent) const;
+};
+
+}  // namespace cltape

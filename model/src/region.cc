@@ -1,0 +1,127 @@
+#include "cltape/region.h"
+
+#include <limits>
+
+namespace cltape {
+namespace {
+
+__extension__ using Wide = unsigned __int128;
+constexpr uint64_t kLargest = std::numeric_limits<int64_t>::max();
+
+uint64_t Channels(cl_channel_order order) {
+  switch (order) {
+    case CL_R:
+    case CL_A:
+    case CL_INTENSITY:
+    case CL_LUMINANCE:
+    case CL_DEPTH:
+      return 1;
+    case CL_RG:
+    case CL_RA:
+    case CL_Rx:
+    case CL_DEPTH_STENCIL:
+      return 2;
+    case CL_RGB:
+    case CL_RGx:
+    case CL_sRGB:
+      return 3;
+    case CL_RGBA:
+    case CL_BGRA:
+    case CL_ARGB:
+    case CL_ABGR:
+    case CL_RGBx:
+    case CL_sRGBx:
+    case CL_sRGBA:
+    case CL_sBGRA:
+      return 4;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace
+
+std::optional<Region> Region::Box(Triple origin, Triple extent, uint64_t row_pitch, uint64_t slice_pitch) {
+  for (const uint64_t value : {origin[0], origin[1], origin[2], extent[0], extent[1], extent[2], row_pitch}) {
+    if (value > kLargest) return std::nullopt;
+  }
+  if (extent[0] == 0 || extent[1] == 0 || extent[2] == 0) return std::nullopt;
+  if (row_pitch == 0) row_pitch = extent[0];
+  const Wide slice = slice_pitch != 0 ? Wide{slice_pitch} : Wide{row_pitch} * extent[1];
+  const Wide slice_span = Wide{row_pitch} * (extent[1] - 1) + extent[0];
+  if (slice > kLargest || (extent[1] > 1 && row_pitch < extent[0]) || (extent[2] > 1 && slice < slice_span)) {
+    return std::nullopt;
+  }
+  const Wide offset = slice * origin[2] + Wide{row_pitch} * origin[1] + origin[0];
+  if (offset > kLargest || offset + slice * (extent[2] - 1) + slice_span > kLargest) return std::nullopt;
+  return Region{static_cast<uint64_t>(offset), extent[0], extent[1], extent[2], row_pitch,
+                static_cast<uint64_t>(slice)};
+}
+
+uint64_t PixelSize(cl_image_format format) {
+  const uint64_t channels = Channels(format.image_channel_order);
+  if (channels == 0) return 0;
+  switch (format.image_channel_data_type) {
+    case CL_SNORM_INT8:
+    case CL_UNORM_INT8:
+    case CL_SIGNED_INT8:
+    case CL_UNSIGNED_INT8:
+      return channels;
+    case CL_SNORM_INT16:
+    case CL_UNORM_INT16:
+    case CL_SIGNED_INT16:
+    case CL_UNSIGNED_INT16:
+    case CL_HALF_FLOAT:
+      return 2 * channels;
+    case CL_SIGNED_INT32:
+    case CL_UNSIGNED_INT32:
+    case CL_FLOAT:
+      return 4 * channels;
+    case CL_UNORM_SHORT_565:
+    case CL_UNORM_SHORT_555:
+      return 2;
+    case CL_UNORM_INT_101010:
+    case CL_UNORM_INT_101010_2:
+    case CL_UNORM_INT24:
+      return 4;
+    default:
+      return 0;
+  }
+}
+
+Triple ImageLayout::Extent() const {
+  switch (type) {
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY:
+      return {width, array_size, 1};
+    case CL_MEM_OBJECT_IMAGE2D:
+      return {width, height, 1};
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY:
+      return {width, height, array_size};
+    case CL_MEM_OBJECT_IMAGE3D:
+      return {width, height, depth};
+    default:
+      return {width, 1, 1};
+  }
+}
+
+std::optional<Region> ImageLayout::Pixels(Triple origin, Triple extent, uint64_t rows_apart,
+                                          uint64_t slices_apart) const {
+  if (__builtin_mul_overflow(origin[0], pixel_size, origin.data()) ||
+      __builtin_mul_overflow(extent[0], pixel_size, extent.data())) {
+    return std::nullopt;
+  }
+  if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
+    return Region::Box(origin, extent, slices_apart != 0 ? slices_apart : rows_apart, 0);
+  }
+  return Region::Box(origin, extent, rows_apart, slices_apart);
+}
+
+bool ImageLayout::Contains(Triple origin, Triple extent) const {
+  const Triple whole = Extent();
+  for (size_t i = 0; i < whole.size(); ++i) {
+    if (!Range{0, whole[i]}.Contains({origin[i], extent[i]})) return false;
+  }
+  return true;
+}
+
+}  // namespace cltape

@@ -1,0 +1,57 @@
+// A layer that writes every call, and the data that goes with it, to a trace.
+//
+//   cltape::RealBackend real;
+//   cltape::Recorder recorder(real, "saxpy.cltape");
+//   Saxpy(recorder);
+//   recorder.Close();
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cltape/layer.h"
+
+namespace cltape {
+
+struct RecordOptions {
+  // Store each command's device times. Profiling is turned on without the program seeing it.
+  bool timing = false;
+
+  // Refuse program binaries that were not made in this run, so that a program with a kernel cache
+  // builds from source, here and in the replay.
+  bool from_source = false;
+
+  // Hand out the addresses of functions that cltape can't record. The trace can't be replayed then.
+  bool passthrough = false;
+
+  // For a launcher: the recording that this process joins (see TraceWriter). The launcher finishes it.
+  std::optional<uint64_t> run = {};
+
+  // Told once if the trace can't be written. The program's calls go on as if nothing had happened.
+  std::function<void(const std::string& message)> on_failure = {};
+};
+
+class Recorder final : public Layer {
+ public:
+  // Throws FileError if the trace can't be created.
+  Recorder(ICL10& next, const std::string& path, const RecordOptions& options = {});
+
+  // Closes the trace, and reports a failure on standard error.
+  ~Recorder() override;
+
+  void Handle(Call& call) override;
+
+  // Ends the trace; later calls are passed on unrecorded. Throws FileError if it could not be written.
+  void Close();
+
+  // For a process that ends without Close(): notes its exit status. Later calls are still recorded.
+  void NoteExit(int status);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace cltape

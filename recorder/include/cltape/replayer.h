@@ -1,0 +1,72 @@
+// A backend that answers a program from a trace, with no driver, and checks that it still does the same.
+//
+//   cltape::Replayer replayer("saxpy.cltape");
+//   Saxpy(replayer);
+//   replayer.Verify();
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cltape/generic_backend.h"
+
+namespace cltape {
+
+struct ReplayOptions {
+  // What to leave unchecked: "arg:KERNEL:INDEX", "data:OBJECT", "data", "source", "options". The first
+  // two can end in a range of bytes, as in "arg:k:1:1-3".
+  std::vector<std::string> ignore = {};
+
+  // How long a call waits for a recorded call of another thread, while nothing else happens.
+  std::chrono::milliseconds stall_time = std::chrono::seconds(10);
+
+  // The command that records the trace afresh, for the mismatch message.
+  std::string record_command = {};
+
+  // Told of the first mismatch as it happens. By default it goes to standard error.
+  std::function<void(const std::string& message)> on_mismatch = {};
+
+  // For a launcher: a folder in which each process keeps its progress, for JudgeReplay().
+  std::string ledger = {};
+};
+
+// After the first mismatch every call fails with CL_INVALID_OPERATION, but for releases.
+class Replayer final : public GenericBackend {
+ public:
+  // Throws FileError if the trace can't be read or replayed, IncompleteTrace if it is truncated or
+  // damaged, and Error for a bad rule.
+  explicit Replayer(const std::string& path, const ReplayOptions& options = {});
+  ~Replayer() override;
+
+  void Handle(Call& call) override;
+
+  // Throws Mismatch if there was one, or if recorded work was left out. Says on standard error how
+  // much was left unchecked, if anything was.
+  void Verify();
+
+  // Waits for the callbacks that are due. Verify() does so too.
+  void Settle();
+
+  // The bytes of arguments, data, source and options that were not compared.
+  uint64_t unchecked_bytes() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+// For a launcher, before it starts the program: throws what a Replayer's constructor would.
+void CheckReplayable(const std::string& path, const ReplayOptions& options);
+
+struct ReplayVerdict {
+  bool passed = true;
+  std::vector<std::string> messages;  // Without those that went to on_mismatch.
+};
+
+// For a launcher, once the program has ended: did its processes, between them, do all the recorded work?
+ReplayVerdict JudgeReplay(const std::string& path, const ReplayOptions& options);
+
+}  // namespace cltape
