@@ -1,0 +1,1 @@
+cltape_library(launch USES cltape_api)

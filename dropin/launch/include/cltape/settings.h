@@ -1,0 +1,55 @@
+// The environment variables that tell the drop-in library what to do. A launcher writes them, and
+// the drop-in reads them at the first OpenCL call.
+//
+//   Settings settings;
+//   settings.record = "/tmp/saxpy.cltape";
+//   for (const auto& [name, value] : settings.Variables()) ...  // CLTAPE_RECORD=/tmp/saxpy.cltape
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cltape {
+
+struct Settings {
+  enum class BackendKind : uint8_t { kReal, kStub };
+
+  BackendKind backend = BackendKind::kReal;        // CLTAPE_BACKEND: real or stub.
+  std::string driver;                              // CLTAPE_DRIVER: a loader or a vendor's library.
+  std::string record;                              // CLTAPE_RECORD: the trace to write.
+  std::string replay;                              // CLTAPE_REPLAY: the trace that answers, in place of a backend.
+  bool log = false;                                // CLTAPE_LOG: a line for each call on standard error.
+  std::vector<std::string> ignore;                 // CLTAPE_IGNORE: rules, separated by commas.
+  std::optional<std::chrono::milliseconds> stall;  // CLTAPE_STALL: in seconds.
+  bool timing = false;                             // CLTAPE_TIMING
+  bool from_source = false;                        // CLTAPE_FROM_SOURCE
+  bool passthrough = false;                        // CLTAPE_PASSTHROUGH
+
+  // Only a launcher sets these.
+  std::optional<uint64_t> run;  // CLTAPE_RUN: the recording to join.
+  std::string report;           // CLTAPE_REPORT: the folder of <cltape/report_channel.h>.
+  std::string record_command;   // CLTAPE_RECORD_COMMAND: for mismatch messages.
+
+  // An empty variable counts as unset. Throws Error for a bad value, or for two that contradict each other.
+  static Settings FromEnvironment();
+
+  // `report` alone, so that a bad value of another variable can be reported there.
+  static std::string ReportFolderFromEnvironment();
+
+  struct Variable {
+    std::string name;
+    std::string value;
+  };
+
+  // Every variable. One with an empty value is to be unset, so that the program does not inherit it.
+  std::vector<Variable> Variables() const;
+};
+
+// A positive time such as "10" or "0.5", of at most a year. None for any other text.
+std::optional<std::chrono::milliseconds> ParseSeconds(std::string_view text);
+
+}  // namespace cltape

@@ -1,0 +1,133 @@
+#include "cltape/settings.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+
+namespace cltape {
+namespace {
+
+using Stall = std::optional<std::chrono::milliseconds>;
+
+constexpr const char* kReportVariable = "CLTAPE_REPORT";
+
+// The table of settings.
+template <typename Self, typename Visit>
+void ForEachSetting(Self& settings, Visit visit) {
+  visit("CLTAPE_BACKEND", settings.backend);
+  visit("CLTAPE_DRIVER", settings.driver);
+  visit("CLTAPE_RECORD", settings.record);
+  visit("CLTAPE_REPLAY", settings.replay);
+  visit("CLTAPE_LOG", settings.log);
+  visit("CLTAPE_IGNORE", settings.ignore);
+  visit("CLTAPE_STALL", settings.stall);
+  visit("CLTAPE_TIMING", settings.timing);
+  visit("CLTAPE_FROM_SOURCE", settings.from_source);
+  visit("CLTAPE_PASSTHROUGH", settings.passthrough);
+  visit("CLTAPE_RUN", settings.run);
+  visit(kReportVariable, settings.report);
+  visit("CLTAPE_RECORD_COMMAND", settings.record_command);
+}
+
+template <typename Number>
+std::optional<Number> ParseNumber(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+// A setting in a process that runs with raised privileges could load any library into it.
+std::string_view ValueOf(const char* name) {
+  const char* text = secure_getenv(name);
+  return text != nullptr ? text : "";
+}
+
+class Reader {
+ public:
+  explicit Reader(const char* name) : name_(name), text_(ValueOf(name)) {}
+
+  bool is_set() const { return !text_.empty(); }
+
+  void Read(std::string& to) const { to = text_; }
+  void Read(bool& to) const {
+    Require(text_ == "0" || text_ == "1", "0 or 1");
+    to = text_ == "1";
+  }
+  void Read(Settings::BackendKind& to) const {
+    Require(text_ == "real" || text_ == "stub", "real or stub");
+    to = text_ == "stub" ? Settings::BackendKind::kStub : Settings::BackendKind::kReal;
+  }
+  void Read(std::vector<std::string>& to) const {
+    for (size_t begin = 0; begin < text_.size();) {
+      const size_t end = std::min(text_.find(',', begin), text_.size());
+      if (end > begin) to.emplace_back(text_.substr(begin, end - begin));
+      begin = end + 1;
+    }
+  }
+  void Read(Stall& to) const {
+    to = ParseSeconds(text_);
+    Require(to.has_value(), "a positive number of seconds");
+  }
+  void Read(std::optional<uint64_t>& to) const {
+    to = ParseNumber<uint64_t>(text_);
+    Require(to.has_value(), "a whole number");
+  }
+
+ private:
+  void Require(bool valid, std::string_view expected) const {
+    if (!valid) throw Error(Format("{} is {}; it must be {}", name_, Quote(text_), expected));
+  }
+
+  std::string_view name_;
+  std::string_view text_;
+};
+
+std::string Written(const std::string& text) { return text; }
+std::string Written(bool on) { return on ? "1" : ""; }
+std::string Written(Settings::BackendKind kind) { return kind == Settings::BackendKind::kStub ? "stub" : ""; }
+std::string Written(const std::vector<std::string>& list) { return Join(list, ","); }
+std::string Written(Stall time) { return time ? Format("{}", std::chrono::duration<double>(*time).count()) : ""; }
+std::string Written(std::optional<uint64_t> number) { return number ? std::to_string(*number) : ""; }
+
+void CheckConsistent(const Settings& settings) {
+  const bool stub = settings.backend == Settings::BackendKind::kStub;
+  if (!settings.replay.empty() && stub) {
+    throw Error("CLTAPE_REPLAY and CLTAPE_BACKEND=stub are both set; only one of them can answer the program");
+  }
+  if (!settings.replay.empty() && settings.replay == settings.record) {
+    throw Error(Format("CLTAPE_RECORD and CLTAPE_REPLAY both name {}; unset one of them", settings.record));
+  }
+}
+
+}  // namespace
+
+Settings Settings::FromEnvironment() {
+  Settings settings;
+  ForEachSetting(settings, [](const char* name, auto& setting) {
+    const Reader reader(name);
+    if (reader.is_set()) reader.Read(setting);
+  });
+  CheckConsistent(settings);
+  return settings;
+}
+
+std::string Settings::ReportFolderFromEnvironment() { return std::string(ValueOf(kReportVariable)); }
+
+std::vector<Settings::Variable> Settings::Variables() const {
+  std::vector<Variable> variables;
+  ForEachSetting(*this, [&](const char* name, const auto& setting) { variables.push_back({name, Written(setting)}); });
+  return variables;
+}
+
+std::optional<std::chrono::milliseconds> ParseSeconds(std::string_view text) {
+  constexpr double kYear = 365.0 * 24 * 3600;
+  const double seconds = ParseNumber<double>(text).value_or(0);
+  if (!(seconds > 0 && seconds <= kYear)) return std::nullopt;
+  return std::chrono::milliseconds(std::max<int64_t>(1, std::llround(seconds * 1000)));
+}
+
+}  // namespace cltape
