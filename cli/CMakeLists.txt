@@ -1,0 +1,15 @@
+find_package(CLI11 2 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
+add_executable(cltape_command ${sources})
+set_target_properties(cltape_command PROPERTIES OUTPUT_NAME cltape)
+target_include_directories(cltape_command PRIVATE ${CLTAPE_FMT_INCLUDE_DIR})
+target_link_libraries(cltape_command PRIVATE
+  cltape_api $<TARGET_NAME_IF_EXISTS:cltape_trace> CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# It runs once, on a few words, and optimizing CLI11 doubles the time that it takes to compile.
+set_source_files_properties(src/command_line.cc PROPERTIES
+  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS CLTAPE_VERSION="${PROJECT_VERSION}")
+
+install(TARGETS cltape_command)

@@ -1,0 +1,51 @@
+// The `cltape` command: runs a subcommand, and turns what it throws into a message and an exit status.
+#include <cstdio>
+#include <exception>
+#include <iostream>
+#include <memory>
+#include <vector>
+
+#include "cltape/error.h"
+#include "command_line.h"
+#include "subcommands.h"
+
+namespace cltape::cli {
+namespace {
+
+// In the order of --help.
+std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
+  std::vector<std::unique_ptr<Subcommand>> all;
+  return all;
+}
+
+int Run(std::vector<std::string> words) {
+  const auto subcommands = AllSubcommands();
+  Subcommand* chosen = ParseCommandLine(subcommands, std::move(words));
+  const int status = chosen != nullptr ? chosen->Run() : kExitOk;
+  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw FileError("can't write to standard output");
+  }
+  return status;
+}
+
+int Fail(const std::exception& error, int status) {
+  std::cout.flush();
+  Warn(error.what());
+  return status;
+}
+
+}  // namespace
+}  // namespace cltape::cli
+
+int main(int argc, char** argv) {
+  namespace cli = cltape::cli;
+  try {
+    return cli::Run({argv + 1, argv + argc});
+  } catch (const cltape::IncompleteTrace& error) {
+    return cli::Fail(error, cli::kExitFinding);
+  } catch (const cltape::Mismatch& error) {
+    return cli::Fail(error, cli::kExitFinding);
+  } catch (const std::exception& error) {
+    return cli::Fail(error, cli::kExitTrouble);
+  }
+}
