@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "cltape/error.h"
 #include "cltape/records.h"
 
 namespace cltape {
@@ -24,6 +25,17 @@ struct Integrity {
   State state = State::kComplete;
   std::string reason;              // "cut short: killed by signal 9 (Killed)"; empty if complete.
   std::optional<uint64_t> offset;  // Where in the file the intact part ends.
+};
+
+// What the intact part of a trace holds.
+struct TraceCounts {
+  uint64_t file_bytes = 0;
+  uint64_t threads = 0;
+  uint64_t records = 0;  // A call counts as one.
+  uint64_t calls = 0;
+  uint64_t unfinished_calls = 0;
+  uint64_t chunks = 0;
+  uint64_t chunk_bytes = 0;  // Before compression.
 };
 
 // The records of one process, merged from its threads in the order of their ticks. It ends where the
@@ -56,6 +68,7 @@ class TraceReader {
   TraceReader& operator=(const TraceReader&) = delete;
 
   const std::string& path() const;
+  std::string format_version() const;  // "1.0"
   const TraceHeader& header() const;
   const std::vector<ProcessInfo>& processes() const;  // In the order of their first calls.
   const std::vector<DeviceInfo>& devices() const;
@@ -65,7 +78,7 @@ class TraceReader {
   const Integrity& integrity() const;
 
   // Reads every record and every chunk.
-  Integrity Check() const;
+  Integrity Check(TraceCounts* counts = nullptr) const;
 
   RecordStream Records(size_t process) const;
 

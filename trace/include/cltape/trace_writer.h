@@ -10,6 +10,7 @@
 #include <memory>
 #include <string>
 
+#include "cltape/error.h"
 #include "cltape/records.h"
 
 namespace cltape {
@@ -17,8 +18,8 @@ namespace cltape {
 // Tells the processes of one recording from those of the next. Never 0.
 uint64_t NewRunId();
 
-// Safe to use from many threads; each has its own stream. A child of fork() must leave its parent's
-// writer alone, and make its own. No Write throws, or changes errno: after the first failure they do
+// Safe to use from many threads; each has its own stream. In a child of fork(), the parent's writer
+// does nothing; the child makes its own. No Write throws, or changes errno: after the first failure they do
 // nothing, and the trace is whole up to there.
 class TraceWriter {
  public:
@@ -50,7 +51,8 @@ class TraceWriter {
 
   bool failed() const;
 
-  // Lets go of the file; later writes do nothing. Throws FileError if a write has failed.
+  // Lets go of the file, and takes back the threads' room if no other writer is left. Later writes do
+  // nothing. Throws FileError if a write has failed. The destructor does the same, but doesn't throw.
   void Close();
 
  private:

@@ -1,0 +1,63 @@
+// protozero's reader, without its trust in the wire types.
+#pragma once
+
+#include <protozero/pbf_reader.hpp>
+#include <string_view>
+
+#include "decode.h"
+
+namespace cltape::trace {
+
+class WireField {
+ public:
+  // Takes the next field off the front of a message, which must not be empty.
+  explicit WireField(std::string_view& message) {
+    try {
+      protozero::pbf_reader reader(message.data(), message.size());
+      reader.next();
+      tag_ = reader.tag();
+      type_ = reader.wire_type();
+      if (type_ == protozero::pbf_wire_type::varint) {
+        number_ = reader.get_uint64();
+      } else if (type_ == protozero::pbf_wire_type::length_delimited) {
+        const protozero::data_view view = reader.get_view();
+        bytes_ = {view.data(), view.size()};
+      } else {
+        reader.skip();
+      }
+      message.remove_prefix(message.size() - reader.length());
+    } catch (const protozero::exception&) {
+      throw Malformed("a record is not a protobuf message");
+    }
+  }
+
+  uint32_t tag() const { return tag_; }
+
+  uint64_t Number() const {
+    Expect(protozero::pbf_wire_type::varint);
+    return number_;
+  }
+  uint32_t Number32() const { return static_cast<uint32_t>(Number()); }
+  int32_t Signed() const { return protozero::decode_zigzag32(Number32()); }
+  std::string_view Bytes() const {
+    Expect(protozero::pbf_wire_type::length_delimited);
+    return bytes_;
+  }
+
+ private:
+  void Expect(protozero::pbf_wire_type type) const {
+    if (type_ != type) throw Malformed("a field has the wrong type");
+  }
+
+  uint32_t tag_ = 0;
+  protozero::pbf_wire_type type_ = protozero::pbf_wire_type::unknown;
+  uint64_t number_ = 0;
+  std::string_view bytes_;
+};
+
+template <typename Visit>
+void ForEachField(std::string_view message, Visit visit) {
+  while (!message.empty()) visit(WireField(message));
+}
+
+}  // namespace cltape::trace
