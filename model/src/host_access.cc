@@ -48,7 +48,8 @@ const Use* DeviceSide(const Step& step, Access access) {
 // The `ptr` of a read or a write.
 std::optional<HostAccess> Transfer(const CallRecord& call, const Step& step, Access access) {
   const Use* use = DeviceSide(step, access);
-  if (use == nullptr || call[Param::kPtr].null() || !TouchedRegion(call, *use)) return std::nullopt;
+  const std::optional<Region> place = use != nullptr ? TouchedRegion(call, *use) : std::nullopt;
+  if (!place || call[Param::kPtr].null()) return std::nullopt;
   std::optional<Region> region;
   if (const std::optional<ImageLayout>& image = As<Memory>(use->object)->image) {
     region = image->Pixels({}, ToTriple(call[Param::kRegion]), call[Param::kRowPitch].number,
@@ -59,7 +60,7 @@ std::optional<HostAccess> Transfer(const CallRecord& call, const Step& step, Acc
     region = Line(0, call[Param::kSize].number);
   }
   if (!region) return std::nullopt;
-  return HostAccess{PointerOf(call[Param::kPtr]), *region, use->object};
+  return HostAccess{PointerOf(call[Param::kPtr]), *region, use->object, false, *place};
 }
 
 // The end of clEnqueueSVMMemcpy that is plain host memory.
@@ -68,7 +69,8 @@ std::optional<HostAccess> Memcpy(const CallRecord& call, const Step& step, Param
   if (call[host].type != Value::Type::kPointer || !region) return std::nullopt;
   const Memory* memory = As<Memory>(step.Named(call, other));
   if (memory != nullptr && !Range{0, memory->size}.Contains({call[other].number, region->size()})) return std::nullopt;
-  return HostAccess{PointerOf(call[host]), *region, step.Named(call, other)};
+  return HostAccess{PointerOf(call[host]), *region, step.Named(call, other), false,
+                    Region::Line(call[other].number, region->size())};
 }
 
 std::optional<Region> WholeRegion(const Memory& memory) {
@@ -84,7 +86,7 @@ std::optional<HostAccess> InitialContents(const CallRecord& call) {
   DescribeMemory(memory, call);
   const std::optional<Region> region = WholeRegion(memory);
   if (!region) return std::nullopt;
-  return HostAccess{PointerOf(pointer), *region, nullptr, uses_host};
+  return HostAccess{PointerOf(pointer), *region, nullptr, uses_host, Region::Line(0, region->size())};
 }
 
 std::optional<HostAccess> Unmapped(const Value& pointer, const Step& step) {
@@ -92,7 +94,7 @@ std::optional<HostAccess> Unmapped(const Value& pointer, const Step& step) {
   const Memory* memory = As<Memory>(object);
   const Mapping* mapping = memory != nullptr ? memory->MappingAt(pointer.number) : nullptr;
   if (mapping == nullptr || !mapping->writable() || mapping->region.size() == 0) return std::nullopt;
-  return HostAccess{PointerOf(pointer), mapping->region, object, true};
+  return HostAccess{PointerOf(pointer), mapping->region, object, true, mapping->place};
 }
 
 bool IsShared(Memory& memory) {
@@ -104,22 +106,23 @@ void AddShared(const CallRecord& call, const Use& use, std::vector<SharedAccess>
   Memory& memory = *As<Memory>(use.object);
   const std::optional<Region> touched = memory.image ? std::nullopt : TouchedRegion(call, use);
   const bool device_writes = use.access == Access::kWrites || call.function == Function::kEnqueueMigrateMemObjects;
-  const auto add = [&](void* base, const Region& region, bool host_writes) {
+  const auto add = [&](void* base, const Region& region, const Region& place, bool host_writes) {
     for (SharedAccess& earlier : shared) {
       if (earlier.memory != use.object || earlier.base != base || earlier.region != region) continue;
       earlier.device_writes |= device_writes;
       return;
     }
-    shared.push_back({{static_cast<char*>(base), region, use.object, true}, host_writes, device_writes});
+    shared.push_back({{static_cast<char*>(base), region, use.object, true, place}, host_writes, device_writes});
   };
   if (IsShared(memory)) {
-    if (const std::optional<Region> region = touched ? touched : WholeRegion(memory)) add(memory.host, *region, true);
+    const std::optional<Region> region = touched ? touched : WholeRegion(memory);
+    if (region) add(memory.host, *region, touched.value_or(Region::Line(0, region->size())), true);
     return;
   }
   if (call.info().Has(Param::kMapFlags)) return;
   for (const Mapping& mapping : memory.mappings) {
-    const bool apart = touched && Intersection(touched->span(), {mapping.offset, mapping.region.size()}).empty();
-    if (!apart && mapping.region.size() != 0) add(mapping.pointer, mapping.region, mapping.writable());
+    const bool apart = touched && Intersection(touched->span(), mapping.place.span()).empty();
+    if (!apart && mapping.region.size() != 0) add(mapping.pointer, mapping.region, mapping.place, mapping.writable());
   }
 }
 

@@ -89,7 +89,9 @@ void UpdateMappings(const CallRecord& call, const Step& step) {
     Memory* memory = As<Memory>(step.Find(pointer.object));
     if (memory == nullptr) return;
     const Region region = MappedRegion(call, *memory).value_or(Region{});
-    memory->mappings.push_back({pointer.number, pointer.pointer, region, call[Param::kMapFlags].number});
+    const Region place =
+        TouchedRegion(call, *std::ranges::find(step.uses, step.Find(pointer.object), &Use::object)).value_or(Region{});
+    memory->mappings.push_back({pointer.number, pointer.pointer, region, place, call[Param::kMapFlags].number});
   } else if (Memory* memory = As<Memory>(step.Find(UnmappedPointer(call).object))) {
     const Mapping* mapping = memory->MappingAt(UnmappedPointer(call).number);
     if (mapping != nullptr) memory->mappings.erase(memory->mappings.begin() + (mapping - memory->mappings.data()));

@@ -13,6 +13,7 @@ struct HostAccess {
   Region region;        // From `base`.
   ObjectPtr memory;     // The object at the other end; null if the call creates it.
   bool mapped = false;  // The bytes stand for the object's own, so the host may have changed only some.
+  Region place = {};    // Where the same bytes lie in the object; images count as tightly packed.
 
   const char* begin() const { return base + region.offset; }
   const char* end() const { return base + region.span().end(); }

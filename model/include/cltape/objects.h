@@ -47,6 +47,7 @@ struct Mapping {
   uint64_t offset = 0;  // What the pointer's Value says: where in the object the first byte is.
   void* pointer = nullptr;
   Region region;  // From `pointer`.
+  Region place;   // In the object; images count as tightly packed.
   cl_map_flags flags = 0;
 
   bool writable() const { return flags != CL_MAP_READ; }
