@@ -148,6 +148,11 @@ void DecodeEntry(const Call& call, ObjectTable& objects, CallRecord& record) {
   for (size_t i = 0; i < call.info().parameters.size(); ++i) record.arguments.push_back(decoder.Decode(i));
 }
 
+void NameForeignArgument(CallRecord& record, ObjectTable& objects) {
+  Value& value = record.arguments[record.info().Position(Role::kArgument)];
+  value = ValueReader(objects).NewHandle(reinterpret_cast<void*>(WordAt(value.bytes.data(), 0)), ObjectKind::kBuffer);
+}
+
 std::vector<std::string> DecodeCode(const Call& call) {
   if (!call.Has(Role::kCode)) return {};
   std::vector<std::string> pieces(1);

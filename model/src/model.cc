@@ -18,11 +18,12 @@ void AddUses(const ObjectTable& objects, const Value& value, Access access, int 
   if (!value.object) return;
   ObjectPtr object = objects.Find(value.object);
   if (!object) object = step.Find(value.object);
-  if (!object) {
+  const bool adopts = !object;
+  if (adopts) {
     object = NewObject(value.object, Object::Origin::kForeign);
     object->handle = value.pointer;
   }
-  step.uses.push_back({std::move(object), access, position});
+  step.uses.push_back({std::move(object), access, position, adopts});
 }
 
 // Without the kernel's source, only a memory object's flags say that a launch can't change it.
@@ -242,7 +243,7 @@ void Model::End(const CallRecord& call, Step& step) {
 
 void Model::Apply(const CallRecord& call, Step& step) {
   for (const Use& use : step.uses) {
-    if (use.object->origin == Object::Origin::kForeign) objects_.Add(use.object);
+    if (use.adopts) objects_.Add(use.object);
   }
   const Category category = call.info().category;
   if (category == Category::kCommand) {

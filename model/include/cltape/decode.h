@@ -20,6 +20,9 @@ inline constexpr size_t kMaxArgumentBytes = size_t{1} << 20;
 // Sets the record's function and arguments. A handle that the table doesn't know gets a new name.
 void DecodeEntry(const Call& call, ObjectTable& objects, CallRecord& record);
 
+// Takes the 8 bytes of a clSetKernelArg as a cl_mem that the table doesn't know, and names it.
+void NameForeignArgument(CallRecord& record, ObjectTable& objects);
+
 // A copy of a call whose answer size and event go to the observer first, because only so can it
 // tell how much of an answer was written, and whether a failed call wrote anything.
 class ObservedCall {
