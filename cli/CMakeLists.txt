@@ -6,10 +6,12 @@ add_executable(cltape_command ${sources})
 set_target_properties(cltape_command PROPERTIES OUTPUT_NAME cltape)
 target_include_directories(cltape_command PRIVATE ${CLTAPE_FMT_INCLUDE_DIR})
 target_link_libraries(cltape_command PRIVATE
-  cltape_api $<TARGET_NAME_IF_EXISTS:cltape_trace> CLI11::CLI11 nlohmann_json::nlohmann_json)
+  cltape_launch cltape_model cltape_trace ${CMAKE_DL_LIBS} CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # It runs once, on a few words, and optimizing CLI11 doubles the time that it takes to compile.
 set_source_files_properties(src/command_line.cc PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS CLTAPE_VERSION="${PROJECT_VERSION}")
 
-install(TARGETS cltape_command)
+# The command looks for the drop-in at ../lib/cltape, whatever the system calls its library folder.
+install(TARGETS cltape_command DESTINATION bin)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cltape DESTINATION lib USE_SOURCE_PERMISSIONS)

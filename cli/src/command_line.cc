@@ -4,8 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
+#include <charconv>
 #include <type_traits>
 
 #include "cltape/error.h"
@@ -30,9 +29,9 @@ class LauncherFormatter final : public CLI::Formatter {
 };
 
 std::string CheckPositive(const std::string& text) {
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  return *end == '\0' && std::isfinite(number) && number > 0 ? "" : Quote(text) + " is not a number above 0";
+  int number = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  return *end == '\0' && number > 0 ? "" : Quote(text) + " is not a whole number above 0";
 }
 
 template <typename Value>
@@ -44,7 +43,7 @@ CLI::Option* Add(CLI::App& app, const Option& option, Value& target) {
     if constexpr (std::is_arithmetic_v<Value>) added->check(CheckPositive);
     // An empty value is most often a shell variable that was never set.
     added->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
-    return added->option_text(option.value + (option.required ? " (required)" : " "));
+    return added->option_text(option.value.empty() ? " " : option.value);
   }
 }
 

@@ -15,6 +15,9 @@ namespace {
 // In the order of --help.
 std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   std::vector<std::unique_ptr<Subcommand>> all;
+  all.push_back(NewRun());
+  all.push_back(MakeDump());
+  all.push_back(MakeCheck());
   return all;
 }
 
@@ -23,7 +26,7 @@ int Run(std::vector<std::string> words) {
   Subcommand* chosen = ParseCommandLine(subcommands, std::move(words));
   const int status = chosen != nullptr ? chosen->Run() : kExitOk;
   if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    throw FileError("can't write to standard output");
+    throw FileError("cannot write to standard output");
   }
   return status;
 }
@@ -42,10 +45,10 @@ int main(int argc, char** argv) {
   try {
     return cli::Run({argv + 1, argv + argc});
   } catch (const cltape::IncompleteTrace& error) {
-    return cli::Fail(error, cli::kExitFinding);
+    return cli::Fail(error, cltape::kExitFinding);
   } catch (const cltape::Mismatch& error) {
-    return cli::Fail(error, cli::kExitFinding);
+    return cli::Fail(error, cltape::kExitFinding);
   } catch (const std::exception& error) {
-    return cli::Fail(error, cli::kExitTrouble);
+    return cli::Fail(error, cltape::kExitFailure);
   }
 }

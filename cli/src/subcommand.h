@@ -15,15 +15,16 @@
 #include <variant>
 #include <vector>
 
+#include "cltape/report_channel.h"
+
 namespace cltape::cli {
 
+// kExitFailure and kExitFinding are shared with the drop-in library, in report_channel.h.
 inline constexpr int kExitOk = 0;
-inline constexpr int kExitTrouble = 2;  // Wrong usage, or a file that can't be read or written.
-inline constexpr int kExitFinding = 3;  // A mismatch, a difference, an incomplete trace.
 
 struct Option {
-  // A bool is a flag, a vector takes one value each time that the option is given, and numbers must be above 0.
-  using Target = std::variant<bool*, std::string*, std::vector<std::string>*, int*, double*>;
+  // A bool is a flag, a vector takes one value each time that the option is given, and an int must be above 0.
+  using Target = std::variant<bool*, std::string*, std::vector<std::string>*, int*>;
 
   std::string names;       // "-o,--output", or a word without dashes for a positional argument.
   std::string value = {};  // What --help calls the value.
@@ -48,7 +49,7 @@ class Subcommand {
   virtual Usage Describe() = 0;
 
   // Returns the exit status. What it throws is printed as one message: IncompleteTrace and Mismatch give
-  // kExitFinding, and anything else kExitTrouble.
+  // kExitFinding, and anything else kExitFailure.
   virtual int Run() = 0;
 };
 

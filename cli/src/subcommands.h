@@ -5,4 +5,10 @@
 
 #include "subcommand.h"
 
-namespace cltape::cli {}  // namespace cltape::cli
+namespace cltape::cli {
+
+std::unique_ptr<Subcommand> NewRun();
+std::unique_ptr<Subcommand> MakeCheck();
+std::unique_ptr<Subcommand> MakeDump();
+
+}  // namespace cltape::cli

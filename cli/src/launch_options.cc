@@ -1,0 +1,48 @@
+#include "launch_options.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+
+namespace cltape::cli {
+namespace {
+
+// A bare name that is no file here is left for the dynamic linker to find.
+std::string LocateDriver(const std::string& driver) {
+  if (access(driver.c_str(), R_OK) == 0) return std::filesystem::absolute(driver);
+  const char* cause = std::strerror(errno);
+  if (driver.find('/') == std::string::npos) return driver;
+  throw FileError(Format("cannot read the driver {}: {}", driver, cause));
+}
+
+}  // namespace
+
+Usage LaunchOptions::AddTo(Usage usage) {
+  usage.options.push_back({.names = "--log", .target = &log_, .help = "Print each call on standard error"});
+  usage.options.push_back({.names = "--driver",
+                           .value = "PATH",
+                           .target = &driver_,
+                           .help = "A loader or a vendor's library to use in place of the system's"});
+  usage.program = &program_;
+  return usage;
+}
+
+Option LaunchOptions::StubOption() {
+  return {.names = "--stub", .target = &stub_, .help = "Use no driver: every call succeeds, and no kernel runs"};
+}
+
+Settings LaunchOptions::ToSettings() const {
+  if (stub_ && !driver_.empty()) throw Error("--stub uses no driver; leave out either it or --driver");
+  Settings settings;
+  settings.backend = stub_ ? Settings::BackendKind::kStub : Settings::BackendKind::kReal;
+  settings.driver = LocateDriver(driver_);
+  settings.log = log_;
+  return settings;
+}
+
+}  // namespace cltape::cli

@@ -1,0 +1,32 @@
+// The options that all launchers share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cltape/settings.h"
+#include "subcommand.h"
+
+namespace cltape::cli {
+
+class LaunchOptions {
+ public:
+  // Adds the shared options and the program to a launcher's own.
+  Usage AddTo(Usage usage);
+
+  // For the launchers that have a choice of backend.
+  Option StubOption();
+
+  // Throws Error for options that contradict each other, and FileError for a driver that is not there.
+  Settings ToSettings() const;
+
+  const std::vector<std::string>& program() const { return program_; }
+
+ private:
+  std::vector<std::string> program_;
+  std::string driver_;
+  bool log_ = false;
+  bool stub_ = false;
+};
+
+}  // namespace cltape::cli

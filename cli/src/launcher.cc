@@ -1,0 +1,195 @@
+#include "launcher.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+#include "descendants.h"
+#include "start_program.h"
+
+namespace cltape::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kSignalStatusBase = 128;
+constexpr std::chrono::milliseconds kPollInterval(50);
+
+// A process that outlives the program may be on its way to its first OpenCL call, or a daemon that will never
+// make one. It is taken for a daemon once it has been idle for the first time, or has run for the second.
+constexpr std::chrono::seconds kIdleLimit(2);
+constexpr std::chrono::seconds kBusyLimit(20);
+
+std::string Names(const std::vector<Descendant>& processes) {
+  std::vector<std::string> names(processes.size());
+  std::ranges::transform(processes, names.begin(),
+                         [](const Descendant& process) { return Format("{} (pid {})", process.name, process.pid); });
+  return Join(names, ", ");
+}
+
+void Apply(const std::vector<Settings::Variable>& changes) {
+  for (const auto& [name, value] : changes) {
+    value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+  }
+}
+
+}  // namespace
+
+int RunResult::ExitStatus(int verdict) const {
+  if (const int own = CombineStatus(reported, verdict); own != 0) return own;
+  return signal != 0 ? kSignalStatusBase + signal : status;
+}
+
+std::string RunResult::DescribeEnd() const {
+  return signal != 0 ? Format("was killed by signal {} ({})", signal, strsignal(signal))
+                     : Format("ended with status {}", status);
+}
+
+// Follows one run of the program.
+class Launcher::Supervisor {
+ public:
+  Supervisor(const SignalWatch& signals, const Settings& settings)
+      : signals_(signals),
+        trace_(settings.record.empty() ? settings.replay : settings.record),
+        reports_(settings.report) {
+    result_.report_folder = settings.report;
+    // A shell that replaced itself with the launcher has left it its own children.
+    for (const Descendant& process : ListDescendants()) strangers_.insert(process.pid);
+  }
+
+  RunResult Follow(pid_t program) {
+    program_ = program;
+    const std::optional<Signal> stop = WaitForProgram();
+    if (result_.signal != 0 && result_.signal != SIGINT && result_.signal != SIGPIPE) {
+      Warn("the program " + result_.DescribeEnd());  // The shell would have said so.
+    }
+    if (const std::optional<Signal> later_stop = stop ? stop : WaitForOrphans()) StopOrphans(*later_stop);
+    PrintReports();
+    result_.called = reports_.called();
+    result_.reported = reports_.status();
+    return result_;
+  }
+
+ private:
+  // Returns the signal that made the launcher end the program, if one did.
+  std::optional<Signal> WaitForProgram() {
+    std::optional<Signal> stop;
+    while (program_ != 0) {
+      const std::optional<Signal> signal = Pause();
+      if (!signal) continue;
+      if (program_ != 0) signal->PassOn(program_);
+      if (signal->AsksToStop()) stop = signal;
+    }
+    const bool obeyed = stop && result_.ExitStatus() == kSignalStatusBase + stop->number();
+    return obeyed ? stop : std::nullopt;
+  }
+
+  // Returns the signal that cut the wait short, if one did.
+  std::optional<Signal> WaitForOrphans() {
+    const Clock::time_point start = Clock::now();
+    Clock::time_point last_use = start;
+    Clock::time_point last_activity = start;
+    uint64_t earlier_ticks = 0;
+    bool announced = false;
+    for (auto orphans = ListDescendants(strangers_); !orphans.empty(); orphans = ListDescendants(strangers_)) {
+      const Clock::time_point now = Clock::now();
+      uint64_t ticks = 0;
+      for (const Descendant& orphan : orphans) {
+        ticks += orphan.cpu_ticks;
+        if (orphan.runnable) last_activity = now;
+        if (!trace_.empty() && orphan.HasOpen(trace_)) last_use = last_activity = now;
+      }
+      if (std::exchange(earlier_ticks, ticks) != ticks) last_activity = now;
+
+      if (now - last_activity > kIdleLimit || now - last_use > kBusyLimit) {
+        Warn(Format("not waiting any longer for {}, which the program left running", Names(orphans)));
+        break;
+      }
+      if (now - start > 2 * kIdleLimit && !std::exchange(announced, true)) {
+        Warn(Format("the program has ended; waiting for {}", Names(orphans)));
+      }
+
+      const std::optional<Signal> signal = Pause();
+      if (!signal) continue;
+      if (signal->AsksToStop()) {
+        result_.signal = signal->number();
+        return signal;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // A shell dies of a signal without passing it to its children.
+  void StopOrphans(const Signal& signal) {
+    for (const Descendant& orphan : ListDescendants(strangers_)) signal.PassOn(orphan.pid);
+    const Clock::time_point limit = Clock::now() + kIdleLimit;
+    for (auto orphans = ListDescendants(strangers_); !orphans.empty(); orphans = ListDescendants(strangers_)) {
+      if (Clock::now() > limit) return Warn(Format("{} did not stop", Names(orphans)));
+      Pause();
+    }
+  }
+
+  // Waits a little, and takes note of what has happened.
+  std::optional<Signal> Pause() {
+    const std::optional<Signal> signal = signals_.Wait(kPollInterval);
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+      strangers_.erase(child);
+      if (child != program_) continue;
+      program_ = 0;
+      if (WIFSIGNALED(status)) result_.signal = WTERMSIG(status);
+      if (WIFEXITED(status)) result_.status = WEXITSTATUS(status);
+    }
+    PrintReports();
+    return signal;
+  }
+
+  void PrintReports() {
+    for (const Report& report : reports_.Poll()) {
+      // Each process runs into a full disk or a missing driver for itself.
+      if (report.status != kExitFailure || result_.failures.insert(report.message).second) Warn(report.message);
+    }
+  }
+
+  const SignalWatch& signals_;
+  std::string trace_;
+  ReportReader reports_;
+  std::set<pid_t> strangers_;
+  pid_t program_ = 0;  // Until it has ended.
+  RunResult result_;
+};
+
+Launcher::Launcher(std::vector<std::string> program) : program_(std::move(program)) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans become the launcher's children, and stay in sight.
+}
+
+RunResult Launcher::Run(Settings settings, Output output) {
+  settings.report = folder() / Format("run-{}", ++runs_);
+  std::filesystem::create_directory(settings.report);
+  const std::vector<Settings::Variable> changes = environment_.Changes(settings);
+  Supervisor supervisor(signals_, settings);
+  return supervisor.Follow(StartProgram(program_, [&] {
+    signals_.Restore();
+    Apply(changes);
+    if (output == Output::kDiscarded) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+  }));
+}
+
+int Launcher::TakeStopSignal() {
+  // One SIGCHLD can be pending, and it reads as no signal.
+  for (int misses = 0; misses < 2;) {
+    const std::optional<Signal> signal = signals_.Wait({});
+    if (signal && signal->AsksToStop()) return signal->number();
+    if (!signal) ++misses;
+  }
+  return 0;
+}
+
+}  // namespace cltape::cli

@@ -1,0 +1,63 @@
+// Runs a program over the drop-in library, and stays with it to the end.
+//
+//   Launcher launcher({"clinfo"});
+//   return launcher.Run(settings).ExitStatus();
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cltape/report_channel.h"
+#include "cltape/settings.h"
+#include "program_environment.h"
+#include "signal_watch.h"
+#include "temporary_folder.h"
+
+namespace cltape::cli {
+
+struct RunResult {
+  int status = 0;  // The program's own, unless a signal killed it.
+  int signal = 0;
+  bool called = false;             // Whether any of its processes called OpenCL.
+  int reported = 0;                // What their reports call for: 0, kExitFailure or kExitFinding.
+  std::set<std::string> failures;  // The messages of the reports with kExitFailure.
+  std::string report_folder;       // It lasts as long as the launcher.
+
+  // The launcher's own. `verdict` is what it has found itself.
+  int ExitStatus(int verdict = 0) const;
+
+  // "ended with status 1", "was killed by signal 11 (Segmentation fault)".
+  std::string DescribeEnd() const;
+};
+
+// Signals that would end this process are held back until the launcher is gone, with its temporary files.
+class Launcher {
+ public:
+  enum class Output : uint8_t { kShown, kDiscarded };
+
+  // Throws FileError.
+  explicit Launcher(std::vector<std::string> program);
+
+  // Passes signals on and prints reports until the program has ended, and with it every process that it started
+  // and that uses the trace. Throws FileError if it can't be started.
+  RunResult Run(Settings settings, Output output = Output::kShown);
+
+  // A signal that has asked the launcher to stop since the last run, or 0.
+  int TakeStopSignal();
+
+  // For files that go with the launcher.
+  const std::filesystem::path& folder() const { return folder_.path(); }
+
+ private:
+  class Supervisor;
+
+  std::vector<std::string> program_;
+  SignalWatch signals_;
+  TemporaryFolder folder_;
+  ProgramEnvironment environment_;
+  int runs_ = 0;
+};
+
+}  // namespace cltape::cli

@@ -1,0 +1,75 @@
+#include "program_environment.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+
+namespace cltape::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLibrary = "libOpenCL.so.1";
+
+// The dynamic linker splits its lists at these characters or expands them, and has no way to escape one.
+bool FitsLinkerLists(const fs::path& path) { return path.native().find_first_of(" :;$") == std::string::npos; }
+
+// In a build with a sanitizer, the drop-in works only if the sanitizer's runtime is loaded before all else.
+std::string SanitizerRuntime() {
+  for (const char* name : {"__asan_init", "__tsan_init"}) {
+    Dl_info info = {};
+    const void* symbol = dlsym(RTLD_NEXT, name);
+    if (symbol != nullptr && dladdr(symbol, &info) != 0) return info.dli_fname;
+  }
+  return "";
+}
+
+// Puts `first` before what a list in the environment has now.
+Settings::Variable Prepended(const char* name, std::vector<std::string> first) {
+  if (const char* present = std::getenv(name)) first.emplace_back(present);
+  std::erase(first, "");
+  return {name, Join(first, ":")};
+}
+
+}  // namespace
+
+ProgramEnvironment::ProgramEnvironment()
+    : library_folder_(fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "cltape") {
+  const fs::path library = library_folder_ / kLibrary;
+  if (access(library.c_str(), R_OK) != 0) {
+    const char* cause = std::strerror(errno);
+    throw FileError(Format("cannot read the drop-in library {}: {}; keep bin/cltape and lib/cltape/ together",
+                           library.string(), cause));
+  }
+  if (FitsLinkerLists(library_folder_)) return;
+  alias_.emplace();
+  if (!FitsLinkerLists(alias_->path())) alias_.emplace("/tmp");
+  fs::create_directory_symlink(library_folder_, alias_->path() / "lib");
+  library_folder_ = alias_->path() / "lib";
+}
+
+std::vector<Settings::Variable> ProgramEnvironment::Changes(const Settings& settings) const {
+  std::vector<Settings::Variable> changes = settings.Variables();
+  const std::string sanitizer = SanitizerRuntime();
+
+  // Preloading reaches programs that bring a renamed loader, and the path those that open libOpenCL.so.
+  changes.push_back(Prepended("LD_PRELOAD", {sanitizer, library_folder_ / kLibrary}));
+  changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
+
+  // Programs that did not ask for a sanitizer, shells among them, would fail its search for leaks.
+  changes.push_back(Prepended("ASAN_OPTIONS", {"verify_asan_link_order=0", sanitizer.empty() ? "" : "detect_leaks=0"}));
+
+  // A kernel cache makes the second run differ from the first.
+  for (const auto& [name, value] : {std::pair{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {
+    if (std::getenv(name) == nullptr) changes.push_back({name, value});
+  }
+  return changes;
+}
+
+}  // namespace cltape::cli
