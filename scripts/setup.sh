@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: enters the repository's root, and knows how to install packages and configure a build.
+
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
+
+# GROUP, Debian package, and how to look for it on a system that has no dpkg.
+package_table() {
+  cat <<'END'
+build   build-essential     command c++
+build   cmake               command cmake
+build   ninja-build         command ninja
+build   python3             command python3
+build   opencl-headers      header  CL/cl_icd.h
+build   ocl-icd-opencl-dev  library libOpenCL.so
+build   libprotobuf-dev     header  google/protobuf/message.h
+build   protobuf-compiler   command protoc
+build   libprotozero-dev    header  protozero/version.hpp
+build   libzstd-dev         header  zstd.h
+build   libxxhash-dev       header  xxhash.h
+build   libcli11-dev        header  CLI/App.hpp
+build   libfmt-dev          header  fmt/core.h
+build   nlohmann-json3-dev  header  nlohmann/json_fwd.hpp
+driver  pocl-opencl-icd     file    /etc/OpenCL/vendors/pocl.icd
+test    ccache              command ccache
+test    libgmock-dev        header  gmock/gmock.h
+test    librapidcheck-dev   header  rapidcheck.h
+test    clinfo              command clinfo
+test    clblast-tests       command clblast_test_xaxpy
+test    clpeak              command clpeak
+test    ffmpeg              command ffmpeg
+test    piglit              command piglit
+test    python3-opencv      module  cv2
+test    python3-pyopencl    module  pyopencl
+clang   clang-16            command clang++-16
+lint    clang-format-16     command clang-format-16
+lint    clang-tidy-16       command clang-tidy-16
+lint    flake8              command flake8
+lint    git                 command git
+lint    mypy                command mypy
+lint    shellcheck          command shellcheck
+END
+}
+
+has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
+
+# is_installed PACKAGE KIND NAME
+is_installed() {
+  if has_apt; then
+    [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$1") =~ (^| )installed ]]
+    return
+  fi
+  case $2 in
+    command) command -v "$3" ;;
+    header) c++ -std=c++20 -E -x c++ -include "$3" /dev/null ;;
+    library) [[ $(c++ -print-file-name="$3") == /* ]] ;;
+    module) /usr/bin/python3 -c "import $3" ;;
+    file) [[ -e $3 ]] ;;
+  esac
+}
+
+# missing_packages GROUP... prints "PACKAGE KIND NAME" for each package of these groups that is not installed.
+missing_packages() {
+  local group package kind name
+  while read -r group package kind name; do
+    if [[ " $* " == *" $group "* ]] && ! is_installed "$package" "$kind" "$name" </dev/null &>/dev/null; then
+      echo "$package $kind $name"
+    fi
+  done < <(package_table)
+}
+
+# install_packages GROUP...
+install_packages() {
+  local missing packages as_root=()
+  missing=$(missing_packages "$@")
+  [[ -n $missing ]] || return 0
+  mapfile -t packages < <(cut -d ' ' -f 1 <<<"$missing")
+
+  if ! has_apt; then
+    echo "Install your system's equivalents of these Debian packages, and try again:" >&2
+    sed -E 's/^(\S+) (.*)/  \1 (for the \2)/' <<<"$missing" >&2
+    exit 2
+  fi
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing, and there is no sudo. As root, run: apt-get install ${packages[*]}" >&2
+      exit 2
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${packages[*]}"
+  # One source that is out of reach fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists at hand." >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${packages[@]}"
+}
+
+# configure PRESET [CMAKE_ARGUMENT...]
+configure() {
+  local fresh=()
+  # CMake refuses to change the generator of a folder that was configured by hand.
+  if [[ $1 == release && -f build/CMakeCache.txt ]] && ! grep -q '^CMAKE_GENERATOR:.*=Ninja$' build/CMakeCache.txt; then
+    fresh=(--fresh)
+  fi
+  cmake --log-level=WARNING "${fresh[@]}" --preset "$@" >/dev/null
+}
