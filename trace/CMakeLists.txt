@@ -8,6 +8,8 @@ find_package(Protobuf REQUIRED)
 cltape_library(trace USES cltape_api)
 target_include_directories(cltape_trace SYSTEM PRIVATE ${CLTAPE_PROTOZERO_INCLUDE_DIR} ${CLTAPE_ZSTD_INCLUDE_DIR})
 target_link_libraries(cltape_trace PRIVATE ${CLTAPE_ZSTD_LIBRARY})
+# Debian's libzstd.a links into a shared library only if its symbols stay private there.
+target_link_options(cltape_trace INTERFACE LINKER:--exclude-libs,libzstd.a)
 set_source_files_properties(src/encode.cc PROPERTIES COMPILE_DEFINITIONS CLTAPE_WRITER="cltape ${PROJECT_VERSION}")
 
 set(messages ${CMAKE_CURRENT_BINARY_DIR}/proto/cltape)

@@ -69,7 +69,7 @@ std::string ReadRaw(const File& file, const PlacedBlock& block) {
     if (ZSTD_decompress(raw.data(), raw.size(), stored.data(), stored.size()) == raw.size()) return raw;
   }
   throw Damage(file.name(), block.offset,
-               Format("a block of codec {} can't be unpacked", static_cast<int>(header.codec)));
+               Format("a block of codec {} cannot be unpacked", static_cast<int>(header.codec)));
 }
 
 }  // namespace cltape::trace

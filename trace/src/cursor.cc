@@ -8,8 +8,7 @@ namespace cltape::trace {
 bool Cursor::Advance() {
   try {
     do {
-      if (const std::optional<Outline> next = TakeRecord(rest_)) {
-        record_ = *next;
+      if (TakeRecord(rest_, record_)) {
         Follow();
         return true;
       }

@@ -239,9 +239,9 @@ void ReadInto(Record& record, std::string_view bytes) {
   ForEachField(bytes, [&](const WireField& f) { Read(f, body); });
 }
 
-Outline ToOutline(std::string_view bytes) {
+void Fill(Outline& outline, std::string_view bytes) {
   using F = field::Record;
-  Outline outline;
+  outline = {};
   ForEachField(bytes, [&](const WireField& f) {
     if (f.tag() == F::kRecordsBetween) outline.records_between = f.Number();
     if (f.tag() == F::kThread) outline.thread = f.Number32();
@@ -260,7 +260,6 @@ Outline ToOutline(std::string_view bytes) {
       if (f.tag() == field::Result::kTime) outline.time = f.Number();
     });
   }
-  return outline;
 }
 
 void RequireOneForEachParameter(const TracedCall& call, size_t count, std::string_view noun) {
@@ -275,12 +274,14 @@ bool HasContents(const Data& data) {
   return data.bytes.empty() && data.chunks.size() == (data.size - 1) / kChunkSize + 1;
 }
 
-std::optional<Outline> TakeRecord(std::string_view& records) {
+bool TakeRecord(std::string_view& records, Outline& outline) {
   while (!records.empty()) {
     const WireField f(records);
-    if (f.tag() == field::Records::kRecords) return ToOutline(f.Bytes());
+    if (f.tag() != field::Records::kRecords) continue;
+    Fill(outline, f.Bytes());
+    return true;
   }
-  return std::nullopt;
+  return false;
 }
 
 void DecodeEntry(std::string_view bytes, TracedCall& call) {

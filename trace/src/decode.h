@@ -33,8 +33,8 @@ struct Outline {
   std::optional<uint64_t> time;
 };
 
-// Takes the next record off the front of a Records message.
-std::optional<Outline> TakeRecord(std::string_view& records);
+// Takes the next record off the front of a Records message. False if it has no more.
+bool TakeRecord(std::string_view& records, Outline& outline);
 
 void DecodeEntry(std::string_view bytes, TracedCall& call);
 void DecodeResult(std::string_view bytes, TracedCall& call);

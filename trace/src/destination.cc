@@ -28,7 +28,7 @@ std::string FolderOf(const std::string& absolute) { return absolute.substr(0, ab
 }  // namespace
 
 Destination::Destination(const std::string& given) : name(given), path(given) {
-  if (given.empty()) throw FileError("can't write a trace: its file name is empty");
+  if (given.empty()) throw FileError("cannot write a trace: its file name is empty");
   struct stat status = {};
   if (stat(given.c_str(), &status) == 0) RequireRegular(status.st_mode, "write", name);
   std::array<char, PATH_MAX> text{};

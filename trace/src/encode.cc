@@ -1,37 +1,32 @@
 #include "encode.h"
 
-#include <protozero/basic_pbf_writer.hpp>
+#include <cstring>
+#include <protozero/types.hpp>
+#include <protozero/varint.hpp>
 #include <utility>
 
 #include "fields.h"
-
-// protozero's own forwarding asks for a buffer's iterators.
-template <>
-struct protozero::buffer_customization<cltape::trace::WireBuffer> {
-  using Buffer = cltape::trace::WireBuffer;
-  static size_t size(const Buffer* buffer) { return buffer->size(); }
-  static char* at_pos(Buffer* buffer, size_t position) { return buffer->at_pos(position); }
-  static void reserve_additional(Buffer* buffer, size_t count) { buffer->reserve_additional(count); }
-  static void push_back(Buffer* buffer, char byte) { buffer->push_back(byte); }
-  static void append(Buffer* buffer, const char* bytes, size_t count) { buffer->append(bytes, count); }
-  static void append_zeros(Buffer* buffer, size_t count) { buffer->append_zeros(count); }
-  static void resize(Buffer* buffer, size_t size) { buffer->resize(size); }
-  static void erase_range(Buffer* buffer, size_t from, size_t to) { buffer->erase_range(from, to); }
-};
 
 namespace cltape::trace {
 namespace {
 
 // Adds fields to the message that is open in a buffer. As in proto3, zeros and empty strings are left out.
+// It stands on protozero's varints and not on its pbf_writer, which drops empty messages (a null Value is
+// one), moves every other to fit its length, and checks for room at each byte.
 class Fields {
  public:
   explicit Fields(WireBuffer& buffer) : buffer_(buffer) {}
 
-  void Present(uint32_t tag, uint64_t number) { Writer(buffer_).add_uint64(tag, number); }
-  void Present(uint32_t tag, std::string_view bytes) { Writer(buffer_).add_bytes(tag, bytes.data(), bytes.size()); }
+  [[gnu::always_inline]] void Present(uint32_t tag, uint64_t number) {
+    buffer_.SetEnd(Varint(Key(buffer_.Room(kHeadRoom), tag, Type::varint), number));
+  }
+  [[gnu::always_inline]] void Present(uint32_t tag, std::string_view bytes) {
+    char* start = Varint(Key(buffer_.Room(kHeadRoom + bytes.size()), tag, Type::length_delimited), bytes.size());
+    buffer_.SetEnd(std::ranges::copy(bytes, start).out);
+  }
 
   template <typename T>
-  void Number(uint32_t tag, T number) {
+  [[gnu::always_inline]] void Number(uint32_t tag, T number) {
     if (number != T{}) Present(tag, static_cast<uint64_t>(number));
   }
   void Signed(uint32_t tag, int32_t number) { Number(tag, protozero::encode_zigzag32(number)); }
@@ -39,29 +34,34 @@ class Fields {
     if (!bytes.empty()) Present(tag, bytes);
   }
 
-  // protozero's nested writer drops an empty message, though a null Value is one, and moves every other to
-  // fit its length. Here the length is taken to need one byte, and only longer messages are moved.
+  // The length is taken to need one byte, so that only long messages are moved.
   template <typename Fill>
-  void Message(uint32_t tag, Fill fill) {
-    Present(tag, std::string_view());
+  [[gnu::always_inline]] void Message(uint32_t tag, Fill fill) {
+    buffer_.SetEnd(Key(buffer_.Room(kHeadRoom), tag, Type::length_delimited) + 1);
     const size_t start = buffer_.size();
     fill();
     const size_t length = buffer_.size() - start;
     if (length < 0x80) [[likely]] {
-      *buffer_.at_pos(start - 1) = static_cast<char>(length);
+      buffer_.data()[start - 1] = static_cast<char>(length);
     } else {
-      Widen(start, length);
+      Widen(buffer_, start, length);
     }
   }
 
  private:
-  using Writer = protozero::basic_pbf_writer<WireBuffer>;
+  using Type = protozero::pbf_wire_type;
+  static constexpr size_t kHeadRoom = size_t{2} * protozero::max_varint_length;
 
-  [[gnu::noinline]] void Widen(size_t start, size_t length) {
+  static char* Varint(char* place, uint64_t number) { return place + protozero::add_varint_to_buffer(place, number); }
+  static char* Key(char* place, uint32_t tag, Type type) {
+    return Varint(place, tag << 3 | static_cast<uint32_t>(type));
+  }
+
+  [[gnu::noinline]] static void Widen(WireBuffer& buffer, size_t start, size_t length) {
     const auto extra = static_cast<size_t>(protozero::length_of_varint(length) - 1);
-    buffer_.append_zeros(extra);
-    std::memmove(buffer_.at_pos(start + extra), buffer_.at_pos(start), length);
-    protozero::add_varint_to_buffer(buffer_.at_pos(start - 1), length);
+    buffer.SetEnd(buffer.Room(extra) + extra);
+    std::memmove(buffer.data() + start + extra, buffer.data() + start, length);
+    Varint(buffer.data() + start - 1, length);
   }
 
   WireBuffer& buffer_;
@@ -254,7 +254,7 @@ std::string Payload(Fill fill) {
 
 template <typename Body>
 std::string_view StreamEncoder::Encode(uint64_t tick, const Body& body) {
-  buffer_.resize(0);
+  buffer_.SetEnd(buffer_.data());
   Fields out(buffer_);
   out.Message(field::Records::kRecords, [&] {
     out.Number(field::Record::kRecordsBetween, tick - std::exchange(latest_.tick, tick) - 1);

@@ -50,7 +50,7 @@ std::atomic<uint32_t> fork_count = 0;
 std::string ErrorText(int code) { return std::generic_category().message(code); }
 
 SystemError::SystemError(std::string_view verb, const std::string& name, int code, std::string_view cause)
-    : FileError(Format("can't {} {}: {}", verb, name, cause.empty() ? ErrorText(code) : std::string(cause))),
+    : FileError(Format("cannot {} {}: {}", verb, name, cause.empty() ? ErrorText(code) : std::string(cause))),
       code_(code) {}
 
 void RequireRegular(mode_t mode, std::string_view verb, const std::string& name) {

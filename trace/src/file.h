@@ -12,7 +12,7 @@
 
 namespace cltape::trace {
 
-// "can't write t.cltape: No space left on device". `cause` stands in for the text of `code`.
+// "cannot write t.cltape: No space left on device". `cause` stands in for the text of `code`.
 class SystemError : public FileError {
  public:
   SystemError(std::string_view verb, const std::string& name, int code, std::string_view cause = {});

@@ -35,7 +35,7 @@ class TraceReader::Impl {
         if (found.state != State::kDamaged || damage.offset() < found.offset) found = Damaged(damage);
       }
     };
-    counts = {.file_bytes = index.file_size, .chunks = index.chunks.size()};
+    counts = {.file_bytes = index.file_size, .processes = index.processes.size(), .chunks = index.chunks.size()};
     for (const auto& [digest, chunk] : index.chunks) counts.chunk_bytes += chunk.header.raw_size;
     std::vector<std::string> running;
     for (size_t i = 0; i < index.processes.size(); ++i) attempt([&] { CheckRecords(i, counts, running); });
@@ -50,8 +50,7 @@ class TraceReader::Impl {
     if (const trace::PlacedBlock* chunk = index.FindChunk(digest)) return *chunk;
     if (index.header.no_data) throw IncompleteTrace(Format("{} holds only the hashes of its data", file.name()));
     const std::string cause = index.container.state == State::kComplete ? "damaged" : index.container.reason;
-    throw IncompleteTrace(
-        Format("{} is {}, and lacks the chunk {:016x}{:016x}", file.name(), cause, digest.high, digest.low));
+    throw IncompleteTrace(Format("{} is {}, and lacks the chunk {}", file.name(), cause, ToString(digest)));
   }
 
   std::string ReadChunk(const trace::PlacedBlock& chunk) const {

@@ -222,7 +222,7 @@ class TraceWriter::Impl {
     try {
       const bool names_file = dynamic_cast<const FileError*>(&error) != nullptr;
       const std::string message =
-          names_file ? error.what() : Format("can't write {}: {}", file_.destination().name, error.what());
+          names_file ? error.what() : Format("cannot write {}: {}", file_.destination().name, error.what());
       {
         const std::lock_guard guard(mutex_);
         failure_ = message;

@@ -23,6 +23,9 @@ struct Digest {
 
 Digest Hash(std::string_view bytes);
 
+// 32 hexadecimal digits, as xxh128sum prints them.
+std::string ToString(const Digest& digest);
+
 struct Data {
   uint64_t size = 0;
   std::string bytes;           // If size <= kInlineLimit.

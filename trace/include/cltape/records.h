@@ -20,6 +20,9 @@ constexpr bool IsInput(Purpose purpose) {
          purpose == Purpose::kHeader;
 }
 
+// "upload", "download", "source" and so on.
+std::string_view ToString(Purpose purpose);
+
 struct Relocation {
   uint64_t offset = 0;
   ObjectName target;

@@ -30,6 +30,7 @@ struct Integrity {
 // What the intact part of a trace holds.
 struct TraceCounts {
   uint64_t file_bytes = 0;
+  uint64_t processes = 0;
   uint64_t threads = 0;
   uint64_t records = 0;  // A call counts as one.
   uint64_t calls = 0;
