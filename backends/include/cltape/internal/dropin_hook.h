@@ -1,0 +1,35 @@
+// The one symbol that the drop-in library exports besides OpenCL's. The program has its own copy of
+// cltape and of the C++ runtime, so only pointers and the virtual calls of Backend cross here.
+#pragma once
+
+#include <cstdint>
+
+#include "cltape/interfaces.h"
+
+namespace cltape::internal {
+
+struct DropInHook {
+  // Changes with this struct, and with the order of Backend's methods.
+  static constexpr uint32_t kVersion = 1;
+  uint32_t version;
+
+  // Plain OpenCL calls go to the latest backend that was added and is not yet removed. False if
+  // memory ran out.
+  bool (*add_scope)(Backend* backend);
+  void (*remove_scope)(Backend* backend);
+
+  // The real library that the calling thread is inside, or null. Its calls to OpenCL's names go back to it.
+  Backend** (*thread_driver)();
+
+  // So do calls from code in [begin, end), on any thread. If it returns true, `driver` must never be destroyed.
+  bool (*add_driver_code)(Backend* driver, uintptr_t begin, uintptr_t end);
+};
+
+inline constexpr const char* kDropInHookSymbol = "CltapeDropInHook";
+
+// Null if the drop-in is not loaded. Throws Error if it belongs to another version of cltape.
+const DropInHook* FindDropInHook();
+
+}  // namespace cltape::internal
+
+extern "C" const cltape::internal::DropInHook* CltapeDropInHook();

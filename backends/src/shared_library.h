@@ -1,0 +1,48 @@
+// Libraries that are opened at run time. None is ever closed: drivers leave threads and exit handlers behind.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cltape::internal {
+
+// A loaded file, and the addresses that it takes up.
+struct Module {
+  std::string path;
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+
+  bool Contains(const void* address) const { return reinterpret_cast<uintptr_t>(address) - begin < end - begin; }
+};
+
+std::vector<Module> LoadedModules();
+
+// Empty if the address is in no file.
+Module ModuleAt(const void* address);
+
+class SharedLibrary {
+ public:
+  // None if it can't be opened; `error` then says why.
+  static std::optional<SharedLibrary> Open(const std::string& name, std::string& error);
+
+  // None unless it is loaded already.
+  static std::optional<SharedLibrary> Loaded(const std::string& name);
+
+  // A symbol of the library, or of one that it depends on; null if there is none.
+  void* Find(const char* symbol) const;
+
+  // A symbol of the library itself.
+  void* FindOwn(const char* symbol) const;
+
+  const Module& module() const { return module_; }
+
+ private:
+  explicit SharedLibrary(void* handle);
+
+  void* handle_;
+  Module module_;
+};
+
+}  // namespace cltape::internal
