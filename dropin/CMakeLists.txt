@@ -1,1 +1,14 @@
 add_subdirectory(launch)
+add_subdirectory(library)
+
+# cltape::cltape: the interfaces, the backends, the layers and ScopedBackend. It loads no libOpenCL.
+cltape_library(cltape USES cltape_backends cltape_recorder)
+add_library(cltape::cltape ALIAS cltape_cltape)
+
+# cltape::opencl: the drop-in, for a program that links it in place of OpenCL::OpenCL. RPATH, unlike RUNPATH,
+# comes before LD_LIBRARY_PATH, where CUDA and others put a libOpenCL of their own.
+add_library(cltape_opencl STATIC link/keep_dropin.cc)
+target_link_libraries(cltape_opencl PUBLIC cltape_dropin ${CMAKE_DL_LIBS})
+target_include_directories(cltape_opencl SYSTEM PUBLIC ${CLTAPE_OPENCL_INCLUDE_DIR})
+target_link_options(cltape_opencl INTERFACE LINKER:--undefined=CltapeKeepDropIn LINKER:--disable-new-dtags)
+add_library(cltape::opencl ALIAS cltape_opencl)

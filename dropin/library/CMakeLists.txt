@@ -1,0 +1,20 @@
+# lib/cltape/libOpenCL.so.1. It is not in lib/ itself, where every program would find it.
+add_library(cltape_dropin SHARED crash_log.cc router.cc stack.cc)
+cltape_generate(cltape_dropin exports.cc libOpenCL.map)
+set(version_script ${CMAKE_CURRENT_BINARY_DIR}/libOpenCL.map)
+set_target_properties(cltape_dropin PROPERTIES
+  OUTPUT_NAME OpenCL
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cltape
+  LINK_DEPENDS ${version_script})
+target_include_directories(cltape_dropin PRIVATE . ${CLTAPE_FMT_INCLUDE_DIR})
+target_link_libraries(cltape_dropin PRIVATE cltape_backends cltape_launch cltape_recorder)
+target_link_options(cltape_dropin PRIVATE
+  LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions LINKER:--as-needed LINKER:--gc-sections
+  LINKER:-z,nodelete)
+
+# The program may bring an older libstdc++, or none. The sanitizers need the shared one, and leave their
+# own symbols for the program to define.
+if(NOT CLTAPE_SANITIZE)
+  target_link_options(cltape_dropin PRIVATE -static-libstdc++ LINKER:--no-undefined)
+endif()

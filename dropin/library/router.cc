@@ -1,0 +1,153 @@
+// Every variable here is constant-initialised and never destroyed: the library is preloaded into
+// programs that never call it, and called by exit handlers.
+#include "router.h"
+
+#include <pthread.h>
+
+#include <cstdio>
+#include <exception>
+#include <mutex>
+#include <new>
+
+#include "cltape/function.h"
+#include "cltape/internal/dropin_hook.h"
+#include "cltape/real_backend.h"
+#include "stack.h"
+
+namespace cltape::dropin {
+
+constinit std::array<std::atomic<void*>, kFunctionCount + 1> direct_entries{};
+
+namespace {
+
+struct Scope {
+  Backend* backend;
+  Scope* outer;
+};
+
+struct DriverCode {
+  Backend* driver;
+  uintptr_t begin;
+  uintptr_t end;
+  const DriverCode* next;
+};
+
+constinit std::mutex routes_mutex;
+constinit Scope* innermost_scope = nullptr;
+constinit const RealBackend* bare_backend = nullptr;
+constinit std::atomic<Backend*> scoped_backend = nullptr;
+constinit std::atomic<Stack*> built_stack = nullptr;
+constinit std::atomic<const DriverCode*> driver_code = nullptr;
+constinit thread_local Backend* thread_driver = nullptr;
+
+std::unique_lock<std::mutex> LockRoutes() {
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    pthread_atfork([] { routes_mutex.lock(); }, [] { routes_mutex.unlock(); }, [] { routes_mutex.unlock(); });
+  });
+  return std::unique_lock(routes_mutex);
+}
+
+// Needs the lock.
+void PublishRoutes() {
+  scoped_backend = innermost_scope != nullptr ? innermost_scope->backend : nullptr;
+  if (bare_backend == nullptr) return;
+  for (const FunctionInfo& info : kFunctions) {
+    const bool direct = innermost_scope == nullptr && info.returns != Returns::kFunction;
+    direct_entries[static_cast<size_t>(info.id)] = direct ? bare_backend->NativeEntry(info.id) : nullptr;
+  }
+}
+
+bool AddScope(Backend* backend) {
+  const auto lock = LockRoutes();
+  auto* scope = new (std::nothrow) Scope{backend, innermost_scope};
+  if (scope == nullptr) return false;
+  innermost_scope = scope;
+  PublishRoutes();
+  return true;
+}
+
+void RemoveScope(Backend* backend) {
+  const auto lock = LockRoutes();
+  Scope** link = &innermost_scope;
+  while (*link != nullptr && (*link)->backend != backend) link = &(*link)->outer;
+  if (Scope* scope = *link) {
+    *link = scope->outer;
+    delete scope;
+  }
+  PublishRoutes();
+}
+
+Backend** ThreadDriver() {
+  // When a driver calls exit(), the handlers that follow are the program's. This runs before any of them.
+  struct LeaveAtExit {
+    ~LeaveAtExit() { thread_driver = nullptr; }
+  };
+  [[maybe_unused]] thread_local const LeaveAtExit leave;
+  return &thread_driver;
+}
+
+Backend* OwnerOfCode(uintptr_t address) {
+  for (const DriverCode* code = driver_code.load(std::memory_order_acquire); code != nullptr; code = code->next) {
+    if (address >= code->begin && address < code->end) return code->driver;
+  }
+  return nullptr;
+}
+
+bool AddDriverCode(Backend* driver, uintptr_t begin, uintptr_t end) {
+  const auto lock = LockRoutes();
+  if (OwnerOfCode(begin) != nullptr) return false;
+  const auto* code = new (std::nothrow) DriverCode{driver, begin, end, driver_code};
+  if (code != nullptr) driver_code = code;
+  return code != nullptr;
+}
+
+void BuildStack() {
+  Stack* stack = &Stack::Build();
+  const auto lock = LockRoutes();
+  bare_backend = stack->bare();
+  built_stack = stack;
+  PublishRoutes();
+}
+
+constexpr internal::DropInHook kHook = {internal::DropInHook::kVersion, AddScope, RemoveScope, ThreadDriver,
+                                        AddDriverCode};
+
+}  // namespace
+
+Backend* CallingDriver(const void* caller) {
+  // The thread tells even after a tail call, and the address tells on the driver's own threads.
+  Backend* driver = thread_driver;
+  return driver != nullptr ? driver : OwnerOfCode(reinterpret_cast<uintptr_t>(caller));
+}
+
+Backend& CurrentBackend() {
+  if (Backend* scoped = scoped_backend.load(std::memory_order_acquire)) return *scoped;
+  if (built_stack.load(std::memory_order_acquire) == nullptr) [[unlikely]] {
+    // Unlike the guard of a static variable, this starts afresh in a child that was forked meanwhile.
+    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, BuildStack);
+  }
+  return built_stack.load(std::memory_order_acquire)->Enter();
+}
+
+cl_int ReportException(Function function) noexcept {
+  const auto report = [&](const char* what, cl_int status) {
+    const std::string_view name = Info(function).name;
+    std::fprintf(stderr, "cltape: %.*s failed: %s\n", static_cast<int>(name.size()), name.data(), what);
+    return status;
+  };
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return report("out of memory", CL_OUT_OF_HOST_MEMORY);
+  } catch (const std::exception& error) {
+    return report(error.what(), CL_OUT_OF_RESOURCES);
+  } catch (...) {
+    return report("its backend threw an exception", CL_OUT_OF_RESOURCES);
+  }
+}
+
+}  // namespace cltape::dropin
+
+const cltape::internal::DropInHook* CltapeDropInHook() { return &cltape::dropin::kHook; }

@@ -1,0 +1,157 @@
+#include "stack.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+
+#include "cltape/error.h"
+#include "cltape/logger.h"
+#include "cltape/real_backend.h"
+#include "cltape/recorder.h"
+#include "cltape/replayer.h"
+#include "cltape/settings.h"
+#include "cltape/stub_backend.h"
+#include "crash_log.h"
+
+namespace cltape::dropin {
+namespace {
+
+constinit std::atomic<Stack*> the_stack = nullptr;
+constinit std::atomic<bool> finalizing = false;
+
+// In place of a backend that could not be opened.
+class FailedBackend final : public GenericBackend {
+ public:
+  void Handle(Call& call) override {
+    // Many programs look at the count of platforms, and not at the status.
+    auto* count = call.Has(Param::kNumPlatforms) ? call.Get<cl_uint*>(Param::kNumPlatforms) : nullptr;
+    if (count != nullptr) *count = 0;
+    call.Fail(CL_INVALID_OPERATION);
+  }
+};
+
+}  // namespace
+
+// Libraries' destructors run in the last of the exit handlers, and a handler that is registered during
+// one runs after it: so after everything that could still call OpenCL.
+[[gnu::destructor]] void AwaitEndOfExit() {
+  finalizing = true;
+  if (the_stack != nullptr) on_exit(Stack::EndExit, nullptr);
+}
+
+Stack& Stack::Build() {
+  the_stack = new Stack;
+  pthread_atfork(nullptr, nullptr, ForgetParent);
+  if (finalizing) AwaitEndOfExit();
+  on_exit(BeginExit, nullptr);
+  return *the_stack;
+}
+
+Stack::Stack() : reports_(Settings::ReportFolderFromEnvironment()) {
+  reports_.NoteCall();
+  Settings settings;
+  try {
+    settings = Settings::FromEnvironment();
+    launched_ = !settings.report.empty();
+    AddBackend(settings);
+  } catch (const IncompleteTrace& error) {
+    Report(kExitFinding, error.what());
+  } catch (const std::exception& error) {
+    Report(kExitFailure, error.what());
+  }
+  if (parts_.empty()) {
+    Push<FailedBackend>();
+  } else if (!settings.record.empty()) {
+    AddRecorder(settings);
+  }
+  if (settings.log) AddLogger();
+}
+
+template <typename Part, typename... Arguments>
+Part* Stack::Push(Arguments&&... arguments) {
+  return static_cast<Part*>(parts_.emplace_back(std::make_unique<Part>(std::forward<Arguments>(arguments)...)).get());
+}
+
+void Stack::AddBackend(const Settings& settings) {
+  if (!settings.replay.empty()) {
+    ReplayOptions options{.ignore = settings.ignore, .record_command = settings.record_command};
+    options.stall_time = settings.stall.value_or(options.stall_time);
+    if (launched_) options.ledger = LedgerFolder(settings.report);
+    options.on_mismatch = [this](const std::string& message) {
+      mismatched_ = true;
+      Report(kExitFinding, message);
+    };
+    replayer_ = Push<Replayer>(settings.replay, options);
+  } else if (settings.backend == Settings::BackendKind::kStub) {
+    Push<StubBackend>(StubOptions{.keep_calls = false});
+  } else {
+    real_ = Push<RealBackend>(settings.driver);
+  }
+}
+
+// A trace that can't be written must not change what the program computes.
+void Stack::AddRecorder(const Settings& settings) {
+  const RecordOptions options{.timing = settings.timing,
+                              .from_source = settings.from_source,
+                              .passthrough = settings.passthrough,
+                              .run = settings.run.value_or(0),
+                              .on_failure = [this](const std::string& message) { Report(kExitFailure, message); }};
+  try {
+    recorder_ = Push<Recorder>(*parts_.back(), settings.record, options);
+  } catch (const std::exception& error) {
+    Report(kExitFailure, error.what());
+  }
+}
+
+void Stack::AddLogger() { LogCrashes(*Push<Logger>(*parts_.back(), Logger::Sink(WriteLogLine))); }
+
+void Stack::Report(int status, const std::string& message) {
+  if (reports_.Send({status, message})) return;
+  int earlier = status_;
+  while (!status_.compare_exchange_weak(earlier, CombineStatus(earlier, status))) {
+  }
+}
+
+void Stack::ForgetParent() {
+  Stack& stack = *the_stack;
+  stack.called_ = false;
+  stack.mismatched_ = false;
+  stack.status_ = 0;
+}
+
+// Before the program's older static objects are destroyed: its callbacks may need them.
+void Stack::BeginExit(int status, void* /*unused*/) {
+  Stack& stack = *the_stack;
+  if (!stack.called_) return;
+  try {
+    if (stack.replayer_ != nullptr) stack.replayer_->Settle();
+    if (stack.recorder_ != nullptr) stack.recorder_->NoteExit(status);
+  } catch (const std::exception& error) {
+    stack.Report(kExitFailure, error.what());
+  }
+}
+
+void Stack::EndExit(int status, void* /*unused*/) {
+  Stack& stack = *the_stack;
+  if (!stack.called_) return;
+  // Under a launcher, other processes may do the rest of the recorded work; it judges them together.
+  if (stack.replayer_ != nullptr && !stack.launched_ && !stack.mismatched_) {
+    std::fflush(stdout);
+    try {
+      stack.replayer_->Verify();
+    } catch (const Mismatch& mismatch) {
+      if (!stack.mismatched_) stack.Report(kExitFinding, mismatch.what());
+    } catch (const std::exception& error) {
+      stack.Report(kExitFailure, error.what());
+    }
+  }
+  if (stack.status_ == 0 || stack.status_ == status) return;
+  // Unlike fflush, this does not wait for a thread that is blocked on a stream. exit() does the same.
+  fcloseall();
+  _exit(stack.status_);
+}
+
+}  // namespace cltape::dropin

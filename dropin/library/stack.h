@@ -1,0 +1,62 @@
+// The backend and the layers that the environment asks for, and what becomes of them when the process ends.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "cltape/interfaces.h"
+#include "cltape/report_channel.h"
+
+namespace cltape {
+class RealBackend;
+class Recorder;
+class Replayer;
+struct Settings;
+}  // namespace cltape
+
+namespace cltape::dropin {
+
+class Stack {
+ public:
+  // Once for a process, and never destroyed. What can't be built is reported, and not thrown.
+  static Stack& Build();
+
+  // The backend for a call of the program.
+  Backend& Enter() {
+    if (!called_.load(std::memory_order_relaxed)) called_ = true;
+    return *parts_.back();
+  }
+
+  // The real backend, if it is all that there is.
+  const RealBackend* bare() const { return parts_.size() == 1 ? real_ : nullptr; }
+
+ private:
+  Stack();
+
+  template <typename Part, typename... Arguments>
+  Part* Push(Arguments&&... arguments);
+  void AddBackend(const Settings& settings);
+  void AddRecorder(const Settings& settings);
+  void AddLogger();
+  void Report(int status, const std::string& message);
+
+  static void ForgetParent();
+  static void BeginExit(int status, void* /*unused*/);
+  static void EndExit(int status, void* /*unused*/);
+  friend void AwaitEndOfExit();
+
+  ReportWriter reports_;
+  bool launched_ = false;
+  std::vector<std::unique_ptr<Backend>> parts_;  // The backend first.
+  RealBackend* real_ = nullptr;
+  Recorder* recorder_ = nullptr;
+  Replayer* replayer_ = nullptr;
+
+  // These are for this process alone, and not for a child of fork().
+  std::atomic<bool> called_ = true;
+  std::atomic<bool> mismatched_ = false;
+  std::atomic<int> status_ = 0;  // Of the reports that no launcher has seen.
+};
+
+}  // namespace cltape::dropin

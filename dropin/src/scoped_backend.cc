@@ -1,0 +1,47 @@
+#include "cltape/scoped_backend.h"
+
+#include <exception>
+#include <new>
+
+#include "cltape/error.h"
+#include "cltape/internal/dropin_hook.h"
+#include "cltape/internal/text.h"
+#include "cltape/layer.h"
+
+namespace cltape {
+namespace {
+
+const internal::DropInHook& RequireHook() {
+  if (const internal::DropInHook* hook = internal::FindDropInHook()) return *hook;
+  throw Error(
+      "ScopedBackend needs cltape's drop-in libOpenCL, which is not loaded; link cltape::opencl in place of "
+      "OpenCL::OpenCL");
+}
+
+}  // namespace
+
+class ScopedBackend::Route final : public Layer {
+ public:
+  explicit Route(ICL10& backend) : Layer(backend), hook_(RequireHook()) {
+    if (!hook_.add_scope(this)) throw std::bad_alloc();
+  }
+  ~Route() override { hook_.remove_scope(this); }
+
+  // An exception ends here, in the C++ runtime that threw it: the drop-in has its own.
+  void Handle(Call& call) override {
+    try {
+      Invoke(next(), call);
+    } catch (const std::exception& error) {
+      Warn(Format("{} returns CL_OUT_OF_RESOURCES, because its backend threw: {}", call.info().name, error.what()));
+      call.Fail(CL_OUT_OF_RESOURCES);
+    }
+  }
+
+ private:
+  const internal::DropInHook& hook_;
+};
+
+ScopedBackend::ScopedBackend(ICL10& backend) : route_(std::make_unique<Route>(backend)) {}
+ScopedBackend::~ScopedBackend() = default;
+
+}  // namespace cltape
