@@ -48,6 +48,6 @@ class Check final : public Subcommand {
 
 }  // namespace
 
-std::unique_ptr<Subcommand> MakeCheck() { return std::make_unique<Check>(); }
+std::unique_ptr<Subcommand> NewCheck() { return std::make_unique<Check>(); }
 
 }  // namespace cltape::cli

@@ -206,6 +206,6 @@ class Dump final : public Subcommand {
 
 }  // namespace
 
-std::unique_ptr<Subcommand> MakeDump() { return std::make_unique<Dump>(); }
+std::unique_ptr<Subcommand> NewDump() { return std::make_unique<Dump>(); }
 
 }  // namespace cltape::cli
