@@ -92,7 +92,7 @@ std::optional<HostAccess> InitialContents(const CallRecord& call) {
 std::optional<HostAccess> Unmapped(const Value& pointer, const Step& step) {
   const ObjectPtr& object = step.Find(pointer.object);
   const Memory* memory = As<Memory>(object);
-  const Mapping* mapping = memory != nullptr ? memory->MappingAt(pointer.number) : nullptr;
+  const Mapping* mapping = memory != nullptr ? memory->MappingAt(pointer) : nullptr;
   if (mapping == nullptr || !mapping->writable() || mapping->region.size() == 0) return std::nullopt;
   return HostAccess{PointerOf(pointer), mapping->region, object, true, mapping->place};
 }

@@ -94,7 +94,7 @@ void UpdateMappings(const CallRecord& call, const Step& step) {
         TouchedRegion(call, *std::ranges::find(step.uses, step.Find(pointer.object), &Use::object)).value_or(Region{});
     memory->mappings.push_back({pointer.number, pointer.pointer, region, place, call[Param::kMapFlags].number});
   } else if (Memory* memory = As<Memory>(step.Find(UnmappedPointer(call).object))) {
-    const Mapping* mapping = memory->MappingAt(UnmappedPointer(call).number);
+    const Mapping* mapping = memory->MappingAt(UnmappedPointer(call));
     if (mapping != nullptr) memory->mappings.erase(memory->mappings.begin() + (mapping - memory->mappings.data()));
   }
 }
@@ -222,7 +222,7 @@ Step Model::Begin(const CallRecord& call) const {
   const Value& unmapped = UnmappedPointer(call);
   for (Use& use : step.uses) {
     const Memory* memory = use.object->name == unmapped.object ? As<Memory>(use.object) : nullptr;
-    const Mapping* mapping = memory != nullptr ? memory->MappingAt(unmapped.number) : nullptr;
+    const Mapping* mapping = memory != nullptr ? memory->MappingAt(unmapped) : nullptr;
     if (mapping != nullptr && mapping->writable()) use.access = Access::kWrites;
   }
   if (const Kernel* kernel = As<Kernel>(step.Named(call, Param::kKernel))) {

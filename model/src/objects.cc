@@ -47,8 +47,10 @@ void DescribeMemory(Memory& memory, const Description& facts) {
 
 }  // namespace
 
-const Mapping* Memory::MappingAt(uint64_t offset) const {
-  const auto found = std::ranges::find(mappings.rbegin(), mappings.rend(), offset, &Mapping::offset);
+const Mapping* Memory::MappingAt(const Value& pointer) const {
+  const auto found = std::find_if(mappings.rbegin(), mappings.rend(), [&](const Mapping& mapping) {
+    return mapping.offset == pointer.number && mapping.pointer == pointer.pointer;
+  });
   return found == mappings.rend() ? nullptr : &*found;
 }
 

@@ -17,7 +17,7 @@ namespace cltape {
 struct Use {
   ObjectPtr object;
   Access access = Access::kNames;
-  int position = -1;  // Of the parameter that names it; -1 for an argument of a launched kernel.
+  int position = -1;    // Of the parameter that names it; -1 for an argument of a launched kernel.
   bool adopts = false;  // The object is foreign, and this is the first that the model sees of it.
 };
 

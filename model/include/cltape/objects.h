@@ -66,8 +66,8 @@ struct Memory : Object {
   // The object that owns the bytes.
   Memory& root() { return parent ? static_cast<Memory&>(*parent).root() : *this; }
 
-  // The latest open mapping that starts there, or null.
-  const Mapping* MappingAt(uint64_t offset) const;
+  // The latest open mapping with this pointer, or null.
+  const Mapping* MappingAt(const Value& pointer) const;
 };
 
 struct KernelArgument {

@@ -1,0 +1,1 @@
+cltape_library(recorder USES cltape_model cltape_trace)

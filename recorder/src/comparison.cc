@@ -1,0 +1,78 @@
+#include "cltape/comparison.h"
+
+#include <tuple>
+
+#include "cltape/internal/text.h"
+#include "process_comparison.h"
+#include "replay.h"
+
+namespace cltape {
+namespace {
+
+struct Side {
+  std::shared_ptr<const TraceReader> trace;
+  std::vector<uint32_t> unpaired;
+
+  explicit Side(const std::string& path) : trace(OpenForMatching(path)) {
+    for (uint32_t i = 0; i < trace->processes().size(); ++i) unpaired.push_back(i);
+  }
+  const std::string& program(uint32_t process) const { return trace->processes()[process].program; }
+};
+
+// The process of the second trace that is most like this one: by name, then by how it compares.
+uint32_t Partner(const Side& first, uint32_t process, const Side& second, const IgnoreRules& rules) {
+  std::vector<uint32_t> candidates;
+  std::ranges::copy_if(second.unpaired, std::back_inserter(candidates),
+                       [&](uint32_t other) { return second.program(other) == first.program(process); });
+  if (candidates.empty()) candidates = second.unpaired;
+  uint32_t best = candidates[0];
+  std::tuple<uint64_t, int64_t, uint64_t> best_score{UINT64_MAX, 0, 0};
+  for (size_t i = 0; i < candidates.size() && candidates.size() > 1; ++i) {
+    Script a(first.trace, process, rules);
+    Script b(second.trace, candidates[i], rules);
+    Comparison trial;
+    const auto matched = static_cast<int64_t>(ProcessComparison(a, b, trial).Run());
+    if (trial.calls == 0 && trial.inputs == 0) return candidates[i];
+    const std::tuple score{trial.calls, -matched, trial.inputs};
+    if (score < best_score) std::tie(best, best_score) = std::pair{candidates[i], score};
+  }
+  return best;
+}
+
+Comparison CompareSides(const Side& first, Side& second, const IgnoreRules& rules) {
+  Comparison result;
+  const auto lone = [&](const Side& side, uint32_t process, const char* which) {
+    AddDifference(
+        result, {.process = &side == &first ? process : 0},
+        {0, Format("process {} ({}) is only in the {} trace", process + 1, Quote(side.program(process)), which)});
+  };
+  // Those with a namesake choose first.
+  std::vector<uint32_t> order = first.unpaired;
+  std::ranges::stable_partition(order, [&](uint32_t process) {
+    return std::ranges::count(second.trace->processes(), first.program(process), &ProcessInfo::program) != 0;
+  });
+  for (const uint32_t process : order) {
+    if (second.unpaired.empty()) {
+      lone(first, process, "first");
+      continue;
+    }
+    const uint32_t partner = Partner(first, process, second, rules);
+    std::erase(second.unpaired, partner);
+    Script a(first.trace, process, rules);
+    Script b(second.trace, partner, rules);
+    ProcessComparison(a, b, result).Run();
+  }
+  for (const uint32_t process : second.unpaired) lone(second, process, "second");
+  return result;
+}
+
+}  // namespace
+
+Comparison CompareTraces(const std::string& first, const std::string& second, const std::vector<std::string>& ignore) {
+  const IgnoreRules rules(ignore);
+  const Side a(first);
+  Side b(second);
+  return CompareSides(a, b, rules);
+}
+
+}  // namespace cltape

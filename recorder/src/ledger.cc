@@ -1,0 +1,63 @@
+#include "ledger.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+
+namespace cltape {
+namespace {
+
+constexpr std::string_view kPrefix = "progress-";
+
+}  // namespace
+
+LedgerEntry::LedgerEntry(std::string folder) : folder_(std::move(folder)) {
+  constexpr int kAccess = PROT_READ | PROT_WRITE;
+  void* mapped = MAP_FAILED;
+  // Until it has read its script, a process owes the first call.
+  const Progress start{.owed = 1};
+  if (folder_.empty()) {
+    mapped = mmap(nullptr, sizeof start, kAccess, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  } else {
+    mkdir(folder_.c_str(), S_IRWXU);
+    std::string path = Format("{}/{}XXXXXX", folder_, kPrefix);
+    const int file = mkostemp(path.data(), O_CLOEXEC);
+    if (file >= 0 && write(file, &start, sizeof start) == sizeof start)
+      mapped = mmap(nullptr, sizeof start, kAccess, MAP_SHARED, file, 0);
+    if (file >= 0) close(file);
+  }
+  if (mapped == MAP_FAILED)
+    throw FileError(Format("can't keep the replay's progress in {}: {}", Quote(folder_), std::strerror(errno)));
+  progress_ = static_cast<Progress*>(mapped);
+}
+
+LedgerEntry::~LedgerEntry() { munmap(progress_, sizeof *progress_); }
+
+bool LedgerEntry::Claim(uint32_t process) const {
+  return folder_.empty() || mkdir(Format("{}/claim-{}", folder_, process).c_str(), S_IRWXU) == 0;
+}
+
+std::vector<Progress> ReadLedger(const std::string& folder) {
+  std::vector<Progress> entries;
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    if (!entry.path().filename().string().starts_with(kPrefix)) continue;
+    std::ifstream(entry.path(), std::ios::binary)
+        .read(reinterpret_cast<char*>(&entries.emplace_back(Progress{.owed = 1})), sizeof(Progress));
+  }
+  return entries;
+}
+
+std::string UncheckedRemark(uint64_t bytes, uint64_t calls) {
+  return Format("the replay left {} of {} unchecked", Plural(bytes, "byte"), Plural(calls, "call"));
+}
+
+}  // namespace cltape

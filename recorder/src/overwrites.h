@@ -1,0 +1,12 @@
+// Uploaded bytes can't matter if the recording overwrites them before anything can read them.
+#pragma once
+
+#include "recorded_call.h"
+
+namespace cltape {
+
+// Those of the packed bytes `packed` of a call's own upload, at `place` in its object, for which the calls
+// that follow don't prove that.
+Ranges NotOverwritten(const RecordedCall& upload, const Region& place, const Ranges& packed);
+
+}  // namespace cltape

@@ -1,0 +1,113 @@
+#include "pending_downloads.h"
+
+#include <algorithm>
+
+namespace cltape {
+namespace {
+
+struct Run {
+  Range addresses;
+  uint64_t packed;
+};
+
+std::vector<Run> RunsOf(const HostAccess& access) {
+  std::vector<Run> runs;
+  access.region.ForEachRun({0, access.region.size()}, [&](uint64_t offset, uint64_t packed, uint64_t size) {
+    runs.push_back({{reinterpret_cast<uintptr_t>(access.base) + offset, size}, packed});
+  });
+  return runs;
+}
+
+}  // namespace
+
+void PendingDownloads::Add(PendingDownload download) {
+  longest_ = std::max(by_address_.empty() ? 0 : longest_, download.access.region.span().size);
+  const auto shared = std::make_shared<PendingDownload>(std::move(download));
+  by_command_.emplace(shared->command.get(), by_address_.emplace(shared->access.begin(), shared));
+}
+
+std::vector<DownloadPtr> PendingDownloads::Take(const std::vector<CommandPtr>& commands) {
+  std::vector<DownloadPtr> taken;
+  for (const CommandPtr& command : commands) {
+    const auto [first, last] = by_command_.equal_range(command.get());
+    for (auto entry = first; entry != last; ++entry) {
+      taken.push_back(entry->second->second);
+      by_address_.erase(entry->second);
+    }
+    by_command_.erase(first, last);
+  }
+  return taken;
+}
+
+std::vector<DownloadPtr> PendingDownloads::Overlapping(const HostAccess& access, uint64_t before) const {
+  std::vector<DownloadPtr> found;
+  for (auto entry = std::make_reverse_iterator(by_address_.lower_bound(access.end()));
+       entry != by_address_.rend() && entry->first + longest_ > access.begin(); ++entry) {
+    const PendingDownload& download = *entry->second;
+    if (download.access.end() <= access.begin() || download.command->call() >= before || download.command->failed()) {
+      continue;
+    }
+    found.push_back(entry->second);
+    // A staging area or shared memory can have thousands pending; the latest one hides the others.
+    const bool covers = download.access.base == access.base && download.access.region == access.region;
+    const auto first_here = std::make_reverse_iterator(by_address_.lower_bound(entry->first));
+    if (covers) entry = std::prev(first_here);
+  }
+  std::ranges::sort(found, {}, [](const DownloadPtr& download) { return download->command->call(); });
+  return found;
+}
+
+std::vector<CommandPtr> PendingDownloads::CommandsOn(const Object& memory) const {
+  std::vector<CommandPtr> commands;
+  for (const auto& [address, download] : by_address_) {
+    if (download->access.memory.get() == &memory) commands.push_back(download->command);
+  }
+  return commands;
+}
+
+size_t PendingDownloads::CountReads() const {
+  return std::ranges::count_if(
+      by_address_, [](const auto& entry) { return entry.second->slot == 0 && !entry.second->command->failed(); });
+}
+
+std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& step, cl_int status,
+                                          const PendingDownloads& pending) {
+  std::vector<CommandPtr> known;
+  std::vector<CommandPtr> newly;
+  if (call.function == Function::kSetEventCallback) {
+    const Event* event = As<Event>(step.Named(call, Param::kEvent));
+    if (event != nullptr && event->command && status < 0) Command::Fail(event->command, newly);
+    if (event != nullptr && event->command && status == CL_COMPLETE) known = {event->command};
+  } else if (call.function == Function::kEnqueueSVMFree) {
+    known = step.implied;
+    known.insert(known.end(), step.waits.begin(), step.waits.end());
+  } else if (call.function == Function::kSetMemObjectDestructorCallback && !step.uses.empty()) {
+    known = pending.CommandsOn(*step.uses[0].object);
+  }
+  for (const CommandPtr& command : known) Command::Complete(command, newly);
+  std::ranges::sort(newly, {}, &Command::call);
+  return newly;
+}
+
+std::vector<Feed> FeedsOf(const HostAccess& upload, const std::vector<DownloadPtr>& downloads) {
+  std::vector<Feed> feeds;
+  if (downloads.empty()) return feeds;
+  const std::vector<Run> wanted = RunsOf(upload);
+  for (const DownloadPtr& download : downloads) {
+    const std::vector<Run> filled = RunsOf(download->access);
+    for (auto to = wanted.begin(), from = filled.begin(); to != wanted.end() && from != filled.end();) {
+      const Range both = Intersection(to->addresses, from->addresses);
+      if (!both.empty()) {
+        download->feeds = true;
+        feeds.push_back({{to->packed + both.offset - to->addresses.offset, both.size},
+                         download->call,
+                         download->slot,
+                         from->packed + both.offset - from->addresses.offset});
+      }
+      ++(to->addresses.end() < from->addresses.end() ? to : from);
+    }
+  }
+  return feeds;
+}
+
+}  // namespace cltape

@@ -1,0 +1,57 @@
+// Reads, maps and shared memory whose bytes the program can't yet know to have arrived.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "cltape/host_access.h"
+#include "cltape/records.h"
+
+namespace cltape {
+
+struct RecordedCall;
+
+struct PendingDownload {
+  HostAccess access;
+  CommandPtr command;
+  uint64_t call = 0;  // Its number in the trace.
+  uint32_t slot = 0;
+  std::shared_ptr<RecordedCall> recorded = {};  // In a replay.
+  bool feeds = false;                           // An upload refers to it.
+};
+using DownloadPtr = std::shared_ptr<PendingDownload>;
+
+class PendingDownloads {
+ public:
+  void Add(PendingDownload download);
+
+  // Removes and returns those of these commands, in their order.
+  std::vector<DownloadPtr> Take(const std::vector<CommandPtr>& commands);
+
+  // Those that write between the first and the last byte of `access`, and come from live calls before
+  // `before`; earliest first.
+  std::vector<DownloadPtr> Overlapping(const HostAccess& access, uint64_t before) const;
+
+  // The commands that have one from this memory object.
+  std::vector<CommandPtr> CommandsOn(const Object& memory) const;
+
+  // How many are reads or maps, and not shared memory.
+  size_t CountReads() const;
+
+ private:
+  using Index = std::multimap<const char*, DownloadPtr>;
+  Index by_address_;
+  std::multimap<const Command*, Index::iterator> by_command_;
+  uint64_t longest_ = 0;
+};
+
+// Marks as complete what a callback with this status lets the program know to be, as Model::Learn does
+// for a call. `call` and `step` are those that registered it.
+std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& step, cl_int status,
+                                          const PendingDownloads& pending);
+
+// The bytes of an upload that these downloads will fill.
+std::vector<Feed> FeedsOf(const HostAccess& upload, const std::vector<DownloadPtr>& downloads);
+
+}  // namespace cltape

@@ -1,0 +1,307 @@
+#include "recording.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+
+#include "build_inputs.h"
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+#include "device_timer.h"
+#include "extension_filter.h"
+#include "forks.h"
+#include "interview.h"
+
+namespace cltape {
+namespace {
+
+// The calls that this thread is in, innermost first.
+class Frame {
+ public:
+  Frame(const Recording* recording, uint64_t call) : recording_(recording), call_(call), outer_(innermost) {
+    innermost = this;
+  }
+  ~Frame() { innermost = outer_; }
+  Frame(const Frame&) = delete;
+  Frame& operator=(const Frame&) = delete;
+
+  static uint64_t CallOf(const Recording* recording) {
+    const Frame* frame = innermost;
+    while (frame != nullptr && frame->recording_ != recording) frame = frame->outer_;
+    return frame != nullptr ? frame->call_ : 0;
+  }
+
+ private:
+  static inline thread_local const Frame* innermost = nullptr;
+  const Recording* recording_;
+  uint64_t call_;
+  const Frame* outer_;
+};
+
+// A clock read costs more than most calls.
+std::optional<uint64_t> TimeOf(const FunctionInfo& info) {
+  if (info.category < Category::kBuild) return std::nullopt;
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// The event's commands may start, and their callbacks run, before the driver returns.
+std::vector<CommandPtr> SetUserEventEarly(const CallRecord& record, const Step& step) {
+  std::vector<CommandPtr> newly;
+  const Event* event = As<Event>(step.Named(record, Param::kEvent));
+  if (event == nullptr || event->parent || !event->command) return newly;
+  const auto status = static_cast<cl_int>(record[Param::kExecutionStatus].number);
+  if (status == CL_COMPLETE) Command::Complete(event->command, newly);
+  if (status < 0) Command::Fail(event->command, newly);
+  return newly;
+}
+
+}  // namespace
+
+struct Recording::Registration {
+  Callback callback;
+  TracedCall entry;
+  Step step;
+  ObjectPtr subject;  // The object whose handle the callback gets.
+  bool returned = false;
+};
+
+Recording::Recording(Backend& driver, const std::string& path, uint64_t run, const RecordOptions& options)
+    : driver_(driver),
+      top_(&driver),
+      options_(options),
+      writer_(path, run,
+              {.program = program_invocation_short_name,
+               .from_source = options.from_source,
+               .passthrough = options.passthrough,
+               .timing = options.timing},
+              {program_invocation_short_name, static_cast<uint64_t>(getpid()), static_cast<uint64_t>(getppid())},
+              options.on_failure),
+      data_(writer_, model_.objects()) {
+  if (!options.passthrough) {
+    filter_ = std::make_unique<ExtensionFilter>(*top_, [this](const std::string& name) {
+      NoteOnce(Note::Kind::kRemark, Format("{} was hidden from the program, as cltape can't record it", Quote(name)));
+    });
+    top_ = filter_.get();
+  }
+  if (options.timing) {
+    timer_ = std::make_unique<DeviceTimer>(
+        *top_, [this] { return Frame::CallOf(this); }, [this](const DeviceTimes& times) { writer_.Write(times); });
+    top_ = timer_.get();
+  }
+}
+
+Recording::~Recording() = default;
+
+void Recording::Handle(Call& call) {
+  if (options_.from_source && binaries_.IsForeign(call)) return BinaryOrigins::Refuse(call);
+  if (closed_ || writer_.failed()) {
+    Invoke(*top_, call);
+    if (!options_.from_source) return;
+    for (const std::string_view binary : AnsweredBinaries(call, driver_)) binaries_.Add(binary);
+    return;
+  }
+  const FunctionInfo& info = call.info();
+  ObjectTable& objects = model_.objects();
+  TracedCall record;
+
+  std::unique_lock lock(mutex_);
+  DecodeEntry(call, objects, record);
+  if (record[Role::kArgument].bytes.size() == sizeof(void*)) {
+    lock.unlock();
+    const bool foreign = IsForeignMemoryArgument(driver_, record);
+    lock.lock();
+    if (foreign) NameForeignArgument(record, objects);
+  }
+  record.number = ++last_call_;
+  record.entry_time = TimeOf(info);
+  writer_.WriteEntry(record);
+  const Frame frame(this, record.number);
+  Step step = model_.Begin(record);
+  DataRecorder::Plan plan = data_.Before(record, step);
+  if (info.category == Category::kBuild) AddIncludes(record, step);
+  if (info.id == Function::kSetUserEventStatus) data_.Completed(SetUserEventEarly(record, step));
+  std::shared_ptr<Registration> registration;
+  if (const Callback callback(call); callback) {
+    const bool has_subject = info.returns == Returns::kStatus && !step.uses.empty();
+    registration = std::make_shared<Registration>(
+        Registration{callback, record, step, has_subject ? step.uses[0].object : nullptr});
+    if (has_subject) ObjectTable::Pin(*registration->subject);
+  }
+  lock.unlock();
+
+  ObservedCall observed(call);
+  if (registration) {
+    InvokeWithCallback(observed.call(), registration);
+  } else {
+    Invoke(*top_, observed.call());
+  }
+  observed.Finish();
+  record.result_time = TimeOf(info);
+  std::vector<std::string> code;
+  if (call.status() == CL_SUCCESS) AskDriver(observed.call(), record, step, code);
+
+  lock.lock();
+  if (registration) {
+    record.result = registration->entry.result;
+    registration->returned = true;
+  }
+  DecodeOutcome(observed, objects, record);
+  if (record.succeeded()) {
+    DescribeResults(record, lock);
+    for (const Description& description : record.descriptions) {
+      if (const ObjectPtr& object = step.Find(description.object)) Describe(*object, description);
+    }
+    if (record.Output(Role::kAnswer).type == Value::Type::kPointer && record.AnswerInfo().type == AnswerType::kCode) {
+      record.transfers.push_back({.purpose = Purpose::kAnswer, .data = MakeData(observed.answer(), data_.sink())});
+    }
+    data_.Accepted(record, step, plan, lock);
+  } else if (info.category != Category::kBuild) {
+    record.transfers.clear();
+  }
+  model_.End(record, step);
+  if (record.succeeded()) {
+    if (call.Has(Param::kStrings) && !code.empty() && !step.created.empty()) {
+      step.created[0]->Part<ProgramSource>().text = std::move(code[0]);
+    }
+    data_.After(record, step, plan, lock);
+    NoteLimits(record);
+  }
+  writer_.WriteResult(record);
+  data_.Completed(Model::Learn(record, step));
+  // Objects and commands are only ever let go of under the lock.
+  step = {};
+  plan = {};
+}
+
+void Recording::AddIncludes(TracedCall& record, const Step& step) {
+  const Includes includes = FindIncludes(record, step);
+  for (uint32_t i = 0; i < includes.files.size(); ++i) {
+    const IncludedFile& file = includes.files[i];
+    record.transfers.push_back(
+        {.purpose = Purpose::kHeader, .slot = i, .name = file.name, .data = MakeData(file.text, data_.sink())});
+  }
+  for (const std::string& target : includes.unresolved) {
+    NoteOnce(Note::Kind::kLimit,
+             Format("a kernel has {}, whose file cltape can't work out; a replay does not check that file",
+                    Quote("#include " + target)));
+  }
+}
+
+// What needs neither the lock nor the names of new objects.
+void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code) {
+  for (const Use& use : step.uses) {
+    if (!use.adopts) continue;
+    if (auto description = DescribeObject(driver_, use.object->name, use.object->handle))
+      record.descriptions.push_back(*description);
+  }
+  code = DecodeCode(call);
+  const Purpose purpose = call.Has(Param::kStrings) ? Purpose::kSource : Purpose::kBinary;
+  for (uint32_t i = 0; i < code.size(); ++i) {
+    record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(code[i], data_.sink())});
+  }
+  if (!options_.from_source && binaries_.IsForeign(call)) {
+    NoteOnce(Note::Kind::kLimit,
+             "the program loaded a kernel binary that was not made in this run. If it came from a cache, "
+             "record with --from-source, so that the replay does not depend on what the cache holds");
+  }
+  uint32_t slot = 0;
+  for (const std::string_view binary : AnsweredBinaries(call, driver_)) {
+    binaries_.Add(binary);
+    record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot++, .data = MakeData(binary, data_.sink())});
+  }
+  if (call.info().result_kind != ObjectKind::kContext) return;
+  for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result()))) {
+    const std::lock_guard lock(notes_mutex_);
+    if (std::ranges::find(devices_, device) == devices_.end()) writer_.Write(devices_.emplace_back(device));
+  }
+}
+
+// Kernels made all at once, and memory shared with a graphics API, have no details in their calls.
+void Recording::DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock) {
+  std::vector<Value> objects;
+  if (record.function == Function::kCreateKernelsInProgram) objects = record.Output(Role::kAnswer).items;
+  if (record.info().extension && IsMemory(record.result.object.kind)) objects = {record.result};
+  if (objects.empty()) return;
+  lock.unlock();
+  for (const Value& object : objects) {
+    if (auto description = DescribeObject(driver_, object.object, object.pointer))
+      record.descriptions.push_back(*description);
+  }
+  lock.lock();
+}
+
+void Recording::InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration) {
+  InvokeIntercepted(*top_, call,
+                    [self = shared_from_this(), registration, depth = ForkDepth()](const Notification& note) {
+                      if (depth != ForkDepth() || self->closed_) return registration->callback(note);
+                      self->Notify(*registration, note);
+                    });
+}
+
+void Recording::Notify(Registration& registration, const Notification& note) {
+  TracedCall& entry = registration.entry;
+  std::unique_lock lock(mutex_);
+  if (entry.function == Function::kLinkProgram && !registration.returned && note.handle != nullptr) {
+    entry.result = Value::Object(model_.objects().NextName(ObjectKind::kProgram), note.handle);
+    model_.End(entry, registration.step);
+  }
+  data_.Completed(LearnFromCallback(entry, registration.step, note.status, data_.pending()));
+  CallbackBegin begin{entry.number, note.status, note.error_text != nullptr ? note.error_text : ""};
+  if (note.private_info != nullptr)
+    begin.private_info.assign(static_cast<const char*>(note.private_info), note.private_size);
+  begin.inside_call = Frame::CallOf(this);
+  writer_.Write(begin);
+  lock.unlock();
+  registration.callback(note);
+  lock.lock();
+  writer_.Write(CallbackEnd{entry.number});
+  if (registration.subject) model_.objects().Unpin(std::exchange(registration.subject, nullptr));
+  registration.step = {};
+}
+
+void Recording::NoteLimits(const CallRecord& record) {
+  const char* limit = nullptr;
+  if (record.function == Function::kEnqueueNativeKernel) {
+    limit = "the program runs a native kernel; a replay does not call it, so what it does to host memory is missing";
+  } else if (record.function == Function::kSVMAlloc && (record[Param::kFlags].number & CL_MEM_SVM_ATOMICS) != 0) {
+    limit = "the program uses SVM atomics; a replay can't show what a kernel does to that memory while it runs";
+  } else if (record.function == Function::kSetKernelArgSVMPointer &&
+             record[Param::kArgValue].type == Value::Type::kPointer) {
+    limit =
+        "the program passes plain host memory to a kernel (system SVM); a replay neither checks nor fills that memory";
+  } else if (record.info().extension && record.info().category == Category::kCommand) {
+    limit = "the program shares memory with OpenGL or EGL; a replay neither checks nor changes what is drawn";
+  } else if (record.info().returns == Returns::kFunction && !record.result.null() &&
+             FindFunction(record[Param::kFuncName].bytes) == nullptr) {
+    return NoteOnce(Note::Kind::kNotReplayable, Format("calls to {} are not recorded, so this trace can't be replayed",
+                                                       Quote(record[Param::kFuncName].bytes)));
+  }
+  if (limit != nullptr) NoteOnce(Note::Kind::kLimit, limit);
+}
+
+void Recording::NoteOnce(Note::Kind kind, const std::string& text) {
+  const std::lock_guard lock(notes_mutex_);
+  if (!notes_.insert(text).second) return;
+  writer_.Write(Note{kind, Frame::CallOf(this), text});
+  if (kind != Note::Kind::kRemark) Warn("warning: " + text);
+}
+
+void Recording::NoteExit(int status) {
+  const uint64_t inside_call = Frame::CallOf(this);
+  if (timer_ && inside_call == 0) timer_->Collect();
+  const std::lock_guard lock(mutex_);
+  if (const size_t reads = data_.pending().CountReads(); reads != 0 && inside_call == 0) {
+    NoteOnce(Note::Kind::kLimit,
+             Format("the program never waited for {}; a replay does not deliver those bytes", Plural(reads, "read")));
+  }
+  writer_.Write(Exit{status, inside_call});
+}
+
+void Recording::Close() {
+  if (closed_.exchange(true)) return;
+  NoteExit(0);
+  writer_.Close();
+}
+
+}  // namespace cltape

@@ -1,0 +1,64 @@
+// One process's recording: passes each call on, and writes what the program gave and got.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "binary_origins.h"
+#include "cltape/callback.h"
+#include "cltape/decode.h"
+#include "cltape/recorder.h"
+#include "data_recorder.h"
+
+namespace cltape {
+
+class DeviceTimer;
+
+// Callbacks keep it alive, as they can come after the recorder has gone.
+class Recording : public std::enable_shared_from_this<Recording> {
+ public:
+  // Throws FileError.
+  Recording(Backend& driver, const std::string& path, uint64_t run, const RecordOptions& options);
+  ~Recording();
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+
+  void Handle(Call& call);
+  void NoteExit(int status);
+
+  // Throws FileError if a write has failed.
+  void Close();
+
+ private:
+  struct Registration;
+
+  void InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration);
+  void Notify(Registration& registration, const Notification& note);
+  void AddIncludes(TracedCall& record, const Step& step);
+  void AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code);
+  void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);
+  void NoteLimits(const CallRecord& record);
+  void NoteOnce(Note::Kind kind, const std::string& text);
+
+  Backend& driver_;
+  Backend* top_;  // The driver, under the layers below.
+  std::unique_ptr<Backend> filter_;
+  std::unique_ptr<DeviceTimer> timer_;
+  RecordOptions options_;
+  BinaryOrigins binaries_;
+  TraceWriter writer_;
+  std::atomic<bool> closed_ = false;
+
+  std::mutex mutex_;  // Never held while the driver or the program runs.
+  Model model_;
+  DataRecorder data_;
+  uint64_t last_call_ = 0;
+
+  std::mutex notes_mutex_;
+  std::set<std::string> notes_;
+  std::vector<DeviceInfo> devices_;
+};
+
+}  // namespace cltape

@@ -1,0 +1,325 @@
+#include "replay.h"
+
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+
+#include "cltape/decode.h"
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+
+namespace cltape {
+namespace {
+
+uint64_t ThisThread() {
+  static std::atomic<uint64_t> last = 0;
+  thread_local const uint64_t number = ++last;
+  return number;
+}
+
+// The recorded processes that this one may be, likeliest first. A program under another name may be any.
+std::vector<uint32_t> Candidates(const TraceReader& trace, const LedgerEntry& ledger) {
+  std::vector<uint32_t> all;
+  std::vector<uint32_t> named;
+  for (uint32_t i = 0; i < trace.processes().size(); ++i) {
+    all.push_back(i);
+    if (trace.processes()[i].program == program_invocation_short_name) named.push_back(i);
+  }
+  std::vector<uint32_t> candidates = named.empty() ? all : named;
+  const auto unclaimed = std::ranges::find_if(candidates, [&](uint32_t process) { return ledger.Claim(process); });
+  std::ranges::rotate(candidates, unclaimed);
+  return candidates;
+}
+
+}  // namespace
+
+std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path) {
+  auto trace = std::make_shared<const TraceReader>(path);
+  const Integrity& integrity = trace->integrity();
+  if (integrity.state == Integrity::State::kTruncated || integrity.state == Integrity::State::kDamaged) {
+    throw IncompleteTrace(Format("{} is {}", Quote(path), integrity.reason));
+  }
+  if (trace->header().no_data) throw FileError(Format("{} was recorded without its data", Quote(path)));
+  return trace;
+}
+
+Explanation ExplainLeftOut(Script& script, const RecordedCall& owed) {
+  return ExplainCall(script, owed, " was left out: the program ended without it");
+}
+
+Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
+    : trace_(std::move(trace)),
+      options_(std::move(options)),
+      rules_(options_.ignore),
+      progress_(options_.ledger),
+      candidates_(Candidates(*trace_, progress_)),
+      matcher_(OpenScript(candidates_.front())),
+      explainer_(matcher_, model_.objects()),
+      lookup_(matcher_),
+      data_(trace_, model_.objects(), matcher_),
+      callbacks_(mutex_, model_.objects(), [this](const CallRecord& call, const Step& step, cl_int status) {
+        try {
+          if (!failure_) Completed(LearnFromCallback(call, step, status, data_.pending()));
+        } catch (const Error&) {
+          Fail();
+        }
+      }) {
+  if (candidates_.size() > 1) matcher_.KeepLog();
+  NoteProgress();
+}
+
+Script& Replay::OpenScript(uint32_t process) {
+  return *scripts_.emplace_back(std::make_unique<Script>(trace_, process, rules_));
+}
+
+bool Replay::TryOtherProcesses(const std::function<bool()>& accept) {
+  const uint32_t current = matcher_.script().process();
+  for (const uint32_t process : candidates_) {
+    if (process == current) continue;
+    if (matcher_.Switch(OpenScript(process), accept)) return true;
+    scripts_.pop_back();
+  }
+  return false;
+}
+
+void Replay::Handle(Call& call) {
+  if (trace_->header().from_source && binaries_.IsForeign(call)) return BinaryOrigins::Refuse(call);
+  CallRecord record;
+  Lock lock(mutex_);
+  try {
+    if (!failure_) return Play(call, record, lock);
+  } catch (const Error&) {
+    Fail();
+  }
+  call.Fail(call.info().category == Category::kRelease ? CL_SUCCESS : CL_INVALID_OPERATION);
+}
+
+void Replay::Play(Call& call, CallRecord& record, Lock& lock) {
+  if (first_thread_ == 0) first_thread_ = ThisThread();
+  many_threads_ |= first_thread_ != ThisThread();
+  DecodeEntry(call, model_.objects(), record);
+  const auto attempt = IsOrdered(record) ? &Replay::TryOrdered : &Replay::TryLookup;
+  for (bool last_try = false; !(this->*attempt)(call, record, last_try, lock);) last_try = !WaitForProgress(lock);
+}
+
+bool Replay::OthersMayHelp() const { return many_threads_ || matcher_.script().threads() > 1; }
+
+bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& lock) {
+  record.number = ++calls_;
+  Step step = model_.Begin(record);
+  LiveInputs inputs(data_, call, record, step);
+  const Attempt attempt{record, step, inputs, ThisThread()};
+  Match match = matcher_.Find(attempt);
+  if (match.outcome == Match::Outcome::kRepeatedFlush) return call.Return(nullptr), true;
+  if (match.outcome != Match::Outcome::kMatched) {
+    const bool may_come = match.outcome == Match::Outcome::kNotYet && OthersMayHelp();
+    if (may_come && !last_try) return false;
+    if (TryOtherProcesses([&] { return matcher_.Find(attempt).outcome == Match::Outcome::kMatched; })) {
+      return TryOrdered(call, record, false, lock);
+    }
+    Explanation explanation = explainer_.Unmatched(attempt, match);
+    if (may_come)
+      explanation.Add("waited", Format("{} ms for another thread to make the call", options_.stall_time.count()));
+    Throw(explanation);
+  }
+  if (match.recorded->call[Role::kArgument].object && !record[Role::kArgument].object &&
+      !match.recorded->call.descriptions.empty() && record[Role::kArgument].bytes.size() == sizeof(void*)) {
+    NameForeignArgument(record, model_.objects());
+    step = model_.Begin(record);
+    ApplyDescriptions(record, step, match.recorded->call);
+  }
+  CountUnchecked(match.inputs.unchecked);
+  Apply(call, record, step, inputs, match.recorded, lock);
+  return true;
+}
+
+void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const RecordedPtr& recorded,
+                   Lock& lock) {
+  if (!recorded->call.returned) {
+    matcher_.Commit(record, step, recorded, ThisThread());
+    NoteProgress();
+    return NeverReturn(*recorded, lock);
+  }
+  Serving serving(call, record, step, *recorded, model_.objects(), matcher_);
+  serving.Serve(binaries_);
+  DataPlayer::Plan plan = DataPlayer::Before(record, step, inputs);
+  model_.End(record, step);
+  serving.Settle();
+  matcher_.Commit(record, step, recorded, ThisThread());
+  data_.After(recorded, step, inputs, std::move(plan));
+  callbacks_.Register(call, record, step, recorded);
+  NoteProgress();
+
+  // A wait that failed in the recording may have done so because a user event was set to an error.
+  const bool waits =
+      IsBlocking(record) && (record.succeeded() || record.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  const auto failed = [&] { return !record.succeeded() && std::ranges::any_of(step.waits, &Command::failed); };
+  while (waits && step.gated() && !failed()) {
+    if (WaitForProgress(lock)) continue;
+    const auto& pending = matcher_.script().pending();
+    const auto setter = std::ranges::find(pending, Function::kSetUserEventStatus,
+                                          [](const auto& entry) { return entry.second->call.function; });
+    const std::string why = Format("did not come within {} ms", options_.stall_time.count());
+    Throw(setter != pending.end()
+              ? explainer_.About(*setter->second, Format(" {}, and call {} waits for it", why, recorded->call.number))
+              : explainer_.About(*recorded, " waits for a user event, whose status " + why));
+  }
+  Completed(Model::Learn(record, step));
+  callbacks_.AfterCall(*recorded, lock);
+}
+
+bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock) {
+  Step step = model_.Begin(record);
+  const bool plain = IsPlainReferenceChange(record, step);
+  // A retain or a release that the program may make is in the script only if it failed.
+  const Series* series =
+      plain ? matcher_.script().answers().Find(QueryKey(record, step), {}, true) : lookup_.Find(record, step);
+  if (series == nullptr && plain) {
+    record.returned = true;
+    call.Return(nullptr);
+    model_.End(record, step);
+    Ended(record, step, lock);
+    return true;
+  }
+  if (series == nullptr) {
+    if (!matcher_.script().ended() && OthersMayHelp() && !last_try) return false;
+    if (!TryOtherProcesses([&] { return (series = lookup_.Find(record, step)) != nullptr; }))
+      Throw(explainer_.NeverRecorded(record));
+    NoteProgress();
+  }
+  const Lookup::Answer answer = lookup_.Next(*series, record, step);
+  if (!answer.recorded->call.returned) return NeverReturn(*answer.recorded, lock), true;
+  if (answer.never_ends) {
+    if (!polling_since_) polling_since_ = Clock::now();
+    if (Clock::now() - *polling_since_ > options_.stall_time) {
+      Explanation explanation = explainer_.NeverRecorded(record);
+      explanation.headline = explainer_.Now(record) +
+                             " goes on polling, but the recorded program never polled until the command was complete";
+      Throw(explanation);
+    }
+  }
+  ApplyDescriptions(record, step, answer.recorded->call);
+  Serving serving(call, record, step, *answer.recorded, model_.objects(), matcher_);
+  serving.Serve(binaries_);
+  model_.End(record, step);
+  serving.Settle();
+  for (size_t i = 0; i < std::min(step.uses.size(), answer.recorded->uses.size()); ++i) {
+    if (step.uses[i].adopts) matcher_.Bind(step.uses[i].object, answer.recorded->uses[i].name);
+  }
+  Ended(record, step, lock);
+  return true;
+}
+
+void Replay::Ended(const CallRecord& record, Step& step, Lock& lock) {
+  if (const std::vector<CommandPtr> known = Model::Learn(record, step); !known.empty()) Completed(known);
+  for (const ObjectPtr& object : step.destroyed) {
+    DiscardPages(*object);
+    if (object->name.kind == ObjectKind::kEvent) matcher_.Forget(*object);
+  }
+  callbacks_.AfterRelease(step, lock);
+}
+
+void Replay::NeverReturn(const RecordedCall& recorded, Lock& lock) {
+  if (const std::optional<int> status = recorded.script->ExitInside(recorded)) {
+    Warn(Format("the driver called exit({}) inside call {}, {}; so does the replay", *status, recorded.call.number,
+                FormatRecorded(recorded)));
+    lock.unlock();
+    std::exit(*status);
+  }
+  // In a whole trace, another thread ended the process meanwhile.
+  const Integrity& integrity = trace_->integrity();
+  while (integrity.state == Integrity::State::kComplete && WaitForProgress(lock)) {
+  }
+  Explanation explanation = explainer_.About(recorded, " never returned in the recording");
+  if (!integrity.reason.empty()) explanation.Add("trace", integrity.reason);
+  Throw(explanation);
+}
+
+void Replay::Completed(const std::vector<CommandPtr>& commands) {
+  data_.Completed(commands, [&](const RecordedCall& recorded, uint32_t slot, InputSource& inputs) {
+    InputComparison comparison;
+    CompareUpload(recorded, slot, inputs, comparison);
+    if (!comparison.differences.empty())
+      Throw(explainer_.Differs(recorded, recorded.call, inputs, comparison.differences[0]));
+    CountUnchecked(comparison.unchecked);
+  });
+  if (commands.empty()) return;
+  ++matches_;
+  progressed_.notify_all();
+}
+
+bool Replay::WaitForProgress(Lock& lock) {
+  const uint64_t before = matches_;
+  const bool progressed =
+      progressed_.wait_for(lock, options_.stall_time, [&] { return matches_ != before || failure_; });
+  if (failure_) std::rethrow_exception(failure_);
+  return progressed;
+}
+
+void Replay::NoteProgress() {
+  Script& script = matcher_.script();
+  const RecordedPtr owed = script.FirstOwed();
+  progress_->process = script.process();
+  progress_->work = matcher_.work();
+  progress_->owed = owed ? owed->call.number : 0;
+  for (const Note& note : script.TakeNotes()) {
+    if (warned_.insert(note.text).second) Warn("warning: in the recording, " + note.text);
+  }
+  polling_since_.reset();
+  ++matches_;
+  progressed_.notify_all();
+}
+
+void Replay::CountUnchecked(uint64_t bytes) {
+  progress_->unchecked_bytes += bytes;
+  progress_->unchecked_calls += bytes != 0 ? 1 : 0;
+}
+
+void Replay::Throw(const Explanation& explanation) const {
+  throw Mismatch(explanation.Report(options_.record_command));
+}
+
+// In a catch block.
+void Replay::Fail() {
+  if (failure_) return;
+  failure_ = std::current_exception();
+  progress_->failed = 1;
+  progressed_.notify_all();
+  callbacks_.Abandon();
+  try {
+    throw;
+  } catch (const Error& error) {
+    options_.on_mismatch ? options_.on_mismatch(error.what()) : Warn(error.what());
+  }
+}
+
+void Replay::Settle() {
+  Lock lock(mutex_);
+  try {
+    callbacks_.Settle(lock);
+  } catch (const Error&) {
+    Fail();
+  }
+}
+
+void Replay::Verify() {
+  Settle();
+  const Lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  Script& script = matcher_.script();
+  const RecordedPtr owed = script.FirstOwed();
+  if (owed && !TryOtherProcesses([&] { return !matcher_.script().FirstOwed(); })) Throw(ExplainLeftOut(script, *owed));
+  if (calls_ == 0 && first_thread_ == 0 && script.tick() > 1)
+    throw Mismatch("mismatch: the program made no OpenCL call");
+  if (trace_->integrity().state != Integrity::State::kComplete) {
+    throw IncompleteTrace(Format("{} is {}", Quote(trace_->path()), trace_->integrity().reason));
+  }
+  if (progress_->unchecked_bytes != 0) Warn(UncheckedRemark(progress_->unchecked_bytes, progress_->unchecked_calls));
+}
+
+uint64_t Replay::unchecked_bytes() {
+  const Lock lock(mutex_);
+  return progress_->unchecked_bytes;
+}
+
+}  // namespace cltape

@@ -1,0 +1,84 @@
+// One process's replay: matches each call, serves it, and stops at the first mismatch.
+#pragma once
+
+#include <exception>
+#include <set>
+
+#include "callback_player.h"
+#include "cltape/replayer.h"
+#include "data_player.h"
+#include "explanation.h"
+#include "ledger.h"
+#include "lookup.h"
+#include "serving.h"
+
+namespace cltape {
+
+// Throws FileError or IncompleteTrace if calls can't be compared with this trace.
+std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path);
+
+// Says that the program ended without a recorded call.
+Explanation ExplainLeftOut(Script& script, const RecordedCall& owed);
+
+class Replay {
+ public:
+  // The trace must have a process.
+  Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options);
+
+  void Handle(Call& call);
+  void Settle();
+  void Verify();
+  uint64_t unchecked_bytes();
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+  using Clock = std::chrono::steady_clock;
+
+  Script& OpenScript(uint32_t process);
+  bool TryOtherProcesses(const std::function<bool()>& accept);
+
+  void Play(Call& call, CallRecord& record, Lock& lock);
+  bool TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& lock);
+  bool TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock);
+  void Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const RecordedPtr& recorded, Lock& lock);
+  void Ended(const CallRecord& record, Step& step, Lock& lock);
+  void NeverReturn(const RecordedCall& recorded, Lock& lock);
+  void Completed(const std::vector<CommandPtr>& commands);
+
+  // Whether another thread could yet make the call that this one waits for.
+  bool OthersMayHelp() const;
+  // False if nothing was matched for the stall time. Throws if the replay fails meanwhile.
+  bool WaitForProgress(Lock& lock);
+  void NoteProgress();
+  void CountUnchecked(uint64_t bytes);
+
+  [[noreturn]] void Throw(const Explanation& explanation) const;
+  void Fail();
+
+  std::shared_ptr<const TraceReader> trace_;
+  ReplayOptions options_;
+  IgnoreRules rules_;
+  LedgerEntry progress_;
+  std::vector<uint32_t> candidates_;
+  std::vector<std::unique_ptr<Script>> scripts_;
+  BinaryOrigins binaries_;
+
+  std::mutex mutex_;
+  std::condition_variable progressed_;
+  uint64_t matches_ = 0;
+  uint64_t calls_ = 0;
+  uint64_t first_thread_ = 0;
+  bool many_threads_ = false;
+  std::optional<Clock::time_point> polling_since_;
+  std::exception_ptr failure_;
+  std::set<std::string> warned_;
+
+  Model model_;
+  Matcher matcher_;
+  Explainer explainer_;
+  Lookup lookup_;
+  DataPlayer data_;
+  CallbackPlayer callbacks_;  // Last, so that its threads end first.
+};
+
+}  // namespace cltape

@@ -1,0 +1,77 @@
+#include "cltape/replayer.h"
+
+#include <filesystem>
+
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+#include "forks.h"
+#include "replay.h"
+
+namespace cltape {
+namespace {
+
+std::shared_ptr<const TraceReader> OpenForReplay(const std::string& path) {
+  auto trace = OpenForMatching(path);
+  if (trace->header().passthrough) {
+    throw FileError(
+        Format("{} can't be replayed: it was recorded with --passthrough, so calls may be missing", Quote(path)));
+  }
+  if (trace->processes().empty())
+    throw FileError(Format("{} can't be replayed: its program made no OpenCL call", Quote(path)));
+  return trace;
+}
+
+}  // namespace
+
+class Replayer::Impl {
+ public:
+  Impl(const std::string& path, const ReplayOptions& options)
+      : absolute_path_(std::filesystem::absolute(path.empty() ? "." : path)),
+        replays_(std::make_shared<Replay>(OpenForReplay(path), options),
+                 [this, options] { return ReplayChild(options); }) {}
+
+  PerProcess<Replay>& replays() { return replays_; }
+
+ private:
+  std::shared_ptr<Replay> ReplayChild(const ReplayOptions& options) const {
+    try {
+      return std::make_shared<Replay>(OpenForReplay(absolute_path_), options);
+    } catch (const Error& error) {
+      options.on_mismatch ? options.on_mismatch(error.what()) : Warn(error.what());
+      return nullptr;
+    }
+  }
+
+  std::string absolute_path_;
+  PerProcess<Replay> replays_;
+};
+
+Replayer::Replayer(const std::string& path, const ReplayOptions& options)
+    : impl_(std::make_unique<Impl>(path, options)) {}
+
+Replayer::~Replayer() = default;
+
+void Replayer::Handle(Call& call) {
+  Replay* replay = impl_->replays().Get();
+  replay != nullptr ? replay->Handle(call) : call.Fail(CL_INVALID_OPERATION);
+}
+
+void Replayer::Verify() {
+  if (Replay* replay = impl_->replays().Made()) replay->Verify();
+}
+
+void Replayer::Settle() {
+  if (Replay* replay = impl_->replays().Made()) replay->Settle();
+}
+
+uint64_t Replayer::unchecked_bytes() const {
+  Replay* replay = impl_->replays().Made();
+  return replay != nullptr ? replay->unchecked_bytes() : 0;
+}
+
+void CheckReplayable(const std::string& path, const ReplayOptions& options) {
+  const IgnoreRules rules(options.ignore);
+  OpenForReplay(path);
+}
+
+}  // namespace cltape
