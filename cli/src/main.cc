@@ -15,9 +15,12 @@ namespace {
 // In the order of --help.
 std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   std::vector<std::unique_ptr<Subcommand>> all;
+  all.push_back(NewRecord());
+  all.push_back(NewReplay());
   all.push_back(NewRun());
-  all.push_back(MakeDump());
-  all.push_back(MakeCheck());
+  all.push_back(NewDump());
+  all.push_back(NewCheck());
+  all.push_back(NewDiff());
   return all;
 }
 

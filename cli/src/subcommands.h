@@ -7,8 +7,11 @@
 
 namespace cltape::cli {
 
+std::unique_ptr<Subcommand> NewCheck();
+std::unique_ptr<Subcommand> NewDiff();
+std::unique_ptr<Subcommand> NewDump();
+std::unique_ptr<Subcommand> NewRecord();
+std::unique_ptr<Subcommand> NewReplay();
 std::unique_ptr<Subcommand> NewRun();
-std::unique_ptr<Subcommand> MakeCheck();
-std::unique_ptr<Subcommand> MakeDump();
 
 }  // namespace cltape::cli

@@ -1,0 +1,74 @@
+// cltape replay: answers a program from a trace, and judges whether it did what was recorded.
+#include <filesystem>
+
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+#include "cltape/replayer.h"
+#include "ignore_option.h"
+#include "launch_options.h"
+#include "launcher.h"
+#include "subcommands.h"
+
+namespace cltape::cli {
+namespace {
+
+std::string RecordCommand(const std::string& path, const std::vector<std::string>& program) {
+  // It travels in an environment variable, and exec refuses a very long one.
+  constexpr size_t kLimit = 4096;
+  std::string command = Format("cltape record -o {} --", ShellQuote(path));
+  for (const std::string& word : program) {
+    if (command.size() + word.size() > kLimit) return command + " ...";
+    command += " " + ShellQuote(word);
+  }
+  return command;
+}
+
+class ReplayCommand final : public Subcommand {
+ public:
+  Usage Describe() override {
+    return launch_.AddTo(
+        {.name = "replay",
+         .summary = "Answer a program from a trace, with no driver, and check that it does the same",
+         .details = Format("{}\n\nExample: cltape replay saxpy.cltape -- ./saxpy", kRulesHelp),
+         .options = {{.names = "FILE", .target = &path_, .help = "The trace", .required = true},
+                     IgnoreOption(ignore_),
+                     {.names = "--stall",
+                      .value = "SECONDS",
+                      .target = &stall_,
+                      .help = Format("How long to wait for a recorded call of another thread (default {})",
+                                     std::chrono::duration<double>(ReplayOptions().stall_time).count())}}});
+  }
+
+  int Run() override {
+    Settings settings = launch_.ToSettings();
+    settings.replay = std::filesystem::absolute(path_);
+    settings.ignore = ignore_;
+    settings.record_command = RecordCommand(path_, launch_.program());
+    settings.stall = ParseSeconds(stall_);
+    if (!stall_.empty() && !settings.stall) throw Error(Format("--stall: {} is not a time in seconds", Quote(stall_)));
+
+    ReplayOptions options = {.ignore = ignore_, .record_command = settings.record_command};
+    CheckReplayable(path_, options);
+
+    Launcher launcher(launch_.program());
+    const RunResult result = launcher.Run(settings);
+    if (result.reported == kExitFailure) return kExitFailure;  // Work that is left out then says nothing new.
+
+    options.ledger = LedgerFolder(result.report_folder);
+    const ReplayVerdict verdict = JudgeReplay(path_, options);
+    for (const std::string& message : verdict.messages) Warn(message);
+    return result.ExitStatus(verdict.passed ? kExitOk : kExitFinding);
+  }
+
+ private:
+  LaunchOptions launch_;
+  std::string path_;
+  std::vector<std::string> ignore_;
+  std::string stall_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subcommand> NewReplay() { return std::make_unique<ReplayCommand>(); }
+
+}  // namespace cltape::cli
