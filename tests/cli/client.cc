@@ -1,0 +1,98 @@
+// An OpenCL program for the launchers to run. It sets up a kernel, and then does what its arguments say, in order:
+//
+//   launch=N       launches the kernel with N as its argument, and prints "launched N"
+//   build=OPTIONS  builds a second program
+//   sleep=MS       sleeps
+//   wait           prints "waiting", and sleeps until a signal comes
+//   exit=N, _exit=N, raise=SIGNAL
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+namespace {
+
+constexpr int kExitCallFailed = 1;
+constexpr int kExitUnknownStep = 64;
+
+void Check(cl_int error) {
+  if (error != CL_SUCCESS) std::exit(kExitCallFailed);
+}
+
+class Client {
+ public:
+  Client() {
+    cl_platform_id platform = nullptr;
+    Check(clGetPlatformIDs(1, &platform, nullptr));
+    Check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device_, nullptr));
+    cl_int error = CL_SUCCESS;
+    context_ = clCreateContext(nullptr, 1, &device_, nullptr, nullptr, &error);
+    Check(error);
+    queue_ = clCreateCommandQueue(context_, device_, 0, &error);
+    Check(error);
+    kernel_ = clCreateKernel(Build(""), "tick", &error);
+    Check(error);
+  }
+
+  cl_program Build(const std::string& options) {
+    const char* source = "kernel void tick(uint n) {}";
+    cl_int error = CL_SUCCESS;
+    cl_program program = clCreateProgramWithSource(context_, 1, &source, nullptr, &error);
+    Check(error);
+    Check(clBuildProgram(program, 1, &device_, options.c_str(), nullptr, nullptr));
+    return program;
+  }
+
+  void Launch(uint32_t argument) {
+    const size_t count = 1;
+    Check(clSetKernelArg(kernel_, 0, sizeof argument, &argument));
+    Check(clEnqueueNDRangeKernel(queue_, kernel_, 1, nullptr, &count, nullptr, 0, nullptr, nullptr));
+    Check(clFinish(queue_));
+    std::printf("launched %u\n", argument);
+  }
+
+ private:
+  cl_device_id device_ = nullptr;
+  cl_context context_ = nullptr;
+  cl_command_queue queue_ = nullptr;
+  cl_kernel kernel_ = nullptr;
+};
+
+void Do(Client& client, const std::string& step, const std::string& value) {
+  const auto number = static_cast<uint32_t>(std::strtoul(value.c_str(), nullptr, 0));
+  if (step == "launch") {
+    client.Launch(number);
+  } else if (step == "build") {
+    client.Build(value);
+  } else if (step == "sleep") {
+    usleep(number * 1000);
+  } else if (step == "wait") {
+    std::puts("waiting");
+    pause();
+  } else if (step == "exit") {
+    std::exit(static_cast<int>(number));
+  } else if (step == "_exit") {
+    _exit(static_cast<int>(number));
+  } else if (step == "raise") {
+    std::raise(static_cast<int>(number));
+  } else {
+    std::exit(kExitUnknownStep);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  Client client;
+  for (int i = 1; i < argc; ++i) {
+    const std::string word = argv[i];
+    const size_t equals = word.find('=');
+    Do(client, word.substr(0, equals), word.substr(equals + 1));
+  }
+}
