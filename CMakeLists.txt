@@ -2,17 +2,23 @@ cmake_minimum_required(VERSION 3.25)
 project(cltape VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A mockable driver layer for OpenCL, with record and replay")
 
-option(CLTAPE_BUILD_TESTS "Build cltape's tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(CLTAPE_BUILD_TESTS "Build cltape's tests" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder api model trace backends recorder dropin cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(api)
+add_subdirectory(model)
+add_subdirectory(trace)
+add_subdirectory(backends)
+add_subdirectory(recorder)
+add_subdirectory(dropin)
+add_subdirectory(cli)
+
+if(PROJECT_IS_TOP_LEVEL OR CLTAPE_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
 
 if(CLTAPE_BUILD_TESTS)
   enable_testing()

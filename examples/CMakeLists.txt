@@ -1,0 +1,11 @@
+find_package(OpenCL REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(saxpy saxpy.c)
+target_link_libraries(saxpy PRIVATE OpenCL::OpenCL)
+
+add_executable(saxpy_backends saxpy_backends.cc)
+target_link_libraries(saxpy_backends PRIVATE cltape::cltape)
+
+add_custom_target(cltape_examples)
+add_dependencies(cltape_examples saxpy saxpy_backends)
