@@ -31,7 +31,7 @@ CommandPtr Command::Enqueued(uint64_t call, std::span<const CommandPtr> implied,
       // Nobody can ask about a command that only its successor holds, so a long run of launches with no
       // wait between them need not pile up.
       std::vector<CommandPtr>& chain = earlier->before_;
-      if (chain.size() == 1 && chain[0].use_count() == 1) chain = std::vector(std::move(chain[0]->before_));
+      while (chain.size() == 1 && chain[0].use_count() == 1) chain = std::vector(std::move(chain[0]->before_));
       command->before_.push_back(earlier);
     }
   }
