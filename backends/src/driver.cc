@@ -19,6 +19,12 @@ void* FindIcdEntry(const SharedLibrary& library) {
   return by_name != nullptr ? by_name(kName) : nullptr;
 }
 
+// Drivers leave this check to the loader.
+bool AsksForNoPlatforms(const Call& call) {
+  if (call.function() != Function::kGetPlatformIDs) return false;
+  return call.Get(call.Get(Role::kAnswer) != 0 ? Role::kCapacity : Role::kAnswerSize) == 0;
+}
+
 }  // namespace
 
 void Driver::Open() {
@@ -118,6 +124,7 @@ void Driver::Forward(Call& call) {
   void* entry = exported_[Index(call.function())];
   if (needs_loader_ && entry == nullptr) return Dispatch(call);
   if (entry == nullptr) return FailAsMissing(call);
+  if (needs_loader_ && AsksForNoPlatforms(call)) return call.Fail(CL_INVALID_VALUE);
   if (!needs_loader_ && tables_known_ && !EveryPlatformHas(call.function())) {
     DispatchKey key = KeyOf(call);
     if (key.kind == ObjectKind::kPlatform && key.object == nullptr) key.object = tables_.front().platform();
@@ -130,9 +137,7 @@ void Driver::Forward(Call& call) {
 void Driver::Dispatch(Call& call) {
   if (call.function() == Function::kUnloadCompiler) return call.Return(nullptr);
   DispatchKey key = KeyOf(call);
-  const bool takes_default = key.kind == ObjectKind::kPlatform && key.object == nullptr &&
-                             call.function() != Function::kUnloadPlatformCompiler;
-  if (takes_default && tables_known_ && !tables_.empty()) {
+  if (key.kind == ObjectKind::kPlatform && key.object == nullptr && tables_known_ && !tables_.empty()) {
     key.object = tables_.front().platform();
     if (call.Has(Param::kPlatform)) call.Set(Param::kPlatform, key.object);
   }

@@ -1,0 +1,1 @@
+cltape_test(model USES cltape_model)
