@@ -7,8 +7,10 @@
 #include "cltape/comparison.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/trace_reader.h"
 #include "cltape/trace_writer.h"
 #include "comparison_text.h"
+#include "earlier_file.h"
 #include "launch_options.h"
 #include "launcher.h"
 #include "subcommands.h"
@@ -47,6 +49,23 @@ RunResult RecordOnce(Launcher& launcher, Settings settings, Launcher::Output out
   return result;
 }
 
+// Whether the program asked for a platform, and got nowhere.
+bool FoundNoDriver(const std::string& path) {
+  const TraceReader trace(path);
+  if (!trace.devices().empty()) return false;
+  bool refused = false;
+  for (size_t process = 0; process < trace.processes().size(); ++process) {
+    RecordStream records = trace.Records(process);
+    while (const std::optional<Record> record = records.Next()) {
+      const auto* call = std::get_if<TracedCall>(&record->body);
+      if (call == nullptr || call->function != Function::kGetPlatformIDs) continue;
+      if (call->succeeded()) return false;
+      refused = refused || call->status == CL_PLATFORM_NOT_FOUND_KHR;
+    }
+  }
+  return refused;
+}
+
 // Lists the differences, and returns whether a replay can get past them once `varying` is left unchecked.
 bool Reconcile(const Comparison& comparison, int run, VaryingBytes& varying) {
   if (comparison.equal()) return true;
@@ -62,8 +81,9 @@ class RecordCommand final : public Subcommand {
     return launch_.AddTo(
         {.name = "record",
          .summary = "Run a program on the real driver, and write a trace",
-         .details = "An earlier trace of the same name is replaced at the program's first OpenCL call.\n\n"
-                    "Example: cltape record -o saxpy.cltape -- ./saxpy",
+         .details =
+             "An earlier trace of the same name is kept if the program makes no OpenCL call, or finds no platform.\n\n"
+             "Example: cltape record -o saxpy.cltape -- ./saxpy",
          .options = {{.names = "-o,--output",
                       .value = "FILE",
                       .target = &path_,
@@ -93,11 +113,20 @@ class RecordCommand final : public Subcommand {
 
     Launcher launcher(launch_.program());
     CheckWritable(path_);
+    const EarlierFile earlier(path_);
     input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
     const RunResult first = RecordOnce(launcher, settings_, Launcher::Output::kShown);
     if (first.reported != 0) return first.ExitStatus();
-    if (!first.called) HandleNoCall(first);
-    if (!first.called || runs_ == 1) return first.ExitStatus();
+    if (!first.called) {
+      HandleNoCall(first, earlier.exists());
+      return first.ExitStatus();
+    }
+    if (earlier.exists() && FoundNoDriver(path_)) {
+      earlier.Restore();
+      Warn(Format("warning: the program found no OpenCL platform, so the earlier {} is kept", path_));
+      return first.ExitStatus();
+    }
+    if (runs_ == 1) return first.ExitStatus();
     if (first.signal != 0) {
       Warn("the program is not run again, because its first run was cut short");
       return first.ExitStatus();
@@ -106,9 +135,7 @@ class RecordCommand final : public Subcommand {
   }
 
  private:
-  void HandleNoCall(const RunResult& result) const {
-    std::error_code missing;
-    const bool keep = fs::file_size(path_, missing) != 0 && !missing;
+  void HandleNoCall(const RunResult& result, bool keep) const {
     if (!keep) {
       CreateTrace(path_, NewRunId(),
                   {.program = fs::path(launch_.program().front()).filename(),

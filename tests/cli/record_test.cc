@@ -40,6 +40,8 @@ TEST_F(Recording, AFailedLaunchLeavesAnEarlierTraceAlone) {
   EXPECT_THAT(Record(Script("exit 7")), Ends(7, HasSubstr("the earlier t.cltape is kept")));
   EXPECT_THAT(Cltape(Words{"record", "-o", kTrace, "--driver", "libmissing.so", "--"} + Client()),
               FailsInOneLine("libmissing.so"));
+  EXPECT_THAT(Cltape(Words{"record", "-o", kTrace, "--"} + Client()),
+              Ends(1, HasSubstr("no OpenCL platform, so the earlier t.cltape is kept")));
   EXPECT_TRUE(ReadFile(folder / kTrace) == earlier);
 }
 
@@ -49,6 +51,12 @@ TEST_F(Recording, NoOpenClCallGetsAWarningWithTheUsualCauses) {
   const TraceReader trace(folder / kTrace);
   EXPECT_EQ(trace.Check().state, Integrity::State::kComplete);
   EXPECT_TRUE(trace.processes().empty());
+  EXPECT_THAT(Replay({"true"}), Mismatches());
+}
+
+TEST_F(Recording, ARunWithNoDriverCanBeRecorded) {
+  ASSERT_EQ(Cltape(Words{"record", "-o", kTrace, "--"} + Client()).status, 1);
+  EXPECT_THAT(Replay(Client()), Ends(1, ""));
 }
 
 TEST_F(Recording, ReplacesAnEarlierTrace) {
