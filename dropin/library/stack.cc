@@ -33,6 +33,12 @@ class FailedBackend final : public GenericBackend {
   }
 };
 
+int StatusFor(const std::exception& error) {
+  const bool is_finding =
+      dynamic_cast<const Mismatch*>(&error) != nullptr || dynamic_cast<const IncompleteTrace*>(&error) != nullptr;
+  return is_finding ? kExitFinding : kExitFailure;
+}
+
 }  // namespace
 
 // Libraries' destructors run in the last of the exit handlers, and a handler that is registered during
@@ -57,10 +63,8 @@ Stack::Stack() : reports_(Settings::ReportFolderFromEnvironment()) {
     settings = Settings::FromEnvironment();
     launched_ = !settings.report.empty();
     AddBackend(settings);
-  } catch (const IncompleteTrace& error) {
-    Report(kExitFinding, error.what());
   } catch (const std::exception& error) {
-    Report(kExitFailure, error.what());
+    Report(StatusFor(error), error.what());
   }
   if (parts_.empty()) {
     Push<FailedBackend>();
@@ -118,6 +122,7 @@ void Stack::Report(int status, const std::string& message) {
 void Stack::ForgetParent() {
   Stack& stack = *the_stack;
   stack.called_ = false;
+  stack.exit_begun_ = false;
   stack.mismatched_ = false;
   stack.status_ = 0;
 }
@@ -125,7 +130,7 @@ void Stack::ForgetParent() {
 // Before the program's older static objects are destroyed: its callbacks may need them.
 void Stack::BeginExit(int status, void* /*unused*/) {
   Stack& stack = *the_stack;
-  if (!stack.called_) return;
+  if (!stack.called_ || stack.exit_begun_.exchange(true)) return;
   try {
     if (stack.replayer_ != nullptr) stack.replayer_->Settle();
     if (stack.recorder_ != nullptr) stack.recorder_->NoteExit(status);
@@ -137,15 +142,14 @@ void Stack::BeginExit(int status, void* /*unused*/) {
 void Stack::EndExit(int status, void* /*unused*/) {
   Stack& stack = *the_stack;
   if (!stack.called_) return;
+  BeginExit(status, nullptr);  // A child of fork() may have made its first call in an exit handler.
   // Under a launcher, other processes may do the rest of the recorded work; it judges them together.
   if (stack.replayer_ != nullptr && !stack.launched_ && !stack.mismatched_) {
     std::fflush(stdout);
     try {
       stack.replayer_->Verify();
-    } catch (const Mismatch& mismatch) {
-      if (!stack.mismatched_) stack.Report(kExitFinding, mismatch.what());
     } catch (const std::exception& error) {
-      stack.Report(kExitFailure, error.what());
+      if (!stack.mismatched_) stack.Report(StatusFor(error), error.what());
     }
   }
   if (stack.status_ == 0 || stack.status_ == status) return;

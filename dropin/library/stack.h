@@ -55,6 +55,7 @@ class Stack {
 
   // These are for this process alone, and not for a child of fork().
   std::atomic<bool> called_ = true;
+  std::atomic<bool> exit_begun_ = false;
   std::atomic<bool> mismatched_ = false;
   std::atomic<int> status_ = 0;  // Of the reports that no launcher has seen.
 };

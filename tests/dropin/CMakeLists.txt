@@ -1,0 +1,33 @@
+find_package(OpenCL REQUIRED)
+
+# Its calls to its own functions must go through the dynamic linker, as they do in some real drivers.
+add_library(fake_vendor MODULE fake_vendor.cc)
+target_include_directories(fake_vendor SYSTEM PRIVATE ${CLTAPE_OPENCL_INCLUDE_DIR})
+target_compile_options(fake_vendor PRIVATE -fsemantic-interposition)
+target_link_libraries(fake_vendor PRIVATE Threads::Threads)
+
+# An ordinary program, linked to the system's loader.
+add_executable(dropin_client client.cc)
+target_link_libraries(dropin_client PRIVATE OpenCL::OpenCL)
+
+# A program that calls no OpenCL function by name, with and without the drop-in.
+foreach(program dropin_opener dropin_opener_alone)
+  add_executable(${program} opener.cc)
+  target_link_options(${program} PRIVATE LINKER:--as-needed)
+  target_link_libraries(${program} PRIVATE cltape::cltape)
+endforeach()
+target_link_libraries(dropin_opener PRIVATE cltape::opencl)
+set_target_properties(dropin_client dropin_opener dropin_opener_alone PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+cltape_test(dropin USES cltape::cltape cltape::opencl cltape_launch cltape_test_support)
+add_dependencies(dropin_test fake_vendor dropin_client dropin_opener dropin_opener_alone)
+target_compile_definitions(dropin_test PRIVATE
+  CLIENT="$<TARGET_FILE:dropin_client>"
+  DROPIN="$<TARGET_FILE:cltape_dropin>"
+  DROPIN_FOLDER="$<TARGET_FILE_DIR:cltape_dropin>"
+  FAKE_VENDOR="$<TARGET_FILE:fake_vendor>"
+  OPENER="$<TARGET_FILE:dropin_opener>"
+  OPENER_ALONE="$<TARGET_FILE:dropin_opener_alone>"
+  SANITIZED=$<BOOL:${CLTAPE_SANITIZE}>
+  SYSTEM_LOADER="${OpenCL_LIBRARY}")
