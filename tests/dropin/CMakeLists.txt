@@ -20,6 +20,7 @@ target_link_libraries(dropin_opener PRIVATE cltape::opencl)
 set_target_properties(dropin_client dropin_opener dropin_opener_alone PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+string(COMPARE NOTEQUAL "${CLTAPE_SANITIZE}" "" sanitized)
 cltape_test(dropin USES cltape::cltape cltape::opencl cltape_launch cltape_test_support)
 add_dependencies(dropin_test fake_vendor dropin_client dropin_opener dropin_opener_alone)
 target_compile_definitions(dropin_test PRIVATE
@@ -29,5 +30,5 @@ target_compile_definitions(dropin_test PRIVATE
   FAKE_VENDOR="$<TARGET_FILE:fake_vendor>"
   OPENER="$<TARGET_FILE:dropin_opener>"
   OPENER_ALONE="$<TARGET_FILE:dropin_opener_alone>"
-  SANITIZED=$<BOOL:${CLTAPE_SANITIZE}>
+  SANITIZED=${sanitized}
   SYSTEM_LOADER="${OpenCL_LIBRARY}")
