@@ -324,40 +324,6 @@ void DecodeBody(const Outline& outline, Record& record) {
   if (outline.body_field == F::kCheckpoint) ReadInto<Checkpoint>(record, outline.body);
 }
 
-TraceHeader DecodeHeader(std::string_view bytes) {
-  using F = field::Header;
-  TraceHeader header;
-  ForEachField(bytes, [&](const WireField& f) {
-    if (f.tag() == F::kWriter) header.writer = f.Bytes();
-    if (f.tag() == F::kProgram) header.program = f.Bytes();
-    if (f.tag() == F::kFromSource) header.from_source = f.Number() != 0;
-    if (f.tag() == F::kPassthrough) header.passthrough = f.Number() != 0;
-    if (f.tag() == F::kTiming) header.timing = f.Number() != 0;
-    if (f.tag() == F::kNoData) header.no_data = f.Number() != 0;
-  });
-  return header;
-}
-
-ProcessInfo DecodeProcess(std::string_view bytes) {
-  ProcessInfo process;
-  ForEachField(bytes, [&](const WireField& f) {
-    if (f.tag() == field::Process::kProgram) process.program = f.Bytes();
-    if (f.tag() == field::Process::kPid) process.pid = f.Number();
-    if (f.tag() == field::Process::kParentPid) process.parent_pid = f.Number();
-  });
-  return process;
-}
-
-DeviceInfo DecodeDevice(std::string_view bytes) {
-  DeviceInfo device;
-  ForEachField(bytes, [&](const WireField& f) {
-    if (f.tag() == field::Device::kName) device.name = f.Bytes();
-    if (f.tag() == field::Device::kPlatform) device.platform = f.Bytes();
-    if (f.tag() == field::Device::kDriverVersion) device.driver_version = f.Bytes();
-  });
-  return device;
-}
-
 Ending DecodeEnding(std::string_view bytes, size_t processes) {
   using F = field::Unchecked;
   Ending ending;
