@@ -14,6 +14,11 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+# Files of one target share most of their templates, so compiling them together halves a clean build.
+option(CLTAPE_UNITY "Compile the files of each target in batches" ON)
+set(CMAKE_UNITY_BUILD ${CLTAPE_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -24,6 +29,9 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-
                     $<$<BOOL:${CLTAPE_WERROR}>:-Werror>)
 # GCC 12 reports overlapping copies in std::string concatenation that can't happen (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+# In a batch, GCC takes each source for a header.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 if(CLTAPE_SANITIZE)
   add_compile_options(-fsanitize=${CLTAPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

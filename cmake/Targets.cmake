@@ -26,5 +26,6 @@ function(cltape_generate target)
       COMMAND Python3::Interpreter -B ${cltape_SOURCE_DIR}/api/generator/generate.py ${template} ${output}
       DEPENDS ${template} ${inputs} VERBATIM)
     target_sources(${target} PRIVATE ${output})
+    set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endforeach()
 endfunction()

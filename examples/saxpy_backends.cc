@@ -64,8 +64,35 @@ Vector Saxpy(cltape::ICL12& api, float a, Vector x, Vector y) {
   return result;
 }
 
+constexpr Vector kX = {0, 1, 2, 3, 4, 5, 6, 7};
+constexpr Vector kY = {10, 10, 10, 10, 10, 10, 10, 10};
+
+void Expect(bool holds) {
+  if (!holds) throw std::runtime_error("a result is wrong");
+}
+
+// This and the next are the README's snippets.
+void OnTheStub() {
+  cltape::StubBackend stub;
+  stub.SetReadValues<float>({1, 2, 3});
+  const Vector y = Saxpy(stub, 2, kX, kY);  // Vector Saxpy(cltape::ICL12& api, ...)
+  const cltape::StubCall first = stub.calls(cltape::Function::kSetKernelArg).at(0);
+  Expect(y[2] == 3 && first.Argument<float>(cltape::Param::kArgValue) == 2);
+}
+
+void RecordAndReplay(const std::string& trace) {
+  cltape::RealBackend real;
+  cltape::Recorder recorder(real, trace);
+  const Vector recorded = Saxpy(recorder, 2, kX, kY);
+  recorder.Close();  // Throws if the trace could not be written.
+
+  cltape::Replayer replayer(trace);  // No driver, no loader.
+  Expect(Saxpy(replayer, 2, kX, kY) == recorded);
+  replayer.Verify();  // Throws on a mismatch, or if recorded work was left out.
+}
+
 void Show(const char* title, cltape::ICL12& api) {
-  const Vector y = Saxpy(api, 2, {0, 1, 2, 3, 4, 5, 6, 7}, {10, 10, 10, 10, 10, 10, 10, 10});
+  const Vector y = Saxpy(api, 2, kX, kY);
   std::cout << title << ": y =";
   for (const float element : y) std::cout << ' ' << element;
   std::cout << '\n';
@@ -94,6 +121,8 @@ int main(int argc, char** argv) {
   try {
     if (argc != 2) throw std::runtime_error("name the trace to write");
     ShowAll(argv[1]);
+    OnTheStub();
+    RecordAndReplay(argv[1]);
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     std::cerr << "saxpy_backends: " << error.what() << '\n';

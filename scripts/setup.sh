@@ -32,6 +32,7 @@ test    piglit              command piglit
 test    python3-opencv      module  cv2
 test    python3-pyopencl    module  pyopencl
 clang   clang-16            command clang++-16
+clang   libclang-rt-16-dev  file    /usr/lib/llvm-16/lib/clang/16/lib
 lint    clang-format-16     command clang-format-16
 lint    clang-tidy-16       command clang-tidy-16
 lint    flake8              command flake8

@@ -38,7 +38,7 @@ std::string Contents(const Transfer& transfer) {
   return Format("{}, hash {}", ByteSize(data.size), ToString(digest).substr(0, kHashDigitsShown));
 }
 
-std::string Summary(const Transfer& transfer) {
+std::string TransferText(const Transfer& transfer) {
   std::string text(ToString(transfer.purpose));
   if (!transfer.name.empty()) text += ' ' + Quote(transfer.name);
   if (transfer.object) text += ' ' + ToString(transfer.object);
@@ -60,11 +60,11 @@ class Narrator {
       Model::Learn(call, step);  // Lets the model forget the commands that are complete.
     }
     std::string text = FormatCall(call, [this](ObjectName name) { return model_.Label(name); });
-    for (const Transfer& transfer : call.transfers) text += ' ' + Summary(transfer);
+    for (const Transfer& transfer : call.transfers) text += ' ' + TransferText(transfer);
     return call.returned ? text : text + "  <- was running: no result";
   }
   std::string operator()(const LateData& data) const {
-    return Format("data of call {} {}", data.call, Summary(data.transfer));
+    return Format("data of call {} {}", data.call, TransferText(data.transfer));
   }
   std::string operator()(const CallbackBegin& callback) const {
     return Format("callback of call {} begins{}{}{}", callback.call, Inside(callback.inside_call),

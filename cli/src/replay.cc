@@ -4,7 +4,6 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/replayer.h"
-#include "cltape/trace_reader.h"
 #include "ignore_option.h"
 #include "launch_options.h"
 #include "launcher.h"
@@ -22,13 +21,6 @@ std::string RecordCommand(const std::string& path, const std::vector<std::string
     command += " " + ShellQuote(word);
   }
   return command;
-}
-
-// An empty recording must not make a test pass, and nothing is wrong with its file.
-void RequireCalls(const std::string& path, const std::string& record_command) {
-  const TraceReader trace(path);
-  if (!trace.processes().empty() || trace.integrity().state != Integrity::State::kComplete) return;
-  throw Mismatch(Format("mismatch: the program of {} made no OpenCL call; to record again: {}", path, record_command));
 }
 
 class ReplayCommand final : public Subcommand {
@@ -56,7 +48,6 @@ class ReplayCommand final : public Subcommand {
     if (!stall_.empty() && !settings.stall) throw Error(Format("--stall: {} is not a time in seconds", Quote(stall_)));
 
     ReplayOptions options = {.ignore = ignore_, .record_command = settings.record_command};
-    RequireCalls(path_, settings.record_command);
     CheckReplayable(path_, options);
 
     Launcher launcher(launch_.program());

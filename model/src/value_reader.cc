@@ -67,9 +67,10 @@ Value ValueReader::Properties(const void* list, size_t max_words) {
     for (bool more = true; more && readable();) {
       const uint64_t word = WordAt(list, items.size());
       auto* pointer = reinterpret_cast<void*>(word);
-      items.push_back(key == CL_CONTEXT_PLATFORM ? Handle(pointer, ObjectKind::kPlatform)
-                      : HoldsPointer(key)        ? Value::Pointer(pointer)
-                                                 : Value::Number(word));
+      const bool is_handle = key == CL_CONTEXT_PLATFORM || objects_.FindHandle(pointer);
+      items.push_back(is_handle           ? Handle(pointer, ObjectKind::kPlatform)
+                      : HoldsPointer(key) ? Value::Pointer(pointer)
+                                          : Value::Number(word));
       more = (by_counts && word != 0) || (by_names && word != ~uint64_t{0});
     }
     if (by_counts || by_names) break;

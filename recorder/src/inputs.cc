@@ -75,6 +75,10 @@ void CompareValue(const RecordedCall& recorded, const CallRecord& now, const Key
     AddDifferences(bytes, ValueBytes(is), 0, differing);
     differing = Subtract(differing, recorded.unchecked_value);
     if (differing.empty()) return;
+    if (IsNeverLaunched(recorded)) {
+      result.unchecked += TotalSize(differing);
+      return;
+    }
   }
   result.differences.push_back({.kind = Kind::kValue, .bytes = differing});
 }

@@ -59,4 +59,10 @@ Ranges NotOverwritten(const RecordedCall& upload, const Region& place, const Ran
   return result;
 }
 
+bool IsNeverLaunched(const RecordedCall& setter) {
+  Script& script = *setter.script;
+  const bool settled = script.ReadUntil([&] { return setter.launched || setter.superseded; }) || script.ended();
+  return settled && !setter.launched;
+}
+
 }  // namespace cltape

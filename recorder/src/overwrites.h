@@ -1,4 +1,4 @@
-// Uploaded bytes can't matter if the recording overwrites them before anything can read them.
+// Inputs can't matter if the recording overwrites them before anything can read them.
 #pragma once
 
 #include "recorded_call.h"
@@ -8,5 +8,8 @@ namespace cltape {
 // Those of the packed bytes `packed` of a call's own upload, at `place` in its object, for which the calls
 // that follow don't prove that.
 Ranges NotOverwritten(const RecordedCall& upload, const Region& place, const Ranges& packed);
+
+// Whether no launch ever uses the value of a kernel argument.
+bool IsNeverLaunched(const RecordedCall& setter);
 
 }  // namespace cltape

@@ -88,7 +88,9 @@ ProcessComparison::ProcessComparison(Script& first, Script& second, Comparison& 
 uint64_t ProcessComparison::Run() {
   while (!stopped_) {
     // The second run's threads are taken in the order of their calls, but one may have to wait for another.
-    if (PlayNext(false) || second_.ReadOne()) continue;
+    if (PlayNext(false)) continue;
+    if (held_.empty()) UnpinEnded();
+    if (second_.ReadOne()) continue;
     if (held_.empty()) break;
     PlayNext(true);
   }
@@ -97,6 +99,16 @@ uint64_t ProcessComparison::Run() {
     Add(Difference::Kind::kCalls, explainer_.About(*owed, " is not in the second trace"), 0);
   }
   return matched_;
+}
+
+void ProcessComparison::UnpinEnded() {
+  first_.TakeFired();
+  std::ranges::move(second_.TakeFired(), std::back_inserter(fired_));
+  std::erase_if(fired_, [&](const RecordedPtr& call) {
+    if (call->firings.back().end_tick == 0) return false;
+    if (const auto pinned = pinned_.extract(call)) model_.objects().Unpin(pinned.mapped());
+    return true;
+  });
 }
 
 bool ProcessComparison::PlayNext(bool last_try) {
@@ -149,6 +161,9 @@ bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool la
   model_.End(now, step);
   matcher_.Commit(now, step, match.recorded, call->thread);
   Model::Learn(now, step);
+  if (now.function == Function::kSetEventCallback && !step.uses.empty()) {
+    ObjectTable::Pin(*pinned_.emplace(call, step.uses[0].object).first->second);
+  }
   CompareDownloads(*match.recorded, *call);
   ++matched_;
   return true;
@@ -243,8 +258,7 @@ void AddDifference(Comparison& result, Difference difference, const Explanation&
                                                     : std::pair{&result.outputs, "the device's output differed"};
   if (++*count > Comparison::kMaxListed) return;
   difference.text = explanation.Text(title);
-  if (!explanation.rule.empty())
-    difference.text += Format("\n  To leave {} unchecked: --ignore {}", explanation.subject, explanation.rule);
+  if (!explanation.rule.empty()) difference.text += Format("\n  {:<9} --ignore {}", "rule", explanation.rule);
   result.differences.push_back(std::move(difference));
 }
 

@@ -20,6 +20,7 @@ class ProcessComparison {
   uint64_t Run();
 
  private:
+  void UnpinEnded();
   bool PlayNext(bool last_try);
   bool Play(const RecordedPtr& call, bool last_try);
   bool PlayOrdered(const RecordedPtr& call, Step& step, bool last_try);
@@ -37,8 +38,10 @@ class ProcessComparison {
   Matcher matcher_;
   Explainer explainer_;
   Lookup lookup_;
-  std::map<uint32_t, std::deque<RecordedPtr>> held_;  // Calls of the second, by thread.
-  std::unordered_set<ObjectName> unborn_;             // The objects that held calls will make.
+  std::map<uint32_t, std::deque<RecordedPtr>> held_;   // Calls of the second, by thread.
+  std::unordered_set<ObjectName> unborn_;              // The objects that held calls will make.
+  std::unordered_map<RecordedPtr, ObjectPtr> pinned_;  // For callbacks that have yet to end.
+  std::vector<RecordedPtr> fired_;
   uint64_t matched_ = 0;
   bool stopped_ = false;
 };

@@ -54,6 +54,8 @@ struct RecordedCall {
   std::vector<RecordedPtr> kernel_arguments;           // Of a launch.
   std::string kernel_name;
 
+  bool launched = false;          // A kernel argument that a launch or a clone has used.
+  bool superseded = false;        // One that has been set again since.
   Ranges unchecked_value;         // Of a kernel argument.
   std::vector<InputTerms> terms;  // One for each transfer.
   ObjectName upload_root;         // Where the bytes of its own upload go, if that is known exactly.

@@ -10,14 +10,17 @@
 namespace cltape {
 namespace {
 
-std::shared_ptr<const TraceReader> OpenForReplay(const std::string& path) {
+std::shared_ptr<const TraceReader> OpenForReplay(const std::string& path, const ReplayOptions& options) {
   auto trace = OpenForMatching(path);
   if (trace->header().passthrough) {
     throw FileError(
         Format("{} can't be replayed: it was recorded with --passthrough, so calls may be missing", Quote(path)));
   }
-  if (trace->processes().empty())
-    throw FileError(Format("{} can't be replayed: its program made no OpenCL call", Quote(path)));
+  // An empty recording must not make a test pass, and nothing is wrong with its file.
+  if (trace->processes().empty()) {
+    throw Mismatch(Format("mismatch: the program of {} made no OpenCL call{}{}", Quote(path),
+                          options.record_command.empty() ? "" : "; to record again: ", options.record_command));
+  }
   return trace;
 }
 
@@ -27,7 +30,7 @@ class Replayer::Impl {
  public:
   Impl(const std::string& path, const ReplayOptions& options)
       : absolute_path_(std::filesystem::absolute(path.empty() ? "." : path)),
-        replays_(std::make_shared<Replay>(OpenForReplay(path), options),
+        replays_(std::make_shared<Replay>(OpenForReplay(path, options), options),
                  [this, options] { return ReplayChild(options); }) {}
 
   PerProcess<Replay>& replays() { return replays_; }
@@ -35,7 +38,7 @@ class Replayer::Impl {
  private:
   std::shared_ptr<Replay> ReplayChild(const ReplayOptions& options) const {
     try {
-      return std::make_shared<Replay>(OpenForReplay(absolute_path_), options);
+      return std::make_shared<Replay>(OpenForReplay(absolute_path_, options), options);
     } catch (const Error& error) {
       options.on_mismatch ? options.on_mismatch(error.what()) : Warn(error.what());
       return nullptr;
@@ -71,7 +74,7 @@ uint64_t Replayer::unchecked_bytes() const {
 
 void CheckReplayable(const std::string& path, const ReplayOptions& options) {
   const IgnoreRules rules(options.ignore);
-  OpenForReplay(path);
+  OpenForReplay(path, options);
 }
 
 }  // namespace cltape

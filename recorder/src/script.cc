@@ -122,8 +122,13 @@ void Script::DescribeUses(RecordedCall& recorded, const Step& step) const {
                            (content.written_on != queue->name || queue->out_of_order);
   }
   const ObjectPtr& kernel = step.Named(recorded.call, Param::kKernel);
-  if (!kernel || !IsLaunch(recorded.call.function)) return;
-  for (const auto& [index, setter] : HistoryOf(*kernel).arguments) recorded.kernel_arguments.push_back(setter);
+  if (!kernel || !IsOrdered(recorded.call)) return;
+  const bool sets = recorded.call.info().category == Category::kSetting;
+  for (const auto& [index, setter] : HistoryOf(*kernel).arguments) {
+    setter->launched |= !sets;
+    setter->superseded |= recorded.call.succeeded() && recorded.call[Param::kArgIndex] == Value::Number(index);
+    if (!sets) recorded.kernel_arguments.push_back(setter);
+  }
 }
 
 void Script::DescribeResults(RecordedCall& recorded) const {

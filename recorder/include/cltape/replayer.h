@@ -37,7 +37,7 @@ struct ReplayOptions {
 class Replayer final : public GenericBackend {
  public:
   // Throws FileError if the trace can't be read or replayed, IncompleteTrace if it is truncated or
-  // damaged, and Error for a bad rule.
+  // damaged, Mismatch if it has no calls, and Error for a bad rule.
   explicit Replayer(const std::string& path, const ReplayOptions& options = {});
   ~Replayer() override;
 

@@ -1,0 +1,161 @@
+// Whole programs, unchanged: recorded on the machine's driver, and replayed with the drivers hidden.
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <filesystem>
+#include <sstream>
+
+#include "support/process.h"
+
+namespace cltape::test {
+namespace {
+
+using Words = std::vector<std::string>;
+using testing::HasSubstr;
+
+std::string Built(const std::string& name) { return CLTAPE_PROGRAMS "/" + name; }
+std::string File(const std::string& name) { return CLTAPE_PROGRAM_FILES "/" + name; }
+
+Words Lines(const std::string& text) {
+  Words lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
+class Programs : public testing::Test {
+ protected:
+  Outcome Launch(Words launcher, const Words& program, Words environment) const {
+    launcher.push_back("--");
+    launcher.insert(launcher.end(), program.begin(), program.end());
+    // These programs leave their memory to the end of the process.
+    environment.insert(environment.end(), {"OPENCV_OPENCL_DEVICE=::0", "ASAN_OPTIONS=detect_leaks=0"});
+    return RunCltape(launcher, {.environment = environment, .directory = folder_.path()});
+  }
+  Outcome Record(const Words& program, const std::string& runs = "1") const {
+    return Launch({"record", "--runs", runs, "-o", trace()}, program, {});
+  }
+  Outcome Replay(const Words& program) const { return Launch({"replay", trace()}, program, {kNoDrivers}); }
+
+  void ExpectReplays(const Words& program, const std::string& expected, const std::string& runs = "1") const {
+    const Outcome recorded = Record(program, runs);
+    ASSERT_EQ(recorded.status, 0) << recorded;
+    EXPECT_THAT(recorded.out, HasSubstr(expected));
+    const Outcome replayed = Replay(program);
+    EXPECT_EQ(replayed.status, 0) << replayed;
+    EXPECT_EQ(replayed.out, recorded.out);
+    EXPECT_EQ(replayed.err.find("cltape:") != std::string::npos, runs != "1") << replayed;
+  }
+
+  std::string trace() const { return folder_ / "t.cltape"; }
+
+ private:
+  ScratchFolder folder_;
+};
+
+TEST_F(Programs, TheTrickyCasesReplay) {
+  const Words names = Lines(RunProgram({Built("tricky")}).out);
+  ASSERT_EQ(names.size(), 10U);
+  for (const std::string& name : names) {
+    SCOPED_TRACE(name);
+    ExpectReplays({Built("tricky"), name}, "ok", name == "struct_argument_with_padding" ? "2" : "1");
+  }
+}
+
+TEST_F(Programs, TheHazardsReplayInTheirFixedForms) {
+  const Words names = Lines(RunProgram({Built("hazards")}).out);
+  ASSERT_EQ(names.size(), 10U);
+  for (const std::string& name : names) {
+    SCOPED_TRACE(name);
+    ExpectReplays({Built("hazards"), name, "fixed"}, "ok");
+    EXPECT_EQ(Replay({Built("hazards"), name}).status, 3);
+  }
+}
+
+TEST_F(Programs, AReadThatIsNeverWaitedForGetsAWarning) {
+  EXPECT_THAT(Record({Built("hazards"), "read_used_before_wait"}).err,
+              HasSubstr("cltape: warning: the program never waited for 1 read"));
+}
+
+TEST_F(Programs, ForkedWorkersAreToldApartByTheirCalls) {
+  ExpectReplays({Built("processes"), "workers", "20"}, "");
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(Replay({Built("processes"), "workers", "20"}).status, 0);
+  for (const char* last_start : {"10", "30"}) {
+    const Outcome changed = Replay({Built("processes"), "workers", last_start});
+    EXPECT_EQ(changed.status, 3) << changed;
+  }
+}
+
+TEST_F(Programs, AChildOfForkHasItsOwnPartOfTheTrace) {
+  ExpectReplays({Built("processes"), "fork_after_use"}, "ok");
+  EXPECT_THAT(RunCltape({"check", trace()}).out, HasSubstr("2 processes"));
+}
+
+TEST_F(Programs, ExitHandlersAreRecorded) { ExpectReplays({Built("processes"), "work_in_exit_handler"}, "ok\n4\n"); }
+
+TEST_F(Programs, DataOfManyChunksReplays) { ExpectReplays({Built("processes"), "large", "3", "2"}, "ok"); }
+
+TEST_F(Programs, AfterAFatalSignalTheTraceHasEveryCallAndMarksTheRunningOne) {
+  for (const int signal : {SIGABRT, SIGSEGV, SIGKILL}) {
+    EXPECT_EQ(Record({Built("processes"), "die", std::to_string(signal)}).status, 128 + signal);
+    const Outcome dump = RunCltape({"dump", trace()});
+    EXPECT_EQ(dump.status, 3);
+    EXPECT_THAT(Lines(dump.out), testing::Contains(HasSubstr("clFinish")).Times(3000));
+    EXPECT_THAT(Lines(dump.out), testing::Contains(testing::ContainsRegex("3006 .*clWaitForEvents.*running")));
+    EXPECT_THAT(Replay({Built("processes"), "die", std::to_string(signal)}).err,
+                HasSubstr("never returned in the recording"));
+  }
+}
+
+// Made once on PoCL 3.1, and never again: every later version must replay these bytes.
+TEST_F(Programs, ATraceOfFormat1Replays) {
+  const Words program = {"sh",
+                         "-c",
+                         "for name; do \"$0\" $name || exit; done",
+                         Built("tricky"),
+                         "staging_through_host",
+                         "callback_is_the_only_wait",
+                         "threads_with_own_queues",
+                         "include_from_temporary_folder",
+                         "svm_linked_list",
+                         "host_ptr_map_is_the_host_ptr",
+                         "polling_with_backoff",
+                         "struct_argument_with_padding"};
+  std::filesystem::copy(File("format_1.cltape"), trace());
+  EXPECT_EQ(RunCltape({"check", trace()}).status, 0);
+  const Outcome replayed = Replay(program);
+  EXPECT_EQ(replayed.status, 0) << replayed;
+  EXPECT_THAT(Lines(replayed.out), testing::AllOf(testing::SizeIs(8), testing::Each("ok")));
+}
+
+// ThreadSanitizer would report on these programs and their libraries, which were not built for it.
+class OtherPeoples : public Programs {
+ protected:
+  void SetUp() override {
+    if (std::string_view(CLTAPE_SANITIZERS).find("thread") != std::string_view::npos)
+      GTEST_SKIP() << "not under ThreadSanitizer";
+  }
+};
+
+TEST_F(OtherPeoples, Clinfo) { ExpectReplays({"clinfo", "--raw"}, "CL_DEVICE_NAME"); }
+TEST_F(OtherPeoples, Clpeak) { ExpectReplays({"clpeak", "--kernel-latency"}, "Kernel launch latency"); }
+TEST_F(OtherPeoples, Clblast) { ExpectReplays({"clblast_test_xaxpy"}, "test(s) passed"); }
+TEST_F(OtherPeoples, OpenCv) { ExpectReplays({"/usr/bin/python3", File("opencv_filters.py")}, "threshold"); }
+
+TEST_F(OtherPeoples, Ffmpeg) {
+  ExpectReplays(
+      {"ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", "opencl=o:0.0", "-filter_hw_device", "o", "-f", "lavfi",
+       "-i", "testsrc2=s=202x120:r=5:d=1", "-vf",
+       "format=yuv420p,hwupload,avgblur_opencl=2,sobel_opencl,hwdownload,format=yuv420p", "-f", "framemd5", "-"},
+      "rawvideo");
+}
+
+TEST_F(OtherPeoples, PyOpenCl) {
+  for (const char* job : {"array", "reduce", "svm", "events"}) {
+    SCOPED_TRACE(job);
+    ExpectReplays({"/usr/bin/python3", File("pyopencl_jobs.py"), job}, " ok");
+  }
+}
+
+}  // namespace
+}  // namespace cltape::test
