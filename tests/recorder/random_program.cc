@@ -29,7 +29,9 @@ class Runner {
   void Run(const Operation& operation) {
     const auto kind = static_cast<Operation::Kind>(operation.kind % Operation::kKinds);
     cl_command_queue queue = queues_[operation.queue % queues_.size()];
-    cl_mem buffer = buffers_[operation.buffer % buffers_.size()];
+    // PoCL 3.1 crashes in a copy between an image and a sub-buffer, which is the last one.
+    const bool copies_image = kind == Operation::kCopyToImage || kind == Operation::kCopyFromImage;
+    cl_mem buffer = buffers_[operation.buffer % (buffers_.size() - (copies_image ? 1 : 0))];
     cl_mem other = buffers_[(operation.buffer % buffers_.size() + 1) % buffers_.size()];
     const size_t offset = operation.place % 8 * 16;
     const size_t size = (1 + operation.place / 8 % 8) * 16;
@@ -38,8 +40,7 @@ class Runner {
 
     std::vector<cl_mem> touched = {buffer};
     if (kind == Operation::kCopy || kind == Operation::kStage) touched.push_back(other);
-    if (kind == Operation::kWriteImage || kind == Operation::kCopyToImage || kind == Operation::kCopyFromImage)
-      touched.push_back(image_);
+    if (kind == Operation::kWriteImage || copies_image) touched.push_back(image_);
     std::vector<cl_event> waits;
     for (cl_mem memory : touched) {
       if (last_.contains(memory)) waits.push_back(last_[memory]);
