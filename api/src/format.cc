@@ -153,7 +153,6 @@ bool IsLeftOut(const CallRecord& call, size_t position) {
 }
 
 std::string_view Caption(const ParameterInfo& parameter) {
-  if (parameter.id == Param::kEventList) return "after";
   if (parameter.name.starts_with("arg_")) return parameter.name.substr(4);
   if (parameter.group == EnumGroup::kBool) return parameter.role == Role::kBlocking ? "" : parameter.name;
   const bool speaks =
@@ -208,7 +207,9 @@ std::string FormatEntry(const CallRecord& call, const Labeler& label) {
   std::vector<std::string> parts;
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     if (IsLeftOut(call, i)) continue;
-    parts.push_back(Captioned(Caption(call.info().parameters[i]), FormatArgument(call, i, label)));
+    const ParameterInfo& parameter = call.info().parameters[i];
+    const bool is_wait_list = parameter.id == Param::kEventList && call.info().Has(Param::kCommandQueue);
+    parts.push_back(Captioned(is_wait_list ? "after" : Caption(parameter), FormatArgument(call, i, label)));
   }
   return Format("{}({})", call.info().name, Join(parts, ", "));
 }

@@ -46,7 +46,7 @@ class StubBackend::Impl {
     const ObjectPtr subject = SubjectOf(record, step);
     const stub::Request request{observed.call(), record, step, platform_, subject};
 
-    std::unique_ptr<stub::Pages> svm;
+    std::unique_ptr<Pages> svm;
     Respond(request, svm);
     observed.Finish();
     DecodeOutcome(observed, model_.objects(), record);
@@ -101,7 +101,7 @@ class StubBackend::Impl {
   }
 
  private:
-  void Respond(const stub::Request& request, std::unique_ptr<stub::Pages>& svm) {
+  void Respond(const stub::Request& request, std::unique_ptr<Pages>& svm) {
     Call& call = request.call;
     const FunctionInfo& info = call.info();
     call.Return(nullptr);
@@ -124,7 +124,7 @@ class StubBackend::Impl {
   Model model_;
   uint64_t count_ = 0;
   stub::ByteVector read_bytes_;
-  std::vector<std::unique_ptr<stub::Pages>> loose_pages_;
+  std::vector<std::unique_ptr<Pages>> loose_pages_;
   std::vector<StubCall> calls_;
 };
 

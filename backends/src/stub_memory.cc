@@ -1,7 +1,5 @@
 #include "stub_memory.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 #include <span>
@@ -102,18 +100,6 @@ std::optional<HostAccess> Destination(const Request& request) {
 }
 
 }  // namespace
-
-Pages::Pages(uint64_t size, uint64_t alignment) {
-  if (size == 0 || __builtin_add_overflow(size, alignment, &length_)) return;
-  void* start = mmap(nullptr, length_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) return;
-  start_ = start;
-  data_ = static_cast<char*>(start) + (alignment != 0 ? -reinterpret_cast<uintptr_t>(start) % alignment : 0);
-}
-
-Pages::~Pages() {
-  if (start_ != nullptr) munmap(start_, length_);
-}
 
 Answer MemoryAnswer(Memory& memory, cl_uint query) {
   const CallRecord& creation = memory.Part<Creation>().call;

@@ -7,28 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "cltape/internal/pages.h"
 #include "stub_state.h"
 
 namespace cltape::stub {
 
 using ByteVector = std::vector<uint8_t>;
-
-// Zeroed memory that takes up room only where it is touched.
-class Pages {
- public:
-  // `alignment` is 0 or a power of two. data() is null if there is no room.
-  Pages(uint64_t size, uint64_t alignment);
-  Pages(const Pages&) = delete;
-  Pages& operator=(const Pages&) = delete;
-  ~Pages();
-
-  char* data() const { return data_; }
-
- private:
-  void* start_ = nullptr;
-  size_t length_ = 0;
-  char* data_ = nullptr;
-};
 
 struct MemoryState {
   std::vector<std::unique_ptr<Pages>> pages;

@@ -11,10 +11,12 @@ std::string TextOf(const Difference& difference) {
 std::string Summary(const Comparison& comparison) {
   if (comparison.equal()) return "no differences";
   std::vector<std::string> parts;
-  if (comparison.calls != 0) parts.push_back(Format("{} in the calls", comparison.calls));
-  if (comparison.inputs != 0) parts.push_back(Format("{} in the program's input", comparison.inputs));
-  if (comparison.outputs != 0) parts.push_back(Format("{} in the device's output", comparison.outputs));
-  const uint64_t total = comparison.calls + comparison.inputs + comparison.outputs;
+  if (comparison.call_differences != 0) parts.push_back(Format("{} in the calls", comparison.call_differences));
+  if (comparison.input_differences != 0)
+    parts.push_back(Format("{} in the program's input", comparison.input_differences));
+  if (comparison.output_differences != 0)
+    parts.push_back(Format("{} in the device's output", comparison.output_differences));
+  const uint64_t total = comparison.call_differences + comparison.input_differences + comparison.output_differences;
   const uint64_t listed = comparison.differences.size();
   return Format("{}: {}{}", Plural(total, "difference"), Join(parts, ", "),
                 total > listed ? Format(" ({} not listed)", total - listed) : "");

@@ -3,7 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cltape/comparison.h"
+#include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/trace_reader.h"
 #include "comparison_text.h"
 #include "ignore_option.h"
 #include "subcommands.h"
@@ -28,11 +30,13 @@ void PrintJson(const Comparison& comparison) {
                            {"second_call", CallOrNull(difference.second_call)},
                            {"text", TextOf(difference)}});
   }
-  const Json report = {
-      {"equal", comparison.equal()},
-      {"counts", {{"calls", comparison.calls}, {"input", comparison.inputs}, {"output", comparison.outputs}}},
-      {"unchecked_bytes", comparison.unchecked_bytes},
-      {"differences", differences}};
+  const Json report = {{"equal", comparison.equal()},
+                       {"counts",
+                        {{"calls", comparison.call_differences},
+                         {"input", comparison.input_differences},
+                         {"output", comparison.output_differences}}},
+                       {"unchecked_bytes", comparison.unchecked_bytes},
+                       {"differences", differences}};
   // Kernel source and file names need not be UTF-8.
   std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
@@ -49,7 +53,9 @@ class DiffCommand final : public Subcommand {
   Usage Describe() override {
     return {.name = "diff",
             .summary = "Compare two traces by the rules of replay",
-            .details = Format("{}\n\nThe exit status is 0 if the traces are equal, and 3 if they differ.", kRulesHelp),
+            .details =
+                Format("{}\n\nThe exit status is 0 if the traces are equal, and 3 if they differ or one is cut short.",
+                       kRulesHelp),
             .options = {{.names = "A", .target = &first_, .help = "The earlier trace", .required = true},
                         {.names = "B", .target = &second_, .help = "The later trace", .required = true},
                         IgnoreOption(ignore_),
@@ -59,6 +65,11 @@ class DiffCommand final : public Subcommand {
   int Run() override {
     const Comparison comparison = CompareTraces(first_, second_, ignore_);
     json_ ? PrintJson(comparison) : PrintText(comparison);
+    for (const std::string& path : {first_, second_}) {
+      const Integrity integrity = TraceReader(path).integrity();
+      if (integrity.state != Integrity::State::kComplete)
+        throw IncompleteTrace(Format("{} is {}", path, integrity.reason));
+    }
     return comparison.equal() ? kExitOk : kExitFinding;
   }
 

@@ -72,7 +72,7 @@ bool Reconcile(const Comparison& comparison, int run, VaryingBytes& varying) {
   for (const Difference& difference : comparison.differences) Warn(Format("run {}: {}", run, TextOf(difference)));
   Warn(Format("run {}: {}", run, Summary(comparison)));
   for (const Unchecked& bytes : comparison.varying) varying.Add(bytes);
-  return comparison.calls == 0 && comparison.inputs <= comparison.varying.size();
+  return comparison.call_differences == 0 && comparison.input_differences <= comparison.varying.size();
 }
 
 class RecordCommand final : public Subcommand {

@@ -3,7 +3,7 @@
 
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
-#include "cltape/replayer.h"
+#include "cltape/internal/verdict.h"
 #include "ignore_option.h"
 #include "launch_options.h"
 #include "launcher.h"

@@ -1,6 +1,7 @@
 #include "cltape/command.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace cltape {
 namespace {
@@ -64,6 +65,23 @@ bool Command::failed() const {
 bool Command::gated() const {
   if (complete_ || failed()) return false;
   return user_ || std::ranges::any_of(gates_, [](const CommandPtr& event) { return !event->complete_; });
+}
+
+bool Command::Precedes(std::span<const CommandPtr> later) const {
+  if (complete_) return true;
+  std::vector<const Command*> open;
+  std::unordered_set<const Command*> seen;
+  const auto visit = [&](std::span<const CommandPtr> commands) {
+    for (const CommandPtr& command : commands) {
+      if (command->call_ >= call_ && seen.insert(command.get()).second) open.push_back(command.get());
+    }
+  };
+  for (visit(later); !open.empty() && !seen.contains(this);) {
+    const Command* next = open.back();
+    open.pop_back();
+    visit(next->before_);
+  }
+  return seen.contains(this);
 }
 
 void Command::Complete(const CommandPtr& command, std::vector<CommandPtr>& newly) {

@@ -38,8 +38,8 @@ std::vector<std::string> Words(std::string_view options) {
 
 struct Options {
   std::vector<std::string> folders;
-  std::vector<std::string> forced;  // -include FILE
-  std::map<std::string, std::string, std::less<>> macros;
+  std::vector<std::string> forced;                       // -include FILE
+  std::set<std::pair<std::string, std::string>> macros;  // Every definition, as any may be the one in force.
   std::vector<std::string> rest;
 };
 
@@ -58,7 +58,7 @@ Options ParseOptions(std::string_view text) {
     } else if (word.starts_with("-D")) {
       const std::string macro = value(2);
       const size_t equals = macro.find('=');
-      if (equals != std::string::npos) options.macros[macro.substr(0, equals)] = macro.substr(equals + 1);
+      if (equals != std::string::npos) options.macros.emplace(macro.substr(0, equals), macro.substr(equals + 1));
       options.rest.push_back("-D" + macro);
     } else {
       options.rest.push_back(word);
@@ -92,6 +92,34 @@ void ForEachLine(std::string_view text, Visit visit) {
   }
 }
 
+// As the preprocessor sees it: with continued lines joined, and a space for each comment.
+std::string WithoutComments(std::string_view source) {
+  std::string joined;
+  ForEachLine(source, [&](std::string_view line) {
+    const bool continues = line.ends_with("\\\n") || line.ends_with("\\\r\n");
+    joined += continues ? line.substr(0, line.rfind('\\')) : line;
+  });
+  std::string text;
+  char quote = 0;
+  for (size_t i = 0; i < joined.size(); ++i) {
+    const char c = joined[i];
+    if (quote == 0 && c == '/' && (joined[i + 1] == '*' || joined[i + 1] == '/')) {
+      const bool block = joined[i + 1] == '*';
+      i = std::min(joined.find(block ? "*/" : "\n", i + 2), joined.size()) + (block ? 2 : 0) - 1;
+      text += ' ';
+      continue;
+    }
+    text += c;
+    if (quote != 0 && c == '\\') text += joined[++i];
+    if (c == '\n' || c == quote) {
+      quote = 0;
+    } else if (quote == 0 && (c == '"' || c == '\'')) {
+      quote = c;
+    }
+  }
+  return text;
+}
+
 class IncludeScanner {
  public:
   explicit IncludeScanner(Options options) : options_(std::move(options)) {}
@@ -107,17 +135,33 @@ class IncludeScanner {
 
  private:
   void Scan(std::string_view text, const fs::path& folder) {
-    ForEachLine(text, [&](std::string_view line) {
+    ForEachLine(WithoutComments(text), [&](std::string_view line) {
       if (const auto definition = Directive(line, "define")) {
         const std::string_view macro = FirstWord(*definition);
-        options_.macros[std::string(macro)] = TrimFront(definition->substr(macro.size()));
-      } else if (const auto target = Directive(line, "include")) {
-        const auto macro = options_.macros.find(FirstWord(*target));
-        const std::string name(FileName(macro != options_.macros.end() ? macro->second : *target));
-        if (!name.empty()) return Follow(name, folder);
+        options_.macros.emplace(macro, TrimFront(definition->substr(macro.size())));
+      } else if (const auto target = Directive(line, "include"); target && !FollowTarget(*target, folder, 0)) {
         includes_.unresolved.emplace_back(target->substr(0, target->find_last_not_of(kSpace) + 1));
       }
     });
+  }
+
+  // False if some definition of a macro is neither a file name nor another macro.
+  bool FollowTarget(std::string_view target, const fs::path& folder, int depth) {
+    constexpr int kMaxMacroDepth = 4;
+    if (!FileName(target).empty()) {
+      Follow(std::string(FileName(target)), folder);
+      return true;
+    }
+    const std::string macro(FirstWord(target));
+    std::vector<std::string> definitions;
+    for (auto entry = options_.macros.lower_bound({macro, ""}); entry != options_.macros.end() && entry->first == macro;
+         ++entry) {
+      definitions.push_back(entry->second);
+    }
+    if (definitions.empty() || depth == kMaxMacroDepth) return false;
+    bool all = true;
+    for (const std::string& definition : definitions) all &= FollowTarget(definition, folder, depth + 1);
+    return all;
   }
 
   void Follow(const std::string& name, const fs::path& folder) {

@@ -35,6 +35,11 @@ void ReportBytes(const Input& was, const Input& is, const Ranges& differing, con
     return explanation.Add("now", is.transfer.state == Transfer::State::kStored ? ByteSize(is.content.data.size)
                                                                                 : "memory that can't be read");
   }
+  if (is.races) {
+    explanation.Add("recorded", "the program had waited for the read that fills this memory");
+    return explanation.Add("now",
+                           Format("it has not: call {} may still be writing there", is.feeders.back()->call.number));
+  }
   const Ranges placed = Unpacked({differing[0]}, place);
   const uint64_t total = TotalSize(differing);
   explanation.Add(

@@ -23,6 +23,11 @@ bool IsDue(const RecordedCall& recorded, const Firing& firing) {
   return !recorded.script->pending().contains(firing.after_call);
 }
 
+// Releases are not matched in order, so such a callback runs in the first one that comes when it is due.
+bool RanInRelease(const CallRecord& call, const Firing& firing) {
+  return IsDestructor(call.function) && firing.begin.inside_call != 0 && firing.begin.inside_call != firing.after_call;
+}
+
 }  // namespace
 
 CallbackPlayer::~CallbackPlayer() {
@@ -127,6 +132,7 @@ void CallbackPlayer::AfterCall(const RecordedCall& recorded, Lock& lock) {
         if (firing.begin.inside_call == recorded.call.number) return Start::kHere;
         // One that ran inside another thread's call is left to that call.
         if (script.pending().contains(firing.begin.inside_call)) return Start::kNot;
+        if (RanInRelease(registration.call, firing) && firing.begin_tick > returned) return Start::kNot;
         const bool own = registration.recorded->thread == recorded.thread && firing.begin_tick < returned;
         return own || IsDue(*registration.recorded, firing) ? Start::kElsewhere : Start::kNot;
       },
@@ -135,25 +141,21 @@ void CallbackPlayer::AfterCall(const RecordedCall& recorded, Lock& lock) {
 }
 
 void CallbackPlayer::AfterRelease(const Step& step, Lock& lock) {
-  const auto destroyed = [&](const Registration& registration) {
-    return IsDestructor(registration.call.function) && std::ranges::count(step.destroyed, registration.subject) != 0;
-  };
-  bool any = false;
-  for (const ObjectPtr& object : step.destroyed) any |= object->pins > 0 && object->name.kind != ObjectKind::kEvent;
-  if (!any) return;
-  for (const auto& [key, registration] : registered_) {
-    if (!destroyed(*registration)) continue;
-    RecordedCall& recorded = *registration->recorded;
+  // An object is pinned if it has a callback; an event's has nothing to do with its release.
+  const bool any = std::ranges::any_of(step.destroyed, [](const ObjectPtr& object) {
+    return object->pins > 0 && object->name.kind != ObjectKind::kEvent;
+  });
+  for (auto entry = registered_.begin(); any && entry != registered_.end(); ++entry) {
+    const Registration& registration = *entry->second;
+    if (!IsDestructor(registration.call.function) || registration.subject->alive()) continue;
+    RecordedCall& recorded = *registration.recorded;
     recorded.script->ReadUntil([&] { return !recorded.firings.empty(); });
     CollectFired(*recorded.script);
   }
   StartWhere(
-      [&](const Registration& registration, const Firing& firing) {
-        if (!destroyed(registration)) return Start::kNot;
-        // Releases are not matched in order, so one that ran the callback then does so now, wherever it comes.
-        const auto& pending = registration.recorded->script->pending();
-        if (firing.begin.inside_call != 0 && !pending.contains(firing.begin.inside_call)) return Start::kHere;
-        return IsDue(*registration.recorded, firing) ? Start::kElsewhere : Start::kNot;
+      [](const Registration& registration, const Firing& firing) {
+        if (!IsDestructor(registration.call.function) || !IsDue(*registration.recorded, firing)) return Start::kNot;
+        return RanInRelease(registration.call, firing) ? Start::kHere : Start::kElsewhere;
       },
       lock);
 }

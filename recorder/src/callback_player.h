@@ -35,7 +35,7 @@ class CallbackPlayer {
   // Before a matched call returns.
   void AfterCall(const RecordedCall& recorded, Lock& lock);
 
-  // Before a release returns that has destroyed objects.
+  // Before a release returns.
   void AfterRelease(const Step& step, Lock& lock);
 
   // Runs the callbacks that still can be, and waits for them.

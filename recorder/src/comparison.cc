@@ -32,8 +32,8 @@ uint32_t Partner(const Side& first, uint32_t process, const Side& second, const 
     Script b(second.trace, candidates[i], rules);
     Comparison trial;
     const auto matched = static_cast<int64_t>(ProcessComparison(a, b, trial).Run());
-    if (trial.calls == 0 && trial.inputs == 0) return candidates[i];
-    const std::tuple score{trial.calls, -matched, trial.inputs};
+    if (trial.call_differences == 0 && trial.input_differences == 0) return candidates[i];
+    const std::tuple score{trial.call_differences, -matched, trial.input_differences};
     if (score < best_score) std::tie(best, best_score) = std::pair{candidates[i], score};
   }
   return best;

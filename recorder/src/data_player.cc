@@ -9,6 +9,34 @@
 #include "cltape/readable.h"
 
 namespace cltape {
+namespace {
+
+// Kept with a memory object: its shared memory as the latest of the pending commands found it.
+struct HandedOver {
+  struct Place {
+    std::string bytes;
+    size_t commands = 0;
+  };
+  std::map<std::pair<const char*, const char*>, Place> places;
+};
+
+// Returns how many bytes the host has changed since an earlier command, still pending, was handed them.
+uint64_t HandOver(const HostAccess& access) {
+  HandedOver::Place& place = access.memory->Part<HandedOver>().places[{access.begin(), access.end()}];
+  const std::string_view now(access.begin(), access.end());
+  const bool first = place.commands++ == 0;
+  if (!IsStillMapped(now.data(), now.size())) {
+    place.bytes.resize(now.size());
+    return 0;
+  }
+  if (!first && now == place.bytes) return 0;
+  uint64_t changed = 0;
+  for (size_t i = 0; !first && i < now.size(); ++i) changed += now[i] != place.bytes[i] ? 1 : 0;
+  place.bytes = now;
+  return changed;
+}
+
+}  // namespace
 
 LiveInputs::LiveInputs(DataPlayer& player, const Call& call, const CallRecord& record, const Step& step)
     : player_(player),
@@ -18,8 +46,11 @@ LiveInputs::LiveInputs(DataPlayer& player, const Call& call, const CallRecord& r
       number_(record.number),
       gated_(record.info().category == Category::kCommand && step.gated()) {}
 
-LiveInputs::LiveInputs(DataPlayer& player, uint64_t call, uint32_t slot, const HostAccess& access)
-    : player_(player), number_(call), uploads_(std::map<uint32_t, HostAccess>{{slot, access}}) {}
+LiveInputs::LiveInputs(DataPlayer& player, const CommandPtr& command, uint32_t slot, const HostAccess& access)
+    : player_(player),
+      command_(command),
+      number_(command->call()),
+      uploads_(std::map<uint32_t, HostAccess>{{slot, access}}) {}
 
 const std::map<uint32_t, HostAccess>& LiveInputs::Uploads() {
   if (uploads_) return *uploads_;
@@ -50,7 +81,11 @@ Input LiveInputs::ReadUpload(const HostAccess& access, uint32_t slot) {
   std::erase_if(feeders, [](const DownloadPtr& download) {
     return download->recorded->script->Await(*download->recorded, Purpose::kDownload, download->slot) == nullptr;
   });
-  for (const DownloadPtr& download : feeders) input.feeders.push_back(download->recorded);
+  for (const DownloadPtr& download : feeders) {
+    input.feeders.push_back(download->recorded);
+    const bool ordered = command_ ? download->command->Precedes({&command_, 1}) : step_->Follows(*download->command);
+    input.races |= !ordered && download->slot < kFirstSharedSlot;
+  }
   const auto chunks = std::make_shared<Chunks>(player_.trace_);
   input.transfer = Capture(access, FeedsOf(access, feeders), &player_.objects_,
                            [&](const Digest& digest, std::string_view bytes) { chunks->Keep(digest, bytes); });
@@ -68,7 +103,10 @@ const Input* LiveInputs::Get(Purpose purpose, uint32_t slot) {
     if (gated_) return nullptr;
     const auto access = Uploads().find(slot);
     // Without such memory now, the input is empty, and so differs.
-    if (access != Uploads().end()) input = ReadUpload(access->second, slot);
+    if (access != Uploads().end()) {
+      if (IsUnsettled(slot, player_.pending_.Overlapping(access->second, number_))) return nullptr;
+      input = ReadUpload(access->second, slot);
+    }
   } else {
     if (slot >= Count(purpose)) return nullptr;
     const IncludedFile& file = Code(purpose)[slot];
@@ -107,8 +145,9 @@ void DataPlayer::KeepBaselines(LiveInputs& inputs, const ObjectPtr& created) {
   }
 }
 
-void DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, Plan plan) {
-  if (!recorded->call.succeeded()) return;
+uint64_t DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan) {
+  uint64_t unchecked = 0;
+  if (!recorded->call.succeeded()) return unchecked;
   const ObjectPtr created = step.created.empty() ? nullptr : step.created[0];
   if (created && inputs.call_->Has(Param::kStrings) && inputs.Count(Purpose::kSource) == 1) {
     created->Part<ProgramSource>().text = inputs.Code(Purpose::kSource)[0].text;
@@ -118,7 +157,8 @@ void DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs
   } else {
     KeepBaselines(inputs, created);
   }
-  for (auto& [slot, access] : plan.downloads) {
+  for (auto [slot, access] : plan.downloads) {
+    if (slot >= kFirstSharedSlot) unchecked += HandOver(access);
     if (step.command) {
       pending_.Add({access, step.command, recorded->call.number, slot, recorded});
     } else {
@@ -126,6 +166,7 @@ void DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs
       Deliver(access, *recorded, slot);
     }
   }
+  return unchecked;
 }
 
 void DataPlayer::Completed(const std::vector<CommandPtr>& commands, const Compare& compare) {
@@ -137,16 +178,28 @@ void DataPlayer::Completed(const std::vector<CommandPtr>& commands, const Compar
     const LateUpload upload = std::move(late_[i]);
     late_.erase(late_.begin() + static_cast<ptrdiff_t>(i));
     if (upload.command->failed()) continue;
-    LiveInputs inputs(*this, upload.command->call(), upload.slot, upload.access);
+    LiveInputs inputs(*this, upload.command, upload.slot, upload.access);
     compare(*upload.recorded, upload.slot, inputs);
     KeepBaselines(inputs, nullptr);
   }
   for (const DownloadPtr& download : pending_.Take(commands)) {
-    if (!download->command->failed()) Deliver(download->access, *download->recorded, download->slot);
+    if (download->slot >= kFirstSharedSlot) {
+      DeliverShared(*download);
+    } else if (!download->command->failed()) {
+      Deliver(download->access, *download->recorded, download->slot);
+    }
   }
 }
 
-void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot) const {
+void DataPlayer::DeliverShared(const PendingDownload& download) const {
+  auto& handed = download.access.memory->Part<HandedOver>().places;
+  const auto place = handed.find({download.access.begin(), download.access.end()});
+  if (!download.command->failed())
+    Deliver(download.access, *download.recorded, download.slot, place->second.bytes.data());
+  if (--place->second.commands == 0) handed.erase(place);
+}
+
+void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, char* handed) const {
   const std::optional<Input> download = RecordedInput(recorded, Purpose::kDownload, slot);
   if (!download) return;
   const Content& content = download->content;
@@ -173,9 +226,11 @@ void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded,
       const size_t at = packed - range.offset;
       char* to = access.base + offset;
       if (slot < kFirstSharedSlot) return void(std::memcpy(to, &piece[at], size));
-      // Shared memory stays the program's too, and may be read-only: only what the device changed is written.
+      // Shared memory stays the program's too, and may be read-only: only what the device changed is written,
+      // and not what the host has written since it last enqueued a command on it.
       for (size_t i = 0; i < size; ++i) {
-        if (piece[at + i] != (before.empty() ? to[i] : before[at + i])) to[i] = piece[at + i];
+        char& then = handed[offset - access.region.offset + i];
+        if (to[i] == then && piece[at + i] != (before.empty() ? then : before[at + i])) to[i] = then = piece[at + i];
       }
     });
   }

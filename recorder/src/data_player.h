@@ -18,7 +18,7 @@ class LiveInputs final : public InputSource {
   LiveInputs(DataPlayer& player, const Call& call, const CallRecord& record, const Step& step);
 
   // Just one upload of an earlier call.
-  LiveInputs(DataPlayer& player, uint64_t call, uint32_t slot, const HostAccess& access);
+  LiveInputs(DataPlayer& player, const CommandPtr& command, uint32_t slot, const HostAccess& access);
 
   size_t Count(Purpose purpose) override;
   const Input* Get(Purpose purpose, uint32_t slot) override;
@@ -35,6 +35,7 @@ class LiveInputs final : public InputSource {
   const Call* call_ = nullptr;
   const CallRecord* record_ = nullptr;
   const Step* step_ = nullptr;
+  CommandPtr command_;
   uint64_t number_;
   bool gated_ = false;
   std::optional<std::map<uint32_t, HostAccess>> uploads_;
@@ -52,7 +53,8 @@ class DataPlayer {
     std::vector<std::pair<uint32_t, HostAccess>> downloads;
   };
   static Plan Before(const CallRecord& record, const Step& step, LiveInputs& inputs);
-  void After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, Plan plan);
+  // Returns how many bytes of shared memory the host has changed where they can't be checked.
+  uint64_t After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan);
 
   // Compares the uploads that no user event holds back any longer, and delivers the bytes of these
   // commands. `compare` is given each such upload.
@@ -72,7 +74,8 @@ class DataPlayer {
   };
 
   static void KeepBaselines(LiveInputs& inputs, const ObjectPtr& created);
-  void Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot) const;
+  void DeliverShared(const PendingDownload& download) const;
+  void Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, char* handed = nullptr) const;
 
   std::shared_ptr<const TraceReader> trace_;
   ObjectTable& objects_;

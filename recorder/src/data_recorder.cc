@@ -22,9 +22,7 @@ DataRecorder::DataRecorder(TraceWriter& writer, const ObjectTable& objects)
 
 Transfer DataRecorder::CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call) {
   const std::vector<DownloadPtr> feeders = pending_.Overlapping(access, call);
-  // Shared memory that an earlier command is still working on can't be read in any settled state.
-  if (slot >= kFirstSharedSlot &&
-      std::ranges::any_of(feeders, [](const DownloadPtr& one) { return one->slot >= kFirstSharedSlot; })) {
+  if (IsUnsettled(slot, feeders)) {
     SetBaseline(access, std::nullopt);
     return Placeholder(Purpose::kUpload, slot, Transfer::State::kWithheld, access);
   }

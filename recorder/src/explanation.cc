@@ -44,7 +44,7 @@ void AddContext(Script& script, uint64_t about, Explanation& explanation) {
   script.ReadUntil([&] { return script.pending().size() > kCallsAfter; });
   size_t shown = 0;
   for (auto next = script.pending().upper_bound(about); next != script.pending().end() && shown < kCallsAfter; ++next) {
-    add("before", shown++, *next->second);
+    add("next", shown++, *next->second);
   }
 }
 
@@ -183,7 +183,7 @@ RecordedPtr Explainer::Expected(const Attempt& attempt) const {
       const bool on_queue =
           recorded->lane_before || (!recorded->uses.empty() && recorded->uses[0].birth == HistoryOf(*queue).birth &&
                                     recorded->call.info().category >= Category::kCommand);
-      if (!on_queue || !Matcher::FitsLane(*recorded, queue)) continue;
+      if (!on_queue || !recorded->in_lane || !Matcher::FitsLane(*recorded, queue)) continue;
       if (same_function) return recorded;
       if (!fallback) fallback = recorded;
     } else if (same_function) {
@@ -212,7 +212,7 @@ std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, con
     explanation.Add("now", Format("{} {}", parameters[i].name, is));
   }
   const ObjectPtr& kernel = attempt.step.Named(now, Param::kKernel);
-  if (explanation.lines.empty() && kernel && IsLaunch(now.function)) {
+  if (explanation.lines.empty() && kernel && now.info().category != Category::kSetting) {
     auto was = recorded.kernel_arguments.begin();
     for (const auto& [index, setter] : HistoryOf(*kernel).arguments) {
       if (was == recorded.kernel_arguments.end()) break;

@@ -158,6 +158,7 @@ void CompareUpload(const RecordedCall& recorded, uint32_t slot, InputSource& inp
   }
   if (is->content.data.size != size) return result.differences.push_back({.purpose = Purpose::kUpload, .slot = slot});
   Ranges differing = DifferingBytes(*was, *is);
+  if (is->races && was->transfer.feeds.empty()) differing = FedRanges(*is);
   CompareRelocations(was->transfer, is->transfer, inputs, differing);
   result.exact &= differing.empty();
   differing = Subtract(differing, terms.unchecked);
@@ -222,7 +223,9 @@ Digest IdOf(const RecordedCall& recorded) {
     } else {
       hasher.Add(transfer.data);
     }
+    for (const Feed& feed : transfer.feeds) hasher.Add(feed.range.offset).Add(feed.range.size).Add(feed.source_offset);
   }
+  for (const RecordedPtr& feeder : recorded.feeders) hasher.Add(feeder->id);
   return hasher.Finish();
 }
 

@@ -13,6 +13,7 @@ struct Input {
   Content content;
   std::optional<Content> baseline;
   std::vector<RecordedPtr> feeders;  // The downloads that the transfer's feeds name.
+  bool races = false;                // Nothing orders it after one of them.
 };
 
 // None if the recording has no bytes for it.

@@ -64,12 +64,24 @@ void AddResultObjects(const Value& value, std::vector<ObjectName>& names) {
 }
 
 void AdvanceLane(History& queue, const RecordedCall& recorded, uint64_t owner) {
-  const auto lane = std::ranges::find(queue.lanes, recorded.lane_before.value_or(Digest{}), &Lane::tip);
-  // Of lanes that are alike so far, a thread keeps to its own.
-  const auto own = std::find_if(lane, queue.lanes.end(),
-                                [&](const Lane& one) { return one.tip == lane->tip && one.owner == owner; });
-  Lane& advanced = own != queue.lanes.end() ? *own : lane != queue.lanes.end() ? *lane : queue.lanes.emplace_back();
-  advanced = {recorded.identity, recorded.thread, owner, recorded.call.function == Function::kFlush};
+  // A thread keeps to its own lane, and takes over another's only to go on with it.
+  auto lane = std::ranges::find_if(
+      queue.lanes, [&](const Lane& one) { return one.owner == owner && one.tip == recorded.lane_before; });
+  if (lane == queue.lanes.end()) lane = std::ranges::find(queue.lanes, recorded.lane_before, &Lane::tip);
+  if (lane == queue.lanes.end()) lane = std::ranges::find(queue.lanes, owner, &Lane::owner);
+  if (lane == queue.lanes.end()) lane = queue.lanes.emplace(lane);
+  *lane = {recorded.identity, recorded.thread, owner, recorded.call.function == Function::kFlush};
+}
+
+void NoteCommand(History& history, const Step& step, Access access) {
+  auto& commands = history.last_commands;
+  if (access == Access::kWrites) commands.clear();
+  history.starts_with_write |= access == Access::kWrites;
+  const auto readers = commands.begin() + (access == Access::kReads && history.starts_with_write ? 1 : 0);
+  commands.erase(
+      std::remove_if(readers, commands.end(), [&](const auto& entry) { return entry.first == step.queue->name; }),
+      commands.end());
+  commands.emplace_back(step.queue->name, step.command);
 }
 
 }  // namespace
@@ -103,6 +115,13 @@ History& HistoryOf(Object& object) {
 }
 
 History& ContentHistory(const Use& use) { return HistoryOf(RootOf(use.object)); }
+
+std::span<const std::pair<ObjectName, CommandPtr>> Conflicts(const Use& use) {
+  const History& history = ContentHistory(use);
+  const std::span all(history.last_commands);
+  return use.access == Access::kWrites ? all
+                                       : all.first(use.access == Access::kReads && history.starts_with_write ? 1 : 0);
+}
 
 bool IsOrdered(const CallRecord& call) {
   const Category category = call.info().category;
@@ -203,7 +222,8 @@ void Advance(const CallRecord& call, const Step& step, const RecordedPtr& record
     if (info.id == Function::kCloneKernel && !step.uses.empty())
       history.arguments = HistoryOf(*step.uses[0].object).arguments;
   }
-  if (Object* queue = LaneQueue(call, step)) AdvanceLane(HistoryOf(*queue), *recorded, owner);
+  Object* queue = recorded->in_lane ? LaneQueue(call, step) : nullptr;
+  if (queue != nullptr) AdvanceLane(HistoryOf(*queue), *recorded, owner);
   // A build that fails changes the program too.
   if (!call.succeeded() && info.category != Category::kBuild) return;
 
@@ -214,12 +234,11 @@ void Advance(const CallRecord& call, const Step& step, const RecordedPtr& record
       const Digest mark = Hasher().Add(recorded->id).Add(i).Finish();
       if (pass == Access::kReads) {
         history.readers = {history.readers.low + mark.low, history.readers.high + mark.high};
-        continue;
+      } else {
+        history.state = mark;
+        history.readers = {};
       }
-      history.state = mark;
-      history.readers = {};
-      history.last_write = step.command;
-      history.written_on = step.queue ? step.queue->name : ObjectName{};
+      if (step.command && step.queue && IsMemory(step.uses[i].object->name.kind)) NoteCommand(history, step, pass);
     }
   }
   const ObjectPtr& kernel = step.Named(call, Param::kKernel);

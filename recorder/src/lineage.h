@@ -34,7 +34,7 @@ class Hasher {
   size_t size_ = 0;
 };
 
-// The commands that one recorded thread put on one queue. Each lane keeps its order; lanes may interleave.
+// The commands that one recorded thread put on one queue. A queue with one lane keeps its order.
 struct Lane {
   Digest tip;  // A hash of its calls so far.
   uint32_t recorded_thread = 0;
@@ -48,9 +48,11 @@ struct History {
   Digest state;
   Digest readers;  // The sum over the calls that have read this state: they commute, and a write needs all.
 
-  CommandPtr last_write;  // Of memory.
-  ObjectName written_on;  // That command's queue.
+  // Of memory: the last command that wrote it, and the last on each queue that has read it since.
+  std::vector<std::pair<ObjectName, CommandPtr>> last_commands;
+  bool starts_with_write = false;
 
+  std::shared_ptr<bool> shared;               // Of a recorded queue: whether it has several lanes.
   std::vector<Lane> lanes;                    // Of a queue.
   std::map<uint64_t, RecordedPtr> arguments;  // Of a kernel: the calls that set them.
 };
@@ -59,6 +61,9 @@ History& HistoryOf(Object& object);
 
 // The history of the bytes that a use touches: for a sub-buffer, that of its buffer.
 History& ContentHistory(const Use& use);
+
+// The commands that a use must not overlap, with their queues.
+std::span<const std::pair<ObjectName, CommandPtr>> Conflicts(const Use& use);
 
 // Whether a call is matched one to one. The others are looked up.
 bool IsOrdered(const CallRecord& call);

@@ -20,7 +20,7 @@ void AddWork(Digest& work, const RecordedCall& call) {
 }  // namespace
 
 bool Matcher::FitsLane(const RecordedCall& recorded, Object* queue) {
-  if (queue == nullptr) return true;
+  if (queue == nullptr || !recorded.in_lane) return true;
   const std::vector<Lane>& lanes = HistoryOf(*queue).lanes;
   if (recorded.lane_before) return std::ranges::find(lanes, *recorded.lane_before, &Lane::tip) != lanes.end();
   // If this queue has had work of that thread, the recorded one was another.
@@ -30,15 +30,17 @@ bool Matcher::FitsLane(const RecordedCall& recorded, Object* queue) {
 bool Matcher::IsDue(const Attempt& attempt, const RecordedCall& recorded) {
   for (size_t i = 0; i < std::min(recorded.uses.size(), attempt.step.uses.size()); ++i) {
     if (!recorded.uses[i].after_wait) continue;
-    const CommandPtr& write = ContentHistory(attempt.step.uses[i]).last_write;
-    if (write && !write->complete()) return false;
+    for (const auto& [queue, command] : Conflicts(attempt.step.uses[i])) {
+      if (!attempt.step.Follows(*command)) return false;
+    }
   }
-  return FitsLane(recorded, LaneQueue(attempt.call, attempt.step));
+  // Threads that share a queue may deal out their work anew, and hold locks while they enqueue it.
+  return FitsLane(recorded, LaneQueue(attempt.call, attempt.step)) || *recorded.shares_queue;
 }
 
 int Matcher::Rank(const Attempt& attempt, const RecordedCall& recorded, const InputComparison& inputs) const {
   bool own_lane = true;
-  if (Object* queue = LaneQueue(attempt.call, attempt.step)) {
+  if (Object* queue = recorded.in_lane ? LaneQueue(attempt.call, attempt.step) : nullptr) {
     const bool has_that_lane = std::ranges::any_of(HistoryOf(*queue).lanes, [&](const Lane& lane) {
       return lane.owner == attempt.thread && (!recorded.lane_before || lane.tip == *recorded.lane_before);
     });
@@ -55,27 +57,37 @@ Match Matcher::Find(const Attempt& attempt) {
       if (lane.flushed && lane.owner == attempt.thread) return {Match::Outcome::kRepeatedFlush};
     }
   }
+  const bool read_to_the_end = script_->ended();
+  Match match = Search(attempt);
+  // Reading on may have shown that the queue is shared.
+  if (match.outcome != Match::Outcome::kMatched && !read_to_the_end && script_->threads() > 1) match = Search(attempt);
+  return match;
+}
+
+Match Matcher::Search(const Attempt& attempt) {
   Match best;
   int best_rank = -1;
-  size_t glance = Script::kGlance;
-  std::set<uint32_t> threads_with_match;
+  size_t patience = Script::kGlance;
+  std::set<uint32_t> settled;  // Threads whose first fitting call has been seen.
   bool waits_for_others = false;
 
   // Comparing inputs can read on in the script, which adds to the list but takes nothing from it.
   const std::list<RecordedPtr>* candidates = nullptr;
   std::list<RecordedPtr>::const_iterator last;
-  while (true) {
+  while (best_rank < 0 || patience-- > 0) {
     if (candidates == nullptr ? script_->WithKey(attempt.keys.key).empty() : std::next(last) == candidates->end()) {
-      if ((best_rank >= 0 && glance-- == 0) || !script_->ReadOne()) break;
+      if ((best_rank >= 0 && script_->pending().size() > Script::kGlance) || !script_->ReadOne()) break;
       continue;
     }
     last = candidates == nullptr ? (candidates = &script_->WithKey(attempt.keys.key))->begin() : std::next(last);
     const RecordedPtr& recorded = *last;
-    if (threads_with_match.contains(recorded->thread)) continue;
+    if (settled.contains(recorded->thread)) continue;
     if (!IsDue(attempt, *recorded)) {
       waits_for_others = true;
       continue;
     }
+    // Only a better one is worth the comparison of its inputs.
+    if (Rank(attempt, *recorded, {}) <= best_rank) continue;
     ApplyDescriptions(attempt.call, attempt.step, recorded->call);
     InputComparison inputs = CompareInputs(*recorded, attempt.call, attempt.keys, attempt.inputs);
     const int rank = Rank(attempt, *recorded, inputs);
@@ -84,16 +96,17 @@ Match Matcher::Find(const Attempt& attempt) {
       if (likelier) best = {Match::Outcome::kInputsDiffer, recorded, std::move(inputs)};
       continue;
     }
+    // A later call that accepts any bytes must not stand in for one that was changed.
+    if (!inputs.exact && best.recorded && script_->threads() == 1) continue;
     if (rank > best_rank) best = {Match::Outcome::kMatched, recorded, std::move(inputs)};
     best_rank = std::max(rank, best_rank);
     if (best_rank == kBestRank || script_->threads() == 1) break;
-    threads_with_match.insert(recorded->thread);
+    if ((rank & kOwnLane) != 0) settled.insert(recorded->thread);
   }
   if (best_rank >= 0) return best;
 
   const bool window_full = !script_->ended();
-  if (best.recorded && !waits_for_others && !(window_full && script_->threads() > 1)) return best;
-  if (best.recorded && script_->threads() == 1) return best;
+  if (best.recorded && (script_->threads() == 1 || (!waits_for_others && !window_full))) return best;
   if (waits_for_others || window_full || script_->HasShape(attempt.keys.shape)) best.outcome = Match::Outcome::kNotYet;
   return best;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "capture.h"
+
 namespace cltape {
 namespace {
 
@@ -22,6 +24,7 @@ std::vector<Run> RunsOf(const HostAccess& access) {
 
 void PendingDownloads::Add(PendingDownload download) {
   longest_ = std::max(by_address_.empty() ? 0 : longest_, download.access.region.span().size);
+  if (download.slot == 0) reads_.insert(download.call);
   const auto shared = std::make_shared<PendingDownload>(std::move(download));
   by_command_.emplace(shared->command.get(), by_address_.emplace(shared->access.begin(), shared));
 }
@@ -32,6 +35,7 @@ std::vector<DownloadPtr> PendingDownloads::Take(const std::vector<CommandPtr>& c
     const auto [first, last] = by_command_.equal_range(command.get());
     for (auto entry = first; entry != last; ++entry) {
       taken.push_back(entry->second->second);
+      if (taken.back()->slot == 0) reads_.erase(reads_.find(taken.back()->call));
       by_address_.erase(entry->second);
     }
     by_command_.erase(first, last);
@@ -49,7 +53,10 @@ std::vector<DownloadPtr> PendingDownloads::Overlapping(const HostAccess& access,
     }
     found.push_back(entry->second);
     // A staging area or shared memory can have thousands pending; the latest one hides the others.
-    const bool covers = download.access.base == access.base && download.access.region == access.region;
+    const Region& region = download.access.region;
+    const bool covers = (download.access.base == access.base && region == access.region) ||
+                        (region.size() == region.span().size && entry->first <= access.begin() &&
+                         download.access.end() >= access.end());
     const auto first_here = std::make_reverse_iterator(by_address_.lower_bound(entry->first));
     if (covers) entry = std::prev(first_here);
   }
@@ -87,6 +94,11 @@ std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& st
   for (const CommandPtr& command : known) Command::Complete(command, newly);
   std::ranges::sort(newly, {}, &Command::call);
   return newly;
+}
+
+bool IsUnsettled(uint32_t slot, const std::vector<DownloadPtr>& overlapping) {
+  return slot >= kFirstSharedSlot &&
+         std::ranges::any_of(overlapping, [](const DownloadPtr& one) { return one->slot >= kFirstSharedSlot; });
 }
 
 std::vector<Feed> FeedsOf(const HostAccess& upload, const std::vector<DownloadPtr>& downloads) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "cltape/host_access.h"
@@ -39,10 +40,14 @@ class PendingDownloads {
   // How many are reads or maps, and not shared memory.
   size_t CountReads() const;
 
+  // The call of the earliest such, or 0.
+  uint64_t FirstRead() const { return reads_.empty() ? 0 : *reads_.begin(); }
+
  private:
   using Index = std::multimap<const char*, DownloadPtr>;
   Index by_address_;
   std::multimap<const Command*, Index::iterator> by_command_;
+  std::multiset<uint64_t> reads_;
   uint64_t longest_ = 0;
 };
 
@@ -50,6 +55,9 @@ class PendingDownloads {
 // for a call. `call` and `step` are those that registered it.
 std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& step, cl_int status,
                                           const PendingDownloads& pending);
+
+// Shared memory that an earlier command is still working on can't be read in any settled state.
+bool IsUnsettled(uint32_t slot, const std::vector<DownloadPtr>& overlapping);
 
 // The bytes of an upload that these downloads will fill.
 std::vector<Feed> FeedsOf(const HostAccess& upload, const std::vector<DownloadPtr>& downloads);

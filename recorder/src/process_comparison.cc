@@ -113,6 +113,7 @@ void ProcessComparison::UnpinEnded() {
 
 bool ProcessComparison::PlayNext(bool last_try) {
   std::vector<RecordedPtr> fronts;
+  fronts.reserve(held_.size());
   for (const auto& [thread, calls] : held_) fronts.push_back(calls.front());
   std::ranges::sort(fronts, {}, [](const RecordedPtr& call) { return call->call.number; });
   for (const RecordedPtr& call : fronts) {
@@ -151,7 +152,7 @@ bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool la
     return true;
   }
   for (const InputDifference& difference : match.inputs.differences) {
-    const bool listed = result_.inputs < Comparison::kMaxListed;
+    const bool listed = result_.input_differences < Comparison::kMaxListed;
     Add(Difference::Kind::kInput, listed ? explainer_.Differs(*match.recorded, now, inputs, difference) : Explanation{},
         now.number);
     AddVarying(*match.recorded, *call, inputs, difference);
@@ -252,10 +253,11 @@ void ProcessComparison::Add(Difference::Kind kind, const Explanation& explanatio
 }
 
 void AddDifference(Comparison& result, Difference difference, const Explanation& explanation) {
-  const auto [count, title] =
-      difference.kind == Difference::Kind::kCalls   ? std::pair{&result.calls, "the program's calls differed"}
-      : difference.kind == Difference::Kind::kInput ? std::pair{&result.inputs, "the program's input differed"}
-                                                    : std::pair{&result.outputs, "the device's output differed"};
+  const auto [count, title] = difference.kind == Difference::Kind::kCalls
+                                  ? std::pair{&result.call_differences, "the program's calls differed"}
+                              : difference.kind == Difference::Kind::kInput
+                                  ? std::pair{&result.input_differences, "the program's input differed"}
+                                  : std::pair{&result.output_differences, "the device's output differed"};
   if (++*count > Comparison::kMaxListed) return;
   difference.text = explanation.Text(title);
   if (!explanation.rule.empty()) difference.text += Format("\n  {:<9} --ignore {}", "rule", explanation.rule);

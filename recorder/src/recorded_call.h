@@ -21,7 +21,7 @@ struct RecordedUse {
   Access access = Access::kNames;
   int position = -1;
   std::optional<Region> region;  // In the root, if the call says exactly.
-  bool after_wait = false;       // The thread had waited for a write to it from elsewhere.
+  bool after_wait = false;       // The thread had waited for the commands elsewhere that conflict with it.
 };
 
 // How one of the call's inputs is to be compared.
@@ -44,10 +44,12 @@ struct RecordedCall {
   uint32_t thread = 0;
 
   Keys keys;
-  Digest id;                          // The key and the inputs.
-  Digest identity;                    // Also its place in its lane, whose tip it becomes.
-  bool in_order = false;              // It is for an in-order queue.
-  std::optional<Digest> lane_before;  // None for the first of a lane.
+  Digest id;              // The key and the inputs.
+  Digest identity;        // Also its place in its lane, whose tip it becomes.
+  bool in_order = false;  // It is for an in-order queue.
+  bool in_lane = false;
+  std::shared_ptr<const bool> shares_queue;  // With another thread, as far as the script is read.
+  std::optional<Digest> lane_before;         // None for the first of a lane.
 
   std::vector<RecordedUse> uses;
   std::vector<std::pair<ObjectName, Digest>> results;  // As ResultObjects, with their births.

@@ -31,6 +31,15 @@ std::vector<uint32_t> Candidates(const TraceReader& trace, const LedgerEntry& le
   return candidates;
 }
 
+// After a mismatch. A loop that polls an event and ignores errors must end too.
+void Refuse(Call& call) {
+  if (call.function() == Function::kGetEventInfo && call.Get(Role::kQuery) == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+      call.Get(Role::kAnswer) != 0 && call.Get(Role::kCapacity) >= sizeof(cl_int)) {
+    *call.Get<cl_int*>(Role::kAnswer) = CL_COMPLETE;
+  }
+  call.Fail(call.info().category == Category::kRelease ? CL_SUCCESS : CL_INVALID_OPERATION);
+}
+
 }  // namespace
 
 std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path) {
@@ -45,6 +54,16 @@ std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path) {
 
 Explanation ExplainLeftOut(Script& script, const RecordedCall& owed) {
   return ExplainCall(script, owed, " was left out: the program ended without it");
+}
+
+std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceReader>& trace, const Progress& progress,
+                                            const IgnoreRules& rules) {
+  if (progress.unawaited == 0) return std::nullopt;
+  Script script(trace, progress.process, rules);
+  RecordedPtr read;
+  while ((read = script.FirstOwed()) && read->call.number < progress.unawaited) script.Consume(read);
+  if (!read || script.Await(*read, Purpose::kDownload, 0) == nullptr) return std::nullopt;
+  return ExplainCall(script, *read, " was never waited for, so its bytes did not arrive; in the recording it was");
 }
 
 Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
@@ -91,7 +110,7 @@ void Replay::Handle(Call& call) {
   } catch (const Error&) {
     Fail();
   }
-  call.Fail(call.info().category == Category::kRelease ? CL_SUCCESS : CL_INVALID_OPERATION);
+  Refuse(call);
 }
 
 void Replay::Play(Call& call, CallRecord& record, Lock& lock) {
@@ -142,11 +161,11 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   }
   Serving serving(call, record, step, *recorded, model_.objects(), matcher_);
   serving.Serve(binaries_);
-  DataPlayer::Plan plan = DataPlayer::Before(record, step, inputs);
+  const DataPlayer::Plan plan = DataPlayer::Before(record, step, inputs);
   model_.End(record, step);
   serving.Settle();
   matcher_.Commit(record, step, recorded, ThisThread());
-  data_.After(recorded, step, inputs, std::move(plan));
+  if (const uint64_t bytes = data_.After(recorded, step, inputs, plan); bytes != 0) CountUnchecked(bytes);
   callbacks_.Register(call, record, step, recorded);
   NoteProgress();
 
@@ -216,7 +235,7 @@ void Replay::Ended(const CallRecord& record, Step& step, Lock& lock) {
     DiscardPages(*object);
     if (object->name.kind == ObjectKind::kEvent) matcher_.Forget(*object);
   }
-  callbacks_.AfterRelease(step, lock);
+  if (record.info().category == Category::kRelease) callbacks_.AfterRelease(step, lock);
 }
 
 void Replay::NeverReturn(const RecordedCall& recorded, Lock& lock) {
@@ -243,6 +262,7 @@ void Replay::Completed(const std::vector<CommandPtr>& commands) {
       Throw(explainer_.Differs(recorded, recorded.call, inputs, comparison.differences[0]));
     CountUnchecked(comparison.unchecked);
   });
+  progress_->unawaited = data_.pending().FirstRead();
   if (commands.empty()) return;
   ++matches_;
   progressed_.notify_all();
@@ -309,8 +329,8 @@ void Replay::Verify() {
   Script& script = matcher_.script();
   const RecordedPtr owed = script.FirstOwed();
   if (owed && !TryOtherProcesses([&] { return !matcher_.script().FirstOwed(); })) Throw(ExplainLeftOut(script, *owed));
-  if (calls_ == 0 && first_thread_ == 0 && script.tick() > 1)
-    throw Mismatch("mismatch: the program made no OpenCL call");
+  if (const auto unawaited = ExplainUnawaited(trace_, *progress_, rules_)) Throw(*unawaited);
+  if (first_thread_ == 0 && script.tick() > 1) throw Mismatch("mismatch: the program made no OpenCL call");
   if (trace_->integrity().state != Integrity::State::kComplete) {
     throw IncompleteTrace(Format("{} is {}", Quote(trace_->path()), trace_->integrity().reason));
   }

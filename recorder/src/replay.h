@@ -20,6 +20,10 @@ std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path);
 // Says that the program ended without a recorded call.
 Explanation ExplainLeftOut(Script& script, const RecordedCall& owed);
 
+// Says so if the recorded program waited for this read, which the replayed one never did.
+std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceReader>& trace, const Progress& progress,
+                                            const IgnoreRules& rules);
+
 class Replay {
  public:
   // The trace must have a process.

@@ -1,7 +1,5 @@
 #include "replay_memory.h"
 
-#include <sys/mman.h>
-
 #include "cltape/error.h"
 #include "cltape/handles.h"
 #include "cltape/host_access.h"
@@ -23,19 +21,11 @@ struct OwnedPages {
 
 void OwnHandle(Object& object) { object.Part<OwnedHandle>().handle.reset(object.handle); }
 
-// The byte to spare keeps the end of one allocation from being the start of the next.
-Pages::Pages(uint64_t size, uint64_t alignment) : size_(size + alignment + 1) {
-  start_ = size_ > size
-               ? mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
-               : MAP_FAILED;
-  if (start_ == MAP_FAILED) throw Error(Format("the replay can't reserve {} of memory", ByteSize(size)));
-  const uintptr_t past = alignment == 0 ? 0 : reinterpret_cast<uintptr_t>(start_) % alignment;
-  data_ = static_cast<char*>(start_) + (past == 0 ? 0 : alignment - past);
+std::shared_ptr<Pages> Reserve(uint64_t size, uint64_t alignment) {
+  auto pages = std::make_shared<Pages>(size, alignment);
+  if (pages->data() == nullptr) throw Error(Format("the replay can't reserve {} of memory", ByteSize(size)));
+  return pages;
 }
-
-Pages::~Pages() { munmap(start_, size_); }
-
-void Pages::Discard() const { madvise(start_, size_, MADV_DONTNEED); }
 
 void OwnPages(Object& object, std::shared_ptr<Pages> pages) { object.Part<OwnedPages>().whole = std::move(pages); }
 
@@ -51,7 +41,7 @@ char* BufferPointer(Memory& memory) {
   Memory& root = memory.root();
   const bool inside = Range{0, root.size}.Contains({memory.offset_in_root, memory.size});
   std::shared_ptr<Pages>& pages = (inside ? root : memory).Part<OwnedPages>().whole;
-  if (!pages) pages = std::make_shared<Pages>(inside ? root.size : memory.size, 0);
+  if (!pages) pages = Reserve(inside ? root.size : memory.size);
   return pages->data() + (inside ? memory.offset_in_root : 0);
 }
 
@@ -67,7 +57,7 @@ char* MapPointer(const CallRecord& call, Memory& memory) {
   // Programs may touch whole rows, padding included.
   const uint64_t size = region ? region->span().size + region->row_pitch : 0;
   std::shared_ptr<Pages>& pages = memory.Part<OwnedPages>().image_maps[{offset, size}];
-  if (!pages) pages = std::make_shared<Pages>(size, 0);
+  if (!pages) pages = Reserve(size);
   return pages->data();
 }
 

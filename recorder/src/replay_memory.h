@@ -1,6 +1,7 @@
 // The handles and the host memory that a driver would hand out. They last as long as their objects.
 #pragma once
 
+#include "cltape/internal/pages.h"
 #include "cltape/model.h"
 
 namespace cltape {
@@ -8,24 +9,8 @@ namespace cltape {
 // Gives a handle from NewHandle() to the object that now has it.
 void OwnHandle(Object& object);
 
-// Memory that takes no room until it is touched. Throws Error if there is no such address space.
-class Pages {
- public:
-  Pages(uint64_t size, uint64_t alignment);
-  Pages(const Pages&) = delete;
-  Pages& operator=(const Pages&) = delete;
-  ~Pages();
-
-  char* data() const { return data_; }
-
-  // Gives back the room and keeps the addresses, for a program that still looks at them.
-  void Discard() const;
-
- private:
-  void* start_;
-  uint64_t size_;
-  char* data_;
-};
+// Throws Error if there is no such address space.
+std::shared_ptr<Pages> Reserve(uint64_t size, uint64_t alignment = 0);
 
 void OwnPages(Object& object, std::shared_ptr<Pages> pages);
 void DiscardPages(const Object& object);

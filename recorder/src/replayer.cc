@@ -4,6 +4,7 @@
 
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/internal/verdict.h"
 #include "forks.h"
 #include "replay.h"
 

@@ -18,6 +18,20 @@ struct Waited {
 
 bool IsAwaited(const Transfer& transfer) { return transfer.state == Transfer::State::kPending; }
 
+// Kept with a command that brings bytes to the host.
+struct Downloads {};
+
+bool Awaits(const TracedCall& call, Purpose purpose) {
+  return std::ranges::any_of(
+      call.transfers, [&](const Transfer& transfer) { return transfer.purpose == purpose && IsAwaited(transfer); });
+}
+
+std::vector<CommandPtr> Learn(const CallRecord& call, const Step& step, uint32_t thread) {
+  std::vector<CommandPtr> known = Model::Learn(call, step);
+  for (const CommandPtr& command : known) command->Part<Waited>().thread = thread;
+  return known;
+}
+
 const Lane* LaneOf(const Object* queue, uint32_t thread) {
   const History* history = queue != nullptr ? queue->FindPart<History>() : nullptr;
   if (history == nullptr) return nullptr;
@@ -55,7 +69,14 @@ bool Script::ReadOne(bool beyond_window) {
 void Script::Read(TracedCall& call, const Record& record) {
   Step step = model_.Begin(call);
   if (!IsOrdered(call)) return ReadLookup(call, step, record.thread);
-  const Object* queue = LaneQueue(call, step);
+  const std::vector<CommandPtr> awaited =
+      call.function == Function::kWaitForEvents ? Learn(call, step, record.thread) : std::vector<CommandPtr>();
+  // Garbage collectors wait for a transfer before they free its memory, at no fixed place. A wait that
+  // brings no bytes matters only to other queues, and their commands check for it.
+  const bool floats = call.function == Function::kWaitForEvents &&
+                      std::ranges::none_of(
+                          awaited, [](const CommandPtr& command) { return command->FindPart<Downloads>() != nullptr; });
+  Object* queue = floats ? nullptr : LaneQueue(call, step);
   const Lane* lane = LaneOf(queue, record.thread);
   // Programs flush in loops that run as long as the device takes.
   if (call.function == Function::kFlush && call.succeeded() && lane != nullptr && lane->flushed) return;
@@ -66,11 +87,22 @@ void Script::Read(TracedCall& call, const Record& record) {
   recorded->thread = record.thread;
   recorded->keys = KeysOf(recorded->call, step);
   recorded->in_order = As<Queue>(step.queue) != nullptr && !As<Queue>(step.queue)->out_of_order;
+  recorded->in_lane = queue != nullptr;
   if (lane != nullptr) recorded->lane_before = lane->tip;
+  if (queue != nullptr) {
+    History& history = HistoryOf(*queue);
+    if (!history.shared) history.shared = std::make_shared<bool>(false);
+    *history.shared |= lane == nullptr && !history.lanes.empty();
+    recorded->shares_queue = history.shared;
+  }
+  for (const Transfer& transfer : recorded->call.transfers) AddFeeders(transfer, awaiting_data_, *recorded);
   ApplyDescriptions(recorded->call, step, recorded->call);
   DescribeUses(*recorded, step);
   SetTerms(*recorded, step);
   recorded->id = IdOf(*recorded);
+  // The bytes of such an upload are not known yet, so it is like no other of its thread.
+  if (Awaits(recorded->call, Purpose::kUpload))
+    recorded->id = Hasher().Add(recorded->id).Add(++late_uploads_[record.thread]).Finish();
   recorded->identity = queue == nullptr
                            ? recorded->id
                            : Hasher().Add(recorded->lane_before.value_or(Digest{})).Add(recorded->id).Finish();
@@ -78,7 +110,8 @@ void Script::Read(TracedCall& call, const Record& record) {
   model_.End(recorded->call, step);
   Advance(recorded->call, step, recorded, record.thread);
   DescribeResults(*recorded);
-  for (const CommandPtr& command : Model::Learn(recorded->call, step)) command->Part<Waited>().thread = record.thread;
+  if (step.command && Awaits(recorded->call, Purpose::kDownload)) step.command->Part<Downloads>();
+  Learn(recorded->call, step, record.thread);
   Expect(recorded, step);
   if (tap_) tap_(recorded);
 }
@@ -99,7 +132,7 @@ void Script::ReadLookup(const TracedCall& call, Step& step, uint32_t thread) {
     answers_.Add(call, step, keep);
   }
   model_.End(call, step);
-  Model::Learn(call, step);
+  Learn(call, step, thread);
   if (recorded) DescribeResults(*recorded);
 }
 
@@ -117,9 +150,12 @@ void Script::DescribeUses(RecordedCall& recorded, const Step& step) const {
     if (!memory->image || !memory->parent) described.region = TouchedRegion(recorded.call, use);
     if (described.region) described.region->offset += memory->offset_in_root;
     // On one in-order queue, the lane shows a wait that is missing.
-    const Waited* waited = content.last_write ? content.last_write->FindPart<Waited>() : nullptr;
-    described.after_wait = queue != nullptr && waited != nullptr && waited->thread == recorded.thread &&
-                           (content.written_on != queue->name || queue->out_of_order);
+    bool all_waited = queue != nullptr;
+    for (const auto& [other_queue, command] : Conflicts(use)) {
+      if (!all_waited || (other_queue == queue->name && !queue->out_of_order)) continue;
+      const Waited* waited = command->FindPart<Waited>();
+      described.after_wait = all_waited = waited != nullptr && waited->thread == recorded.thread;
+    }
   }
   const ObjectPtr& kernel = step.Named(recorded.call, Param::kKernel);
   if (!kernel || !IsOrdered(recorded.call)) return;
@@ -181,7 +217,6 @@ void Script::Expect(const RecordedPtr& recorded, const Step& step) {
   ++shapes_[recorded->keys.shape];
   last_call_[recorded->thread] = call.number;
   if (std::ranges::any_of(call.transfers, IsAwaited)) awaiting_data_.emplace(call.number, recorded);
-  for (const Transfer& transfer : call.transfers) AddFeeders(transfer, awaiting_data_, *recorded);
   if (call[Role::kCallback].null()) return;
   const ObjectPtr subject =
       call.info().returns == Returns::kStatus && !step.uses.empty() ? step.uses[0].object : nullptr;

@@ -109,6 +109,7 @@ class Script {
   const std::list<RecordedPtr> no_calls_;
   std::deque<RecordedPtr> recent_;
   std::map<uint32_t, uint64_t> last_call_;
+  std::map<uint32_t, uint64_t> late_uploads_;
   std::unordered_map<uint64_t, RecordedPtr> awaiting_data_;
   std::unordered_map<uint64_t, Registered> registered_;
   std::vector<RecordedPtr> fired_;

@@ -44,7 +44,7 @@ Value Serving::Translate(const Value& value) {
   if (record_.info().category == Category::kQuery && !result.null()) return result;
   void* handle = nullptr;
   if (record_.function == Function::kSVMAlloc) {
-    svm_ = std::make_shared<Pages>(record_[Param::kSize].number, record_[Param::kAlignment].number);
+    svm_ = Reserve(record_[Param::kSize].number, record_[Param::kAlignment].number);
     handle = svm_->data();
   } else {
     handle = NewHandle();

@@ -1,7 +1,8 @@
 // Judges a launched replay from the ledger of its processes.
+#include "cltape/internal/verdict.h"
+
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
-#include "cltape/replayer.h"
 #include "replay.h"
 
 namespace cltape {
@@ -19,6 +20,10 @@ class Judge {
           0,
           "the program made no OpenCL call. It may have fallen back to the CPU, or it loads OpenCL "
           "in a way that cltape can't reach (linked statically, by absolute path, or with a cleared environment)");
+    }
+    for (const Progress& progress : live_) {
+      const auto unawaited = progress.owed == 0 ? ExplainUnawaited(trace_, progress, rules_) : std::nullopt;
+      if (unawaited) return unawaited->Report(options_.record_command);
     }
     if (EachFollowedOne()) return std::nullopt;
     // Processes that began alike may have followed the same recorded one.

@@ -41,6 +41,13 @@ static void fork_after_use(int unused) {
   count_from(2);
 }
 
+static void close_descriptors(int unused) {
+  for (int descriptor = 3; descriptor < 256; descriptor++) close(descriptor);
+  FILE* other = tmpfile();
+  count_from(3);
+  expect(fseek(other, 0, SEEK_END) + ftell(other), 0);
+}
+
 static cl_mem kept;
 static void at_exit(void) {
   printf("%d\n", read_all(kept)[7]);
@@ -95,7 +102,7 @@ static int large(size_t mebibytes, int rounds) {
 }
 
 int main(int argc, char** argv) {
-  static const struct named_case cases[] = {CASE(fork_after_use), CASE(work_in_exit_handler)};
+  static const struct named_case cases[] = {CASE(fork_after_use), CASE(close_descriptors), CASE(work_in_exit_handler)};
   if (argc == 3 && strcmp(argv[1], "workers") == 0) return fork_workers(atoi(argv[2]));
   if (argc == 3 && strcmp(argv[1], "die") == 0) return die_in_call(atoi(argv[2]));
   if (argc == 4 && strcmp(argv[1], "large") == 0) return large(atoi(argv[2]), atoi(argv[3]));

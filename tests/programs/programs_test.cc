@@ -91,6 +91,8 @@ TEST_F(Programs, AChildOfForkHasItsOwnPartOfTheTrace) {
   EXPECT_THAT(RunCltape({"check", trace()}).out, HasSubstr("2 processes"));
 }
 
+TEST_F(Programs, AProgramMayCloseAllDescriptors) { ExpectReplays({Built("processes"), "close_descriptors"}, "ok"); }
+
 TEST_F(Programs, ExitHandlersAreRecorded) { ExpectReplays({Built("processes"), "work_in_exit_handler"}, "ok\n4\n"); }
 
 TEST_F(Programs, DataOfManyChunksReplays) { ExpectReplays({Built("processes"), "large", "3", "2"}, "ok"); }
@@ -100,6 +102,7 @@ TEST_F(Programs, AfterAFatalSignalTheTraceHasEveryCallAndMarksTheRunningOne) {
     EXPECT_EQ(Record({Built("processes"), "die", std::to_string(signal)}).status, 128 + signal);
     const Outcome dump = RunCltape({"dump", trace()});
     EXPECT_EQ(dump.status, 3);
+    EXPECT_EQ(RunCltape({"diff", trace(), trace()}).status, 3);
     EXPECT_THAT(Lines(dump.out), testing::Contains(HasSubstr("clFinish")).Times(3000));
     EXPECT_THAT(Lines(dump.out), testing::Contains(testing::ContainsRegex("3006 .*clWaitForEvents.*running")));
     EXPECT_THAT(Replay({Built("processes"), "die", std::to_string(signal)}).err,

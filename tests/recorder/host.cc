@@ -168,7 +168,7 @@ std::string ExpectCaught(const Program& program) {
   EXPECT_NE(replayed.mismatch, "");
   Record(folder / "b.cltape", program, {}, true);
   const Comparison comparison = CompareTraces(folder / "a.cltape", folder / "b.cltape");
-  EXPECT_GT(comparison.calls + comparison.inputs, 0U) << replayed.mismatch;
+  EXPECT_GT(comparison.call_differences + comparison.input_differences, 0U) << replayed.mismatch;
   return replayed.mismatch;
 }
 

@@ -166,6 +166,26 @@ TEST(Memory, BytesThatCrossInAHostPointerWithoutAMapAreServedAndChecked) {
   EXPECT_THAT(ExpectCaught(program(11)), HasSubstr("byte 4 of buffer#1"));
 }
 
+TEST(Memory, HostWritesBesideARunningKernelAreKeptOrCountedAsUnchecked) {
+  const auto program = [](bool launches_again) {
+    return [=](Host& host) {
+      auto* svm = static_cast<int*>(
+          host.api.SVMAlloc(host.context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, kBytes, 0));
+      std::fill_n(svm, kCount, 0);
+      cl_kernel kernel = host.Kernel("kernel void k(global int* a) { a[0] += 1; }", "k");
+      host.api.SetKernelArgSVMPointer(kernel, 0, svm);
+      host.Launch(kernel, 1);
+      svm[32] = host.replaying ? 6 : 5;
+      if (launches_again) host.Launch(kernel, 1);
+      host.api.Finish(host.queue);
+      host.See({svm[0], svm[32]});
+      host.api.SVMFree(host.context, svm);
+    };
+  };
+  EXPECT_THAT(RecordAndReplay(program(false)).seen, ElementsAre(1, 6));
+  EXPECT_EQ(RecordAndReplay(program(true)).unchecked, 1U);
+}
+
 TEST(Memory, AReadOnlyHostPointerIsNeverWritten) {
   static constexpr std::array<int, kCount> kTable alignas(128) = {1, 2, 3};
   ExpectFaithful([](Host& host) {

@@ -62,10 +62,12 @@ Program Including(const std::string& directive, const std::string& option, const
 }
 
 TEST(Programs, HeadersAreComparedByContentAndNotByPath) {
-  for (const auto& [directive, option] : {std::pair{"#include \"sub/outer.h\"", "-I "},
-                                          {"  #  include <sub/outer.h>", "-I"},
-                                          {"#include \"%/sub/outer.h\"", ""},
-                                          {"#define FILE \"sub/outer.h\"\n#include FILE", "-I "}}) {
+  for (const auto& [directive, option] :
+       {std::pair{"#include \"sub/outer.h\"", "-I "},
+        {"  #  include <sub/outer.h>", "-I"},
+        {"#include \"%/sub/outer.h\"", ""},
+        {"#if 1\n#define A \"sub/outer.h\"\n#else\n#define A <none.h>\n#endif\n#define B A\n#include B", "-I "},
+        {"// /*\n/* a\n b */ # /* c */ include \\\n \"sub/outer.h\"", "-I "}}) {
     SCOPED_TRACE(directive);
     EXPECT_THAT(ExpectFaithful(Including(directive, option, "9")), ElementsAre(10));
     EXPECT_THAT(ExpectCaught(Including(directive, option, "8")),

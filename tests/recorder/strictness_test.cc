@@ -48,7 +48,7 @@ TEST(Strictness, AChangedArgumentShowsBothValuesThePlaceAndTheRule) {
       "  now       3  (03 00 00 00)\n"
       "  after     9  clEnqueueWriteBuffer(queue#1, buffer#1, blocking, offset 0, 256 bytes)\n"
       "            10  clSetKernelArg(kernel#1 \"add\", index 0, value buffer#1)\n"
-      "  before    12  clEnqueueNDRangeKernel(queue#1, kernel#1 \"add\", global_work_size [64])\n"
+      "  next      12  clEnqueueNDRangeKernel(queue#1, kernel#1 \"add\", global_work_size [64])\n"
       "            13  clEnqueueNDRangeKernel(queue#1, kernel#1 \"add\", global_work_size [64])\n"
       "  If the change is intended, record again: cltape record -o t.cltape -- ./job\n"
       "  To leave this argument unchecked: --ignore arg:add:1");
@@ -172,6 +172,36 @@ TEST(Strictness, ObjectsMadeAlikeAreInterchangeableUntilToldApart) {
   EXPECT_THAT(ExpectCaught(program(false)), AllOf(HasSubstr("recorded  buffer#1"), HasSubstr("now       buffer#2")));
 }
 
+TEST(Strictness, UploadsThatAreSettledLaterTellBuffersApartToo) {
+  for (const bool gated : {false, true}) {
+    ExpectCaught([&](Host& host) {
+      const std::array buffers = {host.Buffer(), host.Buffer()};
+      std::array values = {Ints(kCount, 1), Ints(kCount, 2)};
+      cl_event gate = host.UserEvent();
+      for (const int i : {0, 1}) {
+        if (!gated)
+          host.api.EnqueueReadBuffer(host.queue, host.Filled(i), CL_FALSE, 0, kBytes, values[i].data(), 0, nullptr,
+                                     nullptr);
+        host.api.EnqueueWriteBuffer(host.queue, buffers[i], CL_FALSE, 0, kBytes, values[i].data(), gated ? 1 : 0,
+                                    gated ? &gate : nullptr, nullptr);
+      }
+      host.api.SetUserEventStatus(gate, CL_COMPLETE);
+      host.Read(buffers[host.replaying ? 1 : 0]);
+    });
+  }
+}
+
+TEST(Strictness, UploadingAReadsBytesBeforeItsWaitIsCaught) {
+  const Replayed replayed = RecordAndReplay([](Host& host) {
+    Ints values(kCount);
+    host.api.EnqueueReadBuffer(host.queue, host.Filled(2), CL_FALSE, 0, kBytes, values.data(), 0, nullptr, nullptr);
+    if (!host.replaying) host.api.Finish(host.queue);
+    host.Buffer(CL_MEM_COPY_HOST_PTR, values.data());
+    if (host.replaying) host.api.Finish(host.queue);
+  });
+  EXPECT_THAT(replayed.mismatch, HasSubstr("call 6 may still be writing there"));
+}
+
 TEST(Strictness, OneBufferForTwoArgumentsIsNotTwoAlike) {
   ExpectCaught([](Host& host) {
     const std::array buffers = {host.Filled(0), host.Filled(0)};
@@ -293,6 +323,14 @@ TEST(Strictness, AnArgumentThatNoLaunchUsesMayDiffer) {
   };
   EXPECT_THAT(ExpectFaithful(program), testing::Each(3));
   EXPECT_EQ(RecordAndReplay(program).unchecked, 2 * sizeof(int));
+  EXPECT_THAT(ExpectCaught([](Host& host) {
+                cl_kernel kernel = host.Kernel();
+                const int unused = 9;
+                host.Add(kernel, host.Filled(1), host.replaying ? 5 : 4);
+                host.api.SetKernelArg(kernel, 1, sizeof unused, &unused);
+                host.api.Finish(host.queue);
+              }),
+              HasSubstr("now       5"));
 }
 
 TEST(Strictness, AFakeIsRecordedAndReplayedLikeADriver) {

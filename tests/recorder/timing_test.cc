@@ -74,6 +74,77 @@ TEST(Threads, MayShareAQueueAndAKernelUnderALock) {
   });
 }
 
+TEST(Threads, AnotherThreadsWaitMayHappenToSettleSharedMemory) {
+  const Replayed replayed = RecordAndReplay([](Host& host) {
+    alignas(128) std::array<int, kCount> memory{};
+    cl_mem buffer = host.Buffer(CL_MEM_USE_HOST_PTR, memory.data());
+    cl_kernel kernel = host.Kernel();
+    const auto finish_elsewhere = [&] { std::jthread([&] { host.api.Finish(host.queue); }); };
+    if (host.replaying) finish_elsewhere();
+    host.Add(kernel, buffer, 1);
+    host.Add(kernel, buffer, 2);
+    if (!host.replaying) finish_elsewhere();
+    host.Add(kernel, buffer, 4);
+    host.See(host.Read(buffer)[0]);
+  });
+  EXPECT_EQ(replayed.mismatch, "");
+  EXPECT_THAT(replayed.seen, ElementsAre(7));
+}
+
+TEST(Threads, OfAPoolMayTakeOtherTasksOnASharedQueueUnderALock) {
+  ExpectFaithful([](Host& host) {
+    cl_kernel kernel = host.Kernel();
+    std::mutex mutex;
+    InThreads(host, 3, [&](int worker) {
+      for (int turn = 0; turn < 4; ++turn) {
+        const int task = host.replaying ? 11 - 4 * worker - turn : 3 * turn + worker;
+        const std::lock_guard lock(mutex);
+        cl_mem buffer = host.Buffer();
+        cl_event* done = host.NewEvent();
+        host.Write(buffer, Ints(kCount, task));
+        host.Add(kernel, buffer, 100, nullptr, done);
+        host.api.WaitForEvents(1, done);
+        host.api.Finish(host.queue);
+        EXPECT_THAT(host.Read(buffer), Each(task + 100));
+      }
+    });
+  });
+}
+
+TEST(Events, AGarbageCollectorMayWaitForAWriteAtAnotherPlace) {
+  ExpectFaithful([](Host& host) {
+    const Ints values(kCount, 1);
+    cl_mem buffer = host.Buffer();
+    cl_kernel kernel = host.Kernel();
+    cl_event* written = host.NewEvent();
+    host.api.EnqueueWriteBuffer(host.queue, buffer, CL_FALSE, 0, kBytes, values.data(), 0, nullptr, written);
+    for (int i = 0; i < 3; ++i) {
+      if (i == (host.replaying ? 2 : 0)) host.api.WaitForEvents(1, written);
+      host.Add(kernel, buffer, i);
+    }
+    host.See(host.Read(buffer));
+  });
+}
+
+TEST(Events, ADroppedPollIsCaughtIfItOrderedTwoQueuesOrBroughtBytes) {
+  const auto program = [](bool orders) {
+    return [=](Host& host) {
+      static int out = 0;
+      cl_mem buffer = host.Filled(1);
+      cl_command_queue other = host.Queue();
+      cl_event* done = host.NewEvent();
+      host.api.EnqueueReadBuffer(host.queue, buffer, CL_FALSE, 0, sizeof out, &out, 0, nullptr, done);
+      host.api.Flush(host.queue);
+      while (!host.replaying && StatusOf(host, *done) > CL_COMPLETE) std::this_thread::yield();
+      if (!orders) return;
+      host.Write(buffer, {2}, other);
+      host.api.Finish(host.queue);
+    };
+  };
+  ExpectCaught(program(true));
+  EXPECT_THAT(RecordAndReplay(program(false)).mismatch, HasSubstr("was never waited for"));
+}
+
 TEST(Threads, ThatWriteToOneBufferTakeTheirRecordedTurns) {
   ExpectFaithful([](Host& host) {
     cl_mem buffer = host.Filled(0);
@@ -293,7 +364,7 @@ TEST(Callbacks, AnSvmFreeCallbackGetsThisRunsPointers) {
   });
 }
 
-TEST(Callbacks, AfterAMismatchAProgramThatWaitsForOneIsLetGo) {
+TEST(Callbacks, AfterAMismatchAProgramThatWaitsOrPollsIsLetGo) {
   const Replayed replayed = RecordAndReplay([](Host& host) {
     cl_event gate = host.UserEvent();
     cl_event* done = host.NewEvent();
@@ -303,8 +374,11 @@ TEST(Callbacks, AfterAMismatchAProgramThatWaitsForOneIsLetGo) {
     host.Filled(host.replaying ? 1 : 2);
     host.api.SetUserEventStatus(gate, CL_COMPLETE);
     host.See(called.get_future().get());
+    cl_int status = CL_QUEUED;
+    host.api.GetEventInfo(*done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    host.See(status);
   });
-  EXPECT_THAT(replayed.seen, ElementsAre(CL_INVALID_OPERATION));
+  EXPECT_THAT(replayed.seen, ElementsAre(CL_INVALID_OPERATION, CL_COMPLETE));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 #include <utility>
 
@@ -80,6 +81,7 @@ File::File(const std::string& path, int flags, std::string name) : name_(std::mo
   device_ = status.st_dev;
   inode_ = status.st_ino;
   permissions_ = status.st_mode & ACCESSPERMS;
+  if (flags == O_RDONLY) read_path_ = std::filesystem::absolute(path);
 }
 
 File& File::operator=(File&& other) noexcept {
@@ -88,6 +90,7 @@ File& File::operator=(File&& other) noexcept {
   std::swap(inode_, other.inode_);
   std::swap(permissions_, other.permissions_);
   std::swap(name_, other.name_);
+  std::swap(read_path_, other.read_path_);
   return *this;
 }
 
@@ -123,6 +126,13 @@ void File::Reopen(const std::string& path) {
 }
 
 size_t File::ReadAt(uint64_t offset, void* target, size_t size) const {
+  if (!read_path_.empty() && !IsOpen()) {
+    const File again(read_path_, O_RDONLY, name_);
+    if (again.device_ != device_ || again.inode_ != inode_) {
+      throw SystemError("read", name_, ESTALE, "the program closed its descriptor, and the file has been replaced");
+    }
+    return again.ReadAt(offset, target, size);
+  }
   size_t done = 0;
   while (done < size) {
     const ssize_t count = TEMP_FAILURE_RETRY(

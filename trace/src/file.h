@@ -68,6 +68,7 @@ class File {
   ino_t inode_ = 0;
   mode_t permissions_ = 0;
   std::string name_;
+  std::string read_path_;  // Absolute, of a file that is only read.
 };
 
 // Throws SystemError if `mode` is that of a directory, a device, a pipe or a socket.

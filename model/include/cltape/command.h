@@ -37,6 +37,9 @@ class Command : public Attachments {
   // It can't run, because a user event before it has not been set.
   bool gated() const;
 
+  // Whether it is complete, one of `later`, or ordered before one of them.
+  bool Precedes(std::span<const CommandPtr> later) const;
+
   // Marks it complete, and all before it. Adds those that were not yet to `newly`, earliest first.
   static void Complete(const CommandPtr& command, std::vector<CommandPtr>& newly);
 

@@ -39,6 +39,9 @@ struct Step {
 
   // It waits for a user event that has not been set.
   bool gated() const;
+
+  // That command is complete, or this call is ordered after it.
+  bool Follows(const Command& earlier) const { return earlier.Precedes(implied) || earlier.Precedes(waits); }
 };
 
 bool IsLaunch(Function function);

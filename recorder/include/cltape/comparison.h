@@ -1,4 +1,4 @@
-// Compares two traces by the rules of replay: would the second one's program pass against the first?
+// Compares two traces by the rules of replay, and also what the device gave back in each.
 //
 //   cltape::Comparison result = cltape::CompareTraces("before.cltape", "after.cltape");
 //   for (const cltape::Difference& difference : result.differences) std::cout << difference.text;
@@ -28,13 +28,13 @@ struct Comparison {
   static constexpr size_t kMaxListed = 20;  // Of each kind.
 
   std::vector<Difference> differences;
-  uint64_t calls = 0;  // Differences of each kind, with those that are not listed.
-  uint64_t inputs = 0;
-  uint64_t outputs = 0;
+  uint64_t call_differences = 0;  // These count also those that are not listed.
+  uint64_t input_differences = 0;
+  uint64_t output_differences = 0;
   uint64_t unchecked_bytes = 0;
 
   // The bytes of arguments and uploads that differed, in the first trace. Other inputs (source, options)
-  // count in `inputs` and have no entry here.
+  // count as differences and have no entry here.
   std::vector<Unchecked> varying;
 
   bool equal() const { return differences.empty(); }

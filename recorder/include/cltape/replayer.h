@@ -29,7 +29,7 @@ struct ReplayOptions {
   // Told of the first mismatch as it happens. By default it goes to standard error.
   std::function<void(const std::string& message)> on_mismatch = {};
 
-  // For a launcher: a folder in which each process keeps its progress, for JudgeReplay().
+  // For a launcher: a folder in which each process keeps its progress.
   std::string ledger = {};
 };
 
@@ -57,16 +57,5 @@ class Replayer final : public GenericBackend {
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
-
-// For a launcher, before it starts the program: throws what a Replayer's constructor would.
-void CheckReplayable(const std::string& path, const ReplayOptions& options);
-
-struct ReplayVerdict {
-  bool passed = true;
-  std::vector<std::string> messages;  // Without those that went to on_mismatch.
-};
-
-// For a launcher, once the program has ended: did its processes, between them, do all the recorded work?
-ReplayVerdict JudgeReplay(const std::string& path, const ReplayOptions& options);
 
 }  // namespace cltape

@@ -1,0 +1,22 @@
+// What a launcher needs of a replay that runs in other processes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cltape/replayer.h"
+
+namespace cltape {
+
+// Before it starts the program: throws what a Replayer's constructor would.
+void CheckReplayable(const std::string& path, const ReplayOptions& options);
+
+struct ReplayVerdict {
+  bool passed = true;
+  std::vector<std::string> messages;  // Without those that went to on_mismatch.
+};
+
+// Once the program has ended: did its processes, between them, do all the recorded work?
+ReplayVerdict JudgeReplay(const std::string& path, const ReplayOptions& options);
+
+}  // namespace cltape
