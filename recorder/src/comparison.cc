@@ -19,6 +19,25 @@ struct Side {
   const std::string& program(uint32_t process) const { return trace->processes()[process].program; }
 };
 
+// Returns how many calls were matched.
+uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, uint32_t partner,
+                     const IgnoreRules& rules, Comparison& result) {
+  const Comparison before = result;
+  for (bool skips_flushes = false;; skips_flushes = true) {
+    Script a(first.trace, process, rules);
+    Script b(second.trace, partner, rules);
+    if (skips_flushes) {
+      a.SkipFlushes();
+      b.SkipFlushes();
+    }
+    const uint64_t matched = ProcessComparison(a, b, result).Run();
+    // Callbacks can make a queue a shared one in one run and not in the other, and its flushes differ then.
+    const bool threads = a.threads() > 1 || b.threads() > 1;
+    if (skips_flushes || !threads || result.call_differences == before.call_differences) return matched;
+    result = before;
+  }
+}
+
 // The process of the second trace that is most like this one: by name, then by how it compares.
 uint32_t Partner(const Side& first, uint32_t process, const Side& second, const IgnoreRules& rules) {
   std::vector<uint32_t> candidates;
@@ -28,10 +47,8 @@ uint32_t Partner(const Side& first, uint32_t process, const Side& second, const 
   uint32_t best = candidates[0];
   std::tuple<uint64_t, int64_t, uint64_t> best_score{UINT64_MAX, 0, 0};
   for (size_t i = 0; i < candidates.size() && candidates.size() > 1; ++i) {
-    Script a(first.trace, process, rules);
-    Script b(second.trace, candidates[i], rules);
     Comparison trial;
-    const auto matched = static_cast<int64_t>(ProcessComparison(a, b, trial).Run());
+    const auto matched = static_cast<int64_t>(ComparePair(first, process, second, candidates[i], rules, trial));
     if (trial.call_differences == 0 && trial.input_differences == 0) return candidates[i];
     const std::tuple score{trial.call_differences, -matched, trial.input_differences};
     if (score < best_score) std::tie(best, best_score) = std::pair{candidates[i], score};
@@ -58,9 +75,7 @@ Comparison CompareSides(const Side& first, Side& second, const IgnoreRules& rule
     }
     const uint32_t partner = Partner(first, process, second, rules);
     std::erase(second.unpaired, partner);
-    Script a(first.trace, process, rules);
-    Script b(second.trace, partner, rules);
-    ProcessComparison(a, b, result).Run();
+    ComparePair(first, process, second, partner, rules, result);
   }
   for (const uint32_t process : second.unpaired) lone(second, process, "second");
   return result;

@@ -70,7 +70,9 @@ void AdvanceLane(History& queue, const RecordedCall& recorded, uint64_t owner) {
   if (lane == queue.lanes.end()) lane = std::ranges::find(queue.lanes, recorded.lane_before, &Lane::tip);
   if (lane == queue.lanes.end()) lane = std::ranges::find(queue.lanes, owner, &Lane::owner);
   if (lane == queue.lanes.end()) lane = queue.lanes.emplace(lane);
-  *lane = {recorded.identity, recorded.thread, owner, recorded.call.function == Function::kFlush};
+  *lane = {recorded.identity, recorded.thread, owner};
+  queue.flushed = recorded.call.function == Function::kFlush;
+  queue.shared = recorded.shares_queue;
 }
 
 void NoteCommand(History& history, const Step& step, Access access) {

@@ -39,7 +39,6 @@ struct Lane {
   Digest tip;  // A hash of its calls so far.
   uint32_t recorded_thread = 0;
   uint64_t owner = 0;  // The thread of this run that last added to it.
-  bool flushed = false;
 };
 
 // Kept with each object.
@@ -52,7 +51,8 @@ struct History {
   std::vector<std::pair<ObjectName, CommandPtr>> last_commands;
   bool starts_with_write = false;
 
-  std::shared_ptr<bool> shared;               // Of a recorded queue: whether it has several lanes.
+  std::shared_ptr<bool> shared;               // Of a queue: whether it has several lanes in the recording.
+  bool flushed = false;                       // Its last call was a flush.
   std::vector<Lane> lanes;                    // Of a queue.
   std::map<uint64_t, RecordedPtr> arguments;  // Of a kernel: the calls that set them.
 };
@@ -88,6 +88,10 @@ Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts = 
 
 // The queue whose lanes order this call; null if none does.
 Object* LaneQueue(const CallRecord& call, const Step& step);
+
+// Whether a flush of this queue now needs no counterpart. Programs flush in loops that run as long as the
+// device takes, and on a shared queue, which flushes come in a row depends on the threads' timing.
+inline bool IsFreeFlush(const History& queue) { return queue.flushed || (queue.shared && *queue.shared); }
 
 // Takes a matched call into the histories of a step that has ended.
 void Advance(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t owner);

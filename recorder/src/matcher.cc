@@ -52,16 +52,24 @@ int Matcher::Rank(const Attempt& attempt, const RecordedCall& recorded, const In
 }
 
 Match Matcher::Find(const Attempt& attempt) {
-  if (attempt.call.function == Function::kFlush && attempt.step.queue) {
-    for (const Lane& lane : HistoryOf(*attempt.step.queue).lanes) {
-      if (lane.flushed && lane.owner == attempt.thread) return {Match::Outcome::kRepeatedFlush};
+  Object* flushed = attempt.call.function == Function::kFlush ? attempt.step.queue.get() : nullptr;
+  const auto is_free = [&] { return flushed != nullptr && IsFreeFlush(HistoryOf(*flushed)); };
+  if (is_free()) {
+    // Those that were read before the queue turned out to be shared are still owed.
+    for (const RecordedPtr& recorded : script_->WithKey(attempt.keys.key)) {
+      if (recorded->shares_queue == HistoryOf(*flushed).shared && *recorded->shares_queue)
+        return {Match::Outcome::kMatched, recorded};
     }
+    return {Match::Outcome::kRepeatedFlush};
   }
   const bool read_to_the_end = script_->ended();
   Match match = Search(attempt);
   // Reading on may have shown that the queue is shared.
   if (match.outcome != Match::Outcome::kMatched && !read_to_the_end && script_->threads() > 1) match = Search(attempt);
-  return match;
+  // With no other work on it yet, a flush has nothing to send.
+  const bool idle = flushed != nullptr && HistoryOf(*flushed).lanes.empty() && script_->threads() > 1;
+  return match.outcome != Match::Outcome::kMatched && (idle || is_free()) ? Match{Match::Outcome::kRepeatedFlush}
+                                                                          : match;
 }
 
 Match Matcher::Search(const Attempt& attempt) {

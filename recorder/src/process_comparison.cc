@@ -143,7 +143,8 @@ bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool la
   TraceInputs inputs(*call, matcher_, model_.objects());
   const Attempt attempt{now, step, inputs, call->thread};
   const Match match = matcher_.Find(attempt);
-  if (match.outcome == Match::Outcome::kNotYet && !last_try && first_.threads() > 1) return false;
+  if (match.outcome == Match::Outcome::kNotYet && !last_try && (first_.threads() > 1 || second_.threads() > 1))
+    return false;
   second_.Consume(call);
   for (const ObjectName name : ResultObjects(now)) unborn_.erase(name);
   if (!match.recorded) {

@@ -48,8 +48,8 @@ struct RecordedCall {
   Digest identity;        // Also its place in its lane, whose tip it becomes.
   bool in_order = false;  // It is for an in-order queue.
   bool in_lane = false;
-  std::shared_ptr<const bool> shares_queue;  // With another thread, as far as the script is read.
-  std::optional<Digest> lane_before;         // None for the first of a lane.
+  std::shared_ptr<bool> shares_queue;  // With another thread, as far as the script is read.
+  std::optional<Digest> lane_before;   // None for the first of a lane.
 
   std::vector<RecordedUse> uses;
   std::vector<std::pair<ObjectName, Digest>> results;  // As ResultObjects, with their births.

@@ -78,8 +78,12 @@ void Script::Read(TracedCall& call, const Record& record) {
                           awaited, [](const CommandPtr& command) { return command->FindPart<Downloads>() != nullptr; });
   Object* queue = floats ? nullptr : LaneQueue(call, step);
   const Lane* lane = LaneOf(queue, record.thread);
-  // Programs flush in loops that run as long as the device takes.
-  if (call.function == Function::kFlush && call.succeeded() && lane != nullptr && lane->flushed) return;
+  if (queue != nullptr) {
+    History& history = HistoryOf(*queue);
+    if (!history.shared) history.shared = std::make_shared<bool>(false);
+    *history.shared |= lane == nullptr && !history.lanes.empty();
+    if (call.function == Function::kFlush && call.succeeded() && (skips_flushes_ || IsFreeFlush(history))) return;
+  }
 
   const auto recorded = std::make_shared<RecordedCall>();
   recorded->call = std::move(call);
@@ -89,12 +93,7 @@ void Script::Read(TracedCall& call, const Record& record) {
   recorded->in_order = As<Queue>(step.queue) != nullptr && !As<Queue>(step.queue)->out_of_order;
   recorded->in_lane = queue != nullptr;
   if (lane != nullptr) recorded->lane_before = lane->tip;
-  if (queue != nullptr) {
-    History& history = HistoryOf(*queue);
-    if (!history.shared) history.shared = std::make_shared<bool>(false);
-    *history.shared |= lane == nullptr && !history.lanes.empty();
-    recorded->shares_queue = history.shared;
-  }
+  if (queue != nullptr) recorded->shares_queue = HistoryOf(*queue).shared;
   for (const Transfer& transfer : recorded->call.transfers) AddFeeders(transfer, awaiting_data_, *recorded);
   ApplyDescriptions(recorded->call, step, recorded->call);
   DescribeUses(*recorded, step);

@@ -64,6 +64,9 @@ class Script {
   // How the process ended inside a call that has no result; none if it didn't end there.
   std::optional<int> ExitInside(const RecordedCall& call);
 
+  // Leaves out all flushes from now on.
+  void SkipFlushes() { skips_flushes_ = true; }
+
   // Has each call that is read from now on passed to `tap`, also those that would go to answers().
   void Tap(std::function<void(const RecordedPtr&)> tap) { tap_ = std::move(tap); }
 
@@ -98,6 +101,7 @@ class Script {
   const IgnoreRules& rules_;
   RecordStream records_;
   std::multimap<uint64_t, const Unchecked*> unchecked_;
+  bool skips_flushes_ = false;
   bool ended_ = false;
   uint64_t tick_ = 0;
 

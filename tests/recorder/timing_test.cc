@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <future>
+#include <latch>
 #include <thread>
 
 #include "cltape/trace_reader.h"
@@ -306,6 +307,25 @@ TEST(Callbacks, MayCallOpenClWithAnEventThatTheProgramHasReleased) {
                 host.api.Finish(other);
               }),
               ElementsAre(5, 1));
+}
+
+TEST(Callbacks, MayEachEnqueueAndFlushTheNextStep) {
+  EXPECT_THAT(ExpectFaithful([](Host& host) {
+                cl_kernel kernel = host.Kernel();
+                cl_mem buffer = host.Filled(0);
+                std::latch flushed(100);
+                std::function<void(int)> step = [&](int left) {
+                  cl_event* done = host.NewEvent();
+                  host.Add(kernel, buffer, 1, nullptr, done);
+                  if (left > 1) OnComplete(host, *done, [&step, left](cl_event, cl_int) { step(left - 1); });
+                  host.api.Flush(host.queue);
+                  flushed.count_down();
+                };
+                step(100);
+                flushed.wait();
+                host.See(host.Read(buffer));
+              }),
+              Each(100));
 }
 
 TEST(Callbacks, RunInTheirRecordedOrderAndBeforeTheCallThatOutlastedThem) {
