@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "cltape/error.h"
+#include "cltape/internal/poison.h"
 #include "cltape/internal/text.h"
 
 namespace cltape::cli {
@@ -64,6 +65,14 @@ std::vector<Settings::Variable> ProgramEnvironment::Changes(const Settings& sett
 
   // Programs that did not ask for a sanitizer, shells among them, would fail its search for leaks.
   changes.push_back(Prepended("ASAN_OPTIONS", {"verify_asan_link_order=0", sanitizer.empty() ? "" : "detect_leaks=0"}));
+
+  // glibc fills new blocks with the complement of this byte, but not those from a thread's cache.
+  if (settings.poison) {
+    changes.push_back(Prepended("GLIBC_TUNABLES",
+                                {Format("glibc.malloc.perturb={}", kPoison ^ 0xff), "glibc.malloc.tcache_count=0"}));
+    // Binding a function at its first call would save the registers over the poison on the stack.
+    changes.push_back({"LD_BIND_NOW", "1"});
+  }
 
   // A kernel cache makes the second run differ from the first.
   for (const auto& [name, value] : {std::pair{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {

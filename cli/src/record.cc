@@ -153,6 +153,7 @@ class RecordCommand final : public Subcommand {
     Settings settings = settings_;
     settings.record = launcher.folder() / "again.cltape";
     settings.log = false;
+    settings.poison = true;
     VaryingBytes varying;
     bool repeatable = true;
     for (int run = 2; run <= runs_ && repeatable; ++run) {

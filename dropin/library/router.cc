@@ -2,6 +2,7 @@
 // programs that never call it, and called by exit handlers.
 #include "router.h"
 
+#include <alloca.h>
 #include <pthread.h>
 
 #include <cstdio>
@@ -11,6 +12,7 @@
 
 #include "cltape/function.h"
 #include "cltape/internal/dropin_hook.h"
+#include "cltape/internal/poison.h"
 #include "cltape/real_backend.h"
 #include "stack.h"
 
@@ -129,6 +131,14 @@ Backend& CurrentBackend() {
     pthread_once(&once, BuildStack);
   }
   return built_stack.load(std::memory_order_acquire)->Enter();
+}
+
+void PoisonCallStack() {
+  constexpr size_t kDepth = size_t{32} << 10;
+  const Stack* stack = built_stack.load(std::memory_order_acquire);
+  if (stack == nullptr || !stack->poisons()) return;
+  auto* unused = static_cast<volatile unsigned char*>(alloca(kDepth));
+  for (size_t i = 0; i < kDepth; ++i) unused[i] = kPoison;
 }
 
 cl_int ReportException(Function function) noexcept {

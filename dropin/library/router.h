@@ -23,6 +23,9 @@ Backend* CallingDriver(const void* caller);
 // Builds the stack when it is first needed.
 Backend& CurrentBackend();
 
+// Fills the part of the thread's stack that a call has just used, if the settings ask for it.
+void PoisonCallStack();
+
 // In a catch block: says what went wrong, and gives the status for the call.
 cl_int ReportException(Function function) noexcept;
 

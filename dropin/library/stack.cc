@@ -62,6 +62,7 @@ Stack::Stack() : reports_(Settings::ReportFolderFromEnvironment()) {
   try {
     settings = Settings::FromEnvironment();
     launched_ = !settings.report.empty();
+    poisons_ = settings.poison;
     AddBackend(settings);
   } catch (const std::exception& error) {
     Report(StatusFor(error), error.what());

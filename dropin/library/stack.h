@@ -28,6 +28,8 @@ class Stack {
     return *parts_.back();
   }
 
+  bool poisons() const { return poisons_; }
+
   // The real backend, if it is all that there is.
   const RealBackend* bare() const { return parts_.size() == 1 ? real_ : nullptr; }
 
@@ -48,6 +50,7 @@ class Stack {
 
   ReportWriter reports_;
   bool launched_ = false;
+  bool poisons_ = false;
   std::vector<std::unique_ptr<Backend>> parts_;  // The backend first.
   RealBackend* real_ = nullptr;
   Recorder* recorder_ = nullptr;

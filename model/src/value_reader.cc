@@ -47,9 +47,9 @@ Value ValueReader::NewHandle(void* handle, ObjectKind kind) {
   return handle != nullptr ? Value::Object(objects_.NextName(kind), handle) : Value{};
 }
 
-Value ValueReader::Pointer(const void* pointer) const {
+Value ValueReader::Pointer(const void* pointer, bool or_end) const {
   const Memory* svm = objects_.FindSvm(pointer);
-  if (svm == nullptr) return Value::Pointer(pointer);
+  if (svm == nullptr || (!or_end && pointer == svm->host + svm->size)) return Value::Pointer(pointer);
   return Value::Address(svm->name, static_cast<const char*>(pointer) - svm->host, const_cast<void*>(pointer));
 }
 
@@ -90,7 +90,7 @@ Value ValueReader::Argument(std::string_view bytes) const {
   std::vector<Value> pieces;
   size_t taken = 0;
   for (size_t offset = 0; objects_.HasSvm() && offset + sizeof(void*) <= bytes.size(); offset += sizeof(void*)) {
-    Value pointer = Pointer(pointer_at(offset));
+    Value pointer = Pointer(pointer_at(offset), true);
     if (!pointer.object) continue;
     if (offset > taken) pieces.push_back(Value::Bytes(std::string(bytes.substr(taken, offset - taken))));
     pieces.push_back(std::move(pointer));

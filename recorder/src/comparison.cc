@@ -32,8 +32,9 @@ uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, ui
     }
     const uint64_t matched = ProcessComparison(a, b, result).Run();
     // Callbacks can make a queue a shared one in one run and not in the other, and its flushes differ then.
-    const bool threads = a.threads() > 1 || b.threads() > 1;
-    if (skips_flushes || !threads || result.call_differences == before.call_differences) return matched;
+    const auto has_threads = [](Script& script) { return script.ReadUntil([&] { return script.threads() > 1; }); };
+    if (skips_flushes || result.call_differences == before.call_differences || !(has_threads(a) || has_threads(b)))
+      return matched;
     result = before;
   }
 }

@@ -7,6 +7,7 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/readable.h"
+#include "echo.h"
 
 namespace cltape {
 namespace {
@@ -34,6 +35,10 @@ uint64_t HandOver(const HostAccess& access) {
   for (size_t i = 0; !first && i < now.size(); ++i) changed += now[i] != place.bytes[i] ? 1 : 0;
   place.bytes = now;
   return changed;
+}
+
+ChunkSink Keeper(Chunks& chunks) {
+  return [&chunks](const Digest& digest, std::string_view bytes) { chunks.Keep(digest, bytes); };
 }
 
 }  // namespace
@@ -87,8 +92,7 @@ Input LiveInputs::ReadUpload(const HostAccess& access, uint32_t slot) {
     input.races |= !ordered && download->slot < kFirstSharedSlot;
   }
   const auto chunks = std::make_shared<Chunks>(player_.trace_);
-  input.transfer = Capture(access, FeedsOf(access, feeders), &player_.objects_,
-                           [&](const Digest& digest, std::string_view bytes) { chunks->Keep(digest, bytes); });
+  input.transfer = Capture(access, FeedsOf(access, feeders), &player_.objects_, Keeper(*chunks));
   input.transfer.slot = slot;
   input.content = {input.transfer.data, chunks};
   input.baseline = FindBaseline(access);
@@ -112,9 +116,7 @@ const Input* LiveInputs::Get(Purpose purpose, uint32_t slot) {
     const IncludedFile& file = Code(purpose)[slot];
     const auto chunks = std::make_shared<Chunks>(player_.trace_);
     input.transfer.name = file.name;
-    input.content = {
-        MakeData(file.text, [&](const Digest& digest, std::string_view bytes) { chunks->Keep(digest, bytes); }),
-        chunks};
+    input.content = {MakeData(file.text, Keeper(*chunks)), chunks};
   }
   return &read_.emplace(std::pair{purpose, slot}, std::move(input)).first->second;
 }
@@ -152,6 +154,14 @@ uint64_t DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveIn
   if (created && inputs.call_->Has(Param::kStrings) && inputs.Count(Purpose::kSource) == 1) {
     created->Part<ProgramSource>().text = inputs.Code(Purpose::kSource)[0].text;
   }
+  ForgetEchoes(*inputs.record_, step);
+  const Transfer* upload = recorded->Find(Purpose::kUpload, 0);
+  const auto read = inputs.read_.find({Purpose::kUpload, 0});
+  if (upload != nullptr && read != inputs.read_.end() && inputs.Uploads().contains(0)) {
+    HostAccess access = inputs.Uploads().at(0);
+    if (!access.memory) access.memory = created;
+    KeepEcho(access, read->second, recorded->terms[upload - recorded->call.transfers.data()].never_set);
+  }
   if (inputs.gated_) {
     for (const auto& [slot, access] : inputs.Uploads()) late_.push_back({access, slot, step.command, recorded});
   } else {
@@ -160,7 +170,8 @@ uint64_t DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveIn
   for (auto [slot, access] : plan.downloads) {
     if (slot >= kFirstSharedSlot) unchecked += HandOver(access);
     if (step.command) {
-      pending_.Add({access, step.command, recorded->call.number, slot, recorded});
+      pending_.Add(
+          {access, step.command, recorded->call.number, slot, recorded, slot == 0 ? EchoesFor(access) : Echoes{}});
     } else {
       access.memory = created;
       Deliver(access, *recorded, slot);
@@ -187,6 +198,8 @@ void DataPlayer::Completed(const std::vector<CommandPtr>& commands, const Compar
       DeliverShared(*download);
     } else if (!download->command->failed()) {
       Deliver(download->access, *download->recorded, download->slot);
+      if (IsStillMapped(download->access.begin(), download->access.region.span().size))
+        WriteEchoes(download->access, download->echoes);
     }
   }
 }
@@ -234,7 +247,14 @@ void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded,
       }
     });
   }
-  SetBaseline(access, content);
+  if (!download->baseline || handed == nullptr) return SetBaseline(access, content);
+  // The bytes that the device left alone are still this run's own.
+  HostAccess copy = access;
+  copy.base = handed;
+  copy.region.offset = 0;
+  const auto chunks = std::make_shared<Chunks>(trace_);
+  const Transfer kept = Capture(copy, {}, nullptr, Keeper(*chunks));
+  SetBaseline(access, Content{kept.data, chunks});
 }
 
 }  // namespace cltape

@@ -18,8 +18,9 @@ struct PendingDownload {
   CommandPtr command;
   uint64_t call = 0;  // Its number in the trace.
   uint32_t slot = 0;
-  std::shared_ptr<RecordedCall> recorded = {};  // In a replay.
-  bool feeds = false;                           // An upload refers to it.
+  std::shared_ptr<RecordedCall> recorded = {};                // In a replay.
+  std::vector<std::pair<uint64_t, std::string>> echoes = {};  // Likewise; see echo.h.
+  bool feeds = false;                                         // An upload refers to it.
 };
 using DownloadPtr = std::shared_ptr<PendingDownload>;
 

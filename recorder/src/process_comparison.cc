@@ -4,6 +4,7 @@
 
 #include "byte_report.h"
 #include "capture.h"
+#include "cltape/internal/poison.h"
 #include "cltape/internal/text.h"
 
 namespace cltape {
@@ -48,10 +49,18 @@ bool IsAddress(const std::string& word) {
          (value >> 44 == 0x5 || value >> 44 == 0x7 || value >> 44 == 0xa || value >> 44 == 0xf);
 }
 
+// Whether a run of one byte is poison, or what a program's arithmetic has made of it.
+bool IsFill(unsigned char byte, uint64_t length) {
+  constexpr uint64_t kLongRun = 16;
+  return byte == kPoison || (length >= kLongRun && byte != 0 && byte != 0xff);
+}
+
+// Adds the bytes that were equal by chance: the rest of an address, or of a fill in the second run.
 template <typename ReadA, typename ReadB>
-Ranges WithWholeAddresses(const Ranges& differing, uint64_t size, ReadA read_a, ReadB read_b) {
+Ranges Widened(const Ranges& differing, uint64_t size, ReadA read_a, ReadB read_b) {
   Ranges widened = differing;
   Range loaded;
+  Range fill;
   std::string a;
   std::string b;
   for (const Range range : differing) {
@@ -64,6 +73,11 @@ Ranges WithWholeAddresses(const Ranges& differing, uint64_t size, ReadA read_a, 
       }
       const size_t at = word.offset - loaded.offset;
       if (IsAddress(a.substr(at, word.size)) && IsAddress(b.substr(at, word.size))) widened.push_back(word);
+      const size_t edge = byte - loaded.offset;
+      if (byte >= fill.offset && byte < fill.end()) continue;
+      const size_t first = b.find_last_not_of(b[edge], edge) + 1;
+      fill = {loaded.offset + first, std::min(b.find_first_not_of(b[edge], edge), b.size()) - first};
+      if (IsFill(b[edge], fill.size)) widened.push_back(fill);
     }
   }
   return Normalized(std::move(widened));
@@ -239,12 +253,12 @@ void ProcessComparison::AddVarying(const RecordedCall& first, const RecordedCall
         return bytes.substr(range.offset, range.size);
       };
     };
-    unchecked.ranges = WithWholeAddresses(difference.bytes, ValueBytes(first.call[Param::kArgValue]).size(),
-                                          reader(first), reader(second));
+    unchecked.ranges =
+        Widened(difference.bytes, ValueBytes(first.call[Param::kArgValue]).size(), reader(first), reader(second));
   } else if (const std::optional<Input> was = RecordedInput(first, difference.purpose, difference.slot)) {
     const auto reader = [](const Input& input) { return [&input](Range range) { return Resolved(input, range); }; };
-    unchecked.ranges = WithWholeAddresses(difference.bytes, was->content.data.size, reader(*was),
-                                          reader(*inputs.Get(difference.purpose, difference.slot)));
+    unchecked.ranges = Widened(difference.bytes, was->content.data.size, reader(*was),
+                               reader(*inputs.Get(difference.purpose, difference.slot)));
   }
   result_.varying.push_back(std::move(unchecked));
 }

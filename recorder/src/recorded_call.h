@@ -28,6 +28,7 @@ struct RecordedUse {
 struct InputTerms {
   Region place;  // Of an upload, in its object.
   Ranges unchecked;
+  Ranges never_set;  // Those of them that the trace marks, and no rule.
 };
 
 // One time that the callback which the call registered was run.

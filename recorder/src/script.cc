@@ -199,6 +199,7 @@ void Script::SetTerms(RecordedCall& recorded, const Step& step) const {
     const size_t index = transfer.slot - kFirstSharedSlot;
     if (transfer.slot == 0 ? own.has_value() : index < shared.size())
       terms.place = transfer.slot == 0 ? own->place : shared[index].place;
+    terms.never_set = marked(Purpose::kUpload, transfer.slot, {});
     terms.unchecked = marked(Purpose::kUpload, transfer.slot, rules_.ForData(transfer.object, terms.place));
   }
   Memory* target = own ? As<Memory>(own->memory) : nullptr;

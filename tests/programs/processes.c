@@ -48,6 +48,25 @@ static void close_descriptors(int unused) {
   expect(fseek(other, 0, SEEK_END) + ftell(other), 0);
 }
 
+/* The stack and the heap hold what the driver left there: alike in two runs, and not in a replay. */
+static __attribute__((noinline)) void launch_with_litter(cl_kernel kernel, cl_mem buffer, int value) {
+  int on_stack[128];
+  on_stack[0] = value;
+  CL(clSetKernelArg(kernel, 1, sizeof on_stack, on_stack));
+  launch(kernel, buffer);
+}
+static void bytes_never_set(int changed) {
+  cl_kernel kernel = build(
+      "typedef struct { int v[128]; } A; kernel void k(global int* a, A s) { if (!get_global_id(0)) a[0] += s.v[0]; }");
+  int* on_heap = malloc(kBytes);
+  on_heap[0] = 1;
+  cl_mem buffer = NEW(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, kBytes, on_heap, &err));
+  expect(memcmp(read_all(buffer), on_heap, kBytes), 0);
+  launch_with_litter(kernel, buffer, 2 + changed);
+  free(on_heap);
+  expect(read_all(buffer)[0], 3);
+}
+
 static cl_mem kept;
 static void at_exit(void) {
   printf("%d\n", read_all(kept)[7]);
@@ -102,7 +121,8 @@ static int large(size_t mebibytes, int rounds) {
 }
 
 int main(int argc, char** argv) {
-  static const struct named_case cases[] = {CASE(fork_after_use), CASE(close_descriptors), CASE(work_in_exit_handler)};
+  static const struct named_case cases[] = {CASE(fork_after_use), CASE(close_descriptors), CASE(bytes_never_set),
+                                            CASE(work_in_exit_handler)};
   if (argc == 3 && strcmp(argv[1], "workers") == 0) return fork_workers(atoi(argv[2]));
   if (argc == 3 && strcmp(argv[1], "die") == 0) return die_in_call(atoi(argv[2]));
   if (argc == 4 && strcmp(argv[1], "large") == 0) return large(atoi(argv[2]), atoi(argv[3]));

@@ -93,6 +93,12 @@ TEST_F(Programs, AChildOfForkHasItsOwnPartOfTheTrace) {
 
 TEST_F(Programs, AProgramMayCloseAllDescriptors) { ExpectReplays({Built("processes"), "close_descriptors"}, "ok"); }
 
+TEST_F(Programs, TwoRunsFindTheBytesThatWereNeverSetAndLeaveTheOthersChecked) {
+  if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "a sanitizer brings its own malloc and stack";
+  ExpectReplays({Built("processes"), "bytes_never_set"}, "ok", "2");
+  EXPECT_EQ(Replay({Built("processes"), "bytes_never_set", "changed"}).status, 3);
+}
+
 TEST_F(Programs, ExitHandlersAreRecorded) { ExpectReplays({Built("processes"), "work_in_exit_handler"}, "ok\n4\n"); }
 
 TEST_F(Programs, DataOfManyChunksReplays) { ExpectReplays({Built("processes"), "large", "3", "2"}, "ok"); }
@@ -140,7 +146,11 @@ class OtherPeoples : public Programs {
   }
 };
 
-TEST_F(OtherPeoples, Clinfo) { ExpectReplays({"clinfo", "--raw"}, "CL_DEVICE_NAME"); }
+TEST_F(OtherPeoples, Clinfo) {
+  if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "clinfo 3.0.23 overruns a buffer of its own";
+  ExpectReplays({"clinfo", "--raw"}, "CL_DEVICE_NAME");
+}
+
 TEST_F(OtherPeoples, Clpeak) { ExpectReplays({"clpeak", "--kernel-latency"}, "Kernel launch latency"); }
 TEST_F(OtherPeoples, Clblast) { ExpectReplays({"clblast_test_xaxpy"}, "test(s) passed"); }
 TEST_F(OtherPeoples, OpenCv) { ExpectReplays({"/usr/bin/python3", File("opencv_filters.py")}, "threshold"); }

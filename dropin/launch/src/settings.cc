@@ -31,6 +31,7 @@ void ForEachSetting(Self& settings, Visit visit) {
   visit("CLTAPE_RUN", settings.run);
   visit(kReportVariable, settings.report);
   visit("CLTAPE_RECORD_COMMAND", settings.record_command);
+  visit("CLTAPE_POISON", settings.poison);
 }
 
 template <typename Number>

@@ -33,6 +33,7 @@ struct Settings {
   std::optional<uint64_t> run;  // CLTAPE_RUN: the recording to join.
   std::string report;           // CLTAPE_REPORT: the folder of <cltape/report_channel.h>.
   std::string record_command;   // CLTAPE_RECORD_COMMAND: for mismatch messages.
+  bool poison = false;          // CLTAPE_POISON: fill the unused stack after each call.
 
   // An empty variable counts as unset. Throws Error for a bad value, or for two that contradict each other.
   static Settings FromEnvironment();
