@@ -105,7 +105,11 @@ void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inp
 std::optional<Input> RecordedInput(const RecordedCall& call, Purpose purpose, uint32_t slot) {
   const Transfer* transfer = call.script->Await(call, purpose, slot);
   if (transfer == nullptr) return std::nullopt;
-  Input input{*transfer, {transfer->data, call.script->chunks()}, std::nullopt, call.feeders};
+  Input input{*transfer,
+              {transfer->data, call.script->chunks()},
+              std::nullopt,
+              call.feeders,
+              call.races && !transfer->feeds.empty()};
   if (transfer->baseline) input.baseline = Content{*transfer->baseline, call.script->chunks()};
   return input;
 }

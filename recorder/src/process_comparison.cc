@@ -233,6 +233,11 @@ void ProcessComparison::CompareDownloads(const RecordedCall& first, const Record
     if (first.call.transfers[i].purpose != Purpose::kDownload || (slot < kFirstSharedSlot && !defined)) continue;
     const std::optional<Input> was = RecordedInput(first, Purpose::kDownload, slot);
     const std::optional<Input> is = RecordedInput(second, Purpose::kDownload, slot);
+    const Transfer* unawaited = was && !is && slot < kFirstSharedSlot ? second.Find(Purpose::kDownload, slot) : nullptr;
+    if (unawaited != nullptr && unawaited->state == Transfer::State::kPending) {
+      Add(Difference::Kind::kCalls, explainer_.About(first, " was never waited for in the second trace"),
+          second.call.number);
+    }
     if (!was || !is || was->content.data.size != is->content.data.size) continue;
     if (slot >= kFirstSharedSlot && !(was->baseline && is->baseline)) continue;
     const Ranges differing = DifferingBytes(*was, *is);

@@ -64,6 +64,8 @@ struct RecordedCall {
   ObjectName upload_root;         // Where the bytes of its own upload go, if that is known exactly.
   uint64_t upload_offset = 0;
   std::vector<RecordedPtr> feeders;
+  bool races = false;  // Nothing orders it after the read of one of them.
+  CommandPtr command;  // Until its data has been read.
 
   std::deque<Firing> firings;
 

@@ -95,6 +95,10 @@ void Script::Read(TracedCall& call, const Record& record) {
   if (lane != nullptr) recorded->lane_before = lane->tip;
   if (queue != nullptr) recorded->shares_queue = HistoryOf(*queue).shared;
   for (const Transfer& transfer : recorded->call.transfers) AddFeeders(transfer, awaiting_data_, *recorded);
+  for (const RecordedPtr& feeder : recorded->feeders) {
+    recorded->races |=
+        feeder->command && feeder->Find(Purpose::kDownload, 0) != nullptr && !step.Follows(*feeder->command);
+  }
   ApplyDescriptions(recorded->call, step, recorded->call);
   DescribeUses(*recorded, step);
   SetTerms(*recorded, step);
@@ -216,7 +220,10 @@ void Script::Expect(const RecordedPtr& recorded, const Step& step) {
   by_key_[recorded->keys.key].push_back(recorded);
   ++shapes_[recorded->keys.shape];
   last_call_[recorded->thread] = call.number;
-  if (std::ranges::any_of(call.transfers, IsAwaited)) awaiting_data_.emplace(call.number, recorded);
+  if (std::ranges::any_of(call.transfers, IsAwaited)) {
+    recorded->command = step.command;
+    awaiting_data_.emplace(call.number, recorded);
+  }
   if (call[Role::kCallback].null()) return;
   const ObjectPtr subject =
       call.info().returns == Returns::kStatus && !step.uses.empty() ? step.uses[0].object : nullptr;
@@ -235,7 +242,9 @@ void Script::Read(LateData& late, const Record& /*record*/) {
       break;
     }
   }
-  if (std::ranges::none_of(recorded.call.transfers, IsAwaited)) awaiting_data_.erase(found);
+  if (std::ranges::any_of(recorded.call.transfers, IsAwaited)) return;
+  recorded.command = nullptr;
+  awaiting_data_.erase(found);
 }
 
 void Script::Read(const CallbackBegin& begin, const Record& record) {

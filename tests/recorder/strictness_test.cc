@@ -192,14 +192,14 @@ TEST(Strictness, UploadsThatAreSettledLaterTellBuffersApartToo) {
 }
 
 TEST(Strictness, UploadingAReadsBytesBeforeItsWaitIsCaught) {
-  const Replayed replayed = RecordAndReplay([](Host& host) {
+  const std::string mismatch = ExpectCaught([](Host& host) {
     Ints values(kCount);
     host.api.EnqueueReadBuffer(host.queue, host.Filled(2), CL_FALSE, 0, kBytes, values.data(), 0, nullptr, nullptr);
     if (!host.replaying) host.api.Finish(host.queue);
     host.Buffer(CL_MEM_COPY_HOST_PTR, values.data());
     if (host.replaying) host.api.Finish(host.queue);
   });
-  EXPECT_THAT(replayed.mismatch, HasSubstr("call 6 may still be writing there"));
+  EXPECT_THAT(mismatch, HasSubstr("call 6 may still be writing there"));
 }
 
 TEST(Strictness, OneBufferForTwoArgumentsIsNotTwoAlike) {

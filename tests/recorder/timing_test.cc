@@ -143,7 +143,7 @@ TEST(Events, ADroppedPollIsCaughtIfItOrderedTwoQueuesOrBroughtBytes) {
     };
   };
   ExpectCaught(program(true));
-  EXPECT_THAT(RecordAndReplay(program(false)).mismatch, HasSubstr("was never waited for"));
+  EXPECT_THAT(ExpectCaught(program(false)), HasSubstr("was never waited for"));
 }
 
 TEST(Threads, ThatWriteToOneBufferTakeTheirRecordedTurns) {
