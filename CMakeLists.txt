@@ -13,6 +13,7 @@ add_subdirectory(model)
 add_subdirectory(trace)
 add_subdirectory(backends)
 add_subdirectory(recorder)
+add_subdirectory(simulator)
 add_subdirectory(dropin)
 add_subdirectory(cli)
 

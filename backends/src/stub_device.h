@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "stub_answer.h"
+#include "cltape/answer.h"
 
 namespace cltape::stub {
 

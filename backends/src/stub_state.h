@@ -6,7 +6,7 @@
 
 #include "cltape/callback.h"
 #include "cltape/model.h"
-#include "kernel_signatures.h"
+#include "cltape/kernel_signatures.h"
 #include "stub_device.h"
 
 namespace cltape::stub {

@@ -8,7 +8,7 @@
 
 #include "cltape/opencl.h"
 
-namespace cltape::stub {
+namespace cltape {
 
 struct KernelParameter {
   std::string name;
@@ -26,4 +26,4 @@ struct KernelSignature {
 // Each name once, in the order of the source.
 std::vector<KernelSignature> FindKernels(std::string_view source);
 
-}  // namespace cltape::stub
+}  // namespace cltape

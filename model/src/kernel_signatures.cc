@@ -1,10 +1,10 @@
-#include "kernel_signatures.h"
+#include "cltape/kernel_signatures.h"
 
 #include <algorithm>
 #include <cctype>
 #include <span>
 
-namespace cltape::stub {
+namespace cltape {
 namespace {
 
 using Tokens = std::span<const std::string_view>;
@@ -138,4 +138,4 @@ std::vector<KernelSignature> FindKernels(std::string_view source) {
   return kernels;
 }
 
-}  // namespace cltape::stub
+}  // namespace cltape

@@ -9,7 +9,7 @@
 #include "cltape/call.h"
 #include "cltape/enums.h"
 
-namespace cltape::stub {
+namespace cltape {
 
 class Answer {
  public:
@@ -41,4 +41,4 @@ void WriteList(Call& call, const void* elements, size_t count);
 // Sets an output parameter, if the caller asked for it.
 void WriteNumber(Call& call, Param param, uint64_t number);
 
-}  // namespace cltape::stub
+}  // namespace cltape

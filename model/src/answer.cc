@@ -1,9 +1,9 @@
-#include "stub_answer.h"
+#include "cltape/answer.h"
 
 #include <algorithm>
 #include <cstring>
 
-namespace cltape::stub {
+namespace cltape {
 namespace {
 
 std::string Encode(uint64_t number, size_t size) {
@@ -54,4 +54,4 @@ void WriteNumber(Call& call, Param param, uint64_t number) {
   if (auto* to = call.Get<char*>(param)) Encode(number, size).copy(to, size);
 }
 
-}  // namespace cltape::stub
+}  // namespace cltape

@@ -1,0 +1,1 @@
+cltape_library(simulator USES cltape_model Threads::Threads)

@@ -1,0 +1,81 @@
+// A simulated GPU: the least forgiving device that the specification allows. Most code uses it as
+// cltape::Simulator, which adds PoCL for kernels in OpenCL C.
+//
+//   cltape::Simulator device(cltape::DeviceProfile::Named("mali-g610"));
+//   device.DefineKernel("saxpy", [](cltape::WorkItem item, float a, std::span<const float> x, std::span<float> y) {
+//     y[item.GlobalId(0)] += a * x[item.GlobalId(0)];
+//   });
+//   Saxpy(device);
+//   device.Verify();  // throws if there was a hazard
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cltape/device_profile.h"
+#include "cltape/generic_backend.h"
+#include "cltape/hazard.h"
+#include "cltape/internal/launch.h"
+
+namespace cltape {
+
+namespace sim {
+struct State;
+}
+
+// What runs the kernels that are not defined in C++.
+enum class KernelRunner : uint8_t { kPocl, kOclgrind };
+
+struct SimulatorOptions {
+  // With 0, commands run as late as allowed. Each other seed picks another legal order.
+  uint64_t seed = 0;
+
+  // These kinds are not reported.
+  std::vector<HazardKind> ignore = {};
+
+  // Also show the profile's extensions and features that can't be simulated.
+  bool all_extensions = false;
+
+  // A wait for a user event counts as endless once no thread has called OpenCL for so long.
+  std::chrono::milliseconds stall_time = std::chrono::seconds(5);
+
+  KernelRunner kernels = KernelRunner::kPocl;
+
+  // Opens the driver for OpenCL C, when it is first needed. It throws Error if there is none.
+  std::function<std::unique_ptr<Backend>()> open_kernel_driver = {};
+
+  // Gets each hazard as it is found, on any thread, and must not call the simulator. Without it, hazards go to
+  // standard error.
+  std::function<void(const Hazard&)> on_hazard = {};
+};
+
+// Safe to use from many threads. All its devices are on one platform.
+class BasicSimulator : public GenericBackend {
+ public:
+  // Throws Error for a profile that no device could have.
+  explicit BasicSimulator(std::vector<DeviceProfile> devices, SimulatorOptions options = {});
+  ~BasicSimulator() override;
+
+  void Handle(Call& call) override;
+
+  // The hazards so far, oldest first. One that repeats, as in a loop, stands once.
+  std::vector<Hazard> hazards() const;
+  void ClearHazards();
+
+  // Looks for the hazards that only the end of a program shows, such as a read that nobody waited for. It runs no
+  // kernel, so an exit handler can call it.
+  void CheckUnfinished();
+
+  // Runs the commands that nobody waited for, and checks them too. Throws HazardError if there is any hazard.
+  void Verify();
+
+ private:
+  void Define(const std::string& name, sim::KernelDefinition definition);
+
+  std::shared_ptr<sim::State> state_;
+};
+
+}  // namespace cltape

@@ -1,0 +1,31 @@
+// A context.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "cltape/callback.h"
+#include "device.h"
+#include "request.h"
+
+namespace cltape::sim {
+
+struct Context : Object {
+  static constexpr ObjectKind kKind = ObjectKind::kContext;
+  ~Context() override;
+
+  // One of its devices, or a sub-device of one.
+  bool Has(const Device& device) const;
+
+  template <typename Predicate>
+  bool AnyDevice(Predicate holds) const {
+    return std::ranges::any_of(devices, [&](const DevicePtr& device) { return holds(device->profile); });
+  }
+
+  std::vector<DevicePtr> devices;
+  Properties properties;
+  std::vector<Callback> destructor_callbacks;
+};
+using ContextPtr = std::shared_ptr<Context>;
+
+}  // namespace cltape::sim

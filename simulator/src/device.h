@@ -1,0 +1,36 @@
+// The platform and its devices.
+#pragma once
+
+#include <vector>
+
+#include "cltape/device_profile.h"
+#include "object.h"
+
+namespace cltape::sim {
+
+struct State;
+
+struct Platform : Object {
+  static constexpr ObjectKind kKind = ObjectKind::kPlatform;
+
+  int version = 0;  // That of its newest device.
+};
+
+struct Device : Object {
+  static constexpr ObjectKind kKind = ObjectKind::kDevice;
+
+  DeviceProfile profile;           // As the program sees it: without what is hidden.
+  std::shared_ptr<Device> parent;  // Of a sub-device.
+  uint64_t used_memory = 0;        // Counted on the root device.
+
+  Device& root() { return parent ? parent->root() : *this; }
+};
+using DevicePtr = std::shared_ptr<Device>;
+
+// Sets state.platform and state.devices. Throws Error for a profile that no device could have.
+void AddPlatform(State& state, std::vector<DeviceProfile> profiles);
+
+// The root devices of a type. Refuses a type that is none, and one that no device has.
+std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type);
+
+}  // namespace cltape::sim

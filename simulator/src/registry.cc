@@ -1,0 +1,64 @@
+#include "registry.h"
+
+#include "cltape/handles.h"
+#include "cltape/internal/text.h"
+
+namespace cltape::sim {
+
+std::string CallSite::Label() const { return Format("call {} ({})", number, Info(function).name); }
+
+Object::~Object() {
+  if (registry != nullptr && handle != nullptr) registry->Forget(*this);
+}
+
+Registry::~Registry() {
+  ReleaseAll();
+  for (const auto& [handle, entry] : entries_) {
+    if (entry.object != nullptr) entry.object->registry = nullptr;
+    RetireHandle(const_cast<void*>(handle));
+  }
+}
+
+void* Registry::Add(const std::shared_ptr<Object>& object, ObjectKind kind, CallSite site) {
+  object->name = NextName(kind);
+  object->handle = NewHandle();
+  object->created = site;
+  object->references = 1;
+  object->registry = this;
+  entries_[object->handle] = {object.get(), object, object->name};
+  return object->handle;
+}
+
+const Registry::Entry* Registry::Find(const void* handle) const {
+  const auto found = entries_.find(handle);
+  return found != entries_.end() ? &found->second : nullptr;
+}
+
+void Registry::Retain(Object& object) {
+  if (object.references++ == 0) entries_[object.handle].held = object.shared_from_this();
+}
+
+void Registry::Release(Object& object, CallSite site) {
+  if (--object.references != 0) return;
+  Entry& entry = entries_[object.handle];
+  entry.released = site;
+  const std::shared_ptr<Object> last = std::move(entry.held);
+}
+
+void Registry::ReleaseAll() {
+  std::vector<std::shared_ptr<Object>> held;
+  held.reserve(entries_.size());
+  for (auto& [handle, entry] : entries_) held.push_back(std::move(entry.held));
+}
+
+void Registry::Forget(Object& object) {
+  constexpr size_t kRemembered = size_t{1} << 16;
+  entries_[object.handle].object = nullptr;
+  destroyed_.push_back(object.handle);
+  if (destroyed_.size() <= kRemembered) return;
+  entries_.erase(destroyed_.front());
+  RetireHandle(destroyed_.front());
+  destroyed_.pop_front();
+}
+
+}  // namespace cltape::sim

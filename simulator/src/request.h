@@ -1,0 +1,99 @@
+// One call, as its handler sees it. Handlers run under the simulator's lock, and refuse by throwing.
+//
+//   void GetSamplerInfo(Request& request) {
+//     const auto sampler = request.Object<Sampler>(Param::kSampler);
+//     request.Reply(SamplerAnswer(*sampler, request.query()));
+//   }
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "cltape/answer.h"
+#include "cltape/call.h"
+#include "object.h"
+#include "refusal.h"
+
+namespace cltape::sim {
+
+struct State;
+
+// The error for a bad handle of this kind.
+cl_int InvalidHandleError(ObjectKind kind);
+
+// A property list, without its final 0.
+struct Properties {
+  std::vector<uint64_t> words;
+  bool given = false;
+
+  std::optional<uint64_t> Find(uint64_t name) const;
+
+  // As the program passed it, for a query.
+  Answer ToAnswer() const;
+};
+
+class Request {
+ public:
+  Request(State& state, Call& call, CallSite site, std::unique_lock<std::mutex>& lock)
+      : state(state), call(call), site(site), lock(lock) {}
+
+  Function function() const { return call.function(); }
+  cl_uint query() const { return call.Get<cl_uint>(Role::kQuery); }
+
+  template <typename T = uint64_t, typename Key>
+  T Get(Key key) const {
+    return call.Get<T>(key);
+  }
+
+  // The object behind a handle. Refuses one that is not a live T, and reports a use after release.
+  template <typename T>
+  std::shared_ptr<T> Lookup(const void* handle, cl_int error = InvalidHandleError(T::kKind)) const {
+    return std::static_pointer_cast<T>(LookupKind(handle, T::kKind, error));
+  }
+  template <typename T>
+  std::shared_ptr<T> Object(Param param) const {
+    return Lookup<T>(Get<const void*>(param));
+  }
+
+  // A list of handles with its count. Refuses with `mismatch` if only one of the two is given.
+  template <typename T>
+  std::vector<std::shared_ptr<T>> Objects(Param list, cl_int mismatch = CL_INVALID_VALUE,
+                                          cl_int error = InvalidHandleError(T::kKind)) const {
+    std::vector<std::shared_ptr<T>> objects;
+    for (const void* handle : Handles(list, mismatch)) objects.push_back(Lookup<T>(handle, error));
+    return objects;
+  }
+
+  // The call's list of names and values. Refuses with `error` a name that is not one of `known`, or stands twice.
+  Properties ReadProperties(std::initializer_list<uint64_t> known, cl_int error) const;
+
+  // Refuses user_data without a callback.
+  void CheckCallback() const;
+
+  // Gives a new object its name, its handle and one reference. Return() also makes it the call's result.
+  void* Publish(const std::shared_ptr<sim::Object>& object, ObjectKind kind) const;
+  template <typename T>
+  void Return(const std::shared_ptr<T>& object, ObjectKind kind = T::kKind) const {
+    call.Return(Publish(object, kind));
+  }
+
+  // Answers a clGet*Info call. None is a query that the object doesn't have.
+  void Reply(const std::optional<Answer>& answer) const;
+
+  // Fails the call without throwing, for one that has had its effect: a failed build.
+  void Fail(cl_int status, std::string rule) const;
+
+  State& state;
+  Call& call;
+  const CallSite site;
+  std::unique_lock<std::mutex>& lock;
+
+ private:
+  std::shared_ptr<sim::Object> LookupKind(const void* handle, ObjectKind kind, cl_int error) const;
+  std::span<const void* const> Handles(Param list, cl_int mismatch) const;
+};
+
+}  // namespace cltape::sim

@@ -1,0 +1,43 @@
+// All that one simulator knows.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "cltape/basic_simulator.h"
+#include "device.h"
+#include "registry.h"
+
+namespace cltape::sim {
+
+class HostMemory;
+class KernelDriver;
+class Notifier;
+class Reporter;
+class Scheduler;
+
+// Members are destroyed last to first, and need only those above them.
+struct State {
+  explicit State(SimulatorOptions options);
+  ~State();
+
+  const SimulatorOptions options;
+  std::mutex mutex;
+  uint64_t calls = 0;
+  uint64_t clock = 0;  // The virtual time, in nanoseconds.
+
+  std::shared_ptr<Reporter> reporter;
+  std::shared_ptr<KernelDriver> kernel_driver;  // Null until a program first needs it.
+  std::map<std::string, std::shared_ptr<const KernelDefinition>, std::less<>> definitions;
+  Registry objects;
+  std::shared_ptr<Platform> platform;
+  std::vector<DevicePtr> devices;
+  std::unique_ptr<HostMemory> host;
+  std::unique_ptr<Scheduler> scheduler;
+  std::unique_ptr<Notifier> notifier;
+};
+
+}  // namespace cltape::sim
