@@ -6,7 +6,8 @@ add_executable(cltape_command ${sources})
 set_target_properties(cltape_command PROPERTIES OUTPUT_NAME cltape)
 target_include_directories(cltape_command PRIVATE ${CLTAPE_FMT_INCLUDE_DIR})
 target_link_libraries(cltape_command PRIVATE
-  cltape_launch cltape_recorder ${CMAKE_DL_LIBS} CLI11::CLI11 nlohmann_json::nlohmann_json)
+  cltape_backends cltape_launch cltape_recorder cltape_simulator
+  ${CMAKE_DL_LIBS} CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(cltape_command cltape_dropin)
 
 # It runs once, on a few words, and optimizing CLI11 doubles the time that it takes to compile.

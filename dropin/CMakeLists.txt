@@ -1,8 +1,8 @@
 add_subdirectory(launch)
 add_subdirectory(library)
 
-# cltape::cltape: the interfaces, the backends, the layers and ScopedBackend. It loads no libOpenCL.
-cltape_library(cltape USES cltape_backends cltape_recorder)
+# cltape::cltape: the interfaces, the backends, the simulator, the layers and ScopedBackend. It loads no libOpenCL.
+cltape_library(cltape USES cltape_backends cltape_recorder cltape_simulator)
 add_library(cltape::cltape ALIAS cltape_cltape)
 
 # cltape::opencl: the drop-in, for a program that links it in place of OpenCL::OpenCL. RPATH, unlike RUNPATH,

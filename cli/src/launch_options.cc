@@ -45,4 +45,10 @@ Settings LaunchOptions::ToSettings() const {
   return settings;
 }
 
+std::optional<std::chrono::milliseconds> ParseStallOption(const std::string& text) {
+  const auto time = ParseSeconds(text);
+  if (!text.empty() && !time) throw Error(Format("--stall: {} is not a time in seconds", Quote(text)));
+  return time;
+}
+
 }  // namespace cltape::cli

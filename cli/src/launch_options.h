@@ -29,4 +29,7 @@ class LaunchOptions {
   bool stub_ = false;
 };
 
+// The value of --stall; none if it was not given. Throws Error.
+std::optional<std::chrono::milliseconds> ParseStallOption(const std::string& text);
+
 }  // namespace cltape::cli

@@ -28,6 +28,12 @@ constexpr std::chrono::milliseconds kPollInterval(50);
 constexpr std::chrono::seconds kIdleLimit(2);
 constexpr std::chrono::seconds kBusyLimit(20);
 
+constexpr const char* kUsualCauses =
+    "  The usual causes:\n"
+    "  - it links OpenCL statically, or opens the loader or a driver by an absolute path\n"
+    "  - it runs with a cleared environment (sudo, env -i, a container), or is setuid\n"
+    "  - it fell back to the CPU, or ended before it got to OpenCL";
+
 std::string Names(const std::vector<Descendant>& processes) {
   std::vector<std::string> names(processes.size());
   std::ranges::transform(processes, names.begin(),
@@ -51,6 +57,10 @@ int RunResult::ExitStatus(int verdict) const {
 std::string RunResult::DescribeEnd() const {
   return signal != 0 ? Format("was killed by signal {} ({})", signal, strsignal(signal))
                      : Format("ended with status {}", status);
+}
+
+void WarnOfNoCall(const std::string& consequence) {
+  Warn(Format("warning: the program made no OpenCL call, so {}\n{}", consequence, kUsualCauses));
 }
 
 // Follows one run of the program.

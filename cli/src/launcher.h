@@ -32,6 +32,9 @@ struct RunResult {
   std::string DescribeEnd() const;
 };
 
+// Says that the program made no OpenCL call, what follows from that, and the usual causes.
+void WarnOfNoCall(const std::string& consequence);
+
 // Signals that would end this process are held back until the launcher is gone, with its temporary files.
 class Launcher {
  public:
@@ -46,6 +49,8 @@ class Launcher {
 
   // A signal that has asked the launcher to stop since the last run, or 0.
   int TakeStopSignal();
+
+  const std::vector<std::string>& program() const { return program_; }
 
   // For files that go with the launcher.
   const std::filesystem::path& folder() const { return folder_.path(); }

@@ -17,10 +17,12 @@ std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   std::vector<std::unique_ptr<Subcommand>> all;
   all.push_back(NewRecord());
   all.push_back(NewReplay());
+  all.push_back(NewSim());
   all.push_back(NewRun());
   all.push_back(NewDump());
   all.push_back(NewCheck());
   all.push_back(NewDiff());
+  all.push_back(NewDevices());
   return all;
 }
 

@@ -1,70 +1,19 @@
 // cltape record: runs a program and writes a trace; with --runs, also finds what varies from run to run.
 #include <unistd.h>
 
-#include <algorithm>
-#include <filesystem>
-
 #include "cltape/comparison.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
-#include "cltape/trace_reader.h"
 #include "cltape/trace_writer.h"
 #include "comparison_text.h"
-#include "earlier_file.h"
 #include "launch_options.h"
 #include "launcher.h"
+#include "recorded_run.h"
 #include "subcommands.h"
 #include "varying_bytes.h"
 
 namespace cltape::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr const char* kUsualCauses =
-    "  The usual causes:\n"
-    "  - it links OpenCL statically, or opens the loader or a driver by an absolute path\n"
-    "  - it runs with a cleared environment (sudo, env -i, a container), or is setuid\n"
-    "  - it fell back to the CPU, or ended before it got to OpenCL";
-
-// Runs the program into the trace of `settings`, and finishes that if there was a call. A trace that could not be
-// written shows in `reported`.
-RunResult RecordOnce(Launcher& launcher, Settings settings, Launcher::Output output) {
-  settings.run = NewRunId();
-  RunResult result = launcher.Run(settings, output);
-  try {
-    if (BelongsToRun(settings.record, *settings.run)) {
-      result.called = true;
-      FinishTrace(settings.record, {.status = result.status, .signal = result.signal});
-    } else if (result.called && result.reported == 0 && result.signal == 0) {
-      throw FileError(Format("{} was removed or replaced while it was being recorded", settings.record));
-    }
-  } catch (const FileError& error) {
-    const auto names_trace = [&](const std::string& failure) {
-      return failure.find(settings.record) != std::string::npos;
-    };
-    if (std::ranges::none_of(result.failures, names_trace)) Warn(error.what());
-    result.reported = kExitFailure;
-  }
-  return result;
-}
-
-// Whether the program asked for a platform, and got nowhere.
-bool FoundNoDriver(const std::string& path) {
-  const TraceReader trace(path);
-  if (!trace.devices().empty()) return false;
-  bool refused = false;
-  for (size_t process = 0; process < trace.processes().size(); ++process) {
-    RecordStream records = trace.Records(process);
-    while (const std::optional<Record> record = records.Next()) {
-      const auto* call = std::get_if<TracedCall>(&record->body);
-      if (call == nullptr || call->function != Function::kGetPlatformIDs) continue;
-      if (call->succeeded()) return false;
-      refused = refused || call->status == CL_PLATFORM_NOT_FOUND_KHR;
-    }
-  }
-  return refused;
-}
 
 // Lists the differences, and returns whether a replay can get past them once `varying` is left unchecked.
 bool Reconcile(const Comparison& comparison, int run, VaryingBytes& varying) {
@@ -106,27 +55,14 @@ class RecordCommand final : public Subcommand {
   int Run() override {
     if (passthrough_ && runs_ > 1) throw Error("--runs prepares a trace for replay, which --passthrough rules out");
     settings_ = launch_.ToSettings();
-    settings_.record = fs::absolute(path_);
     settings_.timing = timing_;
     settings_.from_source = from_source_;
     settings_.passthrough = passthrough_;
 
     Launcher launcher(launch_.program());
-    CheckWritable(path_);
-    const EarlierFile earlier(path_);
     input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    const RunResult first = RecordOnce(launcher, settings_, Launcher::Output::kShown);
-    if (first.reported != 0) return first.ExitStatus();
-    if (!first.called) {
-      HandleNoCall(first, earlier.exists());
-      return first.ExitStatus();
-    }
-    if (earlier.exists() && FoundNoDriver(path_)) {
-      earlier.Restore();
-      Warn(Format("warning: the program found no OpenCL platform, so the earlier {} is kept", path_));
-      return first.ExitStatus();
-    }
-    if (runs_ == 1) return first.ExitStatus();
+    const auto [first, has_calls] = RecordInto(path_, launcher, settings_);
+    if (!has_calls || first.reported != 0 || runs_ == 1) return first.ExitStatus();
     if (first.signal != 0) {
       Warn("the program is not run again, because its first run was cut short");
       return first.ExitStatus();
@@ -135,19 +71,6 @@ class RecordCommand final : public Subcommand {
   }
 
  private:
-  void HandleNoCall(const RunResult& result, bool keep) const {
-    if (!keep) {
-      CreateTrace(path_, NewRunId(),
-                  {.program = fs::path(launch_.program().front()).filename(),
-                   .from_source = from_source_,
-                   .passthrough = passthrough_,
-                   .timing = timing_});
-      FinishTrace(path_, {.status = result.status, .signal = result.signal});
-    }
-    Warn(Format("warning: the program made no OpenCL call, so {}\n{}",
-                keep ? Format("the earlier {} is kept", path_) : Format("{} holds none", path_), kUsualCauses));
-  }
-
   // Returns the exit status.
   int RunAgain(Launcher& launcher, const RunResult& first) const {
     Settings settings = settings_;

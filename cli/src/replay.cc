@@ -44,8 +44,7 @@ class ReplayCommand final : public Subcommand {
     settings.replay = std::filesystem::absolute(path_);
     settings.ignore = ignore_;
     settings.record_command = RecordCommand(path_, launch_.program());
-    settings.stall = ParseSeconds(stall_);
-    if (!stall_.empty() && !settings.stall) throw Error(Format("--stall: {} is not a time in seconds", Quote(stall_)));
+    settings.stall = ParseStallOption(stall_);
 
     ReplayOptions options = {.ignore = ignore_, .record_command = settings.record_command};
     CheckReplayable(path_, options);

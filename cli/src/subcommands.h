@@ -8,10 +8,12 @@
 namespace cltape::cli {
 
 std::unique_ptr<Subcommand> NewCheck();
+std::unique_ptr<Subcommand> NewDevices();
 std::unique_ptr<Subcommand> NewDiff();
 std::unique_ptr<Subcommand> NewDump();
 std::unique_ptr<Subcommand> NewRecord();
 std::unique_ptr<Subcommand> NewReplay();
 std::unique_ptr<Subcommand> NewRun();
+std::unique_ptr<Subcommand> NewSim();
 
 }  // namespace cltape::cli

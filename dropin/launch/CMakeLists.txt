@@ -1,1 +1,1 @@
-cltape_library(launch USES cltape_api)
+cltape_library(launch USES cltape_backends cltape_simulator)

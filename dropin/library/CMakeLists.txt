@@ -8,7 +8,7 @@ set_target_properties(cltape_dropin PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cltape
   LINK_DEPENDS ${version_script})
 target_include_directories(cltape_dropin PRIVATE . ${CLTAPE_FMT_INCLUDE_DIR})
-target_link_libraries(cltape_dropin PRIVATE cltape_backends cltape_launch cltape_recorder)
+target_link_libraries(cltape_dropin PRIVATE cltape_backends cltape_launch cltape_recorder cltape_simulator)
 target_link_options(cltape_dropin PRIVATE
   LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions LINKER:--as-needed LINKER:--gc-sections
   LINKER:-z,nodelete)

@@ -13,6 +13,7 @@
 #include "cltape/recorder.h"
 #include "cltape/replayer.h"
 #include "cltape/settings.h"
+#include "cltape/simulation.h"
 #include "cltape/stub_backend.h"
 #include "crash_log.h"
 
@@ -92,6 +93,10 @@ void Stack::AddBackend(const Settings& settings) {
     replayer_ = Push<Replayer>(settings.replay, options);
   } else if (settings.backend == Settings::BackendKind::kStub) {
     Push<StubBackend>(StubOptions{.keep_calls = false});
+  } else if (settings.backend == Settings::BackendKind::kSim) {
+    SimulatorOptions options = SimulatorOptionsOf(settings);
+    options.on_hazard = [this](const Hazard& hazard) { Report(kExitFinding, hazard.message); };
+    simulator_ = Push<BasicSimulator>(std::vector{DeviceProfileOf(settings)}, std::move(options));
   } else {
     real_ = Push<RealBackend>(settings.driver);
   }
@@ -151,6 +156,13 @@ void Stack::EndExit(int status, void* /*unused*/) {
       stack.replayer_->Verify();
     } catch (const std::exception& error) {
       if (!stack.mismatched_) stack.Report(StatusFor(error), error.what());
+    }
+  }
+  if (stack.simulator_ != nullptr) {
+    try {
+      stack.simulator_->CheckUnfinished();
+    } catch (const std::exception& error) {
+      stack.Report(kExitFailure, error.what());
     }
   }
   if (stack.status_ == 0 || stack.status_ == status) return;

@@ -9,6 +9,7 @@
 #include "cltape/report_channel.h"
 
 namespace cltape {
+class BasicSimulator;
 class RealBackend;
 class Recorder;
 class Replayer;
@@ -55,6 +56,7 @@ class Stack {
   RealBackend* real_ = nullptr;
   Recorder* recorder_ = nullptr;
   Replayer* replayer_ = nullptr;
+  BasicSimulator* simulator_ = nullptr;
 
   // These are for this process alone, and not for a child of fork().
   std::atomic<bool> called_ = true;

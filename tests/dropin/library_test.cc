@@ -126,7 +126,7 @@ TEST(Library, ServesAChildOfFork) {
 
 TEST(Library, WhatCannotBeOpenedFailsEveryCallWithOneLineAndStatus2) {
   for (const auto& [setting, cause] :
-       {std::pair{"CLTAPE_BACKEND=gpu", "CLTAPE_BACKEND is \"gpu\"; it must be real or stub"},
+       {std::pair{"CLTAPE_BACKEND=gpu", "CLTAPE_BACKEND is \"gpu\"; it must be real, stub or sim"},
         {"CLTAPE_DRIVER=/nonexistent.so", "/nonexistent.so"},
         {"CLTAPE_DRIVER=" DROPIN, "cltape's own drop-in"},
         {"CLTAPE_REPLAY=/nonexistent.cltape", "/nonexistent.cltape"}}) {

@@ -10,6 +10,10 @@
 //   cltape::Replayer replayer("saxpy.cltape");  // no driver, no loader
 //   Saxpy(replayer);
 //   replayer.Verify();
+//
+//   cltape::Simulator device;  // no GPU, and no recording
+//   Saxpy(device);
+//   device.Verify();
 #pragma once
 
 // IWYU pragma: begin_exports
@@ -28,5 +32,6 @@
 #include "cltape/recorder.h"
 #include "cltape/replayer.h"
 #include "cltape/scoped_backend.h"
+#include "cltape/simulator.h"
 #include "cltape/stub_backend.h"
 // IWYU pragma: end_exports

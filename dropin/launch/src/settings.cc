@@ -1,6 +1,7 @@
 #include "cltape/settings.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -15,6 +16,10 @@ using Stall = std::optional<std::chrono::milliseconds>;
 
 constexpr const char* kReportVariable = "CLTAPE_REPORT";
 
+// In the order of the enums. The first is the default.
+constexpr std::array<std::string_view, 3> kBackendNames = {"real", "stub", "sim"};
+constexpr std::array<std::string_view, 2> kKernelsNames = {"pocl", "oclgrind"};
+
 // The table of settings.
 template <typename Self, typename Visit>
 void ForEachSetting(Self& settings, Visit visit) {
@@ -28,6 +33,11 @@ void ForEachSetting(Self& settings, Visit visit) {
   visit("CLTAPE_TIMING", settings.timing);
   visit("CLTAPE_FROM_SOURCE", settings.from_source);
   visit("CLTAPE_PASSTHROUGH", settings.passthrough);
+  visit("CLTAPE_DEVICE", settings.device);
+  visit("CLTAPE_PICK", settings.pick);
+  visit("CLTAPE_SEED", settings.seed);
+  visit("CLTAPE_KERNELS", settings.kernels);
+  visit("CLTAPE_ALL_EXTENSIONS", settings.all_extensions);
   visit("CLTAPE_RUN", settings.run);
   visit(kReportVariable, settings.report);
   visit("CLTAPE_RECORD_COMMAND", settings.record_command);
@@ -58,10 +68,8 @@ class Reader {
     Require(text_ == "0" || text_ == "1", "0 or 1");
     to = text_ == "1";
   }
-  void Read(Settings::BackendKind& to) const {
-    Require(text_ == "real" || text_ == "stub", "real or stub");
-    to = text_ == "stub" ? Settings::BackendKind::kStub : Settings::BackendKind::kReal;
-  }
+  void Read(Settings::BackendKind& to) const { Choose(to, kBackendNames, "real, stub or sim"); }
+  void Read(Settings::Kernels& to) const { Choose(to, kKernelsNames, "pocl or oclgrind"); }
   void Read(std::vector<std::string>& to) const {
     for (size_t begin = 0; begin < text_.size();) {
       const size_t end = std::min(text_.find(',', begin), text_.size());
@@ -74,11 +82,18 @@ class Reader {
     Require(to.has_value(), "a positive number of seconds");
   }
   void Read(std::optional<uint64_t>& to) const {
-    to = ParseNumber<uint64_t>(text_);
+    to = ParseWholeNumber(text_);
     Require(to.has_value(), "a whole number");
   }
 
  private:
+  template <typename Enum, typename Names>
+  void Choose(Enum& to, const Names& names, std::string_view expected) const {
+    const auto found = std::ranges::find(names, text_);
+    Require(found != names.end(), expected);
+    to = static_cast<Enum>(found - names.begin());
+  }
+
   void Require(bool valid, std::string_view expected) const {
     if (!valid) throw Error(Format("{} is {}; it must be {}", name_, Quote(text_), expected));
   }
@@ -89,15 +104,17 @@ class Reader {
 
 std::string Written(const std::string& text) { return text; }
 std::string Written(bool on) { return on ? "1" : ""; }
-std::string Written(Settings::BackendKind kind) { return kind == Settings::BackendKind::kStub ? "stub" : ""; }
+std::string Chosen(size_t choice, const auto& names) { return std::string(choice == 0 ? "" : names[choice]); }
+std::string Written(Settings::BackendKind kind) { return Chosen(static_cast<size_t>(kind), kBackendNames); }
+std::string Written(Settings::Kernels kind) { return Chosen(static_cast<size_t>(kind), kKernelsNames); }
 std::string Written(const std::vector<std::string>& list) { return Join(list, ","); }
 std::string Written(Stall time) { return time ? Format("{}", std::chrono::duration<double>(*time).count()) : ""; }
 std::string Written(std::optional<uint64_t> number) { return number ? std::to_string(*number) : ""; }
 
 void CheckConsistent(const Settings& settings) {
-  const bool stub = settings.backend == Settings::BackendKind::kStub;
-  if (!settings.replay.empty() && stub) {
-    throw Error("CLTAPE_REPLAY and CLTAPE_BACKEND=stub are both set; only one of them can answer the program");
+  if (!settings.replay.empty() && settings.backend != Settings::BackendKind::kReal) {
+    throw Error(Format("CLTAPE_REPLAY and CLTAPE_BACKEND={} are both set; only one of them can answer the program",
+                       Written(settings.backend)));
   }
   if (!settings.replay.empty() && settings.replay == settings.record) {
     throw Error(Format("CLTAPE_RECORD and CLTAPE_REPLAY both name {}; unset one of them", settings.record));
@@ -123,6 +140,8 @@ std::vector<Settings::Variable> Settings::Variables() const {
   ForEachSetting(*this, [&](const char* name, const auto& setting) { variables.push_back({name, Written(setting)}); });
   return variables;
 }
+
+std::optional<uint64_t> ParseWholeNumber(std::string_view text) { return ParseNumber<uint64_t>(text); }
 
 std::optional<std::chrono::milliseconds> ParseSeconds(std::string_view text) {
   constexpr double kYear = 365.0 * 24 * 3600;

@@ -16,18 +16,26 @@
 namespace cltape {
 
 struct Settings {
-  enum class BackendKind : uint8_t { kReal, kStub };
+  enum class BackendKind : uint8_t { kReal, kStub, kSim };
+  enum class Kernels : uint8_t { kPocl, kOclgrind };
 
-  BackendKind backend = BackendKind::kReal;        // CLTAPE_BACKEND: real or stub.
+  BackendKind backend = BackendKind::kReal;        // CLTAPE_BACKEND: real, stub or sim.
   std::string driver;                              // CLTAPE_DRIVER: a loader or a vendor's library.
   std::string record;                              // CLTAPE_RECORD: the trace to write.
   std::string replay;                              // CLTAPE_REPLAY: the trace that answers, in place of a backend.
   bool log = false;                                // CLTAPE_LOG: a line for each call on standard error.
-  std::vector<std::string> ignore;                 // CLTAPE_IGNORE: rules, separated by commas.
+  std::vector<std::string> ignore;                 // CLTAPE_IGNORE: rules or kinds of hazard, separated by commas.
   std::optional<std::chrono::milliseconds> stall;  // CLTAPE_STALL: in seconds.
   bool timing = false;                             // CLTAPE_TIMING
   bool from_source = false;                        // CLTAPE_FROM_SOURCE
   bool passthrough = false;                        // CLTAPE_PASSTHROUGH
+
+  // For the simulator.
+  std::string device;                // CLTAPE_DEVICE: a profile's name, or a file with the output of clinfo.
+  std::string pick;                  // CLTAPE_PICK: one of the file's devices.
+  std::optional<uint64_t> seed;      // CLTAPE_SEED
+  Kernels kernels = Kernels::kPocl;  // CLTAPE_KERNELS: pocl or oclgrind.
+  bool all_extensions = false;       // CLTAPE_ALL_EXTENSIONS
 
   // Only a launcher sets these.
   std::optional<uint64_t> run;  // CLTAPE_RUN: the recording to join.
@@ -49,6 +57,9 @@ struct Settings {
   // Every variable. One with an empty value is to be unset, so that the program does not inherit it.
   std::vector<Variable> Variables() const;
 };
+
+// A decimal number from 0 to 2^64 - 1. None for any other text.
+std::optional<uint64_t> ParseWholeNumber(std::string_view text);
 
 // A positive time such as "10" or "0.5", of at most a year. None for any other text.
 std::optional<std::chrono::milliseconds> ParseSeconds(std::string_view text);

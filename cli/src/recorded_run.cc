@@ -1,0 +1,83 @@
+#include "recorded_run.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
+#include "cltape/trace_reader.h"
+#include "cltape/trace_writer.h"
+#include "earlier_file.h"
+
+namespace cltape::cli {
+namespace {
+
+// Whether the program asked for a platform, and got nowhere.
+bool FoundNoDriver(const std::string& path) {
+  const TraceReader trace(path);
+  if (!trace.devices().empty()) return false;
+  bool refused = false;
+  for (size_t process = 0; process < trace.processes().size(); ++process) {
+    RecordStream records = trace.Records(process);
+    while (const std::optional<Record> record = records.Next()) {
+      const auto* call = std::get_if<TracedCall>(&record->body);
+      if (call == nullptr || call->function != Function::kGetPlatformIDs) continue;
+      if (call->succeeded()) return false;
+      refused = refused || call->status == CL_PLATFORM_NOT_FOUND_KHR;
+    }
+  }
+  return refused;
+}
+
+void WriteEmptyTrace(const std::string& path, const std::string& program, const Settings& settings,
+                     const RunResult& result) {
+  CreateTrace(path, NewRunId(),
+              {.program = std::filesystem::path(program).filename(),
+               .from_source = settings.from_source,
+               .passthrough = settings.passthrough,
+               .timing = settings.timing});
+  FinishTrace(path, {.status = result.status, .signal = result.signal});
+}
+
+}  // namespace
+
+RunResult RecordOnce(Launcher& launcher, Settings settings, Launcher::Output output) {
+  settings.run = NewRunId();
+  RunResult result = launcher.Run(settings, output);
+  try {
+    if (BelongsToRun(settings.record, *settings.run)) {
+      result.called = true;
+      FinishTrace(settings.record, {.status = result.status, .signal = result.signal});
+    } else if (result.called && result.reported != kExitFailure && result.signal == 0) {
+      throw FileError(Format("{} was removed or replaced while it was being recorded", settings.record));
+    }
+  } catch (const FileError& error) {
+    const auto names_trace = [&](const std::string& failure) {
+      return failure.find(settings.record) != std::string::npos;
+    };
+    if (std::ranges::none_of(result.failures, names_trace)) Warn(error.what());
+    result.reported = kExitFailure;
+  }
+  return result;
+}
+
+RecordedRun RecordInto(const std::string& path, Launcher& launcher, Settings settings) {
+  settings.record = std::filesystem::absolute(path);
+  CheckWritable(path);
+  const EarlierFile earlier(path);
+  const RunResult result = RecordOnce(launcher, settings, Launcher::Output::kShown);
+  if (result.reported == kExitFailure) return {result};
+  if (!result.called) {
+    if (!earlier.exists()) WriteEmptyTrace(path, launcher.program().front(), settings, result);
+    WarnOfNoCall(earlier.exists() ? Format("the earlier {} is kept", path) : Format("{} holds none", path));
+    return {result};
+  }
+  if (earlier.exists() && FoundNoDriver(path)) {
+    earlier.Restore();
+    Warn(Format("warning: the program found no OpenCL platform, so the earlier {} is kept", path));
+    return {result};
+  }
+  return {result, true};
+}
+
+}  // namespace cltape::cli

@@ -1,0 +1,27 @@
+// A simulated GPU that reports the bugs which a CPU driver hides. Its methods are those of BasicSimulator.
+//
+//   cltape::Simulator device(cltape::DeviceProfile::Named("mali-g610"));
+//   Saxpy(device);    // void Saxpy(cltape::ICL12& api)
+//   device.Verify();  // throws if there was a hazard
+//
+// A kernel that DefineKernel() did not define runs from its OpenCL C, on a driver that is opened only then.
+#pragma once
+
+#include <vector>
+
+#include "cltape/basic_simulator.h"  // IWYU pragma: export
+
+namespace cltape {
+
+// The constructors throw Error for a profile that no device could have.
+class Simulator : public BasicSimulator {
+ public:
+  // These two have one device, with the profile "portable".
+  Simulator();
+  explicit Simulator(SimulatorOptions options);
+
+  explicit Simulator(DeviceProfile device, SimulatorOptions options = {});
+  explicit Simulator(std::vector<DeviceProfile> devices, SimulatorOptions options = {});
+};
+
+}  // namespace cltape

@@ -1,0 +1,25 @@
+#include "cltape/simulation.h"
+
+#include "cltape/kernel_drivers.h"
+
+namespace cltape {
+
+DeviceProfile DeviceProfileOf(const Settings& settings) {
+  return DeviceProfile::Find(settings.device.empty() ? "portable" : settings.device, settings.pick);
+}
+
+SimulatorOptions SimulatorOptionsOf(const Settings& settings) {
+  const bool oclgrind = settings.kernels == Settings::Kernels::kOclgrind;
+  SimulatorOptions options;
+  options.seed = settings.seed.value_or(options.seed);
+  for (const std::string& name : settings.ignore) options.ignore.push_back(ParseHazardKind(name));
+  options.all_extensions = settings.all_extensions;
+  options.stall_time = settings.stall.value_or(options.stall_time);
+  options.kernels = oclgrind ? KernelRunner::kOclgrind : KernelRunner::kPocl;
+  options.open_kernel_driver = [oclgrind, driver = settings.driver] {
+    return oclgrind ? OpenOclgrind(driver) : OpenPocl(driver);
+  };
+  return options;
+}
+
+}  // namespace cltape
