@@ -5,9 +5,8 @@
 #include "cltape/kernel_drivers.h"
 
 namespace cltape {
-namespace {
 
-SimulatorOptions WithKernelDriver(SimulatorOptions options) {
+SimulatorOptions Simulator::WithKernelDriver(SimulatorOptions options) {
   if (!options.open_kernel_driver) {
     options.open_kernel_driver = [open = options.kernels == KernelRunner::kOclgrind ? OpenOclgrind : OpenPocl] {
       return open("");
@@ -16,16 +15,11 @@ SimulatorOptions WithKernelDriver(SimulatorOptions options) {
   return options;
 }
 
-}  // namespace
-
 Simulator::Simulator() : Simulator(SimulatorOptions()) {}
 
 Simulator::Simulator(SimulatorOptions options) : Simulator(DeviceProfile::Named("portable"), std::move(options)) {}
 
 Simulator::Simulator(DeviceProfile device, SimulatorOptions options)
     : Simulator(std::vector{std::move(device)}, std::move(options)) {}
-
-Simulator::Simulator(std::vector<DeviceProfile> devices, SimulatorOptions options)
-    : BasicSimulator(std::move(devices), WithKernelDriver(std::move(options))) {}
 
 }  // namespace cltape

@@ -7,6 +7,7 @@
 // A kernel that DefineKernel() did not define runs from its OpenCL C, on a driver that is opened only then.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "cltape/basic_simulator.h"  // IWYU pragma: export
@@ -21,7 +22,14 @@ class Simulator : public BasicSimulator {
   explicit Simulator(SimulatorOptions options);
 
   explicit Simulator(DeviceProfile device, SimulatorOptions options = {});
-  explicit Simulator(std::vector<DeviceProfile> devices, SimulatorOptions options = {});
+
+  // A template only so that GCC 12 doesn't find Simulator({.seed = 1}) ambiguous.
+  template <typename = void>
+  explicit Simulator(std::vector<DeviceProfile> devices, SimulatorOptions options = {})
+      : BasicSimulator(std::move(devices), WithKernelDriver(std::move(options))) {}
+
+ private:
+  static SimulatorOptions WithKernelDriver(SimulatorOptions options);
 };
 
 }  // namespace cltape

@@ -13,12 +13,13 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cltape/device_profile.h"
 #include "cltape/generic_backend.h"
 #include "cltape/hazard.h"
-#include "cltape/internal/launch.h"
+#include "cltape/internal/kernel_binding.h"
 
 namespace cltape {
 
@@ -60,6 +61,22 @@ class BasicSimulator : public GenericBackend {
   ~BasicSimulator() override;
 
   void Handle(Call& call) override;
+
+  // Has `kernel` run in place of the OpenCL C kernel of that name. It is a lambda, a function or a std::function, and
+  // must not call the simulator. It runs for each work-item if its first parameter is a WorkItem; with an NDRange
+  // there, or neither, it runs once. Its other parameters are the kernel's:
+  //
+  //   a scalar, a vector, a struct      the same type, such as cl_float4
+  //   a buffer or SVM                   std::span<T>, or std::span<const T> if it is only read
+  //   local memory                      Local<T>
+  //   an image                          KernelImage<Pixel>, or KernelImage<const Pixel> if it is only read
+  //   a sampler                         KernelSampler
+  //
+  // What it throws becomes a hazard, and fails the command. See docs/kernels.md.
+  template <typename Callable>
+  void DefineKernel(const std::string& name, Callable kernel) {
+    Define(name, sim::BindKernel(std::move(kernel)));
+  }
 
   // The hazards so far, oldest first. One that repeats, as in a loop, stands once.
   std::vector<Hazard> hazards() const;
