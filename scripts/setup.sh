@@ -28,6 +28,7 @@ test    clinfo              command clinfo
 test    clblast-tests       command clblast_test_xaxpy
 test    clpeak              command clpeak
 test    ffmpeg              command ffmpeg
+test    oclgrind            command oclgrind
 test    piglit              command piglit
 test    python3-opencv      module  cv2
 test    python3-pyopencl    module  pyopencl

@@ -1,8 +1,10 @@
 #include "cltape/kernel_signatures.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <span>
+#include <utility>
 
 namespace cltape {
 namespace {
@@ -27,8 +29,8 @@ size_t SkippedLength(std::string_view text) {
   return std::isspace(static_cast<unsigned char>(text[0])) != 0 ? 1 : 0;
 }
 
-// Words and single characters, without attributes.
-std::vector<std::string_view> Tokenize(std::string_view text) {
+// Words and single characters, without attributes. Those go to `attributes`.
+std::vector<std::string_view> Tokenize(std::string_view text, std::string* attributes = nullptr) {
   std::vector<std::string_view> tokens;
   bool in_attribute = false;
   int depth = 0;
@@ -38,9 +40,12 @@ std::vector<std::string_view> Tokenize(std::string_view text) {
     length = std::max<size_t>(1, std::ranges::find_if_not(text, IsWordCharacter) - text.begin());
     const std::string_view token = text.substr(0, length);
     if (in_attribute) {
-      depth += token == "(" ? 1 : token == ")" ? -1 : 0;
+      const int before = std::exchange(depth, depth + (token == "(" ? 1 : token == ")" ? -1 : 0));
       in_attribute = depth > 0;
+      if (attributes != nullptr && std::min(before, depth) >= 2)
+        *attributes += depth == 2 && token == "," ? " " : token;
     } else if (token == "__attribute__") {
+      if (attributes != nullptr && !attributes->empty()) *attributes += ' ';
       in_attribute = true;
     } else {
       tokens.push_back(token);
@@ -100,19 +105,45 @@ KernelParameter ReadParameter(Tokens tokens) {
   return parameter;
 }
 
-// `tokens` begin after the opening parenthesis.
-std::vector<KernelParameter> ReadParameters(Tokens tokens) {
-  std::vector<KernelParameter> parameters;
-  size_t begin = 0;
-  int depth = 1;
-  for (size_t at = 0; at < tokens.size() && depth > 0; ++at) {
+bool HasConditional(std::string_view text) {
+  for (size_t at = text.find('#'); at != std::string_view::npos; at = text.find('#', at + 1)) {
+    const std::string_view word = text.substr(std::min(text.find_first_not_of(" \t", at + 1), text.size()));
+    if (word.starts_with("if") || word.starts_with("el") || word.starts_with("endif")) return true;
+  }
+  return false;
+}
+
+// One word for the type, and an address space for a pointer. A macro leaves more, or less.
+bool LooksPlain(const KernelParameter& parameter) {
+  std::string_view type = parameter.type;
+  const bool is_pointer = type.ends_with('*');
+  while (type.ends_with('*')) type.remove_suffix(1);
+  for (const std::string_view tag : {"struct ", "union ", "enum "}) {
+    if (type.starts_with(tag)) type.remove_prefix(tag.size());
+  }
+  return !type.empty() && std::ranges::all_of(type, IsWordCharacter) &&
+         std::ranges::all_of(parameter.name, IsWordCharacter) &&
+         (!is_pointer || parameter.address != CL_KERNEL_ARG_ADDRESS_PRIVATE);
+}
+
+// `head` is where the declaration begins, and `tokens` begin with the kernel's name.
+KernelSignature ReadKernel(const char* head, Tokens tokens) {
+  KernelSignature kernel{.name = std::string(tokens[0])};
+  size_t begin = 2;
+  size_t at = begin;
+  for (int depth = 1; at < tokens.size() && depth > 0; ++at) {
     depth += tokens[at] == "(" ? 1 : tokens[at] == ")" ? -1 : 0;
     if (depth > 1 || (depth == 1 && tokens[at] != ",")) continue;
     const Tokens parameter = tokens.subspan(begin, at - begin);
-    if (!parameter.empty() && parameter.back() != "void") parameters.push_back(ReadParameter(parameter));
+    if (!parameter.empty() && parameter.back() != "void") kernel.parameters.push_back(ReadParameter(parameter));
     begin = at + 1;
   }
-  return parameters;
+  if (at == tokens.size()) return kernel;
+  kernel.certain =
+      !HasConditional({tokens[0].data(), tokens[at].data()}) && std::ranges::all_of(kernel.parameters, LooksPlain);
+  const std::string around = std::string(head, tokens[0].data()).append(tokens[at - 1].data(), tokens[at].data());
+  if (!HasConditional(around)) kernel.attributes = FindAttributes(around);
+  return kernel;
 }
 
 }  // namespace
@@ -130,12 +161,63 @@ std::vector<KernelSignature> FindKernels(std::string_view source) {
     const auto at_name = [&] { return *open == "(" && open - token >= 2 && follows_void(); };
     while (open != tokens.end() && *open != ";" && *open != "{" && !at_name()) ++open;
     if (open == tokens.end()) break;
-    if (*open == "(" && std::ranges::find(kernels, open[-1], &KernelSignature::name) == kernels.end()) {
-      kernels.push_back({std::string(open[-1]), ReadParameters({open + 1, tokens.end()})});
+    if (*open == "(") {
+      KernelSignature kernel =
+          ReadKernel(token == tokens.begin() ? source.data() : token[-1].data(), {open - 1, tokens.end()});
+      const auto earlier = std::ranges::find(kernels, kernel.name, &KernelSignature::name);
+      if (earlier == kernels.end()) {
+        kernels.push_back(std::move(kernel));
+      } else {
+        earlier->certain &= earlier->parameters == kernel.parameters;
+        if (earlier->attributes != kernel.attributes) earlier->attributes.clear();
+      }
     }
     token = open;
   }
   return kernels;
+}
+
+std::string FindAttributes(std::string_view source) {
+  std::string attributes;
+  Tokenize(source, &attributes);
+  return attributes;
+}
+
+std::vector<ConstantArray> FindConstantArrays(std::string_view source) {
+  const std::vector<std::string_view> tokens = Tokenize(source);
+  std::vector<ConstantArray> arrays;
+  int depth = 0;
+  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
+    depth += *token == "(" ? 1 : *token == ")" ? -1 : 0;
+    if (depth != 0 || !Is(*token, "constant")) continue;
+    const auto bracket = std::find_if(token, tokens.end(), [](std::string_view t) { return !IsWordCharacter(t[0]); });
+    const auto end = std::find(bracket, tokens.end(), ";");
+    if (end == tokens.end() || *bracket != "[" || std::find(bracket, end, "=") == end) continue;
+    if (HasConditional({token->data(), end->data()})) continue;
+    arrays.push_back({bracket[-1], static_cast<size_t>(end->data() + 1 - source.data())});
+    token = end;
+  }
+  return arrays;
+}
+
+uint64_t BuiltInTypeSize(std::string_view type) {
+  using Sizes = std::pair<std::string_view, uint64_t>;
+  static constexpr auto kScalars = std::to_array<Sizes>({{"char", 1},
+                                                         {"uchar", 1},
+                                                         {"short", 2},
+                                                         {"ushort", 2},
+                                                         {"half", 2},
+                                                         {"int", 4},
+                                                         {"uint", 4},
+                                                         {"float", 4},
+                                                         {"long", 8},
+                                                         {"ulong", 8},
+                                                         {"double", 8}});
+  static constexpr auto kWidths = std::to_array<Sizes>({{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}});
+  const size_t digits = std::min(type.find_first_of("0123456789"), type.size());
+  const auto* scalar = std::ranges::find(kScalars, type.substr(0, digits), &Sizes::first);
+  const auto* width = std::ranges::find(kWidths, type.substr(digits), &Sizes::first);
+  return scalar != kScalars.end() && width != kWidths.end() ? scalar->second * width->second : 0;
 }
 
 }  // namespace cltape

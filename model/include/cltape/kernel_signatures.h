@@ -2,6 +2,7 @@
 // both sides of an #if count.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,14 +17,32 @@ struct KernelParameter {
   cl_kernel_arg_address_qualifier address = CL_KERNEL_ARG_ADDRESS_PRIVATE;
   cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
   cl_kernel_arg_type_qualifier qualifiers = CL_KERNEL_ARG_TYPE_NONE;
+
+  bool operator==(const KernelParameter&) const = default;
 };
 
 struct KernelSignature {
   std::string name;
   std::vector<KernelParameter> parameters;
+  std::string attributes = {};  // As CL_KERNEL_ATTRIBUTES has them: "reqd_work_group_size(8,8,1)".
+  bool certain = false;         // Nothing suggests that a macro or an #if changes the parameters.
 };
 
 // Each name once, in the order of the source.
 std::vector<KernelSignature> FindKernels(std::string_view source);
+
+// The attributes in a piece of source, in the form of KernelSignature.
+std::string FindAttributes(std::string_view source);
+
+struct ConstantArray {
+  std::string_view name;
+  size_t end = 0;  // The offset after the semicolon of its definition.
+};
+
+// The arrays that are defined in the constant address space, but for those with an #if in their definition.
+std::vector<ConstantArray> FindConstantArrays(std::string_view source);
+
+// The size of a scalar or vector type of OpenCL C, such as "float3"; 0 for any other type.
+uint64_t BuiltInTypeSize(std::string_view type);
 
 }  // namespace cltape
