@@ -1,0 +1,31 @@
+// The options of a build, a compilation or a link, checked against the specification's list.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cltape/device_profile.h"
+#include "cltape/function.h"
+
+namespace cltape::sim {
+
+struct BuildOptions {
+  // Refuses, with the error that `function` has for it, an option that neither OpenCL nor a known vendor has.
+  static BuildOptions Parse(std::string_view text, Function function);
+
+  bool Has(std::string_view option) const;
+
+  // What follows `prefix` in each option that starts with it.
+  std::vector<std::string_view> Values(std::string_view prefix) const;
+
+  // The version of OpenCL C: 12 for 1.2.
+  int Language(const DeviceProfile& profile) const;
+
+  // Those that are for the kernel driver's compiler as they are.
+  std::string Flags() const;
+
+  std::vector<std::string> words;  // -D and -I are joined to their values. Vendors' options are left out.
+};
+
+}  // namespace cltape::sim

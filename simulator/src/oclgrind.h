@@ -1,0 +1,42 @@
+// What is special about Oclgrind as the kernel driver: it is set up through the environment, and reports to a file.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cltape::sim {
+
+// A file in memory for Oclgrind to write to.
+class OclgrindLog {
+ public:
+  OclgrindLog();  // Throws Error.
+  OclgrindLog(const OclgrindLog&) = delete;
+  OclgrindLog& operator=(const OclgrindLog&) = delete;
+  ~OclgrindLog();
+
+  std::string Path() const;
+
+  // The reports since the last time, each on one line: what happened, and where. One that repeats stands once.
+  // Refuses, as not simulated, a kernel that Oclgrind gave up on.
+  std::vector<std::string> Take();
+
+ private:
+  int file_;
+  int64_t taken_ = 0;
+};
+
+// While it lives, Oclgrind's first call and its new contexts find their settings.
+class OclgrindSettings {
+ public:
+  explicit OclgrindSettings(const OclgrindLog& log);
+  OclgrindSettings(const OclgrindSettings&) = delete;
+  OclgrindSettings& operator=(const OclgrindSettings&) = delete;
+  ~OclgrindSettings();
+
+ private:
+  std::vector<std::pair<const char*, std::optional<std::string>>> saved_;
+};
+
+}  // namespace cltape::sim

@@ -1,0 +1,51 @@
+// A program object.
+#pragma once
+
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "context.h"
+#include "program_code.h"
+
+namespace cltape::sim {
+
+class Executable;
+struct Kernel;
+
+// What a program has for one device.
+struct ProgramBuild {
+  DevicePtr device;
+  cl_build_status status = CL_BUILD_NONE;
+  std::string options = {};
+  std::string log = {};
+  std::optional<ProgramCode> code = {};
+  std::shared_ptr<Executable> executable = {};  // Once it is built, and is neither a compiled object nor a library.
+};
+
+struct Program : Object {
+  static constexpr ObjectKind kKind = ObjectKind::kProgram;
+  enum class Origin : uint8_t { kSource, kBinary, kLink };
+  ~Program() override;
+
+  // That of the device; for a sub-device that has none of its own, that of its parent. Null if there is none.
+  ProgramBuild* BuildFor(const Device& device);
+
+  // Refuses a program that is built for no device.
+  std::vector<std::shared_ptr<Executable>> Executables() const;
+
+  ContextPtr context;
+  Origin origin = Origin::kSource;
+  std::string source;
+  std::vector<ProgramBuild> builds;  // One for each of its devices.
+  std::unordered_set<const Kernel*> kernels;
+  std::vector<Callback> release_callbacks;
+};
+
+// The kernels that it has on all the devices that it is built for.
+std::vector<std::string> KernelNames(const Program& program);
+
+// A string that the program passed. Refuses one that is null or can't be read.
+std::string_view TextArgument(const char* text, cl_int error, std::string_view name);
+
+}  // namespace cltape::sim
