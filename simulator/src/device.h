@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "cltape/answer.h"
 #include "cltape/device_profile.h"
 #include "object.h"
 
@@ -13,7 +14,8 @@ struct State;
 struct Platform : Object {
   static constexpr ObjectKind kKind = ObjectKind::kPlatform;
 
-  int version = 0;  // That of its newest device.
+  int version = 0;  // At least that of its newest device.
+  DeviceDescription description;
 };
 
 struct Device : Object {
@@ -22,6 +24,7 @@ struct Device : Object {
   DeviceProfile profile;           // As the program sees it: without what is hidden.
   std::shared_ptr<Device> parent;  // Of a sub-device.
   uint64_t used_memory = 0;        // Counted on the root device.
+  DeviceDescription description;   // The profile's answers.
 
   Device& root() { return parent ? parent->root() : *this; }
 };
@@ -32,5 +35,8 @@ void AddPlatform(State& state, std::vector<DeviceProfile> profiles);
 
 // The root devices of a type. Refuses a type that is none, and one that no device has.
 std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type);
+
+// The answer of a platform or a device of this version. Refuses a query that it doesn't have.
+Answer DescribedAnswer(const DeviceDescription& description, EnumGroup group, cl_uint query, int version);
 
 }  // namespace cltape::sim

@@ -1,0 +1,42 @@
+// The forms of clinfo's output. Each reader finds the text of each answer, and one parser turns that to bytes.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cltape/device_description.h"
+
+namespace cltape::sim {
+
+struct AnswerText {
+  std::string text;
+  size_t line = 0;
+};
+using AnswerTexts = std::map<cl_uint, AnswerText>;
+
+inline constexpr size_t kMaxClinfoDevices = 256;
+inline constexpr size_t kMaxAnswerText = 32 << 10;
+
+// Each device comes with its platform's answers. They stop after one device too many, and throw Error.
+std::vector<AnswerTexts> ReadClinfoLines(std::string_view text);  // Plain or --raw.
+std::vector<AnswerTexts> ReadClinfoJson(std::string_view text);
+
+// The query that --raw and --json call so; 0 if it is not known.
+cl_uint RawQuery(std::string_view name);
+
+// Null if the query has its text already. Throws Error if that is another one.
+AnswerText* AddAnswerText(AnswerTexts& texts, cl_uint query, AnswerText answer);
+
+// Leaves out the answers that the driver refused. Throws Error for a core answer that is not of its type.
+DeviceDescription ParseAnswers(const AnswerTexts& texts);
+
+// The value of a constant in --raw ("CL_FP_DENORM") or in plain words ("Denormals").
+std::optional<uint64_t> ConstantNamed(EnumGroup group, std::string_view name);
+
+// With one space between words, and none around them.
+std::string Squeezed(std::string_view text);
+
+}  // namespace cltape::sim
