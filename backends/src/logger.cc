@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "cltape/call_notes.h"
 #include "cltape/callback.h"
 #include "cltape/decode.h"
 #include "cltape/format.h"
@@ -37,6 +38,7 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
     const Callback callback(call);
     const auto entry = Begin(call, static_cast<bool>(callback));
     const Running running(*this);
+    const CallNotes notes(entry->record.number);
     ObservedCall observed(call);
     if (callback) {
       InvokeIntercepted(next, observed.call(), [self = shared_from_this(), entry, callback](const Notification& note) {
@@ -48,7 +50,7 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
     } else {
       Invoke(next, observed.call());
     }
-    End(observed, *entry);
+    End(observed, *entry, notes.reason());
   }
 
   void LogUnfinished(bool wait) {
@@ -102,7 +104,7 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
     return entry;
   }
 
-  void End(ObservedCall& observed, Entry& entry) {
+  void End(ObservedCall& observed, Entry& entry, const std::string& reason) {
     const std::lock_guard lock(mutex_);
     observed.Finish();
     const auto place = std::ranges::find(running_, &entry, &std::shared_ptr<Entry>::get);
@@ -112,7 +114,8 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
     model_.End(entry.record, entry.step);
     Model::Learn(entry.record, entry.step);
     if (entry.record.status != CL_SUCCESS && !IsBuildFailure(entry.record.status)) Unpin(entry);
-    Print(FormatCall(entry.record, label_));
+    const bool explained = entry.record.status != CL_SUCCESS && !reason.empty();
+    Print(FormatCall(entry.record, label_) + (explained ? ": " + reason : ""));
   }
 
   void BeginCallback(Entry& entry, const Notification& note) {

@@ -58,6 +58,16 @@ std::optional<Region> Region::Box(Triple origin, Triple extent, uint64_t row_pit
                 static_cast<uint64_t>(slice)};
 }
 
+std::optional<uint64_t> Region::NextByte(uint64_t from) const {
+  if (size() == 0 || from >= span().end()) return std::nullopt;
+  if (from <= offset) return offset;
+  const uint64_t slice = slices > 1 ? std::min((from - offset) / slice_pitch, slices - 1) : 0;
+  const uint64_t start = offset + slice * slice_pitch;
+  const uint64_t row = rows > 1 ? std::min((from - start) / row_pitch, rows - 1) : 0;
+  if (from < start + row * row_pitch + width) return from;
+  return row + 1 < rows ? start + (row + 1) * row_pitch : start + slice_pitch;
+}
+
 uint64_t PixelSize(cl_image_format format) {
   const uint64_t channels = Channels(format.image_channel_order);
   if (channels == 0) return 0;

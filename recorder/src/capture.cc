@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cltape/page_watch.h"
 #include "cltape/readable.h"
 #include "ranges.h"
 
@@ -47,6 +48,7 @@ void Gather(const HostAccess& access, Range part, const std::vector<Feed>& feeds
 Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep) {
   Transfer transfer;
   if (access.memory) transfer.object = access.memory->name;
+  const PageWatch::Lift lift(access.begin(), access.region.span().size);  // A simulator may be beneath.
   if (!IsStillMapped(access.begin(), access.region.span().size)) {
     transfer.state = Transfer::State::kWithheld;
     return transfer;

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "build_inputs.h"
+#include "cltape/call_notes.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "device_timer.h"
@@ -117,6 +118,7 @@ void Recording::Handle(Call& call) {
   record.entry_time = TimeOf(info);
   writer_.WriteEntry(record);
   const Frame frame(this, record.number);
+  const CallNotes notes(record.number);
   Step step = model_.Begin(record);
   DataRecorder::Plan plan = data_.Before(record, step);
   if (info.category == Category::kBuild) AddIncludes(record, step);

@@ -10,6 +10,17 @@
 
 namespace cltape::sim {
 
+// They run once their object is gone, the latest first.
+class DestructorCallbacks {
+ public:
+  void Add(const Request& request);
+  void Defer(const Object& object) const;
+  bool empty() const { return callbacks_.empty(); }
+
+ private:
+  std::vector<Callback> callbacks_;
+};
+
 struct Context : Object {
   static constexpr ObjectKind kKind = ObjectKind::kContext;
   ~Context() override;
@@ -24,7 +35,7 @@ struct Context : Object {
 
   std::vector<DevicePtr> devices;
   Properties properties;
-  std::vector<Callback> destructor_callbacks;
+  DestructorCallbacks destructor_callbacks;
 };
 using ContextPtr = std::shared_ptr<Context>;
 

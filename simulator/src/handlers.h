@@ -19,6 +19,7 @@ Handlers DeviceHandlers();
 Handlers ContextHandlers();
 Handlers QueueHandlers();
 Handlers EventHandlers();
+Handlers MemoryHandlers();
 Handlers BufferHandlers();
 Handlers ImageHandlers();
 Handlers SamplerHandlers();
@@ -29,5 +30,8 @@ Handlers ProgramHandlers();
 Handlers KernelHandlers();
 Handlers LaunchHandlers();
 Handlers UnsimulatedHandlers();
+
+// For the functions that no list has: those that share objects with GL and EGL.
+void RefuseSharing(Request& request);
 
 }  // namespace cltape::sim

@@ -21,6 +21,7 @@ struct CallSite {
 };
 
 class Registry;
+class Request;
 
 // A subclass has `static constexpr ObjectKind kKind`, for Registry::Find.
 struct Object : std::enable_shared_from_this<Object> {
@@ -31,6 +32,9 @@ struct Object : std::enable_shared_from_this<Object> {
 
   // buffer#3, or kernel#1 "saxpy".
   virtual std::string Label() const { return ToString(name); }
+
+  // The program has dropped its last reference.
+  virtual void Released(Request& /*request*/) {}
 
   // For a query that answers with this object. The program may then use it while it lives, though it has released it.
   void* Reveal() {
@@ -52,8 +56,8 @@ struct Object : std::enable_shared_from_this<Object> {
 
 template <typename T>
 concept Labelled = requires(const T& value) {
-                     { value.Label() } -> std::same_as<std::string>;
-                   };
+  { value.Label() } -> std::same_as<std::string>;
+};
 
 }  // namespace cltape::sim
 

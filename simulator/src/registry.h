@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "object.h"
@@ -26,6 +27,8 @@ class Registry {
   ~Registry();
 
   ObjectName NextName(ObjectKind kind) { return {kind, ++last_number_[static_cast<size_t>(kind)]}; }
+
+  ObjectName UpcomingName(ObjectKind kind) const { return {kind, last_number_[static_cast<size_t>(kind)] + 1}; }
 
   // Names the object, and gives the program a reference to it.
   void* Add(const std::shared_ptr<Object>& object, ObjectKind kind, CallSite site);

@@ -14,8 +14,10 @@
 
 #include "cltape/answer.h"
 #include "cltape/call.h"
+#include "cltape/region.h"
 #include "object.h"
 #include "refusal.h"
+#include "registry.h"
 
 namespace cltape::sim {
 
@@ -49,6 +51,7 @@ class Request {
   }
 
   // The object behind a handle. Refuses one that is not a live T, and reports a use after release.
+  std::shared_ptr<sim::Object> LookupKind(const void* handle, ObjectKind kind, cl_int error) const;
   template <typename T>
   std::shared_ptr<T> Lookup(const void* handle, cl_int error = InvalidHandleError(T::kKind)) const {
     return std::static_pointer_cast<T>(LookupKind(handle, T::kKind, error));
@@ -58,12 +61,13 @@ class Request {
     return Lookup<T>(Get<const void*>(param));
   }
 
-  // A list of handles with its count. Refuses with `mismatch` if only one of the two is given.
+  // A list with its count. Refuses with `mismatch` if only one of the two is given.
+  std::span<const void* const> Pointers(Param list, cl_int mismatch) const;
   template <typename T>
   std::vector<std::shared_ptr<T>> Objects(Param list, cl_int mismatch = CL_INVALID_VALUE,
                                           cl_int error = InvalidHandleError(T::kKind)) const {
     std::vector<std::shared_ptr<T>> objects;
-    for (const void* handle : Handles(list, mismatch)) objects.push_back(Lookup<T>(handle, error));
+    for (const void* handle : Pointers(list, mismatch)) objects.push_back(Lookup<T>(handle, error));
     return objects;
   }
 
@@ -83,17 +87,21 @@ class Request {
   // Answers a clGet*Info call. None is a query that the object doesn't have.
   void Reply(const std::optional<Answer>& answer) const;
 
+  // The answer to a query that came with an OpenCL version; none on an older platform.
+  std::optional<Answer> Since(int version, Answer answer) const;
+
+  // An array of three sizes. Refuses a null one.
+  Triple Sizes(Param param) const;
+
   // Fails the call without throwing, for one that has had its effect: a failed build.
-  void Fail(cl_int status, std::string rule) const;
+  void Fail(cl_int status, const std::string& rule) const;
+
+  void ReportUseAfterRelease(const Registry::Entry& entry) const;
 
   State& state;
   Call& call;
   const CallSite site;
   std::unique_lock<std::mutex>& lock;
-
- private:
-  std::shared_ptr<sim::Object> LookupKind(const void* handle, ObjectKind kind, cl_int error) const;
-  std::span<const void* const> Handles(Param list, cl_int mismatch) const;
 };
 
 }  // namespace cltape::sim

@@ -18,6 +18,7 @@ class KernelDriver;
 class Notifier;
 class Reporter;
 class Scheduler;
+class SvmTable;
 
 // Members are destroyed last to first, and need only those above them.
 struct State {
@@ -26,8 +27,9 @@ struct State {
 
   const SimulatorOptions options;
   std::mutex mutex;
-  uint64_t calls = 0;
-  uint64_t clock = 0;  // The virtual time, in nanoseconds.
+  CallSite latest;
+  uint64_t activity = 0;  // Counts the calls that are not queries.
+  uint64_t clock = 0;     // The virtual time, in nanoseconds.
 
   std::shared_ptr<Reporter> reporter;
   std::shared_ptr<KernelDriver> kernel_driver;  // Null until a program first needs it.
@@ -36,6 +38,7 @@ struct State {
   std::shared_ptr<Platform> platform;
   std::vector<DevicePtr> devices;
   std::unique_ptr<HostMemory> host;
+  std::unique_ptr<SvmTable> svm;
   std::unique_ptr<Scheduler> scheduler;
   std::unique_ptr<Notifier> notifier;
 };

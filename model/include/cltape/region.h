@@ -42,8 +42,22 @@ struct Region {
     }
   }
 
+  // Its first byte at or after `from`.
+  std::optional<uint64_t> NextByte(uint64_t from) const;
+
   bool operator==(const Region&) const = default;
 };
+
+// The first byte that two sets have in common. Each has a NextByte() like that of a Region.
+template <typename A, typename B>
+std::optional<uint64_t> FirstCommonByte(const A& a, const B& b) {
+  for (std::optional<uint64_t> at = a.NextByte(0); at;) {
+    const std::optional<uint64_t> other = b.NextByte(*at);
+    if (!other || other == at) return other;
+    at = a.NextByte(*other);
+  }
+  return std::nullopt;
+}
 
 // The bytes of one pixel; 0 for a format that OpenCL does not define.
 uint64_t PixelSize(cl_image_format format);

@@ -1,0 +1,164 @@
+#include "host_memory.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "cltape/readable.h"
+#include "host_copy.h"
+#include "poison.h"
+#include "reporter.h"
+
+namespace cltape::sim {
+namespace {
+
+Region Absolute(const HostUse& use) {
+  Region region = use.region;
+  region.offset += reinterpret_cast<uintptr_t>(use.base);
+  return region;
+}
+
+bool IsThere(const HostUse& use) { return IsStillMapped(use.base + use.region.offset, use.span().size); }
+
+}  // namespace
+
+uint64_t HashOf(const HostUse& use) {
+  const PageWatch::Lift lift = use.Lift();
+  uint64_t hash = 0;
+  if (!IsThere(use)) return hash;
+  use.region.ForEachRun({0, use.region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
+    hash = XXH3_64bits_withSeed(use.base + offset, size, hash);
+  });
+  return hash;
+}
+
+bool HostMemory::Meets(const Claimed& claim, RangeIndex<const Claimed*>& others) {
+  bool meets = false;
+  others.Scan(claim.use.span(), [&](Range, const Claimed* other) {
+    if (other->command == claim.command || !FirstCommonByte(Absolute(claim.use), Absolute(other->use))) return false;
+    meets = true;
+    if (other->command->order.Precedes(claim.command->order)) {
+      return claim.use.writes && !claim.use.in_place && Absolute(other->use) == Absolute(claim.use);  // It stands in.
+    }
+    if (claim.use.in_place || other->use.in_place) return false;
+    reporter_->Report(HazardKind::kRace,
+                      "{} of {} and {} of {} use the same host memory, with no order between them. Put the first "
+                      "one's event in the second one's wait list, or give each its own memory.",
+                      other->command->site, ToString(other->use.object), claim.command->site,
+                      ToString(claim.use.object));
+    return false;
+  });
+  return meets;
+}
+
+bool HostMemory::IsHostCopy(Range span) {
+  bool found = false;
+  host_copies_.Scan(span, [&](Range, const std::weak_ptr<HostCopy>& copy) {
+    found |= !copy.expired();
+    return copy.expired();
+  });
+  return found;
+}
+
+void HostMemory::Claim(const CommandPtr& command, bool blocking) {
+  for (const HostUse& use : command->work.host) {
+    if (use.unmaps != nullptr) {
+      use.unmaps->unmapped = command->site;
+      Revoke(*use.unmaps);
+      if (!use.unmaps->writable()) continue;
+    }
+    Claimed& claim = claims_.emplace(command->serial, Claimed{command, use, std::nullopt, epoch_})->second;
+    const bool fed = Meets(claim, targets_);
+    if (!use.writes) {
+      sources_.Add(use.span(), &claim);
+      if (!fed && !blocking && reporter_->Wants(HazardKind::kChangedSource)) claim.hash = HashOf(use);
+      continue;
+    }
+    const bool feeds = Meets(claim, sources_);
+    targets_.Add(use.span(), &claim);
+    read_mappings_.Scan(use.span(), [&](Range, const std::weak_ptr<Mapping>& weak) {
+      const std::shared_ptr<Mapping> mapping = weak.lock();
+      if (mapping && mapping->mapped.number != command->site.number) mapping->receives = true;
+      return !mapping;
+    });
+    if (blocking || use.in_place) continue;
+    if (!fed && !feeds && !IsHostCopy(use.span())) {
+      const PageWatch::Lift lift = use.Lift();
+      if (IsThere(use)) Poison(use.base, use.region);
+    }
+    if (use.region.size() != use.span().size || !reporter_->Wants(HazardKind::kMissingWait)) continue;
+    const char* begin = use.base + use.region.offset;
+    claim.watch = std::make_unique<PageWatch>(
+        begin, use.span().size,
+        [reporter = reporter_, site = command->site, object = use.object, begin](PageWatch::Touch touch) {
+          reporter->Report(HazardKind::kMissingWait,
+                           "the host used byte {} of the memory that the non-blocking {} fills from {}, before any "
+                           "wait for it. Wait for its event, call clFinish, or make it blocking.",
+                           touch.address - begin, site, ToString(object));
+        });
+  }
+}
+
+void HostMemory::CheckSources(const Command& command, CallSite now) {
+  for (auto [claim, end] = claims_.equal_range(command.serial); claim != end; ++claim) {
+    const Claimed& source = claim->second;
+    if (!source.hash || source.epoch != epoch_ || HashOf(source.use) == source.hash) continue;
+    reporter_->Report(HazardKind::kChangedSource,
+                      "the host changed or freed the memory that {} sends to {}, before that ran in {}. Wait for "
+                      "the command before the memory is used again, or make it blocking.",
+                      command.site, ToString(source.use.object), now);
+  }
+}
+
+void HostMemory::Return(const Command& command) {
+  for (auto [claim, end] = claims_.equal_range(command.serial); claim != end; claim = claims_.erase(claim)) {
+    const Claimed& own = claim->second;
+    (own.use.writes ? targets_ : sources_).Remove(own.use.span(), &own);
+  }
+}
+
+void HostMemory::ReportUnawaited() {
+  for (const auto& [serial, claim] : claims_) {
+    const bool told = claim.watch && claim.watch->touch();
+    if (!claim.use.writes || told || claim.command->status < 0) continue;
+    reporter_->Report(HazardKind::kMissingWait,
+                      "nothing ever waited for the non-blocking {}, so the host did not get the bytes of {}. Wait "
+                      "for its event, call clFinish, or make it blocking.",
+                      claim.command->site, ToString(claim.use.object));
+  }
+}
+
+void HostMemory::AddHostCopy(const std::shared_ptr<HostCopy>& copy, uint64_t size) {
+  IsHostCopy(AddressRange(copy->host(), size));  // Drops those that lived there before.
+  host_copies_.Add(AddressRange(copy->host(), size), copy);
+}
+
+void HostMemory::AddReadMapping(const std::shared_ptr<Mapping>& mapping) {
+  read_mappings_.Scan(mapping->host.span(), [](Range, const std::weak_ptr<Mapping>& old) { return old.expired(); });
+  read_mappings_.Add(mapping->host.span(), mapping);
+}
+
+void HostMemory::Revoke(Mapping& mapping) {
+  const bool unmapped = mapping.unmapped.number != 0;
+  const HazardKind kind = unmapped ? HazardKind::kUnmappedAccess : HazardKind::kUseAfterRelease;
+  if (!mapping.staging || mapping.watch || !reporter_->Wants(kind)) return;
+  const uint64_t size = mapping.host.region.span().end();
+  mapping.watch = std::make_unique<PageWatch>(
+      mapping.staging->data(), size + -size % PageWatch::PageSize(),
+      [reporter = reporter_, kind, object = mapping.host.object, map = mapping.mapped,
+       unmap = mapping.unmapped](PageWatch::Touch) {
+        reporter->Report(kind, "the host used the pointer that {} gave for {}, after {}. It is valid only until then.",
+                         map, ToString(object), unmap.number != 0 ? unmap.Label() : "that was released");
+      });
+}
+
+void HostMemory::Retire(Mapping& mapping) {
+  constexpr size_t kKept = 32;
+  constexpr uint64_t kLargestKeptWhole = uint64_t{4} << 20;
+  if (!mapping.staging) return;
+  Revoke(mapping);
+  if (mapping.host.span().size > kLargestKeptWhole) mapping.staging->Discard();
+  retired_.push_back({std::move(mapping.staging), std::move(mapping.watch)});
+  if (retired_.size() > kKept) retired_.pop_front();
+}
+
+}  // namespace cltape::sim

@@ -1,0 +1,51 @@
+// Collects hazards. It has a lock of its own, because a touch of watched memory is reported from another thread.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cltape/basic_simulator.h"
+#include "cltape/internal/text.h"
+
+namespace cltape::sim {
+
+class Reporter {
+ public:
+  static constexpr int kMaxOfOneKind = 20;
+
+  explicit Reporter(const SimulatorOptions& options) : ignored_(options.ignore), on_hazard_(options.on_hazard) {}
+
+  bool Wants(HazardKind kind) const;
+
+  // The text gives the fact, and then the cure.
+  template <typename... Arguments>
+  void Report(HazardKind kind, fmt::format_string<const Arguments&...> text, const Arguments&... arguments) {
+    if (Wants(kind)) Add(kind, Format(text, arguments...));
+  }
+
+  // Says so on standard error, once.
+  void NotSimulated(const std::string& what);
+
+  std::vector<Hazard> hazards() const;
+  void Clear();
+
+  // While a kernel runs, it is the likely one to have touched watched memory.
+  std::atomic<bool> kernel_running = false;
+
+ private:
+  void Add(HazardKind kind, const std::string& text);
+
+  const std::vector<HazardKind> ignored_;
+  const std::function<void(const Hazard&)> on_hazard_;
+  mutable std::recursive_mutex mutex_;
+  std::vector<Hazard> hazards_;
+  std::set<std::string> seen_;
+  std::map<HazardKind, int> counts_;
+  std::set<std::string> not_simulated_;
+};
+
+}  // namespace cltape::sim

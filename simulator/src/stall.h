@@ -1,0 +1,38 @@
+// Tells when the rest of the program has come to a stop, so that nothing will end a wait.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <ctime>
+
+namespace cltape::sim {
+
+class Stall {
+ public:
+  // True once `activity` has stayed the same for `limit`, and the other threads have hardly run.
+  bool Reached(uint64_t activity, std::chrono::milliseconds limit) {
+    const auto now = std::chrono::steady_clock::now();
+    const auto others = CpuTime(CLOCK_PROCESS_CPUTIME_ID) - CpuTime(CLOCK_THREAD_CPUTIME_ID);
+    if (!started_ || activity != activity_ || others - others_ > limit / 10) {
+      started_ = true;
+      activity_ = activity;
+      since_ = now;
+      others_ = others;
+    }
+    return now - since_ >= limit;
+  }
+
+ private:
+  static std::chrono::nanoseconds CpuTime(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  }
+
+  bool started_ = false;
+  uint64_t activity_ = 0;
+  std::chrono::steady_clock::time_point since_;
+  std::chrono::nanoseconds others_{};
+};
+
+}  // namespace cltape::sim
