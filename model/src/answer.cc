@@ -12,10 +12,6 @@ std::string Encode(uint64_t number, size_t size) {
                                : std::string(reinterpret_cast<const char*>(&number), sizeof number);
 }
 
-const ParameterInfo& ParameterOf(const Call& call, Role role) {
-  return call.info().parameters[call.info().Position(role)];
-}
-
 }  // namespace
 
 Answer Answer::Number(uint64_t number) {
@@ -39,18 +35,18 @@ void Answer::WriteTo(Call& call, const QueryInfo& query) const {
     if (call.Get(Role::kCapacity) < bytes.size()) return call.Fail(CL_INVALID_VALUE);
     bytes.copy(to, bytes.size());
   }
-  WriteNumber(call, ParameterOf(call, Role::kAnswerSize).id, bytes.size());
+  WriteNumber(call, call.info().Parameter(Role::kAnswerSize).id, bytes.size());
 }
 
 void WriteList(Call& call, const void* elements, size_t count) {
   const size_t size =
-      std::min<size_t>(count, call.Get(Role::kCapacity)) * ParameterOf(call, Role::kAnswer).element_size;
+      std::min<size_t>(count, call.Get(Role::kCapacity)) * call.info().Parameter(Role::kAnswer).element_size;
   if (call.Get(Role::kAnswer) != 0 && size != 0) std::memcpy(call.Get<void*>(Role::kAnswer), elements, size);
-  WriteNumber(call, ParameterOf(call, Role::kAnswerSize).id, count);
+  WriteNumber(call, call.info().Parameter(Role::kAnswerSize).id, count);
 }
 
 void WriteNumber(Call& call, Param param, uint64_t number) {
-  const size_t size = call.info().parameters[call.info().Position(param)].element_size;
+  const size_t size = call.info().Parameter(param).element_size;
   if (auto* to = call.Get<char*>(param)) Encode(number, size).copy(to, size);
 }
 

@@ -9,10 +9,6 @@
 namespace cltape {
 namespace {
 
-const ParameterInfo& ParameterOf(const Call& call, Role role) {
-  return call.info().parameters[call.info().Position(role)];
-}
-
 // Drivers leave the bytes after a name's terminator as they find them.
 std::string WithoutPadding(std::string_view answer) {
   std::string bytes(answer);
@@ -107,7 +103,7 @@ ObservedCall::ObservedCall(Call& original) : original_(original), call_(original
   if (call_.Has(Role::kNewEvent) && call_.Get(Role::kNewEvent) != 0) call_.Set(Role::kNewEvent, &event_);
   // With neither an answer nor its size asked for, some calls are invalid, and must stay so.
   if (!call_.Has(Role::kAnswerSize) || (call_.Get(Role::kAnswer) == 0 && call_.Get(Role::kAnswerSize) == 0)) return;
-  const bool counts = ParameterOf(call_, Role::kAnswerSize).element_size == sizeof count_;
+  const bool counts = call_.info().Parameter(Role::kAnswerSize).element_size == sizeof count_;
   call_.Set(Role::kAnswerSize, counts ? static_cast<void*>(&count_) : &size_);
 }
 
@@ -116,7 +112,7 @@ void ObservedCall::Finish() {
   if (event_ != nullptr) *original_.Get<cl_event*>(Role::kNewEvent) = event_;
   if (!answer_size() || original_.Get(Role::kAnswerSize) == 0) return;
   std::memcpy(original_.Get<void*>(Role::kAnswerSize), call_.Get<void*>(Role::kAnswerSize),
-              ParameterOf(call_, Role::kAnswerSize).element_size);
+              call_.info().Parameter(Role::kAnswerSize).element_size);
 }
 
 std::optional<uint64_t> ObservedCall::answer_size() const {
@@ -129,7 +125,7 @@ std::string_view ObservedCall::answer() const {
   const auto* data = call_.Get<const char*>(Role::kAnswer);
   const uint64_t capacity = call_.Get(Role::kCapacity);
   const uint64_t size =
-      std::min(capacity, answer_size().value_or(capacity)) * ParameterOf(call_, Role::kAnswer).element_size;
+      std::min(capacity, answer_size().value_or(capacity)) * call_.info().Parameter(Role::kAnswer).element_size;
   return {data, IsReadable(data, size) ? size : 0};
 }
 

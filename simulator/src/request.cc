@@ -65,7 +65,7 @@ void Request::ReportUseAfterRelease(const Registry::Entry& entry) const {
 }
 
 std::span<const void* const> Request::Pointers(Param list, cl_int mismatch) const {
-  const ParameterInfo& parameter = call.info().parameters[call.info().Position(list)];
+  const ParameterInfo& parameter = call.info().Parameter(list);
   const auto* handles = Get<const void* const*>(list);
   const auto count = call.At<cl_uint>(parameter.length_from);
   Require((handles == nullptr) == (count == 0), mismatch, "{} is {}, and its length is {}", parameter.name,
@@ -98,7 +98,7 @@ void* Request::Publish(const std::shared_ptr<sim::Object>& object, ObjectKind ki
 }
 
 void Request::Reply(const std::optional<Answer>& answer) const {
-  const EnumGroup group = call.info().parameters[call.info().Position(Role::kQuery)].group;
+  const EnumGroup group = call.info().Parameter(Role::kQuery).group;
   if (!answer) Refuse(CL_INVALID_VALUE, "there is no query {} here", EnumName(group, query()));
   answer->WriteTo(call, FindQuery(group, query()));
   if (call.status() != CL_SUCCESS) Fail(call.status(), "param_value_size is too small for the answer");
@@ -110,7 +110,7 @@ std::optional<Answer> Request::Since(int version, Answer answer) const {
 
 Triple Request::Sizes(Param param) const {
   const auto* sizes = Get<const size_t*>(param);
-  Require(sizes != nullptr, CL_INVALID_VALUE, "{} is null", call.info().parameters[call.info().Position(param)].name);
+  Require(sizes != nullptr, CL_INVALID_VALUE, "{} is null", call.info().Parameter(param).name);
   return {sizes[0], sizes[1], sizes[2]};
 }
 

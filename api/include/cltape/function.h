@@ -92,6 +92,12 @@ struct FunctionInfo {
   int Position(Role role) const { return role_positions[static_cast<size_t>(role)] - 1; }
   bool Has(Param param) const { return Position(param) >= 0; }
   bool Has(Role role) const { return Position(role) >= 0; }
+
+  // By a Param or a Role that the function has.
+  template <typename Key>
+  const ParameterInfo& Parameter(Key key) const {
+    return parameters[Position(key)];
+  }
 };
 
 // In the order of their numbers.
