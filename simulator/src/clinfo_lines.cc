@@ -16,8 +16,8 @@ class ClinfoLineReader {
   // clinfo puts two spaces or more after a label, but a web page makes one of them.
   explicit ClinfoLineReader(std::string_view text) : aligned_(text.find("Device Name  ") != std::string_view::npos) {}
 
-  void Read(std::string_view line) {
-    ++line_;
+  void Read(std::string_view line, size_t number) {
+    line_ = number;
     line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t>")));
     if (line.starts_with('[')) line.remove_prefix(line.find(']') + 1);  // "[NV/0]"
     const std::string words = Squeezed(line);
@@ -110,7 +110,7 @@ class ClinfoLineReader {
     return !number || std::isalpha(static_cast<unsigned char>(rest[1])) == 0;
   }
 
-  // A further line of a list, or of a line of extensions that a terminal or a mail program has broken.
+  // A further line of a list, or of a line of extensions that an editor has wrapped.
   void Continue(std::string_view words) {
     if (last_ == nullptr || last_query_ == nullptr) return;
     if (last_query_->type == AnswerType::kNameVersion) {
@@ -153,14 +153,31 @@ class ClinfoLineReader {
   const DeviceQuery* last_query_ = nullptr;
 };
 
+// Whether a line after one of the terminal's full width is the rest of it, and not one of clinfo's own.
+bool IsRestOfLine(std::string_view line) {
+  const size_t start = line.find_first_not_of(' ');
+  if (start == std::string_view::npos || line[start] == '[') return false;
+  return start < 2 || std::isalpha(static_cast<unsigned char>(line[start])) == 0;
+}
+
 }  // namespace
 
 std::vector<AnswerTexts> ReadClinfoLines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  size_t width = 0;
+  for (size_t at = 0; at < text.size(); at += lines.back().size() + 1) {
+    width = std::max(width, lines.emplace_back(text.substr(at, text.find('\n', at) - at)).size());
+  }
+  // The extensions that every device has make a longer line than this, unless a terminal has broken it.
+  constexpr size_t kWidestTerminal = 200;
   ClinfoLineReader reader(text);
-  while (!text.empty() && reader.devices.size() <= kMaxClinfoDevices) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    reader.Read(line);
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  for (size_t i = 0; i < lines.size() && reader.devices.size() <= kMaxClinfoDevices; ++i) {
+    const size_t number = i + 1;
+    std::string line(lines[i]);
+    while (width <= kWidestTerminal && lines[i].size() == width && i + 1 < lines.size() && IsRestOfLine(lines[i + 1])) {
+      line += lines[++i];
+    }
+    reader.Read(line, number);
   }
   return std::move(reader.devices);
 }
