@@ -7,5 +7,11 @@ target_link_libraries(saxpy PRIVATE OpenCL::OpenCL)
 add_executable(saxpy_backends saxpy_backends.cc)
 target_link_libraries(saxpy_backends PRIVATE cltape::cltape)
 
+add_executable(forgot_unmap forgot_unmap.c)
+target_link_libraries(forgot_unmap PRIVATE OpenCL::OpenCL)
+
+add_executable(simulated_gpu simulated_gpu.cc)
+target_link_libraries(simulated_gpu PRIVATE cltape::cltape)
+
 add_custom_target(cltape_examples)
-add_dependencies(cltape_examples saxpy saxpy_backends)
+add_dependencies(cltape_examples forgot_unmap saxpy saxpy_backends simulated_gpu)

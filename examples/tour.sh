@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Takes the examples through cltape, and fails if a step does not behave. It expects cltape, saxpy and
-# saxpy_backends in PATH, and leaves its traces in the current folder. scripts/demo sets that up.
+# Takes the examples through cltape, and fails if a step does not behave. It expects cltape and the
+# examples in PATH, and leaves its traces in the current folder. scripts/demo sets that up.
 set -euo pipefail
 
 fail() {
@@ -37,5 +37,13 @@ step "Change the program, and the replay says what changed" 3 "cltape: mismatch:
   "${no_driver[@]}" cltape replay saxpy.cltape -- saxpy 3
 step "In C++, one function that takes an ICL12& runs on any backend" 0 "replayed: $result" \
   saxpy_backends backends.cltape
+step "A program that forgets to unmap works on a CPU driver" 0 "twice 21 is 42" \
+  forgot_unmap
+step "The simulator behaves like a GPU, and names the bug" 3 "cltape: hazard: still-mapped:" \
+  cltape sim --device nvidia-h200 -- forgot_unmap
+step "Once it is fixed, the simulator has nothing to say" 0 "twice 21 is 42" \
+  cltape sim --device nvidia-h200 -- forgot_unmap fixed
+step "With kernels in C++, the simulator needs no driver" 0 "caught the bug" \
+  "${no_driver[@]}" simulated_gpu
 
 printf '\nEvery step behaved as it should.\n'

@@ -112,7 +112,7 @@ class StubBackend::Impl {
     } else if (info.returns == Returns::kMapping) {
       stub::Map(request, loose_pages_);
     } else if (info.Has(Param::kOldProperties)) {
-      stub::WriteNumber(call, Param::kOldProperties, request.subject->Part<stub::QueueState>().properties);
+      WriteNumber(call, Param::kOldProperties, request.subject->Part<stub::QueueState>().properties);
     }
     auto* event = info.Has(Role::kNewEvent) ? call.Get<cl_event*>(Role::kNewEvent) : nullptr;
     if (event != nullptr && call.status() == CL_SUCCESS) *event = static_cast<cl_event>(NewHandle());

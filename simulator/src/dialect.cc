@@ -200,8 +200,11 @@ std::string WithConstantChecks(std::string_view source, const DeviceProfile& pro
 
 std::string CleanLog(std::string_view log) {
   std::string clean;
+  bool linking = false;
   for (const std::string_view line : LogLines(log)) {
-    if (!line.starts_with("Device ") || !Mentions(line, " failed to ")) clean += Format("{}\n", line);
+    // PoCL names the host's CPU, and after a failed link pours out its optimizer's remarks.
+    if (linking ? line.starts_with("Cannot find symbol") : !line.starts_with("Device ")) clean += Format("{}\n", line);
+    linking |= line.starts_with("Error(s) while linking");
   }
   for (size_t at = 0; (at = clean.find(" <Spelling=", at)) != std::string::npos;) {
     clean.erase(at, std::min(clean.find(">: ", at), clean.size() - 1) + 1 - at);

@@ -79,8 +79,10 @@ std::optional<Refusal> Executable::Compile(State& state) {
     KernelDriver& driver = KernelDriver::Of(state);
     if (!driver.Absence().empty()) return {};
     compiled_ = driver.Build(code_, device_->profile);
-    if (compiled_->built) kernels_.clear();
-    for (const DriverKernel& kernel : compiled_->kernels) kernels_.push_back(kernel.signature);
+    if (compiled_->built) {
+      kernels_.clear();
+      for (const DriverKernel& kernel : compiled_->kernels) kernels_.push_back(kernel.signature);
+    }
   }
   if (compiled_->built) return {};
   return ExplainFailedBuild(compiled_->log, code_, *device_);
@@ -92,7 +94,7 @@ const KernelSignature* Executable::Find(std::string_view name) const {
 }
 
 const DriverKernel* Executable::Compiled(std::string_view name) const {
-  return compiled_ ? compiled_->Find(name) : nullptr;
+  return compiled_ && compiled_->built ? compiled_->Find(name) : nullptr;
 }
 
 uint64_t Executable::ValueSize(const std::string& kernel, const std::string& type) {

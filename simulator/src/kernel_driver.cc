@@ -12,6 +12,11 @@
 namespace cltape::sim {
 namespace {
 
+// Oclgrind hands these to Clang, and by itself turns on no feature of OpenCL C 3.0.
+constexpr std::string_view kOclgrindFeatures =
+    " -cl-ext=+__opencl_c_fp64,+__opencl_c_images,+__opencl_c_3d_image_writes,+__opencl_c_read_write_images,"
+    "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst";
+
 std::atomic<bool> process_is_exiting = false;
 
 // Exit handlers run last to first, so this one runs before those of the program that outlive the driver's own.
@@ -152,18 +157,17 @@ bool KernelDriver::Compile(const TranslationUnit& unit, const DeviceProfile& pro
     headers.push_back(NewProgram(WithConstantChecks(content, profile) + '\n', program));
     names.push_back(name.c_str());
   }
-  cl_program handle = NewProgram(Format("{}{}#line 1 \"<source>\"\n{}\n", Prelude(unit.options, profile, macros_),
-                                        macros, WithConstantChecks(unit.source, profile)),
-                                 program);
+  const std::string prelude = Format("{}{}#line 1 \"<source>\"\n", Prelude(unit.options, profile, macros_), macros);
+  cl_program handle = NewProgram(prelude + WithConstantChecks(unit.source, profile) + '\n', program);
 
-  // PoCL's OpenCL C 2.0 lacks most functions on pointers, and Oclgrind has no 3.0. Each has the other.
+  // Neither driver can run the generic address space, which every function on pointers has in OpenCL C 2.0.
   const int language = unit.options.Language(profile);
   std::string flags = Format("-cl-kernel-arg-info -cl-std=CL{}{}",
                              language < 12    ? "1.1"
                              : language == 12 ? "1.2"
-                             : is_oclgrind_   ? "2.0"
                                               : "3.0",
                              unit.options.Flags());
+  if (is_oclgrind_ && language > 12) flags += kOclgrindFeatures;
   if (!HasDouble(profile)) flags += " -cl-single-precision-constant";
   // An optimizer moves loads and merges lines, and makes instructions that Oclgrind doesn't know.
   if (is_oclgrind_) flags += " -cl-opt-disable";
@@ -172,7 +176,8 @@ bool KernelDriver::Compile(const TranslationUnit& unit, const DeviceProfile& pro
                                  : api_->CompileProgram(handle, 1, &device_, flags.c_str(), headers.size(),
                                                         headers.empty() ? nullptr : headers.data(),
                                                         headers.empty() ? nullptr : names.data(), nullptr, nullptr);
-  program.log += CleanLog(DriverText(*api_, &Backend::GetProgramBuildInfo, handle, device_, CL_PROGRAM_BUILD_LOG));
+  const std::string log = DriverText(*api_, &Backend::GetProgramBuildInfo, handle, device_, CL_PROGRAM_BUILD_LOG);
+  program.log += CleanLog(is_oclgrind_ ? OclgrindBuildLog(log, std::ranges::count(prelude, '\n')) : log);
   return status == CL_SUCCESS;
 }
 
@@ -190,8 +195,8 @@ std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, cons
   }
   if (!one_step && code.type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT) {
     cl_int status = CL_SUCCESS;
-    cl_program linked = api_->LinkProgram(context_, 1, &device_, executable ? "" : "-create-library", objects.size(),
-                                          objects.data(), nullptr, nullptr, &status);
+    cl_program linked = api_->LinkProgram(context_, 1, &device_, executable ? nullptr : "-create-library",
+                                          objects.size(), objects.data(), nullptr, nullptr, &status);
     if (linked != nullptr) {
       program->handles.push_back(linked);
       program->log += CleanLog(DriverText(*api_, &Backend::GetProgramBuildInfo, linked, device_, CL_PROGRAM_BUILD_LOG));
@@ -201,13 +206,19 @@ std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, cons
       return program;
     }
   }
+  std::string names =
+      executable ? DriverText(*api_, &Backend::GetProgramInfo, program->handles.back(), CL_PROGRAM_KERNEL_NAMES) : "";
+  std::ranges::replace(names, ';', ' ');
+  for (const std::string& name : SplitWords(names)) {
+    // Oclgrind finds out only now.
+    cl_kernel kernel = api_->CreateKernel(program->handles.back(), name.c_str(), nullptr);
+    if (kernel == nullptr) {
+      program->log += Format("error: kernel {} calls a function that is not defined\n", Quote(name));
+      return program;
+    }
+    program->kernels.push_back(Describe(kernel));
+  }
   program->built = true;
-  cl_uint count = 0;
-  if (executable) api_->CreateKernelsInProgram(program->handles.back(), 0, nullptr, &count);
-  std::vector<cl_kernel> kernels(count);
-  if (count != 0)
-    Check(api_->CreateKernelsInProgram(program->handles.back(), count, kernels.data(), nullptr), "a kernel");
-  for (cl_kernel kernel : kernels) program->kernels.push_back(Describe(kernel));
   return program;
 }
 
@@ -219,10 +230,14 @@ DriverKernel KernelDriver::Describe(cl_kernel handle) {
   KernelSignature& signature = kernel.signature;
   signature.name = DriverText(api, &Backend::GetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
   signature.certain = true;
-  // PoCL gives them as they stand in a source, and Oclgrind as it should.
-  const std::string attributes = DriverText(api, &Backend::GetKernelInfo, handle, CL_KERNEL_ATTRIBUTES);
-  signature.attributes =
-      is_oclgrind_ ? attributes.substr(0, attributes.find_last_not_of(' ') + 1) : FindAttributes(attributes);
+  // Oclgrind 21.10 answers CL_KERNEL_ATTRIBUTES from freed memory.
+  if (!is_oclgrind_) {
+    signature.attributes = FindAttributes(DriverText(api, &Backend::GetKernelInfo, handle, CL_KERNEL_ATTRIBUTES));
+  } else if (const auto size = DriverValue<Triple>(api, &Backend::GetKernelWorkGroupInfo, handle, device_,
+                                                   CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+             size[0] != 0) {
+    signature.attributes = Format("reqd_work_group_size({},{},{})", size[0], size[1], size[2]);
+  }
   const auto count = DriverValue<cl_uint>(api, &Backend::GetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
   for (cl_uint i = 0; i < count; ++i) {
     const auto query = &Backend::GetKernelArgInfo;

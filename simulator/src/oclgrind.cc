@@ -11,6 +11,7 @@
 #include <cstring>
 #include <fstream>
 #include <set>
+#include <sstream>
 #include <utility>
 
 #include "cltape/error.h"
@@ -24,7 +25,7 @@ struct OclgrindReport {
   void Add(std::string_view line) {
     line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
     if (line.starts_with("Kernel: ")) {
-      kernel = line.substr(line.find(' ') + 1);
+      kernel = line.substr(line.rfind(' ') + 1);
     } else if (line.starts_with("At line ")) {
       const std::string_view number = line.substr(8, line.find(' ', 8) - 8);
       const std::string_view file = line.substr(line.find(" of ") + 4, line.size() - line.find(" of ") - 5);
@@ -50,6 +51,24 @@ struct OclgrindReport {
 };
 
 }  // namespace
+
+std::string OclgrindBuildLog(const std::string& log, size_t prelude_lines) {
+  constexpr std::string_view kSource = "input.cl:";
+  std::istringstream lines(log);
+  std::string kept;
+  for (std::string line; std::getline(lines, line);) {
+    // Notes and excerpts would show the prelude.
+    if (line.find("error: ") == std::string::npos && line.find("warning: ") == std::string::npos) continue;
+    if (line.starts_with(kSource)) {
+      char* rest = nullptr;
+      const size_t number = std::strtoul(&line[kSource.size()], &rest, 10);
+      line = number > prelude_lines ? Format("<source>:{}{}", number - prelude_lines, rest)
+                                    : Format("<options>:1{}", rest);
+    }
+    kept += line + '\n';
+  }
+  return kept;
+}
 
 OclgrindLog::OclgrindLog() : file_(memfd_create("oclgrind-log", MFD_CLOEXEC)) {
   if (file_ < 0) throw Error(Format("no file for Oclgrind's reports can be made: {}", std::strerror(errno)));

@@ -8,6 +8,9 @@
 
 namespace cltape::sim {
 
+// The errors and warnings of a build, with the program's own line numbers: in this log, Oclgrind ignores #line.
+std::string OclgrindBuildLog(const std::string& log, size_t prelude_lines);
+
 // A file in memory for Oclgrind to write to.
 class OclgrindLog {
  public:

@@ -78,22 +78,25 @@ bool PixelCodec::WithChannelType(Visit visit) const {
          is(CL_UNSIGNED_INT16, uint16_t(), false) || is(CL_UNSIGNED_INT32, uint32_t(), false);
 }
 
-PixelCodec::PixelCodec(const PixelGrid& grid, ColorKind kind) : type_(grid.layout->format.image_channel_data_type) {
-  const cl_channel_order order = grid.layout->format.image_channel_order;
-  channels_ = ChannelLetters(order);
+PixelCodec::PixelCodec(cl_image_format format)
+    : type_(format.image_channel_data_type), channels_(ChannelLetters(format.image_channel_order)) {
+  const cl_channel_order order = format.image_channel_order;
   srgb_ = order == CL_sRGB || order == CL_sRGBx || order == CL_sRGBA || order == CL_sBGRA;
-
-  ColorKind own = ColorKind::kFloat;
   const bool known = WithChannelType([&]<typename Stored>(Stored /*unused*/, bool normalized) {
-    if (std::is_integral_v<Stored> && !normalized) own = std::is_signed_v<Stored> ? ColorKind::kInt : ColorKind::kUint;
+    if (std::is_integral_v<Stored> && !normalized)
+      kind_ = std::is_signed_v<Stored> ? ColorKind::kInt : ColorKind::kUint;
   });
-  const bool convertible = known && !channels_.empty();
-  if (convertible && own == kind) return;
+  convertible_ = known && !channels_.empty();
+}
+
+PixelCodec::PixelCodec(const PixelGrid& grid, ColorKind kind) : PixelCodec(grid.layout->format) {
+  if (convertible_ && kind_ == kind) return;
   constexpr std::array<std::string_view, 3> kNames = {"Float", "Int", "Uint"};
   throw Error(Format("argument {} is an image of {} and {}; {}", grid.argument,
-                     EnumName(EnumGroup::kChannelOrder, order), EnumName(EnumGroup::kChannelType, type_),
-                     convertible ? Format("use Read{0}() and Write{0}()", kNames.at(static_cast<size_t>(own)))
-                                 : "cltape can't convert that, so use its pixels as they are stored"));
+                     EnumName(EnumGroup::kChannelOrder, grid.layout->format.image_channel_order),
+                     EnumName(EnumGroup::kChannelType, type_),
+                     convertible_ ? Format("use Read{0}() and Write{0}()", kNames.at(static_cast<size_t>(kind_)))
+                                  : "cltape can't convert that, so use its pixels as they are stored"));
 }
 
 Color PixelCodec::Load(const char* pixel) const {

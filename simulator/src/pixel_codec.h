@@ -9,8 +9,12 @@ namespace cltape::sim {
 
 class PixelCodec {
  public:
+  explicit PixelCodec(cl_image_format format);
+
   // Throws Error if the image functions of `kind` are not for the image's format.
   PixelCodec(const PixelGrid& grid, ColorKind kind);
+
+  ColorKind kind() const { return kind_; }
 
   Color Load(const char* pixel) const;
   void Store(const Color& color, char* pixel) const;
@@ -26,6 +30,8 @@ class PixelCodec {
   cl_channel_type type_;
   std::string_view channels_;  // A letter for each, in memory's order.
   bool srgb_;
+  ColorKind kind_ = ColorKind::kFloat;
+  bool convertible_;
 };
 
 }  // namespace cltape::sim

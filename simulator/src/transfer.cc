@@ -120,10 +120,8 @@ void FillBuffer(Request& request) {
 
 // The color is four floats, ints or uints, as the image's type has it, or one float for a depth.
 std::string PixelOfColor(const ImageLayout& image, const void* given) {
-  const cl_channel_type type = image.format.image_channel_data_type;
-  const ColorKind kind = type >= CL_SIGNED_INT8 && type <= CL_SIGNED_INT32       ? ColorKind::kInt
-                         : type >= CL_UNSIGNED_INT8 && type <= CL_UNSIGNED_INT32 ? ColorKind::kUint
-                                                                                 : ColorKind::kFloat;
+  const PixelCodec codec(image.format);
+  const ColorKind kind = codec.kind();
   std::array<uint32_t, 4> words{};
   std::memcpy(words.data(), given, image.format.image_channel_order == CL_DEPTH ? sizeof words[0] : sizeof words);
   Color color{};
@@ -132,8 +130,7 @@ std::string PixelOfColor(const ImageLayout& image, const void* given) {
     return kind == ColorKind::kInt ? static_cast<double>(static_cast<int32_t>(word)) : word;
   });
   std::string pixel(image.pixel_size, '\0');
-  const Launch launch{.arguments = {{.kind = LaunchArgument::Kind::kImage, .image = image}}};
-  PixelCodec(PixelGrid(launch, 0, 0), kind).Store(color, pixel.data());
+  codec.Store(color, pixel.data());
   return pixel;
 }
 

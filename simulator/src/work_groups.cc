@@ -7,6 +7,7 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/local.h"
+#include "poison.h"
 
 namespace cltape::sim {
 
@@ -26,9 +27,8 @@ WorkGroups::WorkGroups(const Launch& launch) : launch_(launch) {
 WorkGroups::~WorkGroups() = default;
 
 void WorkGroups::PoisonLocals() {
-  constexpr uint32_t kLocalPoison = 0x7ffda7c3;  // A NaN as a float and as half of a double.
   for (std::vector<LocalBlock>& blocks : locals_) {
-    for (LocalBlock& block : blocks) block.words.fill(kLocalPoison);
+    for (LocalBlock& block : blocks) block.words.fill(kPoisonWord);
   }
 }
 

@@ -2,6 +2,12 @@
 //
 //   launch=N       launches the kernel with N as its argument, and prints "launched N"
 //   build=OPTIONS  builds a second program
+//   name           prints the device's name
+//   extensions     prints the device's extensions
+//   undefined      reads a buffer that nothing has written
+//   unwaited       starts a read, and never waits for it
+//   stuck          waits for a user event that nothing sets
+//   order          prints the times at which the commands of eight queues end
 //   sleep=MS       sleeps
 //   wait           prints "waiting", and sleeps until a signal comes
 //   exit=N, _exit=N, raise=SIGNAL
@@ -9,6 +15,7 @@
 #include <CL/cl.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
@@ -56,6 +63,40 @@ class Client {
     std::printf("launched %u\n", argument);
   }
 
+  void Print(cl_device_info query) {
+    std::array<char, 8192> text = {};
+    Check(clGetDeviceInfo(device_, query, text.size(), text.data(), nullptr));
+    std::puts(text.data());
+  }
+
+  void Read(bool defined, cl_bool blocking) {
+    static int word = 0;
+    const cl_mem_flags flags = defined ? CL_MEM_COPY_HOST_PTR : 0;
+    cl_mem buffer = clCreateBuffer(context_, flags, sizeof word, defined ? &word : nullptr, nullptr);
+    Check(clEnqueueReadBuffer(queue_, buffer, blocking, 0, sizeof word, &word, 0, nullptr, nullptr));
+  }
+
+  void WaitForever() {
+    cl_event event = clCreateUserEvent(context_, nullptr);
+    Check(clWaitForEvents(1, &event));
+  }
+
+  void PrintOrder() {
+    std::array<cl_event, 8> events = {};
+    for (cl_event& event : events) {
+      cl_command_queue queue = clCreateCommandQueue(context_, device_, CL_QUEUE_PROFILING_ENABLE, nullptr);
+      Check(clEnqueueFillBuffer(queue, clCreateBuffer(context_, 0, 1, nullptr, nullptr), "", 1, 0, 1, 0, nullptr,
+                                &event));
+      Check(clFlush(queue));
+    }
+    Check(clWaitForEvents(events.size(), events.data()));
+    for (cl_event event : events) {
+      cl_ulong time = 0;
+      Check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr));
+      std::puts(std::to_string(time).c_str());
+    }
+  }
+
  private:
   cl_device_id device_ = nullptr;
   cl_context context_ = nullptr;
@@ -69,6 +110,16 @@ void Do(Client& client, const std::string& step, const std::string& value) {
     client.Launch(number);
   } else if (step == "build") {
     client.Build(value);
+  } else if (step == "name" || step == "extensions") {
+    client.Print(step == "name" ? CL_DEVICE_NAME : CL_DEVICE_EXTENSIONS);
+  } else if (step == "undefined") {
+    client.Read(false, CL_TRUE);
+  } else if (step == "unwaited") {
+    client.Read(true, CL_FALSE);
+  } else if (step == "stuck") {
+    client.WaitForever();
+  } else if (step == "order") {
+    client.PrintOrder();
   } else if (step == "sleep") {
     usleep(number * 1000);
   } else if (step == "wait") {

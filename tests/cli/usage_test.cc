@@ -9,7 +9,7 @@ using Usage = LauncherFixture;
 TEST_F(Usage, HelpListsTheSubcommandsAndEachHasItsOwn) {
   const Outcome help = Cltape({"--help"});
   EXPECT_THAT(help, PassesQuietly());
-  for (const std::string name : {"record", "replay", "run", "dump", "check", "diff"}) {
+  for (const std::string name : {"record", "replay", "sim", "run", "dump", "check", "diff", "devices"}) {
     EXPECT_THAT(help.out, HasSubstr("\n  " + name + " "));
     const Outcome own = Cltape({name, "--help"});
     EXPECT_THAT(own, PassesQuietly());

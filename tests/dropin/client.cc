@@ -13,6 +13,8 @@
 
 namespace {
 
+cl_command_queue reading_queue = nullptr;
+
 void Print(const char* what, int value) { std::printf("%s %d\n", what, value); }
 
 void PrintName() {
@@ -27,6 +29,17 @@ void MakeBuffer() {
   cl_context context = clCreateContextFromType(nullptr, CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr);
   Print("buffer", clReleaseMemObject(clCreateBuffer(context, CL_MEM_READ_WRITE, 16, nullptr, nullptr)));
   clReleaseContext(context);
+}
+
+void ReadAndNeverWait() {
+  static int word = 0;
+  cl_context context = clCreateContextFromType(nullptr, CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr);
+  cl_device_id device = nullptr;
+  clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, nullptr);
+  cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, nullptr, nullptr);
+  cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof word, &word, nullptr);
+  Print("read", clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, sizeof word, &word, 0, nullptr, nullptr));
+  reading_queue = queue;
 }
 
 void Fork(bool call) {
@@ -55,9 +68,11 @@ void CallByAddress() {
 }
 
 bool buffer_in_destructor = false;
+bool finish_in_destructor = false;
 
 [[gnu::destructor]] void AtUnload() {
   if (buffer_in_destructor) MakeBuffer();
+  if (finish_in_destructor) clFinish(reading_queue);
 }
 
 void Take(std::string_view step) {
@@ -65,6 +80,8 @@ void Take(std::string_view step) {
   if (step == "buffer") MakeBuffer();
   if (step == "buffer-at-exit") std::atexit(MakeBuffer);
   if (step == "buffer-in-destructor") buffer_in_destructor = true;
+  if (step == "read") ReadAndNeverWait();
+  if (step == "finish-in-destructor") finish_in_destructor = true;
   if (step == "retain-at-exit") std::atexit([] { clRetainProgram(nullptr); });
   if (step == "fork" || step == "fork-and-call") Fork(step != "fork");
   if (step == "finish") Print("finish", clFinish(nullptr));

@@ -30,6 +30,11 @@ TEST_F(SettingsTest, SurviveTheEnvironment) {
                          .ignore = {"arg:k:1:1-3", "source"},
                          .stall = std::chrono::milliseconds(1),
                          .from_source = true,
+                         .device = "board.txt",
+                         .pick = "Mali",
+                         .seed = 0,
+                         .kernels = Settings::Kernels::kOclgrind,
+                         .all_extensions = true,
                          .run = ~uint64_t{0}};
   Export(sent);
   const Settings got = Settings::FromEnvironment();
@@ -37,8 +42,12 @@ TEST_F(SettingsTest, SurviveTheEnvironment) {
   EXPECT_EQ(got.record, sent.record);
   EXPECT_EQ(got.ignore, sent.ignore);
   EXPECT_EQ(got.stall, sent.stall);
+  EXPECT_EQ(got.device, sent.device);
+  EXPECT_EQ(got.pick, sent.pick);
+  EXPECT_EQ(got.seed, sent.seed);
+  EXPECT_EQ(got.kernels, sent.kernels);
   EXPECT_EQ(got.run, sent.run);
-  EXPECT_TRUE(got.log && got.from_source && !got.timing && !got.passthrough);
+  EXPECT_TRUE(got.log && got.all_extensions && got.from_source && !got.timing && !got.passthrough);
 }
 
 TEST_F(SettingsTest, BadValuesAndContradictionsAreErrors) {
@@ -48,7 +57,10 @@ TEST_F(SettingsTest, BadValuesAndContradictionsAreErrors) {
                                     {"CLTAPE_STALL", "5s"},
                                     {"CLTAPE_STALL", "1e99"},
                                     {"CLTAPE_RUN", "-1"},
+                                    {"CLTAPE_SEED", "0x10"},
+                                    {"CLTAPE_KERNELS", "cuda"},
                                     {"CLTAPE_BACKEND", "stub"},
+                                    {"CLTAPE_BACKEND", "sim"},
                                     {"CLTAPE_RECORD", "t.cltape"}}) {
     Export({.replay = "t.cltape"});
     setenv(name, value, 1);

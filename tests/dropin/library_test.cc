@@ -16,6 +16,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* kStub = "CLTAPE_BACKEND=stub";
+constexpr const char* kSim = "CLTAPE_BACKEND=sim";
 constexpr const char* kLog = "CLTAPE_LOG=1";
 constexpr const char* kVendor = "CLTAPE_DRIVER=" FAKE_VENDOR;
 
@@ -153,6 +154,29 @@ TEST(Library, UnderALauncherAFailureGoesToItsFolderAndNotToTheProgramsStatus) {
   EXPECT_TRUE(Has(reader.Poll().at(0).message, "CLTAPE_STALL"));
   EXPECT_EQ(reader.status(), kExitFailure);
   EXPECT_TRUE(reader.called());
+}
+
+TEST(LibrarySimulator, AHazardMakesTheStatus3WithTheOutputFlushedAndIsNotAChilds) {
+  const Outcome outcome = RunClient({"read", "fork"}, {kSim, kNoDrivers});
+  EXPECT_EQ(outcome.status, 3) << outcome;
+  EXPECT_EQ(outcome.out, "read 0\nchild 0\n");
+  EXPECT_EQ(outcome.err.rfind("cltape: hazard: missing-wait: "), 0U) << outcome;
+  EXPECT_EQ(RunClient({"read"}, {kSim, "CLTAPE_IGNORE=race,missing-wait"}).status, 0);
+}
+
+TEST(LibrarySimulator, LooksForUnfinishedWorkOnlyAfterDestructors) {
+  const Outcome outcome = RunClient({"read", "finish-in-destructor"}, {kSim, kNoDrivers});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.err, "");
+}
+
+TEST(LibrarySimulator, ABadSettingFailsEveryCallWithStatus2) {
+  for (const char* setting : {"CLTAPE_DEVICE=wrong", "CLTAPE_IGNORE=wrong", "CLTAPE_SEED=wrong"}) {
+    const Outcome outcome = RunClient({"name"}, {kSim, setting});
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_EQ(outcome.out, " -59\n");
+    EXPECT_TRUE(Has(outcome.err, "wrong")) << outcome;
+  }
 }
 
 class LibraryReplay : public testing::Test {

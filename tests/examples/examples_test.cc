@@ -29,19 +29,18 @@ Outcome RunWithExamples(const std::vector<std::string>& command, const ScratchFo
   return RunProgram(command, {.environment = {path}, .directory = folder.path()});
 }
 
-// The lines of the README's snippets in one language.
-std::vector<std::string> ReadmeLines(const std::string& language) {
-  std::istringstream readme(ReadFile(CLTAPE_SOURCE "/README.md"));
+// The lines of a page's snippets in one language.
+std::vector<std::string> SnippetLines(const std::string& page, const std::string& language) {
+  std::istringstream text(ReadFile(CLTAPE_SOURCE "/" + page));
   std::vector<std::string> lines;
   bool inside = false;
-  for (std::string line; std::getline(readme, line);) {
+  for (std::string line; std::getline(text, line);) {
     if (line.starts_with("```")) {
       inside = line == "```" + language;
     } else if (inside) {
       lines.push_back(line);
     }
   }
-  EXPECT_FALSE(lines.empty());
   return lines;
 }
 
@@ -51,15 +50,35 @@ TEST(Examples, EveryStepOfTheTourBehaves) {
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
-TEST(Readme, ItsCppIsPartOfAnExampleThatRuns) {
-  const std::string example = ReadFile(CLTAPE_SOURCE "/examples/saxpy_backends.cc");
-  for (const std::string& line : ReadmeLines("cpp")) EXPECT_THAT(example, HasSubstr(line + "\n"));
+TEST(Examples, TheSimulatorCatchesABugWithNoDriver) {
+  const Outcome outcome = RunProgram({CLTAPE_EXAMPLES "/simulated_gpu"}, {.environment = {kNoDrivers}});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.err, ::testing::StartsWith("cltape: hazard: still-mapped: "));
 }
 
-TEST(Readme, ItsCommandsPrintWhatItShows) {
+class Page : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override { ASSERT_FALSE(Lines("cpp").empty() && Lines("console").empty()); }
+
+  static std::vector<std::string> Lines(const std::string& language) { return SnippetLines(GetParam(), language); }
+};
+
+INSTANTIATE_TEST_SUITE_P(Docs, Page,
+                         ::testing::Values("README.md", "docs/kernels.md", "docs/profiles.md", "docs/simulator.md"),
+                         [](const auto& page) { return std::filesystem::path(page.param).stem().string(); });
+
+TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {
+  const std::string examples =
+      ReadFile(CLTAPE_SOURCE "/examples/saxpy_backends.cc") + ReadFile(CLTAPE_SOURCE "/examples/simulated_gpu.cc");
+  for (const std::string& line : Lines("cpp")) {
+    EXPECT_NE(examples.find(line + "\n"), std::string::npos) << "no example has: " << line;
+  }
+}
+
+TEST_P(Page, ItsCommandsPrintWhatItShows) {
   const ScratchFolder folder;
   std::string output;
-  for (const std::string& line : ReadmeLines("console")) {
+  for (const std::string& line : Lines("console")) {
     if (line.starts_with("$ ")) {
       output = RunWithExamples({"sh", "-c", line.substr(2) + " 2>&1"}, folder).out;
     } else if (line != "...") {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace cltape {
@@ -86,6 +87,16 @@ TEST(ImageLayout, PackedFormatsHaveOneSizeForAllChannels) {
   EXPECT_EQ(PixelSize({CL_RGBx, CL_UNORM_INT_101010}), 4U);
   EXPECT_EQ(PixelSize({CL_RGBA, 0}), 0U);
   EXPECT_EQ(PixelSize({0, CL_FLOAT}), 0U);
+}
+
+TEST(Region, TheNextByteSkipsTheGapsBetweenRowsAndSlices) {
+  const Region box = Region::Box({1, 2, 3}, {3, 2, 2}, 7, 35).value();
+  const std::vector<uint64_t> all = OffsetsOf(box, {0, box.size()});
+  for (uint64_t from = 0; from <= all.back(); ++from)
+    EXPECT_EQ(box.NextByte(from), *std::ranges::lower_bound(all, from));
+  EXPECT_EQ(box.NextByte(all.back() + 1), std::nullopt);
+  EXPECT_EQ(FirstCommonByte(box, Region::Box({4, 2, 3}, {4, 2, 2}, 7, 35).value()), 127U);
+  EXPECT_EQ(FirstCommonByte(box, Region::Box({4, 2, 3}, {3, 2, 2}, 7, 35).value()), std::nullopt);
 }
 
 }  // namespace

@@ -1,33 +1,15 @@
 // Properties of random valid programs. RC_PARAMS="seed=N max_success=M" tries others.
 #include <gtest/gtest.h>
-#include <rapidcheck.h>
-
-#include <cstdlib>
 
 #include "cltape/comparison.h"
-#include "recorder/random_program.h"
+#include "recorder/operation_generators.h"
 
 namespace cltape::test {
 namespace {
 
-using Operations = std::vector<Operation>;
-
-rc::Gen<unsigned> Below(size_t limit) {
-  return rc::gen::resize(100, rc::gen::inRange(0U, static_cast<unsigned>(limit)));
-}
-
-rc::Gen<Operation> AnyOperation() {
-  return rc::gen::exec([] {
-    return Operation{*Below(Operation::kKinds),     *Below(3), *Below(5), *Below(64), *Below(4),
-                     static_cast<int>(*Below(1000))};
-  });
-}
-
-Operations SomeOperations() { return *rc::gen::nonEmpty(rc::gen::container<Operations>(AnyOperation())); }
-
 class RandomPrograms : public testing::Test {
  protected:
-  RandomPrograms() { setenv("RC_PARAMS", "seed=1 max_success=40 max_size=60", 0); }
+  RandomPrograms() { UseDefaultRapidCheckParameters(); }
 
   ScratchFolder folder;
   const std::string first = folder / "first.cltape";

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <span>
 
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
@@ -104,7 +105,9 @@ class Reader {
 
 std::string Written(const std::string& text) { return text; }
 std::string Written(bool on) { return on ? "1" : ""; }
-std::string Chosen(size_t choice, const auto& names) { return std::string(choice == 0 ? "" : names[choice]); }
+std::string Chosen(size_t choice, std::span<const std::string_view> names) {
+  return std::string(choice == 0 ? "" : names[choice]);
+}
 std::string Written(Settings::BackendKind kind) { return Chosen(static_cast<size_t>(kind), kBackendNames); }
 std::string Written(Settings::Kernels kind) { return Chosen(static_cast<size_t>(kind), kKernelsNames); }
 std::string Written(const std::vector<std::string>& list) { return Join(list, ","); }
