@@ -9,4 +9,10 @@ const FunctionInfo* FindFunction(std::string_view name) {
   return nullptr;
 }
 
+const FunctionInfo* FindExtensionFunction(std::string_view name) {
+  if (name == "clIcdGetPlatformIDsKHR") return &Info(Function::kGetPlatformIDs);
+  const FunctionInfo* info = FindFunction(name);
+  return info != nullptr && info->extension ? info : nullptr;
+}
+
 }  // namespace cltape

@@ -40,8 +40,9 @@ void Driver::Open() {
     if (needs_loader_ || !table.managed_by_loader()) tables_.push_back(table);
   }
   tables_known_ = true;
-  must_report_no_platform_ = platforms.empty();
-  if (needs_loader_ || platforms.empty()) return;
+  has_platform_ = !platforms.empty();
+  must_report_no_platform_ = !has_platform_;
+  if (needs_loader_ || !has_platform_) return;
   for (const FunctionInfo& info : kFunctions) {
     if (EveryPlatformHas(info.id)) native_[Index(info.id)] = exported_[Index(info.id)];
   }

@@ -46,6 +46,7 @@ class Driver final : public GenericBackend {
 
   void* NativeEntry(Function function) const { return native_[static_cast<size_t>(function)]; }
   const DropInHook* hook() const { return hook_; }
+  bool has_platform() const { return has_platform_; }
   bool held_by_dropin() const { return held_by_dropin_; }
 
  private:
@@ -71,6 +72,7 @@ class Driver final : public GenericBackend {
   Entries native_{};
   std::vector<DispatchTable> tables_;
   std::atomic<bool> tables_known_ = false;
+  bool has_platform_ = false;
   std::atomic<bool> must_report_no_platform_ = false;
   std::array<std::atomic<bool>, kFunctionCount + 1> reported_missing_{};
 };

@@ -21,14 +21,12 @@ bool CanOpenDriver(const char* name) {
 }  // namespace
 
 std::unique_ptr<Backend> OpenPocl(const std::string& driver) {
-  try {
-    return std::make_unique<RealBackend>(driver);
-  } catch (const Error&) {
-    if (!driver.empty()) throw;
-    // PoCL can do without a loader.
-    if (CanOpenDriver("libpocl.so.2")) return std::make_unique<RealBackend>("libpocl.so.2");
-    throw Error("PoCL is not installed (on Debian or Ubuntu: apt install pocl-opencl-icd)");
-  }
+  if (!driver.empty()) return std::make_unique<RealBackend>(driver);
+  // PoCL can do without a loader.
+  const char* library = CanOpenDriver("") ? "" : "libpocl.so.2";
+  auto backend = CanOpenDriver(library) ? std::make_unique<RealBackend>(library) : nullptr;
+  if (backend && backend->HasPlatform()) return backend;
+  throw Error("PoCL is not installed (on Debian or Ubuntu: apt install pocl-opencl-icd)");
 }
 
 std::unique_ptr<Backend> OpenOclgrind(const std::string& driver) {

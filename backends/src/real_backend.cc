@@ -30,6 +30,8 @@ RealBackend::RealBackend(std::string driver) : driver_(std::make_unique<internal
 
 RealBackend::~RealBackend() { LeaveToDropIn(driver_); }
 
+bool RealBackend::HasPlatform() const { return driver_->has_platform(); }
+
 void* RealBackend::NativeEntry(Function function) const { return driver_->NativeEntry(function); }
 
 }  // namespace cltape

@@ -205,8 +205,8 @@ void AnswerQuery(const Request& request) {
   Call& call = request.call;
   if (call.Has(Role::kQuery)) return AnswerInfo(request);
   if (call.info().returns == Returns::kFunction) {
-    const FunctionInfo* info = FindFunction(request.record[Param::kFuncName].bytes);
-    return call.Return(info != nullptr && info->extension ? StrayEntry(info->id) : nullptr);
+    const FunctionInfo* info = FindExtensionFunction(request.record[Param::kFuncName].bytes);
+    return call.Return(info != nullptr ? StrayEntry(info->id) : nullptr);
   }
   for (const Param timestamp : {Param::kDeviceTimestamp, Param::kHostTimestamp}) {
     if (call.Has(timestamp)) WriteNumber(call, timestamp, TimeOf(request.record.number));

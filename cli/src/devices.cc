@@ -161,7 +161,7 @@ class Devices final : public Subcommand {
     std::vector<ListedDevice> real;
     try {
       RealBackend backend(driver_);
-      real = NumberedList(DescribeAllDevices(backend));
+      if (backend.HasPlatform()) real = NumberedList(DescribeAllDevices(backend));
     } catch (const Error&) {
       if (!driver_.empty()) throw;  // A machine with no loader just has no devices.
     }

@@ -51,11 +51,13 @@ std::shared_ptr<Kernel> KernelOfProgram(State& state, const std::shared_ptr<Prog
 void CreateKernel(Request& request) {
   const auto program = request.Object<Program>(Param::kProgram);
   const std::string name(TextArgument(request.Get<const char*>(Param::kKernelName), CL_INVALID_VALUE, "kernel_name"));
+  BuildForgottenBinary(request, *program);
   request.Return(KernelOfProgram(request.state, program, name));
 }
 
 void CreateKernelsInProgram(Request& request) {
   const auto program = request.Object<Program>(Param::kProgram);
+  BuildForgottenBinary(request, *program);
   const std::vector<std::string> names = KernelNames(*program);
   if (auto* handles = request.Get<void**>(Param::kKernels)) {
     const auto room = request.Get<cl_uint>(Param::kNumKernels);

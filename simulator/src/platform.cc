@@ -72,8 +72,8 @@ void UnloadPlatformCompiler(Request& request) { request.Object<Platform>(Param::
 void GetExtensionFunctionAddress(Request& request) {
   if (request.call.Has(Param::kPlatform)) request.Object<Platform>(Param::kPlatform);
   const char* name = request.Get<const char*>(Param::kFuncName);
-  const FunctionInfo* info = name != nullptr && IsReadable(name, 1) ? FindFunction(name) : nullptr;
-  request.call.Return(info != nullptr && info->extension ? StrayEntry(info->id) : nullptr);
+  const FunctionInfo* info = name != nullptr && IsReadable(name, 1) ? FindExtensionFunction(name) : nullptr;
+  request.call.Return(info != nullptr ? StrayEntry(info->id) : nullptr);
 }
 
 }  // namespace
@@ -98,8 +98,9 @@ void AddPlatform(State& state, std::vector<DeviceProfile> profiles) {
 std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type) {
   constexpr cl_device_type kTypes = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
                                     CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-  Require(type == CL_DEVICE_TYPE_ALL || (type != 0 && (type & ~kTypes) == 0), CL_INVALID_DEVICE_TYPE,
-          "{:#x} is no device type", type);
+  // Kept in an int, as OpenCV does, CL_DEVICE_TYPE_ALL arrives with all 64 bits set. Drivers take that.
+  const bool all = (type & CL_DEVICE_TYPE_ALL) == CL_DEVICE_TYPE_ALL;
+  Require(all || (type != 0 && (type & ~kTypes) == 0), CL_INVALID_DEVICE_TYPE, "{:#x} is no device type", type);
   // The default is the first device that is not a custom one.
   const DevicePtr& standard = *std::ranges::min_element(
       state.devices, {}, [](const DevicePtr& device) { return device->profile.type == CL_DEVICE_TYPE_CUSTOM; });

@@ -8,6 +8,7 @@
 #include "executable.h"
 #include "handlers.h"
 #include "kernel.h"
+#include "reporter.h"
 #include "state.h"
 
 namespace cltape::sim {
@@ -357,6 +358,21 @@ std::vector<std::shared_ptr<Executable>> Program::Executables() const {
   }
   Require(!executables.empty(), CL_INVALID_PROGRAM_EXECUTABLE, "{} is not built into an executable", *this);
   return executables;
+}
+
+void BuildForgottenBinary(const Request& request, Program& program) {
+  const bool forgotten = std::ranges::all_of(program.builds, [](const ProgramBuild& build) {
+    return build.status == CL_BUILD_NONE && build.code && build.code->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+  });
+  if (!forgotten) return;
+  request.state.reporter->Report(HazardKind::kMissingBuild,
+                                 "{} uses {}, which was not built since {}, and some drivers fail it with "
+                                 "CL_INVALID_PROGRAM_EXECUTABLE. Call clBuildProgram for a binary too.",
+                                 request.site, program, program.created);
+  for (ProgramBuild& build : program.builds) {
+    const ProgramCode code = build.code.value();
+    if (BuildForDevice(request.state, build, code, "")) build.code = code;
+  }
 }
 
 std::vector<std::string> KernelNames(const Program& program) {

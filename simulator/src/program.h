@@ -42,6 +42,10 @@ struct Program : Object {
   std::vector<Callback> release_callbacks;
 };
 
+// Some drivers make kernels from an executable binary with no clBuildProgram, and others refuse. This reports the
+// hazard, and lets the program go on.
+void BuildForgottenBinary(const Request& request, Program& program);
+
 // The kernels that it has on all the devices that it is built for.
 std::vector<std::string> KernelNames(const Program& program);
 

@@ -16,7 +16,7 @@ class DevicesCommand : public LauncherFixture {
 TEST_F(DevicesCommand, ListsTheProfilesWithNoDriver) {
   const Outcome outcome = Cltape({"devices"});
   EXPECT_THAT(outcome, PassesQuietly());
-  EXPECT_THAT(outcome.out, ContainsRegex("\nportable +GPU +3.0 +256 +32 KiB +64 KiB +1 GiB +4 GiB +512 B +yes +yes"));
+  EXPECT_THAT(outcome.out, ContainsRegex("\nportable +GPU +3.0 +256 +32 KiB +64 KiB +1 GiB +4 GiB +256 B +yes +yes"));
   EXPECT_THAT(outcome.out, HasSubstr("This machine has no OpenCL device."));
 }
 

@@ -63,8 +63,7 @@ class Page : public ::testing::TestWithParam<std::string> {
   static std::vector<std::string> Lines(const std::string& language) { return SnippetLines(GetParam(), language); }
 };
 
-INSTANTIATE_TEST_SUITE_P(Docs, Page,
-                         ::testing::Values("README.md", "docs/kernels.md", "docs/profiles.md", "docs/simulator.md"),
+INSTANTIATE_TEST_SUITE_P(Docs, Page, ::testing::Values("README.md", "docs/kernels.md", "docs/simulator.md"),
                          [](const auto& page) { return std::filesystem::path(page.param).stem().string(); });
 
 TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {

@@ -95,7 +95,7 @@ TEST(Region, TheNextByteSkipsTheGapsBetweenRowsAndSlices) {
   for (uint64_t from = 0; from <= all.back(); ++from)
     EXPECT_EQ(box.NextByte(from), *std::ranges::lower_bound(all, from));
   EXPECT_EQ(box.NextByte(all.back() + 1), std::nullopt);
-  EXPECT_EQ(FirstCommonByte(box, Region::Box({4, 2, 3}, {4, 2, 2}, 7, 35).value()), 127U);
+  EXPECT_EQ(FirstCommonByte(box, Region::Line(123, 5)), 127U);
   EXPECT_EQ(FirstCommonByte(box, Region::Box({4, 2, 3}, {3, 2, 2}, 7, 35).value()), std::nullopt);
 }
 

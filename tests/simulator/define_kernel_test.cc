@@ -187,7 +187,8 @@ TEST_F(DefineKernel, ASpanCoversItsBufferOrTheRestOfItsSvm) {
   const std::string parameters = "constant int2* a, global int* b, global int* c";
   Run(kernel, parameters, {}, NewBuffer(Ints(7)), cl_mem(), SvmPointer{svm + 16});
   EXPECT_THAT(sizes, ElementsAre(3, 0, 12));
-  EXPECT_THAT(Fault(kernel, parameters, {}, NewBuffer(Ints(7)), cl_mem(), SvmPointer{svm + 1}),
+  const std::string of_bytes = "constant int2* a, global int* b, global char* c";
+  EXPECT_THAT(Fault(kernel, of_bytes, {}, NewBuffer(Ints(7)), cl_mem(), SvmPointer{svm + 1}),
               HasSubstr("argument 2 is not aligned to 4 bytes"));
 }
 

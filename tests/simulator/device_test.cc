@@ -244,6 +244,7 @@ TEST(Platform, GivesTheAddressesOfKnownExtensionFunctionsOnly) {
   SimulatedDevices simulator("portable");
   EXPECT_NE(simulator.GetExtensionFunctionAddressForPlatform(simulator.platform, "clCreateSubDevicesEXT"), nullptr);
   EXPECT_EQ(simulator.GetExtensionFunctionAddressForPlatform(nullptr, "clCreateSubDevicesEXT"), nullptr);
+  EXPECT_NE(simulator.GetExtensionFunctionAddress("clIcdGetPlatformIDsKHR"), nullptr);
   for (const char* name : {"clFinish", "clCreateBufferNV", static_cast<const char*>(nullptr)}) {
     EXPECT_EQ(simulator.GetExtensionFunctionAddress(name), nullptr);
   }

@@ -204,7 +204,7 @@ class OpenClCImages : public testing::TestWithParam<ProgramBench::Driver> {};
 // Each image is 2 pixels in each direction, with gaps between its rows and slices.
 TEST_P(OpenClCImages, OfEachTypeAreReadAndWrittenWithTheirPitches) {
   DeviceProfile profile = DeviceProfile::Named("portable");
-  profile.extensions.emplace_back("cl_khr_image2d_from_buffer");
+  profile.version = 20;  // For CL_RG.
   profile.image_pitch_alignment = profile.image_base_address_alignment = 1;
   ProgramBench bench(GetParam(), {profile});
   cl_kernel kernel = bench.Kernel(bench.Built(R"(

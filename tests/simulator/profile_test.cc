@@ -24,7 +24,7 @@ TEST(Profile, PortableHasTheTightLimitsOfTodaysGpus) {
   EXPECT_EQ(portable.max_work_group_size, 256U);
   EXPECT_EQ(portable.local_mem_size, 32U << 10);
   EXPECT_EQ(portable.max_constant_buffer_size, 64U << 10);
-  EXPECT_EQ(portable.mem_base_addr_align, 512U * 8);
+  EXPECT_EQ(portable.mem_base_addr_align, 256U * 8);
   EXPECT_EQ(portable.svm_capabilities, cl_bitfield{CL_DEVICE_SVM_COARSE_GRAIN_BUFFER});
   EXPECT_EQ(portable.execution_capabilities, cl_bitfield{CL_EXEC_KERNEL});
   EXPECT_NE(portable.queue_on_host_properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0U);

@@ -96,15 +96,22 @@ TEST_F(ProgramObject, LinksOnlyCompiledObjectsAndLibraries) {
 TEST_F(ProgramObject, BinariesOfEachTypeWorkInAnotherSimulator) {
   ProgramBench later(Driver::kNone);
   cl_program executable = later.Load(Binary(Built(kTwoKernels)));
-  EXPECT_EQ(later.Kernel(executable), nullptr);
   ASSERT_EQ(later.Build(executable), CL_SUCCESS);
   EXPECT_NE(later.Kernel(executable), nullptr);
+  EXPECT_THAT(later.Hazards(), testing::IsEmpty());
 
   cl_program object = later.Load(Binary(Compiled(kTwoKernels)));
   cl_program library = later.Load(Binary(Link({Compiled("kernel void third() {}")}, "-create-library")));
   EXPECT_EQ(later.Build(object), CL_INVALID_BINARY);
   EXPECT_EQ(later.Text(&Backend::GetProgramInfo, later.Link({object, library}), CL_PROGRAM_KERNEL_NAMES),
             "k;other;third");
+}
+
+TEST_F(ProgramObject, ABinaryThatWasNotBuiltIsAHazard) {
+  EXPECT_EQ(Kernel(Load(Binary(Compiled(kTwoKernels)))), nullptr);
+  EXPECT_EQ(status, CL_INVALID_PROGRAM_EXECUTABLE);
+  EXPECT_NE(Kernel(Load(Binary(Built(kTwoKernels)))), nullptr);
+  EXPECT_THAT(Hazards(), testing::ElementsAre(testing::ContainsRegex("^hazard: missing-build: .* uses program#4, ")));
 }
 
 TEST_F(ProgramObject, RefusesABinaryThatIsCutOrChangedOrForAnotherDevice) {

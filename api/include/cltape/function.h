@@ -108,4 +108,8 @@ inline const FunctionInfo& Info(Function function) { return kFunctions[static_ca
 // Looks up a name such as "clFinish". Null if the table has none.
 const FunctionInfo* FindFunction(std::string_view name);
 
+// What a platform gives for a name in clGetExtensionFunctionAddress: an extension's function, or clGetPlatformIDs
+// for its twin in cl_khr_icd. Null for any other name.
+const FunctionInfo* FindExtensionFunction(std::string_view name);
+
 }  // namespace cltape

@@ -23,6 +23,7 @@ enum class HazardKind : uint8_t {
   kRace,
   kEndlessWait,
   kUseAfterRelease,
+  kMissingBuild,
   kDeviceLimit,
   kOutOfBounds,
   kReadOnlyWrite,

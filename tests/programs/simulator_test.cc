@@ -1,0 +1,103 @@
+// Whole programs, unchanged, on the simulator.
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "programs/fixture.h"
+
+namespace cltape::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Simulated : public Programs {
+ protected:
+  void ExpectSilentPass(const Words& program) const {
+    for (const auto& [device, seed] : {std::pair("nvidia-h200", "0"), std::pair("portable", "7")}) {
+      const Outcome outcome = Launch({"sim", "--device", device, "--seed", seed}, program, {});
+      EXPECT_EQ(outcome.status, 0) << outcome;
+      EXPECT_EQ(outcome.out + outcome.err, "ok\n");
+    }
+  }
+};
+
+TEST_F(Simulated, TheTrickyCasesRaiseNoAlarm) {
+  const Words names = Lines(RunProgram({Built("tricky")}).out);
+  ASSERT_EQ(names.size(), 10U);
+  for (const std::string& name : names) {
+    SCOPED_TRACE(name);
+    ExpectSilentPass({Built("tricky"), name});
+  }
+}
+
+TEST_F(Simulated, EachHazardIsNamedAndItsFixedFormPasses) {
+  const std::map<std::string, std::string> kinds = {{"host_ptr_read_without_map", "unmapped-access"},
+                                                    {"work_group_too_large", "device-limit"},
+                                                    {"local_argument_too_large", "device-limit"},
+                                                    {"launch_while_mapped", "still-mapped"},
+                                                    {"write_through_read_map", "read-map-write"},
+                                                    {"read_used_before_wait", "missing-wait"},
+                                                    {"queues_without_dependency", "race"},
+                                                    {"sub_buffer_misaligned", "device-limit"},
+                                                    {"svm_access_without_map", "unmapped-access"}};
+  for (const auto& [name, kind] : kinds) {
+    SCOPED_TRACE(name);
+    const Outcome outcome = Launch({"sim", "--device", "nvidia-h200"}, {Built("hazards"), name}, {});
+    EXPECT_EQ(outcome.status, 3);
+    EXPECT_THAT(outcome.err, HasSubstr("cltape: hazard: " + kind + ": "));
+    ExpectSilentPass({Built("hazards"), name, "fixed"});
+  }
+}
+
+TEST_F(Simulated, AKernelThatCountsOnZerosGetsPoison) {
+  const Outcome outcome = Launch({"sim"}, {Built("hazards"), "new_buffer_assumed_zero"}, {});
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.out + outcome.err, HasSubstr("wrong value " + std::to_string(0x7ffda7c3 + 1)));
+  ExpectSilentPass({Built("hazards"), "new_buffer_assumed_zero", "fixed"});
+}
+
+class OtherPeoplesSimulated : public OtherPeoples {
+ protected:
+  // The trace that the simulator leaves must replay, too.
+  void ExpectAsOnTheDriver(const Words& program, const std::string& device = "portable") const {
+    const Outcome real = Launch({"run"}, program, {});
+    ASSERT_EQ(real.status, 0) << real;
+    ASSERT_NE(real.out, "");
+    for (const Outcome& outcome : {Launch({"sim", "--device", device, "-o", trace()}, program, {}), Replay(program)}) {
+      EXPECT_EQ(outcome.status, 0) << outcome;
+      EXPECT_EQ(outcome.out, real.out);
+      EXPECT_THAT(outcome.err, testing::Not(HasSubstr("cltape:")));
+    }
+  }
+};
+
+TEST_F(OtherPeoplesSimulated, ClinfoShowsTheFiguresOfAFile) {
+  if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "clinfo 3.0.23 overruns a buffer of its own";
+  const Outcome outcome =
+      Launch({"sim", "--device", File("../simulator/clinfo/nvidia-h200.json")}, {"clinfo", "--raw"}, {});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  for (const char* line :
+       {"CL_DEVICE_NAME +NVIDIA H200", "CL_DEVICE_MAX_COMPUTE_UNITS +132", "CL_DEVICE_LOCAL_MEM_SIZE +49152"}) {
+    EXPECT_THAT(outcome.out, testing::ContainsRegex(line));
+  }
+}
+
+TEST_F(OtherPeoplesSimulated, Clblast) {
+  const Outcome outcome = Launch({"sim"}, {"clblast_test_xaxpy"}, {});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("test(s) passed"));
+}
+
+TEST_F(OtherPeoplesSimulated, Ffmpeg) { ExpectAsOnTheDriver(FfmpegFilters()); }
+TEST_F(OtherPeoplesSimulated, OpenCv) { ExpectAsOnTheDriver({"/usr/bin/python3", File("opencv_filters.py")}); }
+
+TEST_F(OtherPeoplesSimulated, PyOpenCl) {
+  for (const std::string job : {"array", "reduce", "svm", "events"}) {
+    SCOPED_TRACE(job);
+    ExpectAsOnTheDriver({"/usr/bin/python3", File("pyopencl_jobs.py"), job},
+                        job == "svm" ? "amd-radeon-vii" : "portable");
+  }
+}
+
+}  // namespace
+}  // namespace cltape::test

@@ -1,0 +1,432 @@
+// Each hazard, beside its cure.
+#include <gmock/gmock.h>
+
+#include <functional>
+
+#include "simulator/simulated_host.h"
+
+namespace cltape::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::StartsWith;
+
+using Buggy = std::function<void(SimulatedHost& host, bool cured)>;
+
+// The bug is reported as this kind alone, and not if that is switched off. The cure is silent in any order.
+void ExpectHazard(HazardKind kind, const std::string& pattern, const Buggy& program,
+                  const DeviceProfile& profile = Portable()) {
+  const auto run = [&](SimulatorOptions options, bool cured) {
+    options.stall_time = std::chrono::milliseconds(50);
+    SimulatedHost host({profile}, options);
+    program(host, cured);
+    return host.TakeHazards();
+  };
+  const std::string start = "hazard: " + std::string(ToString(kind)) + ": ";
+  EXPECT_THAT(run({}, false), AllOf(Contains(ContainsRegex(pattern)), Each(StartsWith(start))));
+  if (kind != HazardKind::kEndlessWait) {
+    EXPECT_THAT(run({.ignore = {kind}}, false), Each(Not(StartsWith(start))));
+  }
+  for (uint64_t seed = 0; seed < 12; ++seed) EXPECT_THAT(run({.seed = seed}, true), IsEmpty()) << "seed " << seed;
+}
+
+TEST(UnmappedAccess, AHostPtrIsStaleUntilItIsMapped) {
+  const auto memory = ZeroedPages();
+  ExpectHazard(HazardKind::kUnmappedAccess, "the host read byte 28 of buffer#1 .*clEnqueueNDRangeKernel",
+               [&](SimulatedHost& host, bool cured) {
+                 memory[7] = 0;
+                 cl_mem buffer = host.Buffer(CL_MEM_USE_HOST_PTR, memory.get(), kPagesBytes);
+                 host.Add(host.Kernel(), buffer, 1, nullptr, nullptr);
+                 host.api.Finish(host.queue);
+                 if (cured) {
+                   EXPECT_EQ(host.api.EnqueueMapBuffer(host.queue, buffer, CL_TRUE, CL_MAP_READ, 0, kPagesBytes, 0,
+                                                       nullptr, nullptr, nullptr),
+                             memory.get());
+                 }
+                 EXPECT_EQ(Peek(&memory[7]), cured ? 1 : 0);
+               });
+}
+
+TEST(UnmappedAccess, TheDeviceDoesNotSeeAChangeToAHostPtr) {
+  Ints memory(kCount);
+  ExpectHazard(HazardKind::kUnmappedAccess,
+               "the host changed byte 28 of buffer#1 .*clCreateBuffer.*clEnqueueReadBuffer",
+               [&](SimulatedHost& host, bool cured) {
+                 memory[7] = 0;
+                 cl_mem buffer = host.Buffer(CL_MEM_USE_HOST_PTR, memory.data());
+                 memory[7] = 5;
+                 if (cured) host.Write(buffer, memory);
+                 EXPECT_EQ(host.Read(buffer)[7], cured ? 5 : 0);
+               });
+}
+
+TEST(UnmappedAccess, CoarseSvmNeedsAMap) {
+  ExpectHazard(HazardKind::kUnmappedAccess, "the host used byte 28 of svm#1", [](SimulatedHost& host, bool cured) {
+    int* svm = host.Svm();
+    if (cured) host.api.EnqueueSVMMap(host.queue, CL_TRUE, CL_MAP_WRITE, svm, kBytes, 0, nullptr, nullptr);
+    svm[7] = 1;
+  });
+}
+
+TEST(UnmappedAccess, AMappedPointerEndsWithItsUnmap) {
+  ExpectHazard(HazardKind::kUnmappedAccess, "clEnqueueMapBuffer.* buffer#1, after .*clEnqueueUnmapMemObject",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.Filled(3);
+                 int* mapped = host.Map(buffer, CL_MAP_READ);
+                 if (!cured) host.Unmap(buffer, mapped);
+                 Peek(mapped);
+               });
+}
+
+TEST(UnmappedAccess, AKernelMustBeToldOfSvmBehindAPointer) {
+  ExpectHazard(HazardKind::kUnmappedAccess, "a kernel followed a pointer to byte 0 of svm#1",
+               [](SimulatedHost& host, bool cured) {
+                 int* svm = host.Svm();
+                 host.gpu.DefineKernel("follow", [svm] { *svm = 1; });
+                 cl_kernel kernel = host.Kernel("kernel void follow() {}", "follow");
+                 if (cured) host.api.SetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof svm, &svm);
+                 host.Launch(kernel, 1);
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(MissingWait, ATargetIsPoisonUntilTheWait) {
+  const auto memory = ZeroedPages();
+  ExpectHazard(HazardKind::kMissingWait, "byte 28 .*non-blocking call . \\(clEnqueueReadBuffer\\) fills from buffer#1",
+               [&](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.Buffer(CL_MEM_COPY_HOST_PTR, ZeroedPages().get(), kPagesBytes);
+                 host.api.EnqueueReadBuffer(host.queue, buffer, CL_FALSE, 0, kPagesBytes, memory.get(), 0, nullptr,
+                                            nullptr);
+                 cured ? host.api.Finish(host.queue) : host.api.Flush(host.queue);
+                 EXPECT_EQ(Peek(&memory[7]) == 0, cured);
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(MissingWait, ASmallReadThatNobodyWaitedForShowsAtTheEnd) {
+  Ints memory(kCount);
+  ExpectHazard(HazardKind::kMissingWait, "nothing ever waited for", [&](SimulatedHost& host, bool cured) {
+    host.api.EnqueueReadBuffer(host.queue, host.Filled(1), CL_FALSE, 0, kBytes, memory.data(), 0, nullptr, nullptr);
+    if (cured) host.Read(host.Filled(2));  // A later command of the same queue.
+    EXPECT_EQ(memory[7] == 1, cured);
+  });
+}
+
+TEST(ChangedSource, ASourceMustStayUntilTheWait) {
+  ExpectHazard(HazardKind::kChangedSource, "clEnqueueWriteBuffer\\) sends to buffer#1, before that ran in .*clFinish",
+               [](SimulatedHost& host, bool cured) {
+                 Ints memory(kCount, 1);
+                 host.api.EnqueueWriteBuffer(host.queue, host.Buffer(), cured ? CL_TRUE : CL_FALSE, 0, kBytes,
+                                             memory.data(), 0, nullptr, nullptr);
+                 memory[7] = 2;
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(ChangedSource, ASourceIsFreeWhileAUserEventHoldsItsWriteBack) {
+  ExpectHazard(HazardKind::kChangedSource, "clEnqueueWriteBuffer", [](SimulatedHost& host, bool cured) {
+    Ints memory(kCount, 1);
+    cl_event gate = host.UserEvent();
+    cl_mem buffer = host.Buffer();
+    host.api.EnqueueWriteBuffer(host.queue, buffer, CL_FALSE, 0, kBytes, memory.data(), 1, &gate, nullptr);
+    if (cured) memory[7] = 2;
+    host.api.SetUserEventStatus(gate, CL_COMPLETE);
+    if (!cured) memory[7] = 2;
+    EXPECT_EQ(host.Read(buffer)[7], 2);
+  });
+}
+
+TEST(StillMapped, ALaunchDoesNotSeeWhatIsNotUnmapped) {
+  ExpectHazard(HazardKind::kStillMapped, "clEnqueueNDRangeKernel\\) uses buffer#1 while .*clEnqueueMapBuffer",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.Filled(0);
+                 int* mapped = host.Map(buffer, CL_MAP_WRITE);
+                 mapped[7] = 41;
+                 if (cured) host.Unmap(buffer, mapped);
+                 host.Add(host.Kernel(), buffer, 1);
+                 EXPECT_EQ(host.Read(buffer)[7], cured ? 42 : 1);
+               });
+}
+
+TEST(StillMapped, AReadMapAllowsReadsButNoWrites) {
+  ExpectHazard(HazardKind::kStillMapped, "clEnqueueFillBuffer.*mapped for reading",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.Filled(0);
+                 host.Map(buffer, CL_MAP_READ);
+                 if (!cured) host.Fill(buffer, 1);
+                 host.Read(buffer);
+               });
+}
+
+TEST(StillMapped, ASubBufferCountsOnlyWhereItOverlapsTheMap) {
+  ExpectHazard(HazardKind::kStillMapped, "uses buffer#2", [](SimulatedHost& host, bool cured) {
+    cl_mem parent = host.Buffer(CL_MEM_COPY_HOST_PTR, ZeroedPages().get(), 1024);
+    host.Map(parent, CL_MAP_WRITE);
+    host.Add(host.Kernel(), host.SubBuffer(parent, {cured ? 512U : 0U, kBytes}), 1);
+    host.api.Finish(host.queue);
+  });
+}
+
+TEST(ReadMapWrite, TheWriteIsLost) {
+  ExpectHazard(HazardKind::kReadMapWrite, "buffer#1 .*clEnqueueMapBuffer.*clEnqueueUnmapMemObject",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.Filled(0);
+                 int* mapped = host.Map(buffer, cured ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ);
+                 mapped[7] = 41;
+                 host.Unmap(buffer, mapped);
+                 EXPECT_EQ(host.Read(buffer)[7], cured ? 41 : 0);
+               });
+}
+
+TEST(UndefinedRead, ABufferThatWasWrittenInPart) {
+  ExpectHazard(HazardKind::kUndefinedRead, "clEnqueueReadBuffer\\) gives the host 4 bytes from byte 252 of buffer#1",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.Buffer();
+                 host.Write(buffer, Ints(cured ? kCount : kCount - 1));
+                 EXPECT_EQ(host.Read(buffer).back() == 0, cured);
+               });
+}
+
+TEST(UndefinedRead, WhatAKernelLeftOutStaysUndefinedThroughACopy) {
+  ExpectHazard(HazardKind::kUndefinedRead, "from byte 240 of buffer#3", [](SimulatedHost& host, bool cured) {
+    cl_mem from = host.Filled(1);
+    cl_mem to = host.Buffer();
+    cl_mem copy = host.Filled(0);
+    cl_kernel kernel = host.Kernel(kCopy, "copy");
+    host.api.SetKernelArg(kernel, 0, sizeof(cl_mem), &from);
+    host.api.SetKernelArg(kernel, 1, sizeof(cl_mem), &to);
+    host.Launch(kernel, cured ? kCount : kCount - 4);
+    host.api.EnqueueCopyBuffer(host.queue, to, copy, 0, 0, kBytes, 0, nullptr, nullptr);
+    host.Map(copy, CL_MAP_READ);
+  });
+}
+
+TEST(UndefinedRead, AConstArgumentThatNothingHasWritten) {
+  ExpectHazard(HazardKind::kUndefinedRead, "\"copy\" .* reads argument 0, buffer#1",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem from = cured ? host.Filled(1) : host.Buffer();
+                 cl_mem to = host.Buffer();
+                 cl_kernel kernel = host.Kernel(kCopy, "copy");
+                 host.api.SetKernelArg(kernel, 0, sizeof(cl_mem), &from);
+                 host.api.SetKernelArg(kernel, 1, sizeof(cl_mem), &to);
+                 host.Launch(kernel);
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(UndefinedRead, ContentsThatAMapOrAMigrationDropped) {
+  ExpectHazard(HazardKind::kUndefinedRead, "buffer#1", [](SimulatedHost& host, bool cured) {
+    cl_mem buffer = host.Filled(1);
+    host.Unmap(buffer, host.Map(buffer, cured ? CL_MAP_WRITE : CL_MAP_WRITE_INVALIDATE_REGION));
+    host.Read(buffer);
+  });
+  ExpectHazard(HazardKind::kUndefinedRead, "buffer#1", [](SimulatedHost& host, bool cured) {
+    cl_mem buffer = host.Filled(1);
+    const cl_mem_migration_flags flags = cured ? 0 : CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    host.api.EnqueueMigrateMemObjects(host.queue, 1, &buffer, flags, 0, nullptr, nullptr);
+    host.Read(buffer);
+  });
+}
+
+TEST(Race, TwoQueuesNeedAnEventOrAWait) {
+  for (const bool by_event : {false, true}) {
+    ExpectHazard(HazardKind::kRace,
+                 "clEnqueueNDRangeKernel\\) writes and .*clEnqueueReadBuffer\\) reads byte 0 of buffer#1",
+                 [&](SimulatedHost& host, bool cured) {
+                   cl_mem buffer = host.Filled(0);
+                   cl_command_queue other = host.Queue();
+                   cl_event* done = host.NewEvent();
+                   host.Add(host.Kernel(), buffer, 1, other, done);
+                   host.api.Flush(other);
+                   if (cured && by_event) host.api.EnqueueBarrierWithWaitList(host.queue, 1, done, nullptr);
+                   if (cured && !by_event) host.api.Finish(other);
+                   EXPECT_EQ(host.Read(buffer)[7], cured ? 1 : 0);
+                 });
+  }
+}
+
+TEST(Race, AnOutOfOrderQueueNeedsABarrierThoughTheResultIsRight) {
+  ExpectHazard(HazardKind::kRace, "writes and .* writes", [](SimulatedHost& host, bool cured) {
+    cl_mem buffer = host.Buffer();
+    cl_command_queue queue = host.Queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    host.Fill(buffer, 1, queue);
+    cured ? host.api.EnqueueBarrierWithWaitList(queue, 0, nullptr, nullptr)
+          : host.api.EnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr);
+    host.Fill(buffer, 1, queue);
+    host.api.Finish(queue);
+    EXPECT_EQ(host.Read(buffer), Ints(kCount, 1));
+  });
+}
+
+TEST(Race, KernelsMayWriteDifferentBytesOfOneBuffer) {
+  ExpectHazard(HazardKind::kRace, "byte 28 of buffer#1", [](SimulatedHost& host, bool cured) {
+    cl_mem buffer = host.Filled(0);
+    cl_command_queue other = host.Queue();
+    host.Add(host.Kernel(kPoke, "poke"), buffer, 7, other);
+    const int value = 5;
+    host.api.EnqueueWriteBuffer(host.queue, buffer, CL_TRUE, cured ? 32 : 28, sizeof value, &value, 0, nullptr,
+                                nullptr);
+    host.api.Finish(other);
+  });
+}
+
+TEST(Race, TwoReadsIntoOneHostArray) {
+  ExpectHazard(HazardKind::kRace, "use the same host memory", [](SimulatedHost& host, bool cured) {
+    Ints memory(kCount);
+    for (cl_command_queue queue : {host.queue, cured ? host.queue : host.Queue()}) {
+      host.api.EnqueueReadBuffer(queue, host.Filled(1), CL_FALSE, 0, kBytes, memory.data(), 0, nullptr, nullptr);
+      if (queue != host.queue) host.api.Finish(queue);
+    }
+    host.api.Finish(host.queue);
+  });
+}
+
+TEST(EndlessWait, AUserEventThatNobodySets) {
+  ExpectHazard(HazardKind::kEndlessWait, "clFinish\\) waits for the user event event#1 of .*clCreateUserEvent",
+               [](SimulatedHost& host, bool cured) {
+                 cl_event gate = host.UserEvent();
+                 host.Fill(host.Buffer(), 1, nullptr, {gate});
+                 if (cured) host.api.SetUserEventStatus(gate, CL_COMPLETE);
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(EndlessWait, PollingWithoutAFlush) {
+  ExpectHazard(HazardKind::kEndlessWait, "keeps polling .* nothing has flushed queue#1",
+               [](SimulatedHost& host, bool cured) {
+                 cl_event* done = host.NewEvent();
+                 host.Fill(host.Buffer(), 1, nullptr, {}, done);
+                 if (cured) host.api.Flush(host.queue);
+                 while (host.Status(*done) != CL_COMPLETE) continue;
+               });
+}
+
+TEST(UseAfterRelease, AHandle) {
+  ExpectHazard(HazardKind::kUseAfterRelease, "clEnqueueFillBuffer\\) uses buffer#1, .*clReleaseMemObject",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.api.CreateBuffer(host.context, 0, kBytes, nullptr, nullptr);
+                 if (cured) host.api.RetainMemObject(buffer);
+                 host.api.ReleaseMemObject(buffer);
+                 EXPECT_EQ(host.Fill(buffer, 1), cured ? CL_SUCCESS : CL_INVALID_MEM_OBJECT);
+               });
+}
+
+TEST(UseAfterRelease, AKernelDoesNotKeepItsArgumentsButALaunchDoes) {
+  ExpectHazard(HazardKind::kUseAfterRelease, "clEnqueueNDRangeKernel\\) uses buffer#1",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.api.CreateBuffer(host.context, 0, kBytes, nullptr, nullptr);
+                 cl_kernel kernel = host.Kernel(kPoke, "poke");
+                 host.Add(kernel, buffer, 0);
+                 host.api.ReleaseMemObject(buffer);
+                 if (!cured) host.Launch(kernel);
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(UseAfterRelease, SvmThatACommandHasYetToUse) {
+  ExpectHazard(HazardKind::kUseAfterRelease, "clSVMFree\\) frees svm#1 while .*clEnqueueSVMMemFill",
+               [](SimulatedHost& host, bool cured) {
+                 void* svm = host.Svm();
+                 const int value = 1;
+                 host.api.EnqueueSVMMemFill(host.queue, svm, &value, sizeof value, kBytes, 0, nullptr, nullptr);
+                 if (cured) host.api.EnqueueSVMFree(host.queue, 1, &svm, nullptr, nullptr, 0, nullptr, nullptr);
+                 if (!cured) host.api.SVMFree(host.context, svm);
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(DeviceLimit, AWorkGroupThatIsTooLarge) {
+  ExpectHazard(HazardKind::kDeviceLimit, "CL_INVALID_WORK_GROUP_SIZE.* is 512, and the device allows 256",
+               [](SimulatedHost& host, bool cured) {
+                 host.gpu.DefineKernel("idle", [] {});
+                 const size_t size = cured ? 256 : 512;
+                 EXPECT_EQ(host.api.EnqueueNDRangeKernel(host.queue, host.Kernel("kernel void idle() {}", "idle"), 1,
+                                                         nullptr, &size, &size, 0, nullptr, nullptr),
+                           cured ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE);
+               });
+}
+
+TEST(DeviceLimit, ASubBufferThatIsNotAligned) {
+  ExpectHazard(HazardKind::kDeviceLimit, "CL_MISALIGNED_SUB_BUFFER_OFFSET.* byte 128, .* 256 bytes",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem parent = host.Buffer(0, nullptr, 1024);
+                 EXPECT_EQ(host.SubBuffer(parent, {cured ? 512U : 128U, 4}) != nullptr, cured);
+               });
+}
+
+TEST(DeviceLimit, AFunctionThatThePlatformIsTooOldFor) {
+  ExpectHazard(
+      HazardKind::kDeviceLimit, "function of OpenCL 2.0, and the platform has 1.2",
+      [](SimulatedHost& host, bool cured) {
+        EXPECT_EQ(
+            (cured ? host.Queue()
+                   : host.api.CreateCommandQueueWithProperties(host.context, host.device, nullptr, nullptr)) != nullptr,
+            cured);
+      },
+      DeviceProfile::Named("apple-m4-pro"));
+}
+
+TEST(OutOfBounds, AWriteBeforeOrAfterABuffer) {
+  for (const int at : {-1, static_cast<int>(kCount), 1000}) {
+    ExpectHazard(HazardKind::kOutOfBounds,
+                 "\"poke\" .* outside argument 0, buffer#1: at byte " + std::to_string(4 * at),
+                 [&](SimulatedHost& host, bool cured) {
+                   host.Add(host.Kernel(kPoke, "poke"), host.Filled(0), cured ? 0 : at);
+                   host.api.Finish(host.queue);
+                 });
+  }
+}
+
+TEST(OutOfBounds, AWriteIntoTheRestOfASubBuffersParent) {
+  ExpectHazard(HazardKind::kOutOfBounds, "outside argument 0, buffer#2: at byte 16",
+               [](SimulatedHost& host, bool cured) {
+                 host.Add(host.Kernel(kPoke, "poke"), host.SubBuffer(host.Filled(0), {0, 16}), cured ? 3 : 4);
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(ReadOnlyWrite, AKernelWritesAReadOnlyBuffer) {
+  ExpectHazard(HazardKind::kReadOnlyWrite, "wrote byte 28 of argument 0, buffer#1",
+               [](SimulatedHost& host, bool cured) {
+                 host.Add(host.Kernel(kPoke, "poke"), host.Buffer(cured ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY), 7);
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(Hazards, VerifyThrowsWithEachAndRunsWhatNobodyWaitedFor) {
+  SimulatedHost host;
+  host.gpu.Verify();
+  host.Add(host.Kernel(kPoke, "poke"), host.Filled(0), -1);
+  EXPECT_THAT(host.gpu.hazards(), IsEmpty());
+  EXPECT_THAT([&] { host.gpu.Verify(); }, testing::ThrowsMessage<HazardError>(HasSubstr("hazard: out-of-bounds: ")));
+  host.gpu.ClearHazards();
+  host.gpu.Verify();
+}
+
+TEST(Hazards, OneInALoopStandsOnceAndManyOfAKindAreCut) {
+  SimulatedHost host;
+  cl_mem buffer = host.Buffer();
+  for (int i = 0; i < 30; ++i) host.Read(buffer);
+  EXPECT_THAT(host.TakeHazards(), ElementsAre(HasSubstr("buffer#1")));
+  for (int i = 0; i < 30; ++i) host.Read(host.Buffer());
+  const std::vector<std::string> more = host.TakeHazards();
+  ASSERT_EQ(more.size(), 19U);
+  EXPECT_THAT(more.back(), HasSubstr("No more of this kind"));
+}
+
+TEST(Hazards, AKindIsFoundByItsName) {
+  for (int i = 0; i <= static_cast<int>(HazardKind::kKernelFault); ++i) {
+    EXPECT_EQ(static_cast<int>(ParseHazardKind(ToString(static_cast<HazardKind>(i)))), i);
+  }
+  EXPECT_THAT([] { ParseHazardKind("races"); }, testing::ThrowsMessage<Error>(HasSubstr("still-mapped")));
+}
+
+}  // namespace
+}  // namespace cltape::test
