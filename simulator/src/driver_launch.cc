@@ -92,6 +92,10 @@ class KernelDriver::Arguments {
       case Kind::kImage:
         return set(Image(argument));
       case Kind::kSampler:
+        // Both drivers know a sampler by its type's name alone, and would crash.
+        if (kernel_.signature.parameters[index].type != "sampler_t") {
+          NotSimulated("a sampler argument whose type is a typedef; write sampler_t there");
+        }
         return set(Sampler(argument.sampler));
       case Kind::kBuffer:
       case Kind::kSvm:

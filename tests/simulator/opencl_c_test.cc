@@ -208,9 +208,8 @@ TEST_P(OpenClCImages, OfEachTypeAreReadAndWrittenWithTheirPitches) {
   profile.image_pitch_alignment = profile.image_base_address_alignment = 1;
   ProgramBench bench(GetParam(), {profile});
   cl_kernel kernel = bench.Kernel(bench.Built(R"(
-    typedef sampler_t Sampler;
     kernel void k(global int* a, image1d_t line, image1d_buffer_t buffer, image1d_array_t lines, image2d_t plane,
-                  image2d_array_t planes, image3d_t box, Sampler clamp, image2d_t pairs, write_only image2d_t out) {
+                  image2d_array_t planes, image3d_t box, sampler_t clamp, image2d_t pairs, write_only image2d_t out) {
       a[0] = read_imagei(line, clamp, 9).x;
       a[1] = read_imagei(buffer, 1).x;
       a[2] = read_imagei(lines, (int2)1).x;
@@ -244,6 +243,13 @@ TEST_P(OpenClCImages, OfEachTypeAreReadAndWrittenWithTheirPitches) {
   numbers[11] = -2;
   EXPECT_EQ(bench.Read(backing), numbers);
   EXPECT_THAT(bench.Hazards(), ElementsAre());
+}
+
+TEST_P(OpenClCImages, ASamplerBehindATypedefIsNotSimulated) {
+  ProgramBench bench(GetParam());
+  cl_kernel kernel = bench.Kernel(bench.Built("typedef sampler_t Sampler; kernel void k(Sampler s) {}"));
+  cl_sampler sampler = bench.api.CreateSampler(bench.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, nullptr);
+  EXPECT_THAT(ErrorOutputOf([&] { bench.Launch(kernel, 1, 1, sampler); }), HasSubstr("not simulated: a sampler"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, OpenClCImages, testing::Values(kPocl, ProgramBench::Driver::kOclgrind),
