@@ -90,12 +90,10 @@ class KernelDriver::Arguments {
       case Kind::kLocal:
         return api_.SetKernelArg(kernel_.handle, index, argument.size, nullptr);
       case Kind::kImage:
+        if (!driver_.is_oclgrind_) RequireOwnTypeName(index, "image");
         return set(Image(argument));
       case Kind::kSampler:
-        // Both drivers know a sampler by its type's name alone, and would crash.
-        if (kernel_.signature.parameters[index].type != "sampler_t") {
-          NotSimulated("a sampler argument whose type is a typedef; write sampler_t there");
-        }
+        RequireOwnTypeName(index, "sampler_t");
         return set(Sampler(argument.sampler));
       case Kind::kBuffer:
       case Kind::kSvm:
@@ -118,6 +116,14 @@ class KernelDriver::Arguments {
     uint64_t size;
     cl_mem handle;
   };
+
+  // The drivers know a sampler, and PoCL an image, by the name of its type alone. They would crash, or read zeros.
+  void RequireOwnTypeName(cl_uint index, std::string_view start) const {
+    const KernelParameter& parameter = kernel_.signature.parameters[index];
+    if (parameter.type.starts_with(start)) return;
+    NotSimulated(Format("an image or a sampler whose type is a typedef: argument {} of kernel {}; spell out its type",
+                        index, Quote(kernel_.signature.name)));
+  }
 
   // Arguments that alias share a buffer, so that Oclgrind sees the races between them.
   cl_mem BufferOver(char* data, uint64_t size) {
@@ -148,7 +154,8 @@ class KernelDriver::Arguments {
       description.buffer = BufferOver(std::exchange(data, nullptr), layout.width * layout.pixel_size);
     } else {
       flags |= CL_MEM_USE_HOST_PTR;
-      description.image_row_pitch = layout.row_pitch;
+      // PoCL's kernels step through a 1D array by its row pitch.
+      description.image_row_pitch = layout.type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? layout.slice_pitch : layout.row_pitch;
       description.image_slice_pitch = has_slices ? layout.slice_pitch : 0;
     }
     cl_int status = CL_SUCCESS;

@@ -74,11 +74,12 @@ void CheckImageArgument(const ArgumentPlace& place, const ArgumentSlot& slot, co
           "{} is write_only, and {} has CL_MEM_READ_ONLY", place, memory);
 }
 
-// A typedef can hide sampler_t, whose size the compiler does not tell.
+// A typedef can hide sampler_t.
 bool HoldsSampler(const Request& request, const ArgumentPlace& place, size_t size, const void* value) {
   if (size != sizeof(void*)) return false;
   const Registry::Entry* entry = request.state.objects.Find(HandleInArgument(place, size, value));
-  return entry != nullptr && entry->name.kind == ObjectKind::kSampler;
+  return entry != nullptr && entry->name.kind == ObjectKind::kSampler &&
+         BuiltInTypeSize(place.kernel.signature.parameters[place.index].type) == 0;
 }
 
 bool ContextHasSvm(const Kernel& kernel, cl_device_svm_capabilities wanted = ~cl_device_svm_capabilities{0}) {
@@ -147,7 +148,7 @@ void SetArgument(const Request& request, Kernel& kernel, size_t index, size_t si
             slot.size, size);
     Require(size != 0 && size <= kMaxArgumentBytes, CL_INVALID_ARG_SIZE, "arg_size is {} for {}", size, place);
     Require(IsReadable(value, size), CL_INVALID_ARG_VALUE, "the value for {} can't be read", place);
-    if (slot.kind && slot.size == 0 && HoldsSampler(request, place, size, value)) kind = Slot::kSampler;
+    if (slot.kind && HoldsSampler(request, place, size, value)) kind = Slot::kSampler;
     if (kind == Slot::kValue)
       ResetArgument(request, kernel, index, Kind::kValue).bytes.assign(static_cast<const char*>(value), size);
   }

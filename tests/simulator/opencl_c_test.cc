@@ -249,7 +249,8 @@ TEST_P(OpenClCImages, ASamplerBehindATypedefIsNotSimulated) {
   ProgramBench bench(GetParam());
   cl_kernel kernel = bench.Kernel(bench.Built("typedef sampler_t Sampler; kernel void k(Sampler s) {}"));
   cl_sampler sampler = bench.api.CreateSampler(bench.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, nullptr);
-  EXPECT_THAT(ErrorOutputOf([&] { bench.Launch(kernel, 1, 1, sampler); }), HasSubstr("not simulated: a sampler"));
+  EXPECT_THAT(ErrorOutputOf([&] { bench.Launch(kernel, 1, 1, sampler); }),
+              HasSubstr("not simulated: an image or a sampler"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, OpenClCImages, testing::Values(kPocl, ProgramBench::Driver::kOclgrind),
