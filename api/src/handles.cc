@@ -57,4 +57,27 @@ class Arena {
 void* NewHandle() { return Arena::Instance().New(); }
 void RetireHandle(void* handle) { Arena::Instance().Retire(handle); }
 
+cl_int InvalidHandleError(ObjectKind kind) {
+  switch (kind) {
+    case ObjectKind::kPlatform:
+      return CL_INVALID_PLATFORM;
+    case ObjectKind::kDevice:
+      return CL_INVALID_DEVICE;
+    case ObjectKind::kContext:
+      return CL_INVALID_CONTEXT;
+    case ObjectKind::kQueue:
+      return CL_INVALID_COMMAND_QUEUE;
+    case ObjectKind::kSampler:
+      return CL_INVALID_SAMPLER;
+    case ObjectKind::kProgram:
+      return CL_INVALID_PROGRAM;
+    case ObjectKind::kKernel:
+      return CL_INVALID_KERNEL;
+    case ObjectKind::kEvent:
+      return CL_INVALID_EVENT;
+    default:
+      return CL_INVALID_MEM_OBJECT;
+  }
+}
+
 }  // namespace cltape

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 
+#include "cltape/handles.h"
 #include "cltape/internal/icd.h"
 #include "cltape/readable.h"
 
@@ -90,26 +91,7 @@ cl_int InvalidKeyStatus(const Call& call) {
     const auto list = static_cast<size_t>(call.info().Position(Role::kHandles));
     if (call.At(list) == 0 || call.At(call.info().parameters[list].length_from) == 0) return CL_INVALID_VALUE;
   }
-  switch (KeyOf(call).kind) {
-    case ObjectKind::kPlatform:
-      return CL_INVALID_PLATFORM;
-    case ObjectKind::kDevice:
-      return CL_INVALID_DEVICE;
-    case ObjectKind::kContext:
-      return CL_INVALID_CONTEXT;
-    case ObjectKind::kQueue:
-      return CL_INVALID_COMMAND_QUEUE;
-    case ObjectKind::kSampler:
-      return CL_INVALID_SAMPLER;
-    case ObjectKind::kProgram:
-      return CL_INVALID_PROGRAM;
-    case ObjectKind::kKernel:
-      return CL_INVALID_KERNEL;
-    case ObjectKind::kEvent:
-      return CL_INVALID_EVENT;
-    default:
-      return CL_INVALID_MEM_OBJECT;
-  }
+  return InvalidHandleError(KeyOf(call).kind);
 }
 
 }  // namespace cltape::internal

@@ -67,12 +67,15 @@ void PrintDeviceTable(const std::string& first_column, const std::vector<ListedD
                                                  "memory", "align", "images", "fp64", "SVM", "device"}};
   for (const auto& [key, device, problem] : devices) {
     const auto size = [&, &d = device](cl_uint query) { return d.Has(query) ? RoundedSize(d.Number(query)) : "?"; };
+    const auto known = [&d = device](cl_uint query, const std::string& word) { return d.Has(query) ? word : "?"; };
     rows.push_back({key, DeviceTypeWord(device), DeviceVersionWord(device),
-                    std::to_string(device.Number(CL_DEVICE_MAX_WORK_GROUP_SIZE)), size(CL_DEVICE_LOCAL_MEM_SIZE),
-                    size(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE), size(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-                    size(CL_DEVICE_GLOBAL_MEM_SIZE), RoundedSize(device.Number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8),
-                    device.Number(CL_DEVICE_IMAGE_SUPPORT) != 0 ? "yes" : "no", HasFp64(device) ? "yes" : "no",
-                    SvmWord(device), device.Text(CL_DEVICE_NAME)});
+                    known(CL_DEVICE_MAX_WORK_GROUP_SIZE, std::to_string(device.Number(CL_DEVICE_MAX_WORK_GROUP_SIZE))),
+                    size(CL_DEVICE_LOCAL_MEM_SIZE), size(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+                    size(CL_DEVICE_MAX_MEM_ALLOC_SIZE), size(CL_DEVICE_GLOBAL_MEM_SIZE),
+                    known(CL_DEVICE_MEM_BASE_ADDR_ALIGN, RoundedSize(device.Number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8)),
+                    known(CL_DEVICE_IMAGE_SUPPORT, device.Number(CL_DEVICE_IMAGE_SUPPORT) != 0 ? "yes" : "no"),
+                    known(CL_DEVICE_EXTENSIONS, HasFp64(device) ? "yes" : "no"), SvmWord(device),
+                    device.Text(CL_DEVICE_NAME)});
   }
   std::vector<size_t> widths(rows[0].size() - 1);
   for (const auto& row : rows) {

@@ -13,8 +13,11 @@
 #include <cstdlib>
 #include <mutex>
 #include <thread>
+#include <tuple>
 #include <utility>
 
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
 #include "cltape/range_index.h"
 
 namespace cltape {
@@ -32,8 +35,11 @@ struct WatchSlot {
 
 constinit std::array<WatchSlot, PageWatch::kMaxWatches> watch_slots{};
 constinit std::atomic<int> watch_slots_used = 0;
-constinit struct sigaction earlier_fault_action {};
+constinit struct sigaction first_fault_action {};
+constinit struct sigaction later_fault_action {};
+constinit std::atomic<bool> has_later_fault_action = false;
 constinit sem_t touches{};
+constinit std::atomic<const std::string*> last_words = nullptr;
 
 void Protect(Range pages, int protection) { mprotect(reinterpret_cast<void*>(pages.offset), pages.size, protection); }
 
@@ -46,8 +52,13 @@ bool IsWriteFault([[maybe_unused]] void* context) {
 }
 
 void PassFaultOn(int signal, siginfo_t* info, void* context) {
+  if (const std::string* lines = last_words.exchange(nullptr))
+    std::ignore = write(STDERR_FILENO, lines->data(), lines->size());
+  // A later handler may hand the fault back to this one, so it gets only one turn, and its place again.
+  const bool later = has_later_fault_action.exchange(false);
+  const struct sigaction action = later ? later_fault_action : first_fault_action;
+  if (later) sigaction(signal, &action, nullptr);
   // As the kernel would have done for it: a handler that resets itself and raises the signal again counts on that.
-  const struct sigaction action = earlier_fault_action;
   const bool is_default = action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN;
   if (is_default || (action.sa_flags & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
   if (is_default) {
@@ -83,6 +94,16 @@ void OnFault(int signal, siginfo_t* info, void* context) {
   if (!watched) PassFaultOn(signal, info, context);
 }
 
+// Returns the action that was there.
+struct sigaction HandleFaults() {
+  struct sigaction action {};
+  struct sigaction earlier {};
+  action.sa_sigaction = OnFault;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigaction(SIGSEGV, &action, &earlier);
+  return earlier;
+}
+
 // A fault in a stack leaves no room to handle it.
 bool IsInOwnStack(Range range) {
   thread_local const Range stack = [] {
@@ -114,7 +135,18 @@ class WatchTable {
 
   int Add(Range pages, PageWatch::Receiver receiver) {
     const std::lock_guard lock(mutex_);
-    if (exiting_ || (free_.empty() && entries_.size() == PageWatch::kMaxWatches)) return -1;
+    if (exiting_) return -1;
+    if (free_.empty() && entries_.size() == PageWatch::kMaxWatches) {
+      if (!std::exchange(was_full_, true)) {
+        Warn(Format("warning: {} ranges of memory are being watched; a stray use of any further one is not noticed",
+                    entries_.size()));
+      }
+      return -1;
+    }
+    if (const struct sigaction replaced = HandleFaults(); replaced.sa_sigaction != OnFault) {
+      later_fault_action = replaced;
+      has_later_fault_action = true;
+    }
     if (receiver && listener_ != getpid()) StartListener();
     if (free_.empty()) {
       free_.push_back(static_cast<int>(entries_.size()));
@@ -167,10 +199,7 @@ class WatchTable {
  private:
   WatchTable() {
     sem_init(&touches, 0, 0);
-    struct sigaction action {};
-    action.sa_sigaction = OnFault;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    sigaction(SIGSEGV, &action, &earlier_fault_action);
+    first_fault_action = HandleFaults();
     pthread_atfork([] { Instance().mutex_.lock(); }, [] { Instance().mutex_.unlock(); },
                    [] { Instance().mutex_.unlock(); });
     std::atexit([] { Instance().EndAll(); });  // Leak checkers read the whole heap.
@@ -231,6 +260,7 @@ class WatchTable {
   uint64_t last_serial_ = 0;
   pid_t listener_ = 0;
   bool exiting_ = false;
+  bool was_full_ = false;
 };
 
 }  // namespace
@@ -239,7 +269,7 @@ uint64_t PageWatch::PageSize() { return static_cast<uint64_t>(getpagesize()); }
 
 PageWatch::PageWatch(const void* begin, uint64_t size, Receiver receiver) {
   const Range range = AddressRange(begin, size);
-  const uint64_t first = (range.offset + PageSize() - 1) & -PageSize();
+  const uint64_t first = WholePages(range.offset);
   const uint64_t last = range.end() & -PageSize();
   if (first >= last || IsInOwnStack(range)) return;
   slot_ = WatchTable::Instance().Add({first, last - first}, std::move(receiver));
@@ -253,6 +283,13 @@ std::optional<PageWatch::Touch> PageWatch::touch() const {
   if (slot_ < 0 || watch_slots[slot_].touched == 0) return std::nullopt;
   return Touch{reinterpret_cast<const char*>(watch_slots[slot_].touched.load()), watch_slots[slot_].written};
 }
+
+PageWatch::LastWords::LastWords(const std::string& lines) {
+  WatchTable::Instance();
+  last_words = &lines;
+}
+
+PageWatch::LastWords::~LastWords() { last_words = nullptr; }
 
 PageWatch::Lift::Lift(const void* begin, uint64_t size) {
   if (watch_slots_used != 0) lifted_ = WatchTable::Instance().Lift(AddressRange(begin, size));

@@ -154,7 +154,10 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
 
 void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const RecordedPtr& recorded,
                    Lock& lock) {
-  if (!recorded->call.returned) {
+  // The thread that a user event wakes can end the process before the call that set it has returned.
+  const bool took_effect =
+      call.function() == Function::kSetUserEventStatus && trace_->integrity().state == Integrity::State::kComplete;
+  if (!recorded->call.returned && !took_effect) {
     matcher_.Commit(record, step, recorded, ThisThread());
     NoteProgress();
     return NeverReturn(*recorded, lock);

@@ -43,11 +43,10 @@ bool Footprint::YieldTo(const Footprint& later) {
   return !NextByte(0);
 }
 
-void AccessHistory::Expect(const Command& command) {
-  const uint64_t lane = command.order.place.lane->id;
-  mixed_ = !pending_.empty() && (mixed_ || lane != lane_);
-  lane_ = lane;
-  pending_.insert(pending_.end(), command.serial);
+void AccessHistory::Expect(const CommandPtr& command) {
+  const CommandPtr previous = std::exchange(latest_, command).lock();
+  mixed_ = !pending_.empty() && (mixed_ || !previous || !previous->order.Precedes(command->order));
+  pending_.insert(pending_.end(), command->serial);
   // A sweep costs as much as there are accesses, so it waits until their number has doubled, or is small.
   constexpr size_t kFew = 8;
   if (added_ == 0 || (added_ > kFew && added_ < prune_at_)) return;

@@ -37,7 +37,7 @@ class AccessHistory {
   };
 
   // A command that uses the storage is enqueued, and has ended.
-  void Expect(const Command& command);
+  void Expect(const CommandPtr& command);
   void Ran(const Command& command);
 
   // Their serial numbers.
@@ -64,8 +64,8 @@ class AccessHistory {
   RangeIndex<Access> reads_;
   RangeIndex<Access> writes_;
   std::set<uint64_t> pending_;
-  uint64_t lane_ = 0;
-  bool mixed_ = false;  // Since `pending_` was last empty, it has had commands of several lanes.
+  std::weak_ptr<Command> latest_;
+  bool mixed_ = false;  // Since `pending_` was last empty, a command was not ordered after the one before.
   size_t added_ = 0;
   size_t prune_at_ = 0;
 };

@@ -66,6 +66,7 @@ bool HasIgnoringCase(std::string_view text, std::string_view part) {
 
 std::string NumberedDevices(const std::vector<DeviceDescription>& devices) {
   std::vector<std::string> entries;
+  entries.reserve(devices.size());
   for (const DeviceDescription& device : devices) {
     entries.push_back(Format("{} {}", entries.size() + 1, Quote(device.Text(CL_DEVICE_NAME), 80)));
   }
@@ -106,6 +107,9 @@ const DeviceDescription& PickDevice(const std::vector<DeviceDescription>& device
   } else {
     try_to_fit([&](size_t i) { return pick == std::to_string(i + 1); });
     try_to_fit([&](size_t i) { return pick == devices[i].Text(CL_DEVICE_NAME); });
+    const bool gpu = pick == "gpu" || pick == "GPU";
+    const cl_device_type type = gpu ? CL_DEVICE_TYPE_GPU : pick == "cpu" || pick == "CPU" ? CL_DEVICE_TYPE_CPU : 0;
+    try_to_fit([&](size_t i) { return (devices[i].Number(CL_DEVICE_TYPE) & type) != 0; });
     // "3050" is a part of a name, but "0" is a wrong number. AMD's names are such as "gfx906".
     const bool number = pick.size() < 3 && pick.find_first_not_of("0123456789") == std::string_view::npos;
     for (const cl_uint query : {CL_DEVICE_NAME, CL_DEVICE_BOARD_NAME_AMD, CL_PLATFORM_NAME}) {

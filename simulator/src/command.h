@@ -25,6 +25,8 @@ struct HostUse {
   bool writes = false;
   ObjectName object = {};  // At the other end.
   bool in_place = false;   // It is SVM or a host_ptr, which other mappings may share.
+  bool exclusive = true;   // Until the command is known to be over, the host has no other right to it.
+  bool staged = false;     // It is in pages of the simulator's own, which hold nothing else.
   Mapping* unmaps = nullptr;
 
   Range span() const { return AddressRange(base + region.offset, region.span().size); }

@@ -207,7 +207,9 @@ void sim::CheckProfile(const DeviceProfile& p) {
   }
   ForEachNumberField(p, [&](cl_uint query, uint64_t value, Need need, uint64_t highest) {
     CheckProfileRange(p, query, value, need == Need::kLimit ? 1 : 0, highest);
+    if (p.other.Has(query)) RefuseProfile(p, query, "is in `other`, but has a field of its own; set that");
   });
+  if (p.kernel_work_group_size == uint64_t{0}) throw Error("kernel_work_group_size must be above 0");
   for (const uint64_t size : p.max_work_item_sizes)
     CheckProfileRange(p, CL_DEVICE_MAX_WORK_ITEM_SIZES, size, 1, UINT32_MAX);
   if ((p.type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM)) !=

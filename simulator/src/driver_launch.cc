@@ -200,6 +200,7 @@ std::vector<std::string> KernelDriver::Run(const DriverKernel& kernel, const Lau
                                    launch.local.data(), 0, nullptr, nullptr),
         "a launch");
   Check(api_->Finish(queue_), "a launch");
+  if (!std::exchange(has_run_, true)) WatchForExit();
   arguments.WriteBack();
   return reports_ ? reports_->Take() : std::vector<std::string>();
 }

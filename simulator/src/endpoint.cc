@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "cltape/readable.h"
-#include "event.h"
+#include "enqueue.h"
 #include "reporter.h"
 #include "state.h"
 #include "storage.h"
@@ -125,7 +125,9 @@ void CopyBytes(const Execution& run, const Endpoint& from, const Endpoint& to) {
   const PageWatch::Lift target = to.Lift();
   CheckStillThere(run, from);
   CheckStillThere(run, to);
+  const bool may_be_constant = from.memory && from.memory->storage->host_copy;  // A host_ptr in read-only pages.
   ForEachCommonRun(from.region, to.region, [&](uint64_t in_source, uint64_t in_target, uint64_t size) {
+    if (may_be_constant && std::memcmp(to.base + in_target, from.base + in_source, size) == 0) return;
     std::memmove(to.base + in_target, from.base + in_source, size);
   });
 }

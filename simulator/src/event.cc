@@ -3,41 +3,9 @@
 #include "handlers.h"
 #include "scheduler.h"
 #include "state.h"
-#include "storage.h"
 
 namespace cltape::sim {
 namespace {
-
-std::vector<CommandPtr> CommandsOf(const std::vector<std::shared_ptr<Event>>& events, const Context& context) {
-  std::vector<CommandPtr> commands;
-  commands.reserve(events.size() + 1);
-  for (const auto& event : events) {
-    Require(event->context.get() == &context, CL_INVALID_CONTEXT, "{} is not of {}", *event, context);
-    commands.push_back(event->command);
-  }
-  return commands;
-}
-
-// As on real drivers, memory is allocated by the first command that needs it.
-void FindRoom(const Request& request, Device& device, const Memory& memory) {
-  if (memory.storage->MakeResident(device)) return;
-  request.state.scheduler->RunAll();  // Pending commands may be all that keeps other objects alive.
-  if (memory.storage->MakeResident(device)) return;
-  Refuse(CL_MEM_OBJECT_ALLOCATION_FAILURE,
-         "{} needs {}, and {} of the device's {} (CL_DEVICE_GLOBAL_MEM_SIZE) are taken", memory,
-         ByteSize(memory.storage->size), ByteSize(device.root().used_memory),
-         ByteSize(device.root().profile.global_mem_size));
-}
-
-bool WaitAndCheck(Request& request, const std::vector<CommandPtr>& commands) {
-  request.state.scheduler->Wait(request, commands);
-  const auto failed = std::ranges::find_if(commands, [](const CommandPtr& command) { return command->status < 0; });
-  if (failed == commands.end()) return true;
-  const bool is_own = (*failed)->site.number == request.site.number;
-  request.Fail(is_own ? (*failed)->status : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-               Format("the event of {} has the status {}", (*failed)->site, StatusName((*failed)->status)));
-  return false;
-}
 
 void WaitForEvents(Request& request) {
   const auto events = request.Objects<Event>(Param::kEventList);
@@ -110,31 +78,24 @@ Event::~Event() {
   if (command) command->event = nullptr;
 }
 
-bool Enqueue(Request& request, const QueuePtr& queue, Work work) {
-  const Call& call = request.call;
-  auto command = std::make_shared<Command>();
-  if (call.Has(Param::kEventList)) {
-    command->before =
-        CommandsOf(request.Objects<Event>(Param::kEventList, CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_EVENT_WAIT_LIST),
-                   *queue->context);
+std::vector<CommandPtr> CommandsOf(const std::vector<std::shared_ptr<Event>>& events, const Context& context) {
+  std::vector<CommandPtr> commands;
+  commands.reserve(events.size() + 1);
+  for (const auto& event : events) {
+    Require(event->context.get() == &context, CL_INVALID_CONTEXT, "{} is not of {}", *event, context);
+    commands.push_back(event->command);
   }
-  for (const MemoryPtr& memory : work.memory) FindRoom(request, *queue->device, *memory);
-  command->site = request.site;
-  command->queue = queue;
-  command->work = std::move(work);
-  const bool blocking = call.Has(Role::kBlocking) && call.Get<cl_bool>(Role::kBlocking) != CL_FALSE;
-  request.state.scheduler->Add(command, blocking);
-  if (blocking && !WaitAndCheck(request, {command})) return false;
+  return commands;
+}
 
-  if (auto* handle = call.Has(Role::kNewEvent) ? call.Get<cl_event*>(Role::kNewEvent) : nullptr) {
-    auto event = std::make_shared<Event>();
-    event->context = queue->context;
-    event->queue = queue;
-    event->command = command;
-    event->profiled = (queue->flags & CL_QUEUE_PROFILING_ENABLE) != 0;
-    *handle = static_cast<cl_event>(request.Publish(event, Event::kKind));
-  }
-  return true;
+bool WaitAndCheck(Request& request, const std::vector<CommandPtr>& commands) {
+  request.state.scheduler->Wait(request, commands);
+  const auto failed = std::ranges::find_if(commands, [](const CommandPtr& command) { return command->status < 0; });
+  if (failed == commands.end()) return true;
+  const bool is_own = (*failed)->site.number == request.site.number;
+  request.Fail(is_own ? (*failed)->status : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+               Format("the event of {} has the status {}", (*failed)->site, StatusName((*failed)->status)));
+  return false;
 }
 
 Handlers EventHandlers() {

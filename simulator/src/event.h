@@ -15,8 +15,10 @@ struct Event : Object {
   bool profiled = false;
 };
 
-// Checks the call's wait list, finds room for the work's memory, and puts it on the queue; then hands out the event,
-// and waits if the call is blocking. False if that wait failed the call.
-bool Enqueue(Request& request, const QueuePtr& queue, Work work);
+// Refuses an event of another context.
+std::vector<CommandPtr> CommandsOf(const std::vector<std::shared_ptr<Event>>& events, const Context& context);
+
+// Waits, and fails the call if a command has failed. Returns whether none has.
+bool WaitAndCheck(Request& request, const std::vector<CommandPtr>& commands);
 
 }  // namespace cltape::sim

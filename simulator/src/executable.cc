@@ -151,6 +151,8 @@ std::vector<std::string> Executable::Run(const DriverKernel& kernel, const Launc
 std::vector<std::string> Executable::RunInParts(const std::string& name, const Launch& launch) {
   KernelDriver& driver = *compiled_->driver;
   const std::string macros = ShapeMacros(launch);
+  constexpr size_t kMaxShapes = 64;
+  if (shaped_.size() == kMaxShapes && !shaped_.contains(macros)) shaped_.clear();
   std::shared_ptr<DriverProgram>& program = shaped_[macros];
   if (!program) program = driver.Build(code_, device_->profile, macros);
   const DriverKernel* kernel = program->Find(name);

@@ -11,11 +11,9 @@
 namespace cltape::sim {
 namespace {
 
-uint64_t WholePages(uint64_t size) { return (size + PageWatch::PageSize() - 1) & -PageWatch::PageSize(); }
-
 // Wide enough for a kernel that takes a count of bytes for one of elements.
 uint64_t MarginFor(uint64_t size) {
-  return WholePages(16 * std::clamp<uint64_t>(size, uint64_t{64} << 10, uint64_t{64} << 20));
+  return PageWatch::WholePages(16 * std::clamp<uint64_t>(size, uint64_t{64} << 10, uint64_t{64} << 20));
 }
 
 }  // namespace
@@ -24,7 +22,7 @@ uint64_t MarginFor(uint64_t size) {
 GuardedPages::GuardedPages(uint64_t size, uint64_t salt)
     : size_(size),
       margin_(MarginFor(size)),
-      guard_end_(WholePages(size + 1024)),
+      guard_end_(PageWatch::WholePages(size + 1024)),
       word_(0x4471'8181 | (static_cast<uint32_t>(salt * 0x9e37'79b1) >> 8 & 0x000e'7e7e)),
       pages_(guard_end_ + 2 * margin_, 0) {
   if (pages_.data() == nullptr || guard_end_ < size) throw std::bad_alloc();
@@ -32,13 +30,19 @@ GuardedPages::GuardedPages(uint64_t size, uint64_t salt)
   if (size < margin_ / 8) madvise(pages_.data(), guard_end_ + 2 * margin_, MADV_NOHUGEPAGE);
 }
 
-void GuardedPages::Arm() {
-  if (std::exchange(armed_, true)) return;
+bool GuardedPages::Arm() {
+  if (std::exchange(armed_, true)) return false;
   const uint64_t page = PageWatch::PageSize();
   FillWords(data() - page, page, word_);
   FillWords(data() + size_, guard_end_ - size_, word_);
   fences_[0].emplace(pages_.data(), margin_ - page);
   fences_[1].emplace(data() + guard_end_, margin_);
+  return true;
+}
+
+void GuardedPages::Disarm() {
+  armed_ = false;
+  for (std::optional<PageWatch>& fence : fences_) fence.reset();
 }
 
 std::optional<int64_t> GuardedPages::FindStrayWrite() {

@@ -21,8 +21,9 @@ class GuardedPages {
   // Gives back the room, and keeps the addresses.
   void Discard() const { pages_.Discard(); }
 
-  // Before a kernel runs.
-  void Arm();
+  // Before a kernel runs. False if it was armed already.
+  bool Arm();
+  void Disarm();
 
   // After it: where it wrote outside, from data(). The guards are then whole again at the next Arm().
   std::optional<int64_t> FindStrayWrite();

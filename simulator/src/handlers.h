@@ -27,6 +27,7 @@ Handlers TransferHandlers();
 Handlers MappingHandlers();
 Handlers SvmHandlers();
 Handlers ProgramHandlers();
+Handlers ProgramBuildHandlers();
 Handlers KernelHandlers();
 Handlers LaunchHandlers();
 Handlers UnsimulatedHandlers();

@@ -7,6 +7,8 @@
 #include "host_copy.h"
 #include "poison.h"
 #include "reporter.h"
+#include "state.h"
+#include "storage.h"
 
 namespace cltape::sim {
 namespace {
@@ -18,6 +20,16 @@ Region Absolute(const HostUse& use) {
 }
 
 bool IsThere(const HostUse& use) { return IsStillMapped(use.base + use.region.offset, use.span().size); }
+
+bool IsStillPoison(const HostUse& use) {
+  const PageWatch::Lift lift = use.Lift();
+  bool intact = true;
+  if (!IsThere(use)) return intact;  // The copy reports that.
+  use.region.ForEachRun({0, use.region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
+    intact = intact && !FirstForeignByte(use.base + offset, size, kPoisonWord);
+  });
+  return intact;
+}
 
 }  // namespace
 
@@ -31,15 +43,17 @@ uint64_t HashOf(const HostUse& use) {
   return hash;
 }
 
-bool HostMemory::Meets(const Claimed& claim, RangeIndex<const Claimed*>& others) {
+bool HostMemory::Meets(const Claimed& claim, RangeIndex<Claimed*>& others) {
   bool meets = false;
-  others.Scan(claim.use.span(), [&](Range, const Claimed* other) {
+  others.Scan(claim.use.span(), [&](Range, Claimed* other) {
     if (other->command == claim.command || !FirstCommonByte(Absolute(claim.use), Absolute(other->use))) return false;
     meets = true;
+    other->overwritten |= claim.use.writes;
     if (other->command->order.Precedes(claim.command->order)) {
       return claim.use.writes && !claim.use.in_place && Absolute(other->use) == Absolute(claim.use);  // It stands in.
     }
     if (claim.use.in_place || other->use.in_place) return false;
+    other->poisoned = false;
     reporter_->Report(HazardKind::kRace,
                       "{} of {} and {} of {} use the same host memory, with no order between them. Put the first "
                       "one's event in the second one's wait list, or give each its own memory.",
@@ -64,6 +78,7 @@ void HostMemory::Claim(const CommandPtr& command, bool blocking) {
     if (use.unmaps != nullptr) {
       use.unmaps->unmapped = command->site;
       Revoke(*use.unmaps);
+      if (use.unmaps->storage->kind == Storage::Kind::kCoarseSvm) use.unmaps->storage->Watch(command->site);
       if (!use.unmaps->writable()) continue;
     }
     Claimed& claim = claims_.emplace(command->serial, Claimed{command, use, std::nullopt, epoch_})->second;
@@ -80,46 +95,70 @@ void HostMemory::Claim(const CommandPtr& command, bool blocking) {
       if (mapping && mapping->mapped.number != command->site.number) mapping->receives = true;
       return !mapping;
     });
-    if (blocking || use.in_place) continue;
-    if (!fed && !feeds && !IsHostCopy(use.span())) {
+    if (blocking || !use.exclusive) continue;
+    if (!fed && !feeds && !use.in_place && !IsHostCopy(use.span())) {
       const PageWatch::Lift lift = use.Lift();
-      if (IsThere(use)) Poison(use.base, use.region);
+      claim.poisoned = IsThere(use);
+      if (claim.poisoned) Poison(use.base, use.region);
     }
-    if (use.region.size() != use.span().size || !reporter_->Wants(HazardKind::kMissingWait)) continue;
-    const char* begin = use.base + use.region.offset;
-    claim.watch = std::make_unique<PageWatch>(
-        begin, use.span().size,
-        [reporter = reporter_, site = command->site, object = use.object, begin](PageWatch::Touch touch) {
-          reporter->Report(HazardKind::kMissingWait,
-                           "the host used byte {} of the memory that the non-blocking {} fills from {}, before any "
-                           "wait for it. Wait for its event, call clFinish, or make it blocking.",
-                           touch.address - begin, site, ToString(object));
-        });
+    if (reporter_->Wants(HazardKind::kMissingWait)) WatchTarget(claim);
   }
 }
 
-void HostMemory::CheckSources(const Command& command, CallSite now) {
-  for (auto [claim, end] = claims_.equal_range(command.serial); claim != end; ++claim) {
-    const Claimed& source = claim->second;
-    if (!source.hash || source.epoch != epoch_ || HashOf(source.use) == source.hash) continue;
+void HostMemory::WatchTarget(Claimed& claim) {
+  const HostUse& use = claim.use;
+  if (!use.staged && use.region.size() != use.span().size) return;  // The gaps are the program's.
+  const char* begin = use.base + use.region.offset;
+  claim.watch = std::make_unique<PageWatch>(
+      use.staged ? use.base : begin, use.staged ? PageWatch::WholePages(use.region.span().end()) : use.span().size,
+      [reporter = reporter_, site = claim.command->site, object = use.object, begin](PageWatch::Touch touch) {
+        reporter->Report(HazardKind::kMissingWait,
+                         "the host used byte {} of the memory that the non-blocking {} fills from {}, before any "
+                         "wait for it. Wait for its event, call clFinish, or make it blocking.",
+                         touch.address - begin, site, ToString(object));
+      });
+}
+
+void HostMemory::CheckSource(const Claimed& claim, CallSite now) {
+  if (!claim.hash || claim.epoch != epoch_ || HashOf(claim.use) == claim.hash) return;
+  if (claim.use.unmaps != nullptr) {
+    reporter_->Report(HazardKind::kUnmappedAccess,
+                      "the host changed the mapped memory of {} after its unmap, {}. Unmap it later.",
+                      ToString(claim.use.object), claim.command->site);
+  } else {
     reporter_->Report(HazardKind::kChangedSource,
-                      "the host changed or freed the memory that {} sends to {}, before that ran in {}. Wait for "
-                      "the command before the memory is used again, or make it blocking.",
-                      command.site, ToString(source.use.object), now);
+                      "the host changed or freed the memory that {} sends to {}, before that was over in {}. Wait "
+                      "for the command before the memory is used again, or make it blocking.",
+                      claim.command->site, ToString(claim.use.object), now);
   }
 }
 
-void HostMemory::Return(const Command& command) {
-  for (auto [claim, end] = claims_.equal_range(command.serial); claim != end; claim = claims_.erase(claim)) {
-    const Claimed& own = claim->second;
-    (own.use.writes ? targets_ : sources_).Remove(own.use.span(), &own);
+void HostMemory::CheckClaims(const Execution& run) {
+  for (auto [entry, end] = claims_.equal_range(run.command->serial); entry != end; ++entry) {
+    Claimed& claim = entry->second;
+    CheckSource(claim, run.state.latest);
+    if (run.awaited || claim.use.unmaps != nullptr) claim.hash.reset();
+    if (!claim.poisoned || claim.epoch != epoch_ || claim.told() || IsStillPoison(claim.use)) continue;
+    reporter_->Report(HazardKind::kMissingWait,
+                      "the host changed or freed the memory that the non-blocking {} fills from {}, before that ran "
+                      "in {}. Wait for its event first, or make it blocking.",
+                      run.command->site, ToString(claim.use.object), run.state.latest);
+  }
+}
+
+// A source whose command ran early had to stay as it was until now all the same.
+void HostMemory::Return(const Command& command, CallSite now) {
+  for (auto [entry, end] = claims_.equal_range(command.serial); entry != end; entry = claims_.erase(entry)) {
+    Claimed& claim = entry->second;
+    if (!claim.overwritten && command.status == CL_COMPLETE) CheckSource(claim, now);
+    (claim.use.writes ? targets_ : sources_).Remove(claim.use.span(), &claim);
   }
 }
 
 void HostMemory::ReportUnawaited() {
   for (const auto& [serial, claim] : claims_) {
-    const bool told = claim.watch && claim.watch->touch();
-    if (!claim.use.writes || told || claim.command->status < 0) continue;
+    const bool any_use_shows = claim.use.staged && claim.watch;
+    if (!claim.use.writes || claim.told() || any_use_shows || claim.command->status < 0) continue;
     reporter_->Report(HazardKind::kMissingWait,
                       "nothing ever waited for the non-blocking {}, so the host did not get the bytes of {}. Wait "
                       "for its event, call clFinish, or make it blocking.",
@@ -138,12 +177,13 @@ void HostMemory::AddReadMapping(const std::shared_ptr<Mapping>& mapping) {
 }
 
 void HostMemory::Revoke(Mapping& mapping) {
+  mapping.revoked = true;
   const bool unmapped = mapping.unmapped.number != 0;
   const HazardKind kind = unmapped ? HazardKind::kUnmappedAccess : HazardKind::kUseAfterRelease;
   if (!mapping.staging || mapping.watch || !reporter_->Wants(kind)) return;
   const uint64_t size = mapping.host.region.span().end();
   mapping.watch = std::make_unique<PageWatch>(
-      mapping.staging->data(), size + -size % PageWatch::PageSize(),
+      mapping.staging->data(), PageWatch::WholePages(size),
       [reporter = reporter_, kind, object = mapping.host.object, map = mapping.mapped,
        unmap = mapping.unmapped](PageWatch::Touch) {
         reporter->Report(kind, "the host used the pointer that {} gave for {}, after {}. It is valid only until then.",
@@ -155,6 +195,10 @@ void HostMemory::Retire(Mapping& mapping) {
   constexpr size_t kKept = 32;
   constexpr uint64_t kLargestKeptWhole = uint64_t{4} << 20;
   if (!mapping.staging) return;
+  targets_.Scan(mapping.host.span(), [](Range, Claimed* claim) {
+    if (!claim->told()) claim->watch.reset();  // It must not outlast the pages.
+    return false;
+  });
   Revoke(mapping);
   if (mapping.host.span().size > kLargestKeptWhole) mapping.staging->Discard();
   retired_.push_back({std::move(mapping.staging), std::move(mapping.watch)});

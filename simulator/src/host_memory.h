@@ -21,8 +21,8 @@ class HostMemory {
   // A command owns its host memory from when no user event holds it back until the program knows that it has ended.
   // A source is hashed; a target is poisoned and watched.
   void Claim(const CommandPtr& command, bool blocking);
-  void CheckSources(const Command& command, CallSite now);
-  void Return(const Command& command);
+  void CheckClaims(const Execution& run);
+  void Return(const Command& command, CallSite now);
 
   // A native kernel, or one on system SVM, may have written anywhere.
   void NoteUnknownWrites() { ++epoch_; }
@@ -46,7 +46,11 @@ class HostMemory {
     HostUse use;
     std::optional<uint64_t> hash;
     uint64_t epoch = 0;
+    bool poisoned = false;
+    bool overwritten = false;  // By a later command.
     std::unique_ptr<PageWatch> watch;
+
+    bool told() const { return watch && watch->touch(); }
   };
   struct Retired {
     std::unique_ptr<Pages> pages;
@@ -54,13 +58,15 @@ class HostMemory {
   };
 
   // Reports a race with another claim. Returns whether any overlaps.
-  bool Meets(const Claimed& claim, RangeIndex<const Claimed*>& others);
+  bool Meets(const Claimed& claim, RangeIndex<Claimed*>& others);
+  void WatchTarget(Claimed& claim);
+  void CheckSource(const Claimed& claim, CallSite now);
   bool IsHostCopy(Range span);
 
   std::shared_ptr<Reporter> reporter_;
   std::multimap<uint64_t, Claimed> claims_;  // By their commands' serial numbers.
-  RangeIndex<const Claimed*> sources_;
-  RangeIndex<const Claimed*> targets_;
+  RangeIndex<Claimed*> sources_;
+  RangeIndex<Claimed*> targets_;
   uint64_t epoch_ = 0;
   RangeIndex<std::weak_ptr<HostCopy>> host_copies_;
   RangeIndex<std::weak_ptr<Mapping>> read_mappings_;

@@ -42,7 +42,7 @@ std::shared_ptr<Kernel> KernelOfProgram(State& state, const std::shared_ptr<Prog
     Refuse(CL_INVALID_KERNEL_NAME, "{} has no kernel {}{}{}", *program, Quote(name),
            absence.empty() ? "" : "; one that a macro makes needs DefineKernel or a kernel driver, and ", absence);
   }
-  const auto kernel = NewKernel(program, name);
+  auto kernel = NewKernel(program, name);
   if (declared != nullptr) kernel->declared = *declared;
   BindKernel(state, *kernel);
   return kernel;
@@ -152,7 +152,7 @@ std::optional<Answer> WorkGroupAnswer(const Kernel& kernel, const Device& device
   const Executable* executable = build != nullptr ? build->executable.get() : nullptr;
   switch (query) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return Answer::Number(device.profile.max_work_group_size);
+      return Answer::Number(KernelGroupLimit(device.profile));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: {
       const KernelSignature* own = executable != nullptr ? executable->Find(kernel.signature.name) : nullptr;
       const Triple size = RequiredGroupSize(own != nullptr ? *own : kernel.signature).value_or(Triple{});

@@ -5,6 +5,7 @@
 #include "executable.h"
 #include "kernel.h"
 #include "program.h"
+#include "reporter.h"
 #include "state.h"
 
 namespace cltape::sim {
@@ -147,7 +148,10 @@ SlotKind KindOfArgument(const LaunchArgument& argument) {
 
 // The arguments may have been set before the definition was made.
 void CheckAgainstDefinition(const Request& request, Kernel& kernel) {
-  if (!kernel.contradiction.empty()) Refuse(CL_INVALID_KERNEL_ARGS, "{}", kernel.contradiction);
+  if (!kernel.contradiction.empty()) {
+    request.state.reporter->NoteSkippedLaunch(kernel.contradiction);
+    Refuse(CL_INVALID_KERNEL_ARGS, "{}", kernel.contradiction);
+  }
   const std::vector<DefinedParameter>& defined = kernel.definition->parameters;
   Require(kernel.arguments.size() == defined.size(), CL_INVALID_KERNEL_ARGS,
           "{} arguments of {} are set, and its definition takes {}", kernel.arguments.size(), kernel, defined.size());
@@ -182,12 +186,21 @@ std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
   } else if (compiled != nullptr) {
     code = std::make_shared<CompiledCode>(executable, *compiled);
   } else {
-    NotSimulated(
-        Format("kernel {}, which has no C++ definition, and no driver for its OpenCL C: {}. Give it with DefineKernel, "
-               "or install {}",
-               Quote(name), KernelDriver::Of(state).Absence(),
-               state.options.kernels == KernelRunner::kOclgrind ? "Oclgrind" : "PoCL"));
+    std::vector<std::string> defined;
+    defined.reserve(state.definitions.size());
+    for (const auto& [other, definition] : state.definitions) defined.push_back(Quote(other));
+    const std::string what = Format(
+        "kernel {}, which has no C++ definition{}, and no driver for its OpenCL C: {}. Give it with DefineKernel, or "
+        "install {}",
+        Quote(name), defined.empty() ? "" : Format(" (these have one: {})", Join(defined, ", ")),
+        KernelDriver::Of(state).Absence(), state.options.kernels == KernelRunner::kOclgrind ? "Oclgrind" : "PoCL");
+    state.reporter->NoteSkippedLaunch(what);
+    NotSimulated(what);
   }
+  code->crash_report = Format(
+      "cltape: hazard: kernel-fault: the program crashed while kernel {} ran. Look for a null argument or a wild "
+      "index{}.\n",
+      Quote(name), kernel.definition ? "" : "; --kernels oclgrind names the line");
   code->parameters = kernel.signature.parameters;
   for (size_t i = 0; kernel.definition && i < code->parameters.size(); ++i) {
     const DefinedParameter& defined = kernel.definition->parameters[i];

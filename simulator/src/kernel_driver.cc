@@ -1,5 +1,7 @@
 #include "kernel_driver.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
@@ -19,10 +21,10 @@ constexpr std::string_view kOclgrindFeatures =
 
 std::atomic<bool> process_is_exiting = false;
 
-// Exit handlers run last to first, so this one runs before those of the program that outlive the driver's own.
-void WatchForExit() {
-  std::atexit([] { process_is_exiting = true; });
-}
+struct LastCall {
+  std::weak_ptr<KernelDriver> driver;
+  pid_t process;
+};
 
 // `query` is a clGet*Info call that lacks its last three arguments.
 template <typename T, typename... Parameters, typename Interface, typename... Keys>
@@ -81,8 +83,25 @@ const DriverKernel* DriverProgram::Find(std::string_view name) const {
 }
 
 KernelDriver& KernelDriver::Of(State& state) {
-  if (!state.kernel_driver) state.kernel_driver = std::make_shared<KernelDriver>(state.options);
+  if (!state.kernel_driver) {
+    state.kernel_driver = std::make_shared<KernelDriver>(state.options);
+    state.kernel_driver->WatchForExit();
+    state.kernel_driver->before_exit_ = [&state] { state.RunLeftoversUnlessBusy(); };
+  }
   return *state.kernel_driver;
+}
+
+// Exit handlers run last to first, so this one runs while all that the driver has made so far is whole. The program's
+// own handlers may wait for a kernel later, when it could no longer run.
+void KernelDriver::WatchForExit() {
+  if (!absence_.empty()) return;
+  const auto at_exit = [](int /*status*/, void* data) {
+    const std::unique_ptr<LastCall> last(static_cast<LastCall*>(data));
+    const std::shared_ptr<KernelDriver> driver = last->driver.lock();
+    if (driver && last->process == getpid() && !process_is_exiting) driver->before_exit_();
+    process_is_exiting = true;
+  };
+  on_exit(at_exit, new LastCall{weak_from_this(), getpid()});
 }
 
 KernelDriver::KernelDriver(const SimulatorOptions& options) : is_oclgrind_(options.kernels == KernelRunner::kOclgrind) {
@@ -107,7 +126,6 @@ void KernelDriver::Open(const SimulatorOptions& options) {
   context_ = api_->CreateContext(nullptr, 1, &device_, nullptr, nullptr, &status);
   if (context_ != nullptr) queue_ = api_->CreateCommandQueue(context_, device_, 0, &status);
   if (queue_ == nullptr) throw Error(Format("the kernel driver does not start: {}", StatusName(status)));
-  WatchForExit();
 
   local_mem_size_ = DriverValue<cl_ulong>(*api_, &Backend::GetDeviceInfo, device_, CL_DEVICE_LOCAL_MEM_SIZE);
   macros_ = SplitWords(DriverText(*api_, &Backend::GetDeviceInfo, device_, CL_DEVICE_EXTENSIONS));
@@ -219,6 +237,7 @@ std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, cons
     program->kernels.push_back(Describe(kernel));
   }
   program->built = true;
+  if (!std::exchange(has_built_, true)) WatchForExit();
   return program;
 }
 

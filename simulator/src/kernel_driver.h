@@ -70,6 +70,7 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
                DriverProgram& program);
   DriverKernel Describe(cl_kernel handle);
   void ReleaseUnused();
+  void WatchForExit();
 
   // Refuses, as not simulated, what the driver has turned down.
   void Check(cl_int status, std::string_view what) const;
@@ -83,6 +84,9 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
   cl_command_queue queue_ = nullptr;
   cl_ulong local_mem_size_ = 0;
   std::vector<std::string> macros_;  // Its extensions and features.
+  std::function<void()> before_exit_;
+  bool has_built_ = false;
+  bool has_run_ = false;
 
   std::mutex mutex_;
   // Programs are released in exit handlers, so theirs are released only with the next build.

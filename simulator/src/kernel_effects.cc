@@ -38,9 +38,10 @@ class ArgumentWatch {
       storage_.BeginUse(run_, memory_, memory_.image ? PixelsInStorage() : line);
     }
     storage_.CheckMappings(run_, memory_, Footprint(line), false);
-    if (use_.read_only) return CheckRead(all);
+    if (use_.read_only || (memory_.flags & CL_MEM_READ_ONLY) != 0) NoteRead(all);
+    if (storage_.pages.Arm()) run_.state.armed.push_back(memory_.storage);
+    if (use_.read_only) return;
 
-    storage_.pages.Arm();
     const bool forbidden = (memory_.flags & CL_MEM_READ_ONLY) != 0 && reporter().Wants(HazardKind::kReadOnlyWrite);
     const bool racy = storage_.history.Matters(run_) && reporter().Wants(HazardKind::kRace);
     if (forbidden || racy || storage_.has_mappings()) before_ = SnapshotOf(storage_, memory_.range());
@@ -48,9 +49,17 @@ class ArgumentWatch {
   }
 
   void After() {
-    if (use_.read_only) return;
-    storage_.definedness.Expose(memory_.range(), use_.layout);
     CheckBounds();
+    // A kernel can cast const away.
+    const bool filled = all_undefined_ && FirstForeignByte(storage_.data() + memory_.offset, memory_.size, kPoisonWord);
+    if (all_undefined_ && !filled) {
+      reporter().Report(HazardKind::kUndefinedRead,
+                        "{} takes {} as input, all of which is undefined since {}. Write or fill it first, or pass a "
+                        "null buffer if it is not used.",
+                        Who(), What(), memory_.created);
+    }
+    if (use_.read_only && !filled) return;
+    storage_.definedness.Expose(memory_.range(), use_.layout);
     storage_.NoteDeviceWrite(run_, memory_.range());
     if (!before_) return;
     std::optional<Footprint> changes =
@@ -78,15 +87,13 @@ class ArgumentWatch {
     return pixels;
   }
 
-  void CheckRead(const std::vector<KernelMemory>& all) {
-    storage_.CheckRaces(run_, memory_, Footprint(Region::Line(memory_.offset, memory_.size)), false);
-    const bool also_written = std::ranges::any_of(
-        all, [&](const KernelMemory& other) { return !other.read_only && other.memory->storage == memory_.storage; });
-    if (also_written || !storage_.definedness.IsUntouched(memory_.range())) return;
-    reporter().Report(HazardKind::kUndefinedRead,
-                      "{} reads {}, all of which is undefined since {}. Write or fill it first, or pass a null buffer "
-                      "if it is not used.",
-                      Who(), What(), memory_.created);
+  void NoteRead(const std::vector<KernelMemory>& all) {
+    const Region read = Region::Line(memory_.offset + use_.start, memory_.size - use_.start);
+    storage_.CheckRaces(run_, memory_, Footprint(read), false);
+    const bool also_written = std::ranges::any_of(all, [&](const KernelMemory& other) {
+      return &other != &use_ && !other.read_only && other.memory->storage == memory_.storage;
+    });
+    all_undefined_ = !also_written && storage_.definedness.IsUntouched(memory_.range());
   }
 
   // A sub-buffer has the rest of its buffer in place of guard bytes.
@@ -124,15 +131,25 @@ class ArgumentWatch {
   const Memory& memory_;
   Storage& storage_;
   PageWatch::Lift lift_;
+  bool all_undefined_ = false;
   std::optional<Snapshot> before_;
   std::vector<Snapshot> neighbours_;
 };
+
+// The process has only so many watches.
+void DisarmOldest(std::deque<std::weak_ptr<Storage>>& armed) {
+  constexpr size_t kMaxArmed = 256;
+  for (; armed.size() > kMaxArmed; armed.pop_front()) {
+    if (const std::shared_ptr<Storage> storage = armed.front().lock()) storage->pages.Disarm();
+  }
+}
 
 }  // namespace
 
 void RunKernel(const Execution& execution, const KernelLabel& kernel, const std::vector<KernelMemory>& memory,
                const std::function<void()>& run) {
   Reporter& reporter = *execution.state.reporter;
+  DisarmOldest(execution.state.armed);
   std::vector<ArgumentWatch> watches;
   watches.reserve(memory.size());
   for (const KernelMemory& use : memory) watches.emplace_back(execution, kernel, use).Before(memory);
@@ -146,6 +163,7 @@ void RunKernel(const Execution& execution, const KernelLabel& kernel, const std:
   try {
     run();
   } catch (const Refusal& refusal) {
+    reporter.NoteSkippedLaunch(refusal.rule);
     failure = refusal;
   } catch (const std::exception& error) {
     fault(error.what());

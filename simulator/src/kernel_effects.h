@@ -15,6 +15,7 @@ struct KernelMemory {
   int argument = -1;  // Negative for SVM that the kernel reaches through a pointer.
   bool read_only = false;
   Definedness::Layout layout = Definedness::Layout::kPadded;
+  uint64_t start = 0;  // Of a pointer into SVM.
 };
 
 // How reports name a kernel.

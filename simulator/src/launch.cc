@@ -1,7 +1,7 @@
 // Launches of kernels and of native kernels, within the device's limits.
 #include <cstring>
 
-#include "event.h"
+#include "enqueue.h"
 #include "handlers.h"
 #include "host_memory.h"
 #include "kernel.h"
@@ -54,7 +54,7 @@ void ReadWorkSizes(const Request& request, const DeviceProfile& profile, Launch&
 Triple ChooseGroup(const Triple& global, const DeviceProfile& profile) {
   constexpr uint64_t kUsualSize = 256;
   Triple local = {1, 1, 1};
-  uint64_t room = std::min(kUsualSize, profile.max_work_group_size);
+  uint64_t room = std::min(kUsualSize, KernelGroupLimit(profile));
   for (size_t i = 0; i < local.size(); ++i) {
     local[i] = std::max<uint64_t>(1, std::min({room, global[i], profile.max_work_item_sizes[i]}));
     while (global[i] % local[i] != 0) --local[i];
@@ -77,6 +77,10 @@ void CheckGroup(const Kernel& kernel, const KernelCode& code, const DeviceProfil
                      "the work-group size of {} is {}, and the device allows {} (CL_DEVICE_MAX_WORK_GROUP_SIZE). Ask "
                      "for CL_KERNEL_WORK_GROUP_SIZE, or pass no local size",
                      kernel, Volume(local), profile.max_work_group_size);
+  RequireWithinLimit(Volume(local) <= KernelGroupLimit(profile), CL_INVALID_WORK_GROUP_SIZE,
+                     "the work-group size of {} is {}, and the device allows {} for it. Ask for "
+                     "CL_KERNEL_WORK_GROUP_SIZE, or pass no local size",
+                     kernel, Volume(local), KernelGroupLimit(profile));
   for (size_t i = 0; i < local.size(); ++i) {
     RequireWithinLimit(local[i] <= profile.max_work_item_sizes[i], CL_INVALID_WORK_ITEM_SIZE,
                        "the work-group of {} has {} work-items in dimension {}, and the device allows {} "
@@ -176,7 +180,8 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
     if (!memory) continue;
     CheckUsable(*memory, queue);
     const KernelParameter& parameter = bound.code->parameters[i];
-    bound.memory.push_back({memory, static_cast<int>(i), IsReadOnly(parameter), LayoutOf(parameter.type)});
+    const uint64_t start = memory->size - argument.size;
+    bound.memory.push_back({memory, static_cast<int>(i), IsReadOnly(parameter), LayoutOf(parameter.type), start});
   }
   for (const void* pointer : kernel.svm_pointers) {
     if (const MemoryPtr memory = BindSvm(request, queue, pointer, bound)) bound.memory.push_back({memory});
@@ -187,6 +192,7 @@ void RunLaunch(const Execution& run, const BoundLaunch& bound) {
   if (bound.uses_system_svm) run.state.host->NoteUnknownWrites();
   const KernelLabel label = [&] { return bound.kernel->Label(); };
   RunKernel(run, label, bound.memory, [&] {
+    const PageWatch::LastWords last_words(bound.code->crash_report);
     for (const std::string& fault : bound.code->Run(bound.launch)) {
       run.state.reporter->Report(HazardKind::kKernelFault, "{} in {}: {}", *bound.kernel, run.command->site, fault);
     }

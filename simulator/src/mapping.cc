@@ -1,7 +1,7 @@
 #include "mapping.h"
 
 #include "endpoint.h"
-#include "event.h"
+#include "enqueue.h"
 #include "handlers.h"
 #include "host_memory.h"
 #include "reporter.h"
@@ -23,11 +23,38 @@ cl_map_flags MapFlagsOf(const Request& request, const Memory& memory) {
   return flags != 0 ? flags : kReadWrite;
 }
 
+// The bytes after a mapping that is not in place, from the start of its pages.
+Range GuardOf(const Mapping& mapping) {
+  constexpr uint64_t kGuardSize = 4096;
+  const Region& region = mapping.host.region;
+  return {region.offset + region.slice_pitch * region.slices, kGuardSize};
+}
+
+// What the host has done to a mapping, up to its unmap.
+void CheckHostWrites(const Request& request, const Mapping& mapping, const Memory& memory) {
+  Reporter& reporter = *request.state.reporter;
+  if (mapping.hash && !mapping.receives && HashOf(mapping.host) != mapping.hash) {
+    reporter.Report(HazardKind::kReadMapWrite,
+                    "the host wrote to {} through the read-only map of {}, so {} loses the write. Map it with "
+                    "CL_MAP_WRITE too.",
+                    memory, mapping.mapped, request.site);
+    if (mapping.storage->host_copy) mapping.storage->host_copy->Accept(mapping.place, request.site);
+  }
+  if (!mapping.staging) return;
+  const Range guard = GuardOf(mapping);
+  const PageWatch::Lift lift(mapping.host.base, guard.end());
+  if (!FirstForeignByte(mapping.host.base + guard.offset, guard.size, kPoisonWord)) return;
+  reporter.Report(HazardKind::kOutOfBounds,
+                  "the host wrote past the {} of {} that {} mapped, and {} loses that. Map all that is used.",
+                  Plural(mapping.place.size(), "byte"), memory, mapping.mapped, request.site);
+}
+
 // An image's rows are further apart than they need be, as on most GPUs.
 void PlaceOnHost(Mapping& mapping, const Memory& memory) {
   mapping.host = {.region = mapping.place, .writes = true, .object = memory.name, .in_place = memory.host != nullptr};
   if (mapping.host.in_place) {
     mapping.host.base = memory.host - memory.offset;
+    mapping.host.exclusive = !memory.storage->is_svm() && memory.mappings.empty() && !memory.storage->has_mappings();
     return;
   }
   Region& region = mapping.host.region;
@@ -37,9 +64,11 @@ void PlaceOnHost(Mapping& mapping, const Memory& memory) {
     region.row_pitch = (region.width / kRowAlignment + 1) * kRowAlignment;
     region.slice_pitch = region.row_pitch * region.rows;
   }
-  mapping.staging = std::make_unique<Pages>(region.offset + region.slice_pitch * region.slices, 0);
+  mapping.staging = std::make_unique<Pages>(GuardOf(mapping).end(), 0);
   Require(mapping.staging->data() != nullptr, CL_MAP_FAILURE, "the host has no room for the mapping");
   mapping.host.base = mapping.staging->data();
+  mapping.host.staged = true;
+  FillWords(mapping.host.base + GuardOf(mapping).offset, GuardOf(mapping).size, kPoisonWord);
 }
 
 void RunMap(const Execution& run, Mapping& mapping, const Endpoint& place) {
@@ -71,24 +100,17 @@ void RunUnmap(const Execution& run, Mapping& mapping, const Endpoint& place) {
   if (!mapping.opened) return;
   Storage& storage = *mapping.storage;
   storage.Close(mapping);
-  if (mapping.writable()) {
-    if (storage.is_svm()) {
-      storage.CheckRaces(run, *place.memory, Footprint(place.region), true);
-    } else {
-      BeginWrite(run, place);
-      CopyBytes(run, {nullptr, mapping.host.base, mapping.host.region}, place);
-    }
-    place.region.ForEachRun({0, place.region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
-      storage.definedness.Expose({offset, size}, Definedness::Layout::kPadded);
-    });
-    EndWrite(run, place);
-  } else if (mapping.hash && !mapping.receives && HashOf(mapping.host) != mapping.hash) {
-    run.state.reporter->Report(HazardKind::kReadMapWrite,
-                               "the host wrote to {} through the read-only map of {}, so {} loses the write. Map it "
-                               "with CL_MAP_WRITE too.",
-                               *place.memory, mapping.mapped, run.command->site);
-    if (storage.host_copy) storage.host_copy->Accept(place.region, run.command->site);
+  if (!mapping.writable()) return;
+  if (storage.is_svm()) {
+    storage.CheckRaces(run, *place.memory, Footprint(place.region), true);
+  } else {
+    BeginWrite(run, place);
+    CopyBytes(run, {nullptr, mapping.host.base, mapping.host.region}, place);
   }
+  place.region.ForEachRun({0, place.region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
+    storage.definedness.Expose({offset, size}, Definedness::Layout::kPadded);
+  });
+  EndWrite(run, place);
 }
 
 void MapBuffer(Request& request) {
@@ -162,6 +184,7 @@ void Unmap(Request& request, const QueuePtr& queue, cl_command_type type, const 
   const auto found = std::ranges::find(memory->mappings.rbegin(), memory->mappings.rend(), pointer, &Mapping::pointer);
   Require(found != memory->mappings.rend(), CL_INVALID_VALUE, "the pointer is not that of an open map of {}", *memory);
   const MappingPtr mapping = *found;
+  CheckHostWrites(request, *mapping, *memory);
   HostUse source = mapping->host;
   source.writes = false;
   source.unmaps = mapping.get();

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "cltape/readable.h"
-#include "event.h"
+#include "enqueue.h"
 #include "handlers.h"
 #include "host_memory.h"
 #include "scheduler.h"
@@ -166,6 +166,7 @@ void ShareStorage(Memory& memory, const MemoryPtr& parent, uint64_t offset) {
 void CheckUsable(const Memory& memory, const Queue& queue) {
   Require(memory.context == queue.context, CL_INVALID_CONTEXT, "{} and {} are of two contexts", memory, queue);
   if (queue.context->devices.size() == 1) return;  // The rest was checked when it was made.
+  if (!memory.image) CheckAllocationSize(memory.size, CL_MEM_OBJECT_ALLOCATION_FAILURE, queue.profile());
   if (memory.image) return CheckImageOn(*memory.image, memory.flags, queue.profile());
   if (memory.parent) CheckAlignment(*memory.parent, memory.offset - memory.parent->offset, queue.profile());
 }

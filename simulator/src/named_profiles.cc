@@ -292,7 +292,7 @@ DeviceProfile DeviceProfile::Named(std::string_view name) {
   return FromDescription(sim::ParseAnswers(texts));
 }
 
-DeviceProfile DeviceProfile::Find(const std::string& name_or_file, std::string_view pick) {
+DeviceProfile DeviceProfile::FromNameOrFile(const std::string& name_or_file, std::string_view pick) {
   const bool named = std::ranges::count(Names(), name_or_file) != 0;
   if (named && !pick.empty())
     throw Error(Format("the profile {} has one device, so there is nothing to pick", name_or_file));

@@ -1,5 +1,7 @@
 #include "notifier.h"
 
+#include <algorithm>
+
 #include "scheduler.h"
 #include "state.h"
 
@@ -20,7 +22,9 @@ void Notifier::Settle(std::unique_lock<std::mutex>& lock) {
   RunDeferred(lock);
   const uint64_t due = total_;
   if (std::exchange(settled_, due) == due || std::this_thread::get_id() == thread_.get_id()) return;
-  if (!changed_.wait_for(lock, patience_, [&] { return done_ >= due; })) patience_ = std::chrono::milliseconds(2);
+  // A callback that waits for this thread's lock does so each time, so patience halves, and comes back slowly.
+  const bool in_time = changed_.wait_for(lock, patience_, [&] { return done_ >= due; });
+  patience_ = std::clamp(in_time ? patience_ + kLeastPatience : patience_ / 2, kLeastPatience, kMostPatience);
 }
 
 // A callback is destroyed under the lock, because it may hold the last reference to an object.

@@ -29,6 +29,9 @@ class Notifier {
   void Stop();
 
  private:
+  static constexpr std::chrono::milliseconds kLeastPatience{2};
+  static constexpr std::chrono::milliseconds kMostPatience{500};
+
   void Serve();
   void RunDeferred(std::unique_lock<std::mutex>& lock);
 
@@ -39,7 +42,7 @@ class Notifier {
   uint64_t total_ = 0;
   uint64_t done_ = 0;
   uint64_t settled_ = 0;
-  std::chrono::milliseconds patience_{500};
+  std::chrono::milliseconds patience_ = kMostPatience;
   bool stopping_ = false;
 };
 

@@ -21,15 +21,12 @@ void Order::Set(const void* queue, std::span<Order* const> before, uint64_t now)
   size_t unknown = 0;
   Order* only = nullptr;
   for (Order* earlier : before) {
-    const Lane& lane = *earlier->place.lane;
-    if (lane.queue == queue && lane.last == earlier->place.number) place.lane = earlier->place.lane;
+    if (earlier->place.EndsLaneOf(queue)) place.lane = earlier->place.lane;
     if (earlier->place.known() || earlier == only) continue;
     ++unknown;
     only = earlier;
   }
-  if (!place.lane) place.lane = std::make_shared<Lane>(Lane{now, queue});
-  place.number = ++place.lane->last;
-
+  size_t searched = 0;
   if (unknown > 1) {
     clock_ = Merge(before);
   } else if (only != nullptr && only->place.lane == place.lane) {
@@ -38,6 +35,13 @@ void Order::Set(const void* queue, std::span<Order* const> before, uint64_t now)
     if (!only->clock_with_self_) only->clock_with_self_ = Merge({&only, 1});
     clock_ = only->clock_with_self_;
   }
+
+  // Any lane that ends before it can go on with it. Otherwise each round between barriers would lengthen the clocks.
+  for (size_t& next = unknown == 1 ? only->searched_ : searched; !place.lane && next < clock().size(); ++next) {
+    if (clock()[next].EndsLaneOf(queue)) place.lane = clock()[next].lane;
+  }
+  if (!place.lane) place.lane = std::make_shared<Lane>(Lane{now, queue});
+  place.number = ++place.lane->last;
 }
 
 bool Order::Precedes(const Order& later) const {

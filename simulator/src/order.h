@@ -22,6 +22,7 @@ struct Place {
   uint64_t number = 0;
 
   bool known() const { return number <= lane->known; }
+  bool EndsLaneOf(const void* queue) const { return lane->queue == queue && lane->last == number; }
 };
 
 class Order {
@@ -45,6 +46,7 @@ class Order {
 
   Clock clock_;
   Clock clock_with_self_;  // Shared by all that follow it alone, as after a barrier.
+  size_t searched_ = 0;    // How far they have looked through that for a lane.
 };
 
 }  // namespace cltape::sim

@@ -4,30 +4,13 @@
 
 #include "cltape/decode.h"
 #include "cltape/readable.h"
-#include "dialect.h"
 #include "executable.h"
 #include "handlers.h"
 #include "kernel.h"
-#include "reporter.h"
 #include "state.h"
 
 namespace cltape::sim {
 namespace {
-
-std::shared_ptr<Program> NewProgram(ContextPtr context, Program::Origin origin, const std::vector<DevicePtr>& devices) {
-  auto program = std::make_shared<Program>();
-  program->context = std::move(context);
-  program->origin = origin;
-  for (const DevicePtr& device : devices) program->builds.push_back({device});
-  return program;
-}
-
-std::vector<DevicePtr> ListedContextDevices(const Request& request, const Context& context) {
-  std::vector<DevicePtr> devices = request.Objects<Device>(Param::kDeviceList);
-  for (const DevicePtr& device : devices)
-    Require(context.Has(*device), CL_INVALID_DEVICE, "{} is not in {}", *device, context);
-  return devices;
-}
 
 void CreateProgramWithSource(Request& request) {
   const auto context = request.Object<Context>(Param::kContext);
@@ -94,153 +77,6 @@ void CreateProgramWithIl(Request& request) {
   Require(request.Get(Param::kIl) != 0 && request.Get(Param::kLength) != 0, CL_INVALID_VALUE,
           "the IL is null or empty");
   NotSimulated("a program in an intermediate language; give its OpenCL C source");
-}
-
-// The part of a program for each device that a build or a compilation is for.
-std::vector<ProgramBuild*> BuildTargets(const Request& request, Program& program) {
-  std::vector<ProgramBuild*> targets;
-  for (const DevicePtr& device : request.Objects<Device>(Param::kDeviceList)) {
-    const auto own = std::ranges::find(program.builds, device, &ProgramBuild::device);
-    targets.push_back(own != program.builds.end() ? &*own : program.BuildFor(*device));
-    Require(targets.back() != nullptr, CL_INVALID_DEVICE, "{} is not a device of {}", *device, program);
-  }
-  if (targets.empty()) {
-    for (ProgramBuild& build : program.builds) targets.push_back(&build);
-  }
-  request.CheckCallback();
-  for (const Kernel* kernel : program.kernels) {
-    Require(kernel->references == 0, CL_INVALID_OPERATION, "{} is still attached to {}", *kernel, program);
-  }
-  return targets;
-}
-
-std::string OptionsText(const Request& request) {
-  const auto* text = request.Get<const char*>(Param::kOptions);
-  return std::string(text != nullptr ? TextArgument(text, CL_INVALID_VALUE, "options") : "");
-}
-
-// Returns why it failed.
-std::optional<Refusal> BuildForDevice(State& state, ProgramBuild& build, ProgramCode code, const std::string& options) {
-  code.device = build.device->profile.name;
-  build = {.device = build.device, .status = CL_BUILD_ERROR, .options = options};
-  for (const TranslationUnit& unit : code.units) {
-    const std::string conflict = OptionConflict(unit.options, build.device->profile);
-    if (conflict.empty()) continue;
-    build.log = Format("error: {}\n", conflict);
-    return Refusal{CL_BUILD_PROGRAM_FAILURE, conflict};
-  }
-  const auto executable = std::make_shared<Executable>(code, build.device);
-  std::optional<Refusal> failure = executable->NeedsDriver(state) ? executable->Compile(state) : std::nullopt;
-  build.log = executable->log();
-  if (failure && failure->kind == Refusal::Kind::kNotSimulated)
-    build.log += Format("not simulated: {}\n", failure->rule);
-  if (failure) return failure;
-  build.status = CL_BUILD_SUCCESS;
-  if (code.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) build.executable = executable;
-  build.code = std::move(code);
-  return std::nullopt;
-}
-
-void NotifyProgram(const Callback& callback, const Program& program) {
-  if (callback) program.registry->Defer([callback, handle = program.handle] { callback({.handle = handle}); });
-}
-
-// Serves clBuildProgram and clCompileProgram, once they have checked their arguments.
-void BuildEach(Request& request, Program& program, const std::vector<ProgramBuild*>& targets, const Headers& headers) {
-  const bool only_compile = request.function() == Function::kCompileProgram;
-  const std::string options = OptionsText(request);
-  BuildOptions parsed = BuildOptions::Parse(options, request.function());
-  for (const ProgramBuild* build : targets) {
-    Require(build->device->profile.compiler_available || program.origin == Program::Origin::kBinary,
-            CL_COMPILER_NOT_AVAILABLE, "{} has no compiler", *build->device);
-  }
-  ProgramCode from_source;
-  from_source.type = only_compile ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-  from_source.units.push_back(TranslationUnit::Read(program.source, std::move(parsed), headers));
-  std::optional<Refusal> first;
-  for (ProgramBuild* build : targets) {
-    std::optional<ProgramCode> loaded = program.origin == Program::Origin::kBinary ? build->code : std::nullopt;
-    std::optional<Refusal> failure = BuildForDevice(request.state, *build, loaded.value_or(from_source), options);
-    if (loaded) build->code = std::move(loaded);
-    if (!first) first = std::move(failure);
-  }
-  NotifyProgram(Callback(request.call), program);
-  if (first)
-    throw Refusal{only_compile ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE, first->rule, first->kind};
-}
-
-void BuildProgram(Request& request) {
-  const auto program = request.Object<Program>(Param::kProgram);
-  const std::vector<ProgramBuild*> targets = BuildTargets(request, *program);
-  Require(program->origin != Program::Origin::kLink, CL_INVALID_OPERATION, "{} was made by clLinkProgram", *program);
-  for (const ProgramBuild* build : targets) {
-    Require(program->origin != Program::Origin::kBinary || build->code->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-            CL_INVALID_BINARY, "the binary for {} is no executable; link it with clLinkProgram", *build->device);
-  }
-  BuildEach(request, *program, targets, {});
-}
-
-void CompileProgram(Request& request) {
-  const auto program = request.Object<Program>(Param::kProgram);
-  const std::vector<ProgramBuild*> targets = BuildTargets(request, *program);
-  const auto* names = request.Get<const char* const*>(Param::kHeaderIncludeNames);
-  const auto count = request.Get<cl_uint>(Param::kNumInputHeaders);
-  Require((names == nullptr) == (count == 0) && IsReadable(names, count * sizeof(char*)), CL_INVALID_VALUE,
-          "header_include_names does not have the {} names of num_input_headers", count);
-  Headers headers;
-  for (const auto& header : request.Objects<Program>(Param::kInputHeaders)) {
-    Require(header->context == program->context, CL_INVALID_CONTEXT, "{} is of another context", *header);
-    Require(header->origin == Program::Origin::kSource, CL_INVALID_OPERATION, "the header {} has no source", *header);
-    headers.emplace(TextArgument(*names++, CL_INVALID_VALUE, "the name of a header"), header->source);
-  }
-  Require(program->origin == Program::Origin::kSource, CL_INVALID_OPERATION, "{} has no source", *program);
-  BuildEach(request, *program, targets, headers);
-}
-
-// Empty if no input has anything for the device.
-std::vector<TranslationUnit> UnitsToLink(const std::vector<std::shared_ptr<Program>>& inputs, const Device& device) {
-  std::vector<TranslationUnit> units;
-  const Program* lacking = nullptr;
-  for (const auto& input : inputs) {
-    const ProgramBuild* build = input->BuildFor(device);
-    if (build == nullptr || !build->code) {
-      lacking = input.get();
-      continue;
-    }
-    Require(build->code->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_INVALID_OPERATION,
-            "{} is an executable, not a compiled object or a library", *input);
-    units.insert(units.end(), build->code->units.begin(), build->code->units.end());
-  }
-  if (lacking != nullptr) Require(units.empty(), CL_INVALID_OPERATION, "{} is not compiled for {}", *lacking, device);
-  return units;
-}
-
-void LinkProgram(Request& request) {
-  const auto context = request.Object<Context>(Param::kContext);
-  const std::vector<DevicePtr> listed = ListedContextDevices(request, *context);
-  const auto inputs = request.Objects<Program>(Param::kInputPrograms);
-  Require(!inputs.empty(), CL_INVALID_VALUE, "there is no program to link");
-  for (const auto& input : inputs)
-    Require(input->context == context, CL_INVALID_CONTEXT, "{} is of another context", *input);
-  request.CheckCallback();
-  const std::string options = OptionsText(request);
-  const cl_program_binary_type type = BuildOptions::Parse(options, request.function()).Has("-create-library")
-                                          ? CL_PROGRAM_BINARY_TYPE_LIBRARY
-                                          : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-  const auto program = NewProgram(context, Program::Origin::kLink, listed.empty() ? context->devices : listed);
-  std::optional<Refusal> first;
-  for (ProgramBuild& build : program->builds) {
-    Require(build.device->profile.linker_available, CL_LINKER_NOT_AVAILABLE, "{} has no linker", *build.device);
-    const ProgramCode code{.type = type, .units = UnitsToLink(inputs, *build.device)};
-    if (code.units.empty()) continue;
-    std::optional<Refusal> failure = BuildForDevice(request.state, build, code, options);
-    if (!first) first = std::move(failure);
-  }
-  if (first && first->kind != Refusal::Kind::kInvalid) throw Refusal{CL_LINK_PROGRAM_FAILURE, first->rule, first->kind};
-  // A link that could begin has a program, for its log.
-  if (first) request.Fail(CL_LINK_PROGRAM_FAILURE, first->rule);
-  request.call.Return(request.Publish(program, Program::kKind), request.call.status());
-  NotifyProgram(Callback(request.call), *program);
 }
 
 void CopyBinaries(Request& request, const Program& program) {
@@ -336,6 +172,25 @@ void SetProgramSpecializationConstant(Request& request) {
 
 }  // namespace
 
+std::shared_ptr<Program> NewProgram(ContextPtr context, Program::Origin origin, const std::vector<DevicePtr>& devices) {
+  auto program = std::make_shared<Program>();
+  program->context = std::move(context);
+  program->origin = origin;
+  for (const DevicePtr& device : devices) program->builds.push_back({device});
+  return program;
+}
+
+std::vector<DevicePtr> ListedContextDevices(const Request& request, const Context& context) {
+  std::vector<DevicePtr> devices = request.Objects<Device>(Param::kDeviceList);
+  for (const DevicePtr& device : devices)
+    Require(context.Has(*device), CL_INVALID_DEVICE, "{} is not in {}", *device, context);
+  return devices;
+}
+
+void NotifyProgram(const Callback& callback, const Program& program) {
+  if (callback) program.registry->Defer([callback, handle = program.handle] { callback({.handle = handle}); });
+}
+
 Program::~Program() {
   if (registry == nullptr) return;
   std::for_each(release_callbacks.rbegin(), release_callbacks.rend(),
@@ -358,21 +213,6 @@ std::vector<std::shared_ptr<Executable>> Program::Executables() const {
   }
   Require(!executables.empty(), CL_INVALID_PROGRAM_EXECUTABLE, "{} is not built into an executable", *this);
   return executables;
-}
-
-void BuildForgottenBinary(const Request& request, Program& program) {
-  const bool forgotten = std::ranges::all_of(program.builds, [](const ProgramBuild& build) {
-    return build.status == CL_BUILD_NONE && build.code && build.code->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-  });
-  if (!forgotten) return;
-  request.state.reporter->Report(HazardKind::kMissingBuild,
-                                 "{} uses {}, which was not built since {}, and some drivers fail it with "
-                                 "CL_INVALID_PROGRAM_EXECUTABLE. Call clBuildProgram for a binary too.",
-                                 request.site, program, program.created);
-  for (ProgramBuild& build : program.builds) {
-    const ProgramCode code = build.code.value();
-    if (BuildForDevice(request.state, build, code, "")) build.code = code;
-  }
 }
 
 std::vector<std::string> KernelNames(const Program& program) {
@@ -401,9 +241,6 @@ Handlers ProgramHandlers() {
       {Function::kCreateProgramWithBinary, CreateProgramWithBinary},
       {Function::kCreateProgramWithBuiltInKernels, CreateProgramWithBuiltInKernels},
       {Function::kCreateProgramWithIL, CreateProgramWithIl},
-      {Function::kBuildProgram, BuildProgram},
-      {Function::kCompileProgram, CompileProgram},
-      {Function::kLinkProgram, LinkProgram},
       {Function::kGetProgramInfo, GetProgramInfo},
       {Function::kGetProgramBuildInfo, GetProgramBuildInfo},
       {Function::kSetProgramReleaseCallback, SetProgramReleaseCallback},

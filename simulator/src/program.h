@@ -42,6 +42,14 @@ struct Program : Object {
   std::vector<Callback> release_callbacks;
 };
 
+std::shared_ptr<Program> NewProgram(ContextPtr context, Program::Origin origin, const std::vector<DevicePtr>& devices);
+
+// The call's device_list. Refuses a device that is not in the context.
+std::vector<DevicePtr> ListedContextDevices(const Request& request, const Context& context);
+
+// Calls back once the call ends, if there is a callback.
+void NotifyProgram(const Callback& callback, const Program& program);
+
 // Some drivers make kernels from an executable binary with no clBuildProgram, and others refuse. This reports the
 // hazard, and lets the program go on.
 void BuildForgottenBinary(const Request& request, Program& program);

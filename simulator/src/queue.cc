@@ -1,5 +1,6 @@
 #include "queue.h"
 
+#include "enqueue.h"
 #include "event.h"
 #include "handlers.h"
 #include "scheduler.h"
@@ -76,7 +77,7 @@ void GetQueueInfo(Request& request) {
 
 void FinishQueue(Request& request) {
   const QueuePtr queue = QueueOf(request);
-  request.state.scheduler->Wait(request, queue->last);
+  request.state.scheduler->Wait(request, std::vector(queue->last));  // Other threads may add to it meanwhile.
 }
 
 void SetQueueProperty(Request& request) {

@@ -28,13 +28,30 @@ void Reporter::Add(HazardKind kind, const std::string& text) {
   if (counts_[kind] == kMaxOfOneKind || !seen_.insert(Gist(hazard.message)).second) return;
   if (++counts_[kind] == kMaxOfOneKind) hazard.message += " No more of this kind are reported.";
   hazards_.push_back(hazard);
-  if (on_hazard_) return on_hazard_(hazard);
-  Warn(hazard.message);
+  if (!on_hazard_) return Warn(hazard.message);
+  try {
+    on_hazard_(hazard);
+  } catch (...) {  // This is in the middle of a command, or on a thread of the simulator's.
+    Warn("on_hazard must not throw; it did for " + hazard.message);
+  }
 }
 
-void Reporter::NotSimulated(const std::string& what) {
+void Reporter::Mention(const std::string& text) {
   const std::lock_guard lock(mutex_);
-  if (not_simulated_.insert(Gist(what)).second) Warn("not simulated: " + what);
+  if (mentioned_.insert(Gist(text)).second) Warn(text);
+}
+
+void Reporter::NoteSkippedLaunch(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  if (skipped_launch_.empty()) skipped_launch_ = reason;
+}
+
+void Reporter::ThrowFindings() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> messages(hazards_.size());
+  std::ranges::transform(hazards_, messages.begin(), &Hazard::message);
+  if (!messages.empty()) throw HazardError(Join(messages, "\n"));
+  if (!skipped_launch_.empty()) throw Error("a kernel could not run, so nothing was checked in it: " + skipped_launch_);
 }
 
 std::vector<Hazard> Reporter::hazards() const {
@@ -47,6 +64,7 @@ void Reporter::Clear() {
   hazards_.clear();
   seen_.clear();
   counts_.clear();
+  skipped_launch_.clear();
 }
 
 }  // namespace cltape::sim

@@ -27,8 +27,14 @@ class Reporter {
     if (Wants(kind)) Add(kind, Format(text, arguments...));
   }
 
-  // Says so on standard error, once.
-  void NotSimulated(const std::string& what);
+  // These are no hazards. Each goes to standard error, once.
+  void Mention(const std::string& text);
+  void NotSimulated(const std::string& what) { Mention("not simulated: " + what); }
+
+  // A kernel did not run, though the program may be right.
+  void NoteSkippedLaunch(const std::string& reason);
+
+  void ThrowFindings() const;
 
   std::vector<Hazard> hazards() const;
   void Clear();
@@ -45,7 +51,8 @@ class Reporter {
   std::vector<Hazard> hazards_;
   std::set<std::string> seen_;
   std::map<HazardKind, int> counts_;
-  std::set<std::string> not_simulated_;
+  std::set<std::string> mentioned_;
+  std::string skipped_launch_;
 };
 
 }  // namespace cltape::sim

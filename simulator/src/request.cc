@@ -9,29 +9,6 @@
 
 namespace cltape::sim {
 
-cl_int InvalidHandleError(ObjectKind kind) {
-  switch (kind) {
-    case ObjectKind::kPlatform:
-      return CL_INVALID_PLATFORM;
-    case ObjectKind::kDevice:
-      return CL_INVALID_DEVICE;
-    case ObjectKind::kContext:
-      return CL_INVALID_CONTEXT;
-    case ObjectKind::kQueue:
-      return CL_INVALID_COMMAND_QUEUE;
-    case ObjectKind::kSampler:
-      return CL_INVALID_SAMPLER;
-    case ObjectKind::kProgram:
-      return CL_INVALID_PROGRAM;
-    case ObjectKind::kKernel:
-      return CL_INVALID_KERNEL;
-    case ObjectKind::kEvent:
-      return CL_INVALID_EVENT;
-    default:
-      return CL_INVALID_MEM_OBJECT;
-  }
-}
-
 std::optional<uint64_t> Properties::Find(uint64_t name) const {
   for (size_t i = 0; i + 1 < words.size(); i += 2) {
     if (words[i] == name) return words[i + 1];

@@ -14,6 +14,7 @@
 
 #include "cltape/answer.h"
 #include "cltape/call.h"
+#include "cltape/handles.h"
 #include "cltape/region.h"
 #include "object.h"
 #include "refusal.h"
@@ -22,9 +23,6 @@
 namespace cltape::sim {
 
 struct State;
-
-// The error for a bad handle of this kind.
-cl_int InvalidHandleError(ObjectKind kind);
 
 // A property list, without its final 0.
 struct Properties {

@@ -28,6 +28,10 @@ bool WaitsForAnError(const Command& command) {
 
 bool IsFlushed(const Command& command) { return command.queue && command.serial <= command.queue->flushed; }
 
+bool TellsItsEnd(const CommandPtr& command) {
+  return std::ranges::count(command->listeners, CL_COMPLETE, &EventListener::trigger) != 0;
+}
+
 // An unset user event that holds a gated command back.
 CommandPtr GateOf(CommandPtr command) {
   while (!command->is_user_event()) command = *std::ranges::find_if(command->before, &Command::gated);
@@ -62,8 +66,7 @@ void Scheduler::Add(const CommandPtr& command, bool blocking) {
   }
   command->order.Set(command->queue.get(), orders, now_);
   pending_.emplace_hint(pending_.end(), command->serial, command);
-  if (command->work.observed) observed_.emplace(command->serial, command);
-  for (const MemoryPtr& memory : command->work.memory) memory->storage->history.Expect(*command);
+  for (const MemoryPtr& memory : command->work.memory) memory->storage->history.Expect(command);
   if (!command->gated()) Free(command, blocking);
 
   if (pending_.size() % kMaxPending == 0) RunAll();
@@ -78,6 +81,7 @@ void Scheduler::Add(const CommandPtr& command, bool blocking) {
 void Scheduler::Free(const CommandPtr& command, bool blocking) {
   command->order.free_at = now_;
   command->doomed = WaitsForAnError(*command);
+  if (command->work.observed) Observe(command);
   if (!command->doomed) state_.host->Claim(command, blocking);
 }
 
@@ -114,9 +118,9 @@ void Scheduler::SetUserEvent(const CommandPtr& event, cl_int status) {
 void Scheduler::Listen(const CommandPtr& command, EventListener listener) {
   state_.notifier->Start();
   command->listeners.push_back(std::move(listener));
-  if (!command->ended() && !command->is_user_event()) observed_.emplace(command->serial, command);
+  if (!command->ended() && !command->is_user_event()) Observe(command);
   Notify(command);
-  if (IsFlushed(*command)) RunThrough({command}, false);
+  if (IsFlushed(*command)) RunThrough({command}, TellsItsEnd(command));
 }
 
 // Hands on the callbacks whose status has been reached, in the order of a command's life.
@@ -137,6 +141,11 @@ void Scheduler::Notify(const CommandPtr& command) {
   }
 }
 
+void Scheduler::Observe(const CommandPtr& command) {
+  command->work.observed = true;
+  if (!command->gated()) observed_.emplace(command->serial, command);
+}
+
 void Scheduler::Flush(Queue& queue) {
   queue.flushed = now_;
   RunObserved();
@@ -147,7 +156,8 @@ void Scheduler::RunObserved(bool flushed_only) {
   for (const auto& [serial, command] : observed_) {
     if (!flushed_only || IsFlushed(*command)) due.push_back(command);
   }
-  if (!due.empty()) RunThrough(std::move(due), false);
+  const bool awaited = std::ranges::all_of(due, TellsItsEnd);
+  if (!due.empty()) RunThrough(std::move(due), awaited);
 }
 
 void Scheduler::RunUnflushedListeners() { RunObserved(false); }
@@ -158,6 +168,7 @@ void Scheduler::RunQueue(Queue& queue) {
 
 void Scheduler::RunAll() {
   std::vector<CommandPtr> all;
+  all.reserve(pending_.size());
   for (const auto& [serial, command] : pending_) all.push_back(command);
   RunThrough(std::move(all), false);
   released_bytes_ = 0;
@@ -175,7 +186,7 @@ void Scheduler::NoteRelease(const Memory& memory) {
   const auto& users = memory.storage->history.pending();
   if (users.empty()) return;
   if (!memory.destructor_callbacks.empty()) {
-    for (const uint64_t serial : users) observed_.emplace(serial, pending_.at(serial));
+    for (const uint64_t serial : users) Observe(pending_.at(serial));
     state_.notifier->Start();
     RunObserved();
   }
@@ -191,7 +202,7 @@ const Command* Scheduler::PendingUser(const Storage& storage) const {
   return nullptr;
 }
 
-void Scheduler::Wait(Request& request, std::vector<CommandPtr> commands) {
+void Scheduler::Wait(Request& request, const std::vector<CommandPtr>& commands) {
   for (const CommandPtr& command : commands) {
     if (command->queue) command->queue->flushed = now_;
   }
@@ -225,7 +236,7 @@ void Scheduler::BreakGate(const Request& request, const CommandPtr& command) {
                                 : Format("which no thread has set within {} ms", state_.options.stall_time.count());
   state_.reporter->Report(HazardKind::kEndlessWait,
                           "{} waits for the user event {}of {}, {}. Call clSetUserEventStatus before the wait, or on "
-                          "another thread.",
+                          "another thread. If one needs longer, raise --stall (stall_time).",
                           request.site, gate->event != nullptr ? gate->event->Label() + " " : "", gate->site, cause);
   SetUserEvent(gate, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 }
@@ -304,7 +315,7 @@ void Scheduler::Execute(const CommandPtr& command, bool awaited) {
   running_on_.store(std::this_thread::get_id(), std::memory_order_relaxed);
   try {
     Execution execution{state_, command, awaited};
-    if (command->status == CL_COMPLETE) state_.host->CheckSources(*command, state_.latest);
+    if (command->status == CL_COMPLETE) state_.host->CheckClaims(execution);
     if (command->status == CL_COMPLETE && command->work.run) command->work.run(execution);
   } catch (const Refusal& refusal) {
     command->status = refusal.status;
@@ -338,7 +349,7 @@ void Scheduler::Learn(const Command& command) {
     auto next = unknown_.lower_bound({place.lane->id, 0});
     for (; next != unknown_.end() && next->first <= std::pair(place.lane->id, place.number);) {
       next->second->order.known_at = now_;
-      state_.host->Return(*next->second);
+      state_.host->Return(*next->second, state_.latest);
       next = unknown_.erase(next);
     }
   };

@@ -32,7 +32,7 @@ class Scheduler {
   void Flush(Queue& queue);
 
   // Runs the commands, and lets the program know that they have ended. Releases the lock while one is gated.
-  void Wait(Request& request, std::vector<CommandPtr> commands);
+  void Wait(Request& request, const std::vector<CommandPtr>& commands);
 
   // The status that a query sees.
   cl_int Poll(Request& request, const CommandPtr& command);
@@ -54,6 +54,7 @@ class Scheduler {
 
  private:
   void Free(const CommandPtr& command, bool blocking);
+  void Observe(const CommandPtr& command);
   void RunObserved(bool flushed_only = true);
   void RunThrough(std::vector<CommandPtr> commands, bool awaited);
   void RunRivals();
@@ -66,7 +67,7 @@ class Scheduler {
   State& state_;
   uint64_t now_ = 0;
   std::map<uint64_t, CommandPtr> pending_;                       // By serial number. Also the unset user events.
-  std::map<uint64_t, CommandPtr> observed_;                      // Those that a flush must run.
+  std::map<uint64_t, CommandPtr> observed_;                      // Those that a flush must run, unless gated.
   std::map<std::pair<uint64_t, uint64_t>, CommandPtr> unknown_;  // Ended, with work to do once the program knows.
   std::vector<std::pair<std::shared_ptr<Storage>, CommandPtr>> contested_;
   uint64_t released_bytes_ = 0;

@@ -26,6 +26,7 @@ void CountReference(Request& request) {
     request.ReportUseAfterRelease(*objects.Find(object->handle));
     Refuse(InvalidHandleError(kind), "the program has no reference to {} left", *object);
   }
+  if (kind == ObjectKind::kQueue) request.state.scheduler->Flush(static_cast<Queue&>(*object));
   objects.Release(*object, request.site);
   if (object->references == 0) object->Released(request);
 }
@@ -40,8 +41,8 @@ HandlerTable MakeHandlerTable() {
   }
   for (const auto part :
        {PlatformHandlers, DeviceHandlers, ContextHandlers, QueueHandlers, EventHandlers, MemoryHandlers, BufferHandlers,
-        ImageHandlers, SamplerHandlers, TransferHandlers, MappingHandlers, SvmHandlers, ProgramHandlers, KernelHandlers,
-        LaunchHandlers, UnsimulatedHandlers}) {
+        ImageHandlers, SamplerHandlers, TransferHandlers, MappingHandlers, SvmHandlers, ProgramHandlers,
+        ProgramBuildHandlers, KernelHandlers, LaunchHandlers, UnsimulatedHandlers}) {
     for (const Handler& handler : part()) table[static_cast<size_t>(handler.function)] = handler.run;
   }
   return table;
@@ -97,6 +98,12 @@ State::~State() {
   objects.TakeDeferred();
 }
 
+void State::RunLeftoversUnlessBusy() {
+  if (scheduler->IsRunningOnThisThread()) return;
+  const std::unique_lock lock(mutex, std::try_to_lock);
+  if (lock) scheduler->RunLeftovers();
+}
+
 }  // namespace sim
 
 BasicSimulator::BasicSimulator(std::vector<DeviceProfile> devices, SimulatorOptions options)
@@ -143,9 +150,7 @@ void BasicSimulator::Verify() {
     state_->notifier->Settle(lock);
   }
   CheckUnfinished();
-  std::vector<std::string> messages;
-  for (const Hazard& hazard : hazards()) messages.push_back(hazard.message);
-  if (!messages.empty()) throw HazardError(Join(messages, "\n"));
+  state_->reporter->ThrowFindings();
 }
 
 }  // namespace cltape

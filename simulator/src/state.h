@@ -1,6 +1,7 @@
 // All that one simulator knows.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -18,12 +19,16 @@ class KernelDriver;
 class Notifier;
 class Reporter;
 class Scheduler;
+class Storage;
 class SvmTable;
 
 // Members are destroyed last to first, and need only those above them.
 struct State {
   explicit State(SimulatorOptions options);
   ~State();
+
+  // For an exit handler, which may have been called from anywhere.
+  void RunLeftoversUnlessBusy();
 
   const SimulatorOptions options;
   std::mutex mutex;
@@ -37,6 +42,7 @@ struct State {
   Registry objects;
   std::shared_ptr<Platform> platform;
   std::vector<DevicePtr> devices;
+  std::deque<std::weak_ptr<Storage>> armed;  // Those whose guards are up, oldest first.
   std::unique_ptr<HostMemory> host;
   std::unique_ptr<SvmTable> svm;
   std::unique_ptr<Scheduler> scheduler;

@@ -47,10 +47,12 @@ bool Storage::MakeResident(Device& device) {
   return true;
 }
 
-std::vector<Range> Storage::Unmapped(const std::vector<Range>& ranges) const {
+std::vector<Range> Storage::Unmapped(const std::vector<Range>& ranges, bool or_revoked) const {
   IntervalMap<bool> left;
   for (const Range range : ranges) left.Set(range, true);
-  for (const Mapping* mapping : mappings_) left.Erase(mapping->place.span());
+  for (const Mapping* mapping : mappings_) {
+    if (!or_revoked || !mapping->revoked) left.Erase(mapping->place.span());
+  }
   std::vector<Range> result;
   for (const auto& run : left.Within({0, ~uint64_t{0}})) result.push_back(run.range);
   return result;
@@ -59,7 +61,7 @@ std::vector<Range> Storage::Unmapped(const std::vector<Range>& ranges) const {
 void Storage::BeginUse(const Execution& run, const Memory& memory, const Region& region) {
   definedness.Prepare(region.span());
   if (!host_copy || !reporter_->Wants(HazardKind::kUnmappedAccess)) return;
-  for (const Range range : Unmapped({region.span()})) {
+  for (const Range range : Unmapped({region.span()}, false)) {
     const std::optional<uint64_t> change = host_copy->FindChange(range);
     if (!change) continue;
     reporter_->Report(HazardKind::kUnmappedAccess,
@@ -85,13 +87,20 @@ void Storage::CheckRaces(const Execution& run, const Memory& memory, Footprint b
   if (!history.Matters(run) || !reporter_->Wants(HazardKind::kRace)) return;
   const auto conflict = history.Add(run.command, std::move(bytes), writes);
   if (!conflict) return;
-  std::string first = Format("{} {}", run.command->site, writes ? "writes" : "reads");
-  std::string second = Format("{} {}", conflict->other->site, conflict->other_writes ? "writes" : "reads");
+  bool assumed = false;
+  const auto describe = [&](const Command& command, bool wrote) {
+    const bool launch = command.work.type == CL_COMMAND_NDRANGE_KERNEL || command.work.type == CL_COMMAND_TASK;
+    assumed |= launch && !wrote;
+    return Format("{} {}", command.site, wrote ? "writes" : launch ? "may read" : "reads");
+  };
+  std::string first = describe(*run.command, writes);
+  std::string second = describe(*conflict->other, conflict->other_writes);
   if (conflict->other->serial < run.command->serial) std::swap(first, second);
   reporter_->Report(HazardKind::kRace,
                     "{} and {} {}, with no order between them. Put the first one's event in the second one's wait "
-                    "list, or wait in between.",
-                    first, second, ByteOf(memory, conflict->byte));
+                    "list, or wait in between.{}",
+                    first, second, ByteOf(memory, conflict->byte),
+                    assumed ? " If the kernel reads only other bytes, give it a sub-buffer of those." : "");
 }
 
 void Storage::Discard(const Execution& run, const Memory& memory, Range range) {
@@ -114,7 +123,7 @@ void Storage::CheckDefined(const Execution& run, const Memory& memory, const Reg
   if (!undefined) return;
   reporter_->Report(HazardKind::kUndefinedRead,
                     "{} gives the host {} from {} on, undefined since {}. New memory is not zero: write or fill it "
-                    "first, or read only what was written.",
+                    "first, or read only what was written. If the host never uses them: --ignore undefined-read.",
                     run.command->site, Plural(undefined->size, "byte"), ByteOf(memory, undefined->offset),
                     memory.created);
 }
@@ -152,7 +161,7 @@ void Storage::Watch(CallSite since) {
   if (host_copy) {
     for (const auto& run : host_copy->stale.Within({0, size})) ranges.push_back(run.range);
   } else {
-    ranges.push_back({0, size + -size % PageWatch::PageSize()});
+    ranges.push_back({0, PageWatch::WholePages(size)});
   }
   const char* base = host_copy ? host_copy->host() : data();
   const auto receiver = [reporter = reporter_, owner = owner, svm = is_svm(), base, since](PageWatch::Touch touch) {
@@ -175,7 +184,7 @@ void Storage::Watch(CallSite since) {
                        byte, since);
     }
   };
-  for (const Range range : Unmapped(ranges)) {
+  for (const Range range : Unmapped(ranges, true)) {
     if (watches_.size() < kMaxWatches) watches_.emplace_back(base + range.offset, range.size, receiver);
   }
 }

@@ -71,7 +71,7 @@ class Storage {
 
  private:
   void PrepareSvm(Range range);
-  std::vector<Range> Unmapped(const std::vector<Range>& ranges) const;
+  std::vector<Range> Unmapped(const std::vector<Range>& ranges, bool or_revoked) const;
 
   std::shared_ptr<Reporter> reporter_;
   std::vector<DevicePtr> resident_;

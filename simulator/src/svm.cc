@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "endpoint.h"
-#include "event.h"
+#include "enqueue.h"
 #include "handlers.h"
 #include "mapping.h"
 #include "notifier.h"

@@ -61,6 +61,20 @@ TEST_F(Watching, TheOwnStackIsNeverWatched) {
   EXPECT_FALSE(watch.touch());
 }
 
+TEST_F(Watching, ALaterHandlerGetsOnlyTheOtherFaults) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto program = [&] {
+    const PageWatch first(pages, page);
+    std::signal(SIGSEGV, [](int) { _exit(7); });
+    const PageWatch second(pages + page, page);
+    Load(pages + page);
+    std::fputs("went on", stderr);
+    mprotect(pages + 2 * page, page, PROT_NONE);
+    Load(pages + 2 * page);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(7), "went on");
+}
+
 TEST_F(Watching, AnotherFaultStillEndsTheProgram) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const PageWatch watch(pages, page);

@@ -77,6 +77,15 @@ static void work_in_exit_handler(int unused) {
   atexit(at_exit);
 }
 
+/* The handler is older than all of the driver's, so it runs after them. */
+static int wait_in_early_exit_handler(void) {
+  atexit(at_exit);
+  open_device();
+  kept = buffer_of(4);
+  launch(build(INCREMENT), kept);
+  return 0;
+}
+
 static int fatal_signal;
 static void* kill_soon(void* unused) {
   usleep(300000);
@@ -123,6 +132,7 @@ static int large(size_t mebibytes, int rounds) {
 int main(int argc, char** argv) {
   static const struct named_case cases[] = {CASE(fork_after_use), CASE(close_descriptors), CASE(bytes_never_set),
                                             CASE(work_in_exit_handler)};
+  if (argc == 2 && strcmp(argv[1], "wait_at_exit") == 0) return wait_in_early_exit_handler();
   if (argc == 3 && strcmp(argv[1], "workers") == 0) return fork_workers(atoi(argv[2]));
   if (argc == 3 && strcmp(argv[1], "die") == 0) return die_in_call(atoi(argv[2]));
   if (argc == 4 && strcmp(argv[1], "large") == 0) return large(atoi(argv[2]), atoi(argv[3]));

@@ -56,6 +56,12 @@ TEST_F(Simulated, AKernelThatCountsOnZerosGetsPoison) {
   ExpectSilentPass({Built("hazards"), "new_buffer_assumed_zero", "fixed"});
 }
 
+TEST_F(Simulated, AnExitHandlerGetsTheResultOfAPendingKernel) {
+  const Outcome outcome = Launch({"sim"}, {Built("processes"), "wait_at_exit"}, {"POCL_KERNEL_CACHE=0"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.out + outcome.err, "5\n");
+}
+
 class OtherPeoplesSimulated : public OtherPeoples {
  protected:
   // The trace that the simulator leaves must replay, too.

@@ -143,6 +143,35 @@ std::string AskVendor(Host& host) {
   return list.data();
 }
 
+TEST_F(RareDriver, AUserEventCountsAsSetThoughTheTraceEndedBeforeThatCallReturned) {
+  struct Slow : StubBackend {
+    cl_int SetUserEventStatus(cl_event /*event*/, cl_int /*status*/) override {
+      set.set_value();
+      closed.get_future().wait();
+      return CL_SUCCESS;
+    }
+    cl_int WaitForEvents(cl_uint /*count*/, const cl_event* /*events*/) override {
+      set.get_future().wait();
+      return CL_SUCCESS;
+    }
+    std::promise<void> set;
+    std::promise<void> closed;
+  } driver;
+  const auto program = [](Host& host, const std::function<void()>& end) {
+    cl_event gate = host.UserEvent();
+    const std::jthread setter([&] { host.api.SetUserEventStatus(gate, CL_COMPLETE); });
+    host.See(host.api.WaitForEvents(1, &gate));
+    end();
+  };
+  Recorder recorder(driver, path());
+  Host host(recorder);
+  program(host, [&] {
+    recorder.Close();
+    driver.closed.set_value();
+  });
+  ExpectReplays([&](Host& again) { program(again, [] {}); }, {CL_SUCCESS});
+}
+
 TEST_F(RareDriver, FunctionsOutsideTheTableAreHiddenWithTheirExtensions) {
   Vendor driver;
   const auto program = [](Host& host) { EXPECT_EQ(AskVendor(host), "cl_khr_fp64 cl_khr_gl_event"); };

@@ -180,6 +180,7 @@ TEST_F(ClinfoOfSeveral, TakesTheOnlyGpuWithItsPlatform) { EXPECT_EQ(Read(With("C
 TEST_F(ClinfoOfSeveral, PicksByNumberOrByPartOfTheName) {
   EXPECT_EQ(Read(With("GPU"), "2"), h200);
   EXPECT_EQ(Read(With("GPU"), "h2"), h200);
+  EXPECT_EQ(Read(With("CPU"), "cpu").name, "NVIDIA 3050");
   EXPECT_EQ(Read(With("GPU"), "3050").other.Text(CL_PLATFORM_VERSION), "OpenCL 3.0 CUDA other");
 }
 

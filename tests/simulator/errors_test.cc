@@ -11,8 +11,6 @@
 namespace cltape::test {
 namespace {
 
-using testing::HasSubstr;
-
 struct Change {
   template <typename T>
   Change(Param param, T value) : param(param), word(Call(Function::kFinish, value).At(0)) {}

@@ -1,6 +1,7 @@
 // Each hazard, beside its cure.
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <functional>
 
 #include "simulator/simulated_host.h"
@@ -75,6 +76,15 @@ TEST(UnmappedAccess, CoarseSvmNeedsAMap) {
   });
 }
 
+TEST(UnmappedAccess, CoarseSvmEndsWithTheEnqueueOfItsUnmap) {
+  ExpectHazard(HazardKind::kUnmappedAccess, "svm#1, .* after .*clEnqueueSVMUnmap", [](SimulatedHost& host, bool cured) {
+    int* svm = host.Svm();
+    host.api.EnqueueSVMMap(host.queue, CL_TRUE, CL_MAP_WRITE, svm, kBytes, 0, nullptr, nullptr);
+    if (!cured) host.api.EnqueueSVMUnmap(host.queue, svm, 0, nullptr, nullptr);
+    Peek(svm);
+  });
+}
+
 TEST(UnmappedAccess, AMappedPointerEndsWithItsUnmap) {
   ExpectHazard(HazardKind::kUnmappedAccess, "clEnqueueMapBuffer.* buffer#1, after .*clEnqueueUnmapMemObject",
                [](SimulatedHost& host, bool cured) {
@@ -119,8 +129,56 @@ TEST(MissingWait, ASmallReadThatNobodyWaitedForShowsAtTheEnd) {
   });
 }
 
+TEST(MissingWait, ASmallTargetThatTheHostChanges) {
+  ExpectHazard(HazardKind::kMissingWait, "changed or freed the memory that the non-blocking .*clEnqueueReadBuffer",
+               [](SimulatedHost& host, bool cured) {
+                 Ints memory(kCount);
+                 host.api.EnqueueReadBuffer(host.queue, host.Filled(1), cured ? CL_TRUE : CL_FALSE, 0, kBytes,
+                                            memory.data(), 0, nullptr, nullptr);
+                 ++memory[7];
+                 host.api.Finish(host.queue);
+               });
+}
+
+TEST(MissingWait, AMapOfAnyKind) {
+  const auto memory = ZeroedPages();
+  for (const cl_mem_flags flags : {CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR}) {
+    ExpectHazard(HazardKind::kMissingWait, "used byte 0 .*clEnqueueMapBuffer", [&](SimulatedHost& host, bool cured) {
+      const size_t size = flags == CL_MEM_USE_HOST_PTR ? kPagesBytes : 4;
+      void* mapped = host.api.EnqueueMapBuffer(host.queue, host.Buffer(flags, memory.get(), size), CL_FALSE,
+                                               CL_MAP_READ, 0, size, 0, nullptr, nullptr, nullptr);
+      if (cured) host.api.Finish(host.queue);
+      Peek(static_cast<int*>(mapped));
+      host.api.Finish(host.queue);
+    });
+  }
+  ExpectHazard(HazardKind::kMissingWait, "used byte 0 .*clEnqueueMapImage", [&](SimulatedHost& host, bool cured) {
+    cl_mem image = host.Image({CL_MEM_OBJECT_IMAGE2D, 4, 4}, CL_MEM_COPY_HOST_PTR, memory.get());
+    const Sizes whole = {4, 4, 1};
+    size_t row = 0;
+    Peek(static_cast<int*>(host.api.EnqueueMapImage(host.queue, image, cured ? CL_TRUE : CL_FALSE, CL_MAP_READ,
+                                                    kZero.data(), whole.data(), &row, nullptr, 0, nullptr, nullptr,
+                                                    nullptr)));
+    host.api.Finish(host.queue);
+  });
+}
+
+TEST(MissingWait, IsStillNoticedAfterLaunchesOnThousandsOfBuffers) {
+  SimulatedHost host;
+  cl_kernel kernel = host.Kernel();
+  for (int i = 0; i < 9000; ++i) host.Add(kernel, host.Filled(0), 1);
+  host.api.Finish(host.queue);
+  const auto memory = ZeroedPages();
+  cl_mem buffer = host.Buffer(CL_MEM_COPY_HOST_PTR, memory.get(), kPagesBytes);
+  host.api.EnqueueReadBuffer(host.queue, buffer, CL_FALSE, 0, kPagesBytes, memory.get(), 0, nullptr, nullptr);
+  Peek(memory.get());
+  host.api.Finish(host.queue);
+  EXPECT_THAT(host.TakeHazards(), ElementsAre(HasSubstr("missing-wait")));
+}
+
 TEST(ChangedSource, ASourceMustStayUntilTheWait) {
-  ExpectHazard(HazardKind::kChangedSource, "clEnqueueWriteBuffer\\) sends to buffer#1, before that ran in .*clFinish",
+  ExpectHazard(HazardKind::kChangedSource,
+               "clEnqueueWriteBuffer\\) sends to buffer#1, before that was over in .*clFinish",
                [](SimulatedHost& host, bool cured) {
                  Ints memory(kCount, 1);
                  host.api.EnqueueWriteBuffer(host.queue, host.Buffer(), cured ? CL_TRUE : CL_FALSE, 0, kBytes,
@@ -128,6 +186,18 @@ TEST(ChangedSource, ASourceMustStayUntilTheWait) {
                  memory[7] = 2;
                  host.api.Finish(host.queue);
                });
+}
+
+TEST(ChangedSource, IsFoundAlsoWhereTheWriteRanEarly) {
+  for (uint64_t seed = 1; seed < 40; ++seed) {
+    SimulatedHost host({Portable()}, {.seed = seed});
+    Ints memory(kCount, 1);
+    host.api.EnqueueWriteBuffer(host.queue, host.Buffer(), CL_FALSE, 0, kBytes, memory.data(), 0, nullptr, nullptr);
+    for (int i = 0; i < 8; ++i) host.api.EnqueueBarrier(host.queue);
+    memory[7] = 2;
+    host.api.Finish(host.queue);
+    EXPECT_THAT(host.TakeHazards(), ElementsAre(HasSubstr("changed-source"))) << seed;
+  }
 }
 
 TEST(ChangedSource, ASourceIsFreeWhileAUserEventHoldsItsWriteBack) {
@@ -209,7 +279,7 @@ TEST(UndefinedRead, WhatAKernelLeftOutStaysUndefinedThroughACopy) {
 }
 
 TEST(UndefinedRead, AConstArgumentThatNothingHasWritten) {
-  ExpectHazard(HazardKind::kUndefinedRead, "\"copy\" .* reads argument 0, buffer#1",
+  ExpectHazard(HazardKind::kUndefinedRead, "\"copy\" .* takes argument 0, buffer#1 as input",
                [](SimulatedHost& host, bool cured) {
                  cl_mem from = cured ? host.Filled(1) : host.Buffer();
                  cl_mem to = host.Buffer();
@@ -265,6 +335,20 @@ TEST(Race, AnOutOfOrderQueueNeedsABarrierThoughTheResultIsRight) {
   });
 }
 
+TEST(Race, IsFoundInAnyRoundBetweenBarriers) {
+  ExpectHazard(HazardKind::kRace, "byte 4 of buffer#1", [](SimulatedHost& host, bool cured) {
+    cl_mem buffer = host.Buffer();
+    cl_command_queue queue = host.Queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    for (int round = 0; round < 5; ++round) {
+      for (const size_t at : {0, 4, 8, round == 3 && !cured ? 4 : 12}) {
+        host.api.EnqueueFillBuffer(queue, buffer, &round, 4, (at + 4 * round + 4) % 16, 4, 0, nullptr, nullptr);
+      }
+      host.api.EnqueueBarrier(queue);
+    }
+    host.api.Finish(queue);
+  });
+}
+
 TEST(Race, KernelsMayWriteDifferentBytesOfOneBuffer) {
   ExpectHazard(HazardKind::kRace, "byte 28 of buffer#1", [](SimulatedHost& host, bool cured) {
     cl_mem buffer = host.Filled(0);
@@ -275,6 +359,17 @@ TEST(Race, KernelsMayWriteDifferentBytesOfOneBuffer) {
                                 nullptr);
     host.api.Finish(other);
   });
+}
+
+TEST(Race, AKernelIsTakenToReadAReadOnlyBuffer) {
+  ExpectHazard(HazardKind::kRace, "may read and .* writes byte 0 of buffer#1.*sub-buffer",
+               [](SimulatedHost& host, bool cured) {
+                 cl_mem buffer = host.Buffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, Ints(kCount).data());
+                 cl_command_queue other = cured ? host.queue : host.Queue();
+                 host.Add(host.Kernel(), buffer, 0, other);
+                 host.Write(buffer, Ints(kCount));
+                 host.api.Finish(other);
+               });
 }
 
 TEST(Race, TwoReadsIntoOneHostArray) {
@@ -353,6 +448,22 @@ TEST(DeviceLimit, AWorkGroupThatIsTooLarge) {
                });
 }
 
+TEST(DeviceLimit, AKernelCanHaveALowerLimitThanItsDevice) {
+  DeviceProfile profile = Portable();
+  profile.kernel_work_group_size = 32;
+  ExpectHazard(
+      HazardKind::kDeviceLimit, "is 64, and the device allows 32 for it",
+      [](SimulatedHost& host, bool cured) {
+        cl_kernel kernel = host.Kernel();
+        host.Add(kernel, host.Filled(0), 1);
+        size_t size = kCount;
+        if (cured)
+          host.api.GetKernelWorkGroupInfo(kernel, host.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size, nullptr);
+        host.api.EnqueueNDRangeKernel(host.queue, kernel, 1, nullptr, &kCount, &size, 0, nullptr, nullptr);
+      },
+      profile);
+}
+
 TEST(DeviceLimit, ASubBufferThatIsNotAligned) {
   ExpectHazard(HazardKind::kDeviceLimit, "CL_MISALIGNED_SUB_BUFFER_OFFSET.* byte 128, .* 256 bytes",
                [](SimulatedHost& host, bool cured) {
@@ -392,6 +503,27 @@ TEST(OutOfBounds, AWriteIntoTheRestOfASubBuffersParent) {
                });
 }
 
+TEST(OutOfBounds, TheHostWritesPastAMap) {
+  ExpectHazard(HazardKind::kOutOfBounds, "past the 256 bytes of buffer#1", [](SimulatedHost& host, bool cured) {
+    cl_mem buffer = host.Filled(0);
+    int* mapped = host.Map(buffer, CL_MAP_WRITE);
+    mapped[cured ? kCount - 1 : kCount] = 0;
+    host.Unmap(buffer, mapped);
+    host.api.Finish(host.queue);
+  });
+}
+
+TEST(KernelFault, ACrashNamesTheKernel) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto crash = [] {
+    SimulatedHost host;
+    host.gpu.DefineKernel("crash", [] { std::raise(SIGSEGV); });
+    host.Launch(host.Kernel("kernel void crash() {}", "crash"), 1);
+    host.api.Finish(host.queue);
+  };
+  EXPECT_DEATH(crash(), "crashed while kernel \"crash\" ran");
+}
+
 TEST(ReadOnlyWrite, AKernelWritesAReadOnlyBuffer) {
   ExpectHazard(HazardKind::kReadOnlyWrite, "wrote byte 28 of argument 0, buffer#1",
                [](SimulatedHost& host, bool cured) {
@@ -419,6 +551,14 @@ TEST(Hazards, OneInALoopStandsOnceAndManyOfAKindAreCut) {
   const std::vector<std::string> more = host.TakeHazards();
   ASSERT_EQ(more.size(), 19U);
   EXPECT_THAT(more.back(), HasSubstr("No more of this kind"));
+}
+
+TEST(Hazards, AReceiverThatThrowsBreaksNothing) {
+  BasicSimulator gpu({Portable()}, {.on_hazard = [](const Hazard& hazard) { throw HazardError(hazard.message); }});
+  Host host(gpu);
+  host.Read(host.Buffer());
+  EXPECT_EQ(host.Read(host.Filled(1)), Ints(kCount, 1));
+  EXPECT_EQ(gpu.hazards().size(), 1U);
 }
 
 TEST(Hazards, AKindIsFoundByItsName) {

@@ -140,6 +140,7 @@ TEST_F(KernelObject, WithNeitherDefinitionNorDriverTheLaunchSaysWhatToDo) {
   cl_kernel kernel = Kernel(Built(kAdd));
   EXPECT_THAT(ErrorOutputOf([&] { EXPECT_EQ(Launch(kernel, 1, 1, Buffer({0}), 1), CL_INVALID_OPERATION); }),
               AllOf(HasSubstr("DefineKernel"), HasSubstr("install PoCL"), HasSubstr("none is wanted")));
+  EXPECT_THAT([&] { api.Verify(); }, testing::ThrowsMessage<Error>(HasSubstr("a kernel could not run")));
   EXPECT_THAT(Hazards(), ElementsAre());
 }
 
@@ -165,6 +166,7 @@ TEST_F(KernelObject, ADefinitionThatContradictsTheSourceIsExplained) {
   };
   api.DefineKernel("k", [](std::span<int>) {});
   EXPECT_THAT(complaint(), HasSubstr("it takes 1 argument, and the source has 2"));
+  EXPECT_THROW(api.Verify(), Error);
   api.DefineKernel("k", [](std::span<int>, double) {});
   EXPECT_THAT(complaint(), HasSubstr("a value of 8 bytes, and the source's \"int n\" is a value of 4 bytes"));
 }

@@ -56,6 +56,18 @@ TEST_F(SimulatedMemory, PinnedMemoryIsTheSourceAndTargetOfTransfers) {
   api.Finish(queue);
 }
 
+TEST_F(SimulatedMemory, AHostPtrCanBeAConstantTable) {
+  static constexpr std::array<int, kCount> kTable = {7};
+  EXPECT_EQ(*Map(Buffer(CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, const_cast<int*>(kTable.data())), CL_MAP_READ), 7);
+}
+
+TEST_F(SimulatedMemory, AKernelThatCastsConstAwayDefinesWhatItWrites) {
+  gpu.DefineKernel("add", [](std::span<const int> a, int n) { std::fill_n(const_cast<int*>(a.data()), a.size(), n); });
+  cl_mem buffer = Buffer();
+  Add(Kernel(), buffer, 7);
+  EXPECT_EQ(Read(buffer), Ints(kCount, 7));
+}
+
 TEST(DeviceMemory, RunsOutAtTheFirstUseAndComesBackWithARelease) {
   DeviceProfile profile = Portable();
   profile.global_mem_size = profile.max_mem_alloc_size = size_t{1} << 30;
@@ -78,8 +90,11 @@ TEST(DeviceMemory, TakesNoHostMemoryUntilItIsTouched) {
   const long before = peak_kib();
   cl_mem huge = host.Buffer(0, nullptr, size_t{8} << 30);
   host.Fill(huge, 1);
-  host.Add(host.Kernel(), huge, 1);
-  EXPECT_EQ(host.Read(huge), Ints(kCount, 2));
+  cl_event* done = host.NewEvent();
+  host.Add(host.Kernel(), huge, 1, host.queue, done);
+  cl_command_queue other = host.Queue();
+  host.api.EnqueueWaitForEvents(other, 1, done);
+  EXPECT_EQ(host.Read(huge, other), Ints(kCount, 2));
   EXPECT_LT(peak_kib() - before, 256 << 10);
 }
 

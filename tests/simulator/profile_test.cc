@@ -50,10 +50,11 @@ TEST(Profile, AProfileMadeOfItsAnswersGivesTheSameAnswers) {
 }
 
 TEST(Profile, FindTellsAWrongNameFromAMissingFile) {
-  EXPECT_EQ(DeviceProfile::Find("mali-g610").version, 21);
-  EXPECT_THAT([] { DeviceProfile::Find("mali"); }, ThrowsMessage<Error>(HasSubstr("mali-g610, nvidia-h200")));
-  EXPECT_THAT([] { DeviceProfile::Find("mali.txt"); }, ThrowsMessage<FileError>(HasSubstr("No such file")));
-  EXPECT_THAT([] { DeviceProfile::Find("portable", "2"); }, ThrowsMessage<Error>(HasSubstr("nothing to pick")));
+  EXPECT_EQ(DeviceProfile::FromNameOrFile("mali-g610").version, 21);
+  EXPECT_THAT([] { DeviceProfile::FromNameOrFile("mali"); }, ThrowsMessage<Error>(HasSubstr("mali-g610, nvidia-h200")));
+  EXPECT_THAT([] { DeviceProfile::FromNameOrFile("mali.txt"); }, ThrowsMessage<FileError>(HasSubstr("No such file")));
+  EXPECT_THAT([] { DeviceProfile::FromNameOrFile("portable", "2"); },
+              ThrowsMessage<Error>(HasSubstr("nothing to pick")));
 }
 
 TEST(Profile, AnswersFollowTheVersion) {
@@ -100,6 +101,12 @@ TEST(Profile, WithoutImagesThereAreNoImageLimits) {
   }
   EXPECT_THAT(answers.Text(CL_DEVICE_EXTENSIONS), Not(HasSubstr("image")));
   EXPECT_THAT(ListedNames(answers, CL_DEVICE_OPENCL_C_FEATURES), Not(Contains(HasSubstr("image"))));
+}
+
+TEST(Profile, AnAnswerThatHasAFieldCannotBeSetBesideIt) {
+  DeviceProfile profile = DeviceProfile::Named("portable");
+  profile.other.SetNumber(CL_DEVICE_LOCAL_MEM_SIZE, 1024);
+  EXPECT_THAT([&] { profile.Describe(); }, ThrowsMessage<Error>(HasSubstr("has a field of its own")));
 }
 
 TEST(Profile, NoBufferIsLargerThanTheMemory) {

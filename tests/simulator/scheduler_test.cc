@@ -56,6 +56,14 @@ TEST_F(Scheduling, ReleasingAQueueRunsItsCommands) {
   EXPECT_THAT(added, ElementsAre(1));
 }
 
+TEST_F(Scheduling, EveryReleaseOfAQueueFlushesIt) {
+  cl_event* done = NewEvent();
+  Fill(Buffer(), 1, queue, {}, done);
+  api.RetainCommandQueue(queue);
+  api.ReleaseCommandQueue(queue);
+  EXPECT_EQ(Status(*done), CL_SUBMITTED);
+}
+
 TEST_F(Scheduling, AnErrorReachesAllThatWaitForItAndNothingElse) {
   cl_mem buffer = Filled(0);
   cl_event gate = UserEvent();

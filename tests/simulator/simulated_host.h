@@ -32,7 +32,9 @@ inline std::shared_ptr<int[]> ZeroedPages() {
 // A read that the compiler can't leave out.
 inline int Peek(const int* at) { return *static_cast<const volatile int*>(at); }
 
+// What must outlive the host, whose releases can still run commands.
 struct OwnSimulator {
+  Ints added;  // The argument of each launch of "add", in the order in which they ran.
   BasicSimulator gpu;
 };
 
@@ -40,7 +42,7 @@ struct OwnSimulator {
 class SimulatedHost : public OwnSimulator, public Host {
  public:
   explicit SimulatedHost(std::vector<DeviceProfile> profiles = {Portable()}, SimulatorOptions options = {})
-      : OwnSimulator{BasicSimulator(std::move(profiles), Quiet(std::move(options)))}, Host(gpu) {
+      : OwnSimulator{{}, BasicSimulator(std::move(profiles), Quiet(std::move(options)))}, Host(gpu) {
     gpu.DefineKernel("add", [this](NDRange range, std::span<int> a, int n) {
       for (int& element : a.first(range.GlobalSize(0))) element += n;
       added.push_back(n);
@@ -99,8 +101,6 @@ class SimulatedHost : public OwnSimulator, public Host {
   cl_int Status(cl_event event) {
     return Ask<cl_int>(&Backend::GetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
   }
-
-  Ints added;  // The argument of each launch of "add", in the order in which they ran.
 
  private:
   static SimulatorOptions Quiet(SimulatorOptions options) {

@@ -1,6 +1,9 @@
 // Handles for backends that have no driver.
 #pragma once
 
+#include "cltape/object_name.h"
+#include "cltape/opencl.h"
+
 namespace cltape {
 
 // An address that no handle in this process has had before. Like a driver's handle it starts with an
@@ -9,5 +12,8 @@ void* NewHandle();
 
 // Lets the arena take back the memory behind a handle. The address is not used again.
 void RetireHandle(void* handle);
+
+// The error for a bad handle of this kind.
+cl_int InvalidHandleError(ObjectKind kind);
 
 }  // namespace cltape

@@ -5,7 +5,7 @@
 namespace cltape {
 
 DeviceProfile DeviceProfileOf(const Settings& settings) {
-  return DeviceProfile::Find(settings.device.empty() ? "portable" : settings.device, settings.pick);
+  return DeviceProfile::FromNameOrFile(settings.device.empty() ? "portable" : settings.device, settings.pick);
 }
 
 SimulatorOptions SimulatorOptionsOf(const Settings& settings) {

@@ -1,10 +1,12 @@
 // Notices when the program touches memory that it must leave alone, by protecting its pages and handling SIGSEGV.
-// The first touch ends the watch, and the program goes on. Other faults go to the handler that was there before.
+// The first touch ends the watch, and the program goes on. Each new watch takes the signal back from a handler that
+// came later, such as a test framework's, and other faults go on to that.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace cltape {
@@ -29,9 +31,19 @@ class PageWatch {
   std::optional<Touch> touch() const;
 
   static uint64_t PageSize();
+  static uint64_t WholePages(uint64_t size) { return (size + PageSize() - 1) & -PageSize(); }
 
   // Each takes up to two of the 65,530 mappings that Linux gives a process.
   static constexpr int kMaxWatches = 16384;
+
+  // While it lives, a fault that no watch explains puts these lines on standard error. They must outlive it.
+  class LastWords {
+   public:
+    explicit LastWords(const std::string& lines);
+    LastWords(const LastWords&) = delete;
+    LastWords& operator=(const LastWords&) = delete;
+    ~LastWords();
+  };
 
   // Lets cltape's own code use a range for a while, whatever watches it.
   class Lift {

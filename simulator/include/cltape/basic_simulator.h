@@ -48,8 +48,8 @@ struct SimulatorOptions {
   // Opens the driver for OpenCL C, when it is first needed. It throws Error if there is none.
   std::function<std::unique_ptr<Backend>()> open_kernel_driver = {};
 
-  // Gets each hazard as it is found, on any thread, and must not call the simulator. Without it, hazards go to
-  // standard error.
+  // Gets each hazard as it is found, on any thread, and must neither throw nor call the simulator. Without it,
+  // hazards go to standard error.
   std::function<void(const Hazard&)> on_hazard = {};
 };
 
@@ -86,7 +86,8 @@ class BasicSimulator : public GenericBackend {
   // kernel, so an exit handler can call it.
   void CheckUnfinished();
 
-  // Runs the commands that nobody waited for, and checks them too. Throws HazardError if there is any hazard.
+  // Runs the commands that nobody waited for, and checks them too. Throws HazardError if there is any hazard, and
+  // otherwise Error if a kernel could not run.
   void Verify();
 
  private:

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,7 +28,7 @@ struct DeviceProfile {
   static DeviceProfile FromFile(const std::string& path, std::string_view pick = {});
 
   // A name or a file, as `cltape sim --device` takes them. Throws Error.
-  static DeviceProfile Find(const std::string& name_or_file, std::string_view pick = {});
+  static DeviceProfile FromNameOrFile(const std::string& name_or_file, std::string_view pick = {});
 
   // Throws Error, which names a limit that is missing or absurd.
   static DeviceProfile FromDescription(const DeviceDescription& description);
@@ -92,6 +93,9 @@ struct DeviceProfile {
   uint64_t profiling_timer_resolution = 1;  // In nanoseconds.
   uint32_t partition_max_sub_devices = 0;
   std::vector<cl_device_partition_property> partition_properties;
+
+  // CL_KERNEL_WORK_GROUP_SIZE of every kernel, if it is to be less than the device's. clinfo doesn't tell it.
+  std::optional<uint64_t> kernel_work_group_size;
 
   // The answers that have no field, the platform's among them. One that isn't here is 0, or empty.
   //   profile.other.SetNumber(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, 32);
