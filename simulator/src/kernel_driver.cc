@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <utility>
 
@@ -20,6 +21,19 @@ constexpr std::string_view kOclgrindFeatures =
     "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst";
 
 std::atomic<bool> process_is_exiting = false;
+
+// LLVM gives the thread that first uses it another signal stack, and AddressSanitizer then aborts when that thread
+// ends.
+class KeepSignalStack {
+ public:
+  KeepSignalStack() { sigaltstack(nullptr, &own_); }
+  KeepSignalStack(const KeepSignalStack&) = delete;
+  KeepSignalStack& operator=(const KeepSignalStack&) = delete;
+  ~KeepSignalStack() { sigaltstack(&own_, nullptr); }
+
+ private:
+  stack_t own_{};
+};
 
 struct LastCall {
   std::weak_ptr<KernelDriver> driver;
@@ -114,6 +128,7 @@ KernelDriver::KernelDriver(const SimulatorOptions& options) : is_oclgrind_(optio
 
 void KernelDriver::Open(const SimulatorOptions& options) {
   if (!options.open_kernel_driver) throw Error("this simulator was given no kernel driver");
+  const KeepSignalStack signal_stack;
   std::optional<OclgrindSettings> settings;
   if (is_oclgrind_) {
     reports_ = std::make_unique<OclgrindLog>();
@@ -203,6 +218,7 @@ std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, cons
                                                    std::string_view macros) {
   auto program = std::make_shared<DriverProgram>(shared_from_this());
   const std::lock_guard lock(mutex_);
+  const KeepSignalStack signal_stack;
   ReleaseUnused();
   const bool executable = code.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
   const bool one_step = executable && code.units.size() == 1 && code.units[0].headers.empty();

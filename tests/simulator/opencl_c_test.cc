@@ -203,6 +203,9 @@ class OpenClCImages : public testing::TestWithParam<ProgramBench::Driver> {};
 
 // Each image is 2 pixels in each direction, with gaps between its rows and slices.
 TEST_P(OpenClCImages, OfEachTypeAreReadAndWrittenWithTheirPitches) {
+#ifdef __SANITIZE_ADDRESS__
+  if (GetParam() != kPocl) GTEST_SKIP() << "Oclgrind 21.10 deletes an image through the wrong type";
+#endif
   DeviceProfile profile = DeviceProfile::Named("portable");
   profile.version = 20;  // For CL_RG.
   profile.image_pitch_alignment = profile.image_base_address_alignment = 1;
