@@ -90,9 +90,9 @@ class ArgumentWatch {
   void NoteRead(const std::vector<KernelMemory>& all) {
     const Region read = Region::Line(memory_.offset + use_.start, memory_.size - use_.start);
     storage_.CheckRaces(run_, memory_, Footprint(read), false);
-    const bool also_written = std::ranges::any_of(all, [&](const KernelMemory& other) {
-      return &other != &use_ && !other.read_only && other.memory->storage == memory_.storage;
-    });
+    // An argument that is not const counts as written, so a benchmark may run on CL_MEM_READ_ONLY garbage.
+    const bool also_written = std::ranges::any_of(
+        all, [&](const KernelMemory& other) { return !other.read_only && other.memory->storage == memory_.storage; });
     all_undefined_ = !also_written && storage_.definedness.IsUntouched(memory_.range());
   }
 

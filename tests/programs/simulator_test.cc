@@ -88,10 +88,13 @@ TEST_F(OtherPeoplesSimulated, ClinfoShowsTheFiguresOfAFile) {
   }
 }
 
-TEST_F(OtherPeoplesSimulated, Clblast) {
-  const Outcome outcome = Launch({"sim"}, {"clblast_test_xaxpy"}, {});
-  EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.out, HasSubstr("test(s) passed"));
+TEST_F(OtherPeoplesSimulated, ClblastAndClpeak) {
+  for (const auto& [program, text] : {std::pair(Words{"clblast_test_xaxpy"}, "test(s) passed"),
+                                      std::pair(Words{"clpeak", "--kernel-latency"}, "Kernel launch latency")}) {
+    const Outcome outcome = Launch({"sim"}, program, {});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.out, HasSubstr(text));
+  }
 }
 
 TEST_F(OtherPeoplesSimulated, Ffmpeg) { ExpectAsOnTheDriver(FfmpegFilters()); }
