@@ -39,9 +39,9 @@ void Check(cl_int error) {
 }
 
 // What the functions below need of OpenCL.
-class Session {
+class Setup {
  public:
-  Session(cltape::ICL12& api, const char* kernel_name) : api_(api) {
+  Setup(cltape::ICL12& api, const char* kernel_name) : api_(api) {
     cl_platform_id platform = nullptr;
     cl_device_id device = nullptr;
     Check(api.GetPlatformIDs(1, &platform, nullptr));
@@ -55,7 +55,7 @@ class Session {
     api.ReleaseProgram(program);
   }
 
-  ~Session() {
+  ~Setup() {
     api_.Finish(queue);
     for (cl_mem memory : memories_) api_.ReleaseMemObject(memory);
     api_.ReleaseKernel(kernel);
@@ -98,7 +98,7 @@ class Session {
 
 // The code under test. Unless `unmap` is set, it launches on a buffer that is still mapped, which a CPU lets pass.
 std::vector<float> Scale(cltape::ICL12& api, float factor, const std::vector<float>& data, bool unmap = true) {
-  Session cl(api, "scale");
+  Setup cl(api, "scale");
   const size_t count = data.size();
   cl_mem buffer = cl.Buffer(std::vector<float>(count));
   cl_int error = CL_SUCCESS;
@@ -116,7 +116,7 @@ std::vector<float> Scale(cltape::ICL12& api, float factor, const std::vector<flo
 void ScaleBeforeUnmap(cltape::ICL12& api) { Scale(api, 2, {1, 2, 3}, false); }
 
 std::vector<float> GroupSums(cltape::ICL12& api, const std::vector<float>& data, size_t group_size) {
-  Session cl(api, "group_sums");
+  Setup cl(api, "group_sums");
   const size_t count = data.size();
   cl_mem sums = cl.Buffer(std::vector<float>(count / group_size));
   cl.SetArguments(cl.Buffer(data), sums);
@@ -127,7 +127,7 @@ std::vector<float> GroupSums(cltape::ICL12& api, const std::vector<float>& data,
 
 // Two by two pixels to one.
 float Shrink(cltape::ICL12& api, const std::vector<float>& pixels) {
-  Session cl(api, "shrink");
+  Setup cl(api, "shrink");
   cl_sampler sampler = api.CreateSampler(cl.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR, nullptr);
   cl_mem out = cl.Image(1, {0});
   cl.SetArguments(cl.Image(2, pixels), sampler, out);
