@@ -78,6 +78,10 @@ void HostMemory::Claim(const CommandPtr& command, bool blocking) {
     if (use.unmaps != nullptr) {
       use.unmaps->unmapped = command->site;
       Revoke(*use.unmaps);
+      sources_.Scan(use.span(), [](Range, Claimed* source) {
+        source->overwritten = true;
+        return false;
+      });
       if (use.unmaps->storage->kind == Storage::Kind::kCoarseSvm) use.unmaps->storage->Watch(command->site);
       if (!use.unmaps->writable()) continue;
     }

@@ -47,7 +47,7 @@ class HostMemory {
     std::optional<uint64_t> hash;
     uint64_t epoch = 0;
     bool poisoned = false;
-    bool overwritten = false;  // By a later command.
+    bool overwritten = false;  // A later command writes it, or unmaps it.
     std::unique_ptr<PageWatch> watch;
 
     bool told() const { return watch && watch->touch(); }

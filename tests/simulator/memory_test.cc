@@ -200,6 +200,20 @@ TEST_F(SimulatedMemory, SvmIsFilledCopiedLaunchedOnAndWrappedInABuffer) {
   EXPECT_THAT(Ints(to, to + 3), ElementsAre(3, 6, 3));
 }
 
+TEST(CoarseSvm, ASourceThatWasUnmappedIsTheDevicesAgainInAnyOrder) {
+  for (uint64_t seed = 1; seed < 40; ++seed) {
+    SimulatedHost host({Portable()}, {.seed = seed});
+    int* svm = host.Svm();
+    cl_mem buffer = host.Buffer();
+    host.api.EnqueueSVMMap(host.queue, CL_TRUE, CL_MAP_WRITE, svm, kBytes, 0, nullptr, nullptr);
+    std::fill_n(svm, kCount, 1);
+    host.api.EnqueueWriteBuffer(host.queue, buffer, CL_FALSE, 0, kBytes, svm, 0, nullptr, nullptr);
+    host.api.EnqueueSVMUnmap(host.queue, svm, 0, nullptr, nullptr);
+    host.api.EnqueueSVMMemFill(host.queue, svm, &seed, sizeof seed, kBytes, 0, nullptr, nullptr);
+    EXPECT_EQ(host.Read(buffer), Ints(kCount, 1));
+  }
+}
+
 TEST(FineSvm, NeedsNoMap) {
   SimulatedHost host({DeviceProfile::Named("amd-radeon-vii")});
   int* svm = host.Svm(CL_MEM_SVM_FINE_GRAIN_BUFFER);
