@@ -49,7 +49,7 @@ void Initialize(const ObjectPtr& object, size_t index, const Request& request) {
   if (kind == ObjectKind::kProgram) InitializeProgram(*object, request);
   if (function == Function::kCreateUserEvent) object->Part<EventState>().status = CL_SUBMITTED;
   if (function == Function::kCreateKernelsInProgram) {
-    As<Kernel>(object)->function_name = request.subject->Part<ProgramState>().kernels[index].name;
+    As<KernelObject>(object)->function_name = request.subject->Part<ProgramState>().kernels[index].name;
   }
 }
 

@@ -27,25 +27,25 @@ std::vector<KernelSignature> BuiltInKernels(std::string_view names) {
 }
 
 // Null if the source does not show it, as when a macro makes it.
-const KernelSignature* SignatureOf(const Kernel& kernel) {
+const KernelSignature* SignatureOf(const KernelObject& kernel) {
   if (!kernel.parent) return nullptr;
   const std::vector<KernelSignature>& kernels = kernel.parent->Part<ProgramState>().kernels;
   const auto found = std::ranges::find(kernels, kernel.function_name, &KernelSignature::name);
   return found != kernels.end() ? &*found : nullptr;
 }
 
-uint64_t ArgumentCount(const Kernel& kernel) {
+uint64_t ArgumentCount(const KernelObject& kernel) {
   if (const KernelSignature* signature = SignatureOf(kernel)) return signature->parameters.size();
   return kernel.arguments.empty() ? 0 : kernel.arguments.rbegin()->first + uint64_t{1};
 }
 
-KernelParameter ParameterOf(const Kernel& kernel, uint64_t index) {
+KernelParameter ParameterOf(const KernelObject& kernel, uint64_t index) {
   const KernelSignature* signature = SignatureOf(kernel);
   if (signature != nullptr && index < signature->parameters.size()) return signature->parameters[index];
   return {.name = Format("arg{}", index), .type = "void*", .address = CL_KERNEL_ARG_ADDRESS_GLOBAL};
 }
 
-uint64_t LocalMemory(const Kernel& kernel) {
+uint64_t LocalMemory(const KernelObject& kernel) {
   uint64_t size = 0;
   for (const auto& [index, argument] : kernel.arguments) {
     const bool is_local =
@@ -138,7 +138,7 @@ Answer ProgramAnswer(const Request& request, cl_uint query) {
 }
 
 Answer KernelAnswer(const Request& request, cl_uint query) {
-  const Kernel& kernel = *As<Kernel>(request.subject);
+  const KernelObject& kernel = *As<KernelObject>(request.subject);
   const KernelParameter parameter = ParameterOf(kernel, request.record[Param::kArgIndex].number);
   switch (query) {
     case CL_KERNEL_FUNCTION_NAME:

@@ -54,10 +54,10 @@ bool FollowsWholeQueue(const CallRecord& call) {
 
 void Order(const CallRecord& call, Step& step) {
   for (const Use& use : step.uses) {
-    const Event* event = As<Event>(use.object);
+    const EventObject* event = As<EventObject>(use.object);
     if (event != nullptr && event->command) step.waits.push_back(event->command);
   }
-  const Queue* queue = As<Queue>(step.Named(call, Param::kCommandQueue));
+  const QueueObject* queue = As<QueueObject>(step.Named(call, Param::kCommandQueue));
   if (queue == nullptr) return;
   step.queue = step.Named(call, Param::kCommandQueue);
   // Taken on entry: a command that another thread is still enqueuing may land before or after this one.
@@ -70,7 +70,7 @@ void Order(const CallRecord& call, Step& step) {
 
 void Enqueue(const CallRecord& call, Step& step) {
   step.command = Command::Enqueued(call.number, step.implied, step.waits);
-  Queue* queue = As<Queue>(step.queue);
+  QueueObject* queue = As<QueueObject>(step.queue);
   if (queue == nullptr) return;
   std::vector<CommandPtr>& last = queue->last;
   if (!queue->out_of_order || FollowsWholeQueue(call)) {
@@ -107,7 +107,7 @@ std::vector<ObjectPtr> ObjectsAt(const Step& step, int position) {
   return objects;
 }
 
-void UpdateKernel(const CallRecord& call, const Step& step, Kernel& kernel) {
+void UpdateKernel(const CallRecord& call, const Step& step, KernelObject& kernel) {
   const FunctionInfo& info = call.info();
   if (info.Has(Param::kArgValue)) {
     KernelArgument& argument = kernel.arguments[static_cast<uint32_t>(call[Param::kArgIndex].number)];
@@ -158,13 +158,13 @@ void Initialize(const ObjectPtr& object, const CallRecord& call, const Step& ste
   object->properties = call[Param::kProperties];
   if (auto* memory = As<Memory>(object)) {
     DescribeMemory(*memory, call);
-  } else if (auto* queue = As<Queue>(object)) {
+  } else if (auto* queue = As<QueueObject>(object)) {
     queue->out_of_order = (QueueProperties(object->properties) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-  } else if (auto* event = As<Event>(object)) {
+  } else if (auto* event = As<EventObject>(object)) {
     event->command = call.function == Function::kCreateUserEvent ? Command::UserEvent(call.number) : step.command;
-  } else if (auto* kernel = As<Kernel>(object)) {
+  } else if (auto* kernel = As<KernelObject>(object)) {
     kernel->function_name = call[Param::kKernelName].bytes;
-    if (const Kernel* original = As<Kernel>(step.Named(call, Param::kKernel))) {
+    if (const KernelObject* original = As<KernelObject>(step.Named(call, Param::kKernel))) {
       kernel->function_name = original->function_name;
       kernel->arguments = original->arguments;
       kernel->indirect = original->indirect;
@@ -225,7 +225,7 @@ Step Model::Begin(const CallRecord& call) const {
     const Mapping* mapping = memory != nullptr ? memory->MappingAt(unmapped) : nullptr;
     if (mapping != nullptr && mapping->writable()) use.access = Access::kWrites;
   }
-  if (const Kernel* kernel = As<Kernel>(step.Named(call, Param::kKernel))) {
+  if (const KernelObject* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) {
     for (const auto& [index, argument] : kernel->arguments) AddKernelUses(argument.objects, step);
     AddKernelUses(kernel->indirect, step);
   }
@@ -259,8 +259,8 @@ void Model::Apply(const CallRecord& call, Step& step) {
     }
   }
   if (category != Category::kSetting) return;
-  if (auto* kernel = As<Kernel>(step.Named(call, Param::kKernel))) UpdateKernel(call, step, *kernel);
-  auto* queue = As<Queue>(step.Named(call, Param::kCommandQueue));
+  if (auto* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) UpdateKernel(call, step, *kernel);
+  auto* queue = As<QueueObject>(step.Named(call, Param::kCommandQueue));
   if (queue != nullptr && (call[Param::kProperties].number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     queue->out_of_order = call[Param::kEnable].number != 0;
   }
@@ -289,8 +289,8 @@ std::vector<CommandPtr> Model::Learn(const CallRecord& call, const Step& step) {
     if (step.command) Command::Complete(step.command, newly);
     return newly;
   }
-  const Event* event =
-      call.info().category != Category::kCommand ? As<Event>(step.Named(call, Param::kEvent)) : nullptr;
+  const EventObject* event =
+      call.info().category != Category::kCommand ? As<EventObject>(step.Named(call, Param::kEvent)) : nullptr;
   if (event == nullptr || !event->command) return newly;
   std::optional<cl_int> status = PolledStatus(call);
   if (call.function == Function::kSetUserEventStatus)

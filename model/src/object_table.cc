@@ -81,7 +81,7 @@ void ObjectTable::Bury(const ObjectPtr& object) {
 }
 
 std::string ObjectTable::Label(ObjectName name) const {
-  const Kernel* kernel = As<Kernel>(Find(name));
+  const KernelObject* kernel = As<KernelObject>(Find(name));
   if (kernel == nullptr || kernel->function_name.empty()) return ToString(name);
   return ToString(name) + ' ' + Quote(kernel->function_name);
 }

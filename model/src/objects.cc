@@ -59,11 +59,11 @@ ObjectPtr NewObject(ObjectName name, Object::Origin origin) {
   if (IsMemory(name.kind)) {
     object = std::make_shared<Memory>();
   } else if (name.kind == ObjectKind::kKernel) {
-    object = std::make_shared<Kernel>();
+    object = std::make_shared<KernelObject>();
   } else if (name.kind == ObjectKind::kQueue) {
-    object = std::make_shared<Queue>();
+    object = std::make_shared<QueueObject>();
   } else if (name.kind == ObjectKind::kEvent) {
-    object = std::make_shared<Event>();
+    object = std::make_shared<EventObject>();
   } else {
     object = std::make_shared<Object>();
   }
@@ -101,9 +101,9 @@ void Describe(Object& object, const Description& description) {
   if (IsMemory(object.name.kind)) {
     DescribeMemory(static_cast<Memory&>(object), description);
   } else if (object.name.kind == ObjectKind::kKernel) {
-    static_cast<Kernel&>(object).function_name = description[CL_KERNEL_FUNCTION_NAME].bytes;
+    static_cast<KernelObject&>(object).function_name = description[CL_KERNEL_FUNCTION_NAME].bytes;
   } else if (object.name.kind == ObjectKind::kQueue) {
-    static_cast<Queue&>(object).out_of_order =
+    static_cast<QueueObject&>(object).out_of_order =
         (description[CL_QUEUE_PROPERTIES].number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   }
 }

@@ -65,7 +65,7 @@ void CallbackPlayer::CollectFired(Script& script) {
 
 bool CallbackPlayer::CanRun(const Registration& registration, const Firing& firing) {
   if (IsDestructor(registration.call.function)) return !registration.subject->alive();
-  const Event* event = As<Event>(registration.subject);
+  const EventObject* event = As<EventObject>(registration.subject);
   const CommandPtr& command = event != nullptr ? event->command : registration.step.command;
   return !command || !command->gated() || firing.begin.status >= CL_SUBMITTED;
 }

@@ -194,7 +194,7 @@ Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts) {
     if (info.category != Category::kRetain && info.category != Category::kRelease)
       hasher.Add(HistoryOf(*subject).state);
   }
-  if (const Kernel* kernel = As<Kernel>(subject); kernel != nullptr && query == CL_KERNEL_LOCAL_MEM_SIZE) {
+  if (const KernelObject* kernel = As<KernelObject>(subject); kernel != nullptr && query == CL_KERNEL_LOCAL_MEM_SIZE) {
     for (const auto& [index, argument] : kernel->arguments) {
       if (argument.value.null()) hasher.Add(index).Add(argument.size);
     }
@@ -211,7 +211,7 @@ Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts) {
 Object* LaneQueue(const CallRecord& call, const Step& step) {
   if (call.function != Function::kWaitForEvents) return step.queue.get();
   for (const Use& use : step.uses) {
-    if (As<Queue>(use.object->parent) != nullptr) return use.object->parent.get();
+    if (As<QueueObject>(use.object->parent) != nullptr) return use.object->parent.get();
   }
   return nullptr;
 }

@@ -56,7 +56,7 @@ Lookup::Answer Lookup::Next(const Series& series, const CallRecord& call, const 
   Cursor cursor = kept;
   const auto has_more = [&] { return cursor.used < runs[cursor.run].count || cursor.run + 1 < runs.size(); };
 
-  const Event* event = As<Event>(step.Named(call, Param::kEvent));
+  const EventObject* event = As<EventObject>(step.Named(call, Param::kEvent));
   const bool polls =
       event != nullptr && event->command && (IsStatusPoll(call) || call.function == Function::kGetEventProfilingInfo);
   const bool waits_for_end = polls && !ShowsEnd(runs.back().answer->call);

@@ -82,7 +82,7 @@ std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& st
   std::vector<CommandPtr> known;
   std::vector<CommandPtr> newly;
   if (call.function == Function::kSetEventCallback) {
-    const Event* event = As<Event>(step.Named(call, Param::kEvent));
+    const EventObject* event = As<EventObject>(step.Named(call, Param::kEvent));
     if (event != nullptr && event->command && status < 0) Command::Fail(event->command, newly);
     if (event != nullptr && event->command && status == CL_COMPLETE) known = {event->command};
   } else if (call.function == Function::kEnqueueSVMFree) {

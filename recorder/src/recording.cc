@@ -49,7 +49,7 @@ std::optional<uint64_t> TimeOf(const FunctionInfo& info) {
 // The event's commands may start, and their callbacks run, before the driver returns.
 std::vector<CommandPtr> SetUserEventEarly(const CallRecord& record, const Step& step) {
   std::vector<CommandPtr> newly;
-  const Event* event = As<Event>(step.Named(record, Param::kEvent));
+  const EventObject* event = As<EventObject>(step.Named(record, Param::kEvent));
   if (event == nullptr || event->parent || !event->command) return newly;
   const auto status = static_cast<cl_int>(record[Param::kExecutionStatus].number);
   if (status == CL_COMPLETE) Command::Complete(event->command, newly);

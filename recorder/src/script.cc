@@ -90,7 +90,7 @@ void Script::Read(TracedCall& call, const Record& record) {
   recorded->script = this;
   recorded->thread = record.thread;
   recorded->keys = KeysOf(recorded->call, step);
-  recorded->in_order = As<Queue>(step.queue) != nullptr && !As<Queue>(step.queue)->out_of_order;
+  recorded->in_order = As<QueueObject>(step.queue) != nullptr && !As<QueueObject>(step.queue)->out_of_order;
   recorded->in_lane = queue != nullptr;
   if (lane != nullptr) recorded->lane_before = lane->tip;
   if (queue != nullptr) recorded->shares_queue = HistoryOf(*queue).shared;
@@ -140,13 +140,13 @@ void Script::ReadLookup(const TracedCall& call, Step& step, uint32_t thread) {
 }
 
 void Script::DescribeUses(RecordedCall& recorded, const Step& step) const {
-  const Queue* queue = As<Queue>(step.queue);
+  const QueueObject* queue = As<QueueObject>(step.queue);
   recorded.uses.reserve(step.uses.size());
   for (const Use& use : step.uses) {
     const History& content = ContentHistory(use);
     RecordedUse& described = recorded.uses.emplace_back(RecordedUse{
         use.object->name, use.object->name, HistoryOf(*use.object).birth, content.state, use.access, use.position});
-    if (const Kernel* kernel = As<Kernel>(use.object)) recorded.kernel_name = kernel->function_name;
+    if (const KernelObject* kernel = As<KernelObject>(use.object)) recorded.kernel_name = kernel->function_name;
     Memory* memory = As<Memory>(use.object);
     if (memory == nullptr || use.access == Access::kNames) continue;
     described.root = memory->root().name;

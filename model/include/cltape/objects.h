@@ -77,19 +77,19 @@ struct KernelArgument {
   std::vector<ObjectPtr> objects;  // Those that the value names.
 };
 
-struct Kernel : Object {
+struct KernelObject : Object {
   std::string function_name;
   std::map<uint32_t, KernelArgument> arguments;
   std::vector<ObjectPtr> indirect;  // CL_KERNEL_EXEC_INFO_SVM_PTRS
 };
 
-struct Queue : Object {
+struct QueueObject : Object {
   bool out_of_order = false;
   std::vector<CommandPtr> last;  // Every command is one of these, or is ordered before one.
   CommandPtr barrier;            // Of an out-of-order queue.
 };
 
-struct Event : Object {
+struct EventObject : Object {
   CommandPtr command;
 };
 
@@ -98,10 +98,10 @@ template <typename T>
 T* As(const ObjectPtr& object) {
   if (!object) return nullptr;
   const ObjectKind kind = object->name.kind;
-  const bool is = std::is_same_v<T, Memory>   ? IsMemory(kind)
-                  : std::is_same_v<T, Kernel> ? kind == ObjectKind::kKernel
-                  : std::is_same_v<T, Queue>  ? kind == ObjectKind::kQueue
-                                              : kind == ObjectKind::kEvent;
+  const bool is = std::is_same_v<T, Memory>         ? IsMemory(kind)
+                  : std::is_same_v<T, KernelObject> ? kind == ObjectKind::kKernel
+                  : std::is_same_v<T, QueueObject>  ? kind == ObjectKind::kQueue
+                                                    : kind == ObjectKind::kEvent;
   return is ? static_cast<T*>(object.get()) : nullptr;
 }
 
