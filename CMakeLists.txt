@@ -15,6 +15,7 @@ add_subdirectory(backends)
 add_subdirectory(recorder)
 add_subdirectory(simulator)
 add_subdirectory(dropin)
+add_subdirectory(testkit)
 add_subdirectory(cli)
 
 if(PROJECT_IS_TOP_LEVEL OR CLTAPE_BUILD_TESTS)

@@ -1,0 +1,1 @@
+cltape_test(testkit USES cltape::testkit cltape::opencl)
