@@ -27,6 +27,7 @@
 #include "cltape/handles.h"
 #include "cltape/interfaces.h"
 #include "cltape/layer.h"
+#include "cltape/leak_checker.h"
 #include "cltape/logger.h"
 #include "cltape/real_backend.h"
 #include "cltape/recorder.h"
