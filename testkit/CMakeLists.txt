@@ -1,5 +1,4 @@
-# cltape::testkit: MockBackend and the fixtures. It is the only library that needs GoogleTest, and is built only
-# for a target that links it.
+# cltape::testkit: the only library that needs GoogleTest. It is built only for a target that links it.
 cltape_library(testkit USES cltape::cltape)
 add_library(cltape::testkit ALIAS cltape_testkit)
 set_target_properties(cltape_testkit PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -1,4 +1,4 @@
-// cltape for GoogleTest: all of <cltape/cltape.h>, a mock, and fixtures. Link cltape::testkit.
+// cltape for GoogleTest: all of <cltape/cltape.h>, and matchers. Link cltape::testkit.
 //
 //   EXPECT_THAT(api.Finish(queue), cltape::IsSuccess());
 #pragma once
