@@ -124,11 +124,11 @@ class LeakChecker::Impl {
       }
       const Holding* holding = object ? object->FindPart<Holding>() : nullptr;
       if (holding == nullptr || object->origin != Object::Origin::kCreated || holding->count > 0) continue;
-      return Leak{LeakKind::kDoubleRelease, object->name,
-                  Format("leak: {} was released once too often; call {} ({}) came after call {} had dropped the last "
-                         "reference, and call {} made it: {}",
-                         model_.Label(object->name), call.number, call.info().name, holding->last_release,
-                         holding->first.number, FormatEntry(holding->first, label_))};
+      return Leak{
+          LeakKind::kDoubleRelease, object->name,
+          Format("leak: {} was released once too often; call {} ({}) came after call {} had dropped the last "
+                 "reference, and {}",
+                 model_.Label(object->name), call.number, call.info().name, holding->last_release, MadeBy(*holding))};
     }
     return std::nullopt;
   }
@@ -184,27 +184,26 @@ class LeakChecker::Impl {
   }
 
   void CountMaps(const CallRecord& call) {
-    const bool is_svm = call.function == Function::kEnqueueSVMMap || call.function == Function::kEnqueueSVMUnmap;
+    const bool unmaps = call.function == Function::kEnqueueSVMUnmap || call.info().Has(Role::kMapping);
     if (call.info().Has(Param::kMapFlags)) {
-      const Value& pointer = is_svm ? call[Param::kSvmPtr] : call.result;
+      const Value& pointer = MappedPointer(call);
       if (call.succeeded()) maps_.emplace(std::pair(pointer.object, pointer.pointer), call);
-    } else if ((is_svm || call.info().Has(Role::kMapping)) && (call.succeeded() || IsBackendsFault(call.status))) {
-      const Value& pointer = is_svm ? call[Param::kSvmPtr] : call[Role::kMapping];
+    } else if (unmaps && (call.succeeded() || IsBackendsFault(call.status))) {
+      const Value& pointer = UnmappedPointer(call);
       const auto [first, last] = maps_.equal_range({pointer.object, pointer.pointer});
       if (first != last) maps_.erase(std::prev(last));
     }
   }
 
+  std::string MadeBy(const Holding& holding) const {
+    return Format("call {} made it: {}", holding.first.number, FormatEntry(holding.first, label_));
+  }
+
   std::string Describe(const Object& object, const Holding& holding) const {
     const std::string name = model_.Label(object.name);
-    if (holding.last_retain == 0) {
-      return Format("leak: {} was never released; call {} made it: {}", name, holding.first.number,
-                    FormatEntry(holding.first, label_));
-    }
+    if (holding.last_retain == 0) return Format("leak: {} was never released; {}", name, MadeBy(holding));
     const std::string origin =
-        object.origin == Object::Origin::kCreated
-            ? Format("call {} made it: {}", holding.first.number, FormatEntry(holding.first, label_))
-            : "it was made out of the checker's sight";
+        object.origin == Object::Origin::kCreated ? MadeBy(holding) : "it was made out of the checker's sight";
     return Format("leak: {} has {} left; call {} retained it last, and {}", name, Plural(holding.left(), "reference"),
                   holding.last_retain, origin);
   }

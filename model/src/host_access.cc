@@ -152,7 +152,7 @@ std::optional<HostAccess> Download(const CallRecord& call, const Step& step) {
     return HostAccess{PointerOf(call.result), *region, nullptr, true};
   }
   if (!call.info().Has(Param::kMapFlags)) return std::nullopt;
-  const Value& pointer = call.function == Function::kEnqueueSVMMap ? call[Param::kSvmPtr] : call.result;
+  const Value& pointer = MappedPointer(call);
   const ObjectPtr& object = step.Find(pointer.object);
   const std::optional<Region> region =
       As<Memory>(object) != nullptr ? MappedRegion(call, *As<Memory>(object)) : std::nullopt;

@@ -37,10 +37,6 @@ void AddKernelUses(const std::vector<ObjectPtr>& objects, Step& step) {
   }
 }
 
-const Value& UnmappedPointer(const CallRecord& call) {
-  return call.function == Function::kEnqueueSVMUnmap ? call[Param::kSvmPtr] : call[Role::kMapping];
-}
-
 bool IsBarrier(Function function) {
   return function == Function::kEnqueueBarrier || function == Function::kEnqueueBarrierWithWaitList ||
          function == Function::kEnqueueWaitForEvents;
@@ -86,7 +82,7 @@ void Enqueue(const CallRecord& call, Step& step) {
 
 void UpdateMappings(const CallRecord& call, const Step& step) {
   if (call.info().Has(Param::kMapFlags)) {
-    const Value& pointer = call.function == Function::kEnqueueSVMMap ? call[Param::kSvmPtr] : call.result;
+    const Value& pointer = MappedPointer(call);
     Memory* memory = As<Memory>(step.Find(pointer.object));
     if (memory == nullptr) return;
     const Region region = MappedRegion(call, *memory).value_or(Region{});
@@ -196,6 +192,14 @@ bool IsLaunch(Function function) {
 bool IsBlocking(const CallRecord& call) {
   return call[Role::kBlocking].number != 0 || call.function == Function::kFinish ||
          call.function == Function::kWaitForEvents;
+}
+
+const Value& MappedPointer(const CallRecord& call) {
+  return call.function == Function::kEnqueueSVMMap ? call[Param::kSvmPtr] : call.result;
+}
+
+const Value& UnmappedPointer(const CallRecord& call) {
+  return call.function == Function::kEnqueueSVMUnmap ? call[Param::kSvmPtr] : call[Role::kMapping];
 }
 
 bool IsStatusPoll(const CallRecord& call) {

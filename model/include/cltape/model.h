@@ -47,6 +47,10 @@ struct Step {
 bool IsLaunch(Function function);
 bool IsBlocking(const CallRecord& call);
 
+// The host pointer that a map opens, or that an unmap closes; of a memory object or of SVM.
+const Value& MappedPointer(const CallRecord& call);
+const Value& UnmappedPointer(const CallRecord& call);
+
 // The status that a call for CL_EVENT_COMMAND_EXECUTION_STATUS returned.
 bool IsStatusPoll(const CallRecord& call);
 std::optional<cl_int> PolledStatus(const CallRecord& call);
