@@ -23,7 +23,6 @@ build   nlohmann-json3-dev  header  nlohmann/json_fwd.hpp
 driver  pocl-opencl-icd     file    /etc/OpenCL/vendors/pocl.icd
 test    ccache              command ccache
 test    libgmock-dev        header  gmock/gmock.h
-test    opencl-clhpp-headers header CL/opencl.hpp
 test    librapidcheck-dev   header  rapidcheck.h
 test    clinfo              command clinfo
 test    clblast-tests       command clblast_test_xaxpy

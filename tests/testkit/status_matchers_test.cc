@@ -1,7 +1,6 @@
-#include "cltape/status_matchers.h"
-
-#include <gmock/gmock.h>
 #include <gtest/gtest-spi.h>
+
+#include "cltape/testkit.h"
 
 namespace cltape {
 namespace {
