@@ -92,7 +92,11 @@ TEST(Logger, AChildOfForkCanCallWhileAnotherThreadOfItsParentWas) {
   Logger logger(stub, [&](std::string_view /*line*/) {
     if (stage++ == 0) std::this_thread::sleep_for(std::chrono::milliseconds(100));
   });
-  const std::jthread busy([&] { logger.Flush(nullptr); });
+  // It lasts beyond the fork, or ThreadSanitizer would report it to the child as ended and never joined.
+  const std::jthread busy([&](const std::stop_token& stop) {
+    logger.Flush(nullptr);
+    while (!stop.stop_requested()) std::this_thread::yield();
+  });
   while (stage == 0) std::this_thread::yield();
   const pid_t child = fork();
   if (child == 0) {
