@@ -5,6 +5,7 @@
 #include "cltape/callback.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/stale_handles.h"
 #include "library_search.h"
 
 namespace cltape::internal {
@@ -102,6 +103,7 @@ bool Driver::EveryPlatformHas(Function function) const {
 }
 
 void Driver::Handle(Call& call) {
+  if (RefuseStaleHandles(call)) return;
   const DriverScope scope(hook_, this);
   // The library's constructors can call OpenCL's names before dlopen has returned.
   if (!library_) Bind();

@@ -8,6 +8,7 @@
 #include "cltape/format.h"
 #include "cltape/handles.h"
 #include "cltape/internal/text.h"
+#include "cltape/stale_handles.h"
 #include "fork_safe_mutex.h"
 #include "stub_memory.h"
 #include "stub_objects.h"
@@ -42,6 +43,9 @@ class StubBackend::Impl {
     record.number = ++count_;
     DecodeEntry(call, model_.objects(), record);
     Step step = model_.Begin(record);
+    if (std::ranges::any_of(step.uses, &Use::adopts)) {
+      if (const auto kind = NameDriversHandle(call, "a stub")) return RefuseHandle(call, *kind);
+    }
     ObservedCall observed(call);
     const ObjectPtr subject = SubjectOf(record, step);
     const stub::Request request{observed.call(), record, step, platform_, subject};
@@ -122,6 +126,7 @@ class StubBackend::Impl {
   const stub::Platform platform_{NewHandle(), NewHandle()};
   internal::ForkSafeMutex mutex_;
   Model model_;
+  const StaleAtEnd stale_at_end_{model_.objects(), "a stub"};
   uint64_t count_ = 0;
   stub::ByteVector read_bytes_;
   std::vector<std::unique_ptr<Pages>> loose_pages_;
@@ -132,7 +137,10 @@ StubBackend::StubBackend() : StubBackend(StubOptions{}) {}
 StubBackend::StubBackend(const StubOptions& options) : impl_(std::make_unique<Impl>(options)) {}
 StubBackend::~StubBackend() = default;
 
-void StubBackend::Handle(Call& call) { impl_->Handle(call); }
+void StubBackend::Handle(Call& call) {
+  if (!RefuseStaleHandles(call)) impl_->Handle(call);
+}
+
 void StubBackend::SetReadBytes(const std::vector<uint8_t>& bytes) { impl_->SetReadBytes(bytes); }
 void StubBackend::SetContentBytes(cl_mem memory, const std::vector<uint8_t>& bytes) {
   impl_->SetContents(memory, bytes);

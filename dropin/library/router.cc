@@ -36,6 +36,7 @@ struct DriverCode {
 
 constinit std::mutex routes_mutex;
 constinit Scope* innermost_scope = nullptr;
+constinit Backend* gate = nullptr;
 constinit const RealBackend* bare_backend = nullptr;
 constinit std::atomic<Backend*> scoped_backend = nullptr;
 constinit std::atomic<Stack*> built_stack = nullptr;
@@ -52,10 +53,10 @@ std::unique_lock<std::mutex> LockRoutes() {
 
 // Needs the lock.
 void PublishRoutes() {
-  scoped_backend = innermost_scope != nullptr ? innermost_scope->backend : nullptr;
+  scoped_backend = innermost_scope != nullptr ? innermost_scope->backend : gate;
   if (bare_backend == nullptr) return;
   for (const FunctionInfo& info : kFunctions) {
-    const bool direct = innermost_scope == nullptr && info.returns != Returns::kFunction;
+    const bool direct = scoped_backend == nullptr && info.returns != Returns::kFunction;
     direct_entries[static_cast<size_t>(info.id)] = direct ? bare_backend->NativeEntry(info.id) : nullptr;
   }
 }
@@ -77,6 +78,12 @@ void RemoveScope(Backend* backend) {
     *link = scope->outer;
     delete scope;
   }
+  PublishRoutes();
+}
+
+void SetGate(Backend* backend) {
+  const auto lock = LockRoutes();
+  gate = backend;
   PublishRoutes();
 }
 
@@ -112,8 +119,17 @@ void BuildStack() {
   PublishRoutes();
 }
 
-constexpr internal::DropInHook kHook = {internal::DropInHook::kVersion, AddScope, RemoveScope, ThreadDriver,
-                                        AddDriverCode};
+Backend* DefaultBackend() {
+  if (built_stack.load(std::memory_order_acquire) == nullptr) [[unlikely]] {
+    // Unlike the guard of a static variable, this starts afresh in a child that was forked meanwhile.
+    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, BuildStack);
+  }
+  return &built_stack.load(std::memory_order_acquire)->Enter();
+}
+
+constexpr internal::DropInHook kHook = {
+    internal::DropInHook::kVersion, AddScope, RemoveScope, ThreadDriver, AddDriverCode, SetGate, DefaultBackend};
 
 }  // namespace
 
@@ -125,12 +141,7 @@ Backend* CallingDriver(const void* caller) {
 
 Backend& CurrentBackend() {
   if (Backend* scoped = scoped_backend.load(std::memory_order_acquire)) return *scoped;
-  if (built_stack.load(std::memory_order_acquire) == nullptr) [[unlikely]] {
-    // Unlike the guard of a static variable, this starts afresh in a child that was forked meanwhile.
-    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, BuildStack);
-  }
-  return built_stack.load(std::memory_order_acquire)->Enter();
+  return *DefaultBackend();
 }
 
 void PoisonCallStack() {

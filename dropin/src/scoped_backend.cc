@@ -7,6 +7,7 @@
 #include "cltape/internal/dropin_hook.h"
 #include "cltape/internal/text.h"
 #include "cltape/layer.h"
+#include "cltape/stale_handles.h"
 
 namespace cltape {
 namespace {
@@ -18,11 +19,31 @@ const internal::DropInHook& RequireHook() {
       "OpenCL::OpenCL");
 }
 
+// Statics release their objects after the last scope. The drop-in, with its own copy of cltape, can't tell that those
+// are stale, and would load a driver for them in the middle of exit().
+class Gate final : public GenericBackend {
+ public:
+  static void Install(const internal::DropInHook& hook) {
+    static auto* const gate = new Gate(hook);
+    hook.set_gate(gate);
+  }
+
+  void Handle(Call& call) override {
+    if (!RefuseStaleHandles(call)) Invoke(*hook_.default_backend(), call);
+  }
+
+ private:
+  explicit Gate(const internal::DropInHook& hook) : hook_(hook) {}
+
+  const internal::DropInHook& hook_;
+};
+
 }  // namespace
 
 class ScopedBackend::Route final : public Layer {
  public:
   explicit Route(ICL10& backend) : Layer(backend), hook_(RequireHook()) {
+    Gate::Install(hook_);
     if (!hook_.add_scope(this)) throw std::bad_alloc();
   }
   ~Route() override { hook_.remove_scope(this); }

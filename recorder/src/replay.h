@@ -6,6 +6,7 @@
 
 #include "callback_player.h"
 #include "cltape/replayer.h"
+#include "cltape/stale_handles.h"
 #include "data_player.h"
 #include "explanation.h"
 #include "ledger.h"
@@ -78,6 +79,7 @@ class Replay {
   std::set<std::string> warned_;
 
   Model model_;
+  const StaleAtEnd stale_at_end_{model_.objects(), "a replayer"};
   Matcher matcher_;
   Explainer explainer_;
   Lookup lookup_;

@@ -4,12 +4,17 @@
 #include "cltape/handles.h"
 #include "cltape/host_access.h"
 #include "cltape/internal/text.h"
+#include "cltape/stale_handles.h"
 
 namespace cltape {
 namespace {
 
+void RetireUnlessStale(void* handle) {
+  if (!IsStale(handle)) RetireHandle(handle);
+}
+
 struct OwnedHandle {
-  std::unique_ptr<void, void (*)(void*)> handle{nullptr, &RetireHandle};
+  std::unique_ptr<void, void (*)(void*)> handle{nullptr, &RetireUnlessStale};
 };
 
 struct OwnedPages {

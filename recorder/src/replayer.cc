@@ -56,8 +56,10 @@ Replayer::Replayer(const std::string& path, const ReplayOptions& options)
 Replayer::~Replayer() = default;
 
 void Replayer::Handle(Call& call) {
+  if (RefuseStaleHandles(call)) return;
   Replay* replay = impl_->replays().Get();
   replay != nullptr ? replay->Handle(call) : call.Fail(CL_INVALID_OPERATION);
+  if (call.status() == CL_INVALID_OPERATION) NameDriversHandle(call, "a replayer");  // It may explain the mismatch.
 }
 
 void Replayer::Verify() {

@@ -2,6 +2,7 @@
 
 #include "cltape/handles.h"
 #include "cltape/internal/text.h"
+#include "cltape/stale_handles.h"
 
 namespace cltape::sim {
 
@@ -15,7 +16,7 @@ Registry::~Registry() {
   ReleaseAll();
   for (const auto& [handle, entry] : entries_) {
     if (entry.object != nullptr) entry.object->registry = nullptr;
-    RetireHandle(const_cast<void*>(handle));
+    if (!IsStale(handle)) RetireHandle(const_cast<void*>(handle));
   }
 }
 
@@ -45,10 +46,14 @@ void Registry::Release(Object& object, CallSite site) {
   const std::shared_ptr<Object> last = std::move(entry.held);
 }
 
+// Only the end of the simulator does this, and the program may still have the handles.
 void Registry::ReleaseAll() {
   std::vector<std::shared_ptr<Object>> held;
   held.reserve(entries_.size());
-  for (auto& [handle, entry] : entries_) held.push_back(std::move(entry.held));
+  for (auto& [handle, entry] : entries_) {
+    if (entry.held) MarkStale(handle, entry.name, "a simulator");
+    held.push_back(std::move(entry.held));
+  }
 }
 
 void Registry::Forget(Object& object) {
@@ -57,7 +62,7 @@ void Registry::Forget(Object& object) {
   destroyed_.push_back(object.handle);
   if (destroyed_.size() <= kRemembered) return;
   entries_.erase(destroyed_.front());
-  RetireHandle(destroyed_.front());
+  if (!IsStale(destroyed_.front())) RetireHandle(destroyed_.front());
   destroyed_.pop_front();
 }
 

@@ -4,6 +4,7 @@
 
 #include "cltape/call_notes.h"
 #include "cltape/readable.h"
+#include "cltape/stale_handles.h"
 #include "reporter.h"
 #include "state.h"
 
@@ -25,6 +26,10 @@ Answer Properties::ToAnswer() const {
 std::shared_ptr<Object> Request::LookupKind(const void* handle, ObjectKind kind, cl_int error) const {
   const Registry::Entry* entry = state.objects.Find(handle);
   const std::string_view wanted = IsMemory(kind) ? "memory object" : ToString(kind);
+  if (entry == nullptr && LooksLikeHandle(handle)) {
+    state.reporter->Mention(Format(
+        "stale handle: {} is given a handle that this simulator doesn't know, and fails.\n{}", site, kStaleHandleCure));
+  }
   if (entry == nullptr) Refuse(error, "the {} is {}", wanted, handle == nullptr ? "null" : "not one of this platform");
   if (entry->name.kind != kind && !(IsMemory(kind) && entry->name.kind == ObjectKind::kImage)) {
     Refuse(error, "{} is no {}", ToString(entry->name), wanted);

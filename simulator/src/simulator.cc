@@ -4,6 +4,7 @@
 
 #include "cltape/basic_simulator.h"
 #include "cltape/call_notes.h"
+#include "cltape/stale_handles.h"
 #include "handlers.h"
 #include "host_memory.h"
 #include "notifier.h"
@@ -114,6 +115,7 @@ BasicSimulator::BasicSimulator(std::vector<DeviceProfile> devices, SimulatorOpti
 BasicSimulator::~BasicSimulator() { state_->notifier->Stop(); }
 
 void BasicSimulator::Handle(Call& call) {
+  if (RefuseStaleHandles(call)) return;
   sim::State& state = *state_;
   call.Return(nullptr);
   if (state.scheduler->IsRunningOnThisThread()) {

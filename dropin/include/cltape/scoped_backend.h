@@ -6,7 +6,8 @@
 //   CodeThatCallsOpenCl();
 //
 // Scopes nest: the latest one that is still alive gets the calls, from all threads. With none, they go
-// where the CLTAPE_ variables say, and by default to the real driver.
+// where the CLTAPE_ variables say, and by default to the real driver. A call with a handle of a
+// backend that no longer exists fails and says so, also after the last scope; a release of one does nothing.
 #pragma once
 
 #include <memory>

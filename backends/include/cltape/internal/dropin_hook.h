@@ -10,7 +10,7 @@ namespace cltape::internal {
 
 struct DropInHook {
   // Changes with this struct, and with the order of Backend's methods.
-  static constexpr uint32_t kVersion = 1;
+  static constexpr uint32_t kVersion = 2;
   uint32_t version;
 
   // Plain OpenCL calls go to the latest backend that was added and is not yet removed. False if
@@ -23,6 +23,11 @@ struct DropInHook {
 
   // So do calls from code in [begin, end), on any thread. If it returns true, `driver` must never be destroyed.
   bool (*add_driver_code)(Backend* driver, uintptr_t begin, uintptr_t end);
+
+  // While there is no scope, plain calls go to `gate`, which must never be destroyed. It passes them on to the backend
+  // that the environment describes, which the second function builds when it is first asked.
+  void (*set_gate)(Backend* gate);
+  Backend* (*default_backend)();
 };
 
 inline constexpr const char* kDropInHookSymbol = "CltapeDropInHook";
