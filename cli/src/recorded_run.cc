@@ -5,29 +5,12 @@
 
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
-#include "cltape/trace_reader.h"
+#include "cltape/internal/trace_update.h"
 #include "cltape/trace_writer.h"
 #include "earlier_file.h"
 
 namespace cltape::cli {
 namespace {
-
-// Whether the program asked for a platform, and got nowhere.
-bool FoundNoDriver(const std::string& path) {
-  const TraceReader trace(path);
-  if (!trace.devices().empty()) return false;
-  bool refused = false;
-  for (size_t process = 0; process < trace.processes().size(); ++process) {
-    RecordStream records = trace.Records(process);
-    while (const std::optional<Record> record = records.Next()) {
-      const auto* call = std::get_if<TracedCall>(&record->body);
-      if (call == nullptr || call->function != Function::kGetPlatformIDs) continue;
-      if (call->succeeded()) return false;
-      refused = refused || call->status == CL_PLATFORM_NOT_FOUND_KHR;
-    }
-  }
-  return refused;
-}
 
 void WriteEmptyTrace(const std::string& path, const std::string& program, const Settings& settings,
                      const RunResult& result) {

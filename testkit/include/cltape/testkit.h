@@ -8,5 +8,7 @@
 
 // IWYU pragma: begin_exports
 #include "cltape/cltape.h"
+#include "cltape/simulator_fixture.h"
 #include "cltape/status_matchers.h"
+#include "cltape/tape_fixture.h"
 // IWYU pragma: end_exports
