@@ -6,6 +6,7 @@
 #include "cltape/call_notes.h"
 #include "cltape/callback.h"
 #include "cltape/decode.h"
+#include "cltape/fault.h"
 #include "cltape/format.h"
 #include "cltape/internal/text.h"
 #include "cltape/model.h"
@@ -21,11 +22,6 @@ struct Entry {
   ObjectPtr pinned;        // What the callback will be given.
   std::string unfinished;  // The line to print if the process ends first.
 };
-
-bool IsBuildFailure(cl_int status) {
-  return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
-         status == CL_LINK_PROGRAM_FAILURE;
-}
 
 }  // namespace
 

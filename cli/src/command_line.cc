@@ -18,7 +18,7 @@ constexpr const char* kSummary =
 constexpr const char* kDetails =
     "'cltape SUBCOMMAND --help' lists a subcommand's options.\n\n"
     "Exit status: 0 if all is well, 2 for wrong usage or a file that can't be read or written, 3 for a\n"
-    "finding (a mismatch, a hazard, a difference, an incomplete trace), and otherwise the program's own.";
+    "finding (a mismatch, a hazard, a leak, a difference, an incomplete trace), and otherwise the program's own.";
 
 // Shows what follows a launcher's options, of which CLI11 knows nothing.
 class LauncherFormatter final : public CLI::Formatter {

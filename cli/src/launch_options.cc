@@ -7,7 +7,9 @@
 #include <filesystem>
 
 #include "cltape/error.h"
+#include "cltape/fault.h"
 #include "cltape/internal/text.h"
+#include "cltape/version_limit.h"
 
 namespace cltape::cli {
 namespace {
@@ -24,6 +26,18 @@ std::string LocateDriver(const std::string& driver) {
 
 Usage LaunchOptions::AddTo(Usage usage) {
   usage.options.push_back({.names = "--log", .target = &log_, .help = "Print each call on standard error"});
+  usage.options.push_back({.names = "--leaks",
+                           .target = &leaks_,
+                           .help = "Report objects and maps that are left over, and double releases"});
+  usage.options.push_back({.names = "--fail",
+                           .value = "FUNCTION[@NTH]=ERROR",
+                           .target = &fail_,
+                           .help = "Fail the function's calls, or its NTH; add :later, :first-use, :lost or :log=TEXT "
+                                   "for other kinds of fault; can be repeated"});
+  usage.options.push_back({.names = "--max-version",
+                           .value = "VERSION",
+                           .target = &max_version_,
+                           .help = "Report at most this version of OpenCL, such as 1.2, and fail newer calls"});
   usage.options.push_back({.names = "--driver",
                            .value = "PATH",
                            .target = &driver_,
@@ -42,12 +56,18 @@ Settings LaunchOptions::ToSettings() const {
   settings.backend = stub_ ? Settings::BackendKind::kStub : Settings::BackendKind::kReal;
   settings.driver = LocateDriver(driver_);
   settings.log = log_;
+  settings.leaks = leaks_;
+  WithName("--fail", [&] {
+    for (const std::string& fault : fail_) settings.fail.push_back(ToString(ParseFault(fault)));
+  });
+  if (!max_version_.empty()) WithName("--max-version", [&] { ParseOpenClVersion(max_version_); });
+  settings.max_version = max_version_;
   return settings;
 }
 
-std::optional<std::chrono::milliseconds> ParseStallOption(const std::string& text) {
+std::optional<std::chrono::milliseconds> ParseSecondsOption(std::string_view name, const std::string& text) {
   const auto time = ParseSeconds(text);
-  if (!text.empty() && !time) throw Error(Format("--stall: {} is not a time in seconds", Quote(text)));
+  if (!text.empty() && !time) throw Error(Format("{}: {} is not a time in seconds", name, Quote(text)));
   return time;
 }
 

@@ -26,10 +26,13 @@ class LaunchOptions {
   std::vector<std::string> program_;
   std::string driver_;
   bool log_ = false;
+  bool leaks_ = false;
+  std::vector<std::string> fail_;
+  std::string max_version_;
   bool stub_ = false;
 };
 
-// The value of --stall; none if it was not given. Throws Error.
-std::optional<std::chrono::milliseconds> ParseStallOption(const std::string& text);
+// The value of an option such as --stall; none if it was not given. Throws Error.
+std::optional<std::chrono::milliseconds> ParseSecondsOption(std::string_view name, const std::string& text);
 
 }  // namespace cltape::cli

@@ -8,9 +8,11 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "cltape/error.h"
+#include "cltape/fault.h"
 #include "cltape/internal/text.h"
 #include "descendants.h"
 #include "start_program.h"
@@ -66,8 +68,12 @@ void WarnOfNoCall(const std::string& consequence) {
 // Follows one run of the program.
 class Launcher::Supervisor {
  public:
-  Supervisor(const SignalWatch& signals, const Settings& settings)
+  Supervisor(const SignalWatch& signals, const Settings& settings, Output output,
+             std::optional<std::chrono::milliseconds> time_limit)
       : signals_(signals),
+        quiet_(output == Output::kUnreported || output == Output::kSilent),
+        deadline_(time_limit ? Clock::now() + *time_limit : Clock::time_point::max()),
+        faults_(settings.fail),
         trace_(settings.record.empty() ? settings.replay : settings.record),
         reports_(settings.report) {
     result_.report_folder = settings.report;
@@ -78,13 +84,16 @@ class Launcher::Supervisor {
   RunResult Follow(pid_t program) {
     program_ = program;
     const std::optional<Signal> stop = WaitForProgram();
-    if (result_.signal != 0 && result_.signal != SIGINT && result_.signal != SIGPIPE) {
+    if (!quiet_ && result_.signal != 0 && result_.signal != SIGINT && result_.signal != SIGPIPE) {
       Warn("the program " + result_.DescribeEnd());  // The shell would have said so.
     }
     if (const std::optional<Signal> later_stop = stop ? stop : WaitForOrphans()) StopOrphans(*later_stop);
     PrintReports();
     result_.called = reports_.called();
     result_.reported = reports_.status();
+    result_.notices = reports_.notices();
+    if (result_.signal == 0) ReportUncheckedLeaks();
+    if (!quiet_) WarnOfIdleFaults();
     return result_;
   }
 
@@ -93,11 +102,16 @@ class Launcher::Supervisor {
   std::optional<Signal> WaitForProgram() {
     std::optional<Signal> stop;
     while (program_ != 0) {
+      if (Clock::now() > deadline_) {
+        result_.timed_out = true;
+        for (const Descendant& process : ListDescendants(strangers_)) kill(process.pid, SIGKILL);
+      }
       const std::optional<Signal> signal = Pause();
       if (!signal) continue;
       if (program_ != 0) signal->PassOn(program_);
       if (signal->AsksToStop()) stop = signal;
     }
+    if (stop) result_.stop_signal = stop->number();
     const bool obeyed = stop && result_.ExitStatus() == kSignalStatusBase + stop->number();
     return obeyed ? stop : std::nullopt;
   }
@@ -130,7 +144,7 @@ class Launcher::Supervisor {
       const std::optional<Signal> signal = Pause();
       if (!signal) continue;
       if (signal->AsksToStop()) {
-        result_.signal = signal->number();
+        result_.signal = result_.stop_signal = signal->number();
         return signal;
       }
     }
@@ -164,12 +178,45 @@ class Launcher::Supervisor {
 
   void PrintReports() {
     for (const Report& report : reports_.Poll()) {
+      if (report.status == kExitFinding) AddFinding(report.message);
       // Each process runs into a full disk or a missing driver for itself.
-      if (report.status != kExitFailure || result_.failures.insert(report.message).second) Warn(report.message);
+      if (report.status == kExitFailure && result_.failures.insert(report.message).second) Warn(report.message);
+    }
+  }
+
+  void AddFinding(const std::string& message) {
+    result_.findings.push_back(message);
+    if (!quiet_) Warn(message);
+  }
+
+  void ReportUncheckedLeaks() {
+    // Counted, since two threads' notices can arrive in either order.
+    std::map<std::string, int> holders;
+    for (const Notice& notice : result_.notices) {
+      if (notice.kind == Notice::Kind::kHolds) ++holders[notice.text];
+      if (notice.kind == Notice::Kind::kHoldsNothing) --holders[notice.text];
+    }
+    for (const auto& [process, holds] : holders) {
+      if (holds <= 0) continue;
+      AddFinding(Format(
+          "leak: a process still held OpenCL objects; {} ran no exit handler, which would have named them", process));
+      result_.reported = CombineStatus(result_.reported, kExitFinding);
+    }
+  }
+
+  void WarnOfIdleFaults() const {
+    for (const std::string& fault : faults_) {
+      const bool struck = std::ranges::any_of(result_.notices, [&](const Notice& notice) {
+        return notice.kind == Notice::Kind::kFaultStruck && notice.text == fault;
+      });
+      if (!struck) Warn("warning: " + NeverStruck(ParseFault(fault)));
     }
   }
 
   const SignalWatch& signals_;
+  bool quiet_;
+  Clock::time_point deadline_;
+  std::vector<std::string> faults_;
   std::string trace_;
   ReportReader reports_;
   std::set<pid_t> strangers_;
@@ -181,15 +228,18 @@ Launcher::Launcher(std::vector<std::string> program) : program_(std::move(progra
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans become the launcher's children, and stay in sight.
 }
 
-RunResult Launcher::Run(Settings settings, Output output) {
+RunResult Launcher::Run(Settings settings, Output output, std::optional<std::chrono::milliseconds> time_limit) {
   settings.report = folder() / Format("run-{}", ++runs_);
   std::filesystem::create_directory(settings.report);
   const std::vector<Settings::Variable> changes = environment_.Changes(settings);
-  Supervisor supervisor(signals_, settings);
+  Supervisor supervisor(signals_, settings, output, time_limit);
   return supervisor.Follow(StartProgram(program_, [&] {
     signals_.Restore();
     Apply(changes);
-    if (output == Output::kDiscarded) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+    if (output != Output::kDiscarded && output != Output::kSilent) return;
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    if (output == Output::kSilent) dup2(nowhere, STDERR_FILENO);
   }));
 }
 

@@ -4,6 +4,7 @@
 //   return launcher.Run(settings).ExitStatus();
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <set>
 #include <string>
@@ -20,10 +21,14 @@ namespace cltape::cli {
 struct RunResult {
   int status = 0;  // The program's own, unless a signal killed it.
   int signal = 0;
-  bool called = false;             // Whether any of its processes called OpenCL.
-  int reported = 0;                // What their reports call for: 0, kExitFailure or kExitFinding.
-  std::set<std::string> failures;  // The messages of the reports with kExitFailure.
-  std::string report_folder;       // It lasts as long as the launcher.
+  bool called = false;                // Whether any of its processes called OpenCL.
+  int reported = 0;                   // What their reports call for: 0, kExitFailure or kExitFinding.
+  std::set<std::string> failures;     // The messages of the reports with kExitFailure.
+  std::vector<std::string> findings;  // Of those with kExitFinding.
+  std::vector<Notice> notices;
+  bool timed_out = false;
+  int stop_signal = 0;        // One that asked the launcher to stop, whether or not the program obeyed.
+  std::string report_folder;  // It lasts as long as the launcher.
 
   // The launcher's own. `verdict` is what it has found itself.
   int ExitStatus(int verdict = 0) const;
@@ -38,14 +43,20 @@ void WarnOfNoCall(const std::string& consequence);
 // Signals that would end this process are held back until the launcher is gone, with its temporary files.
 class Launcher {
  public:
-  enum class Output : uint8_t { kShown, kDiscarded };
+  enum class Output : uint8_t {
+    kShown,
+    kDiscarded,   // Standard output.
+    kUnreported,  // The program's is shown, and its findings are left to the caller.
+    kSilent,      // The same, and the program's is discarded, standard error too.
+  };
 
   // Throws FileError.
   explicit Launcher(std::vector<std::string> program);
 
   // Passes signals on and prints reports until the program has ended, and with it every process that it started
-  // and that uses the trace. Throws FileError if it can't be started.
-  RunResult Run(Settings settings, Output output = Output::kShown);
+  // and that uses the trace. Throws FileError if it can't be started. At the time limit, all are killed.
+  RunResult Run(Settings settings, Output output = Output::kShown,
+                std::optional<std::chrono::milliseconds> time_limit = {});
 
   // A signal that has asked the launcher to stop since the last run, or 0.
   int TakeStopSignal();

@@ -19,6 +19,7 @@ std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   all.push_back(NewReplay());
   all.push_back(NewSim());
   all.push_back(NewRun());
+  all.push_back(NewSweep());
   all.push_back(NewDump());
   all.push_back(NewCheck());
   all.push_back(NewDiff());

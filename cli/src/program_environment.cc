@@ -64,7 +64,13 @@ std::vector<Settings::Variable> ProgramEnvironment::Changes(const Settings& sett
   changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
 
   // Programs that did not ask for a sanitizer, shells among them, would fail its search for leaks.
-  changes.push_back(Prepended("ASAN_OPTIONS", {"verify_asan_link_order=0", sanitizer.empty() ? "" : "detect_leaks=0"}));
+  // A sanitizer ends a crash with status 1, which a sweep would take for an error that the program has reported.
+  const char* aborts = settings.sweep ? "abort_on_error=1" : "";
+  changes.push_back(
+      Prepended("ASAN_OPTIONS", {"verify_asan_link_order=0", sanitizer.empty() ? "" : "detect_leaks=0", aborts}));
+  if (settings.sweep) {
+    for (const char* name : {"UBSAN_OPTIONS", "TSAN_OPTIONS"}) changes.push_back(Prepended(name, {aborts}));
+  }
 
   // glibc fills new blocks with the complement of this byte, but not those from a thread's cache.
   if (settings.poison) {

@@ -44,7 +44,7 @@ class ReplayCommand final : public Subcommand {
     settings.replay = std::filesystem::absolute(path_);
     settings.ignore = ignore_;
     settings.record_command = RecordCommand(path_, launch_.program());
-    settings.stall = ParseStallOption(stall_);
+    settings.stall = ParseSecondsOption("--stall", stall_);
 
     ReplayOptions options = {.ignore = ignore_, .record_command = settings.record_command};
     CheckReplayable(path_, options);

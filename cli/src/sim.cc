@@ -72,7 +72,7 @@ class SimCommand final : public Subcommand {
     settings.backend = Settings::BackendKind::kSim;
     settings.ignore = ignore_;
     settings.all_extensions = all_extensions_;
-    settings.stall = ParseStallOption(stall_);
+    settings.stall = ParseSecondsOption("--stall", stall_);
     settings.seed = ParseWholeNumber(seed_);
     if (!settings.seed) throw Error(Format("--seed: {} is not a whole number of at most 64 bits", Quote(seed_)));
     if (kernels_ == "oclgrind") {

@@ -15,5 +15,6 @@ std::unique_ptr<Subcommand> NewRecord();
 std::unique_ptr<Subcommand> NewReplay();
 std::unique_ptr<Subcommand> NewRun();
 std::unique_ptr<Subcommand> NewSim();
+std::unique_ptr<Subcommand> NewSweep();
 
 }  // namespace cltape::cli

@@ -8,6 +8,9 @@
 #include <exception>
 
 #include "cltape/error.h"
+#include "cltape/fault_injector.h"
+#include "cltape/internal/sweep_plan.h"
+#include "cltape/internal/text.h"
 #include "cltape/logger.h"
 #include "cltape/real_backend.h"
 #include "cltape/recorder.h"
@@ -15,7 +18,9 @@
 #include "cltape/settings.h"
 #include "cltape/simulation.h"
 #include "cltape/stub_backend.h"
+#include "cltape/version_limit.h"
 #include "crash_log.h"
+#include "leak_watch.h"
 
 namespace cltape::dropin {
 namespace {
@@ -64,14 +69,15 @@ Stack::Stack() : reports_(Settings::ReportFolderFromEnvironment()) {
     settings = Settings::FromEnvironment();
     launched_ = !settings.report.empty();
     poisons_ = settings.poison;
+    sweeping_ = settings.sweep;
     AddBackend(settings);
   } catch (const std::exception& error) {
     Report(StatusFor(error), error.what());
   }
   if (parts_.empty()) {
     Push<FailedBackend>();
-  } else if (!settings.record.empty()) {
-    AddRecorder(settings);
+  } else {
+    AddLayers(settings);
   }
   if (settings.log) AddLogger();
 }
@@ -100,6 +106,31 @@ void Stack::AddBackend(const Settings& settings) {
   } else {
     real_ = Push<RealBackend>(settings.driver);
   }
+}
+
+// The recorder is above the layers that change answers, so that a trace holds what the program saw.
+void Stack::AddLayers(const Settings& settings) {
+  if (!settings.max_version.empty()) Push<VersionLimit>(*parts_.back(), settings.max_version);
+  if (!settings.fail.empty()) {
+    AddFaults(settings);
+  } else if (sweeping_) {
+    Push<internal::FallibleCalls>(*parts_.back(), [this](const std::string& call) {
+      reports_.Notify({Notice::Kind::kFallibleCall, call});
+    });
+  }
+  if (!settings.record.empty()) AddRecorder(settings);
+  if (settings.leaks) {
+    leaks_ = Push<LeakWatch>(*parts_.back(), reports_, [this](const std::string& leak) { Report(kExitFinding, leak); });
+  }
+}
+
+void Stack::AddFaults(const Settings& settings) {
+  faults_ = Push<FaultInjector>(*parts_.back(), [this](const Fault& fault, const std::string& call) {
+    reports_.Notify({Notice::Kind::kFaultStruck, ToString(fault)});
+    reports_.Notify({Notice::Kind::kFailedCall, call});
+    Warn(Format("fault: {} strikes in {}", ToString(fault), call));
+  });
+  for (const std::string& fault : settings.fail) faults_->Add(ParseFault(fault));
 }
 
 // A trace that can't be written must not change what the program computes.
@@ -131,6 +162,7 @@ void Stack::ForgetParent() {
   stack.exit_begun_ = false;
   stack.mismatched_ = false;
   stack.status_ = 0;
+  if (stack.leaks_ != nullptr) stack.leaks_->ForgetParent();
 }
 
 // Before the program's older static objects are destroyed: its callbacks may need them.
@@ -164,6 +196,10 @@ void Stack::EndExit(int status, void* /*unused*/) {
     } catch (const std::exception& error) {
       stack.Report(kExitFailure, error.what());
     }
+  }
+  if (stack.leaks_ != nullptr) stack.leaks_->ReportLeaks(stack.sweeping_ ? SIZE_MAX : LeakError::kMaxListed);
+  if (stack.faults_ != nullptr && !stack.launched_) {
+    for (const Fault& fault : stack.faults_->pending()) Warn("warning: " + NeverStruck(fault));
   }
   if (stack.status_ == 0 || stack.status_ == status) return;
   // Unlike fflush, this does not wait for a thread that is blocked on a stream. exit() does the same.

@@ -10,6 +10,7 @@
 
 namespace cltape {
 class BasicSimulator;
+class FaultInjector;
 class RealBackend;
 class Recorder;
 class Replayer;
@@ -17,6 +18,8 @@ struct Settings;
 }  // namespace cltape
 
 namespace cltape::dropin {
+
+class LeakWatch;
 
 class Stack {
  public:
@@ -40,6 +43,8 @@ class Stack {
   template <typename Part, typename... Arguments>
   Part* Push(Arguments&&... arguments);
   void AddBackend(const Settings& settings);
+  void AddLayers(const Settings& settings);
+  void AddFaults(const Settings& settings);
   void AddRecorder(const Settings& settings);
   void AddLogger();
   void Report(int status, const std::string& message);
@@ -52,11 +57,14 @@ class Stack {
   ReportWriter reports_;
   bool launched_ = false;
   bool poisons_ = false;
+  bool sweeping_ = false;
   std::vector<std::unique_ptr<Backend>> parts_;  // The backend first.
   RealBackend* real_ = nullptr;
   Recorder* recorder_ = nullptr;
   Replayer* replayer_ = nullptr;
   BasicSimulator* simulator_ = nullptr;
+  FaultInjector* faults_ = nullptr;
+  LeakWatch* leaks_ = nullptr;
 
   // These are for this process alone, and not for a child of fork().
   std::atomic<bool> called_ = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cltape/decode.h"
+#include "cltape/own_calls.h"
 #include "cltape/readable.h"
 
 namespace cltape {
@@ -12,6 +13,7 @@ std::vector<std::string_view> AnsweredBinaries(const Call& call, Backend& backen
       call.status() != CL_SUCCESS || call.Get(Role::kAnswer) == 0) {
     return {};
   }
+  const OwnCalls own;
   const auto program = call.Get<cl_program>(Param::kProgram);
   size_t bytes = 0;
   backend.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, 0, nullptr, &bytes);

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cltape/own_calls.h"
 #include "cltape/readable.h"
 
 namespace cltape {
@@ -11,6 +12,7 @@ void DeviceTimer::Handle(Call& call) {
   if (call.info().result_kind == ObjectKind::kQueue) return CreateQueue(call);
   if (call.function() == Function::kGetCommandQueueInfo) return QueryQueue(call);
   if (call.function() == Function::kGetEventProfilingInfo) {
+    const OwnCalls own;
     cl_command_queue queue = nullptr;
     next().GetEventInfo(call.Get<cl_event>(Param::kEvent), CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue,
                         nullptr);
@@ -77,6 +79,7 @@ void DeviceTimer::Enqueue(Call& call) {
   Invoke(next(), timed);
   call.Return(timed.result(), timed.status());
   if (call.status() != CL_SUCCESS) return;
+  const OwnCalls own;
   if (wanted != nullptr) next().RetainEvent(event = *wanted);
   std::unique_lock lock(mutex_);
   running_.emplace_back(current_call_(), event);
@@ -87,6 +90,7 @@ void DeviceTimer::Enqueue(Call& call) {
 
 // No lock is held around the driver: releasing an event can run the program's callbacks.
 void DeviceTimer::Collect() {
+  const OwnCalls own;
   std::unique_lock lock(mutex_);
   auto open = std::exchange(running_, {});
   lock.unlock();

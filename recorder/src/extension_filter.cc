@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cltape/own_calls.h"
+
 namespace cltape {
 namespace {
 
@@ -65,7 +67,9 @@ void ExtensionFilter::FilterList(Call& call, bool with_versions) {
   whole.Set(Role::kCapacity, 0);
   whole.Set(Role::kAnswer, nullptr);
   whole.Set(Role::kAnswerSize, &size);
-  Invoke(next(), whole);
+  Invoke(next(), whole);  // For the layers beneath, this one stands for the program's call.
+  if (whole.status() != CL_SUCCESS) return call.Fail(whole.status());
+  const OwnCalls own;
   std::string list(size, '\0');
   whole.Set(Role::kCapacity, size);
   whole.Set(Role::kAnswer, list.data());

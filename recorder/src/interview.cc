@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cltape/own_calls.h"
 #include "cltape/readable.h"
 
 namespace cltape {
@@ -12,6 +13,7 @@ using Getter = cl_int (Backend::*)(Handle, cl_uint, size_t, void*, size_t*);
 
 template <typename Handle>
 std::string Bytes(Backend& backend, std::type_identity_t<Getter<Handle>> get, Handle handle, cl_uint query) {
+  const OwnCalls own;
   size_t size = 0;
   if ((backend.*get)(handle, query, 0, nullptr, &size) != CL_SUCCESS) return {};
   std::string bytes(size, '\0');
@@ -86,6 +88,7 @@ bool IsForeignMemoryArgument(Backend& backend, const CallRecord& call) {
       Number(bytes) < (uint64_t{1} << 20) || !IsReadable(Number<void*>(bytes), sizeof(void*))) {
     return false;
   }
+  const OwnCalls own;
   cl_kernel_arg_address_qualifier space = 0;
   backend.GetKernelArgInfo(static_cast<cl_kernel>(call[Param::kKernel].pointer),
                            static_cast<cl_uint>(call[Param::kArgIndex].number), CL_KERNEL_ARG_ADDRESS_QUALIFIER,

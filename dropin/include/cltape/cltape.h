@@ -22,6 +22,7 @@
 #include "cltape/comparison.h"
 #include "cltape/enums.h"
 #include "cltape/error.h"
+#include "cltape/fault_injector.h"
 #include "cltape/format.h"
 #include "cltape/generic_backend.h"
 #include "cltape/handles.h"
@@ -35,4 +36,6 @@
 #include "cltape/scoped_backend.h"
 #include "cltape/simulator.h"
 #include "cltape/stub_backend.h"
+#include "cltape/sweep.h"
+#include "cltape/version_limit.h"
 // IWYU pragma: end_exports

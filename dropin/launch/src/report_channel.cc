@@ -1,4 +1,5 @@
-// A report is its status as one digit, its message and a NUL, appended to one file with one write.
+// A report is its status as one digit, its message and a NUL, appended to one file with one write. A notice has a
+// letter in place of the digit.
 #include "cltape/report_channel.h"
 
 #include <fcntl.h>
@@ -54,6 +55,10 @@ bool ReportWriter::Send(const Report& report) const {
   return false;
 }
 
+void ReportWriter::Notify(const Notice& notice) const {
+  if (!folder_.empty()) Append(ReportsPath(folder_), static_cast<char>(notice.kind) + notice.text + '\0');
+}
+
 void ReportWriter::NoteCall() const {
   if (!folder_.empty()) Append(CalledPath(folder_), "");
 }
@@ -72,6 +77,10 @@ std::vector<Report> ReportReader::Poll() {
   // An entry without its NUL is still being written.
   for (size_t end = bytes.find('\0'); end != std::string::npos; begin = end + 1, end = bytes.find('\0', begin)) {
     if (end == begin) continue;
+    if (bytes[begin] > '9') {
+      notices_.push_back({static_cast<Notice::Kind>(bytes[begin]), bytes.substr(begin + 1, end - begin - 1)});
+      continue;
+    }
     const int status = bytes[begin] - '0' == kExitFinding ? kExitFinding : kExitFailure;
     reports.push_back({status, bytes.substr(begin + 1, end - begin - 1)});
     status_ = CombineStatus(status_, status);

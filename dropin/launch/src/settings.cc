@@ -8,7 +8,9 @@
 #include <span>
 
 #include "cltape/error.h"
+#include "cltape/fault.h"
 #include "cltape/internal/text.h"
+#include "cltape/version_limit.h"
 
 namespace cltape {
 namespace {
@@ -34,6 +36,9 @@ void ForEachSetting(Self& settings, Visit visit) {
   visit("CLTAPE_TIMING", settings.timing);
   visit("CLTAPE_FROM_SOURCE", settings.from_source);
   visit("CLTAPE_PASSTHROUGH", settings.passthrough);
+  visit("CLTAPE_LEAKS", settings.leaks);
+  visit("CLTAPE_FAIL", settings.fail);
+  visit("CLTAPE_MAX_VERSION", settings.max_version);
   visit("CLTAPE_DEVICE", settings.device);
   visit("CLTAPE_PICK", settings.pick);
   visit("CLTAPE_SEED", settings.seed);
@@ -43,6 +48,7 @@ void ForEachSetting(Self& settings, Visit visit) {
   visit(kReportVariable, settings.report);
   visit("CLTAPE_RECORD_COMMAND", settings.record_command);
   visit("CLTAPE_POISON", settings.poison);
+  visit("CLTAPE_SWEEP", settings.sweep);
 }
 
 template <typename Number>
@@ -72,11 +78,15 @@ class Reader {
   void Read(Settings::BackendKind& to) const { Choose(to, kBackendNames, "real, stub or sim"); }
   void Read(Settings::Kernels& to) const { Choose(to, kKernelsNames, "pocl or oclgrind"); }
   void Read(std::vector<std::string>& to) const {
-    for (size_t begin = 0; begin < text_.size();) {
-      const size_t end = std::min(text_.find(',', begin), text_.size());
-      if (end > begin) to.emplace_back(text_.substr(begin, end - begin));
-      begin = end + 1;
+    to.emplace_back();
+    for (size_t at = 0; at < text_.size(); ++at) {
+      if (text_[at] == ',') {
+        to.emplace_back();
+      } else {
+        to.back() += text_[at] == '\\' && at + 1 < text_.size() ? text_[++at] : text_[at];
+      }
     }
+    std::erase(to, "");
   }
   void Read(Stall& to) const {
     to = ParseSeconds(text_);
@@ -110,11 +120,20 @@ std::string Chosen(size_t choice, std::span<const std::string_view> names) {
 }
 std::string Written(Settings::BackendKind kind) { return Chosen(static_cast<size_t>(kind), kBackendNames); }
 std::string Written(Settings::Kernels kind) { return Chosen(static_cast<size_t>(kind), kKernelsNames); }
-std::string Written(const std::vector<std::string>& list) { return Join(list, ","); }
+std::string Written(const std::vector<std::string>& list) {
+  std::string text;
+  for (const std::string& item : list) {
+    if (!text.empty()) text += ',';
+    for (const char c : item) text.append(c == ',' || c == '\\' ? 1 : 0, '\\') += c;
+  }
+  return text;
+}
 std::string Written(Stall time) { return time ? Format("{}", std::chrono::duration<double>(*time).count()) : ""; }
 std::string Written(std::optional<uint64_t> number) { return number ? std::to_string(*number) : ""; }
 
 void CheckConsistent(const Settings& settings) {
+  WithName("CLTAPE_FAIL", [&] { std::ranges::for_each(settings.fail, ParseFault); });
+  if (!settings.max_version.empty()) WithName("CLTAPE_MAX_VERSION", [&] { ParseOpenClVersion(settings.max_version); });
   if (!settings.replay.empty() && settings.backend != Settings::BackendKind::kReal) {
     throw Error(Format("CLTAPE_REPLAY and CLTAPE_BACKEND={} are both set; only one of them can answer the program",
                        Written(settings.backend)));
@@ -142,6 +161,14 @@ std::vector<Settings::Variable> Settings::Variables() const {
   std::vector<Variable> variables;
   ForEachSetting(*this, [&](const char* name, const auto& setting) { variables.push_back({name, Written(setting)}); });
   return variables;
+}
+
+void WithName(std::string_view name, const std::function<void()>& parse) {
+  try {
+    parse();
+  } catch (const Error& error) {
+    throw Error(Format("{}: {}", name, error.what()));
+  }
 }
 
 std::optional<uint64_t> ParseWholeNumber(std::string_view text) { return ParseNumber<uint64_t>(text); }

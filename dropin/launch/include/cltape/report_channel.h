@@ -22,6 +22,19 @@ struct Report {
   std::string message;  // Without "cltape: ". It may have several lines.
 };
 
+// What a launcher must know, and is no finding.
+struct Notice {
+  enum class Kind : char {
+    kFallibleCall = 'c',  // The text of a Fault, from the first run of a sweep.
+    kFaultStruck = 'f',   // The text of the Fault.
+    kFailedCall = 'w',    // The call in which it struck.
+    kHolds = 'h',         // The process has come to hold OpenCL objects, whose leaks only its exit handler can report.
+    kHoldsNothing = 'n',  // It has released or reported them all.
+  };
+  Kind kind;
+  std::string text;
+};
+
 // The status that two reports call for, where 0 is none. A failure wins: it puts the findings in doubt.
 constexpr int CombineStatus(int a, int b) { return a == 0 || b == kExitFailure ? b : a; }
 
@@ -36,6 +49,8 @@ class ReportWriter {
 
   // False if no launcher will see the report; its message has gone to standard error then.
   bool Send(const Report& report) const;
+
+  void Notify(const Notice& notice) const;
 
   // Tells the launcher that this process has called OpenCL.
   void NoteCall() const;
@@ -55,6 +70,9 @@ class ReportReader {
   // Of all that Poll() has returned: 0, kExitFailure or kExitFinding.
   int status() const { return status_; }
 
+  // Those that Poll() has come across.
+  const std::vector<Notice>& notices() const { return notices_; }
+
   // Whether any process has called OpenCL.
   bool called() const;
 
@@ -62,6 +80,7 @@ class ReportReader {
   std::string folder_;
   uint64_t offset_ = 0;
   int status_ = 0;
+  std::vector<Notice> notices_;
 };
 
 }  // namespace cltape

@@ -8,6 +8,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,11 @@ struct Settings {
   bool from_source = false;                        // CLTAPE_FROM_SOURCE
   bool passthrough = false;                        // CLTAPE_PASSTHROUGH
 
+  // Layers.
+  bool leaks = false;             // CLTAPE_LEAKS
+  std::vector<std::string> fail;  // CLTAPE_FAIL: faults, separated by commas.
+  std::string max_version;        // CLTAPE_MAX_VERSION
+
   // For the simulator.
   std::string device;                // CLTAPE_DEVICE: a profile's name, or a file with the output of clinfo.
   std::string pick;                  // CLTAPE_PICK: one of the file's devices.
@@ -42,6 +48,7 @@ struct Settings {
   std::string report;           // CLTAPE_REPORT: the folder of <cltape/report_channel.h>.
   std::string record_command;   // CLTAPE_RECORD_COMMAND: for mismatch messages.
   bool poison = false;          // CLTAPE_POISON: fill the unused stack after each call.
+  bool sweep = false;           // CLTAPE_SWEEP: name every leak, and with no fault each call that could fail.
 
   // An empty variable counts as unset. Throws Error for a bad value, or for two that contradict each other.
   static Settings FromEnvironment();
@@ -57,6 +64,9 @@ struct Settings {
   // Every variable. One with an empty value is to be unset, so that the program does not inherit it.
   std::vector<Variable> Variables() const;
 };
+
+// Puts the name of a variable or an option before any Error that `parse` throws.
+void WithName(std::string_view name, const std::function<void()>& parse);
 
 // A decimal number from 0 to 2^64 - 1. None for any other text.
 std::optional<uint64_t> ParseWholeNumber(std::string_view text);

@@ -1,0 +1,26 @@
+// Marks the calls that a layer makes for itself, so that a layer beneath doesn't count them as the program's.
+//
+//   const OwnCalls own;
+//   next().GetEventInfo(...);
+#pragma once
+
+#include <utility>
+
+namespace cltape {
+
+class OwnCalls {
+ public:
+  OwnCalls() : outer_(std::exchange(active_, true)) {}
+  OwnCalls(const OwnCalls&) = delete;
+  OwnCalls& operator=(const OwnCalls&) = delete;
+  ~OwnCalls() { active_ = outer_; }
+
+  // Whether this thread's call is one.
+  static bool active() { return active_; }
+
+ private:
+  static inline thread_local bool active_ = false;
+  bool outer_;
+};
+
+}  // namespace cltape
