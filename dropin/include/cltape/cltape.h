@@ -30,6 +30,7 @@
 #include "cltape/layer.h"
 #include "cltape/leak_checker.h"
 #include "cltape/logger.h"
+#include "cltape/raii.h"
 #include "cltape/real_backend.h"
 #include "cltape/recorder.h"
 #include "cltape/replayer.h"
