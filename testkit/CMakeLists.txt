@@ -2,6 +2,7 @@
 cltape_library(testkit USES cltape::cltape)
 add_library(cltape::testkit ALIAS cltape_testkit)
 set_target_properties(cltape_testkit PROPERTIES EXCLUDE_FROM_ALL ON)
+cltape_generate(cltape_testkit mock_backend.h)
 target_compile_options(cltape_testkit PRIVATE -O0)  # Optimizing GoogleMock's templates would take minutes.
 
 function(cltape_link_googletest)

@@ -8,6 +8,9 @@
 
 // IWYU pragma: begin_exports
 #include "cltape/cltape.h"
+#include "cltape/mock_actions.h"
+#include "cltape/mock_backend.h"
+#include "cltape/mock_matchers.h"
 #include "cltape/simulator_fixture.h"
 #include "cltape/status_matchers.h"
 #include "cltape/tape_fixture.h"
