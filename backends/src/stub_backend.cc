@@ -44,7 +44,10 @@ class StubBackend::Impl {
     DecodeEntry(call, model_.objects(), record);
     Step step = model_.Begin(record);
     if (std::ranges::any_of(step.uses, &Use::adopts)) {
-      if (const auto kind = NameDriversHandle(call, "a stub")) return RefuseHandle(call, *kind);
+      lock.unlock();  // That takes a lock of its own, and fork() takes both, in either order.
+      const std::optional<ObjectKind> kind = NameDriversHandle(call, "a stub");
+      lock.lock();
+      if (kind) return RefuseHandle(call, *kind);
     }
     ObservedCall observed(call);
     const ObjectPtr subject = SubjectOf(record, step);

@@ -132,7 +132,7 @@ std::vector<HandleArgument> HandleArguments(const Call& call) {
 
 bool LooksLikeHandle(const void* pointer) {
   const void* const* table = FollowPointer(static_cast<const void* const*>(pointer));
-  if (table == nullptr) return false;
+  if (!IsStillMapped(table, sizeof(void*))) return false;
   // Every driver has clGetPlatformInfo, clGetDeviceIDs and clGetDeviceInfo, which come next after the first entry.
   for (int entry = 1; entry <= 3; ++entry) {
     const void* function = FollowPointer(table + entry);
