@@ -7,6 +7,7 @@ option(CLTAPE_BUILD_TESTS "Build cltape's tests" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/CltapeTests.cmake)
 
 add_subdirectory(api)
 add_subdirectory(model)

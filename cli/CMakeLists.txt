@@ -3,6 +3,7 @@ find_package(nlohmann_json 3 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
 add_executable(cltape_command ${sources})
+add_executable(cltape::command ALIAS cltape_command)
 set_target_properties(cltape_command PROPERTIES OUTPUT_NAME cltape)
 target_include_directories(cltape_command PRIVATE ${CLTAPE_FMT_INCLUDE_DIR})
 target_link_libraries(cltape_command PRIVATE

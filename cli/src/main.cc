@@ -20,6 +20,8 @@ std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   all.push_back(NewSim());
   all.push_back(NewRun());
   all.push_back(NewSweep());
+  all.push_back(NewTape());
+  all.push_back(NewCase());
   all.push_back(NewDump());
   all.push_back(NewCheck());
   all.push_back(NewDiff());

@@ -7,6 +7,7 @@
 #include "ignore_option.h"
 #include "launch_options.h"
 #include "launcher.h"
+#include "replay_in_test.h"
 #include "subcommands.h"
 
 namespace cltape::cli {
@@ -25,6 +26,8 @@ std::string RecordCommand(const std::string& path, const std::vector<std::string
 
 class ReplayCommand final : public Subcommand {
  public:
+  explicit ReplayCommand(const ReplayInTest& test) : test_(test) {}
+
   Usage Describe() override {
     return launch_.AddTo(
         {.name = "replay",
@@ -43,7 +46,8 @@ class ReplayCommand final : public Subcommand {
     Settings settings = launch_.ToSettings();
     settings.replay = std::filesystem::absolute(path_);
     settings.ignore = ignore_;
-    settings.record_command = RecordCommand(path_, launch_.program());
+    settings.record_command =
+        test_.record_command.empty() ? RecordCommand(path_, launch_.program()) : test_.record_command;
     settings.stall = ParseSecondsOption("--stall", stall_);
 
     ReplayOptions options = {.ignore = ignore_, .record_command = settings.record_command};
@@ -52,6 +56,7 @@ class ReplayCommand final : public Subcommand {
     Launcher launcher(launch_.program());
     const RunResult result = launcher.Run(settings);
     if (result.reported == kExitFailure) return kExitFailure;  // Work that is left out then says nothing new.
+    if (test_.skip_status != 0 && result.reported == 0 && result.status == test_.skip_status) return result.status;
 
     options.ledger = LedgerFolder(result.report_folder);
     const ReplayVerdict verdict = JudgeReplay(path_, options);
@@ -60,6 +65,7 @@ class ReplayCommand final : public Subcommand {
   }
 
  private:
+  const ReplayInTest& test_;
   LaunchOptions launch_;
   std::string path_;
   std::vector<std::string> ignore_;
@@ -68,6 +74,11 @@ class ReplayCommand final : public Subcommand {
 
 }  // namespace
 
-std::unique_ptr<Subcommand> NewReplay() { return std::make_unique<ReplayCommand>(); }
+std::unique_ptr<Subcommand> NewReplay(const ReplayInTest& test) { return std::make_unique<ReplayCommand>(test); }
+
+std::unique_ptr<Subcommand> NewReplay() {
+  static const ReplayInTest kNoTest;
+  return NewReplay(kNoTest);
+}
 
 }  // namespace cltape::cli

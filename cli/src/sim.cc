@@ -44,6 +44,9 @@ class SimCommand final : public Subcommand {
              {.names = "--all-extensions",
               .target = &all_extensions_,
               .help = "Also show the device's extensions that cannot be simulated"},
+             {.names = "--expect-calls",
+              .target = &expect_calls_,
+              .help = "Fail if the program succeeds with no OpenCL call"},
              {.names = "--stall",
               .value = "SECONDS",
               .target = &stall_,
@@ -60,13 +63,17 @@ class SimCommand final : public Subcommand {
     // PoCL may be missing, as long as the program has no kernel. What the user asked for must be there.
     if (options.kernels == KernelRunner::kOclgrind || !settings.driver.empty()) options.open_kernel_driver();
 
-    if (!path_.empty()) return RecordInto(path_, launcher, settings).result.ExitStatus();
+    if (!path_.empty()) return StatusOf(RecordInto(path_, launcher, settings).result);
     const RunResult result = launcher.Run(settings);
     if (!result.called) WarnOfNoCall("nothing was checked");
-    return result.ExitStatus();
+    return StatusOf(result);
   }
 
  private:
+  int StatusOf(const RunResult& result) const {
+    return expect_calls_ && !result.called && result.ExitStatus() == kExitOk ? kExitFinding : result.ExitStatus();
+  }
+
   Settings ToSettings() const {
     Settings settings = launch_.ToSettings();
     settings.backend = Settings::BackendKind::kSim;
@@ -91,6 +98,7 @@ class SimCommand final : public Subcommand {
   std::string kernels_ = "pocl";
   std::vector<std::string> ignore_;
   bool all_extensions_ = false;
+  bool expect_calls_ = false;
   std::string stall_;
 };
 

@@ -7,6 +7,7 @@
 
 namespace cltape::cli {
 
+std::unique_ptr<Subcommand> NewCase();
 std::unique_ptr<Subcommand> NewCheck();
 std::unique_ptr<Subcommand> NewDevices();
 std::unique_ptr<Subcommand> NewDiff();
@@ -16,5 +17,6 @@ std::unique_ptr<Subcommand> NewReplay();
 std::unique_ptr<Subcommand> NewRun();
 std::unique_ptr<Subcommand> NewSim();
 std::unique_ptr<Subcommand> NewSweep();
+std::unique_ptr<Subcommand> NewTape();
 
 }  // namespace cltape::cli
