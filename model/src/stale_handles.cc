@@ -75,7 +75,7 @@ class StaleHandles {
 };
 
 // The memory may be anything, and even freed.
-[[gnu::no_sanitize("address", "thread")]] const void* const* FollowPointer(const void* const* place) {
+__attribute__((no_sanitize("address", "thread"))) const void* const* FollowPointer(const void* const* place) {
   if (reinterpret_cast<uintptr_t>(place) % sizeof(void*) != 0 || !IsStillMapped(place, sizeof(void*))) return nullptr;
   return static_cast<const void* const*>(*place);
 }

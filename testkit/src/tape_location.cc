@@ -38,7 +38,7 @@ fs::path SourceFolder() {
 }
 
 fs::path TraceFolder(const fs::path& trace_dir) {
-  const fs::path chosen = TraceDirVariable();
+  fs::path chosen = TraceDirVariable();
   if (chosen.empty()) return trace_dir.is_absolute() ? trace_dir : SourceFolder() / trace_dir;
   if (chosen.is_absolute()) return chosen;
   throw Error(Format("CLTAPE_TRACE_DIR is {}; it must be an absolute path, since tests run in many folders",
