@@ -19,11 +19,14 @@ add_subdirectory(dropin)
 add_subdirectory(testkit)
 add_subdirectory(cli)
 
+if(CLTAPE_BUILD_TESTS)
+  enable_testing()
+endif()
+
 if(PROJECT_IS_TOP_LEVEL OR CLTAPE_BUILD_TESTS)
   add_subdirectory(examples)
 endif()
 
 if(CLTAPE_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -15,3 +15,7 @@ target_link_libraries(simulated_gpu PRIVATE cltape::cltape)
 
 add_custom_target(cltape_examples)
 add_dependencies(cltape_examples forgot_unmap saxpy saxpy_backends simulated_gpu)
+
+if(CLTAPE_BUILD_TESTS)
+  add_subdirectory(blur)
+endif()

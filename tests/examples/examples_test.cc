@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -63,13 +64,18 @@ class Page : public ::testing::TestWithParam<std::string> {
   static std::vector<std::string> Lines(const std::string& language) { return SnippetLines(GetParam(), language); }
 };
 
-INSTANTIATE_TEST_SUITE_P(Docs, Page, ::testing::Values("README.md", "docs/kernels.md", "docs/simulator.md"),
+INSTANTIATE_TEST_SUITE_P(Docs, Page,
+                         ::testing::Values("README.md", "docs/kernels.md", "docs/simulator.md", "docs/faults.md",
+                                           "docs/testing.md"),
                          [](const auto& page) { return std::filesystem::path(page.param).stem().string(); });
 
 TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {
   const std::string examples =
-      ReadFile(CLTAPE_SOURCE "/examples/saxpy_backends.cc") + ReadFile(CLTAPE_SOURCE "/examples/simulated_gpu.cc");
-  for (const std::string& line : Lines("cpp")) {
+      ReadFile(CLTAPE_SOURCE "/examples/saxpy_backends.cc") + ReadFile(CLTAPE_SOURCE "/examples/simulated_gpu.cc") +
+      ReadFile(CLTAPE_SOURCE "/examples/blur/blur_test.cc") + ReadFile(CLTAPE_SOURCE "/examples/blur/CMakeLists.txt");
+  std::vector<std::string> lines = Lines("cpp");
+  std::ranges::copy(Lines("cmake"), std::back_inserter(lines));
+  for (const std::string& line : lines) {
     EXPECT_NE(examples.find(line + "\n"), std::string::npos) << "no example has: " << line;
   }
 }

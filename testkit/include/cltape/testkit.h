@@ -1,6 +1,8 @@
-// cltape for GoogleTest: all of <cltape/cltape.h>, and matchers. Link cltape::testkit.
+// cltape for GoogleTest: all of <cltape/cltape.h>, the fixtures, the mock and the sweep. Link cltape::testkit, and see
+// docs/testing.md.
 //
-//   EXPECT_THAT(api.Finish(queue), cltape::IsSuccess());
+//   using Blur = cltape::SimulatorTest;
+//   TEST_F(Blur, KeepsAFlatImage) { EXPECT_EQ(RunBlur(api(), kFlat), kFlat); }
 #pragma once
 
 #include <gmock/gmock.h>
@@ -13,5 +15,6 @@
 #include "cltape/mock_matchers.h"
 #include "cltape/simulator_fixture.h"
 #include "cltape/status_matchers.h"
+#include "cltape/survives_faults.h"
 #include "cltape/tape_fixture.h"
 // IWYU pragma: end_exports
