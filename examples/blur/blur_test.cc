@@ -73,10 +73,9 @@ TEST(InASweep, APlantedLeakIsFound) {
 TEST_F(OnTheSimulator, SpreadsADotWithHpp) { EXPECT_THAT(BlurWithHpp(kDot, 1), kBlurredDot); }
 TEST_F(OnTape, SpreadsADotWithHpp) { EXPECT_THAT(BlurWithHpp(kDot, 1), kBlurredDot); }
 
-TEST(InASweep, NeitherCrashesNorLeaksWithHpp) {
+TEST(InASweep, CleansUpAfterAnyFailureWithHpp) {
   cltape::StubBackend stub;
-  EXPECT_TRUE(cltape::SurvivesFaults(stub, [](cltape::Backend& /*api*/) { BlurWithHpp(kDot, 1); },
-                                     {.allow = {cltape::SweepProblem::kSwallowed}}));
+  EXPECT_TRUE(cltape::SurvivesFaults(stub, [](cltape::Backend& /*api*/) { BlurWithHpp(kDot, 1); }));
 }
 
 TEST(WithDlopen, FindsTheGpu) {
