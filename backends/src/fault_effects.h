@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 
+#include "cltape/call.h"
 #include "cltape/fault.h"
 #include "cltape/model.h"
 
