@@ -11,4 +11,9 @@ add_library(cltape_opencl STATIC link/keep_dropin.cc)
 target_link_libraries(cltape_opencl PUBLIC cltape_dropin ${CMAKE_DL_LIBS})
 target_include_directories(cltape_opencl SYSTEM PUBLIC ${CLTAPE_OPENCL_INCLUDE_DIR})
 target_link_options(cltape_opencl INTERFACE LINKER:--undefined=CltapeKeepDropIn LINKER:--disable-new-dtags)
+# The code under test often brings OpenCL::OpenCL along. Of two libraries with one soname, the linker and the loader
+# take the first, and only options are sure to come before all libraries.
+target_link_options(cltape_opencl INTERFACE
+  LINKER:--push-state,--no-as-needed,$<TARGET_FILE:$<TARGET_NAME:cltape_dropin>>,--pop-state
+  LINKER:-rpath,$<TARGET_FILE_DIR:$<TARGET_NAME:cltape_dropin>>)
 add_library(cltape::opencl ALIAS cltape_opencl)

@@ -215,6 +215,10 @@ TEST(Linking, CltapeOpenclIsWhatDlopenFindsThoughTheProgramNamesNoFunction) {
   EXPECT_EQ(RunProgram({OPENER}, {.environment = {"LD_LIBRARY_PATH=" + system_folder}}).out, "loaded 1\ncalls 2\n");
 }
 
+TEST(Linking, CltapeOpenclWinsOverALoaderThatTheCodeUnderTestLinks) {
+  EXPECT_EQ(RunProgram({OPENER_AFTER_LOADER}).out, "loaded 1\ncalls 2\n");
+}
+
 TEST(Linking, CltapeAloneLoadsNoOpenClAndAScopeSaysWhatToLink) {
   const Outcome outcome = RunProgram({OPENER_ALONE});
   EXPECT_TRUE(outcome.out.starts_with("loaded 0\n") && Has(outcome.out, "link cltape::opencl")) << outcome;
