@@ -60,10 +60,12 @@ void TestRoute::ExpectNoLeaks() const {
     leaks_.Verify();
   } catch (const LeakError& error) {
     const std::vector<Leak> leaks = leaks_.leaks();
-    const bool keeps_context = std::ranges::any_of(leaks, [](const Leak& leak) {
-      return leak.kind == LeakKind::kObject && leak.object.kind == ObjectKind::kContext;
+    // Libraries keep a context of their own, or a cache of programs in the caller's.
+    const bool may_be_static = std::ranges::any_of(leaks, [](const Leak& leak) {
+      const ObjectKind kind = leak.object.kind;
+      return leak.kind == LeakKind::kObject && (kind == ObjectKind::kContext || kind == ObjectKind::kProgram);
     });
-    FailTest(keeps_context ? Format("{}\n{}", error.what(), kStaleHandleCure) : error.what());
+    FailTest(may_be_static ? Format("{}\n{}", error.what(), kStaleHandleCure) : error.what());
   }
 }
 
