@@ -4,9 +4,11 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "cltape/answer.h"
 #include "cltape/decode.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/own_calls.h"
 
 namespace cltape {
 namespace {
@@ -38,6 +40,16 @@ void Refuse(Call& call) {
     *call.Get<cl_int*>(Role::kAnswer) = CL_COMPLETE;
   }
   call.Fail(call.info().category == Category::kRelease ? CL_SUCCESS : CL_INVALID_OPERATION);
+}
+
+// A trace has the name of each kernel, whether or not the program asked for it.
+bool ServeKernelName(Call& call, const CallRecord& record, const Step& step) {
+  if (call.function() != Function::kGetKernelInfo || call.Get(Role::kQuery) != CL_KERNEL_FUNCTION_NAME) return false;
+  const KernelObject* kernel = As<KernelObject>(step.Named(record, Param::kKernel));
+  if (kernel == nullptr || kernel->function_name.empty()) return false;
+  call.Return(nullptr);
+  Answer::Text(kernel->function_name).WriteTo(call, record.AnswerInfo());
+  return true;
 }
 
 }  // namespace
@@ -192,6 +204,9 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
 
 bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock) {
   Step step = model_.Begin(record);
+  // What a layer asks for itself says nothing of the program, and so is never a mismatch.
+  const bool layer_asks = OwnCalls::active() && call.Has(Role::kAnswer);
+  if (layer_asks && ServeKernelName(call, record, step)) return true;
   const bool plain = IsPlainReferenceChange(record, step);
   // A retain or a release that the program may make is in the script only if it failed.
   const Series* series =
@@ -204,6 +219,7 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
     return true;
   }
   if (series == nullptr) {
+    if (layer_asks) return call.Fail(CL_INVALID_OPERATION), true;
     if (!matcher_.script().ended() && OthersMayHelp() && !last_try) return false;
     if (!TryOtherProcesses([&] { return (series = lookup_.Find(record, step)) != nullptr; }))
       Throw(explainer_.NeverRecorded(record));

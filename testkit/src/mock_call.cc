@@ -7,6 +7,7 @@
 #include "cltape/callback.h"
 #include "cltape/format.h"
 #include "cltape/internal/text.h"
+#include "cltape/own_calls.h"
 
 namespace cltape::internal {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr cl_int kErrcodeUnset = std::numeric_limits<cl_int>::min();
 
 std::string AskKernelName(Backend& backend, cl_kernel kernel) {
+  const OwnCalls own;
   size_t size = 0;
   if (backend.GetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, nullptr, &size) != CL_SUCCESS) return {};
   std::string name(size, '\0');

@@ -3,6 +3,8 @@
 #include <mutex>
 #include <ostream>
 
+#include "cltape/own_calls.h"
+
 namespace cltape::internal {
 namespace {
 
@@ -34,6 +36,8 @@ Mockers::Mockers(const void* owner, ICL10* next)
 }
 
 void Mockers::Handle(Call& call) {
+  // Expectations are about the code under test, which a layer's own query must neither meet nor break.
+  if (OwnCalls::active() && call.Has(Role::kAnswer)) return Invoke(next_, call);
   Method& method = MethodOf(call.function());
   MockCall current(call, known_, next_);
   // Not when a matcher needs it: that is under GoogleMock's lock, which the backend may need too.

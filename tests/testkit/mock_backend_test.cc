@@ -1,9 +1,11 @@
 #include <array>
+#include <filesystem>
 #include <memory>
 #include <stdexcept>
 #include <thread>
 
 #include "mock_bench.h"
+#include "support/process.h"
 
 namespace cltape {
 namespace {
@@ -50,6 +52,15 @@ TEST(Mock, DelegatesToTheOldestInterface) {
   EXPECT_THAT(mock.RetainDevice(nullptr), IsStatus(CL_INVALID_OPERATION));
 }
 
+TEST(Mock, RefusesAGoogleTestThatIsTooOldByName) {
+  const test::ScratchFolder old;
+  std::filesystem::create_directory(old / "gmock");
+  test::WriteFile(old / "gmock/gmock.h", "");
+  const std::string header = CLTAPE_SOURCE "/testkit/include/cltape/internal/mock_spec.h";
+  EXPECT_THAT(test::RunProgram({CLTAPE_CXX, "-E", "-nostdinc", "-I", old.path(), "-x", "c++", header}).err,
+              HasSubstr("needs GoogleTest 1.12 or later"));
+}
+
 TEST(Mock, StrictnessIsGoogleMocks) {
   testing::StrictMock<MockBackend> strict;
   EXPECT_THAT(FailuresOf([&] { strict.Flush(nullptr); }),
@@ -75,11 +86,12 @@ TEST(Mock, ItsDestructorReportsAMissingCallByName) {
 TEST_F(MockTest, AnUnexpectedCallShowsNamesAndNoAddress) {
   cl_kernel blur = NewKernel("blur");
   cl_kernel sharpen = NewKernel("sharpen");
+  const auto has_address = testing::ContainsRegex("[ (]0x");  // The message has this file's path, which may have "0x".
   EXPECT_CALL(mock, EnqueueNDRangeKernel(queue, blur, _, _, _, _, _, _, _));
   EXPECT_THAT(FailuresOf([&] { Launch(sharpen); }),
               AllOf(HasSubstr("clEnqueueNDRangeKernel(queue#1, kernel#2 \"sharpen\", global_work_size [4])"),
                     HasSubstr("Returns: CL_SUCCESS"), HasSubstr("kernel is equal to kernel#1 \"blur\""),
-                    HasSubstr("don't match, kernel is kernel#2 \"sharpen\""), Not(HasSubstr("0x"))));
+                    HasSubstr("don't match, kernel is kernel#2 \"sharpen\""), Not(has_address)));
   Launch(blur);
 }
 

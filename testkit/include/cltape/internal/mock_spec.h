@@ -7,6 +7,11 @@
 
 #include <gmock/gmock.h>
 
+// GoogleTest has no version macro. This header came with 1.12, as did the OnceAction that the mock needs.
+#if !__has_include(<gtest/gtest-assertion-result.h>)
+#error "cltape's test kit needs GoogleTest 1.12 or later"
+#endif
+
 #include <functional>
 #include <memory>
 #include <vector>
