@@ -85,17 +85,42 @@ bool MustReachBackend(const FunctionInfo& info) {
          info.id == Function::kEnqueueReleaseGLObjects || info.id == Function::kEnqueueReleaseEGLObjectsKHR;
 }
 
-// Gives the command's place in the queue, and its event, to a marker.
-cl_int EnqueueStandIn(Backend& next, const Call& call) {
+// Later commands rely on the order that these make, also once the program knows of the failure.
+bool OnlyOrders(Function function) {
+  return function == Function::kEnqueueMarker || function == Function::kEnqueueMarkerWithWaitList ||
+         function == Function::kEnqueueBarrier || function == Function::kEnqueueBarrierWithWaitList ||
+         function == Function::kEnqueueWaitForEvents;
+}
+
+// A marker with no events waits for the whole queue. Out of order, that could be for a user event which the program
+// sets only after this command has ended; so the marker gets an event that is complete.
+cl_int EnqueueUnorderedMarker(Backend& next, cl_command_queue queue, cl_event* event) {
+  cl_context context = nullptr;
+  cl_int status = next.GetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr);
+  cl_event complete = status == CL_SUCCESS ? next.CreateUserEvent(context, &status) : nullptr;
+  if (complete == nullptr) return status;
+  next.SetUserEventStatus(complete, CL_COMPLETE);
+  status = next.EnqueueMarkerWithWaitList(queue, 1, &complete, event);
+  next.ReleaseEvent(complete);
+  return status;
+}
+
+// Gives the command's place in the queue, its wait list and its event to a marker.
+cl_int EnqueueStandIn(Backend& next, const Call& call, bool out_of_order) {
   const OwnCalls own;
   auto* queue = call.Get<cl_command_queue>(Param::kCommandQueue);
+  const auto count = call.Get<cl_uint>(Param::kNumEvents);
+  const auto* waits = call.Get<const cl_event*>(Param::kEventList);
   const bool blocks = call.Has(Role::kBlocking) && call.Get(Role::kBlocking) != 0;
   cl_event awaited = nullptr;
-  cl_event* event = blocks ? &awaited : call.Has(Role::kNewEvent) ? call.Get<cl_event*>(Role::kNewEvent) : nullptr;
-  if (event == nullptr || !call.Has(Param::kEventList)) return event != nullptr ? next.EnqueueMarker(queue, event) : 0;
-  cl_int status = next.EnqueueMarkerWithWaitList(queue, call.Get<cl_uint>(Param::kNumEvents),
-                                                 call.Get<const cl_event*>(Param::kEventList), event);
-  if (status == CL_INVALID_OPERATION) status = next.EnqueueMarker(queue, event);  // OpenCL 1.1 has only this one.
+  cl_event* event = blocks ? &awaited : call.Get<cl_event*>(Role::kNewEvent);
+  if (event == nullptr && count == 0) return CL_SUCCESS;
+  cl_int status = out_of_order && count == 0 ? EnqueueUnorderedMarker(next, queue, event)
+                                             : next.EnqueueMarkerWithWaitList(queue, count, waits, event);
+  if (status == CL_INVALID_OPERATION) {  // OpenCL 1.1 has only these.
+    status = count > 0 ? next.EnqueueWaitForEvents(queue, count, waits) : CL_SUCCESS;
+    if (status == CL_SUCCESS && event != nullptr) status = next.EnqueueMarker(queue, event);
+  }
   if (status == CL_SUCCESS && blocks) {
     next.WaitForEvents(1, &awaited);
     next.ReleaseEvent(awaited);
@@ -106,10 +131,12 @@ cl_int EnqueueStandIn(Backend& next, const Call& call) {
 void FailCommand(Request& request, cl_int error) {
   Call& call = request.call;
   const bool blocks = IsBlocking(request.record);
-  if (MustReachBackend(call.info()) || (call.Has(Param::kMapFlags) && !blocks)) {
+  if (MustReachBackend(call.info()) || OnlyOrders(call.function()) || (call.Has(Param::kMapFlags) && !blocks)) {
     request.Pass();
   } else {
-    request.Unlocked([&] { call.Return(nullptr, EnqueueStandIn(request.next, call)); });
+    const QueueObject* queue = As<QueueObject>(request.step.queue);
+    const bool out_of_order = queue != nullptr && queue->out_of_order;
+    request.Unlocked([&] { call.Return(nullptr, EnqueueStandIn(request.next, call, out_of_order)); });
   }
   if (call.status() != CL_SUCCESS || !request.step.queue) return;
   if (blocks) {

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <csignal>
@@ -17,6 +18,7 @@
 
 #include "cltape/error.h"
 #include "cltape/fault_injector.h"
+#include "cltape/internal/fallible_calls.h"
 #include "cltape/internal/sweep_plan.h"
 #include "cltape/internal/text.h"
 #include "cltape/leak_checker.h"

@@ -1,6 +1,9 @@
 #include "cltape/internal/sweep_plan.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
 #include <ostream>
 #include <set>
 
@@ -8,7 +11,6 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/leak_checker.h"
-#include "cltape/own_calls.h"
 
 namespace cltape {
 namespace {
@@ -56,14 +58,27 @@ std::vector<Fault> PlanFaults(const SweepRun& clean, const SweepOptions& options
   return plan;
 }
 
-// What is wrong, without the calls, whose numbers a fault shifts.
-std::string_view SubjectOf(std::string_view leak) { return leak.substr(0, leak.find(';')); }
+// What a leak's message says is left, and how many times; without the calls, whose numbers a fault shifts.
+std::pair<std::string_view, int64_t> LeftOver(std::string_view leak) {
+  constexpr std::string_view kOne = " was never released";
+  constexpr std::string_view kSeveral = " has ";
+  const std::string_view subject = leak.substr(0, leak.find(';'));
+  if (subject.ends_with(kOne)) return {subject.substr(0, subject.size() - kOne.size()), 1};
+  const size_t at = subject.rfind(kSeveral);
+  int64_t count = 1;
+  if (at != std::string_view::npos)
+    std::from_chars(subject.data() + at + kSeveral.size(), subject.data() + subject.size(), count);
+  return {subject.substr(0, at), count};
+}
 
 class Judge {
  public:
   Judge(const SweepRun& clean, const SweepOptions& options, const std::function<void(const SweepFinding&)>& on_finding)
       : options_(options), on_finding_(on_finding) {
-    for (const std::string& leak : clean.leaks) usual_leaks_.insert(SubjectOf(leak));
+    for (const std::string& leak : clean.leaks) {
+      const auto [what, count] = LeftOver(leak);
+      usual_leaks_[what] += count;
+    }
   }
 
   // False if the faults would show nothing new.
@@ -74,21 +89,31 @@ class Judge {
 
   void JudgeFaulty(const Fault& fault, const SweepRun& run) {
     ++report_.runs;
-    if (run.struck.empty()) return report_.unreached.push_back(fault);
-    const std::string when = Format("when {} gave {}", run.struck, StatusName(fault.error));
-    std::vector<std::string> leaks = run.leaks;
-    std::erase_if(leaks, [&](const std::string& leak) { return usual_leaks_.contains(SubjectOf(leak)); });
-
+    const std::string when = run.struck.empty() ? Format("before {} struck", ToString(fault))
+                                                : Format("when {} gave {}", run.struck, StatusName(fault.error));
     if (run.end == SweepRun::End::kCrashed) Add(SweepProblem::kCrashed, fault, Format("{}, it {}", when, run.how));
     if (run.end == SweepRun::End::kHung) Add(SweepProblem::kHung, fault, Format("{}, it {}", when, run.how));
+    if (run.struck.empty()) return report_.unreached.push_back(fault);
+
     if (run.end == SweepRun::End::kSucceeded) Add(SweepProblem::kSwallowed, fault, when + ", it still succeeded");
-    if (!leaks.empty()) Add(SweepProblem::kLeaked, fault, when, leaks);
+    if (const auto leaks = BeyondTheUsual(run.leaks); !leaks.empty()) Add(SweepProblem::kLeaked, fault, when, leaks);
     if (!run.failed_checks.empty()) Add(SweepProblem::kFailedCheck, fault, when, run.failed_checks);
   }
 
   const SweepReport& report() const { return report_; }
 
  private:
+  std::vector<std::string> BeyondTheUsual(const std::vector<std::string>& leaks) const {
+    std::map<std::string_view, int64_t> allowed = usual_leaks_;
+    std::vector<std::string> beyond;
+    for (const std::string& leak : leaks) {
+      const auto [what, count] = LeftOver(leak);
+      allowed[what] -= count;
+      if (allowed[what] < 0) beyond.push_back(leak);
+    }
+    return beyond;
+  }
+
   bool Add(SweepProblem problem, const std::optional<Fault>& fault, const std::string& what,
            std::vector<std::string> details = {}) {
     if (Lists(options_.allow, problem)) return false;
@@ -103,7 +128,7 @@ class Judge {
 
   const SweepOptions& options_;
   const std::function<void(const SweepFinding&)>& on_finding_;
-  std::set<std::string_view> usual_leaks_;
+  std::map<std::string_view, int64_t> usual_leaks_;
   SweepReport report_;
 };
 
@@ -134,16 +159,6 @@ std::ostream& operator<<(std::ostream& out, const SweepReport& report) {
 }
 
 namespace internal {
-
-void FallibleCalls::Handle(Call& call) {
-  if (OwnCalls::active()) return Invoke(next(), call);
-  const uint64_t nth = ++counts_[static_cast<size_t>(call.function())];
-  Invoke(next(), call);
-  // One call beyond the limit is enough to refuse the sweep.
-  if (call.status() != CL_SUCCESS || nth > kMaxSweepRuns + 1) return;
-  const std::vector<cl_int> errors = RuntimeErrors(call.function());
-  if (!errors.empty()) on_call_(ToString(Fault{call.function(), nth, errors.front()}));
-}
 
 SweepReport Sweep(const SweepRun& clean, bool clean_leaks_count, const SweepOptions& options, const SweepRunner& run,
                   const std::function<void(const SweepFinding&)>& on_finding) {

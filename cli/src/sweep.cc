@@ -19,6 +19,9 @@ namespace {
 
 using internal::SweepRun;
 
+// The first run fills the driver's caches, so it may take this many times --timeout.
+constexpr int kColdStart = 10;
+
 int StatusOfSignal(int signal) { return RunResult{.signal = signal}.ExitStatus(); }
 
 // A script ends with 128 and the number of the signal that killed its last command.
@@ -86,7 +89,9 @@ class SweepCommand final : public Subcommand {
     input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
 
     const auto start = std::chrono::steady_clock::now();
-    const RunResult first = launcher.Run(settings, Launcher::Output::kUnreported, options_.timeout);
+    const RunResult first =
+        launcher.Run(settings, Launcher::Output::kUnreported,
+                     options_.timeout ? std::optional(*options_.timeout * kColdStart) : std::nullopt);
     if (first.stop_signal != 0) return StatusOfSignal(first.stop_signal);
     SweepRun clean = ToSweepRun(first);
     clean.time = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);

@@ -9,7 +9,7 @@
 
 #include "cltape/error.h"
 #include "cltape/fault_injector.h"
-#include "cltape/internal/sweep_plan.h"
+#include "cltape/internal/fallible_calls.h"
 #include "cltape/internal/text.h"
 #include "cltape/logger.h"
 #include "cltape/real_backend.h"

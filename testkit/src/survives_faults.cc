@@ -10,6 +10,7 @@
 #include "cltape/error.h"
 #include "cltape/internal/dropin_hook.h"
 #include "cltape/internal/text.h"
+#include "cltape/layer.h"
 #include "cltape/scoped_backend.h"
 
 namespace cltape::internal {
@@ -30,6 +31,16 @@ void ThrowFailures(const testing::TestPartResultArray& results) {
   if (!failures.empty()) throw Error(Join(failures, "\n"));
 }
 
+// The simulator that `backend` is, or that lies beneath its layers; null if there is none.
+BasicSimulator* FindSimulator(ICL10& backend) {
+  struct Beneath : Layer {
+    using Layer::next;
+  };
+  if (auto* simulator = dynamic_cast<BasicSimulator*>(&backend)) return simulator;
+  const auto* layer = dynamic_cast<Layer*>(&backend);
+  return layer != nullptr ? FindSimulator((layer->*&Beneath::next)()) : nullptr;
+}
+
 [[noreturn]] void SweepAndExit(ICL10& backend, const SweepBody& body, SweepOptions options) {
   testing::TestPartResultArray results;
   const testing::ScopedFakeTestPartResultReporter reporter(
@@ -37,7 +48,7 @@ void ThrowFailures(const testing::TestPartResultArray& results) {
   options.check = [&, own_check = options.check] {
     if (own_check) own_check();
     ThrowFailures(results);
-    if (auto* simulator = dynamic_cast<BasicSimulator*>(&backend)) simulator->Verify();
+    if (BasicSimulator* simulator = FindSimulator(backend)) simulator->Verify();
   };
   const auto routed = [&](Backend& api) {
     std::optional<ScopedBackend> route;

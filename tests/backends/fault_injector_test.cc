@@ -241,6 +241,29 @@ TEST_P(FaultEffects, InAnOutOfOrderQueueOnlyABarrierPassesAFailureOn) {
   EXPECT_EQ(Wait(Fill(unordered)), kWaitListError);
 }
 
+TEST_F(FaultSchedule, InAnOutOfOrderQueueAFailedCommandsMarkerIsNotOneForTheWholeQueue) {
+  FaultInjector faults(stub);
+  faults.FailLater(Function::kEnqueueFillBuffer, CL_OUT_OF_RESOURCES);
+  auto* unordered = faults.CreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, nullptr);
+  const int seven = 7;
+  cl_event event = nullptr;
+  EXPECT_EQ(faults.EnqueueFillBuffer(unordered, NewBuffer(4), &seven, 4, 0, 4, 0, nullptr, &event), CL_SUCCESS);
+  EXPECT_EQ(faults.WaitForEvents(1, &event), kWaitListError);
+  EXPECT_EQ(stub.calls(Function::kEnqueueMarkerWithWaitList).at(0)[Param::kEventList].items.size(), 1U);
+}
+
+TEST_F(FaultSchedule, FailedCommandsWithNoEventStillGiveTheBackendTheirOrder) {
+  FaultInjector faults(stub);
+  faults.FailLater(Function::kEnqueueFillBuffer, CL_OUT_OF_RESOURCES);
+  cl_event gate = stub.CreateUserEvent(context, nullptr);
+  const int seven = 7;
+  EXPECT_EQ(faults.EnqueueFillBuffer(queue, NewBuffer(4), &seven, 4, 0, 4, 1, &gate, nullptr), CL_SUCCESS);
+  EXPECT_EQ(faults.EnqueueBarrierWithWaitList(queue, 0, nullptr, nullptr), CL_SUCCESS);
+  ASSERT_EQ(stub.calls(Function::kEnqueueMarkerWithWaitList).size(), 1U);
+  EXPECT_EQ(stub.calls(Function::kEnqueueMarkerWithWaitList)[0][Param::kEventList].items.size(), 1U);
+  EXPECT_EQ(stub.calls(Function::kEnqueueBarrierWithWaitList).size(), 1U);
+}
+
 TEST_P(FaultEffects, AnEventsCallbackGetsTheError) {
   api.FailLater(Function::kEnqueueFillBuffer, CL_OUT_OF_RESOURCES);
   const auto status = std::make_shared<std::promise<cl_int>>();

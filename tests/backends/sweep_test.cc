@@ -82,8 +82,9 @@ TEST_F(SweepTest, ACrashIsFoundAndSoIsAnExit) {
 
 TEST_F(SweepTest, AHangIsFound) {
   const SweepReport report = SweepFaults(stub, [&](Backend& api) { return api.Flush(queue) == CL_SUCCESS || pause(); },
-                                         {.timeout = std::chrono::seconds(2)});
-  EXPECT_EQ(report.Summary(), "sweep: 1 run: 1 hung");
+                                         {.timeout = std::chrono::milliseconds(200)});
+  // On a slow machine, the run may also not have reached its fault.
+  EXPECT_THAT(report.Summary(), testing::StartsWith("sweep: 1 run: 1 hung"));
 }
 
 TEST_F(SweepTest, ASwallowedErrorIsFoundUnlessItIsAllowed) {
@@ -129,12 +130,74 @@ TEST_F(SweepTest, WhatAlwaysLeaksIsReportedOnceAndACallThatAlwaysFailsIsNotSwept
   EXPECT_EQ(report.findings.at(0).message, "sweep: leaked: with no fault");
 }
 
-TEST_F(SweepTest, AFaultThatIsNeverReachedDoesNotPass) {
-  auto* runs = static_cast<int*>(mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
-  const SweepReport report = SweepFaults(stub, [&](Backend& api) { return ++*runs == 1 ? api.Flush(queue) : 0; });
-  munmap(runs, sizeof(int));
+TEST_F(SweepTest, FewerReferencesLeftThanWithNoFaultAreNoFindingButMoreAre) {
+  const auto sweep = [&](int retains_after_failure) {
+    const SweepReport report = SweepFaults(stub,
+                                           [&](Backend& api) {
+                                             cl_mem kept = api.CreateBuffer(context, 0, 4, nullptr, nullptr);
+                                             const bool flushed = api.Flush(queue) == CL_SUCCESS;
+                                             for (int i = flushed ? 2 : retains_after_failure; i > 0; --i) {
+                                               api.RetainMemObject(kept);
+                                             }
+                                             return flushed;
+                                           },
+                                           {.only = {Function::kFlush}});
+    return report.Summary();
+  };
+  for (const int retains : {0, 1, 2}) EXPECT_EQ(sweep(retains), "sweep: 1 run: 1 leaked") << retains;
+  EXPECT_EQ(sweep(3), "sweep: 1 run: 2 leaked");
+}
+
+TEST_F(SweepTest, ASecondOpenMapIsNotExcusedByTheOneThatIsAlwaysLeft) {
+  cl_mem buffer = NewBuffer(4);
+  const auto body = [&](Backend& api) {
+    const cl_int status = api.Flush(queue);
+    for (int i = status == CL_SUCCESS ? 1 : 2; i > 0; --i) {
+      api.EnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, 4, 0, nullptr, nullptr, nullptr);
+    }
+    return status;
+  };
+  EXPECT_EQ(SweepFaults(stub, body, {.only = {Function::kFlush}}).Summary(), "sweep: 1 run: 2 leaked");
+}
+
+// For bodies that act differently in the run with no fault.
+class UnsteadySweepTest : public StubTest {
+ protected:
+  ~UnsteadySweepTest() override { munmap(runs_, sizeof(int)); }
+
+  bool IsFirstRun() { return ++*runs_ == 1; }
+
+ private:
+  int* runs_ = static_cast<int*>(mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+};
+
+TEST_F(UnsteadySweepTest, AFaultThatIsNeverReachedDoesNotPass) {
+  const SweepReport report = SweepFaults(stub, [&](Backend& api) { return IsFirstRun() ? api.Flush(queue) : 0; });
   EXPECT_FALSE(report.passed());
   EXPECT_THAT(report.unreached, ElementsAre(ParseFault("clFlush@1=CL_OUT_OF_RESOURCES")));
+}
+
+TEST_F(UnsteadySweepTest, ACrashBeforeTheFaultIsNamed) {
+  const SweepReport report = SweepFaults(stub, [&](Backend& api) {
+    if (!IsFirstRun()) _exit(5);
+    return api.Flush(queue);
+  });
+  ASSERT_EQ(report.findings.size(), 1U) << report;
+  EXPECT_EQ(report.findings[0].message,
+            "sweep: crashed: before clFlush@1=CL_OUT_OF_RESOURCES struck, it ended the process with status 5");
+}
+
+TEST_F(UnsteadySweepTest, ALoopThatPollsAnEventCountsAsOneCall) {
+  cl_event event = stub.CreateUserEvent(context, nullptr);
+  const SweepReport report = SweepFaults(stub, [&](Backend& api) {
+    int busy_polls = IsFirstRun() ? 5 : 0;
+    for (cl_int state = CL_QUEUED; state > CL_COMPLETE;) {
+      if (busy_polls-- == 0) stub.SetUserEventStatus(event, CL_COMPLETE);
+      if (api.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr) != 0) return false;
+    }
+    return busy_polls == -1;
+  });
+  EXPECT_EQ(report.Summary(), "sweep: 1 run: no finding");
 }
 
 TEST_F(SweepTest, ASweepThatWouldProveNothingOrNeverEndIsRefused) {

@@ -40,9 +40,11 @@ TEST_F(SweepCommand, ACrashIsFoundAlsoBehindAScript) {
               Ends(3, EndsWith("5 runs: 1 crashed\n")));
 }
 
+// The only run with a fault never ends, so that a slow machine gives the same verdict.
 TEST_F(SweepCommand, AHangIsFound) {
-  EXPECT_THAT(Sweep("hang", {"--stub", "--timeout", "3", "--only", "clCreateBuffer"}),
-              Ends(3, EndsWith("2 runs: 1 hung\n")));
+  const Words script = Script("\"$0\" clean || exec sleep 1000") + Words{CLTAPE_CARELESS};
+  EXPECT_THAT(Cltape(Words{"sweep", "--stub", "--timeout", "3", "--only", "clCreateContext", "--"} + script),
+              Ends(3, HasSubstr("1 run: 1 hung")));
 }
 
 TEST_F(SweepCommand, ASwallowedErrorIsFoundUnlessItIsAllowedOrSkipped) {

@@ -5,6 +5,7 @@
 #include "cltape/raii.h"
 #include "cltape/simulator.h"
 #include "cltape/stub_backend.h"
+#include "cltape/version_limit.h"
 
 namespace cltape {
 namespace {
@@ -40,7 +41,7 @@ TEST(SurvivesFaultsTest, AnExpectationInTheBodyCounts) {
   EXPECT_THAT(SurvivesFaults(stub, body), FailsSaying(AllOf(HasSubstr("in the body"), HasSubstr("1 failed-check"))));
 }
 
-TEST(SurvivesFaultsTest, AHazardOnAnErrorPathCounts) {
+TEST(SurvivesFaultsTest, AHazardOnAnErrorPathCountsAlsoBeneathALayer) {
   Simulator device;
   const auto body = [](Backend& api) {
     const Context context(api);
@@ -51,6 +52,9 @@ TEST(SurvivesFaultsTest, AHazardOnAnErrorPathCounts) {
     return queue.Read(buffer).size() == 1 && status == CL_SUCCESS;
   };
   EXPECT_THAT(SurvivesFaults(device, body), FailsSaying(AllOf(HasSubstr("hazard: "), HasSubstr("1 failed-check"))));
+  VersionLimit old_device(device, "1.2");
+  EXPECT_THAT(SurvivesFaults(old_device, body, {.only = {Function::kEnqueueFillBuffer}}),
+              FailsSaying(HasSubstr("hazard: ")));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ enum class SweepProblem : uint8_t {
   kHung,
   kLeaked,       // Also a double release. What the run with no fault leaks is reported once.
   kSwallowed,    // The call failed, and the body succeeded.
-  kFailedCheck,  // SweepOptions::check threw, or the simulator found a hazard.
+  kFailedCheck,  // SweepOptions::check threw; for SurvivesFaults() and `cltape sweep`, also a hazard.
 };
 
 // "crashed", "hung", "leaked", "swallowed", "failed-check".
@@ -51,7 +51,8 @@ struct SweepOptions {
   // A run that takes longer has hung. By default ten times the run with no fault, and at least 10 seconds.
   std::optional<std::chrono::milliseconds> timeout = {};
 
-  // Runs after the body, in the child, and throws to fail the run.
+  // Runs after the body, in the child, and throws to fail the run. SweepFaults() learns of a simulator's hazards only
+  // so: {.check = [&] { device.Verify(); }}.
   std::function<void()> check = {};
 };
 
@@ -64,7 +65,7 @@ struct SweepFinding {
 
 struct SweepReport {
   size_t runs = 0;               // With a fault.
-  std::vector<Fault> unreached;  // Their runs made fewer calls than the first, and so tested nothing.
+  std::vector<Fault> unreached;  // Their runs ended before the call, and so tested nothing.
   std::vector<SweepFinding> findings;
 
   bool passed() const { return findings.empty() && unreached.empty(); }

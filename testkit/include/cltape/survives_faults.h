@@ -16,8 +16,8 @@ namespace internal {
 testing::AssertionResult SweepInNewProcess(ICL10& backend, const SweepBody& body, const SweepOptions& options);
 }
 
-// As SweepFaults(), and besides: a run fails for an EXPECT in the body, and for a hazard if `backend` is a simulator;
-// and if the test links cltape::opencl, the body's plain clFoo() calls are swept too.
+// As SweepFaults(), and besides: a run fails for an EXPECT in the body, and for a hazard if `backend` is a simulator or
+// a layer over one; and if the test links cltape::opencl, the body's plain clFoo() calls are swept too.
 //
 // The test starts again in a new process, as a death test does, so earlier tests may have used a driver. This one must
 // not have, before the sweep.

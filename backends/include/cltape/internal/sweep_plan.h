@@ -1,25 +1,9 @@
 // Which faults a sweep tries, and how it judges each run; whether the runs are a function's or a program's.
 #pragma once
 
-#include <array>
-#include <atomic>
-
-#include "cltape/layer.h"
 #include "cltape/sweep.h"
 
 namespace cltape::internal {
-
-// In the run with no fault, names each call that succeeded and could have failed, as the text of a Fault.
-class FallibleCalls final : public Layer {
- public:
-  FallibleCalls(ICL10& next, std::function<void(const std::string&)> on_call)
-      : Layer(next), on_call_(std::move(on_call)) {}
-  void Handle(Call& call) override;
-
- private:
-  std::function<void(const std::string&)> on_call_;
-  std::array<std::atomic<uint64_t>, kFunctionCount + 1> counts_{};
-};
 
 // What one run showed.
 struct SweepRun {
