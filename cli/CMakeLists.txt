@@ -7,7 +7,7 @@ add_executable(cltape::command ALIAS cltape_command)
 set_target_properties(cltape_command PROPERTIES OUTPUT_NAME cltape)
 target_include_directories(cltape_command PRIVATE ${CLTAPE_FMT_INCLUDE_DIR})
 target_link_libraries(cltape_command PRIVATE
-  cltape_backends cltape_launch cltape_recorder cltape_simulator
+  cltape_analysis cltape_launch
   ${CMAKE_DL_LIBS} CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(cltape_command cltape_dropin)
 

@@ -1,0 +1,1 @@
+cltape_library(analysis USES cltape_backends cltape_recorder cltape_simulator)

@@ -1,0 +1,1 @@
+cltape_test(analysis USES cltape_analysis cltape_test_support)
