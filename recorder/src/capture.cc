@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "cltape/internal/ranges.h"
 #include "cltape/page_watch.h"
 #include "cltape/readable.h"
-#include "ranges.h"
 
 namespace cltape {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cltape/internal/ranges.h"
 #include "cltape/object_name.h"
-#include "ranges.h"
 
 namespace cltape {
 

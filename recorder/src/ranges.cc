@@ -1,4 +1,4 @@
-#include "ranges.h"
+#include "cltape/internal/ranges.h"
 
 namespace cltape {
 

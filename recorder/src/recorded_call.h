@@ -4,10 +4,10 @@
 #include <deque>
 #include <optional>
 
+#include "cltape/internal/ranges.h"
 #include "cltape/records.h"
 #include "content.h"
 #include "lineage.h"
-#include "ranges.h"
 
 namespace cltape {
 
