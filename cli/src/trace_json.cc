@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <utility>
+
+#include "cltape/narrator.h"
+#include "cltape/record_walk.h"
 
 namespace cltape::cli {
 namespace {
@@ -155,8 +159,6 @@ Json ToJson(const Ending& ending) {
   return json;
 }
 
-}  // namespace
-
 std::string SummaryJson(const TraceReader& trace) {
   const TraceHeader& header = trace.header();
   Json json = {{"format", trace.format_version()},
@@ -187,6 +189,8 @@ std::string RecordJson(const Record& record, const std::string& text) {
   return Text(json);
 }
 
+}  // namespace
+
 std::string IntegrityJson(const Integrity& integrity, const TraceCounts& counts) {
   constexpr std::array kStates = {"complete", "interrupted", "truncated", "damaged"};
   return Text({{"state", kStates.at(static_cast<size_t>(integrity.state))},
@@ -200,6 +204,25 @@ std::string IntegrityJson(const Integrity& integrity, const TraceCounts& counts)
                {"unfinished_calls", counts.unfinished_calls},
                {"chunks", counts.chunks},
                {"chunk_bytes", counts.chunk_bytes}});
+}
+
+// Put together by hand, a record on each line, so that a trace of any length takes little memory.
+Integrity WriteJson(const TraceReader& trace, std::ostream& out) {
+  out << "{\"trace\":" << SummaryJson(trace) << ",\n\"processes\":[";
+  for (size_t i = 0; i < trace.processes().size(); ++i) {
+    out << (i == 0 ? "\n" : ",\n") << "{\"process\":" << ProcessJson(trace.processes()[i]) << ",\"records\":[";
+    Model model;
+    const char* separator = "\n";
+    FollowRecords(trace, i, model, [&](const Record& record, const Step&) {
+      out << std::exchange(separator, ",\n") << RecordJson(record, Narrate(record, model));
+      return out.good();
+    });
+    out << "\n]}";
+  }
+  TraceCounts counts;
+  Integrity integrity = trace.Check(&counts);
+  out << "],\n\"integrity\":" << IntegrityJson(integrity, counts) << "}\n";
+  return integrity;
 }
 
 }  // namespace cltape::cli
