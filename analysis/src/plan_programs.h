@@ -1,0 +1,58 @@
+// A plan's programs: their code and options with the user's edits, and the types of their kernels' arguments.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cltape/model.h"
+#include "cltape/plan.h"
+
+namespace cltape::plan {
+
+struct ArgumentType {
+  std::string name;
+  ElementType type;
+  bool read_only = false;
+};
+
+struct ProgramCode;
+
+class Programs {
+ public:
+  Programs(const TraceReader& trace, size_t process, const PlanOptions& options, std::vector<std::string>& used);
+
+  // Gives a call that makes or builds a program its code, headers and options. The result goes to Remember().
+  std::shared_ptr<ProgramCode> Prepare(const TracedCall& recorded, const Step& step, Call& call);
+  static void Remember(const std::shared_ptr<ProgramCode>& code, const CallRecord& call, const Step& step);
+
+  // A binary that the program fetched stands for its source, which every device can build.
+  void NoteBinaries(const TracedCall& query, const ObjectPtr& program);
+
+  ArgumentType TypeOf(const KernelObject& kernel, uint32_t index);
+
+  // What the user said about a key of PlanOptions::types.
+  std::optional<ElementType> GivenType(const std::string& key);
+
+ private:
+  void FindSwaps(size_t process);
+  std::optional<std::string> Swap(ObjectName program, std::string_view source);
+  std::shared_ptr<ProgramCode> Create(const TracedCall& recorded, Call& call);
+  std::shared_ptr<ProgramCode> Build(const TracedCall& recorded, const Step& step, Call& call);
+  std::string Edited(const std::string& options, bool compiles);
+  void NoteUse(const std::string& edit);
+
+  struct Candidate {
+    std::string kernel;
+    bool linked;  // The kernel comes from a link, which has other inputs too.
+  };
+
+  const TraceReader& trace_;
+  const PlanOptions& options_;
+  std::vector<std::string>& used_;
+  std::multimap<ObjectName, Candidate> swaps_;
+  std::map<Digest, std::shared_ptr<ProgramCode>> origins_;
+};
+
+}  // namespace cltape::plan

@@ -1,0 +1,103 @@
+#include "plan_source_text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+namespace cltape::plan {
+namespace {
+
+std::string_view TakeSourceLine(std::string_view& text) {
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
+// Identifiers, and each other character on its own, up to a comment.
+std::vector<std::string_view> LineTokens(std::string_view line) {
+  const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  line = line.substr(0, std::min(line.find("//"), line.find("/*")));
+  std::vector<std::string_view> tokens;
+  for (size_t at = 0; at < line.size();) {
+    size_t end = at + 1;
+    while (in_name(line[at]) && end < line.size() && in_name(line[end])) ++end;
+    if (std::isspace(static_cast<unsigned char>(line[at])) == 0) tokens.push_back(line.substr(at, end - at));
+    at = end;
+  }
+  return tokens;
+}
+
+// "unsigned char" as "uchar".
+template <typename Iterator>
+std::string TypeFromTokens(Iterator begin, Iterator end) {
+  std::string name;
+  for (; begin != end; ++begin) name += *begin == "unsigned" ? "u" : *begin;
+  return name == "u" ? "uint" : name;
+}
+
+}  // namespace
+
+std::string LocalName(std::string_view name) {
+  std::filesystem::path local;
+  for (const auto& part : std::filesystem::path(name.substr(0, name.find('\0'))).lexically_normal().relative_path()) {
+    if (part != ".." && part != "." && !part.empty()) local /= part;
+  }
+  return local.empty() ? "_" : local.string();
+}
+
+std::string WithLocalIncludes(std::string_view source) {
+  std::string result;
+  while (!source.empty()) {
+    const std::string_view line = TakeSourceLine(source);
+    const size_t open = line.find_first_of("\"<");
+    const size_t close = open == std::string_view::npos ? open : line.find_first_of("\">", open + 1);
+    if (close != std::string_view::npos &&
+        LineTokens(line.substr(0, open)) == std::vector<std::string_view>{"#", "include"}) {
+      result.append(line.substr(0, open + 1)).append(LocalName(line.substr(open + 1, close - open - 1)));
+      result.append(line.substr(close));
+    } else {
+      result += line;
+    }
+  }
+  return result;
+}
+
+std::vector<std::string> OptionWords(std::string_view options) {
+  std::vector<std::string> words;
+  bool quoted = false;
+  bool in_word = false;
+  for (const char c : options) {
+    quoted ^= c == '"';
+    const bool separates = !quoted && std::isspace(static_cast<unsigned char>(c)) != 0;
+    const bool continues = !words.empty() && (words.back() == "-D" || words.back() == "-I");
+    if (!separates && !in_word && !continues) words.emplace_back();
+    if (!separates) words.back() += c;
+    in_word = !separates;
+  }
+  return words;
+}
+
+std::set<std::string> Definitions(std::string_view name, std::string_view source, std::string_view options) {
+  std::set<std::string> found;
+  const std::string option = "-D" + std::string(name) + "=";
+  for (const std::string& word : OptionWords(options)) {
+    if (word.starts_with(option)) found = {word.substr(option.size())};
+  }
+  // A source that defines the name too does so as a default.
+  if (!found.empty()) return found;
+  while (!source.empty()) {
+    const std::string_view line = TakeSourceLine(source);
+    if (line.find(name) == std::string_view::npos) continue;
+    const std::vector<std::string_view> tokens = LineTokens(line);
+    if (tokens.size() > 3 && tokens[0] == "#" && tokens[1] == "define" && tokens[2] == name) {
+      found.insert(TypeFromTokens(tokens.begin() + 3, tokens.end()));
+    }
+    for (auto start = tokens.begin(); (start = std::find(start, tokens.end(), "typedef")) != tokens.end(); ++start) {
+      const auto end = std::find(start, tokens.end(), ";");
+      if (end - start > 2 && end[-1] == name) found.insert(TypeFromTokens(start + 1, end - 1));
+    }
+  }
+  return found;
+}
+
+}  // namespace cltape::plan
