@@ -37,6 +37,9 @@ std::string Likeliest(std::string_view bytes, const char* suffix) {
 }
 
 std::string Scalar(std::string_view bytes) {
+  // A trace without data has this in place of a fill pattern.
+  const bool is_hash = bytes.size() == 39 && bytes.starts_with("xxh128:");
+  if (is_hash) return Quote(bytes);
   if (bytes.size() == sizeof(float)) return Likeliest<float, int32_t>(bytes, "f");
   if (bytes.size() == sizeof(double)) return Likeliest<double, int64_t>(bytes, "");
   return '{' + Hex(bytes) + '}';

@@ -8,7 +8,9 @@
 
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/recorded_devices.h"
 #include "cltape/simulation.h"
+#include "cltape/trace_writer.h"
 
 namespace cltape::cli {
 namespace {
@@ -44,23 +46,33 @@ DeviceChoice::DeviceChoice(std::string device, std::string pick) : device_(std::
       pick_ = device_.substr(end + 1);
       device_.resize(end);
     }
-    contents_ = ReadDeviceFile(device_);
+    if (IsTraceFile(device_)) {
+      recorded_ = RecordedDevices(device_);
+    } else {
+      contents_ = ReadDeviceFile(device_);
+    }
     break;
   }
 }
 
 void DeviceChoice::AddTo(Settings& settings, const std::filesystem::path& folder) const {
-  settings.device = contents_ ? (folder / "device").string() : device_;
+  const bool copied = contents_ || !recorded_.empty();
+  settings.device = copied ? (folder / "device").string() : device_;
   settings.pick = pick_;
   if (contents_ && !(std::ofstream(settings.device, std::ios::binary) << *contents_ << std::flush)) {
     throw FileError(Format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
+  }
+  if (!recorded_.empty()) {
+    TraceWriter copy(settings.device, NewRunId(), {}, {});
+    for (const DeviceDescription& device : recorded_) copy.Write(DeviceInfo{.answers = device.answers});
+    copy.Close();
   }
   try {
     // The constructor refuses figures that no device could have.
     const BasicSimulator trial({DeviceProfileOf(settings)});
   } catch (const Error& error) {
     std::string message = error.what();
-    for (size_t at = 0; contents_ && (at = message.find(settings.device, at)) != std::string::npos;) {
+    for (size_t at = 0; copied && (at = message.find(settings.device, at)) != std::string::npos;) {
       message.replace(at, settings.device.size(), device_);
       at += device_.size();
     }

@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "cltape/device_description.h"
 #include "cltape/settings.h"
 
 namespace cltape::cli {
@@ -22,6 +24,7 @@ class DeviceChoice {
   std::string device_;
   std::string pick_;
   std::optional<std::string> contents_;
+  std::vector<DeviceDescription> recorded_;  // Of a trace, only these are copied.
 };
 
 }  // namespace cltape::cli

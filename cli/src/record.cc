@@ -1,6 +1,7 @@
 // cltape record: runs a program and writes a trace; with --runs, also finds what varies from run to run.
 #include <unistd.h>
 
+#include "capture_options.h"
 #include "cltape/comparison.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
@@ -27,7 +28,7 @@ bool Reconcile(const Comparison& comparison, int run, VaryingBytes& varying) {
 class RecordCommand final : public Subcommand {
  public:
   Usage Describe() override {
-    return launch_.AddTo(
+    return launch_.AddTo(capture_.AddTo(
         {.name = "record",
          .summary = "Run a program on the real driver, and write a trace",
          .details =
@@ -49,12 +50,16 @@ class RecordCommand final : public Subcommand {
                      {.names = "--passthrough",
                       .target = &passthrough_,
                       .help = "Keep extensions that cannot be recorded; the trace will not replay"},
-                     launch_.StubOption()}});
+                     launch_.StubOption()}}));
   }
 
   int Run() override {
     if (passthrough_ && runs_ > 1) throw Error("--runs prepares a trace for replay, which --passthrough rules out");
+    if (const std::string option = capture_.FirstAgainstReplay(); !option.empty() && runs_ > 1) {
+      throw Error(Format("--runs prepares a trace for replay, which {} rules out", option));
+    }
     settings_ = launch_.ToSettings();
+    capture_.ApplyTo(settings_);
     settings_.timing = timing_;
     settings_.from_source = from_source_;
     settings_.passthrough = passthrough_;
@@ -110,6 +115,7 @@ class RecordCommand final : public Subcommand {
   }
 
   LaunchOptions launch_;
+  CaptureOptions capture_;
   std::string path_;
   int runs_ = 1;
   bool timing_ = false;

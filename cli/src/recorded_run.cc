@@ -18,7 +18,8 @@ void WriteEmptyTrace(const std::string& path, const std::string& program, const 
               {.program = std::filesystem::path(program).filename(),
                .from_source = settings.from_source,
                .passthrough = settings.passthrough,
-               .timing = settings.timing});
+               .timing = settings.timing,
+               .no_data = settings.no_data});
   FinishTrace(path, {.status = result.status, .signal = result.signal});
 }
 

@@ -1,4 +1,5 @@
 // cltape sim: a program on the simulator, recorded if asked.
+#include "capture_options.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/simulation.h"
@@ -14,7 +15,7 @@ namespace {
 class SimCommand final : public Subcommand {
  public:
   Usage Describe() override {
-    return launch_.AddTo(
+    return launch_.AddTo(capture_.AddTo(
         {.name = "sim",
          .summary = "Run a program on a simulated GPU, and report the bugs that a CPU driver hides",
          .details = "'cltape devices' lists the built-in devices. --driver names the library that runs the kernels.\n\n"
@@ -23,7 +24,7 @@ class SimCommand final : public Subcommand {
              {.names = "--device",
               .value = "NAME_OR_FILE",
               .target = &device_,
-              .help = "A built-in device, or a file with the output of clinfo (default portable)"},
+              .help = "A built-in device, a file with the output of clinfo, or a trace (default portable)"},
              {.names = "--pick",
               .value = "NUMBER_OR_NAME",
               .target = &pick_,
@@ -51,7 +52,7 @@ class SimCommand final : public Subcommand {
               .value = "SECONDS",
               .target = &stall_,
               .help = Format("How long a wait for a user event may stand still before it is a hazard (default {})",
-                             std::chrono::duration<double>(SimulatorOptions().stall_time).count())}}});
+                             std::chrono::duration<double>(SimulatorOptions().stall_time).count())}}}));
   }
 
   int Run() override {
@@ -76,6 +77,10 @@ class SimCommand final : public Subcommand {
 
   Settings ToSettings() const {
     Settings settings = launch_.ToSettings();
+    if (const std::string option = capture_.FirstGiven(); !option.empty() && path_.empty()) {
+      throw Error(Format("{} is about the trace; name one with -o", option));
+    }
+    capture_.ApplyTo(settings);
     settings.backend = Settings::BackendKind::kSim;
     settings.ignore = ignore_;
     settings.all_extensions = all_extensions_;
@@ -91,6 +96,7 @@ class SimCommand final : public Subcommand {
   }
 
   LaunchOptions launch_;
+  CaptureOptions capture_;
   std::string device_;
   std::string pick_;
   std::string path_;

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "capture_options.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/internal/trace_update.h"
@@ -59,8 +60,8 @@ class TapeCommand final : public Subcommand {
         .program = record_usage_.program};
     for (const Usage* launcher : {&record_usage_, &replay_usage_}) {
       for (const Option& option : launcher->options) {
-        const bool left_out =
-            option.names == kTraceOfRecord || option.names == kTraceOfReplay || option.names == "--passthrough";
+        const bool left_out = option.names == kTraceOfRecord || option.names == kTraceOfReplay ||
+                              option.names == "--passthrough" || CaptureOptions::RulesOutReplay(option);
         if (!left_out && FindOption(usage, option.names) == nullptr) usage.options.push_back(option);
       }
     }

@@ -72,6 +72,9 @@ Json ToJson(const Transfer& transfer) {
   for (const Relocation& relocation : transfer.relocations) {
     json["relocations"].push_back({{"offset", relocation.offset}, {"target", ToString(relocation.target)}});
   }
+  for (const Relocation& relocation : transfer.baseline_relocations) {
+    json["baseline_relocations"].push_back({{"offset", relocation.offset}, {"target", ToString(relocation.target)}});
+  }
   for (const Feed& feed : transfer.feeds) {
     json["feeds"].push_back({{"range", ToJson(feed.range)},
                              {"call", feed.call},

@@ -1,1 +1,1 @@
-cltape_library(launch USES cltape_backends cltape_simulator)
+cltape_library(launch USES cltape_backends cltape_recorder cltape_simulator)

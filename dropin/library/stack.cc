@@ -54,6 +54,17 @@ int StatusFor(const std::exception& error) {
   if (the_stack != nullptr) on_exit(Stack::EndExit, nullptr);
 }
 
+// The signal may come long before the first call, and would end the process.
+[[gnu::constructor]] void CatchEarlyStartSignal() {
+  const char* start = secure_getenv("CLTAPE_START_AT");
+  if (start == nullptr || *start == '\0' || secure_getenv("CLTAPE_RECORD") == nullptr) return;
+  try {
+    if (const int signal = ParseStartAt(start).signal) CatchStartSignal(signal);
+  } catch (const Error&) {
+    return;  // The first call reports it.
+  }
+}
+
 Stack& Stack::Build() {
   the_stack = new Stack;
   pthread_atfork(nullptr, nullptr, ForgetParent);
@@ -135,9 +146,16 @@ void Stack::AddFaults(const Settings& settings) {
 
 // A trace that can't be written must not change what the program computes.
 void Stack::AddRecorder(const Settings& settings) {
+  const StartAt start = settings.start_at.empty() ? StartAt() : ParseStartAt(settings.start_at);
   const RecordOptions options{.timing = settings.timing,
                               .from_source = settings.from_source,
                               .passthrough = settings.passthrough,
+                              .snapshots = settings.snapshots,
+                              .snapshot_kernels = settings.snapshot_kernels,
+                              .no_data = settings.no_data,
+                              .max_size = settings.max_size.empty() ? UINT64_MAX : ParseMaxSize(settings.max_size),
+                              .start_at_launch = start.launch,
+                              .start_at_signal = start.signal,
                               .run = settings.run.value_or(0),
                               .on_failure = [this](const std::string& message) { Report(kExitFailure, message); }};
   try {

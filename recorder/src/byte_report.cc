@@ -42,6 +42,12 @@ void ReportBytes(const Input& was, const Input& is, const Ranges& differing, con
   }
   const Ranges placed = Unpacked({differing[0]}, place);
   const uint64_t total = TotalSize(differing);
+  if (was.content.hashed()) {
+    return explanation.Add(
+        "data", Format("the hashes of {} of {} differ, from byte {}{} on; --no-data left the bytes out", total,
+                       Plural(size, "byte"), placed.empty() ? differing[0].offset : placed[0].offset,
+                       object ? " of " + ToString(object) : ""));
+  }
   explanation.Add(
       "data",
       Format("{} of {} {}, the first at byte {}{}", total, Plural(size, "byte"), total == 1 ? "differs" : "differ",

@@ -23,9 +23,11 @@ struct Side {
 uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, uint32_t partner,
                      const IgnoreRules& rules, Comparison& result) {
   const Comparison before = result;
+  const bool no_data = first.trace->header().no_data || second.trace->header().no_data;
+  const Script::Reading reading = no_data ? Script::Reading::kHashes : Script::Reading::kBytes;
   for (bool skips_flushes = false;; skips_flushes = true) {
-    Script a(first.trace, process, rules);
-    Script b(second.trace, partner, rules);
+    Script a(first.trace, process, rules, reading);
+    Script b(second.trace, partner, rules, reading);
     if (skips_flushes) {
       a.SkipFlushes();
       b.SkipFlushes();

@@ -5,7 +5,7 @@
 namespace cltape {
 
 bool Content::SamePiece(const Content& other, size_t index) const {
-  return data.size <= kInlineLimit ? data.bytes == other.data.bytes : data.chunks[index] == other.data.chunks[index];
+  return data.size <= kInlineLimit ? data == other.data : data.chunks[index] == other.data.chunks[index];
 }
 
 std::string Content::Piece(size_t index) const {

@@ -13,7 +13,10 @@ namespace cltape {
 // The chunks of a trace, and those of a live program that the trace lacks.
 class Chunks {
  public:
-  explicit Chunks(std::shared_ptr<const TraceReader> trace) : trace_(std::move(trace)) {}
+  explicit Chunks(std::shared_ptr<const TraceReader> trace, bool hashes_only = false)
+      : trace_(std::move(trace)), hashes_only_(hashes_only) {}
+
+  bool hashes_only() const { return hashes_only_; }
 
   void Keep(const Digest& digest, std::string_view bytes) {
     if (!trace_->HasChunk(digest)) held_.emplace(digest, bytes);
@@ -26,12 +29,16 @@ class Chunks {
 
  private:
   std::shared_ptr<const TraceReader> trace_;
+  bool hashes_only_;
   std::unordered_map<Digest, std::string> held_;
 };
 
 struct Content {
   Data data;
   std::shared_ptr<const Chunks> chunks;  // Null while recording, when nothing is read back.
+
+  // Its bytes can't be read, and only its pieces compared.
+  bool hashed() const { return chunks && chunks->hashes_only(); }
 
   // Small data counts as one piece.
   size_t pieces() const { return (data.size + kChunkSize - 1) / kChunkSize; }

@@ -40,6 +40,9 @@ class DataRecorder {
   // Stores what these commands brought to the host, and the uploads that they no longer hold back.
   void Completed(const std::vector<CommandPtr>& commands);
 
+  // Stores settled bytes. May let go of the lock meanwhile.
+  Transfer CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock);
+
   const PendingDownloads& pending() const { return pending_; }
   const ChunkSink& sink() const { return sink_; }
 
@@ -47,7 +50,6 @@ class DataRecorder {
   Transfer CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call);
   void PlanUpload(TracedCall& call, const HostAccess& access, uint32_t slot, Plan& plan);
   Transfer CaptureDownload(const PendingDownload& download, const PendingDownload* previous);
-  Transfer CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock);
 
   TraceWriter& writer_;
   const ObjectTable& objects_;

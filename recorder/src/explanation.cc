@@ -82,6 +82,7 @@ void ReportCode(const std::optional<Input>& was, const Input* is, Purpose purpos
   }
   if (!was || is == nullptr) return explanation.Add("now", "the code can't be read");
   if (purpose == Purpose::kHeader) explanation.Add("header", Quote(was->transfer.name));
+  if (was->content.hashed()) return explanation.Add("code", "the hashes differ; --no-data left the code out");
   if (purpose != Purpose::kBinary) return ReportLines(was->content.Read(), is->content.Read(), explanation);
   const bool same_size = was->content.data.size == is->content.data.size;
   ReportBytes(*was, *is, same_size ? DifferingBytes(*was, *is) : Ranges{}, Region::Line(0, was->content.data.size), {},

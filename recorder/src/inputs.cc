@@ -91,7 +91,7 @@ void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inp
     const Input* is = inputs.Get(purpose, slot);
     if (was && ignored) result.unchecked += was->content.data.size;
     if (was && is != nullptr && was->content.data == is->content.data) continue;
-    if (was && is != nullptr && purpose != Purpose::kBinary &&
+    if (was && is != nullptr && purpose != Purpose::kBinary && !was->content.hashed() &&
         WithoutIncludeFolders(was->content.Read()) == WithoutIncludeFolders(is->content.Read())) {
       continue;
     }
@@ -134,6 +134,13 @@ Ranges DifferingBytes(const Input& a, const Input& b) {
   for (size_t index = 0; index < a.content.pieces(); ++index) {
     if (same_feeds && a.content.SamePiece(b.content, index)) continue;
     const Range range = a.content.PieceRange(index);
+    if (a.content.hashed()) {
+      const auto unchanged = [&](const Input& one) {
+        return one.baseline && one.content.SamePiece(*one.baseline, index);
+      };
+      if (!unchanged(a) || !unchanged(b)) Append(differing, range);
+      continue;
+    }
     const std::string x = Resolved(a, range);
     const std::string y = Resolved(b, range);
     const bool baselines = a.baseline && b.baseline;
@@ -222,7 +229,8 @@ Digest IdOf(const RecordedCall& recorded) {
   for (size_t i = 0; i < call.transfers.size(); ++i) {
     const Transfer& transfer = call.transfers[i];
     if (!IsInput(transfer.purpose) || IsEverything(recorded.terms[i].unchecked)) continue;
-    if (transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader) {
+    const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
+    if (is_text && !recorded.script->chunks()->hashes_only()) {
       hasher.Add(WithoutIncludeFolders(Content{transfer.data, recorded.script->chunks()}.Read()));
     } else {
       hasher.Add(transfer.data);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cltape/device_description.h"
 #include "cltape/own_calls.h"
 #include "cltape/readable.h"
 
@@ -70,13 +71,10 @@ std::vector<DeviceInfo> DescribeDevices(Backend& backend, cl_context context) {
   const std::string handles = Bytes(backend, &Backend::GetContextInfo, context, CL_CONTEXT_DEVICES);
   std::vector<DeviceInfo> devices;
   for (size_t at = 0; at < handles.size(); at += sizeof(void*)) {
-    const auto ask = [&](cl_uint query) {
-      return Bytes(backend, &Backend::GetDeviceInfo, Number<cl_device_id>(handles, at), query);
-    };
-    auto* platform = Number<cl_platform_id>(ask(CL_DEVICE_PLATFORM));
-    devices.push_back({Text(ask(CL_DEVICE_NAME)),
-                       Text(Bytes(backend, &Backend::GetPlatformInfo, platform, CL_PLATFORM_NAME)),
-                       Text(ask(CL_DRIVER_VERSION))});
+    const OwnCalls own;
+    const DeviceDescription device = DescribeDevice(backend, Number<cl_device_id>(handles, at));
+    devices.push_back(
+        {device.Text(CL_DEVICE_NAME), device.Text(CL_PLATFORM_NAME), device.Text(CL_DRIVER_VERSION), device.answers});
   }
   return devices;
 }

@@ -250,7 +250,8 @@ void ProcessComparison::CompareDownloads(const RecordedCall& first, const Record
 
 void ProcessComparison::AddVarying(const RecordedCall& first, const RecordedCall& second, InputSource& inputs,
                                    const InputDifference& difference) {
-  if (difference.bytes.empty()) return;
+  const bool hashed = difference.kind != InputDifference::Kind::kValue && first_.chunks()->hashes_only();
+  if (difference.bytes.empty() || hashed) return;
   Unchecked unchecked{first_.process(), first.call.number, difference.purpose, difference.slot};
   if (difference.kind == InputDifference::Kind::kValue) {
     const auto reader = [](const RecordedCall& call) {

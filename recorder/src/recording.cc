@@ -9,10 +9,13 @@
 #include "cltape/call_notes.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/own_calls.h"
 #include "device_timer.h"
 #include "extension_filter.h"
 #include "forks.h"
 #include "interview.h"
+#include "late_start.h"
+#include "snapshotter.h"
 
 namespace cltape {
 namespace {
@@ -39,6 +42,11 @@ class Frame {
   uint64_t call_;
   const Frame* outer_;
 };
+
+constexpr uint64_t kNotStarted = UINT64_MAX;
+
+// How many of the program's callbacks this thread is in.
+thread_local constinit int callback_depth = 0;
 
 // A clock read costs more than most calls.
 std::optional<uint64_t> TimeOf(const FunctionInfo& info) {
@@ -75,10 +83,12 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
               {.program = program_invocation_short_name,
                .from_source = options.from_source,
                .passthrough = options.passthrough,
-               .timing = options.timing},
+               .timing = options.timing,
+               .no_data = options.no_data},
               {program_invocation_short_name, static_cast<uint64_t>(getpid()), static_cast<uint64_t>(getppid())},
-              options.on_failure),
-      data_(writer_, model_.objects()) {
+              options.on_failure, options.max_size.value_or(UINT64_MAX)),
+      data_(writer_, model_.objects()),
+      first_call_(options.start_at_launch != 0 || options.start_at_signal != 0 ? kNotStarted : 0) {
   if (!options.passthrough) {
     filter_ = std::make_unique<ExtensionFilter>(*top_, [this](const std::string& name) {
       NoteOnce(Note::Kind::kRemark, Format("{} was hidden from the program, as cltape can't record it", Quote(name)));
@@ -87,8 +97,18 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
   }
   if (options.timing) {
     timer_ = std::make_unique<DeviceTimer>(
-        *top_, [this] { return Frame::CallOf(this); }, [this](const DeviceTimes& times) { writer_.Write(times); });
+        *top_, [this] { return Frame::CallOf(this); },
+        [this](const DeviceTimes& times) {
+          if (times.call >= first_call_) writer_.Write(times);
+        });
     top_ = timer_.get();
+  }
+  if (options.snapshots || !options.snapshot_kernels.empty()) {
+    snapshots_ = std::make_unique<Snapshotter>(driver_, writer_, data_, options.snapshot_kernels,
+                                               [this](const std::string& text) { NoteOnce(Note::Kind::kLimit, text); });
+  }
+  if (first_call_ == kNotStarted) {
+    late_start_ = std::make_unique<LateStart>(driver_, writer_, data_, model_.objects(), options);
   }
 }
 
@@ -107,6 +127,11 @@ void Recording::Handle(Call& call) {
   TracedCall record;
 
   std::unique_lock lock(mutex_);
+  if (first_call_ == kNotStarted) StartIfDue(call, lock);
+  const bool written = first_call_ != kNotStarted;  // The start waits until no call is under way.
+  HeldChunks held;
+  const ChunkSink hold = [&held](const Digest& digest, std::string_view bytes) { held.emplace(digest, bytes); };
+  const ChunkSink& keep = written ? data_.sink() : hold;
   DecodeEntry(call, objects, record);
   if (record[Role::kArgument].bytes.size() == sizeof(void*)) {
     lock.unlock();
@@ -116,12 +141,15 @@ void Recording::Handle(Call& call) {
   }
   record.number = ++last_call_;
   record.entry_time = TimeOf(info);
-  writer_.WriteEntry(record);
+  if (written) writer_.WriteEntry(record);
   const Frame frame(this, record.number);
   const CallNotes notes(record.number);
   Step step = model_.Begin(record);
-  DataRecorder::Plan plan = data_.Before(record, step);
-  if (info.category == Category::kBuild) AddIncludes(record, step);
+  DataRecorder::Plan plan = written ? data_.Before(record, step) : DataRecorder::Plan();
+  const bool takes_snapshots = snapshots_ && written;
+  Snapshotter::Plan snapshots;
+  if (takes_snapshots) snapshots = snapshots_->Before(record, step, callback_depth != 0);
+  if (info.category == Category::kBuild) AddIncludes(record, step, keep);
   if (info.id == Function::kSetUserEventStatus) data_.Completed(SetUserEventEarly(record, step));
   std::shared_ptr<Registration> registration;
   if (const Callback callback(call); callback) {
@@ -133,15 +161,18 @@ void Recording::Handle(Call& call) {
   lock.unlock();
 
   ObservedCall observed(call);
-  if (registration) {
-    InvokeWithCallback(observed.call(), registration);
+  const auto pass = [&](Call& passed) {
+    registration ? InvokeWithCallback(passed, registration) : Invoke(*top_, passed);
+  };
+  if (snapshots.snapshots.empty() && snapshots.earlier.empty()) {
+    pass(observed.call());
   } else {
-    Invoke(*top_, observed.call());
+    snapshots_->Pass(observed.call(), snapshots, pass);
   }
   observed.Finish();
   record.result_time = TimeOf(info);
   std::vector<std::string> code;
-  if (call.status() == CL_SUCCESS) AskDriver(observed.call(), record, step, code);
+  if (call.status() == CL_SUCCESS) AskDriver(observed.call(), record, step, code, keep);
 
   lock.lock();
   if (registration) {
@@ -155,9 +186,9 @@ void Recording::Handle(Call& call) {
       if (const ObjectPtr& object = step.Find(description.object)) Describe(*object, description);
     }
     if (record.Output(Role::kAnswer).type == Value::Type::kPointer && record.AnswerInfo().type == AnswerType::kCode) {
-      record.transfers.push_back({.purpose = Purpose::kAnswer, .data = MakeData(observed.answer(), data_.sink())});
+      record.transfers.push_back({.purpose = Purpose::kAnswer, .data = MakeData(observed.answer(), keep)});
     }
-    data_.Accepted(record, step, plan, lock);
+    if (written) data_.Accepted(record, step, plan, lock);
   } else if (info.category != Category::kBuild) {
     record.transfers.clear();
   }
@@ -166,32 +197,43 @@ void Recording::Handle(Call& call) {
     if (call.Has(Param::kStrings) && !code.empty() && !step.created.empty()) {
       step.created[0]->Part<ProgramSource>().text = std::move(code[0]);
     }
-    data_.After(record, step, plan, lock);
+    if (written) data_.After(record, step, plan, lock);
     NoteLimits(record);
   }
-  writer_.WriteResult(record);
+  if (takes_snapshots) snapshots_->After(record, step, snapshots, lock);
+  written ? writer_.WriteResult(record) : late_start_->Leave(record, step, std::move(held));
   data_.Completed(Model::Learn(record, step));
+  if (takes_snapshots) snapshots_->Collect(callback_depth != 0, lock);
   // Objects and commands are only ever let go of under the lock.
   step = {};
   plan = {};
 }
 
-void Recording::AddIncludes(TracedCall& record, const Step& step) {
+void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock) {
+  const bool nested = callback_depth != 0 || Frame::CallOf(this) != 0;
+  if (!late_start_->Enter(call, nested, last_call_, lock)) return;
+  const std::lock_guard guard(notes_mutex_);
+  first_call_ = last_call_ + 1;
+  for (const Note& note : std::exchange(early_notes_, {})) writer_.Write(note);
+}
+
+void Recording::AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep) {
   const Includes includes = FindIncludes(record, step);
   for (uint32_t i = 0; i < includes.files.size(); ++i) {
     const IncludedFile& file = includes.files[i];
     record.transfers.push_back(
-        {.purpose = Purpose::kHeader, .slot = i, .name = file.name, .data = MakeData(file.text, data_.sink())});
+        {.purpose = Purpose::kHeader, .slot = i, .name = file.name, .data = MakeData(file.text, keep)});
   }
   for (const std::string& target : includes.unresolved) {
     NoteOnce(Note::Kind::kLimit,
              Format("a kernel has {}, whose file cltape can't work out; a replay does not check that file",
-                    Quote("#include " + target)));
+                    options_.no_data ? "an #include" : Quote("#include " + target)));
   }
 }
 
 // What needs neither the lock nor the names of new objects.
-void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code) {
+void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
+                          const ChunkSink& keep) {
   for (const Use& use : step.uses) {
     if (!use.adopts) continue;
     if (auto description = DescribeObject(driver_, use.object->name, use.object->handle))
@@ -200,7 +242,7 @@ void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step
   code = DecodeCode(call);
   const Purpose purpose = call.Has(Param::kStrings) ? Purpose::kSource : Purpose::kBinary;
   for (uint32_t i = 0; i < code.size(); ++i) {
-    record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(code[i], data_.sink())});
+    record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(code[i], keep)});
   }
   if (!options_.from_source && binaries_.IsForeign(call)) {
     NoteOnce(Note::Kind::kLimit,
@@ -210,7 +252,7 @@ void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step
   uint32_t slot = 0;
   for (const std::string_view binary : AnsweredBinaries(call, driver_)) {
     binaries_.Add(binary);
-    record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot++, .data = MakeData(binary, data_.sink())});
+    record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot++, .data = MakeData(binary, keep)});
   }
   if (call.info().result_kind != ObjectKind::kContext) return;
   for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result()))) {
@@ -253,11 +295,17 @@ void Recording::Notify(Registration& registration, const Notification& note) {
   if (note.private_info != nullptr)
     begin.private_info.assign(static_cast<const char*>(note.private_info), note.private_size);
   begin.inside_call = Frame::CallOf(this);
-  writer_.Write(begin);
+  const bool written = entry.number >= first_call_;
+  written ? writer_.Write(begin) : late_start_->BeginCallback();
   lock.unlock();
-  registration.callback(note);
+  ++callback_depth;
+  {
+    const OwnCalls programs(false);
+    registration.callback(note);
+  }
+  --callback_depth;
   lock.lock();
-  writer_.Write(CallbackEnd{entry.number});
+  written ? writer_.Write(CallbackEnd{entry.number}) : late_start_->EndCallback();
   if (registration.subject) model_.objects().Unpin(std::exchange(registration.subject, nullptr));
   registration.step = {};
 }
@@ -285,14 +333,26 @@ void Recording::NoteLimits(const CallRecord& record) {
 void Recording::NoteOnce(Note::Kind kind, const std::string& text) {
   const std::lock_guard lock(notes_mutex_);
   if (!notes_.insert(text).second) return;
-  writer_.Write(Note{kind, Frame::CallOf(this), text});
+  if (first_call_ == kNotStarted) {
+    early_notes_.push_back({kind, 0, text});
+  } else {
+    writer_.Write(Note{kind, Frame::CallOf(this), text});
+  }
   if (kind != Note::Kind::kRemark) Warn("warning: " + text);
 }
 
 void Recording::NoteExit(int status) {
   const uint64_t inside_call = Frame::CallOf(this);
   if (timer_ && inside_call == 0) timer_->Collect();
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (first_call_ == kNotStarted) late_start_->GiveUp(last_call_);
+  if (snapshots_ && inside_call == 0) {
+    snapshots_->Collect(callback_depth != 0, lock);
+    for (const std::string& name : snapshots_->NeverLaunched()) {
+      NoteOnce(Note::Kind::kLimit,
+               Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
+    }
+  }
   if (const size_t reads = data_.pending().CountReads(); reads != 0 && inside_call == 0) {
     NoteOnce(Note::Kind::kLimit,
              Format("the program never waited for {}; a replay does not deliver those bytes", Plural(reads, "read")));
@@ -303,6 +363,10 @@ void Recording::NoteExit(int status) {
 void Recording::Close() {
   if (closed_.exchange(true)) return;
   NoteExit(0);
+  if (snapshots_) {
+    std::unique_lock lock(mutex_);
+    snapshots_->Drop(lock);
+  }
   writer_.Close();
 }
 

@@ -15,6 +15,8 @@
 namespace cltape {
 
 class DeviceTimer;
+class LateStart;
+class Snapshotter;
 
 // Callbacks keep it alive, as they can come after the recorder has gone.
 class Recording : public std::enable_shared_from_this<Recording> {
@@ -36,9 +38,11 @@ class Recording : public std::enable_shared_from_this<Recording> {
 
   void InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration);
   void Notify(Registration& registration, const Notification& note);
-  void AddIncludes(TracedCall& record, const Step& step);
-  void AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code);
+  void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep);
+  void AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
+                 const ChunkSink& keep);
   void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);
+  void StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock);
   void NoteLimits(const CallRecord& record);
   void NoteOnce(Note::Kind kind, const std::string& text);
 
@@ -54,10 +58,14 @@ class Recording : public std::enable_shared_from_this<Recording> {
   std::mutex mutex_;  // Never held while the driver or the program runs.
   Model model_;
   DataRecorder data_;
+  std::unique_ptr<Snapshotter> snapshots_;
+  std::unique_ptr<LateStart> late_start_;
   uint64_t last_call_ = 0;
+  std::atomic<uint64_t> first_call_;  // Earlier ones are followed, and not written.
 
   std::mutex notes_mutex_;
   std::set<std::string> notes_;
+  std::vector<Note> early_notes_;  // From before the start.
   std::vector<DeviceInfo> devices_;
 };
 

@@ -60,7 +60,6 @@ std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path) {
   if (integrity.state == Integrity::State::kTruncated || integrity.state == Integrity::State::kDamaged) {
     throw IncompleteTrace(Format("{} is {}", Quote(path), integrity.reason));
   }
-  if (trace->header().no_data) throw FileError(Format("{} was recorded without its data", Quote(path)));
   return trace;
 }
 

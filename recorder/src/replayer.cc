@@ -17,6 +17,14 @@ std::shared_ptr<const TraceReader> OpenForReplay(const std::string& path, const 
     throw FileError(
         Format("{} can't be replayed: it was recorded with --passthrough, so calls may be missing", Quote(path)));
   }
+  if (trace->header().no_data) {
+    throw FileError(
+        Format("{} can't be replayed: it was recorded with --no-data, so it has no bytes to give", Quote(path)));
+  }
+  for (size_t process = 0; process < trace->processes().size(); ++process) {
+    const std::optional<Record> first = trace->Records(process).Next();
+    if (first && std::holds_alternative<Checkpoint>(first->body)) RefuseCheckpoint(*trace);
+  }
   // An empty recording must not make a test pass, and nothing is wrong with its file.
   if (trace->processes().empty()) {
     throw Mismatch(Format("mismatch: the program of {} made no OpenCL call{}{}", Quote(path),

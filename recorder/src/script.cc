@@ -4,6 +4,7 @@
 #include "cltape/callback.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/no_data.h"
 #include "inputs.h"
 
 namespace cltape {
@@ -41,9 +42,10 @@ const Lane* LaneOf(const Object* queue, uint32_t thread) {
 
 }  // namespace
 
-Script::Script(std::shared_ptr<const TraceReader> trace, uint32_t process, const IgnoreRules& rules)
+Script::Script(std::shared_ptr<const TraceReader> trace, uint32_t process, const IgnoreRules& rules, Reading reading)
     : trace_(std::move(trace)),
-      chunks_(std::make_shared<Chunks>(trace_)),
+      chunks_(std::make_shared<Chunks>(trace_, reading == Reading::kHashes)),
+      reading_(reading),
       process_(process),
       rules_(rules),
       records_(trace_->Records(process)) {
@@ -67,6 +69,7 @@ bool Script::ReadOne(bool beyond_window) {
 }
 
 void Script::Read(TracedCall& call, const Record& record) {
+  if (reading_ == Reading::kHashes) LeaveOutData(call);
   Step step = model_.Begin(call);
   if (!IsOrdered(call)) return ReadLookup(call, step, record.thread);
   const std::vector<CommandPtr> awaited =
@@ -234,6 +237,7 @@ void Script::Expect(const RecordedPtr& recorded, const Step& step) {
 void Script::Read(LateData& late, const Record& /*record*/) {
   const auto found = awaiting_data_.find(late.call);
   if (found == awaiting_data_.end() || IsAwaited(late.transfer)) return;
+  if (reading_ == Reading::kHashes) LeaveOutData(late);
   RecordedCall& recorded = *found->second;
   AddFeeders(late.transfer, awaiting_data_, recorded);
   for (Transfer& transfer : recorded.call.transfers) {
@@ -275,8 +279,14 @@ void Script::Read(const Note& note, const Record& /*record*/) {
 void Script::Read(const Exit& exit, const Record& /*record*/) { exit_ = exit; }
 
 void Script::Read(const Checkpoint& /*checkpoint*/, const Record& /*record*/) {
+  if (reading_ == Reading::kReplay) RefuseCheckpoint(*trace_);
+}
+
+void RefuseCheckpoint(const TraceReader& trace) {
   throw FileError(
-      Format("{} starts in the middle of a run, so a program can't be compared with it", Quote(trace_->path())));
+      Format("{} can't be replayed: it starts in the middle of a run, with a checkpoint, and a program starts at the "
+             "beginning. 'cltape rerun' runs it",
+             Quote(trace.path())));
 }
 
 const Transfer* Script::Await(const RecordedCall& call, Purpose purpose, uint32_t slot) {

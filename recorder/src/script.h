@@ -17,7 +17,11 @@ class Script {
   static constexpr size_t kWindow = 100'000;
   static constexpr size_t kGlance = 2048;
 
-  Script(std::shared_ptr<const TraceReader> trace, uint32_t process, const IgnoreRules& rules);
+  // For a program, or for a comparison with another trace: by bytes, or by hashes if either has no data.
+  enum class Reading : uint8_t { kReplay, kBytes, kHashes };
+
+  Script(std::shared_ptr<const TraceReader> trace, uint32_t process, const IgnoreRules& rules,
+         Reading reading = Reading::kReplay);
   Script(const Script&) = delete;
   Script& operator=(const Script&) = delete;
   ~Script() = default;
@@ -97,6 +101,7 @@ class Script {
 
   std::shared_ptr<const TraceReader> trace_;
   std::shared_ptr<const Chunks> chunks_;
+  Reading reading_;
   uint32_t process_;
   const IgnoreRules& rules_;
   RecordStream records_;
@@ -121,5 +126,8 @@ class Script {
   std::optional<Exit> exit_;
   std::function<void(const RecordedPtr&)> tap_;
 };
+
+// Throws FileError, which says why such a trace is not replayed.
+[[noreturn]] void RefuseCheckpoint(const TraceReader& trace);
 
 }  // namespace cltape

@@ -32,7 +32,10 @@ Change ChangeBetween(const std::string& earlier, const std::string& draft, std::
 
   // A device may answer differently in each run. But another device, or a changed kernel that a rule hides, accounts
   // for other answers, and then the recorded ones are out of date.
-  if (was.devices() != now.devices()) return Change::kReal;
+  const auto identity = [](const DeviceInfo& device) {  // Other answers, such as the memory's size, can vary by run.
+    return std::tie(device.name, device.platform, device.driver_version);
+  };
+  if (!std::ranges::equal(was.devices(), now.devices(), {}, identity, identity)) return Change::kReal;
   const bool hides_code = std::erase(ignore, "source") + std::erase(ignore, "options") != 0;
   return hides_code && CompareTraces(earlier, draft, ignore).input_differences != 0 ? Change::kReal
                                                                                     : Change::kOnlyAnswers;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "cltape/own_calls.h"
 #include "cltape/readable.h"
 #include "enqueue.h"
 #include "reporter.h"
@@ -135,6 +136,17 @@ void CopyBytes(const Execution& run, const Endpoint& from, const Endpoint& to) {
 void EnqueueCopy(Request& request, const QueuePtr& queue, cl_command_type type, const Endpoint& from,
                  const Endpoint& to) {
   Work work{type};
+  // A layer only looks on: its copy is in no hazard, and settles nothing for the program.
+  if (OwnCalls::active()) {
+    work.run = [from, to](Execution& run) {
+      for (const Endpoint* end : {&from, &to}) {
+        if (end->memory) end->memory->storage->definedness.Prepare(end->region.span());
+      }
+      CopyBytes(run, from, to);
+    };
+    Enqueue(request, queue, std::move(work));
+    return;
+  }
   AddEndpoint(work, from, false, to);
   AddEndpoint(work, to, true, from);
   if (work.amount != 0)

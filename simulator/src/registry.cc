@@ -2,6 +2,7 @@
 
 #include "cltape/handles.h"
 #include "cltape/internal/text.h"
+#include "cltape/own_calls.h"
 #include "cltape/stale_handles.h"
 
 namespace cltape::sim {
@@ -21,7 +22,8 @@ Registry::~Registry() {
 }
 
 void* Registry::Add(const std::shared_ptr<Object>& object, ObjectKind kind, CallSite site) {
-  object->name = NextName(kind);
+  // A layer's objects take no number, so that those of the program are the same as in its trace.
+  object->name = OwnCalls::active() ? ObjectName{kind, 0} : NextName(kind);
   object->handle = NewHandle();
   object->created = site;
   object->references = 1;

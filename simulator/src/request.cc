@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cltape/call_notes.h"
+#include "cltape/own_calls.h"
 #include "cltape/readable.h"
 #include "cltape/stale_handles.h"
 #include "reporter.h"
@@ -35,7 +36,9 @@ std::shared_ptr<Object> Request::LookupKind(const void* handle, ObjectKind kind,
     Refuse(error, "{} is no {}", ToString(entry->name), wanted);
   }
   if (entry->held) return entry->held;
-  if (entry->object != nullptr && entry->object->revealed) return entry->object->shared_from_this();
+  if (entry->object != nullptr && (entry->object->revealed || OwnCalls::active())) {
+    return entry->object->shared_from_this();
+  }
   ReportUseAfterRelease(*entry);
   Refuse(error, "{} was released by {}", ToString(entry->name), entry->released);
 }

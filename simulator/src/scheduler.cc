@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "cltape/own_calls.h"
 #include "event.h"
 #include "host_memory.h"
 #include "notifier.h"
@@ -147,6 +148,7 @@ void Scheduler::Observe(const CommandPtr& command) {
 }
 
 void Scheduler::Flush(Queue& queue) {
+  if (OwnCalls::active()) return;  // A layer's flush is none that the program can count on.
   queue.flushed = now_;
   RunObserved();
 }
@@ -242,6 +244,10 @@ void Scheduler::BreakGate(const Request& request, const CommandPtr& command) {
 }
 
 cl_int Scheduler::Poll(Request& request, const CommandPtr& command) {
+  if (OwnCalls::active()) {  // The program learns nothing from a layer's poll.
+    RunThrough({command}, false);
+    return command->status;
+  }
   const bool reports = state_.reporter->Wants(HazardKind::kEndlessWait);
   if (command->queue && (polls_flush_ || !reports) && !IsFlushed(*command)) Flush(*command->queue);
   const bool can_run = IsFlushed(*command) && !command->gated();

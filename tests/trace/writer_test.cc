@@ -213,7 +213,7 @@ TEST_F(Writing, ATraceWithoutDataIsCompleteButHasNoneToRead) {
   const TraceReader trace(path_);
   EXPECT_EQ(trace.Check().reason, "");
   EXPECT_FALSE(trace.HasChunk(data.chunks[0]));
-  EXPECT_THAT([&] { trace.Read(data); }, ThrowsMessage<IncompleteTrace>(HasSubstr("only the hashes")));
+  EXPECT_THAT([&] { trace.Read(data); }, ThrowsMessage<FileError>(HasSubstr("recorded with --no-data")));
 }
 
 TEST_F(Writing, ALargeTraceIsNotRewrittenToSaveALittle) {

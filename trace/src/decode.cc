@@ -158,9 +158,12 @@ void Validate(const Transfer& transfer) {
     throw Malformed("data and its baseline differ in size");
   }
   const Range whole{0, data.size};
-  if (!transfer.relocations.empty() && !whole.Contains({transfer.relocations.back().offset, kPointerSize})) {
-    throw Malformed("a relocation lies outside its data");
+  for (const std::vector<Relocation>* relocations : {&transfer.relocations, &transfer.baseline_relocations}) {
+    if (!relocations->empty() && !whole.Contains({relocations->back().offset, kPointerSize})) {
+      throw Malformed("a relocation lies outside its data");
+    }
   }
+  if (!transfer.baseline && !transfer.baseline_relocations.empty()) throw Malformed("a relocation has no baseline");
   for (const Feed& feed : transfer.feeds) {
     if (!whole.Contains(feed.range) || feed.source_offset + feed.range.size < feed.source_offset) {
       throw Malformed("a feed lies outside its data");
@@ -179,6 +182,7 @@ void Fill(Transfer& transfer, std::string_view bytes, Budget& budget) {
     if (f.tag() == F::kData) transfer.data = ToData(f.Bytes());
     if (f.tag() == F::kBaseline) transfer.baseline = ToData(f.Bytes());
     if (f.tag() == F::kRelocations) AddRelocation(transfer.relocations, f.Bytes());
+    if (f.tag() == F::kBaselineRelocations) AddRelocation(transfer.baseline_relocations, f.Bytes());
     if (f.tag() == F::kFeeds) budget.Add(transfer.feeds) = ToFeed(f.Bytes());
   });
   Validate(transfer);
@@ -270,8 +274,8 @@ void RequireOneForEachParameter(const TracedCall& call, size_t count, std::strin
 }  // namespace
 
 bool HasContents(const Data& data) {
-  if (data.size <= kInlineLimit) return data.bytes.size() == data.size && data.chunks.empty();
-  return data.bytes.empty() && data.chunks.size() == (data.size - 1) / kChunkSize + 1;
+  if (data.size <= kInlineLimit && data.chunks.empty()) return data.bytes.size() == data.size;
+  return data.size != 0 && data.bytes.empty() && data.chunks.size() == (data.size - 1) / kChunkSize + 1;
 }
 
 bool TakeRecord(std::string_view& records, Outline& outline) {

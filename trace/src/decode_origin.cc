@@ -35,6 +35,15 @@ DeviceInfo DecodeDevice(std::string_view bytes) {
     if (f.tag() == field::Device::kName) device.name = f.Bytes();
     if (f.tag() == field::Device::kPlatform) device.platform = f.Bytes();
     if (f.tag() == field::Device::kDriverVersion) device.driver_version = f.Bytes();
+    if (f.tag() != field::Device::kAnswers) return;
+    cl_uint query = 0;
+    std::string_view value;
+    ForEachField(f.Bytes(), [&](const WireField& part) {
+      if (part.tag() == field::Answer::kQuery) query = part.Number32();
+      if (part.tag() == field::Answer::kValue) value = part.Bytes();
+    });
+    if (device.answers.size() == kMaxElements) throw Malformed("a device has too many answers");
+    device.answers[query] = value;
   });
   return device;
 }

@@ -129,6 +129,13 @@ void Put(Fields out, uint32_t tag, const Data& data) {
   });
 }
 
+void Put(Fields out, uint32_t tag, const Relocation& relocation) {
+  out.Message(tag, [&] {
+    out.Number(field::Relocation::kOffset, relocation.offset);
+    Put(out, field::Relocation::kTarget, relocation.target);
+  });
+}
+
 void Put(Fields out, uint32_t tag, const Transfer& transfer) {
   using F = field::Transfer;
   out.Message(tag, [&] {
@@ -139,12 +146,7 @@ void Put(Fields out, uint32_t tag, const Transfer& transfer) {
     out.Bytes(F::kName, transfer.name);
     if (transfer.data.size != 0) Put(out, F::kData, transfer.data);
     if (transfer.baseline) Put(out, F::kBaseline, *transfer.baseline);
-    for (const Relocation& relocation : transfer.relocations) {
-      out.Message(F::kRelocations, [&] {
-        out.Number(field::Relocation::kOffset, relocation.offset);
-        Put(out, field::Relocation::kTarget, relocation.target);
-      });
-    }
+    for (const Relocation& relocation : transfer.relocations) Put(out, F::kRelocations, relocation);
     for (const Feed& feed : transfer.feeds) {
       out.Message(F::kFeeds, [&] {
         Put(out, field::Feed::kRange, feed.range);
@@ -153,6 +155,7 @@ void Put(Fields out, uint32_t tag, const Transfer& transfer) {
         out.Number(field::Feed::kSourceOffset, feed.source_offset);
       });
     }
+    for (const Relocation& relocation : transfer.baseline_relocations) Put(out, F::kBaselineRelocations, relocation);
   });
 }
 
@@ -299,6 +302,12 @@ std::string Encode(const DeviceInfo& device) {
     out.Bytes(field::Device::kName, device.name);
     out.Bytes(field::Device::kPlatform, device.platform);
     out.Bytes(field::Device::kDriverVersion, device.driver_version);
+    for (const auto& answer : device.answers) {
+      out.Message(field::Device::kAnswers, [&] {
+        out.Number(field::Answer::kQuery, answer.first);
+        out.Bytes(field::Answer::kValue, answer.second);
+      });
+    }
   });
 }
 

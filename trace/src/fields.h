@@ -16,7 +16,8 @@ struct Range { enum : uint8_t { kOffset = 1, kSize }; };
 struct Data { enum : uint8_t { kSize = 1, kBytes, kChunks }; };
 struct Relocation { enum : uint8_t { kOffset = 1, kTarget }; };
 struct Feed { enum : uint8_t { kRange = 1, kCall, kSlot, kSourceOffset }; };
-struct Transfer { enum : uint8_t { kPurpose = 1, kSlot, kState, kObject, kName, kData, kBaseline, kRelocations, kFeeds }; };
+struct Transfer { enum : uint8_t { kPurpose = 1, kSlot, kState, kObject, kName, kData, kBaseline, kRelocations, kFeeds,
+                                   kBaselineRelocations }; };
 struct Entry { enum : uint8_t { kFunction = 1, kArguments, kCallsBetween, kTime }; };
 struct Result { enum : uint8_t { kStatus = 1, kResult, kOutputs, kTransfers, kDescriptions, kTime }; };
 struct LateData { enum : uint8_t { kCall = 1, kTransfer }; };
@@ -31,7 +32,8 @@ struct Record { enum : uint8_t { kRecordsBetween = 1, kThread, kEntry, kResult, 
 struct Records { enum : uint8_t { kRecords = 1 }; };
 struct Header { enum : uint8_t { kWriter = 1, kProgram, kFromSource, kPassthrough, kTiming, kNoData }; };
 struct Process { enum : uint8_t { kProgram = 1, kPid, kParentPid }; };
-struct Device { enum : uint8_t { kName = 1, kPlatform, kDriverVersion }; };
+struct Answer { enum : uint8_t { kQuery = 1, kValue }; };
+struct Device { enum : uint8_t { kName = 1, kPlatform, kDriverVersion, kAnswers }; };
 struct Unchecked { enum : uint8_t { kProcess = 1, kCall, kPurpose, kSlot, kRanges }; };
 struct Ending { enum : uint8_t { kStatus = 1, kSignal, kUnchecked }; };
 // clang-format on

@@ -94,11 +94,11 @@ void FinishTrace(const std::string& path, const Ending& ending) {
   try {
     trace::AddEnding(claim.file(), ending);
   } catch (const trace::SystemError& failure) {
-    if (error == 0) error = failure.code();
+    if (error == 0 || error == trace::kSizeLimitReached) error = failure.code();
     WriteFailure(claim.file(), error);
   }
   Compact(claim);
-  if (error != 0) throw trace::SystemError("write", path, error);
+  if (error != 0 && error != trace::kSizeLimitReached) throw trace::SystemError("write", path, error);
 }
 
 }  // namespace cltape

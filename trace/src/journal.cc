@@ -6,7 +6,6 @@
 namespace cltape::trace {
 namespace {
 
-constexpr size_t kJournalSize = size_t{64} << 10;
 constexpr int kReadAttempts = 8;
 
 static_assert(std::atomic_ref<JournalHead::Fill>::is_always_lock_free);
@@ -41,11 +40,11 @@ std::optional<JournalContents> TryRead(const File& file, const PlacedBlock& bloc
 
 }  // namespace
 
-Journal Journal::Reserve(Append& append, const File& file, Owner owner) {
-  const std::string zeros(kJournalSize, '\0');
+Journal Journal::Reserve(Append& append, const File& file, Owner owner, size_t size) {
+  const std::string zeros(size, '\0');
   const uint64_t payload = append.Add(MakeBlock(BlockKind::kJournal, owner, zeros));
   Journal journal;
-  journal.mapping_ = Mapping(file, HeadOffset(payload), payload + kJournalSize - HeadOffset(payload));
+  journal.mapping_ = Mapping(file, HeadOffset(payload), payload + size - HeadOffset(payload));
   return journal;
 }
 

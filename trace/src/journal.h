@@ -22,10 +22,12 @@ struct JournalHead {
   Fill fill;
 };
 
+inline constexpr size_t kJournalSize = size_t{64} << 10;
+
 class Journal {
  public:
   // Adds the block, with its zeros really written: a hole would mean SIGBUS on a full disk.
-  static Journal Reserve(Append& append, const File& file, Owner owner);
+  static Journal Reserve(Append& append, const File& file, Owner owner, size_t size);
 
   Journal() = default;
 

@@ -45,6 +45,9 @@ struct FileHeader {
 };
 static_assert(sizeof(FileHeader) == 40);
 
+// Stands in place of an errno: the writers have stopped at the size that they were given.
+inline constexpr int kSizeLimitReached = 0xffff;
+
 enum class BlockKind : uint8_t { kHeader = 1, kProcess, kDevice, kRecords, kJournal, kChunk, kExit, kEnding };
 enum class Codec : uint8_t { kStored, kZstd };
 

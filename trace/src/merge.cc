@@ -106,6 +106,9 @@ bool Merge::HasChunks(const Transfer& transfer) const {
 
 // False if a chunk was in the part of the file that is lost.
 bool Merge::HasChunks(const Data& data) const {
+  if (data.size <= kInlineLimit && !data.chunks.empty() && !index_.header.no_data) {
+    throw Malformed("data does not have the size that it states");
+  }
   for (size_t i = 0; i < data.chunks.size(); ++i) {
     if (const PlacedBlock* chunk = index_.FindChunk(data.chunks[i])) {
       if (chunk->header.raw_size != std::min<uint64_t>(kChunkSize, data.size - i * kChunkSize)) {

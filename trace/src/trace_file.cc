@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cerrno>
 
+#include "cltape/internal/text.h"
 #include "cltape/trace_writer.h"
 #include "encode.h"
+#include "index.h"
 
 namespace cltape {
 namespace trace {
@@ -22,14 +25,23 @@ FileHeader NewHeader(uint64_t run) { return {.run = run != 0 ? run : NewRunId()}
 }  // namespace
 
 TraceFile::TraceFile(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
-                     Journal& first_journal)
-    : destination_(path) {
+                     uint64_t max_size, Journal& first_journal)
+    : destination_(path), max_size_(max_size) {
   Claim claim(destination_, Claim::IfMissing::kCreate);
   if (Joins(Identify(claim.file()), run)) {
+    // The processes of one launcher agree. Others must not put data into a trace that says that it has none.
+    if (run == 0 && BuildIndex(claim.file()).header.no_data != header.no_data) {
+      throw FileError(Format("cannot add to {}, which was recorded {} --no-data; remove it first", path,
+                             header.no_data ? "without" : "with"));
+    }
     try {
       Append append(claim.file());
       Enter(append, claim.file(), process, first_journal);
       presence_ = Presence(destination_.path, path);
+    } catch (const SizeLimitReached&) {
+      WriteFailure(claim.file(), kSizeLimitReached);
+      closed_ = full_from_start_ = true;
+      return;
     } catch (const SystemError& error) {
       WriteFailure(claim.file(), error.code());  // The trace lacks a process, and must not pass for complete.
       throw;
@@ -47,8 +59,20 @@ TraceFile::TraceFile(const std::string& path, uint64_t run, const TraceHeader& h
 
 void TraceFile::Enter(Append& append, const File& file, const ProcessInfo& process, Journal& first_journal) {
   process_ = append.AddProcess(Encode(process));
-  first_journal = Journal::Reserve(append, file, {.process = process_});
+  first_journal = ReserveJournal(append, file, 0);
   append.Commit();
+}
+
+// Under a small limit, the journals must leave room for what they are there for.
+Journal TraceFile::ReserveJournal(Append& append, const File& file, uint32_t stream) const {
+  const size_t size = std::min<uint64_t>(kJournalSize, max_size_ / 16);
+  RequireRoom(append, size);
+  return Journal::Reserve(append, file, {process_, stream}, size);
+}
+
+void TraceFile::RequireRoom(const Append& append, uint64_t size) const {
+  constexpr uint64_t kRoomForEnding = 128;
+  if (append.header().length + sizeof(BlockHeader) + size + kRoomForEnding > max_size_) throw SizeLimitReached();
 }
 
 template <typename Change>
@@ -70,12 +94,15 @@ void TraceFile::Commit(Change change) {
 }
 
 void TraceFile::Add(const Block& block) {
-  Commit([&](Append& append) { append.Add(block); });
+  Commit([&](Append& append) {
+    RequireRoom(append, block.payload.size());
+    append.Add(block);
+  });
 }
 
 Journal TraceFile::AddJournal(uint32_t stream) {
   Journal journal;
-  Commit([&](Append& append) { journal = Journal::Reserve(append, file_, {process_, stream}); });
+  Commit([&](Append& append) { journal = ReserveJournal(append, file_, stream); });
   return journal;
 }
 

@@ -48,7 +48,9 @@ class TraceReader::Impl {
 
   const trace::PlacedBlock& RequireChunk(const Digest& digest) const {
     if (const trace::PlacedBlock* chunk = index.FindChunk(digest)) return *chunk;
-    if (index.header.no_data) throw IncompleteTrace(Format("{} holds only the hashes of its data", file.name()));
+    if (index.header.no_data) {
+      throw FileError(Format("{} was recorded with --no-data, and holds only the hashes of its data", file.name()));
+    }
     const std::string cause = index.container.state == State::kComplete ? "damaged" : index.container.reason;
     throw IncompleteTrace(Format("{} is {}, and lacks the chunk {}", file.name(), cause, ToString(digest)));
   }
@@ -68,6 +70,7 @@ class TraceReader::Impl {
  private:
   Integrity Judge() const {
     if (index.container.state != State::kComplete) return index.container;
+    if (index.file_header.error() == trace::kSizeLimitReached) return Interrupted("the recording reached --max-size");
     if (const int error = index.file_header.error(); error != 0) {
       return Interrupted(Format("a write failed ({})", trace::ErrorText(error)));
     }

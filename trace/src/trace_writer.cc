@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "cltape/internal/text.h"
+#include "cltape/no_data.h"
 #include "encode.h"
 #include "finish.h"
 #include "trace_file.h"
@@ -50,6 +51,11 @@ bool IsFree(const Stream& stream) {
   return stream.tid == 0 || stream.tid == gettid() || (tgkill(getpid(), stream.tid, 0) != 0 && errno == ESRCH);
 }
 
+uint64_t CheckedLimit(uint64_t max_size) {
+  if (max_size < kSmallestMaxSize) throw Error(Format("a trace needs at least {}", ByteSize(kSmallestMaxSize)));
+  return max_size;
+}
+
 class Busy {
  public:
   explicit Busy(Stream& stream) : flag_(stream.busy) { flag_.store(true, std::memory_order_relaxed); }
@@ -66,8 +72,23 @@ class Busy {
 class TraceWriter::Impl {
  public:
   Impl(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
-       FailureHandler on_failure)
-      : streams_(1), file_(path, run, header, process, streams_[0].journal), on_failure_(std::move(on_failure)) {}
+       FailureHandler on_failure, uint64_t max_size)
+      : no_data_(header.no_data),
+        streams_(1),
+        file_(path, run, header, process, CheckedLimit(max_size), streams_[0].journal),
+        on_failure_(std::move(on_failure)) {
+    if (file_.full_from_start()) Fail(trace::SizeLimitReached());
+  }
+
+  // `Part` is what the encoder takes: the body itself, or a call's entry or result.
+  template <typename Part, typename Body>
+  void WriteWithData(const Body& body) {
+    if (!no_data_) [[likely]]
+      return Write<Part>(Part{body});
+    Body bare = body;
+    LeaveOutData(bare);
+    Write<Part>(Part{bare});
+  }
 
   template <typename Body>
   void Write(const Body& body) {
@@ -98,6 +119,7 @@ class TraceWriter::Impl {
   }
 
   void StoreChunk(const Digest& digest, std::string_view bytes) {
+    if (no_data_) return;
     Attempt([&](ThreadState&) {
       if (bytes.size() > kChunkSize) throw std::length_error(Format("a chunk is larger than {}", ByteSize(kChunkSize)));
       AddOnce(digest, chunks_, BlockKind::kChunk, std::bit_cast<trace::Owner>(digest), bytes);
@@ -105,6 +127,7 @@ class TraceWriter::Impl {
   }
 
   bool failed() const { return failed_.load(); }
+  bool full() const { return full_.load(); }
 
   // False in the child of a fork(), and under a signal handler that has interrupted a write: the state may
   // be half changed and its locks held.
@@ -218,8 +241,13 @@ class TraceWriter::Impl {
   void Fail(const std::exception& error) noexcept {
     ticks_.fetch_or(kStopped, std::memory_order_acq_rel);
     if (failed_.exchange(true)) return;
+    full_ = ErrorCode(error) == trace::kSizeLimitReached;
     file_.NoteFailure(ErrorCode(error));
     try {
+      if (full_) {
+        return Warn(Format("warning: {} has reached --max-size, so the recording stops here; the program goes on",
+                           file_.destination().name));
+      }
       const bool names_file = dynamic_cast<const FileError*>(&error) != nullptr;
       const std::string message =
           names_file ? error.what() : Format("cannot write {}: {}", file_.destination().name, error.what());
@@ -234,6 +262,7 @@ class TraceWriter::Impl {
   }
 
   static int ErrorCode(const std::exception& error) {
+    if (dynamic_cast<const trace::SizeLimitReached*>(&error) != nullptr) return trace::kSizeLimitReached;
     if (const auto* system = dynamic_cast<const trace::SystemError*>(&error)) return system->code();
     if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return ENOMEM;
     return dynamic_cast<const std::length_error*>(&error) != nullptr ? EMSGSIZE : EIO;
@@ -247,6 +276,7 @@ class TraceWriter::Impl {
     }
   }
 
+  const bool no_data_;
   const uint64_t id_ = NewId();
   const uint32_t forks_ = trace::fork_count.load();
 
@@ -258,6 +288,7 @@ class TraceWriter::Impl {
   trace::TraceFile file_;
   const FailureHandler on_failure_;
   std::atomic<bool> failed_ = false;
+  std::atomic<bool> full_ = false;
 
   std::mutex mutex_;  // For what follows. Never held across a write.
   std::unordered_set<Digest> chunks_;
@@ -269,8 +300,8 @@ class TraceWriter::Impl {
 };
 
 TraceWriter::TraceWriter(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
-                         FailureHandler on_failure)
-    : impl_(std::make_unique<Impl>(path, run, header, process, std::move(on_failure))) {}
+                         FailureHandler on_failure, uint64_t max_size)
+    : impl_(std::make_unique<Impl>(path, run, header, process, std::move(on_failure), max_size)) {}
 
 TraceWriter::~TraceWriter() {
   if (impl_->Usable()) {
@@ -280,10 +311,10 @@ TraceWriter::~TraceWriter() {
   }
 }
 
-void TraceWriter::WriteEntry(const TracedCall& call) { impl_->Write(trace::EntryOf{call}); }
-void TraceWriter::WriteResult(const TracedCall& call) { impl_->Write(trace::ResultOf{call}); }
-void TraceWriter::Write(const LateData& data) { impl_->Write(data); }
-void TraceWriter::Write(const CallbackBegin& callback) { impl_->Write(callback); }
+void TraceWriter::WriteEntry(const TracedCall& call) { impl_->WriteWithData<trace::EntryOf>(call); }
+void TraceWriter::WriteResult(const TracedCall& call) { impl_->WriteWithData<trace::ResultOf>(call); }
+void TraceWriter::Write(const LateData& data) { impl_->WriteWithData<LateData>(data); }
+void TraceWriter::Write(const CallbackBegin& callback) { impl_->WriteWithData<CallbackBegin>(callback); }
 void TraceWriter::Write(const CallbackEnd& callback) { impl_->Write(callback); }
 void TraceWriter::Write(const DeviceTimes& times) { impl_->Write(times); }
 void TraceWriter::Write(const Note& note) { impl_->Write(note); }
@@ -302,7 +333,7 @@ bool TraceWriter::failed() const { return impl_->failed(); }
 void TraceWriter::Close() {
   if (!impl_->Usable()) return;
   const std::string failure = impl_->Close();
-  if (impl_->failed()) throw FileError(failure);
+  if (impl_->failed() && !impl_->full()) throw FileError(failure);
 }
 
 }  // namespace cltape

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <span>
 
 #include "cltape/error.h"
 #include "cltape/fault.h"
 #include "cltape/internal/text.h"
+#include "cltape/trace_writer.h"
 #include "cltape/version_limit.h"
 
 namespace cltape {
@@ -36,6 +39,11 @@ void ForEachSetting(Self& settings, Visit visit) {
   visit("CLTAPE_TIMING", settings.timing);
   visit("CLTAPE_FROM_SOURCE", settings.from_source);
   visit("CLTAPE_PASSTHROUGH", settings.passthrough);
+  visit("CLTAPE_SNAPSHOTS", settings.snapshots);
+  visit("CLTAPE_SNAPSHOT_KERNELS", settings.snapshot_kernels);
+  visit("CLTAPE_NO_DATA", settings.no_data);
+  visit("CLTAPE_MAX_SIZE", settings.max_size);
+  visit("CLTAPE_START_AT", settings.start_at);
   visit("CLTAPE_LEAKS", settings.leaks);
   visit("CLTAPE_FAIL", settings.fail);
   visit("CLTAPE_MAX_VERSION", settings.max_version);
@@ -131,9 +139,21 @@ std::string Written(const std::vector<std::string>& list) {
 std::string Written(Stall time) { return time ? Format("{}", std::chrono::duration<double>(*time).count()) : ""; }
 std::string Written(std::optional<uint64_t> number) { return number ? std::to_string(*number) : ""; }
 
+std::string InCapitals(std::string_view text) {
+  std::string capitals(text);
+  for (char& c : capitals) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return capitals;
+}
+
 void CheckConsistent(const Settings& settings) {
   WithName("CLTAPE_FAIL", [&] { std::ranges::for_each(settings.fail, ParseFault); });
   if (!settings.max_version.empty()) WithName("CLTAPE_MAX_VERSION", [&] { ParseOpenClVersion(settings.max_version); });
+  if (!settings.max_size.empty()) WithName("CLTAPE_MAX_SIZE", [&] { ParseMaxSize(settings.max_size); });
+  if (!settings.start_at.empty()) WithName("CLTAPE_START_AT", [&] { ParseStartAt(settings.start_at); });
+  const bool reads_memory = settings.snapshots || !settings.snapshot_kernels.empty() || !settings.start_at.empty();
+  if (!settings.replay.empty() && !settings.record.empty() && reads_memory) {
+    throw Error("snapshots and CLTAPE_START_AT read a device's memory, and under CLTAPE_REPLAY there is none");
+  }
   if (!settings.replay.empty() && settings.backend != Settings::BackendKind::kReal) {
     throw Error(Format("CLTAPE_REPLAY and CLTAPE_BACKEND={} are both set; only one of them can answer the program",
                        Written(settings.backend)));
@@ -172,6 +192,31 @@ void WithName(std::string_view name, const std::function<void()>& parse) {
 }
 
 std::optional<uint64_t> ParseWholeNumber(std::string_view text) { return ParseNumber<uint64_t>(text); }
+
+uint64_t ParseMaxSize(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<uint64_t> number = ParseWholeNumber(text.substr(0, digits));
+  const std::string unit = InCapitals(text.substr(digits));
+  std::optional<int> shift = unit.empty() || unit == "B" ? std::optional(0) : std::nullopt;
+  for (int bits = 10; const std::string letter : {"K", "M", "G", "T"}) {
+    if (unit == letter || unit == letter + "B" || unit == letter + "IB") shift = bits;
+    bits += 10;
+  }
+  if (!number || !shift || *number > UINT64_MAX >> *shift) {
+    throw Error(Format("{} is not a size such as 500000, 64K, 500M or 2G", Quote(text)));
+  }
+  if (*number << *shift < kSmallestMaxSize)
+    throw Error(Format("a trace needs at least {}", ByteSize(kSmallestMaxSize)));
+  return *number << *shift;
+}
+
+StartAt ParseStartAt(std::string_view text) {
+  if (const uint64_t launch = ParseWholeNumber(text).value_or(0); launch != 0) return {.launch = launch};
+  const std::string name = InCapitals(text);
+  if (name == "SIGUSR1" || name == "USR1") return {.signal = SIGUSR1};
+  if (name == "SIGUSR2" || name == "USR2") return {.signal = SIGUSR2};
+  throw Error(Format("{} is neither the number of a launch, from 1, nor SIGUSR1 or SIGUSR2", Quote(text)));
+}
 
 std::optional<std::chrono::milliseconds> ParseSeconds(std::string_view text) {
   constexpr double kYear = 365.0 * 24 * 3600;

@@ -1,10 +1,24 @@
 #include "cltape/simulation.h"
 
+#include <algorithm>
+
+#include "cltape/clinfo.h"
+#include "cltape/error.h"
+#include "cltape/internal/text.h"
 #include "cltape/kernel_drivers.h"
+#include "cltape/recorded_devices.h"
 
 namespace cltape {
 
 DeviceProfile DeviceProfileOf(const Settings& settings) {
+  if (std::ranges::count(DeviceProfile::Names(), settings.device) == 0 && IsTraceFile(settings.device)) {
+    const std::vector<DeviceDescription> devices = RecordedDevices(settings.device);
+    try {
+      return DeviceProfile::FromDescription(PickDevice(devices, settings.pick));
+    } catch (const Error& error) {
+      throw FileError(Format("can't take a device from {}: {}", settings.device, error.what()));
+    }
+  }
   return DeviceProfile::FromNameOrFile(settings.device.empty() ? "portable" : settings.device, settings.pick);
 }
 

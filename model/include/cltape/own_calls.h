@@ -10,7 +10,8 @@ namespace cltape {
 
 class OwnCalls {
  public:
-  OwnCalls() : outer_(std::exchange(active_, true)) {}
+  // With false, the calls are the program's again: a driver can run its callback inside a layer's call.
+  explicit OwnCalls(bool own = true) : outer_(std::exchange(active_, own)) {}
   OwnCalls(const OwnCalls&) = delete;
   OwnCalls& operator=(const OwnCalls&) = delete;
   ~OwnCalls() { active_ = outer_; }

@@ -6,10 +6,12 @@
 //   recorder.Close();
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cltape/layer.h"
 
@@ -26,12 +28,30 @@ struct RecordOptions {
   // Hand out the addresses of functions that cltape can't record. The trace can't be replayed then.
   bool passthrough = false;
 
+  // Store the memory that each launch can reach, before and after it. Naming kernels does so for theirs alone.
+  bool snapshots = false;
+  std::vector<std::string> snapshot_kernels = {};
+
+  // Store hashes in place of buffer contents and kernel source. The trace can be compared, but not replayed.
+  bool no_data = false;
+
+  // Stop recording before the file passes this many bytes. The trace is then cut short.
+  std::optional<uint64_t> max_size = {};
+
+  // Begin with a checkpoint at this launch, counted from 1, or at the first launch after the process gets this
+  // signal, whose handler the recorder takes. The trace can be rerun, but not replayed.
+  uint64_t start_at_launch = 0;
+  int start_at_signal = 0;
+
   // For a launcher: the recording that this process joins (see TraceWriter). The launcher finishes it.
   std::optional<uint64_t> run = {};
 
   // Told once if the trace can't be written. The program's calls go on as if nothing had happened.
   std::function<void(const std::string& message)> on_failure = {};
 };
+
+// For a process that may get the signal of `start_at_signal` before it has a recorder: keeps that from ending it.
+void CatchStartSignal(int signal);
 
 class Recorder final : public Layer {
  public:

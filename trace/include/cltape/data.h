@@ -31,6 +31,7 @@ struct Data {
   std::string bytes;           // If size <= kInlineLimit.
   std::vector<Digest> chunks;  // Otherwise. Each but the last has kChunkSize bytes.
 
+  // In a trace without data, small data has no bytes either, and one hash.
   bool operator==(const Data&) const = default;
 };
 

@@ -1,6 +1,7 @@
 // What a trace holds, as C++. trace.proto says what each field means.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -47,8 +48,9 @@ struct Transfer {
   std::string name;
   Data data;
   std::optional<Data> baseline;
-  std::vector<Relocation> relocations;  // In order, and inside the data.
-  std::vector<Feed> feeds;              // Inside the data. Where two overlap, the later one holds.
+  std::vector<Relocation> relocations;                // In order, and inside the data.
+  std::vector<Feed> feeds;                            // Inside the data. Where two overlap, the later one holds.
+  std::vector<Relocation> baseline_relocations = {};  // Of a snapshot.
   bool operator==(const Transfer&) const = default;
 };
 
@@ -129,6 +131,7 @@ struct DeviceInfo {
   std::string name;
   std::string platform;
   std::string driver_version;
+  std::map<cl_uint, std::string> answers = {};  // As in DeviceDescription.
   bool operator==(const DeviceInfo&) const = default;
 };
 

@@ -83,7 +83,7 @@ class TraceReader {
 
   RecordStream Records(size_t process) const;
 
-  // These throw IncompleteTrace if a chunk is missing or damaged.
+  // These throw IncompleteTrace if a chunk is missing or damaged, and FileError for a trace without data.
   bool HasChunk(const Digest& digest) const;
   std::string ReadChunk(const Digest& digest) const;
   std::string Read(const Data& data) const;

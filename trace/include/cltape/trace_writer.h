@@ -18,6 +18,8 @@ namespace cltape {
 // Tells the processes of one recording from those of the next. Never 0.
 uint64_t NewRunId();
 
+inline constexpr uint64_t kSmallestMaxSize = uint64_t{8} << 10;
+
 // Safe to use from many threads; each has its own stream. In a child of fork(), the parent's writer
 // does nothing; the child makes its own. No Write throws, or changes errno: after the first failure they do
 // nothing, and the trace is whole up to there.
@@ -27,9 +29,12 @@ class TraceWriter {
 
   // Joins the trace at `path` if it belongs to `run`, and replaces the file otherwise. Run 0 joins any
   // trace, and refuses to replace a file that is not one. `header` is used if the trace is new.
-  // `on_failure` is called at most once. Throws FileError.
+  // `on_failure` is called at most once. Throws FileError, and Error for a `max_size` below kSmallestMaxSize.
+  //
+  // At `max_size` bytes the writer stops, with a warning, and marks the trace as cut short. That is no failure to
+  // report or throw. With `header.no_data`, it leaves out what <cltape/no_data.h> says, and stores no chunk.
   TraceWriter(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
-              FailureHandler on_failure = {});
+              FailureHandler on_failure = {}, uint64_t max_size = UINT64_MAX);
   ~TraceWriter();
   TraceWriter(const TraceWriter&) = delete;
   TraceWriter& operator=(const TraceWriter&) = delete;
@@ -49,6 +54,7 @@ class TraceWriter {
   // Stores a chunk, unless it is there already. It must come before the record that names it.
   void StoreChunk(const Digest& digest, std::string_view bytes);
 
+  // Whether it has stopped, also at `max_size`.
   bool failed() const;
 
   // Lets go of the file, and takes back the threads' room if no other writer is left. Later writes do

@@ -31,13 +31,20 @@ struct Settings {
   bool from_source = false;                        // CLTAPE_FROM_SOURCE
   bool passthrough = false;                        // CLTAPE_PASSTHROUGH
 
+  // For the recorder.
+  bool snapshots = false;                     // CLTAPE_SNAPSHOTS
+  std::vector<std::string> snapshot_kernels;  // CLTAPE_SNAPSHOT_KERNELS: separated by commas.
+  bool no_data = false;                       // CLTAPE_NO_DATA
+  std::string max_size;                       // CLTAPE_MAX_SIZE: see ParseMaxSize().
+  std::string start_at;                       // CLTAPE_START_AT: see ParseStartAt().
+
   // Layers.
   bool leaks = false;             // CLTAPE_LEAKS
   std::vector<std::string> fail;  // CLTAPE_FAIL: faults, separated by commas.
   std::string max_version;        // CLTAPE_MAX_VERSION
 
   // For the simulator.
-  std::string device;                // CLTAPE_DEVICE: a profile's name, or a file with the output of clinfo.
+  std::string device;                // CLTAPE_DEVICE: a profile's name, the output of clinfo, or a trace.
   std::string pick;                  // CLTAPE_PICK: one of the file's devices.
   std::optional<uint64_t> seed;      // CLTAPE_SEED
   Kernels kernels = Kernels::kPocl;  // CLTAPE_KERNELS: pocl or oclgrind.
@@ -73,5 +80,15 @@ std::optional<uint64_t> ParseWholeNumber(std::string_view text);
 
 // A positive time such as "10" or "0.5", of at most a year. None for any other text.
 std::optional<std::chrono::milliseconds> ParseSeconds(std::string_view text);
+
+// Bytes, or a number and K, M, G or T, each 1024 times the last: "500M", "2GiB". Throws Error.
+uint64_t ParseMaxSize(std::string_view text);
+
+// The number of a launch, from 1, or SIGUSR1 or SIGUSR2. Throws Error.
+struct StartAt {
+  uint64_t launch = 0;
+  int signal = 0;
+};
+StartAt ParseStartAt(std::string_view text);
 
 }  // namespace cltape
