@@ -1,1 +1,2 @@
 cltape_library(analysis USES cltape_backends cltape_recorder cltape_simulator)
+include(reproducer/embed.cmake)

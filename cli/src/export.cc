@@ -5,11 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "cltape/cpp_export.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/output_file.h"
 #include "cltape/record_walk.h"
 #include "cltape/trace_reader.h"
+#include "only_process.h"
 #include "subcommands.h"
 #include "trace_json.h"
 
@@ -35,8 +37,18 @@ void ExportJson(const TraceReader& trace, const ExportRequest& request) {
   RequireComplete(trace, integrity);
 }
 
+void ExportReproducer(const TraceReader& trace, const ExportRequest& request) {
+  const CppExport made = ExportCpp(trace, OnlyProcess(trace, request.process), request.output);
+  for (const std::string& omission : made.omissions) Warn("left out: " + omission);
+  if (made.checks == 0) Warn("the trace has no results, so the program checks only that its calls succeed");
+}
+
 std::vector<ExportFormat> ExportFormats() {
   return {
+      {"cpp",
+       "A folder with a C++ program that makes the calls and checks the results",
+       {"--process"},
+       ExportReproducer},
       {"json", "Every record, for scripts", {}, ExportJson},
   };
 }

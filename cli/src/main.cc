@@ -26,6 +26,7 @@ std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   all.push_back(NewCheck());
   all.push_back(NewDiff());
   all.push_back(NewExport());
+  all.push_back(NewExtract());
   all.push_back(NewDevices());
   return all;
 }

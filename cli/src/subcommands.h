@@ -13,6 +13,7 @@ std::unique_ptr<Subcommand> NewDevices();
 std::unique_ptr<Subcommand> NewDiff();
 std::unique_ptr<Subcommand> NewDump();
 std::unique_ptr<Subcommand> NewExport();
+std::unique_ptr<Subcommand> NewExtract();
 std::unique_ptr<Subcommand> NewRecord();
 std::unique_ptr<Subcommand> NewReplay();
 std::unique_ptr<Subcommand> NewRun();
