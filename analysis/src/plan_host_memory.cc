@@ -70,16 +70,9 @@ void HostMemory::Fill(const TracedCall& recorded, const Place& place) {
   }
 }
 
-bool HostMemory::HasSnapshots() {
-  if (has_snapshots_) return *has_snapshots_;
-  RecordStream records = context_.trace.Records(context_.process);
-  while (const std::optional<Record> record = records.Next()) {
-    const auto* call = std::get_if<TracedCall>(&record->body);
-    if (call != nullptr && std::ranges::count(call->transfers, Purpose::kSnapshot, &Transfer::purpose) != 0) {
-      return has_snapshots_.emplace(true);
-    }
-  }
-  return has_snapshots_.emplace(false);
+bool HostMemory::ReadsForSnapshots() {
+  if (!has_snapshots_) has_snapshots_ = context_.options.snapshots && HasSnapshots(context_.trace, context_.process);
+  return *has_snapshots_;
 }
 
 HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& step, Call& call) {
@@ -96,7 +89,7 @@ HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& ste
   }
   constexpr cl_mem_flags kHostLimits = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
   if (IsMemory(info.result_kind) && (record[Param::kFlags].number & kHostLimits) != 0 &&
-      (context_.options.watch_floats || (context_.options.snapshots && HasSnapshots()))) {
+      (context_.options.watch_floats || ReadsForSnapshots())) {
     ArgumentOf(call.record, Param::kFlags).number &= ~kHostLimits;
   }
 
@@ -159,6 +152,7 @@ void HostMemory::BindTransfer(const TracedCall& recorded, const Step& step, Call
 void HostMemory::BindUnmap(const TracedCall& recorded, const Step& step, Call& call) {
   const Value& pointer = UnmappedPointer(call.record);
   Memory* memory = As<Memory>(step.Find(pointer.object));
+  if (memory != nullptr && !memory->alive()) Unsupported(call.record, "its object was released");
   const Mapping* mapping = memory != nullptr ? memory->MappingAt(pointer) : nullptr;
   if (mapping == nullptr) {
     if (memory != nullptr && memory->name.kind == ObjectKind::kSvm) return;
@@ -199,6 +193,9 @@ void HostMemory::Accepted(const TracedCall& recorded, const Step& step, const Bi
     users.push_back(step.command);
   }
   for (const ObjectPtr& object : step.destroyed) {
+    if (const MapAreas* open = object->FindPart<MapAreas>()) {
+      for (const MapAreas::Entry& entry : open->entries) sequence.Close(entry.area);
+    }
     const auto lent = lent_.extract(object->name);
     if (!lent) continue;
     // A released object lives on in the driver until its commands have ended.

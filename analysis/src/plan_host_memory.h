@@ -32,7 +32,7 @@ class HostMemory {
   void Mapped(const TracedCall& recorded, const Step& step, Area area);
   void Fill(const TracedCall& recorded, const Place& place);
   void Expect(const TracedCall& recorded, const CommandPtr& command, Check check);
-  bool HasSnapshots();
+  bool ReadsForSnapshots();
 
   struct Lent {
     Area block;

@@ -6,6 +6,16 @@
 
 namespace cltape::plan {
 
+bool HasSnapshots(const TraceReader& trace, size_t process) {
+  RecordStream records = trace.Records(process);
+  while (const std::optional<Record> record = records.Next()) {
+    const auto* call = std::get_if<TracedCall>(&record->body);
+    if (call != nullptr && std::ranges::count(call->transfers, Purpose::kSnapshot, &Transfer::purpose) != 0)
+      return true;
+  }
+  return false;
+}
+
 LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step& step)
     : context_(context), call_(launch.number), function_(launch.function), queue_(step.queue) {
   const KernelObject* kernel = As<KernelObject>(step.Named(launch, Param::kKernel));
@@ -115,7 +125,7 @@ void LaunchProbe::Restore(Memory& memory, const Transfer& snapshot) {
   if (!snapshot.baseline) throw Error(Format("call {} has a snapshot without the contents before the launch", call_));
   const uint64_t size = snapshot.baseline->size;
   const Area block = sequence.NewBlock(size);
-  sequence.Add(Put{{block, Region::Line(0, size)}, *snapshot.baseline, snapshot.relocations, {0, size}});
+  sequence.Add(Put{{block, Region::Line(0, size)}, *snapshot.baseline, snapshot.baseline_relocations, {0, size}});
   sequence.Run(Access(memory, block, true));
   sequence.Close(block);
   NoteSet(memory, PackedRegion(memory));
@@ -147,6 +157,7 @@ void LaunchProbe::CheckOutput(const Subject& subject) {
   if (subject.snapshot) {
     check.expected = subject.snapshot->data;
     check.baseline = subject.snapshot->baseline;
+    check.baseline_relocations = subject.snapshot->baseline_relocations;
     check.relocations = subject.snapshot->relocations;
     AddIgnored(context_.trace, context_.process, *subject.snapshot, check);
   }

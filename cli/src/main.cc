@@ -25,6 +25,7 @@ std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   all.push_back(NewDump());
   all.push_back(NewCheck());
   all.push_back(NewDiff());
+  all.push_back(NewRerun());
   all.push_back(NewExport());
   all.push_back(NewExtract());
   all.push_back(NewDevices());

@@ -16,6 +16,7 @@ std::unique_ptr<Subcommand> NewExport();
 std::unique_ptr<Subcommand> NewExtract();
 std::unique_ptr<Subcommand> NewRecord();
 std::unique_ptr<Subcommand> NewReplay();
+std::unique_ptr<Subcommand> NewRerun();
 std::unique_ptr<Subcommand> NewRun();
 std::unique_ptr<Subcommand> NewSim();
 std::unique_ptr<Subcommand> NewSweep();

@@ -116,7 +116,8 @@ struct Check {
   std::string argument_name;
 
   std::optional<Data> baseline;  // Of a snapshot: the recorded contents before the launch.
-  Area before = 0;               // With PlanOptions::watch_floats: this run's contents before the launch.
+  std::vector<Relocation> baseline_relocations;
+  Area before = 0;  // With PlanOptions::watch_floats: this run's contents before the launch.
 };
 
 // Something that the plan leaves out, to be summed up by reason.
@@ -127,6 +128,8 @@ struct Omission {
 };
 
 using Action = std::variant<Allocate, Free, Call, Put, Check, Omission>;
+
+bool HasSnapshots(const TraceReader& trace, size_t process);
 
 }  // namespace plan
 

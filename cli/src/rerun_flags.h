@@ -1,0 +1,28 @@
+// The options of `cltape rerun` that say what to change and how to compare.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cltape/rerun.h"
+#include "subcommand.h"
+
+namespace cltape::cli {
+
+class RerunFlags {
+ public:
+  Usage AddTo(Usage usage);
+
+  // Reads the files of --source. Throws Error.
+  RerunOptions ToOptions() const;
+
+ private:
+  RerunOptions options_;
+  std::string ulp_ = "0";
+  std::string tolerance_ = "0";
+  bool no_snapshots_ = false;
+  std::vector<std::string> sources_;
+  std::vector<std::string> types_;
+};
+
+}  // namespace cltape::cli
