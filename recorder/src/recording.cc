@@ -105,7 +105,7 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
   }
   if (options.snapshots || !options.snapshot_kernels.empty()) {
     snapshots_ = std::make_unique<Snapshotter>(driver_, writer_, data_, options.snapshot_kernels,
-                                               [this](const std::string& text) { NoteOnce(Note::Kind::kLimit, text); });
+                                               [this](const std::string& text) { WarnOfSnapshots(text); });
   }
   if (first_call_ == kNotStarted) {
     late_start_ = std::make_unique<LateStart>(driver_, writer_, data_, model_.objects(), options);
@@ -324,21 +324,28 @@ void Recording::NoteLimits(const CallRecord& record) {
     limit = "the program shares memory with OpenGL or EGL; a replay neither checks nor changes what is drawn";
   } else if (record.info().returns == Returns::kFunction && !record.result.null() &&
              FindFunction(record[Param::kFuncName].bytes) == nullptr) {
-    return NoteOnce(Note::Kind::kNotReplayable, Format("calls to {} are not recorded, so this trace can't be replayed",
-                                                       Quote(record[Param::kFuncName].bytes)));
+    NoteOnce(Note::Kind::kNotReplayable, Format("calls to {} are not recorded, so this trace can't be replayed",
+                                                Quote(record[Param::kFuncName].bytes)));
   }
   if (limit != nullptr) NoteOnce(Note::Kind::kLimit, limit);
 }
 
-void Recording::NoteOnce(Note::Kind kind, const std::string& text) {
+// Returns whether it is new.
+bool Recording::NoteOnce(Note::Kind kind, const std::string& text) {
   const std::lock_guard lock(notes_mutex_);
-  if (!notes_.insert(text).second) return;
+  if (!notes_.insert(text).second) return false;
   if (first_call_ == kNotStarted) {
     early_notes_.push_back({kind, 0, text});
   } else {
     writer_.Write(Note{kind, Frame::CallOf(this), text});
   }
   if (kind != Note::Kind::kRemark) Warn("warning: " + text);
+  return true;
+}
+
+// A remark, since it takes nothing from a replay.
+void Recording::WarnOfSnapshots(const std::string& text) {
+  if (NoteOnce(Note::Kind::kRemark, text)) Warn("warning: " + text);
 }
 
 void Recording::NoteExit(int status) {
@@ -349,8 +356,7 @@ void Recording::NoteExit(int status) {
   if (snapshots_ && inside_call == 0) {
     snapshots_->Collect(callback_depth != 0, lock);
     for (const std::string& name : snapshots_->NeverLaunched()) {
-      NoteOnce(Note::Kind::kLimit,
-               Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
+      WarnOfSnapshots(Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
     }
   }
   if (const size_t reads = data_.pending().CountReads(); reads != 0 && inside_call == 0) {

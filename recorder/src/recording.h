@@ -44,7 +44,8 @@ class Recording : public std::enable_shared_from_this<Recording> {
   void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);
   void StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock);
   void NoteLimits(const CallRecord& record);
-  void NoteOnce(Note::Kind kind, const std::string& text);
+  bool NoteOnce(Note::Kind kind, const std::string& text);
+  void WarnOfSnapshots(const std::string& text);
 
   Backend& driver_;
   Backend* top_;  // The driver, under the layers below.

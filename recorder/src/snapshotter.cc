@@ -28,6 +28,11 @@ std::vector<cl_event> EventListOf(const Call& call) {
   return {events, events + call.Get<cl_uint>(Param::kNumEvents)};
 }
 
+// Such a kernel may be waiting for what the host does next.
+bool HasSvmAtomics(const Use& use) {
+  return use.object->name.kind == ObjectKind::kSvm && (As<Memory>(use.object)->flags & CL_MEM_SVM_ATOMICS) != 0;
+}
+
 // With no list, these wait for the whole queue; with one, they would not.
 bool IsQueueWide(const CallRecord& call) {
   return call[Param::kEventList].null() && (call.function == Function::kEnqueueMarkerWithWaitList ||
@@ -57,7 +62,8 @@ Snapshotter::Plan Snapshotter::Before(const CallRecord& call, const Step& step, 
   if (!kernels_.empty() && std::ranges::count(kernels_, kernel->function_name) == 0) return plan;
   launched_.insert(kernel->function_name);
   plan.in_order = !queue->out_of_order && queue->origin == Object::Origin::kCreated;
-  plan.waits = !in_callback && !step.gated() && std::ranges::none_of(late_, &Late::stalled);
+  plan.waits = !in_callback && !step.gated() && std::ranges::none_of(step.uses, HasSvmAtomics) &&
+               std::ranges::none_of(late_, &Late::stalled);
   ChooseSnapshots(*kernel, plan);
   return plan;
 }
@@ -76,7 +82,8 @@ void Snapshotter::ChooseSnapshots(const KernelObject& kernel, Plan& plan) {
     // A callback may free or change such memory as soon as the launch is over.
     const bool exposed = !plan.waits && memory->uses_host;
     if (crowded) warn_("too many launches were held back at once, so some have no snapshots");
-    if (exposed) warn_("a launch behind a user event or in a callback has no snapshots of SVM or a host_ptr");
+    if (exposed)
+      warn_("a launch behind a user event, in a callback or with SVM atomics has no snapshots of SVM or a host_ptr");
     plan.snapshots.push_back({.target = ReadTargetOf(*memory),
                               .slot = slot,
                               .wanted = !crowded && !exposed && memory->alive(),

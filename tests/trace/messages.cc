@@ -49,6 +49,11 @@ void Set(proto::Transfer* out, const Transfer& transfer) {
     added->set_offset(relocation.offset);
     Set(added->mutable_target(), relocation.target);
   }
+  for (const Relocation& relocation : transfer.baseline_relocations) {
+    proto::Relocation* added = out->add_baseline_relocations();
+    added->set_offset(relocation.offset);
+    Set(added->mutable_target(), relocation.target);
+  }
   for (const Feed& feed : transfer.feeds) {
     proto::Feed* added = out->add_feeds();
     added->mutable_range()->set_offset(feed.range.offset);

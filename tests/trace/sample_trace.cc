@@ -28,7 +28,8 @@ Transfer FullTransfer() {
           .data = DataOf(SampleChunk()),
           .baseline = DataOf(SampleChunk()),
           .relocations = {{0, kSvm}, {292, kSvm}},
-          .feeds = {{{16, 8}, 1, 3, 24}}};
+          .feeds = {{{16, 8}, 1, 3, 24}},
+          .baseline_relocations = {{8, kSvm}}};
 }
 
 TracedCall FullCall() {
@@ -101,7 +102,7 @@ void WriteCall(TraceWriter& writer, const TracedCall& call) {
 
 TraceHeader SampleHeader() { return {.program = "saxpy", .from_source = true, .passthrough = true, .timing = true}; }
 ProcessInfo SampleProcess() { return {"saxpy", 4242, 4241}; }
-DeviceInfo SampleDevice() { return {"Mali-G610", "ARM Platform", "3.0"}; }
+DeviceInfo SampleDevice() { return {"Mali-G610", "ARM Platform", "3.0", {{CL_DEVICE_VENDOR, "ARM"}}}; }
 Ending SampleEnding() { return {.status = 3, .unchecked = {{0, 5, Purpose::kUpload, 2, {{1, 3}, {8, 4}}}}}; }
 std::string SampleChunk() { return Noise(20) + std::string(280, 'x'); }
 

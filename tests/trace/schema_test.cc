@@ -113,7 +113,8 @@ TEST_F(Schema, OtherBlocksMatchTheGeneratedMessagesBothWays) {
   EXPECT_EQ(PayloadsOf(path_, BlockKind::kProcess),
             Wire<proto::Process>("program: 'saxpy' pid: 4242 parent_pid: 4241"));
   EXPECT_EQ(PayloadsOf(path_, BlockKind::kDevice),
-            Wire<proto::Device>("name: 'Mali-G610' platform: 'ARM Platform' driver_version: '3.0'"));
+            Wire<proto::Device>("name: 'Mali-G610' platform: 'ARM Platform' driver_version: '3.0' "
+                                "answers {query: 4140 value: 'ARM'}"));
   EXPECT_EQ(PayloadsOf(path_, BlockKind::kEnding),
             Wire<proto::Ending>("status: 3 unchecked { call: 5 purpose: UPLOAD slot: 2"
                                 "  ranges { offset: 1 size: 3 } ranges { offset: 8 size: 4 } }"));
@@ -137,10 +138,10 @@ TEST_F(Schema, TheWriterCanSetEveryField) {
 
   TraceHeader header = SampleHeader();
   header.no_data = true;
-  TraceWriter writer(path_, kRun, header, SampleProcess());
+  TraceWriter(path_, kRun, header, SampleProcess()).Close();
+  TraceWriter writer(path_, kRun, {}, {});
   WriteSample(writer);
   writer.Close();
-  TraceWriter(path_, kRun, {}, {}).Close();
   FinishTrace(path_, {.status = 1, .signal = 9, .unchecked = {{1, 1, Purpose::kUpload, 1, {{1, 1}}}}});
   StrikeOutSetFields(Stored<proto::Header>(BlockKind::kHeader), unset);
   StrikeOutSetFields(Stored<proto::Process>(BlockKind::kProcess), unset);
