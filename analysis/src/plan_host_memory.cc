@@ -237,7 +237,7 @@ void HostMemory::Mapped(const TracedCall& recorded, const Step& step, Area area)
   if ((mapping.flags & CL_MAP_WRITE_INVALIDATE_REGION) != 0) return;
   Check check = CheckOf(*memory, mapping.place, context_.programs);
   // The usual way to fill a new object.
-  if (mapping.flags == CL_MAP_WRITE && check.launch == 0 && TotalSize(check.unset) == mapping.place.size()) return;
+  if (mapping.writable() && check.launch == 0 && TotalSize(check.unset) == mapping.place.size()) return;
   check.place = PlaceOf(*memory, mapping);
   Expect(recorded, step.command, std::move(check));
 }

@@ -30,11 +30,11 @@ LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step&
 
   const bool has_snapshots =
       std::ranges::any_of(subjects_, [](const Subject& one) { return one.snapshot.has_value(); });
-  if (options.isolate && !has_snapshots) sequence.Add(Omission{"that launch a kernel without snapshots", 1});
+  if (options.isolate && !has_snapshots) sequence.Add(Omission{"that launched a kernel without snapshots", 1});
   if (!has_snapshots && !options.watch_floats) return;
   const QueueObject* queue = As<QueueObject>(queue_);
   if (queue == nullptr || step.gated() || std::ranges::any_of(queue->last, &Command::gated)) {
-    sequence.Add(Omission{"that launch a kernel behind a user event, where its output can't be fetched", 1});
+    sequence.Add(Omission{"that launched a kernel behind a user event, where its output can't be fetched", 1});
     subjects_.clear();
     return;
   }
@@ -58,13 +58,14 @@ LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step&
 }
 
 void LaunchProbe::AddSnapshots(const TracedCall& launch) {
+  bool whole = true;
   for (const Transfer& announced : launch.transfers) {
     if (announced.purpose != Purpose::kSnapshot) continue;
     std::optional<Transfer> snapshot = context_.late.Settled(call_, announced);
     const auto subject = std::ranges::find_if(
         subjects_, [&](const Subject& one) { return one.reached.object->name == announced.object; });
     if (!snapshot) {
-      context_.sequence.Add(Omission{"that launch a kernel, and lack one of its snapshots", 1});
+      whole = false;
     } else if (subject == subjects_.end()) {
       // SVM that the kernel reaches through pointers in its data.
       const ObjectPtr& object = context_.sequence.model().objects().Find(announced.object);
@@ -76,6 +77,7 @@ void LaunchProbe::AddSnapshots(const TracedCall& launch) {
       subject->snapshot = std::move(snapshot);
     }
   }
+  if (!whole) context_.sequence.Add(Omission{"that launched a kernel, with snapshots missing", 1});
   for (const Subject& subject : subjects_) {
     const Memory& memory = *As<Memory>(subject.reached.object);
     if (subject.snapshot && (subject.snapshot->data.size != PackedRegion(memory).size() || memory.size == 0)) {

@@ -60,10 +60,9 @@ void SharedMemory::Prepare(const TracedCall& recorded, const Step& step) {
     Memory& memory = *As<Memory>(access->memory);
     const bool fine = IsFineGrained(memory);
     if (!uploads) {
-      // Other host memory is only sure to be up to date in a map, which has its own check.
-      if (!fine || announced.state != Transfer::State::kPending) continue;
+      if (announced.state != Transfer::State::kPending) continue;
       expected_[{recorded.number, announced.slot}] = {access->memory, step.queue, access->region, recorded.function};
-      ++memory.root().Part<SharedWriters>().pending;
+      if (fine) ++memory.root().Part<SharedWriters>().pending;
       continue;
     }
     const std::optional<Transfer> upload = context_.late.Settled(recorded.number, announced);
@@ -87,6 +86,11 @@ void SharedMemory::Arrived(const LateData& late) {
   const Expected& expected = entry.mapped();
   Sequence& sequence = context_.sequence;
   Memory& memory = *As<Memory>(expected.memory);
+  // Other host memory is only sure to be up to date in a map, which has its own check.
+  if (!IsFineGrained(memory)) {
+    if (late.transfer.state != Transfer::State::kStored || context_.options.isolate) return;
+    return sequence.Add(Omission{"of a host_ptr outside a map, where devices may differ", 0, expected.region.size()});
+  }
   SharedWriters& writers = memory.root().Part<SharedWriters>();
   if (std::ranges::count(writers.queues, expected.queue) == 0) writers.queues.push_back(expected.queue);
   if (late.transfer.state == Transfer::State::kStored && late.transfer.data.size == expected.region.size()) {

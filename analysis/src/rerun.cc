@@ -199,6 +199,9 @@ RerunReport Rerun(const TraceReader& trace, const RerunTarget& target, const Rer
     }
     used.insert(plan.used_edits().begin(), plan.used_edits().end());
   }
+  if (options.plan.simulated && !report.kernels.empty()) {
+    rerun::Remark(report, "waiting for snapshots can hide a race; --no-snapshots keeps the program's order");
+  }
   if (!report.failures.empty()) return report;
   rerun::RequireEditsUsed(options.plan, used);
   if (options.plan.isolate && report.checks == 0) {
