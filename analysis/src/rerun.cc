@@ -32,7 +32,12 @@ class Executor {
     resources_.Bind(plan::kDevice, target.device);
   }
 
-  void operator()(const plan::Allocate& block) { resources_.Allocate(block); }
+  void operator()(plan::Allocate block) {
+    // Filling it could take all of this machine's memory, before the driver gets to refuse the size.
+    block.marked = block.marked && block.size <= device_.Number(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    resources_.Allocate(block);
+  }
+
   void operator()(const plan::Free& block) { resources_.Free(block.area); }
   void operator()(const plan::Put& put) const { resources_.Put(put); }
 

@@ -14,6 +14,7 @@ class Device {
   Device(Backend& api, cl_device_id device) : api_(api), device_(device) {}
 
   cl_platform_id platform() const;
+  uint64_t Number(cl_uint query) const;
 
   // Changes a call for a queue that the device can't have to one for the nearest that it can. Says what was lost.
   std::optional<std::string> Fit(plan::Call& planned) const;
@@ -25,7 +26,6 @@ class Device {
   Region MappedImage(const Call& map, uint64_t row_pitch, uint64_t slice_pitch) const;
 
  private:
-  uint64_t Number(cl_uint query) const;
   std::string BuildAdvice(const Call& failed) const;
   std::string LaunchLimits(const Call& failed) const;
 
