@@ -126,6 +126,7 @@ struct Tally {
   size_t checks = 0;
   size_t failures = 0;
   size_t excused = 0;  // Elements that differ, but were never written or vary from run to run.
+  bool any_written = false;
 };
 inline Tally tally;
 
@@ -159,6 +160,7 @@ class Expect {
     std::string got(expected_.size(), '\0');
     place.ForEachRun(0, got.size(), [&](char* at, size_t done, size_t run) { std::memcpy(&got[done], at, run); });
     ++tally.checks;
+    tally.any_written |= got.find_first_not_of(static_cast<char>(kUnwritten)) != std::string::npos;
     if (std::memcmp(got.data(), expected_.data(), got.size()) == 0) return;
     size_t wrong = 0;
     size_t first = 0;
@@ -200,7 +202,7 @@ class Expect {
       ignored &= same || (flags_[at] & kIgnored) != 0;
       unwritten &= (flags_[at] & kOptional) == 0 ? same : got[at] == static_cast<char>(kUnwritten) && !changed;
     }
-    return ignored || unwritten;
+    return ignored || (unwritten && !options.strict);
   }
 
   const char* what_;
@@ -212,14 +214,20 @@ class Expect {
 };
 
 // The program's exit status.
-inline int Verdict() {
+inline int Verdict(int launches) {
   if (tally.excused > 0) std::printf("not compared: %zu elements that were never written, or vary\n", tally.excused);
   if (tally.failures > 0) {
     std::printf("FAILED: %zu of %zu checks found a difference\n", tally.failures, tally.checks);
-  } else if (tally.checks > 0) {
+    return kExitWrong;
+  }
+  if (launches > 0 && tally.excused > 0 && !tally.any_written) {
+    std::printf("FAILED: no kernel wrote any of the results\n");
+    return kExitWrong;
+  }
+  if (tally.checks > 0) {
     std::printf("PASSED: %zu of %zu checks agree with the recording\n", tally.checks, tally.checks);
   } else {
     std::printf("PASSED: every call succeeded, but the recording has no results to check\n");
   }
-  return tally.failures > 0 ? kExitWrong : 0;
+  return 0;
 }

@@ -33,6 +33,7 @@ struct Options {
   std::vector<std::filesystem::path> guessed_folders;
   double ulp = 0;
   double tolerance = 0;
+  bool strict = false;
 };
 inline Options options;
 
@@ -205,12 +206,16 @@ inline void Start(int argc, char** argv, const char* source_file, const char* re
   namespace fs = std::filesystem;
   std::error_code error;
   const std::string usage = std::string("usage: ") + argv[0] +
-                            " [--list] [--device NUMBER_OR_NAME] [--ulp N] [--tolerance X] [--folder PATH]";
+                            " [--list] [--device NUMBER_OR_NAME] [--ulp N] [--tolerance X] [--strict] [--folder PATH]";
   for (int i = 1; i < argc; ++i) {
     const std::string word = argv[i];
     if (word == "--list" || word == "--help") {
       std::fputs((word == "--list" ? ChooseDevice("") : usage + "\n").c_str(), stdout);
       std::exit(0);
+    }
+    if (word == "--strict") {
+      options.strict = true;
+      continue;
     }
     if (++i == argc) Stop(kExitCannotRun, usage);
     if (word == "--device") {

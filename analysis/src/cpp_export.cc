@@ -103,7 +103,7 @@ class ActionPrinter {
     if (!check.ignored.empty()) text += Format(".Ignoring({})", RangeList(check.ignored));
     if (!check.unset.empty()) text += Format(".MaybeUnwritten({})", RangeList(check.unset));
     if (!check.unset.empty() && check.baseline && check.baseline->size == check.expected->size) {
-      text += Format(".Before({})", BytesOf(stem + "_before", *check.baseline, check.relocations));
+      text += Format(".Before({})", BytesOf(stem + "_before", *check.baseline, check.baseline_relocations));
     }
     program_.Add(Format("{}.In({});", text, PlaceOf(check.place)));
   }
@@ -126,7 +126,7 @@ class ActionPrinter {
     for (const DeviceInfo& device : trace.devices()) {
       devices.push_back(Format("{} ({}), driver {}", device.name, device.platform, device.driver_version));
     }
-    program_.Write(folder_, variables_, devices.empty() ? "no device" : Join(devices, "; "), notes);
+    program_.Write(folder_, variables_, devices.empty() ? "no device" : Join(devices, "; "), summary_.launches, notes);
     return summary_;
   }
 

@@ -15,6 +15,19 @@ namespace {
 constexpr size_t kStatementsInFunction = 250;
 constexpr size_t kFunctionsInFile = 40;
 
+constexpr std::string_view kObjectsPreamble = R"(#pragma once
+
+#include "checks.h"
+
+// Each statement runs once, and optimizing so many would take minutes.
+#if defined(__clang__)
+#pragma clang optimize off
+#elif defined(__GNUC__)
+#pragma GCC optimize("O0")
+#endif
+
+)";
+
 void WriteFixedFiles(Folder& folder) {
   const std::initializer_list<std::pair<const char*, std::string_view>> files = {
 #include "reproducer_files.inc"
@@ -58,7 +71,7 @@ std::string Program::Functions(size_t first, size_t end) const {
   return text;
 }
 
-void Program::Write(Folder& folder, const Variables& variables, const std::string& recorded_on,
+void Program::Write(Folder& folder, const Variables& variables, const std::string& recorded_on, uint64_t launches,
                     const std::vector<std::string>& notes) const {
   WriteFixedFiles(folder);
   std::string main = "// The OpenCL calls of a recorded run. README.md says how to build and run it.\n";
@@ -66,7 +79,7 @@ void Program::Write(Folder& folder, const Variables& variables, const std::strin
   if (bodies_.size() <= kFunctionsInFile) {
     main += "#include \"checks.h\"\n\n" + Declarations(variables, "static ");
   } else {
-    folder.Write("objects.h", "#pragma once\n\n#include \"checks.h\"\n\n" + Declarations(variables, "extern "));
+    folder.Write("objects.h", std::string(kObjectsPreamble) + Declarations(variables, "extern "));
     main += "#include \"objects.h\"\n\n" + Declarations(variables, "") + '\n';
   }
   for (size_t first = kFunctionsInFile; first < bodies_.size(); first += kFunctionsInFile) {
@@ -79,7 +92,7 @@ void Program::Write(Folder& folder, const Variables& variables, const std::strin
           Wrapped(Format("Start(argc, argv, __FILE__, {});", Literal(recorded_on)));
   if (bodies_.size() == 1) main += '\n' + bodies_[0];
   for (size_t i = 0; bodies_.size() > 1 && i < bodies_.size(); ++i) main += Format("  Part{}();\n", i + 1);
-  folder.Write("main.cpp", main + "  return Verdict();\n}\n");
+  folder.Write("main.cpp", main + Format("  return Verdict(/*launches=*/{});\n}}\n", launches));
 }
 
 }  // namespace cltape::cpp

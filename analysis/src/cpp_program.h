@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@ class Program {
   size_t statements() const { return statements_; }
 
   // Also writes the files that every reproducer has. `notes` are comments for the top of main.cpp.
-  void Write(Folder& folder, const Variables& variables, const std::string& recorded_on,
+  void Write(Folder& folder, const Variables& variables, const std::string& recorded_on, uint64_t launches,
              const std::vector<std::string>& notes) const;
 
  private:

@@ -107,6 +107,7 @@ std::string Braced(const std::vector<std::string>& items) { return '{' + Join(it
 
 std::string Wrapped(std::string_view statement) {
   constexpr size_t kWidth = 120;
+  constexpr size_t kShortList = 60;  // One that is no longer stays on a line.
   std::string text = "  ";
   size_t line_start = 0;
   size_t word_start = 0;
@@ -116,6 +117,9 @@ std::string Wrapped(std::string_view statement) {
       ++i;
     } else if (statement[i] == '"') {
       quoted = !quoted;
+    } else if (!quoted && statement[i] == '{') {
+      const size_t stop = statement.substr(i, kShortList).find_first_of("\"}");
+      if (stop != std::string_view::npos && statement[i + stop] == '}') i += stop;
     }
     const std::string_view rest = statement.substr(i);
     if (rest.size() > 1 && (quoted || (!rest.starts_with(", ") && !rest.starts_with(").")))) continue;

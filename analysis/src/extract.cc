@@ -2,6 +2,7 @@
 #include "cltape/extract.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <tuple>
 #include <unordered_map>
@@ -22,53 +23,33 @@ namespace {
 
 class SliceWriter {
  public:
-  SliceWriter(const SettledCalls& settled, const Pieces& pieces) : pieces_(pieces), slice_(Slice(pieces)) {
+  using Sink = std::function<void(const Record&)>;
+
+  SliceWriter(const SettledCalls& settled, const Pieces& pieces, const std::vector<size_t>& slice, Sink sink)
+      : pieces_(pieces), slice_(slice), sink_(std::move(sink)), recorded_(settled) {
     for (const size_t id : slice_) {
       const Piece& piece = pieces.all[id];
       if (!piece.obstacle.empty()) throw Error(Format("call {} is needed, but {}", piece.call, piece.obstacle));
-      recorded_[piece.call];
+      if (piece.kind != Piece::Kind::kContents) recorded_.Want(piece.call);
+      for (const uint64_t setter : piece.settings) recorded_.Want(setter);
       for (const size_t need : piece.needs) {
         if (pieces.all[need].kind == Piece::Kind::kDownload || pieces.all[need].checks) feeders_.insert(need);
       }
-      for (const uint64_t setter : piece.settings) recorded_[setter];
     }
-    size_t missing = recorded_.size();
-    settled.ForEach([&](Record& record) {
-      auto* call = std::get_if<TracedCall>(&record.body);
-      const auto place = call != nullptr ? recorded_.find(call->number) : recorded_.end();
-      if (place == recorded_.end()) return true;
-      if (place->second.number != 0) throw Error(Format("two calls have the number {}", call->number));
-      place->second = std::move(*call);
-      return --missing > 0;
-    });
   }
 
-  std::vector<TracedCall> Calls(Extraction& extraction) {
+  Extraction Write() {
     const auto writes = [](const Touch& touch) { return touch.writes; };
-    extraction.unchecked = !pieces_.snapshotted && std::ranges::any_of(pieces_.all[pieces_.target].touches, writes);
-    for (size_t i = 0; i < slice_.size(); ++i) {
-      const Piece& piece = pieces_.all[slice_[i]];
-      if (piece.kind == Piece::Kind::kContents) continue;
-      const bool is_target = slice_[i] == pieces_.target;
+    made_.description = pieces_.description;
+    made_.unchecked = !pieces_.snapshotted && std::ranges::any_of(pieces_.all[pieces_.target].touches, writes);
+    for (size_t i = 0; i < slice_.size() && !crashed_; ++i) {
       const bool with_contents = i + 1 < slice_.size() && pieces_.all[slice_[i + 1]].kind == Piece::Kind::kContents;
-      if (piece.queue && running_ != nullptr && (running_->queue != piece.queue || running_->out_of_order)) Finish();
-      SetArguments(piece);
-      const bool made_up = piece.kind == Piece::Kind::kUpload || piece.kind == Piece::Kind::kDownload;
-      TracedCall call = made_up ? Moved(piece) : Recorded(piece, is_target, with_contents);
-      const bool checks = piece.checks && extraction.call != 0;
-      for (Transfer& transfer : call.transfers) Renumber(transfer.feeds);
-      if (feeders_.contains(slice_[i])) LeavePending(call);
-      if (piece.queue) running_ = IsBlocking(call) || !call.succeeded() ? nullptr : &piece;
-      numbers_[slice_[i]] = Add(std::move(call));
-      if (is_target) extraction.call = calls_.size();
-      if (checks) extraction.unchecked = false;
-      if (!calls_.back().returned) break;
+      if (pieces_.all[slice_[i]].kind != Piece::Kind::kContents) WritePiece(slice_[i], with_contents);
     }
     if (running_ != nullptr) Finish();
-    return std::move(calls_);
+    for (const LateData& late : late_) sink_({.body = late});
+    return made_;
   }
-
-  const std::vector<LateData>& late() const { return late_; }
 
   // Which bytes of the results differed between two runs of the program.
   Ending EndingOf(const Ending& recorded, size_t process) const {
@@ -90,11 +71,33 @@ class SliceWriter {
   }
 
  private:
-  uint64_t Add(TracedCall call) {
-    call.number = calls_.size() + 1;
+  void WritePiece(size_t id, bool with_contents) {
+    const Piece& piece = pieces_.all[id];
+    const bool is_target = id == pieces_.target;
+    if (piece.queue && running_ != nullptr && (running_->queue != piece.queue || running_->out_of_order)) Finish();
+    TracedCall call = recorded_.Take(piece.call);
+    SetArguments(call[Param::kKernel], piece.settings);
+    const bool made_up = piece.kind == Piece::Kind::kUpload || piece.kind == Piece::Kind::kDownload;
+    call = made_up ? Moved(piece, call) : Recorded(std::move(call), is_target, with_contents);
+    for (Transfer& transfer : call.transfers) Renumber(transfer.feeds);
+    if (feeders_.contains(id)) LeavePending(call);
+    if (piece.queue) running_ = IsBlocking(call) || !call.succeeded() ? nullptr : &piece;
+    if (piece.checks && made_.call != 0) made_.unchecked = false;
+    if (is_target) {
+      made_.call = made_.calls + 1;
+      sink_({.body = Note{.text = Format("extracted: call {} was call {}", made_.call, piece.call)}});
+    }
+    crashed_ = !call.returned;
+    Add(std::move(call));
+    numbers_[id] = made_.calls;
+  }
+
+  void Add(TracedCall call) {
+    call.number = ++made_.calls;
     call.entry_time = call.result_time = std::nullopt;
     call.result_tick = 0;
-    return calls_.emplace_back(std::move(call)).number;
+    if (IsLaunch(call.function)) ++made_.launches;
+    sink_({.body = std::move(call)});
   }
 
   void Finish() {
@@ -103,20 +106,17 @@ class SliceWriter {
   }
 
   // A clone has the arguments that were set on its original.
-  void SetArguments(const Piece& launch) {
-    const Value& kernel = recorded_.at(launch.call)[Param::kKernel];
-    for (const uint64_t number : launch.settings) {
-      TracedCall setter = recorded_.at(number);
+  void SetArguments(const Value& kernel, const std::vector<uint64_t>& setters) {
+    for (const uint64_t number : setters) {
+      TracedCall setter = recorded_.Take(number);
       SetArgument(setter, Param::kKernel, kernel);
       const bool exec_info = setter.info().Has(Role::kExecInfo);
-      size_t& current =
-          set_[{kernel.object, exec_info, setter[exec_info ? Param::kParamName : Param::kArgIndex].number}];
-      if (current == 0 || calls_[current - 1].arguments != setter.arguments) current = Add(std::move(setter));
+      auto& current = set_[{kernel.object, exec_info, setter[exec_info ? Param::kParamName : Param::kArgIndex].number}];
+      if (std::exchange(current, setter.arguments) != setter.arguments) Add(std::move(setter));
     }
   }
 
-  TracedCall Recorded(const Piece& piece, bool is_target, bool with_contents) const {
-    TracedCall call = recorded_.at(piece.call);
+  static TracedCall Recorded(TracedCall call, bool is_target, bool with_contents) {
     DropEventsAndCallback(call);
     if (call.succeeded() && IsMemory(call.info().result_kind)) DetachFromHost(call, with_contents);
     if (call[Param::kPtr].object && FindTransfer(call, Purpose::kUpload, 0) != nullptr) {
@@ -132,8 +132,8 @@ class SliceWriter {
     return call;
   }
 
-  TracedCall Moved(const Piece& piece) const {
-    Transfer transfer = *FindTransfer(recorded_.at(piece.call), piece.purpose, piece.slot);
+  TracedCall Moved(const Piece& piece, const TracedCall& recorded) const {
+    Transfer transfer = *FindTransfer(recorded, piece.purpose, piece.slot);
     const bool before_target = piece.purpose == Purpose::kSnapshot && piece.call == pieces_.all[pieces_.target].call;
     if (before_target && transfer.baseline) {
       transfer.data = *transfer.baseline;
@@ -156,7 +156,7 @@ class SliceWriter {
   void LeavePending(TracedCall& call) {
     SetArgument(call, Role::kBlocking, Value::Number(0));
     for (Transfer& transfer : call.transfers) {
-      late_.push_back({calls_.size() + 1, transfer});
+      late_.push_back({made_.calls + 1, transfer});
       transfer = {.purpose = transfer.purpose, .state = Transfer::State::kPending, .object = transfer.object};
     }
   }
@@ -173,14 +173,16 @@ class SliceWriter {
   }
 
   const Pieces& pieces_;
-  const std::vector<size_t> slice_;
-  std::unordered_map<uint64_t, TracedCall> recorded_;
+  const std::vector<size_t>& slice_;
+  const Sink sink_;
+  WantedCalls recorded_;
+  Extraction made_;
   std::unordered_set<size_t> feeders_;  // Downloads whose bytes are uploaded again.
-  std::vector<TracedCall> calls_;
   std::vector<LateData> late_;
-  std::unordered_map<size_t, uint64_t> numbers_;                  // Of pieces, in the new trace.
-  std::map<std::tuple<ObjectName, bool, uint64_t>, size_t> set_;  // The new call that last set each argument.
-  const Piece* running_ = nullptr;                                // The last command, unless it was waited for.
+  std::unordered_map<size_t, uint64_t> numbers_;                              // Of pieces, in the new trace.
+  std::map<std::tuple<ObjectName, bool, uint64_t>, std::vector<Value>> set_;  // The last setting of each argument.
+  const Piece* running_ = nullptr;  // The last command, unless it was waited for.
+  bool crashed_ = false;            // The last call never returned, so none can follow.
 };
 
 }  // namespace
@@ -194,11 +196,9 @@ Extraction Extract(const TraceReader& trace, size_t process, uint64_t call, cons
   }
   const extract::SettledCalls settled(trace, process);
   const extract::Pieces pieces = extract::FindPieces(settled, call);
-  Extraction extraction{.description = pieces.description};
-  extract::SliceWriter writer(settled, pieces);
-  std::vector<TracedCall> calls = writer.Calls(extraction);
-  extraction.calls = calls.size();
-  extraction.launches = std::ranges::count_if(calls, IsLaunch, &TracedCall::function);
+  const std::vector<size_t> slice = extract::Slice(pieces);
+  // The checkpoint comes first, and says how many calls restore it.
+  const Extraction extraction = extract::SliceWriter(settled, pieces, slice, [](const Record&) {}).Write();
 
   TraceHeader header = trace.header();
   header.timing = false;
@@ -208,17 +208,11 @@ Extraction Extract(const TraceReader& trace, size_t process, uint64_t call, cons
   Checkpoint checkpoint = pieces.before;
   checkpoint.calls = extraction.call - 1;
   out.Add(Record{.body = checkpoint});
-  const auto add = [&](const Record& record) {
+  extract::SliceWriter writer(settled, pieces, slice, [&](const Record& record) {
     out.CopyData(trace, record);
     out.Add(record);
-  };
-  for (TracedCall& one : calls) {
-    if (one.number == extraction.call) {
-      out.Add(Record{.body = Note{.text = Format("extracted: call {} was call {}", one.number, call)}});
-    }
-    add({.body = std::move(one)});
-  }
-  for (const LateData& late : writer.late()) add({.body = late});
+  });
+  writer.Write();
   out.Add(Record{.body = Exit{}});
   out.Finish(writer.EndingOf(trace.ending().value_or(Ending{}), process));
   return extraction;

@@ -6,7 +6,11 @@
 #include <map>
 #include <optional>
 #include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <variant>
 
+#include "cltape/error.h"
 #include "cltape/records.h"
 #include "cltape/trace_reader.h"
 
@@ -25,14 +29,12 @@ class SettledCalls {
 
   const TraceReader& trace() const { return trace_; }
 
-  // Calls visit(record) for every record, until it returns false.
-  template <typename Visit>
-  void ForEach(Visit visit) const {
-    RecordStream records = trace_.Records(process_);
-    while (std::optional<Record> record = records.Next()) {
-      if (auto* call = std::get_if<TracedCall>(&record->body)) Settle(*call);
-      if (!visit(*record)) return;
-    }
+  RecordStream Open() const { return trace_.Records(process_); }
+
+  std::optional<Record> Next(RecordStream& records) const {
+    std::optional<Record> record = records.Next();
+    if (auto* call = record ? std::get_if<TracedCall>(&record->body) : nullptr) Settle(*call);
+    return record;
   }
 
  private:
@@ -47,6 +49,32 @@ class SettledCalls {
   const TraceReader& trace_;
   size_t process_;
   std::map<std::tuple<uint64_t, Purpose, uint32_t>, Transfer> late_;
+};
+
+// Hands out calls in about their order, and keeps each only until its last use.
+class WantedCalls {
+ public:
+  explicit WantedCalls(const SettledCalls& calls) : calls_(calls), records_(calls.Open()) {}
+
+  // Once for each Take() to come.
+  void Want(uint64_t number) { ++uses_[number]; }
+
+  TracedCall Take(uint64_t number) {
+    while (!held_.contains(number)) {
+      std::optional<Record> record = calls_.Next(records_);
+      if (!record) throw FileError(calls_.trace().path() + " changed while it was read");
+      auto* call = std::get_if<TracedCall>(&record->body);
+      const auto uses = call != nullptr ? uses_.find(call->number) : uses_.end();
+      if (uses != uses_.end()) held_.emplace(uses->first, std::move(*call));
+    }
+    return --uses_[number] > 0 ? held_.at(number) : std::move(held_.extract(number).mapped());
+  }
+
+ private:
+  const SettledCalls& calls_;
+  RecordStream records_;
+  std::unordered_map<uint64_t, size_t> uses_;
+  std::unordered_map<uint64_t, TracedCall> held_;
 };
 
 // Null if the call has none.

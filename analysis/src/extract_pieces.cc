@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 #include <optional>
+#include <unordered_set>
 
 #include "cltape/error.h"
 #include "cltape/host_access.h"
@@ -48,8 +49,9 @@ class PieceFinder {
   };
 
   void AddCall(const TracedCall& call) {
+    if (!numbers_.insert(call.number).second) throw Error(Format("two calls have the number {}", call.number));
     last_call_ = std::max(last_call_, call.number);
-    is_target_ = !found_ && call.number == target_;
+    is_target_ = call.number == target_;
     found_ |= is_target_;
     if (!found_) ++pieces_.before.skipped_calls;
     if (!found_ && IsLaunch(call.function)) ++pieces_.before.skipped_launches;
@@ -309,6 +311,7 @@ class PieceFinder {
   Model model_;
   Pieces pieces_;
   std::list<Gated> gated_;
+  std::unordered_set<uint64_t> numbers_;
   uint64_t last_call_ = 0;
   bool found_ = false;
   bool is_target_ = false;  // The call in hand is.
@@ -318,10 +321,8 @@ class PieceFinder {
 
 Pieces FindPieces(const SettledCalls& calls, uint64_t target) {
   PieceFinder finder(calls.trace(), target);
-  calls.ForEach([&](const Record& record) {
-    finder.Add(record);
-    return true;
-  });
+  RecordStream records = calls.Open();
+  while (const std::optional<Record> record = calls.Next(records)) finder.Add(*record);
   return finder.Finish();
 }
 

@@ -1,12 +1,12 @@
 # Plain OpenCL programs that know nothing of cltape, run under its launchers.
 find_package(OpenCL REQUIRED)
 
-cltape_test(programs USES cltape_test_support cltape_trace)
+cltape_test(programs USES cltape_analysis cltape_test_support)
 target_compile_definitions(programs_test PRIVATE
   CLTAPE_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}" CLTAPE_PROGRAM_FILES="${CMAKE_CURRENT_SOURCE_DIR}"
-  CLTAPE_SANITIZERS="${CLTAPE_SANITIZE}")
+  CLTAPE_SANITIZERS="${CLTAPE_SANITIZE}" CLTAPE_CXX="${CMAKE_CXX_COMPILER}")
 
-foreach(name tricky hazards processes portable)
+foreach(name tricky hazards processes portable chains)
   add_executable(program_${name} ${name}.c)
   set_target_properties(program_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
