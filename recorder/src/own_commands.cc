@@ -5,7 +5,6 @@
 #include <new>
 #include <thread>
 #include <tuple>
-#include <utility>
 
 #include "cltape/own_calls.h"
 
@@ -32,13 +31,12 @@ ReadTarget ReadTargetOf(const Memory& memory) {
 }
 
 OwnCommands::~OwnCommands() {
-  if (last_ == nullptr) return;
   // The driver may still write there, and nothing will say when it has.
   if (Await() == State::kRunning) {
     for (std::unique_ptr<char[]>& buffer : buffers_) std::ignore = buffer.release();
   }
   const OwnCalls own;
-  driver_.ReleaseEvent(last_);
+  for (cl_event event : events_) driver_.ReleaseEvent(event);
 }
 
 template <typename Enqueue>
@@ -49,7 +47,8 @@ bool OwnCommands::Add(Enqueue enqueue) {
   const cl_int status = enqueue(static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.data(), &event);
   if (status != CL_SUCCESS) return false;
   waits_.clear();
-  if (cl_event earlier = std::exchange(last_, event)) driver_.ReleaseEvent(earlier);
+  last_ = event;
+  Hold(event);
   return true;
 }
 

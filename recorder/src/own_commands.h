@@ -47,6 +47,9 @@ class OwnCommands {
   void Mark();
   void Flush();
 
+  // Takes over a reference. PoCL 3.1 aborts if a command whose event nobody holds fails because an earlier one did.
+  void Hold(cl_event event) { events_.push_back(event); }
+
   cl_event last() const { return last_; }
 
   // Polls until they have ended, or until the deadline; at least once.
@@ -60,6 +63,7 @@ class OwnCommands {
   Backend& driver_;
   cl_command_queue queue_;
   std::vector<cl_event> waits_;
+  std::vector<cl_event> events_;
   cl_event last_ = nullptr;
   std::vector<std::unique_ptr<char[]>> buffers_;
 };

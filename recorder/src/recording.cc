@@ -88,10 +88,12 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
               {program_invocation_short_name, static_cast<uint64_t>(getpid()), static_cast<uint64_t>(getppid())},
               options.on_failure, options.max_size.value_or(UINT64_MAX)),
       data_(writer_, model_.objects()),
-      first_call_(options.start_at_launch != 0 || options.start_at_signal != 0 ? kNotStarted : 0) {
+      first_call_(options.start_at_launch != 0 || options.start_at_signal != 0 ? kNotStarted : 0),
+      notes_(
+          writer_, [this] { return Frame::CallOf(this); }, first_call_ == kNotStarted) {
   if (!options.passthrough) {
     filter_ = std::make_unique<ExtensionFilter>(*top_, [this](const std::string& name) {
-      NoteOnce(Note::Kind::kRemark, Format("{} was hidden from the program, as cltape can't record it", Quote(name)));
+      notes_.Add(Note::Kind::kRemark, Format("{} was hidden from the program, as cltape can't record it", Quote(name)));
     });
     top_ = filter_.get();
   }
@@ -105,7 +107,7 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
   }
   if (options.snapshots || !options.snapshot_kernels.empty()) {
     snapshots_ = std::make_unique<Snapshotter>(driver_, writer_, data_, options.snapshot_kernels,
-                                               [this](const std::string& text) { WarnOfSnapshots(text); });
+                                               [this](const std::string& text) { notes_.Tell(text); });
   }
   if (first_call_ == kNotStarted) {
     late_start_ = std::make_unique<LateStart>(driver_, writer_, data_, model_.objects(), options);
@@ -198,7 +200,7 @@ void Recording::Handle(Call& call) {
       step.created[0]->Part<ProgramSource>().text = std::move(code[0]);
     }
     if (written) data_.After(record, step, plan, lock);
-    NoteLimits(record);
+    notes_.AddLimitsOf(record);
   }
   if (takes_snapshots) snapshots_->After(record, step, snapshots, lock);
   written ? writer_.WriteResult(record) : late_start_->Leave(record, step, std::move(held));
@@ -212,9 +214,8 @@ void Recording::Handle(Call& call) {
 void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock) {
   const bool nested = callback_depth != 0 || Frame::CallOf(this) != 0;
   if (!late_start_->Enter(call, nested, last_call_, lock)) return;
-  const std::lock_guard guard(notes_mutex_);
   first_call_ = last_call_ + 1;
-  for (const Note& note : std::exchange(early_notes_, {})) writer_.Write(note);
+  notes_.Release();
 }
 
 void Recording::AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep) {
@@ -225,9 +226,9 @@ void Recording::AddIncludes(TracedCall& record, const Step& step, const ChunkSin
         {.purpose = Purpose::kHeader, .slot = i, .name = file.name, .data = MakeData(file.text, keep)});
   }
   for (const std::string& target : includes.unresolved) {
-    NoteOnce(Note::Kind::kLimit,
-             Format("a kernel has {}, whose file cltape can't work out; a replay does not check that file",
-                    options_.no_data ? "an #include" : Quote("#include " + target)));
+    notes_.Add(Note::Kind::kLimit,
+               Format("a kernel has {}, whose file cltape can't work out; a replay does not check that file",
+                      options_.no_data ? "an #include" : Quote("#include " + target)));
   }
 }
 
@@ -245,9 +246,9 @@ void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step
     record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(code[i], keep)});
   }
   if (!options_.from_source && binaries_.IsForeign(call)) {
-    NoteOnce(Note::Kind::kLimit,
-             "the program loaded a kernel binary that was not made in this run. If it came from a cache, "
-             "record with --from-source, so that the replay does not depend on what the cache holds");
+    notes_.Add(Note::Kind::kLimit,
+               "the program loaded a kernel binary that was not made in this run. If it came from a cache, "
+               "record with --from-source, so that the replay does not depend on what the cache holds");
   }
   uint32_t slot = 0;
   for (const std::string_view binary : AnsweredBinaries(call, driver_)) {
@@ -256,7 +257,7 @@ void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step
   }
   if (call.info().result_kind != ObjectKind::kContext) return;
   for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result()))) {
-    const std::lock_guard lock(notes_mutex_);
+    const std::lock_guard lock(devices_mutex_);
     if (std::ranges::find(devices_, device) == devices_.end()) writer_.Write(devices_.emplace_back(device));
   }
 }
@@ -310,44 +311,6 @@ void Recording::Notify(Registration& registration, const Notification& note) {
   registration.step = {};
 }
 
-void Recording::NoteLimits(const CallRecord& record) {
-  const char* limit = nullptr;
-  if (record.function == Function::kEnqueueNativeKernel) {
-    limit = "the program runs a native kernel; a replay does not call it, so what it does to host memory is missing";
-  } else if (record.function == Function::kSVMAlloc && (record[Param::kFlags].number & CL_MEM_SVM_ATOMICS) != 0) {
-    limit = "the program uses SVM atomics; a replay can't show what a kernel does to that memory while it runs";
-  } else if (record.function == Function::kSetKernelArgSVMPointer &&
-             record[Param::kArgValue].type == Value::Type::kPointer) {
-    limit =
-        "the program passes plain host memory to a kernel (system SVM); a replay neither checks nor fills that memory";
-  } else if (record.info().extension && record.info().category == Category::kCommand) {
-    limit = "the program shares memory with OpenGL or EGL; a replay neither checks nor changes what is drawn";
-  } else if (record.info().returns == Returns::kFunction && !record.result.null() &&
-             FindFunction(record[Param::kFuncName].bytes) == nullptr) {
-    NoteOnce(Note::Kind::kNotReplayable, Format("calls to {} are not recorded, so this trace can't be replayed",
-                                                Quote(record[Param::kFuncName].bytes)));
-  }
-  if (limit != nullptr) NoteOnce(Note::Kind::kLimit, limit);
-}
-
-// Returns whether it is new.
-bool Recording::NoteOnce(Note::Kind kind, const std::string& text) {
-  const std::lock_guard lock(notes_mutex_);
-  if (!notes_.insert(text).second) return false;
-  if (first_call_ == kNotStarted) {
-    early_notes_.push_back({kind, 0, text});
-  } else {
-    writer_.Write(Note{kind, Frame::CallOf(this), text});
-  }
-  if (kind != Note::Kind::kRemark) Warn("warning: " + text);
-  return true;
-}
-
-// A remark, since it takes nothing from a replay.
-void Recording::WarnOfSnapshots(const std::string& text) {
-  if (NoteOnce(Note::Kind::kRemark, text)) Warn("warning: " + text);
-}
-
 void Recording::NoteExit(int status) {
   const uint64_t inside_call = Frame::CallOf(this);
   if (timer_ && inside_call == 0) timer_->Collect();
@@ -356,12 +319,12 @@ void Recording::NoteExit(int status) {
   if (snapshots_ && inside_call == 0) {
     snapshots_->Collect(callback_depth != 0, lock);
     for (const std::string& name : snapshots_->NeverLaunched()) {
-      WarnOfSnapshots(Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
+      notes_.Tell(Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
     }
   }
   if (const size_t reads = data_.pending().CountReads(); reads != 0 && inside_call == 0) {
-    NoteOnce(Note::Kind::kLimit,
-             Format("the program never waited for {}; a replay does not deliver those bytes", Plural(reads, "read")));
+    notes_.Add(Note::Kind::kLimit,
+               Format("the program never waited for {}; a replay does not deliver those bytes", Plural(reads, "read")));
   }
   writer_.Write(Exit{status, inside_call});
 }

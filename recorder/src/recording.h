@@ -4,13 +4,14 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <set>
+#include <vector>
 
 #include "binary_origins.h"
 #include "cltape/callback.h"
 #include "cltape/decode.h"
 #include "cltape/recorder.h"
 #include "data_recorder.h"
+#include "notes.h"
 
 namespace cltape {
 
@@ -43,9 +44,6 @@ class Recording : public std::enable_shared_from_this<Recording> {
                  const ChunkSink& keep);
   void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);
   void StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock);
-  void NoteLimits(const CallRecord& record);
-  bool NoteOnce(Note::Kind kind, const std::string& text);
-  void WarnOfSnapshots(const std::string& text);
 
   Backend& driver_;
   Backend* top_;  // The driver, under the layers below.
@@ -64,9 +62,8 @@ class Recording : public std::enable_shared_from_this<Recording> {
   uint64_t last_call_ = 0;
   std::atomic<uint64_t> first_call_;  // Earlier ones are followed, and not written.
 
-  std::mutex notes_mutex_;
-  std::set<std::string> notes_;
-  std::vector<Note> early_notes_;  // From before the start.
+  Notes notes_;
+  std::mutex devices_mutex_;
   std::vector<DeviceInfo> devices_;
 };
 

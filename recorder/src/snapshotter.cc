@@ -4,8 +4,6 @@
 #include <iterator>
 #include <utility>
 
-#include "cltape/own_calls.h"
-
 namespace cltape {
 namespace {
 
@@ -123,7 +121,7 @@ void Snapshotter::Pass(Call& call, Plan& plan, const std::function<void(Call&)>&
       snapshot.after = snapshot.writable ? plan.reads->Read(snapshot.target) : snapshot.before;
     }
   }
-  if (const OwnCalls own; own_event != nullptr) driver_.ReleaseEvent(own_event);
+  if (own_event != nullptr) plan.reads->Hold(own_event);
   plan.reads->Flush();
   plan.state = plan.waits ? plan.reads->Await(OwnCommands::Clock::now() + OwnCommands::kPatience) : ReadState::kRunning;
 }

@@ -197,11 +197,11 @@ TEST_F(Capturing, SnapshotsBehindAUserEventFollowLateAndAreNotOvertaken) {
 }
 
 TEST_F(Capturing, ALaunchThatNeverRunsHasNoSnapshot) {
-  Simulator device;
+  RealBackend device;
   RecordOn(device,
            [](Host& host) {
              cl_event gate = host.UserEvent();
-             AddAfter(host, host.Kernel(), host.Filled(1), 1, host.queue, gate, nullptr);
+             AddAfter(host, host.Kernel(), host.Filled(1), 1, host.queue, gate, host.NewEvent());
              host.api.SetUserEventStatus(gate, -1);
              host.api.Finish(host.queue);
            },
