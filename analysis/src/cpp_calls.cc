@@ -203,6 +203,7 @@ std::string CallPrinter::Plain(const Value& value) {
 
 std::string CallPrinter::List(const CallRecord& call, const ParameterInfo& parameter, const Value& list) {
   std::vector<std::string> items;
+  items.reserve(list.items.size() + 1);
   for (const Value& item : list.items) items.push_back(Plain(item));
   switch (parameter.role) {
     case Role::kHandles:

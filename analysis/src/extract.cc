@@ -198,7 +198,7 @@ Extraction Extract(const TraceReader& trace, size_t process, uint64_t call, cons
   const extract::Pieces pieces = extract::FindPieces(settled, call);
   const std::vector<size_t> slice = extract::Slice(pieces);
   // The checkpoint comes first, and says how many calls restore it.
-  const Extraction extraction = extract::SliceWriter(settled, pieces, slice, [](const Record&) {}).Write();
+  Extraction extraction = extract::SliceWriter(settled, pieces, slice, [](const Record&) {}).Write();
 
   TraceHeader header = trace.header();
   header.timing = false;

@@ -13,8 +13,8 @@ inline Value HostPointer() { return {.type = Value::Type::kPointer}; }
 
 // Does nothing if the function has no such parameter.
 template <typename Key>
-void SetArgument(TracedCall& call, Key key, Value value) {
-  if (call.info().Has(key)) call.arguments[call.info().Position(key)] = std::move(value);
+void SetArgument(TracedCall& call, Key key, const Value& value) {
+  if (call.info().Has(key)) call.arguments[call.info().Position(key)] = value;
 }
 
 // It blocks if it can. Other arguments are 0 or null.
