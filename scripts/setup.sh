@@ -20,6 +20,7 @@ build   libxxhash-dev         header  xxhash.h
 build   libcli11-dev          header  CLI/App.hpp
 build   libfmt-dev            header  fmt/core.h
 build   nlohmann-json3-dev    header  nlohmann/json_fwd.hpp
+build   libpng-dev            header  png.h
 driver  pocl-opencl-icd       file    /etc/OpenCL/vendors/pocl.icd
 test    ccache                command ccache
 test    libgmock-dev          header  gmock/gmock.h
@@ -31,6 +32,7 @@ test    clinfo                command clinfo
 test    clblast-tests         command clblast_test_xaxpy
 test    clpeak                command clpeak
 test    ffmpeg                command ffmpeg
+test    git                   command git
 test    oclgrind              command oclgrind
 test    piglit                command piglit
 test    python3-opencv        module  cv2

@@ -19,7 +19,7 @@ std::string Contents(const Transfer& transfer) {
   }
   if (data.size == 0) return ByteSize(0);
   const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
-  if (data.size <= (is_text ? kTextShown : kBytesShown)) {
+  if (data.chunks.empty() && data.size <= (is_text ? kTextShown : kBytesShown)) {
     return Format("{}, {}", ByteSize(data.size), is_text ? Quote(data.bytes) : Hex(data.bytes));
   }
   const std::string_view digests(reinterpret_cast<const char*>(data.chunks.data()),
@@ -84,6 +84,8 @@ class Narrator {
 }  // namespace
 
 std::string Narrate(const Record& record, const Model& model) { return std::visit(Narrator(model), record.body); }
+
+std::string NarrateContents(const Transfer& transfer) { return Contents(transfer); }
 
 std::string Escaped(std::string_view text) {
   const std::string quoted = Quote(text);

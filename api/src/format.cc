@@ -79,13 +79,6 @@ std::string ImageDesc(const Value& desc, const Labeler& label) {
   return '{' + Join(parts, ", ") + '}';
 }
 
-EnumGroup PropertyGroup(uint64_t property) {
-  if (property == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN) return EnumGroup::kDeviceAffinityDomain;
-  const auto name = static_cast<cl_uint>(property);
-  const EnumGroup group = FindQuery(EnumGroup::kCommandQueueInfo, name).value_group;
-  return group != EnumGroup::kNone ? group : FindQuery(EnumGroup::kSamplerInfo, name).value_group;
-}
-
 std::string Properties(const Value& list, const Labeler& label) {
   const bool pairs = list[0].number != CL_DEVICE_PARTITION_BY_COUNTS;
   return Bracketed(list.items.size(), [&](size_t i) {
@@ -170,6 +163,13 @@ std::string Captioned(std::string_view caption, const std::string& text) {
 }
 
 }  // namespace
+
+EnumGroup PropertyGroup(uint64_t property) {
+  if (property == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN) return EnumGroup::kDeviceAffinityDomain;
+  const auto name = static_cast<cl_uint>(property);
+  const EnumGroup group = FindQuery(EnumGroup::kCommandQueueInfo, name).value_group;
+  return group != EnumGroup::kNone ? group : FindQuery(EnumGroup::kSamplerInfo, name).value_group;
+}
 
 std::string FormatBytes(std::string_view bytes) {
   const bool scalar = bytes.size() == sizeof(float) || bytes.size() == sizeof(double);

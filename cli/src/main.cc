@@ -23,11 +23,13 @@ std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   all.push_back(NewTape());
   all.push_back(NewCase());
   all.push_back(NewDump());
+  all.push_back(NewStats());
   all.push_back(NewCheck());
   all.push_back(NewDiff());
   all.push_back(NewRerun());
   all.push_back(NewExport());
   all.push_back(NewExtract());
+  all.push_back(NewImport());
   all.push_back(NewDevices());
   return all;
 }

@@ -176,6 +176,11 @@ std::string SummaryJson(const TraceReader& trace) {
   for (const DeviceInfo& device : trace.devices()) {
     json["devices"].push_back(
         {{"name", device.name}, {"platform", device.platform}, {"driver_version", device.driver_version}});
+    for (const auto& [query, answer] : device.answers) {
+      Json fact = {{"query", query}};
+      AddBytes(fact["answer"], answer);
+      json["devices"].back()["answers"].push_back(std::move(fact));
+    }
   }
   return Text(json);
 }
@@ -210,13 +215,15 @@ std::string IntegrityJson(const Integrity& integrity, const TraceCounts& counts)
 }
 
 // Put together by hand, a record on each line, so that a trace of any length takes little memory.
-Integrity WriteJson(const TraceReader& trace, std::ostream& out) {
+Integrity WriteJson(const TraceReader& trace, RecordFilter& filter, std::ostream& out) {
   out << "{\"trace\":" << SummaryJson(trace) << ",\n\"processes\":[";
   for (size_t i = 0; i < trace.processes().size(); ++i) {
     out << (i == 0 ? "\n" : ",\n") << "{\"process\":" << ProcessJson(trace.processes()[i]) << ",\"records\":[";
     Model model;
     const char* separator = "\n";
-    FollowRecords(trace, i, model, [&](const Record& record, const Step&) {
+    const bool wanted = filter.BeginProcess(i);
+    FollowRecords(trace, i, model, [&](const Record& record, const Step& step) {
+      if (!wanted || !filter.Keeps(record, step)) return wanted;
       out << std::exchange(separator, ",\n") << RecordJson(record, Narrate(record, model));
       return out.good();
     });

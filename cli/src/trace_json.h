@@ -4,12 +4,13 @@
 #include <ostream>
 #include <string>
 
+#include "cltape/record_filter.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape::cli {
 
 // The whole document. Returns what it says about the trace's integrity.
-Integrity WriteJson(const TraceReader& trace, std::ostream& out);
+Integrity WriteJson(const TraceReader& trace, RecordFilter& filter, std::ostream& out);
 
 // An object on one line.
 std::string IntegrityJson(const Integrity& integrity, const TraceCounts& counts);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cltape/internal/include_paths.h"
 #include "cltape/model.h"
 
 namespace cltape {
@@ -26,9 +27,5 @@ struct Includes {
 // The files that a build or a compile can include. The conditions around a directive are not evaluated,
 // so a file that exists counts even if the compiler skips it.
 Includes FindIncludes(const CallRecord& call, const Step& step);
-
-// Options and source without the folders of included files, which are compared by content.
-std::string WithoutIncludePaths(std::string_view options);
-std::string WithoutIncludeFolders(std::string_view source);
 
 }  // namespace cltape

@@ -1,17 +1,17 @@
 #include "cltape/clinfo.h"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <sstream>
 
 #include "clinfo_forms.h"
 #include "cltape/device_profile.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/internal/text_lines.h"
 
 namespace cltape {
 namespace {
@@ -27,35 +27,23 @@ std::string ReadClinfoBytes(const std::string& path) {
   return bytes;
 }
 
-// PowerShell's ">" writes UTF-16.
-std::string Utf16ToUtf8(std::string bytes) {
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  size_t left = bytes.size();
-  size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) throw Error("iconv can't read UTF-16 here; save it as UTF-8");
-  iconv(converter, &from, &left, &to, &room);
-  iconv_close(converter);
-  if (left > 1) throw Error(Format("byte {} is not UTF-16", bytes.size() - left));
-  text.resize(text.size() - room);
-  return text;
-}
-
 // With "\n" for each end of a line, and spaces for what editors and web pages make of them.
-std::string ClinfoText(std::string bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = Utf16ToUtf8(std::move(bytes));
-  constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
-      {"\xEF\xBB\xBF", ""}, {"\r\n", "\n"}, {"\r", "\n"}, {"\t", "  "}, {"\xC2\xA0", " "}};
+std::string ClinfoText(const std::string& bytes) {
+  constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {{"\t", "  "}, {"\xC2\xA0", " "}};
+  std::istringstream in(bytes);
+  TextLines lines(in);
   std::string text;
-  for (std::string_view rest = bytes; !rest.empty();) {
-    const auto* spelling =
-        std::ranges::find_if(kSpellings, [&](const auto& pair) { return rest.starts_with(pair.first); });
-    const bool found = spelling != std::end(kSpellings);
-    text += found ? spelling->second : rest.substr(0, 1);
-    rest.remove_prefix(found ? spelling->first.size() : 1);
+  for (std::string line; lines.Next(line); text += '\n') {
+    for (std::string_view rest = line; !rest.empty();) {
+      const auto* spelling =
+          std::ranges::find_if(kSpellings, [&](const auto& pair) { return rest.starts_with(pair.first); });
+      const bool found = spelling != std::end(kSpellings);
+      text += found ? spelling->second : rest.substr(0, 1);
+      rest.remove_prefix(found ? spelling->first.size() : 1);
+    }
   }
+  // Whether the last line has an end shows whether it was cut.
+  if (!text.empty() && !lines.ended()) text.pop_back();
   return text;
 }
 

@@ -1,4 +1,4 @@
-#include "pixel_codec.h"
+#include "cltape/internal/pixel_codec.h"
 
 #include <CL/cl_half.h>
 

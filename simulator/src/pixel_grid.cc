@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "cltape/error.h"
+#include "cltape/internal/pixel_codec.h"
 #include "cltape/internal/text.h"
-#include "pixel_codec.h"
 
 namespace cltape::sim {
 namespace {

@@ -2,9 +2,9 @@
 #include <bit>
 #include <cstring>
 
+#include "cltape/internal/pixel_codec.h"
 #include "endpoint.h"
 #include "handlers.h"
-#include "pixel_codec.h"
 
 namespace cltape::sim {
 namespace {

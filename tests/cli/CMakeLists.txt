@@ -1,4 +1,5 @@
 find_package(OpenCL REQUIRED)
+find_package(PNG REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
 add_executable(cli_client client.cc)
@@ -8,7 +9,7 @@ foreach(program cli_client cli_careless)
   target_link_libraries(${program} PRIVATE OpenCL::OpenCL)
 endforeach()
 
-cltape_test(cli USES cltape_test_support cltape_test_traces nlohmann_json::nlohmann_json)
+cltape_test(cli USES cltape_test_support cltape_test_traces nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(cli_test cli_careless cli_client)
 target_compile_definitions(cli_test PRIVATE
   CLTAPE_CARELESS="$<TARGET_FILE:cli_careless>"

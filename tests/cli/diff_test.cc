@@ -30,6 +30,13 @@ TEST_F(Diff, ListsDifferencesOnStandardOutput) {
                                  HasSubstr("2 differences: 1 in the calls, 1 in the program's input\n")));
 }
 
+TEST_F(Diff, StaysAlignedAfterCallsThatOnlyOneTraceHas) {
+  const Outcome outcome = Between({"launch=1", "launch=2"}, {"launch=1", "build=-DA", "launch=2"}, {"--json"});
+  const auto report = nlohmann::json::parse(outcome.out);
+  EXPECT_THAT(report.at("differences").at(0).at("text").get<std::string>(), HasSubstr("clCreateProgramWithSource"));
+  EXPECT_EQ(report.at("counts").at("input"), 0);
+}
+
 TEST_F(Diff, CountsWhatItDoesNotList) {
   Words first;
   Words second;

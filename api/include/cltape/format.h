@@ -24,6 +24,9 @@ std::string FormatCall(const CallRecord& call, const Labeler& label = {});
 std::string FormatArgument(const CallRecord& call, size_t position, const Labeler& label = {});
 std::string FormatOutput(const CallRecord& call, size_t position, const Labeler& label = {});
 
+// The constants that the value of a property in a list can be; kNone for a plain number.
+EnumGroup PropertyGroup(uint64_t property);
+
 // Bytes of unknown type in their likeliest reading, then in hex: 2.0f  (00 00 00 40).
 std::string FormatBytes(std::string_view bytes);
 

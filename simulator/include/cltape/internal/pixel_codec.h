@@ -15,6 +15,7 @@ class PixelCodec {
   PixelCodec(const PixelGrid& grid, ColorKind kind);
 
   ColorKind kind() const { return kind_; }
+  bool convertible() const { return convertible_; }  // False for a packed format.
 
   Color Load(const char* pixel) const;
   void Store(const Color& color, char* pixel) const;
