@@ -28,6 +28,7 @@ test    librapidcheck-dev     header  rapidcheck.h
 test    catch2                header  catch2/catch.hpp
 test    libboost-test-dev     header  boost/test/unit_test.hpp
 test    opencl-clhpp-headers  header  CL/opencl.hpp
+test    gdb                   command gdb
 test    clinfo                command clinfo
 test    clblast-tests         command clblast_test_xaxpy
 test    clpeak                command clpeak

@@ -7,6 +7,7 @@
 
 #include "cltape/error.h"
 #include "command_line.h"
+#include "progress_line.h"
 #include "subcommands.h"
 
 namespace cltape::cli {
@@ -34,10 +35,19 @@ std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
   return all;
 }
 
+// Under a launcher, the terminal is the program's.
+int RunWithProgress(Subcommand& subcommand) {
+  const Usage usage = subcommand.Describe();
+  if (usage.program != nullptr) return subcommand.Run();
+  ProgressLine progress(usage.name);
+  progress.RefreshInBackground();
+  return subcommand.Run();
+}
+
 int Run(std::vector<std::string> words) {
   const auto subcommands = AllSubcommands();
   Subcommand* chosen = ParseCommandLine(subcommands, std::move(words));
-  const int status = chosen != nullptr ? chosen->Run() : kExitOk;
+  const int status = chosen != nullptr ? RunWithProgress(*chosen) : kExitOk;
   if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw FileError("cannot write to standard output");
   }

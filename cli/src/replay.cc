@@ -1,6 +1,8 @@
 // cltape replay: answers a program from a trace, and judges whether it did what was recorded.
+#include <csignal>
 #include <filesystem>
 
+#include "break_option.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/internal/verdict.h"
@@ -35,6 +37,7 @@ class ReplayCommand final : public Subcommand {
          .details = Format("{}\n\nExample: cltape replay saxpy.cltape -- ./saxpy", kRulesHelp),
          .options = {{.names = "FILE", .target = &path_, .help = "The trace", .required = true},
                      IgnoreOption(ignore_),
+                     BreakOption("mismatch", breaks_),
                      {.names = "--stall",
                       .value = "SECONDS",
                       .target = &stall_,
@@ -51,11 +54,14 @@ class ReplayCommand final : public Subcommand {
     settings.stall = ParseSecondsOption("--stall", stall_);
 
     ReplayOptions options = {.ignore = ignore_, .record_command = settings.record_command};
+    settings.breaks = breaks_;
+    WithName("--break", [&] { options.break_at = BreaksOf(settings).call; });
     CheckReplayable(path_, options);
 
     Launcher launcher(launch_.program());
     const RunResult result = launcher.Run(settings);
     if (result.reported == kExitFailure) return kExitFailure;  // Work that is left out then says nothing new.
+    if (result.signal == SIGTRAP && !breaks_.empty()) return result.ExitStatus();
     if (test_.skip_status != 0 && result.reported == 0 && result.status == test_.skip_status) return result.status;
 
     options.ledger = LedgerFolder(result.report_folder);
@@ -69,6 +75,7 @@ class ReplayCommand final : public Subcommand {
   LaunchOptions launch_;
   std::string path_;
   std::vector<std::string> ignore_;
+  std::vector<std::string> breaks_;
   std::string stall_;
 };
 

@@ -1,4 +1,5 @@
 // cltape sim: a program on the simulator, recorded if asked.
+#include "break_option.h"
 #include "capture_options.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
@@ -42,6 +43,7 @@ class SimCommand final : public Subcommand {
               .value = "HAZARD_KIND",
               .target = &ignore_,
               .help = "Don't report this kind of hazard, such as race; can be repeated"},
+             BreakOption("hazard", breaks_),
              {.names = "--all-extensions",
               .target = &all_extensions_,
               .help = "Also show the device's extensions that cannot be simulated"},
@@ -83,6 +85,8 @@ class SimCommand final : public Subcommand {
     capture_.ApplyTo(settings);
     settings.backend = Settings::BackendKind::kSim;
     settings.ignore = ignore_;
+    settings.breaks = breaks_;
+    WithName("--break", [&] { BreaksOf(settings); });
     settings.all_extensions = all_extensions_;
     settings.stall = ParseSecondsOption("--stall", stall_);
     settings.seed = ParseWholeNumber(seed_);
@@ -105,6 +109,7 @@ class SimCommand final : public Subcommand {
   std::vector<std::string> ignore_;
   bool all_extensions_ = false;
   bool expect_calls_ = false;
+  std::vector<std::string> breaks_;
   std::string stall_;
 };
 

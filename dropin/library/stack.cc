@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <exception>
 
+#include "breakpoints.h"
 #include "cltape/error.h"
 #include "cltape/fault_injector.h"
 #include "cltape/internal/fallible_calls.h"
@@ -91,6 +92,12 @@ Stack::Stack() : reports_(Settings::ReportFolderFromEnvironment()) {
     AddLayers(settings);
   }
   if (settings.log) AddLogger();
+  if (!settings.breaks.empty()) {
+    const Breaks breaks = BreaksOf(settings);
+    // A replay knows which recorded call this is, however often the program has polled.
+    breakpoints_ = Push<Breakpoints>(*parts_.back(), replayer_ != nullptr ? 0 : breaks.call);
+    breaks_at_finding_ = breaks.finding;
+  }
 }
 
 template <typename Part, typename... Arguments>
@@ -105,14 +112,18 @@ void Stack::AddBackend(const Settings& settings) {
     if (launched_) options.ledger = LedgerFolder(settings.report);
     options.on_mismatch = [this](const std::string& message) {
       mismatched_ = true;
-      Report(kExitFinding, message);
+      ReportFinding("mismatch", message);
+    };
+    options.break_at = BreaksOf(settings).call;
+    options.on_break = [this, call = options.break_at](const std::string& function) {
+      breakpoints_->Break(Format("at call {} ({})", call, function));
     };
     replayer_ = Push<Replayer>(settings.replay, options);
   } else if (settings.backend == Settings::BackendKind::kStub) {
     Push<StubBackend>(StubOptions{.keep_calls = false});
   } else if (settings.backend == Settings::BackendKind::kSim) {
     SimulatorOptions options = SimulatorOptionsOf(settings);
-    options.on_hazard = [this](const Hazard& hazard) { Report(kExitFinding, hazard.message); };
+    options.on_hazard = [this](const Hazard& hazard) { ReportFinding("hazard", hazard.message); };
     simulator_ = Push<BasicSimulator>(std::vector{DeviceProfileOf(settings)}, std::move(options));
   } else {
     real_ = Push<RealBackend>(settings.driver);
@@ -166,6 +177,11 @@ void Stack::AddRecorder(const Settings& settings) {
 }
 
 void Stack::AddLogger() { LogCrashes(*Push<Logger>(*parts_.back(), Logger::Sink(WriteLogLine))); }
+
+void Stack::ReportFinding(std::string_view kind, const std::string& message) {
+  Report(kExitFinding, message);
+  if (breaks_at_finding_.exchange(false)) breakpoints_->Break(Format("at the {}", kind));
+}
 
 void Stack::Report(int status, const std::string& message) {
   if (reports_.Send({status, message})) return;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "cltape/interfaces.h"
@@ -19,6 +20,7 @@ struct Settings;
 
 namespace cltape::dropin {
 
+class Breakpoints;
 class LeakWatch;
 
 class Stack {
@@ -47,6 +49,7 @@ class Stack {
   void AddFaults(const Settings& settings);
   void AddRecorder(const Settings& settings);
   void AddLogger();
+  void ReportFinding(std::string_view kind, const std::string& message);
   void Report(int status, const std::string& message);
 
   static void ForgetParent();
@@ -65,6 +68,8 @@ class Stack {
   BasicSimulator* simulator_ = nullptr;
   FaultInjector* faults_ = nullptr;
   LeakWatch* leaks_ = nullptr;
+  Breakpoints* breakpoints_ = nullptr;
+  std::atomic<bool> breaks_at_finding_ = false;
 
   // These are for this process alone, and not for a child of fork().
   std::atomic<bool> called_ = true;

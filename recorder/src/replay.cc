@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 
 #include "cltape/answer.h"
@@ -81,6 +82,7 @@ Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
     : trace_(std::move(trace)),
       options_(std::move(options)),
       rules_(options_.ignore),
+      break_point_(*trace_, options_.break_at),
       progress_(options_.ledger),
       candidates_(Candidates(*trace_, progress_)),
       matcher_(OpenScript(candidates_.front())),
@@ -128,6 +130,7 @@ void Replay::Play(Call& call, CallRecord& record, Lock& lock) {
   if (first_thread_ == 0) first_thread_ = ThisThread();
   many_threads_ |= first_thread_ != ThisThread();
   DecodeEntry(call, model_.objects(), record);
+  if (!IsOrdered(record) && break_point_.ReachedByLookup(record.function)) Break(record);
   const auto attempt = IsOrdered(record) ? &Replay::TryOrdered : &Replay::TryLookup;
   for (bool last_try = false; !(this->*attempt)(call, record, last_try, lock);) last_try = !WaitForProgress(lock);
 }
@@ -158,6 +161,7 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
     step = model_.Begin(record);
     ApplyDescriptions(record, step, match.recorded->call);
   }
+  if (break_point_.ReachedByMatch(match.recorded->call.number)) Break(record);
   CountUnchecked(match.inputs.unchecked);
   Apply(call, record, step, inputs, match.recorded, lock);
   return true;
@@ -292,6 +296,10 @@ bool Replay::WaitForProgress(Lock& lock) {
       progressed_.wait_for(lock, options_.stall_time, [&] { return matches_ != before || failure_; });
   if (failure_) std::rethrow_exception(failure_);
   return progressed;
+}
+
+void Replay::Break(const CallRecord& record) const {
+  options_.on_break ? options_.on_break(std::string(record.info().name)) : static_cast<void>(std::raise(SIGTRAP));
 }
 
 void Replay::NoteProgress() {

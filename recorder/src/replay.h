@@ -4,6 +4,7 @@
 #include <exception>
 #include <set>
 
+#include "break_point.h"
 #include "callback_player.h"
 #include "cltape/replayer.h"
 #include "cltape/stale_handles.h"
@@ -54,6 +55,7 @@ class Replay {
   bool OthersMayHelp() const;
   // False if nothing was matched for the stall time. Throws if the replay fails meanwhile.
   bool WaitForProgress(Lock& lock);
+  void Break(const CallRecord& record) const;
   void NoteProgress();
   void CountUnchecked(uint64_t bytes);
 
@@ -63,6 +65,7 @@ class Replay {
   std::shared_ptr<const TraceReader> trace_;
   ReplayOptions options_;
   IgnoreRules rules_;
+  BreakPoint break_point_;
   LedgerEntry progress_;
   std::vector<uint32_t> candidates_;
   std::vector<std::unique_ptr<Script>> scripts_;

@@ -85,7 +85,7 @@ uint64_t Replayer::unchecked_bytes() const {
 
 void CheckReplayable(const std::string& path, const ReplayOptions& options) {
   const IgnoreRules rules(options.ignore);
-  OpenForReplay(path, options);
+  const BreakPoint break_point(*OpenForReplay(path, options), options.break_at);
 }
 
 }  // namespace cltape

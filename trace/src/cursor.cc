@@ -40,6 +40,7 @@ bool Cursor::LoadBlock() {
     block_ = std::make_shared<const std::string>(ReadRaw(*file_, block));
     rest_ = *block_;
   }
+  loaded_ += rest_.size();
   ++next_block_;
   return true;
 }

@@ -24,6 +24,7 @@ class Cursor {
 
   const Outline& record() const { return record_; }
   uint64_t offset() const { return offset_; }  // Of the block.
+  uint64_t bytes_passed() const { return loaded_ - rest_.size(); }
   uint64_t tick() const { return tick_; }
   uint32_t thread() const { return thread_; }
   uint64_t call() const { return call_; }  // The number of the latest entry.
@@ -42,6 +43,7 @@ class Cursor {
   std::shared_ptr<const std::string> block_;
   std::string_view rest_;
   uint64_t offset_ = 0;
+  uint64_t loaded_ = 0;
 
   Outline record_;
   uint64_t tick_ = 0;

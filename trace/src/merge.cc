@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cltape/internal/text.h"
+#include "cltape/internal/work_done.h"
 #include "fields.h"
 
 namespace cltape::trace {
@@ -36,6 +37,8 @@ void Merge::Start() {
   cursors_.reserve(process_.streams.size());
   for (const auto& [number, stream] : process_.streams) {
     cursors_.emplace_back(file_, stream);
+    bytes_ += stream.tail.size();
+    for (const PlacedBlock& block : stream.blocks) bytes_ += block.header.raw_size;
     if (stream.blocks.empty()) continue;
     const PlacedBlock& largest =
         *std::ranges::max_element(stream.blocks, {}, [](const PlacedBlock& block) { return block.header.raw_size; });
@@ -46,13 +49,21 @@ void Merge::Start() {
     }
   }
   for (Cursor& cursor : cursors_) {
-    if (cursor.Advance()) waiting_.push_back(&cursor);
+    if (Advance(cursor)) waiting_.push_back(&cursor);
   }
   std::ranges::make_heap(waiting_, Later);
 }
 
+bool Merge::Advance(Cursor& cursor) {
+  bytes_passed_ -= cursor.bytes_passed();
+  const bool advanced = cursor.Advance();
+  bytes_passed_ += cursor.bytes_passed();
+  WorkDone::Note(bytes_passed_, bytes_);
+  return advanced;
+}
+
 Cursor* Merge::Step() {
-  if (current_ != nullptr && current_->Advance()) {
+  if (current_ != nullptr && Advance(*current_)) {
     waiting_.push_back(current_);
     std::ranges::push_heap(waiting_, Later);
   }

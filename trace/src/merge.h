@@ -19,6 +19,7 @@ class Merge {
 
  private:
   void Start();
+  bool Advance(Cursor& cursor);
   Cursor* Step();
   std::optional<Record> Decode(const Cursor& cursor) const;
   bool HasChunks(const Transfer& transfer) const;
@@ -33,6 +34,8 @@ class Merge {
   std::vector<Cursor*> waiting_;  // A heap, with the lowest tick on top.
   Cursor* current_ = nullptr;     // Moved on only when the next record is wanted, so an error comes in its turn.
   uint64_t tick_ = 0;
+  uint64_t bytes_ = 0;  // Of all records, for WorkDone.
+  uint64_t bytes_passed_ = 0;
   bool started_ = false;
   bool ended_ = false;
 };

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "cltape/internal/text.h"
+#include "cltape/internal/work_done.h"
 #include "merge.h"
 
 namespace cltape {
@@ -122,6 +123,7 @@ class TraceReader::Impl {
 
   void CheckPayloads() const {
     for (const trace::PlacedBlock& block : index.blocks) {
+      WorkDone::Note(block.offset, index.file_size);
       const trace::BlockKind kind = block.header.kind;
       if (kind == trace::BlockKind::kChunk) {
         ReadChunk(block);

@@ -47,6 +47,7 @@ void ForEachSetting(Self& settings, Visit visit) {
   visit("CLTAPE_LEAKS", settings.leaks);
   visit("CLTAPE_FAIL", settings.fail);
   visit("CLTAPE_MAX_VERSION", settings.max_version);
+  visit("CLTAPE_BREAK", settings.breaks);
   visit("CLTAPE_DEVICE", settings.device);
   visit("CLTAPE_PICK", settings.pick);
   visit("CLTAPE_SEED", settings.seed);
@@ -146,6 +147,7 @@ std::string InCapitals(std::string_view text) {
 }
 
 void CheckConsistent(const Settings& settings) {
+  WithName("CLTAPE_BREAK", [&] { BreaksOf(settings); });
   WithName("CLTAPE_FAIL", [&] { std::ranges::for_each(settings.fail, ParseFault); });
   if (!settings.max_version.empty()) WithName("CLTAPE_MAX_VERSION", [&] { ParseOpenClVersion(settings.max_version); });
   if (!settings.max_size.empty()) WithName("CLTAPE_MAX_SIZE", [&] { ParseMaxSize(settings.max_size); });
@@ -181,6 +183,19 @@ std::vector<Settings::Variable> Settings::Variables() const {
   std::vector<Variable> variables;
   ForEachSetting(*this, [&](const char* name, const auto& setting) { variables.push_back({name, Written(setting)}); });
   return variables;
+}
+
+Breaks BreaksOf(const Settings& settings) {
+  const std::string_view finding = settings.replay.empty() ? "hazard" : "mismatch";
+  Breaks breaks;
+  for (const std::string& place : settings.breaks) {
+    const uint64_t call = ParseWholeNumber(place).value_or(0);
+    if (place != finding && call == 0)
+      throw Error(Format("{} is neither a call's number nor {}", Quote(place), finding));
+    if (call != 0 && breaks.call != 0) throw Error("only one call can be named; go on from there in the debugger");
+    breaks = {std::max(breaks.call, call), breaks.finding || call == 0};
+  }
+  return breaks;
 }
 
 void WithName(std::string_view name, const std::function<void()>& parse) {

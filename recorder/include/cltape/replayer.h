@@ -29,6 +29,11 @@ struct ReplayOptions {
   // Told of the first mismatch as it happens. By default it goes to standard error.
   std::function<void(const std::string& message)> on_mismatch = {};
 
+  // `on_break` is told as the program makes the recorded call of this number, in that thread. It must not call the
+  // replayer. By default it raises SIGTRAP, for a debugger.
+  uint64_t break_at = 0;
+  std::function<void(const std::string& function)> on_break = {};
+
   // For a launcher: a folder in which each process keeps its progress.
   std::string ledger = {};
 };
@@ -37,7 +42,7 @@ struct ReplayOptions {
 class Replayer final : public GenericBackend {
  public:
   // Throws FileError if the trace can't be read or replayed, IncompleteTrace if it is truncated or
-  // damaged, Mismatch if it has no calls, and Error for a bad rule.
+  // damaged, Mismatch if it has no calls, and Error for a bad rule, or a `break_at` beyond the last call.
   explicit Replayer(const std::string& path, const ReplayOptions& options = {});
   ~Replayer() override;
 

@@ -43,6 +43,9 @@ struct Settings {
   std::vector<std::string> fail;  // CLTAPE_FAIL: faults, separated by commas.
   std::string max_version;        // CLTAPE_MAX_VERSION
 
+  // CLTAPE_BREAK: the number of a call; "mismatch" for a replay, or "hazard" for the simulator; or both, with a comma.
+  std::vector<std::string> breaks;
+
   // For the simulator.
   std::string device;                // CLTAPE_DEVICE: a profile's name, the output of clinfo, or a trace.
   std::string pick;                  // CLTAPE_PICK: one of the file's devices.
@@ -71,6 +74,14 @@ struct Settings {
   // Every variable. One with an empty value is to be unset, so that the program does not inherit it.
   std::vector<Variable> Variables() const;
 };
+
+struct Breaks {
+  uint64_t call = 0;
+  bool finding = false;
+};
+
+// Throws Error if `settings.breaks` don't fit the backend.
+Breaks BreaksOf(const Settings& settings);
 
 // Puts the name of a variable or an option before any Error that `parse` throws.
 void WithName(std::string_view name, const std::function<void()>& parse);

@@ -1,0 +1,49 @@
+#include <fcntl.h>
+#include <pty.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cltape/internal/work_done.h"
+#include "cltape/trace_reader.h"
+#include "fixture.h"
+
+namespace cltape::test {
+namespace {
+
+using Progress = LauncherFixture;
+
+TEST_F(Progress, ReadingATraceRisesToTheWhole) {
+  ASSERT_THAT(Record(Client(Words(20, "launch=1"))), PassesQuietly());
+  const TraceReader trace(folder / kTrace);
+  const WorkDone work;
+  RecordStream records = trace.Records(0);
+  std::vector<double> fractions;
+  while (records.Next()) fractions.push_back(work.fraction());
+  EXPECT_TRUE(std::ranges::is_sorted(fractions));
+  EXPECT_LT(fractions.front(), 0.1);
+  EXPECT_EQ(work.fraction(), 1);
+}
+
+// The work lasts for as long as nothing is written to the FIFO that it reads.
+TEST_F(Progress, LongWorkShowsItOnATerminalAndErasesIt) {
+  int screen = -1;
+  int terminal = -1;
+  ASSERT_EQ(openpty(&screen, &terminal, nullptr, nullptr, nullptr), 0);
+  ASSERT_EQ(mkfifo((folder / "slow").c_str(), S_IRWXU), 0);
+  const std::string script = "exec \"$0\" import slow -o t.cltape 2>" + std::string(ttyname(terminal));
+  Process work(Script(script) + Words{CltapePath()}, options);
+  const auto read_until = [&](const std::string& wanted) {
+    std::string text;
+    for (char c = 0; !text.ends_with(wanted) && read(screen, &c, 1) == 1;) text += c;
+    return text;
+  };
+  EXPECT_THAT(read_until("\r"), testing::MatchesRegex("cltape: import: [0-9]+ s\033\\[K\r"));
+  close(open((folder / "slow").c_str(), O_WRONLY));
+  EXPECT_EQ(work.Wait().status, 2);
+  EXPECT_THAT(read_until("\n"), testing::HasSubstr("\r\033[Kcltape: "));
+  close(terminal);
+  close(screen);
+}
+
+}  // namespace
+}  // namespace cltape::test
