@@ -16,6 +16,11 @@ target_link_libraries(simulated_gpu PRIVATE cltape::cltape)
 add_custom_target(cltape_examples)
 add_dependencies(cltape_examples forgot_unmap saxpy saxpy_backends simulated_gpu)
 
+# These need GoogleTest and opencl.hpp.
 if(CLTAPE_BUILD_TESTS)
   add_subdirectory(blur)
+
+  add_executable(equalize equalize/equalize.cc)
+  target_link_libraries(equalize PRIVATE OpenCL::OpenCL)
+  add_dependencies(cltape_examples equalize)
 endif()
