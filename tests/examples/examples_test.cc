@@ -66,8 +66,8 @@ class Page : public ::testing::TestWithParam<std::string> {
 
 INSTANTIATE_TEST_SUITE_P(Docs, Page,
                          ::testing::Values("README.md", "docs/kernels.md", "docs/simulator.md", "docs/faults.md",
-                                           "docs/capture.md", "docs/testing.md", "docs/rerun.md", "docs/reproducers.md",
-                                           "docs/reading-traces.md", "docs/trace-text.md"),
+                                           "docs/capture.md", "docs/testing.md", "docs/debugging.md", "docs/rerun.md",
+                                           "docs/reproducers.md", "docs/reading-traces.md", "docs/trace-text.md"),
                          [](const auto& page) { return std::filesystem::path(page.param).stem().string(); });
 
 TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {
@@ -83,6 +83,7 @@ TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {
 
 TEST_P(Page, ItsCommandsPrintWhatItShows) {
   const ScratchFolder folder;
+  std::filesystem::copy(CLTAPE_SOURCE "/examples/equalize/theirs.cltape", folder.path());
   std::string output;
   for (const std::string& line : Lines("console")) {
     if (line.starts_with("$ ")) {
