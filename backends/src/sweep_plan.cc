@@ -10,6 +10,7 @@
 #include "cltape/enums.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/internal/work_done.h"
 #include "cltape/leak_checker.h"
 
 namespace cltape {
@@ -166,7 +167,10 @@ SweepReport Sweep(const SweepRun& clean, bool clean_leaks_count, const SweepOpti
   const auto timeout = options.timeout.value_or(std::max(kLeastTimeout, kTimeoutFactor * clean.time));
   Judge judge(clean, options, on_finding);
   if (!judge.JudgeClean(clean, clean_leaks_count)) return judge.report();
-  for (const Fault& fault : plan) judge.JudgeFaulty(fault, run(fault, timeout));
+  for (const Fault& fault : plan) {
+    WorkDone::Note(judge.report().runs, plan.size());
+    judge.JudgeFaulty(fault, run(fault, timeout));
+  }
   return judge.report();
 }
 

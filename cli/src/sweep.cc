@@ -12,6 +12,7 @@
 #include "device_choice.h"
 #include "launch_options.h"
 #include "launcher.h"
+#include "progress_line.h"
 #include "subcommands.h"
 
 namespace cltape::cli {
@@ -105,9 +106,11 @@ class SweepCommand final : public Subcommand {
     const rlimit no_core = {0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
     try {
+      ProgressLine progress("sweep");
       const SweepReport report = internal::Sweep(
           clean, clean_leaks_count, options_,
           [&](const Fault& fault, std::chrono::milliseconds timeout) {
+            progress.Refresh();
             return RunWith(launcher, settings, fault, timeout);
           },
           [this](const SweepFinding& finding) { Print(finding); });
