@@ -8,14 +8,21 @@
 #include "cltape/internal/text.h"
 
 namespace cltape::rerun {
+namespace {
 
-// The blocks that are left belong to objects that the program never released, or to commands that may still run.
-Resources::~Resources() {
+void KeepForGood(std::unique_ptr<Pages> pages) {
   static std::mutex mutex;
   static auto* const kept = new std::vector<std::unique_ptr<Pages>>;
   const std::lock_guard lock(mutex);
+  kept->push_back(std::move(pages));
+}
+
+}  // namespace
+
+// The blocks that are left belong to objects that the program never released, or to commands that may still run.
+Resources::~Resources() {
   for (auto& [area, extent] : areas_) {
-    if (extent.pages) kept->push_back(std::move(extent.pages));
+    if (extent.pages) KeepForGood(std::move(extent.pages));
   }
 }
 
