@@ -51,9 +51,10 @@ TEST_F(Programs, AChildOfForkHasItsOwnPartOfTheTrace) {
 
 TEST_F(Programs, AProgramMayCloseAllDescriptors) { ExpectReplays({Built("processes"), "close_descriptors"}, "ok"); }
 
-TEST_F(Programs, TwoRunsFindTheBytesThatWereNeverSetAndLeaveTheOthersChecked) {
+// The litter has random words, such as stack canaries. In two runs, one of their bytes is often equal by chance.
+TEST_F(Programs, MoreRunsFindTheBytesThatWereNeverSetAndLeaveTheOthersChecked) {
   if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "a sanitizer brings its own malloc and stack";
-  ExpectReplays({Built("processes"), "bytes_never_set"}, "ok", "2");
+  ExpectReplays({Built("processes"), "bytes_never_set"}, "ok", "4");
   EXPECT_EQ(Replay({Built("processes"), "bytes_never_set", "changed"}).status, 3);
 }
 
