@@ -49,12 +49,13 @@ TEST_F(Text, CarriesDataOfAnyKindAndSize) {
   for (int i = 0; i < 256; ++i) every_byte += static_cast<char>(i);
   const std::string nan("\1\0\xc0\x7f", 4);
   const std::string minus_zero("\0\0\0\x80", 4);
+  const std::string odd_floats = std::string(400, '?') + nan + minus_zero;
   TraceBuilder builder(folder / kTrace, {});
   builder.BeginProcess({});
   uint64_t number = 0;
-  for (const std::string& bytes : {every_byte, every_byte.substr(1), std::string(), std::string(kChunkSize, '\0'),
-                                   Noise(kChunkSize + 3), std::string(400, '?') + nan + minus_zero,
-                                   std::string("a \n\tb\t\n\nc\r\n\xc2\x80\x80 gr\xc3\xbc\xc3\x9f\n| \\")}) {
+  for (const std::string& bytes :
+       {every_byte, every_byte.substr(1), std::string(), std::string(kChunkSize, '\0'), Noise(kChunkSize + 3),
+        odd_floats, std::string("a \n\tb\t\n\nc\r\n\xc2\x80\x80 gr\xc3\xbc\xc3\x9f\n| \\")}) {
     for (const Purpose purpose : {Purpose::kUpload, Purpose::kSource}) {
       TracedCall call = Upload(++number, builder.Store(bytes));
       call.transfers[0].purpose = purpose;
