@@ -1,5 +1,6 @@
 #include "text_process.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "cltape/host_access.h"
@@ -30,6 +31,21 @@ void RequireSize(const Transfer& transfer, uint64_t size) {
                      Plural(transfer.data.size, "byte"), size));
 }
 
+// Without it, a replay would check or serve nothing, and pass.
+void RequireTransfer(const TracedCall& call, Purpose purpose, const std::optional<HostAccess>& access) {
+  if (!access) return;
+  const auto transfer = std::ranges::find_if(
+      call.transfers, [&](const Transfer& one) { return one.purpose == purpose && one.slot == 0; });
+  if (transfer == call.transfers.end()) {
+    throw Error(
+        Format("this call moves {}, but no {} follows it", Plural(access->region.size(), "byte"), ToString(purpose)));
+  }
+  if (transfer->object && access->memory && transfer->object != access->memory->name) {
+    throw Error(Format("the {} names {}, but its call moves the bytes of {}", ToString(purpose),
+                       ToString(transfer->object), ToString(access->memory->name)));
+  }
+}
+
 }  // namespace
 
 void ProcessStatements::Add(Statement statement) {
@@ -40,6 +56,7 @@ void ProcessStatements::Add(Statement statement) {
   if (std::holds_alternative<Checkpoint>(added.record.body)) {
     if (checkpoint_ != nullptr) throw ErrorAt(checkpoint_->line, "this checkpoint has no checkpoint_end");
     checkpoint_ = &added;
+    starts_late_ = true;
   } else if (checkpoint_ != nullptr && CallOf(added) != nullptr) {
     ++std::get<Checkpoint>(checkpoint_->record.body).calls;
   }
@@ -113,6 +130,11 @@ void ProcessStatements::CheckSizes(const TracedCall& call) {
     RequireSize(transfer, access->region.size());
     if (transfer.state == Transfer::State::kPending)
       late_sizes_[{call.number, transfer.purpose}] = access->region.size();
+  }
+  // The calls that a checkpoint makes up carry only the data that they need.
+  if (call.succeeded() && !starts_late_) {
+    RequireTransfer(call, Purpose::kUpload, Upload(call, step));
+    RequireTransfer(call, Purpose::kDownload, Download(call, step));
   }
   if (!call.returned) return;
   model_.End(call, step);

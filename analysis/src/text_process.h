@@ -58,6 +58,7 @@ class ProcessStatements {
   Statement* checkpoint_ = nullptr;
   std::map<uint32_t, std::vector<Statement>> open_calls_;        // Of each thread, innermost last.
   std::map<std::pair<uint64_t, Purpose>, uint64_t> late_sizes_;  // By call.
+  bool starts_late_ = false;
   bool exited_ = false;
   bool has_unfinished_calls_ = false;
 };

@@ -1,5 +1,6 @@
 #include "capture_options.h"
 
+#include <cstdlib>
 #include <sstream>
 
 #include "cltape/error.h"
@@ -48,6 +49,11 @@ void CaptureOptions::ApplyTo(Settings& settings) const {
       if (name.empty()) throw Error(std::string(kSnapshotKernel) + ": a name is empty");
       settings.snapshot_kernels.push_back(name);
     }
+  }
+  // A launcher drops the variables of options that it was not given. Whoever set this one would then share their data.
+  const char* no_data = std::getenv("CLTAPE_NO_DATA");
+  if (!no_data_ && no_data != nullptr && std::string_view(no_data) == "1") {
+    throw Error("CLTAPE_NO_DATA is set, but a launcher reads only its options; add --no-data, or unset it");
   }
   settings.no_data = no_data_;
   settings.max_size = max_size_;

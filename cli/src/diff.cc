@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cltape/comparison.h"
-#include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/record_walk.h"
 #include "cltape/trace_reader.h"
 #include "comparison_text.h"
 #include "ignore_option.h"
@@ -21,16 +21,17 @@ const char* NameOf(Difference::Kind kind) {
 
 Json CallOrNull(uint64_t call) { return call != 0 ? Json(call) : Json(); }
 
-void PrintJson(const Comparison& comparison) {
+void PrintJson(const Comparison& comparison, bool complete) {
   Json differences = Json::array();
   for (const Difference& difference : comparison.differences) {
     differences.push_back({{"kind", NameOf(difference.kind)},
-                           {"process", difference.process},
+                           {"process", difference.process + 1},
                            {"first_call", CallOrNull(difference.first_call)},
                            {"second_call", CallOrNull(difference.second_call)},
                            {"text", TextOf(difference)}});
   }
-  const Json report = {{"equal", comparison.equal()},
+  const Json report = {{"equal", comparison.equal() && complete},
+                       {"complete", complete},
                        {"counts",
                         {{"calls", comparison.call_differences},
                          {"input", comparison.input_differences},
@@ -54,7 +55,7 @@ class DiffCommand final : public Subcommand {
     return {.name = "diff",
             .summary = "Compare two traces by the rules of replay",
             .details =
-                Format("{}\n\nThe exit status is 0 if the traces are equal, and 3 if they differ or one is cut short.",
+                Format("{}\n\nThe exit status is 0 if the traces are equal, and 3 if they differ or one is not whole.",
                        kRulesHelp),
             .options = {{.names = "A", .target = &first_, .help = "The earlier trace", .required = true},
                         {.names = "B", .target = &second_, .help = "The later trace", .required = true},
@@ -64,12 +65,16 @@ class DiffCommand final : public Subcommand {
 
   int Run() override {
     const Comparison comparison = CompareTraces(first_, second_, ignore_);
-    json_ ? PrintJson(comparison) : PrintText(comparison);
-    for (const std::string& path : {first_, second_}) {
-      const Integrity integrity = TraceReader(path).integrity();
-      if (integrity.state != Integrity::State::kComplete)
-        throw IncompleteTrace(Format("{} is {}", path, integrity.reason));
-    }
+    // Equal data is known by its hashes, so the comparison has not read all of it.
+    const TraceReader first(first_);
+    const TraceReader second(second_);
+    const Integrity first_integrity = first.Check();
+    const Integrity second_integrity = second.Check();
+    const bool complete =
+        first_integrity.state == Integrity::State::kComplete && second_integrity.state == Integrity::State::kComplete;
+    json_ ? PrintJson(comparison, complete) : PrintText(comparison);
+    RequireComplete(first, first_integrity);
+    RequireComplete(second, second_integrity);
     return comparison.equal() ? kExitOk : kExitFinding;
   }
 

@@ -199,7 +199,7 @@ class Export final : public Subcommand {
     }
     const TraceReader trace(path_);
     format.write(trace, request_);
-    RequireComplete(trace, trace.integrity());
+    RequireComplete(trace, trace.Check());
     return kExitOk;
   }
 

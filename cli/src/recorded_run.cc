@@ -12,6 +12,17 @@
 namespace cltape::cli {
 namespace {
 
+bool HasCalls(const std::string& path) {
+  const TraceReader trace(path);
+  for (size_t process = 0; process < trace.processes().size(); ++process) {
+    RecordStream records = trace.Records(process);
+    while (const std::optional<Record> record = records.Next()) {
+      if (std::holds_alternative<TracedCall>(record->body)) return true;
+    }
+  }
+  return false;
+}
+
 void WriteEmptyTrace(const std::string& path, const std::string& program, const Settings& settings,
                      const RunResult& result) {
   CreateTrace(path, NewRunId(),
@@ -59,6 +70,11 @@ RecordedRun RecordInto(const std::string& path, Launcher& launcher, Settings set
   if (earlier.exists() && FoundNoDriver(path)) {
     earlier.Restore();
     Warn(Format("warning: the program found no OpenCL platform, so the earlier {} is kept", path));
+    return {result};
+  }
+  if (earlier.exists() && !settings.start_at.empty() && !HasCalls(path)) {
+    earlier.Restore();
+    Warn(Format("warning: the recording never started, so the earlier {} is kept", path));
     return {result};
   }
   return {result, true};

@@ -88,6 +88,7 @@ class RerunCommand final : public Subcommand {
     if (integrity.state != Integrity::State::kComplete) {
       throw IncompleteTrace(Format("{} is {}; what it holds was rerun", path_, integrity.reason));
     }
+    if (report.calls == 0) throw IncompleteTrace(Format("{} has no call to rerun", path_));
     return report.agrees() && hazards_ == 0 ? kExitOk : kExitFinding;
   }
 

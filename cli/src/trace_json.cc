@@ -153,7 +153,7 @@ Json ToJson(const Ending& ending) {
     Json ranges = Json::array();
     for (const Range range : unchecked.ranges) ranges.push_back(ToJson(range));
     json["unchecked"].push_back(
-        {{"process", unchecked.process},
+        {{"process", unchecked.process + 1},
          {"call", unchecked.call},
          {"purpose", unchecked.purpose == Purpose::kNone ? "argument" : ToString(unchecked.purpose)},
          {"slot", unchecked.slot},

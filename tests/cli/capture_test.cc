@@ -24,6 +24,20 @@ TEST_F(CaptureFlags, BadValuesStopItBeforeTheProgramRuns) {
   EXPECT_THAT(Cltape({"tape", kTrace, "--no-data", "--", "echo"}), FailsInOneLine("no option --no-data"));
 }
 
+TEST_F(CaptureFlags, TheVariableForNoDataIsNeverDroppedInSilence) {
+  Set("CLTAPE_NO_DATA=1");
+  EXPECT_THAT(Record(Client()), FailsInOneLine("add --no-data"));
+  EXPECT_THAT(Record(Client(), {"--no-data"}), PassesQuietly());
+}
+
+TEST_F(CaptureFlags, AStartThatNeverComesKeepsTheEarlierTraceAndRerunsNothing) {
+  EXPECT_EQ(Record(Client({"launch=1"}), {"--start-at", "5"}).status, 0);
+  EXPECT_THAT(Cltape({"rerun", "--sim", kTrace}), Ends(3, HasSubstr("has no call to rerun")));
+  ASSERT_THAT(Record(Client({"launch=1"})), PassesQuietly());
+  EXPECT_THAT(Record(Client({"launch=1"}), {"--start-at", "5"}), Ends(0, HasSubstr("is kept")));
+  EXPECT_THAT(Replay(Client({"launch=1"})), PassesQuietly());
+}
+
 TEST_F(CaptureFlags, AKernelThatWasNeverLaunchedIsNamed) {
   EXPECT_THAT(Record(Client({"launch=1"}), {"--snapshot-kernel", "tick,tock"}),
               Ends(0, AllOf(HasSubstr("\"tock\""), Not(HasSubstr("\"tick\"")))));

@@ -60,6 +60,7 @@ TEST_F(Diff, PrintsJson) {
   EXPECT_EQ(report.at("equal"), false);
   EXPECT_EQ(report.at("counts").at("input"), 2);
   EXPECT_EQ(report.at("differences").at(0).at("kind"), "input");
+  EXPECT_EQ(report.at("differences").at(0).at("process"), 1);
   EXPECT_GT(report.at("differences").at(0).at("first_call"), 0);
   EXPECT_EQ(nlohmann::json::parse(Cltape({"diff", "--json", "a", "a"}).out).at("equal"), true);
 }

@@ -157,6 +157,10 @@ TEST_F(Text, AnErrorNamesItsLineAndLeavesTheOutputAlone) {
            {"clFinish(command_queue=queue#1) = CL_SUCESS", "line 9: \"CL_SUCESS\" is not a number or a constant"},
            {"clFinish(command_queue=queue#1) = 0 later", "line 9: this call returns \"later\""},
            {"clSetKernelArg(kernel=kernel#1, arg_index=0, arg_value=2) = 0", "line 9: arg_value must be an object, or"},
+           {write, "line 9: this call moves 8 bytes, but no upload follows it"},
+           {"clEnqueueReadBuffer(command_queue=queue#1, buffer=buffer#1, blocking=1, offset=0, size=8) = 0",
+            "line 9: this call moves 8 bytes, but no download follows it"},
+           {write + "\nupload object=buffer#2\nint 1 2", "line 9: the upload names buffer#2"},
            {write + "\nupload\nint 1", "line 9: the upload has 4 bytes, but its call moves 8"},
            {write + "\nupload\nfloat 1,5", "line 11: elements are separated by spaces"},
            {write + "\nupload\nflaot 1 2", "line 11: expected data"},
@@ -175,6 +179,25 @@ TEST_F(Text, AnErrorNamesItsLineAndLeavesTheOutputAlone) {
   EXPECT_THAT(ImportWhole(""), FailsInOneLine("not a text trace"));
   EXPECT_EQ(ReadFile(folder / kTrace), "earlier");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
+}
+
+TEST_F(Text, DamagedDataFailsDiffAndEveryExport) {
+  std::string numbers;
+  for (uint32_t i = 1; i <= 1024; ++i) numbers += " " + std::to_string(i * i * 2654435761U);
+  ASSERT_THAT(
+      Import("clCreateBuffer(context=context#1, flags=CL_MEM_COPY_HOST_PTR, size=4096, host_ptr=pointer) = 0 -> "
+             "buffer#2\nupload\nuint" +
+             numbers),
+      PassesQuietly());
+  std::string bytes = ReadFile(folder / kTrace);
+  bytes[bytes.size() / 2] ^= 1;
+  WriteFile(folder / "damaged", bytes);
+  const Outcome diff = Cltape({"diff", "--json", kTrace, "damaged"});
+  EXPECT_THAT(diff, Ends(3, HasSubstr("damaged is damaged")));
+  EXPECT_THAT(diff.out, HasSubstr("\"equal\": false"));
+  for (const char* format : {"perfetto", "json", "text"}) {
+    EXPECT_EQ(Cltape({"export", "damaged", "--to", format, "-o", "-"}).status, 3) << format;
+  }
 }
 
 TEST_F(Text, ATraceThatIsCutShortStaysSo) {
