@@ -162,12 +162,15 @@ class Expect {
     ++tally.checks;
     tally.any_written |= got.find_first_not_of(static_cast<char>(kUnwritten)) != std::string::npos;
     if (std::memcmp(got.data(), expected_.data(), got.size()) == 0) return;
+    const std::string mark(element_.size, static_cast<char>(kUnwritten));
     size_t wrong = 0;
     size_t first = 0;
     for (size_t at = 0; at < got.size(); at += element_.size) {
       const cl_ulong bits = element_.Bits(&got[at]);
       const cl_ulong recorded = element_.Bits(expected_.data() + at);
-      if (bits == recorded || element_.Close(bits, recorded)) continue;
+      // As a float, the mark of an unwritten element is close to zero.
+      const bool marked = element_.size > 1 && got.compare(at, element_.size, mark) == 0;
+      if (bits == recorded || (!marked && element_.Close(bits, recorded))) continue;
       if (IsExcused(got, at)) {
         ++tally.excused;
       } else if (wrong++ == 0) {
@@ -202,7 +205,7 @@ class Expect {
       ignored &= same || (flags_[at] & kIgnored) != 0;
       unwritten &= (flags_[at] & kOptional) == 0 ? same : got[at] == static_cast<char>(kUnwritten) && !changed;
     }
-    return ignored || (unwritten && !options.strict);
+    return ignored || (unwritten && !options.compare_unwritten);
   }
 
   const char* what_;

@@ -33,7 +33,7 @@ struct Options {
   std::vector<std::filesystem::path> guessed_folders;
   double ulp = 0;
   double tolerance = 0;
-  bool strict = false;
+  bool compare_unwritten = false;
 };
 inline Options options;
 
@@ -205,16 +205,17 @@ inline double Limit(const std::string& option, const char* text) {
 inline void Start(int argc, char** argv, const char* source_file, const char* recorded_on) {
   namespace fs = std::filesystem;
   std::error_code error;
-  const std::string usage = std::string("usage: ") + argv[0] +
-                            " [--list] [--device NUMBER_OR_NAME] [--ulp N] [--tolerance X] [--strict] [--folder PATH]";
+  const std::string usage =
+      std::string("usage: ") + argv[0] +
+      " [--list] [--device NUMBER_OR_NAME] [--ulp N] [--tolerance X] [--compare-unwritten] [--folder PATH]";
   for (int i = 1; i < argc; ++i) {
     const std::string word = argv[i];
     if (word == "--list" || word == "--help") {
       std::fputs((word == "--list" ? ChooseDevice("") : usage + "\n").c_str(), stdout);
       std::exit(0);
     }
-    if (word == "--strict") {
-      options.strict = true;
+    if (word == "--compare-unwritten") {
+      options.compare_unwritten = true;
       continue;
     }
     if (++i == argc) Stop(kExitCannotRun, usage);

@@ -46,12 +46,11 @@ std::string RangeList(const Ranges& ranges) {
 
 // call 31, buffer#3, argument 1 (dst) of kernel "blur"
 std::string Subject(const plan::Check& check) {
-  constexpr uint32_t kFirstIndirect = 65536;
   std::string text = Format("call {} ({}), {}", check.call, Info(check.function).name, ToString(check.object));
   if (check.launch == 0) return text;
-  text += check.argument >= kFirstIndirect ? ", reached by" : Format(", argument {}", check.argument);
+  text += check.argument >= kFirstIndirectSlot ? ", reached by" : Format(", argument {}", check.argument);
   if (!check.argument_name.empty()) text += Format(" ({})", Identifier(check.argument_name));
-  text += Format("{} kernel {}", check.argument >= kFirstIndirect ? "" : " of", Quote(check.kernel));
+  text += Format("{} kernel {}", check.argument >= kFirstIndirectSlot ? "" : " of", Quote(check.kernel));
   return check.launch == check.call ? text : Format("{} in call {}", text, check.launch);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <set>
 #include <system_error>
 #include <vector>
 
@@ -18,21 +19,28 @@ namespace fs = std::filesystem;
   throw FileError(Format("cannot write {}: {}", Quote(path.string()), error.message()));
 }
 
-bool HoldsExport(const fs::path& folder) {
-  std::string line;
-  std::getline(std::ifstream(folder / "harness.h"), line);
-  return line.starts_with("// Written by cltape export");
+// The names of an export's files, each with a NUL after it. The next export replaces these, and no others.
+constexpr const char* kFileList = ".cltape-files";
+
+std::set<fs::path> ListedFiles(const fs::path& folder) {
+  std::set<fs::path> names;
+  std::ifstream list(folder / kFileList);
+  if (list) names.insert(kFileList);
+  for (std::string name; std::getline(list, name, '\0');) names.insert(name);
+  return names;
 }
 
-// Only some exports have these, and what an earlier one left would be compiled or read with the next.
-bool IsOptionalEntry(const std::string& name) {
-  return name == "data" || name == "kernels" || name == "objects.h" ||
-         (name.starts_with("calls_") && name.ends_with(".cpp"));
-}
-
+// Relative to `folder`, each folder before what it holds. Links are not followed.
 std::vector<fs::path> EntriesOf(const fs::path& folder) {
-  return {fs::directory_iterator(folder), fs::directory_iterator()};
+  std::vector<fs::path> names;
+  for (const fs::path& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    names.push_back(entry.lexically_relative(folder));
+  }
+  return names;
 }
+
+bool IsFolder(const fs::path& path) { return fs::is_directory(fs::symlink_status(path)); }
 
 }  // namespace
 
@@ -103,18 +111,28 @@ std::string Folder::WriteOnce(const std::string& stem, const Data& data) {
 
 void Folder::Commit() {
   try {
-    const bool replaces = HoldsExport(path_);
-    std::vector<fs::path> earlier;
-    for (const fs::path& entry : EntriesOf(path_)) {
-      const bool collides = fs::exists(draft_ / entry.filename());
-      if (collides && !replaces) {
-        throw FileError(
-            Format("{} is not from an earlier export, and would be replaced; choose another folder", entry.string()));
-      }
-      if (collides || (replaces && IsOptionalEntry(entry.filename()))) earlier.push_back(entry);
+    std::string list;
+    for (const fs::path& name : EntriesOf(draft_)) {
+      if (!IsFolder(draft_ / name)) list += name.string() + '\0';
     }
-    for (const fs::path& entry : earlier) fs::remove_all(entry);
-    for (const fs::path& entry : EntriesOf(draft_)) fs::rename(entry, path_ / entry.filename());
+    Write(kFileList, list);
+
+    const std::set<fs::path> earlier = ListedFiles(path_);
+    const std::vector<fs::path> names = EntriesOf(draft_);
+    for (const fs::path& name : names) {
+      const bool fits = IsFolder(draft_ / name) ? IsFolder(path_ / name) : earlier.contains(name);
+      if (!fits && fs::exists(fs::symlink_status(path_ / name))) {
+        throw FileError(Format("{} is not from an earlier export, and would be replaced; choose another folder",
+                               (path_ / name).string()));
+      }
+    }
+    for (const fs::path& name : earlier.empty() ? std::vector<fs::path>() : EntriesOf(path_)) {
+      if (earlier.contains(name)) fs::remove(path_ / name);
+    }
+    for (const fs::path& name : names) {
+      IsFolder(draft_ / name) ? static_cast<void>(fs::create_directory(path_ / name))
+                              : fs::rename(draft_ / name, path_ / name);
+    }
   } catch (const fs::filesystem_error& error) {
     CannotWrite(error.path1(), error.code());
   }

@@ -7,8 +7,6 @@
 namespace cltape::plan {
 namespace {
 
-constexpr uint32_t kFirstIndirectArgument = 65536;
-
 // Beyond this, the rows of a region are not told apart: a trace could name any number.
 constexpr uint64_t kMaxTrackedRows = uint64_t{1} << 22;
 
@@ -82,7 +80,7 @@ std::vector<Reached> ReachedBy(const KernelObject& kernel, Programs& programs) {
   for (const auto& [index, argument] : kernel.arguments) {
     for (const ObjectPtr& object : argument.objects) add(object, index);
   }
-  for (uint32_t i = 0; i < kernel.indirect.size(); ++i) add(kernel.indirect[i], kFirstIndirectArgument + i);
+  for (uint32_t i = 0; i < kernel.indirect.size(); ++i) add(kernel.indirect[i], kFirstIndirectSlot + i);
   return all;
 }
 

@@ -125,7 +125,8 @@ class Judgement {
       const Element recorded(type_, &recorded_[at]);
       const Element now(type_, &now_[at]);
       distance_ = std::max(distance_, recorded.DistanceTo(now));
-      if (recorded.Tolerates(now, options_.tolerance)) {
+      // As a float, the mark is close to zero.
+      if (!(type_.size > 1 && HoldsMark(at)) && recorded.Tolerates(now, options_.tolerance)) {
         ++verdict_.tolerated;
       } else {
         Count(verdict_.difference, at);

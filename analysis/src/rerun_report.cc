@@ -9,10 +9,8 @@ namespace cltape {
 namespace rerun {
 namespace {
 
-constexpr uint32_t kFirstIndirectSnapshot = 65536;
-
 std::string ArgumentText(const plan::Check& check) {
-  if (check.argument >= kFirstIndirectSnapshot) return "memory that it reaches through a pointer";
+  if (check.argument >= kFirstIndirectSlot) return "memory that it reaches through a pointer";
   return Format("argument {}{}", check.argument, check.argument_name.empty() ? "" : " " + Quote(check.argument_name));
 }
 
@@ -72,6 +70,8 @@ std::string SummaryText(const RerunReport& report) {
                      report.differing_checks == 1 ? "s" : "");
   } else if (!report.failures.empty()) {
     verdict = "stopped early";
+  } else if (report.wrote_nothing()) {
+    verdict = "no kernel wrote any result that can be compared";
   }
   std::string text = Format("{}: {} with {} launch{} on {}; compared {} in {}\n", verdict, Plural(report.calls, "call"),
                             report.launches, report.launches == 1 ? "" : "es", Quote(report.device),

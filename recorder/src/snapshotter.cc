@@ -9,8 +9,6 @@ namespace {
 
 using ReadState = OwnCommands::State;
 
-constexpr uint32_t kFirstIndirectSlot = 65536;
-
 // What may be on its way at one time.
 constexpr size_t kMaxLateLaunches = 1024;
 constexpr uint64_t kMaxLateBytes = uint64_t{1} << 30;

@@ -218,7 +218,7 @@ TEST_F(Reproducers, PassUntilTheKernelIsWrong) {
 
   EditKernel("a[i] = dot", "if (i != 7) a[i] = dot");
   EXPECT_THAT(Reproduce({"--ulp", "1"}).out, HasSubstr("not compared: 1 elements"));
-  EXPECT_EQ(Reproduce({"--ulp", "1", "--strict"}).status, 3);
+  EXPECT_EQ(Reproduce({"--ulp", "1", "--compare-unwritten"}).status, 3);
 
   EditKernel("if (i != 7)", "if (i != 7) syntax error;");
   EXPECT_THAT(Reproduce().err, HasSubstr("CL_BUILD_PROGRAM_FAILURE"));
@@ -282,10 +282,13 @@ TEST_F(Reproducers, ReplaceOnlyAnEarlierExport) {
 
   std::filesystem::rename(folder() + "/main.cpp", folder() + "/notes.txt");
   ASSERT_EQ(Export(trace()).status, 0);
-  WriteFile(folder() + "/calls_2.cpp", "stale");
+  ASSERT_FALSE(std::filesystem::is_empty(folder() + "/data"));
+  WriteFile(folder() + "/kernels/fixed.cl", "mine too");
+  RecordWith({"--fail", "clCreateCommandQueue=-5"}, {"sh", "-c", "\"$0\" overwritten; true", Built("chains")});
   ASSERT_EQ(Export(trace()).status, 0);
   EXPECT_EQ(ReadFile(folder() + "/notes.txt"), "mine");
-  EXPECT_FALSE(std::filesystem::exists(folder() + "/calls_2.cpp"));
+  EXPECT_EQ(ReadFile(folder() + "/kernels/fixed.cl"), "mine too");
+  EXPECT_TRUE(std::filesystem::is_empty(folder() + "/data"));
 }
 
 class LongReproducers : public Reproducers {

@@ -65,12 +65,14 @@ TEST_F(Reruns, BytesThatWereNeverWrittenAreCountedAndNotCompared) {
   Take({Built("portable"), "half_written"});
   ExpectRerun({}, 0, {"no difference", "not checked: 8 KiB that nothing wrote"});
   ExpectRerun({"--compare-unwritten"}, 3, {"2048 of 4096 int elements, first at element 1"});
+  ExpectRerun({"--remove-option=-DEVEN"}, 3, {"no kernel wrote any result"});
 }
 
 TEST_F(Reruns, SnapshotsShowAKernelThatNoLongerWrites) {
   Take({Built("portable"), "half_written"}, true);
   ExpectRerun({}, 0, {"no difference"});
   ExpectRerun({"--remove-option=-DEVEN"}, 3, {"first launch that differs", "recorded  7\n  now       never written"});
+  ExpectRerun({"--remove-option=-DEVEN", "--type", "k:0=float", "--tolerance", "1e-5"}, 3, {"never written"});
 }
 
 TEST_F(Reruns, ImagesCarryOverToOtherPitchesAndDifferByPixel) {

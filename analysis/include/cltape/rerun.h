@@ -76,7 +76,12 @@ struct RerunReport {
   std::vector<std::string> remarks;
   std::map<std::string, plan::Omission> omissions;  // By reason.
 
-  bool agrees() const { return differing_checks == 0 && failures.empty() && !first_nan && !first_recorded_nan; }
+  // Kernels ran and results came back, of which no byte could be compared.
+  bool wrote_nothing() const { return launches != 0 && checks != 0 && compared_bytes == 0; }
+
+  bool agrees() const {
+    return differing_checks == 0 && !wrote_nothing() && failures.empty() && !first_nan && !first_recorded_nan;
+  }
 };
 
 // Runs the processes one after the other. Throws Error for a trace that contradicts itself, and for an option that

@@ -21,6 +21,9 @@ constexpr bool IsInput(Purpose purpose) {
          purpose == Purpose::kHeader;
 }
 
+// A snapshot's slot is its argument's index. From this one on, it is SVM that the kernel reaches through pointers.
+inline constexpr uint32_t kFirstIndirectSlot = 65536;
+
 // "upload", "download", "source" and so on.
 std::string_view ToString(Purpose purpose);
 
