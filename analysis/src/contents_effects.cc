@@ -9,6 +9,7 @@
 #include "cltape/internal/pixel_codec.h"
 #include "cltape/internal/text.h"
 #include "cltape/record_walk.h"
+#include "overwritten_bytes.h"
 
 namespace cltape::contents {
 namespace {
@@ -30,13 +31,18 @@ void Forget(const Place& place, std::string reason, bool lasting) {
 }
 
 // A read also shows what the writes before it left, back to the call of each.
-void Show(const Place& place, const PieceMap& bytes) {
-  uint64_t at = 0;
-  for (const Piece& piece : Load(place)) {
-    if (piece.origin && piece.origin->lasting) piece.origin->shown.Put(piece.offset, bytes.Get({at, piece.size}));
-    at += piece.size;
+void Show(const Place& place, const PieceMap& bytes, const Ranges& hidden = {}) {
+  PieceMap known;
+  known.Put(0, Load(place));
+  for (const Range range : Subtract({{0, place.region.size()}}, hidden)) {
+    uint64_t at = range.offset;
+    for (const Piece& piece : known.Get(range)) {
+      if (piece.origin && piece.origin->lasting) piece.origin->shown.Put(piece.offset, bytes.Get({at, piece.size}));
+      at += piece.size;
+    }
+    known.Put(range.offset, bytes.Get(range));
   }
-  Store(place, bytes);
+  Store(place, known);
 }
 
 // Empty unless the pixel is certain: drivers may round a color that the format can't hold exactly.
@@ -126,9 +132,13 @@ PieceMap Effects::BytesOf(const Transfer& transfer, bool baseline) const {
          Format("they point into {}, and a trace stores no addresses", ToString(relocation.target)));
   }
   for (const Feed& feed : transfer.feeds) {
+    if (transfer.purpose == Purpose::kDownload) {
+      lack(feed.range, "they come from a read that another read overwrote on the host");
+      continue;
+    }
     const Transfer pending{.purpose = Purpose::kDownload, .slot = feed.slot, .state = Transfer::State::kPending};
     const Transfer* read = Stored(feed.call, pending);
-    if (read != nullptr && read->feeds.empty() && !baseline) {
+    if (read != nullptr && !baseline) {
       bytes.Put(feed.range.offset, BytesOf(*read).Get({feed.source_offset, feed.range.size}));
     } else {
       lack(feed.range, Format("they come from the read of call {}, whose bytes the trace lacks", feed.call));
@@ -144,7 +154,7 @@ void Effects::Observe(const TracedCall& call, const Step& step) {
   const Transfer* download = Find(call, Purpose::kDownload, 0);
   const std::optional<Place> read = ReadPlace(call, step);
   if (download != nullptr && read && (call[Param::kMapFlags].number & CL_MAP_WRITE_INVALIDATE_REGION) == 0) {
-    Show(*read, BytesOf(*download));
+    Show(*read, BytesOf(*download), OverwrittenBytes(*download));
   }
   for (const Transfer& transfer : call.transfers) {
     const Transfer* snapshot = transfer.purpose == Purpose::kSnapshot ? Stored(call.number, transfer) : nullptr;

@@ -79,10 +79,19 @@ class SliceWriter {
     SetArguments(call[Param::kKernel], piece.settings);
     const bool made_up = piece.kind == Piece::Kind::kUpload || piece.kind == Piece::Kind::kDownload;
     call = made_up ? Moved(piece, call) : Recorded(std::move(call), is_target, with_contents);
-    for (Transfer& transfer : call.transfers) Renumber(transfer.feeds);
+    bool overwritten = false;
+    for (Transfer& transfer : call.transfers) {
+      if (transfer.purpose != Purpose::kDownload) {
+        Renumber(transfer.feeds);
+        continue;
+      }
+      // The bytes stay marked, but the read that overwrote them need not be in the extract.
+      for (Feed& feed : transfer.feeds) feed = {feed.range};
+      overwritten |= !transfer.feeds.empty();
+    }
     if (feeders_.contains(id)) LeavePending(call);
     if (piece.queue) running_ = IsBlocking(call) || !call.succeeded() ? nullptr : &piece;
-    if (piece.checks && made_.call != 0) made_.unchecked = false;
+    if (piece.checks && !overwritten && made_.call != 0) made_.unchecked = false;
     if (is_target) {
       made_.call = made_.calls + 1;
       sink_({.body = Note{.text = Format("extracted: call {} was call {}", made_.call, piece.call)}});

@@ -117,6 +117,7 @@ class PieceFinder {
     for (const auto* relocations : {&transfer.relocations, &transfer.baseline_relocations}) {
       for (const Relocation& relocation : *relocations) Need(piece, model_.objects().Find(relocation.target));
     }
+    if (transfer.purpose == Purpose::kDownload) return;
     for (const Feed& feed : transfer.feeds) {
       const auto download = pieces_.downloads.find({feed.call, feed.slot});
       if (download != pieces_.downloads.end()) piece.needs.push_back(download->second);

@@ -34,7 +34,11 @@ std::string TransferText(const Transfer& transfer) {
   if (transfer.object) text += ' ' + ToString(transfer.object);
   text += ": " + Contents(transfer);
   if (!transfer.relocations.empty()) text += ", " + Plural(transfer.relocations.size(), "SVM pointer");
-  if (!transfer.feeds.empty()) text += Format(", fed by call {}", transfer.feeds.back().call);
+  if (!transfer.feeds.empty()) {
+    const uint64_t call = transfer.feeds.back().call;
+    text += transfer.purpose == Purpose::kDownload ? ", overwritten" : ", fed";
+    if (call != 0) text += Format(" by call {}", call);
+  }
   return '[' + text + ']';
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cltape/internal/text.h"
+#include "overwritten_bytes.h"
 #include "plan_contents.h"
 
 namespace cltape::plan {
@@ -51,11 +52,25 @@ void PutUpload(Context& context, const CallRecord& call, const Transfer& upload,
     Contradiction(call, Format("it uploads {}, and has {}", ByteSize(place.region.size()), ByteSize(upload.data.size)));
   }
   context.sequence.Add(Put{place, upload.data, upload.relocations, {0, upload.data.size}});
-  for (const Feed& feed : upload.feeds) {
+  for (auto next = upload.feeds.begin(); next != upload.feeds.end();) {
+    const Feed& feed = *next++;
     const std::optional<Transfer> read = context.late.Find(feed.call, Purpose::kDownload, feed.slot);
     if (!read) Unsupported(call, Format("it uploads what call {} reads, and the trace lacks those bytes", feed.call));
     const Range part{feed.source_offset, feed.range.size};
     if (!Range{0, read->data.size}.Contains(part)) Contradiction(call, "it uploads more than the read that feeds it");
+    Ranges lost;
+    for (const Range range : OverwrittenBytes(*read)) {
+      const Range both = Intersection(range, part);
+      if (!both.empty()) Append(lost, {both.offset - part.offset + feed.range.offset, both.size});
+    }
+    for (auto later = next; later != upload.feeds.end() && !lost.empty(); ++later)
+      lost = Subtract(lost, {later->range});
+    if (!lost.empty()) {
+      Unsupported(
+          call,
+          Format("it uploads what call {} reads, and another read overwrote those bytes before they could be recorded",
+                 feed.call));
+    }
     context.sequence.Add(Put{place, read->data, read->relocations, part, feed.range.offset});
   }
 }
@@ -258,6 +273,12 @@ void HostMemory::Expect(const TracedCall& recorded, const CommandPtr& command, C
     if (download->data.size != size) {
       throw Error(Format("call {} ({}) of the trace makes no sense: it reads {}, and has {}", check.call,
                          Info(check.function).name, ByteSize(size), ByteSize(download->data.size)));
+    }
+    check.ignored = OverwrittenBytes(*download);
+    check.overwritten_bytes = TotalSize(check.ignored);
+    if (check.overwritten_bytes != 0) {
+      context.sequence.Add(Omission{"of reads that another read overwrote on the host", 0, check.overwritten_bytes});
+      if (check.overwritten_bytes == size) return;
     }
     check.expected = download->data;
     check.relocations = download->relocations;

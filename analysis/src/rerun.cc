@@ -96,7 +96,8 @@ class Executor {
     report_.tolerated += verdict.tolerated;
     (*this)(
         plan::Omission{"that nothing wrote in this run (--compare-unwritten counts them)", 0, verdict.unwritten_bytes});
-    (*this)(plan::Omission{"that differed between two runs of the program", 0, verdict.ignored_bytes});
+    (*this)(plan::Omission{"that differed between two runs of the program", 0,
+                           verdict.ignored_bytes - std::min(verdict.ignored_bytes, check.overwritten_bytes)});
     RerunFinding& difference = verdict.difference;
     difference.process = process_;
     if (check.baseline) Rank(difference);

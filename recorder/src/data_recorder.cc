@@ -86,19 +86,25 @@ void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, std::un
     upload.command = step.command;
     late_.push_back(std::move(upload));
   }
-  const auto expect = [&](const HostAccess& access, uint32_t slot) {
-    call.transfers.push_back(Placeholder(Purpose::kDownload, slot, Transfer::State::kPending, access));
-    pending_.Add({access, step.command, call.number, slot});
+  const auto expect = [&](PendingDownload download) {
+    call.transfers.push_back(
+        Placeholder(Purpose::kDownload, download.slot, Transfer::State::kPending, download.access));
+    pending_.Add(std::move(download));
   };
   for (uint32_t i = 0; i < plan.shared.size(); ++i) {
-    if (plan.shared[i].device_writes) expect(plan.shared[i], kFirstSharedSlot + i);
+    if (plan.shared[i].device_writes) expect({plan.shared[i], step.command, call.number, kFirstSharedSlot + i});
   }
-  if (plan.download && step.command && !IsBlocking(call)) {
-    expect(*plan.download, 0);
-  } else if (plan.download) {
-    call.transfers.push_back(CaptureUnlocked(*plan.download, lock));
-    call.transfers.back().purpose = Purpose::kDownload;
-    SetBaseline(*plan.download, Stored(call.transfers.back()));
+  if (plan.download) {
+    PendingDownload read{*plan.download, step.command, call.number};
+    if (step.command) NoteOverwrites(read, step, pending_);
+    if (step.command && !IsBlocking(call)) {
+      expect(std::move(read));
+    } else {
+      Transfer& transfer = call.transfers.emplace_back(CaptureUnlocked(read.access, lock));
+      transfer.purpose = Purpose::kDownload;
+      if (Stored(transfer)) transfer.feeds = std::move(read.overwritten);
+      SetBaseline(read.access, Stored(transfer));
+    }
   }
   // The first contents of a new object are the baseline of its host memory.
   if (step.created.empty() || call.transfers.empty() || !IsMemory(step.created[0]->name.kind)) return;
@@ -123,6 +129,7 @@ Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const Pe
   Transfer transfer = Capture(access, {}, &objects_, sink_);
   transfer.purpose = Purpose::kDownload;
   transfer.slot = download.slot;
+  if (Stored(transfer)) transfer.feeds = download.overwritten;
   const std::optional<Content> baseline = FindBaseline(access);
   SetBaseline(access, Stored(transfer));
   // A pointer to SVM is stored as its offset, so equal bytes would not show that it is unchanged.

@@ -109,7 +109,9 @@ std::optional<Input> RecordedInput(const RecordedCall& call, Purpose purpose, ui
               {transfer->data, call.script->chunks()},
               std::nullopt,
               call.feeders,
-              call.races && !transfer->feeds.empty()};
+              call.races && purpose != Purpose::kDownload && !transfer->feeds.empty()};
+  // A download's data is what the program saw, whichever read brought it.
+  if (purpose == Purpose::kDownload) input.transfer.feeds.clear();
   if (transfer->baseline) input.baseline = Content{*transfer->baseline, call.script->chunks()};
   return input;
 }
@@ -243,6 +245,7 @@ Digest IdOf(const RecordedCall& recorded) {
 
 void AddFeeders(const Transfer& transfer, const std::unordered_map<uint64_t, RecordedPtr>& downloads,
                 RecordedCall& to) {
+  if (transfer.purpose == Purpose::kDownload) return;
   for (const Feed& feed : transfer.feeds) {
     const auto found = downloads.find(feed.call);
     if (found == downloads.end() || feed.call >= to.call.number) continue;

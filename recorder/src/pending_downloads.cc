@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "capture.h"
+#include "cltape/internal/ranges.h"
 
 namespace cltape {
 namespace {
@@ -18,6 +19,36 @@ std::vector<Run> RunsOf(const HostAccess& access) {
     runs.push_back({{reinterpret_cast<uintptr_t>(access.base) + offset, size}, packed});
   });
   return runs;
+}
+
+std::vector<Feed> FilledBy(const PendingDownload& download, const std::vector<Run>& wanted) {
+  std::vector<Feed> feeds;
+  const std::vector<Run> filled = RunsOf(download.access);
+  for (auto to = wanted.begin(), from = filled.begin(); to != wanted.end() && from != filled.end();) {
+    const Range both = Intersection(to->addresses, from->addresses);
+    if (!both.empty()) {
+      feeds.push_back({{to->packed + both.offset - to->addresses.offset, both.size},
+                       download.call,
+                       download.slot,
+                       from->packed + both.offset - from->addresses.offset});
+    }
+    ++(to->addresses.end() < from->addresses.end() ? to : from);
+  }
+  return feeds;
+}
+
+// A byte is noted once, however many reads follow.
+void Overwrite(PendingDownload& victim, const PendingDownload& other) {
+  Ranges noted;
+  for (const Feed& feed : victim.overwritten) noted.push_back(feed.range);
+  noted = Normalized(std::move(noted));
+  if (TotalSize(noted) == victim.access.region.size()) return;
+  for (const Feed& feed : FilledBy(other, RunsOf(victim.access))) {
+    for (const Range range : Subtract({feed.range}, noted)) {
+      victim.overwritten.push_back(
+          {range, feed.call, feed.slot, feed.source_offset + range.offset - feed.range.offset});
+    }
+  }
 }
 
 }  // namespace
@@ -106,20 +137,20 @@ std::vector<Feed> FeedsOf(const HostAccess& upload, const std::vector<DownloadPt
   if (downloads.empty()) return feeds;
   const std::vector<Run> wanted = RunsOf(upload);
   for (const DownloadPtr& download : downloads) {
-    const std::vector<Run> filled = RunsOf(download->access);
-    for (auto to = wanted.begin(), from = filled.begin(); to != wanted.end() && from != filled.end();) {
-      const Range both = Intersection(to->addresses, from->addresses);
-      if (!both.empty()) {
-        download->feeds = true;
-        feeds.push_back({{to->packed + both.offset - to->addresses.offset, both.size},
-                         download->call,
-                         download->slot,
-                         from->packed + both.offset - from->addresses.offset});
-      }
-      ++(to->addresses.end() < from->addresses.end() ? to : from);
-    }
+    const std::vector<Feed> filled = FilledBy(*download, wanted);
+    download->feeds |= !filled.empty();
+    feeds.insert(feeds.end(), filled.begin(), filled.end());
   }
   return feeds;
+}
+
+void NoteOverwrites(PendingDownload& read, const Step& step, const PendingDownloads& pending) {
+  for (const DownloadPtr& earlier : pending.Overlapping(read.access, UINT64_MAX)) {
+    if (earlier->slot != 0) continue;
+    Overwrite(*earlier, read);
+    // Two maps that nothing orders show the same bytes.
+    if (!step.Follows(*earlier->command) && !(earlier->access.mapped && read.access.mapped)) Overwrite(read, *earlier);
+  }
 }
 
 }  // namespace cltape

@@ -21,6 +21,7 @@ struct PendingDownload {
   std::shared_ptr<RecordedCall> recorded = {};                // In a replay.
   std::vector<std::pair<uint64_t, std::string>> echoes = {};  // Likewise; see echo.h.
   bool feeds = false;                                         // An upload refers to it.
+  std::vector<Feed> overwritten = {};                         // By other reads; in a recording.
 };
 using DownloadPtr = std::shared_ptr<PendingDownload>;
 
@@ -62,5 +63,9 @@ bool IsUnsettled(uint32_t slot, const std::vector<DownloadPtr>& overlapping);
 
 // The bytes of an upload that these downloads will fill.
 std::vector<Feed> FeedsOf(const HostAccess& upload, const std::vector<DownloadPtr>& downloads);
+
+// Notes the bytes of pending reads that a new read or map takes the place of, and the reverse where nothing orders
+// them.
+void NoteOverwrites(PendingDownload& read, const Step& step, const PendingDownloads& pending);
 
 }  // namespace cltape

@@ -135,5 +135,28 @@ static void linked_programs(int unused) {
   expect(read_all(buffer)[7], 3);
 }
 
+/* The second read hides half of the first, and the blocking third hides all of the second. */
+static void overlapping_reads(int unused) {
+  cl_mem a = buffer_of(1), b = buffer_of(2), c = buffer_of(3);
+  int* host = host_ints(0);
+  CL(clEnqueueReadBuffer(queue, a, CL_FALSE, 0, kBytes, host, 0, NULL, NULL));
+  CL(clEnqueueReadBuffer(queue, b, CL_FALSE, 0, kBytes / 2, host, 0, NULL, NULL));
+  CL(clEnqueueReadBuffer(queue, c, CL_TRUE, 0, kBytes / 2, host, 0, NULL, NULL));
+  expect(host[0], 3);
+  expect(host[kCount - 1], 1);
+}
+
+static void staging_area_used_twice(int unused) {
+  cl_mem from[] = {buffer_of(1), buffer_of(2)}, to[] = {buffer_of(0), buffer_of(0)};
+  int* staging = host_ints(0);
+  for (int i = 0; i < 2; i++) {
+    CL(clEnqueueReadBuffer(queue, from[i], CL_FALSE, 0, kBytes, staging, 0, NULL, NULL));
+    CL(clEnqueueWriteBuffer(queue, to[i], CL_FALSE, 0, kBytes, staging, 0, NULL, NULL));
+  }
+  CL(clFinish(queue));
+  for (int i = 0; i < 2; i++) expect(read_all(to[i])[7], i + 1);
+}
+
 MAIN(CASE(float_pipeline), CASE(half_written), CASE(mapped_image), CASE(blocked_until_another_thread_acts),
-     CASE(calls_that_fail), CASE(cached_binary), CASE(linked_programs))
+     CASE(calls_that_fail), CASE(cached_binary), CASE(linked_programs), CASE(overlapping_reads),
+     CASE(staging_area_used_twice))

@@ -31,6 +31,20 @@ TEST_F(Reruns, WaitsThatAnotherThreadEndedDoNotBlock) {
   }
 }
 
+TEST_F(Reruns, BytesThatAnotherReadOverwroteAreCountedAndNotCompared) {
+  Take({Built("portable"), "overlapping_reads"});
+  ExpectRerun({}, 0, {"no difference", "16 KiB in 2 results", "16 KiB of reads that another read overwrote"});
+}
+
+TEST_F(Reruns, BytesThatAnotherReadOverwroteAreNotTakenForAnUpload) {
+  Take({Built("portable"), "staging_area_used_twice"});
+  ExpectRerun({}, 3, {"can't be made again", "another read overwrote those bytes"});
+  const Outcome exported =
+      RunCltape({"export", trace(), "--to", "bytes", "--object", "buffer#3", "--call", "13", "-o", "-"});
+  EXPECT_NE(exported.status, 0);
+  EXPECT_THAT(exported.err, testing::HasSubstr("another read overwrote"));
+}
+
 TEST_F(Reruns, CallsThatFailedAreLeftOutAndCounted) {
   Take({Built("portable"), "calls_that_fail"});
   ExpectRerun({}, 0, {"no difference", "not checked: 2 calls that failed in the recording"});

@@ -103,7 +103,8 @@ struct Check {
   Region in_object;  // Where the bytes lie in the object; an image counts as tightly packed.
   std::optional<ImageLayout> image;
 
-  Ranges ignored;  // They differed between two runs of the program.
+  Ranges ignored;                  // They differed between two runs of the program, or another read overwrote them.
+  uint64_t overwritten_bytes = 0;  // How many of those are the latter. An Omission counts them.
 
   // Only a kernel can have written these. One that still holds kPoison was never written, and is no difference,
   // unless `baseline` shows that the recorded launch changed it.
