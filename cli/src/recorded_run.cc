@@ -6,6 +6,7 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/internal/trace_update.h"
+#include "cltape/trace_reader.h"
 #include "cltape/trace_writer.h"
 #include "earlier_file.h"
 
