@@ -94,6 +94,7 @@ class SliceWriter {
     if (piece.checks && !overwritten && made_.call != 0) made_.unchecked = false;
     if (is_target) {
       made_.call = made_.calls + 1;
+      made_.failed = call.returned && !call.succeeded();
       sink_({.body = Note{.text = Format("extracted: call {} was call {}", made_.call, piece.call)}});
     }
     crashed_ = !call.returned;

@@ -12,9 +12,10 @@ namespace cltape::plan {
 struct ProgramCode {
   std::string source;
   std::string options;  // Before the user's edits.
-  std::vector<Header> headers;
-  bool executable = false;   // Built from `source` in one step.
-  bool from_binary = false;  // The source stands in for a binary, and needs the options that made it.
+  LocalHeaders headers;
+  std::vector<std::string> swaps;  // The keys of PlanOptions::sources that gave `source`.
+  bool executable = false;         // Built from `source` in one step.
+  bool from_binary = false;        // The source stands in for a binary, and needs the options that made it.
 
   std::string all_text;  // With its headers, or the sources that were linked.
   std::string all_options;
@@ -36,10 +37,15 @@ Digest IdentityOf(const Data& data) {
   return Hash(names);
 }
 
+bool ReadsHeaders(const TracedCall& build) {
+  return !build[Param::kInputHeaders].items.empty() ||
+         std::ranges::count(build.transfers, Purpose::kHeader, &Transfer::purpose) != 0;
+}
+
 }  // namespace
 
 Programs::Programs(const TraceReader& trace, size_t process, const PlanOptions& options, std::vector<std::string>& used)
-    : trace_(trace), options_(options), used_(used) {
+    : trace_(trace), process_(process), options_(options), used_(used) {
   if (!options.sources.empty()) FindSwaps(process);
 }
 
@@ -71,16 +77,61 @@ void Programs::FindSwaps(size_t process) {
   }
 }
 
+// A source is made before the build that tells what it includes.
+void Programs::FindBuilds() {
+  builds_.emplace();
+  RecordStream records = trace_.Records(process_);
+  while (const std::optional<Record> record = records.Next()) {
+    const auto* call = std::get_if<TracedCall>(&record->body);
+    if (call == nullptr || (call->returned && !call->succeeded())) continue;
+    for (const Transfer& transfer : call->transfers) {
+      if (transfer.purpose == Purpose::kSource) sources_[call->result.object] = transfer.data;
+    }
+    if (call->info().category != Category::kBuild || !ReadsHeaders(*call)) continue;
+    builds_->emplace((*call)[Param::kProgram].object, *call);
+    for (const Value& header : (*call)[Param::kInputHeaders].items) builds_->emplace(header.object, *call);
+  }
+}
+
+LocalHeaders Programs::HeadersOf(const TracedCall& build) const {
+  const auto source = [&](const Value& program) {
+    const auto found = sources_.find(program.object);
+    return found == sources_.end() ? std::string() : trace_.Read(found->second);
+  };
+  BuildTexts texts;
+  texts.source = source(build[Param::kProgram]);
+  texts.options = build[Role::kOptions].bytes;
+  const std::vector<Value>& programs = build[Param::kInputHeaders].items;
+  const std::vector<Value>& names = build[Param::kHeaderIncludeNames].items;
+  for (size_t i = 0; i < std::min(programs.size(), names.size()); ++i) {
+    texts.embedded.emplace(names[i].bytes, source(programs[i]));
+  }
+  for (const Transfer& transfer : build.transfers) {
+    if (transfer.purpose == Purpose::kHeader) texts.recorded.push_back({transfer.name, trace_.Read(transfer.data)});
+  }
+  return Localize(build, texts);
+}
+
+HeaderNames Programs::NamesFor(ObjectName program) {
+  if (!builds_) FindBuilds();
+  HeaderNames names;
+  for (auto [build, end] = builds_->equal_range(program); build != end; ++build) {
+    names.merge(HeadersOf(build->second).names);
+  }
+  return names;
+}
+
 void Programs::NoteUse(const std::string& edit) {
   if (std::ranges::count(used_, edit) == 0) used_.push_back(edit);
 }
 
-std::optional<std::string> Programs::Swap(ObjectName program, std::string_view source) {
-  std::vector<std::string> keys;
+std::optional<std::string> Programs::Swap(ObjectName program, ProgramCode& code) {
+  std::vector<std::string>& keys = code.swaps;
   if (options_.sources.contains(ToString(program))) keys = {ToString(program)};
   for (auto [entry, end] = swaps_.equal_range(program); entry != end; ++entry) {
     const auto& [kernel, linked] = entry->second;
-    if (!linked || std::ranges::count(FindKernels(source), kernel, &KernelSignature::name) != 0) keys.push_back(kernel);
+    if (!linked || std::ranges::count(FindKernels(code.source), kernel, &KernelSignature::name) != 0)
+      keys.push_back(kernel);
   }
   if (keys.empty()) return std::nullopt;
   const std::string& text = options_.sources.at(keys[0]);
@@ -89,7 +140,6 @@ std::optional<std::string> Programs::Swap(ObjectName program, std::string_view s
       throw Error(Format("{} and {} are both in {}, so they need the same source file", Quote(keys[0]), Quote(key),
                          ToString(program)));
     }
-    NoteUse(key);
   }
   return text;
 }
@@ -114,10 +164,14 @@ std::shared_ptr<ProgramCode> Programs::Create(const TracedCall& recorded, Call& 
     code->headers = origin->second->headers;
     code->from_binary = true;
   } else if (is_source) {
-    code->source = WithLocalIncludes(trace_.Read(given->data));
+    code->source = trace_.Read(given->data);
   }
-  const std::optional<std::string> swapped = Swap(recorded.result.object, code->source);
-  if (swapped) code->source = WithLocalIncludes(*swapped);
+  const std::optional<std::string> swapped = Swap(recorded.result.object, *code);
+  if (swapped) code->source = *swapped;
+  if (code->source.find("include") != std::string::npos) {
+    const HeaderNames names = is_source ? NamesFor(recorded.result.object) : code->headers.names;
+    code->source = WithHeaderNames(recorded, code->source, names);
+  }
   if (!is_source && !swapped && !code->from_binary) {
     call.code = trace_.Read(given->data);
     if (call.record.info().Has(Param::kLength))
@@ -141,6 +195,7 @@ std::shared_ptr<ProgramCode> Programs::Build(const TracedCall& recorded, const S
   const bool links = recorded.function == Function::kLinkProgram;
   if (const ProgramCode* earlier = CodeOf(step.Named(call.record, Param::kProgram))) {
     code->source = earlier->source;
+    code->swaps = earlier->swaps;
     code->from_binary = earlier->from_binary;
     if (code->from_binary) {
       code->options = earlier->options;
@@ -148,40 +203,45 @@ std::shared_ptr<ProgramCode> Programs::Build(const TracedCall& recorded, const S
     }
   }
   if (!code->from_binary) code->options = recorded[Role::kOptions].bytes;
-  for (const Transfer& transfer : recorded.transfers) {
-    const std::string name = LocalName(transfer.name);
-    if (transfer.purpose != Purpose::kHeader || std::ranges::count(code->headers, name, &Header::name) != 0) continue;
-    code->headers.push_back({name, WithLocalIncludes(trace_.Read(transfer.data))});
+  for (const std::string& key : code->swaps) NoteUse(key);
+  if (ReadsHeaders(recorded)) {
+    if (!builds_) FindBuilds();
+    code->headers = HeadersOf(recorded);
   }
   if (recorded.info().Has(Role::kTexts)) {
-    for (Value& name : ArgumentOf(call.record, Role::kTexts).items) name.bytes = LocalName(name.bytes);
+    for (Value& name : ArgumentOf(call.record, Role::kTexts).items) {
+      if (!StaysInFolder(name.bytes) && code->headers.names.contains(name.bytes))
+        name.bytes = code->headers.names.at(name.bytes);
+    }
   }
   code->executable = recorded.function == Function::kBuildProgram && !code->source.empty();
-  code->all_options = Edited(code->options, !links);
+  code->all_options = Edited(*code, !links);
   if (!code->all_options.empty() || !recorded[Role::kOptions].null()) {
     ArgumentOf(call.record, Role::kOptions) = Value::Bytes(code->all_options);
   }
-  call.headers = code->headers;
+  call.headers = code->headers.files;
 
   code->all_text = code->source;
-  for (const Header& header : code->headers) code->all_text += "\n" + header.text;
+  for (const Header& header : call.headers) code->all_text += "\n" + header.text;
   for (const Use& use : step.uses) {
     const ProgramCode* input = use.object->name.kind == ObjectKind::kProgram ? CodeOf(use.object) : nullptr;
     if (input == nullptr || use.object->name == recorded[Param::kProgram].object) continue;
+    for (const std::string& key : input->swaps) NoteUse(key);
     code->all_text += "\n" + (links ? input->all_text : input->source);
     code->all_options += " " + input->all_options;
   }
   return code;
 }
 
-std::string Programs::Edited(const std::string& options, bool compiles) {
+std::string Programs::Edited(const ProgramCode& code, bool compiles) {
+  const std::string& options = code.options;
   const std::vector<std::string> before = OptionWords(options);
   std::vector<std::string> words = before;
   for (size_t i = 1; i < words.size(); ++i) {
     if (words[i - 1] != "-include") continue;
-    std::erase(words[i], '"');
-    words[i] = LocalName(words[i]);
-    if (words[i].find(' ') != std::string::npos) words[i] = '"' + words[i] + '"';
+    std::string name = words[i];
+    std::erase(name, '"');
+    if (code.headers.names.contains(name)) words[i] = code.headers.names.at(name);
   }
   for (const std::string& removed : options_.remove_options) {
     for (const std::string& unwanted : OptionWords(removed)) {

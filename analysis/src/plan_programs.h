@@ -3,11 +3,13 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cltape/model.h"
 #include "cltape/plan.h"
+#include "plan_headers.h"
 
 namespace cltape::plan {
 
@@ -37,10 +39,13 @@ class Programs {
 
  private:
   void FindSwaps(size_t process);
-  std::optional<std::string> Swap(ObjectName program, std::string_view source);
+  std::optional<std::string> Swap(ObjectName program, ProgramCode& code);
+  void FindBuilds();
+  LocalHeaders HeadersOf(const TracedCall& build) const;
+  HeaderNames NamesFor(ObjectName program);
   std::shared_ptr<ProgramCode> Create(const TracedCall& recorded, Call& call);
   std::shared_ptr<ProgramCode> Build(const TracedCall& recorded, const Step& step, Call& call);
-  std::string Edited(const std::string& options, bool compiles);
+  std::string Edited(const ProgramCode& code, bool compiles);
   void NoteUse(const std::string& edit);
 
   struct Candidate {
@@ -49,10 +54,13 @@ class Programs {
   };
 
   const TraceReader& trace_;
+  const size_t process_;
   const PlanOptions& options_;
   std::vector<std::string>& used_;
   std::multimap<ObjectName, Candidate> swaps_;
   std::map<Digest, std::shared_ptr<ProgramCode>> origins_;
+  std::map<ObjectName, Data> sources_;
+  std::optional<std::multimap<ObjectName, TracedCall>> builds_;  // With headers, by each program that they read.
 };
 
 }  // namespace cltape::plan

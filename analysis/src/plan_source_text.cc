@@ -4,6 +4,8 @@
 #include <cctype>
 #include <filesystem>
 
+#include "cltape/internal/include_directives.h"
+
 namespace cltape::plan {
 namespace {
 
@@ -37,27 +39,24 @@ std::string TypeFromTokens(Iterator begin, Iterator end) {
 
 }  // namespace
 
-std::string LocalName(std::string_view name) {
-  std::filesystem::path local;
-  for (const auto& part : std::filesystem::path(name.substr(0, name.find('\0'))).lexically_normal().relative_path()) {
-    if (part != ".." && part != "." && !part.empty()) local /= part;
-  }
-  return local.empty() ? "_" : local.string();
+bool StaysInFolder(const std::string& name) {
+  const std::filesystem::path path(name);
+  return path.is_relative() && path.has_filename() && name.find('\0') == std::string::npos &&
+         std::none_of(path.begin(), path.end(), [](const auto& part) { return part == ".."; });
 }
 
-std::string WithLocalIncludes(std::string_view source) {
+std::string WithIncludesRenamed(std::string_view source, const std::map<std::string, std::string>& names) {
   std::string result;
   while (!source.empty()) {
-    const std::string_view line = TakeSourceLine(source);
-    const size_t open = line.find_first_of("\"<");
-    const size_t close = open == std::string_view::npos ? open : line.find_first_of("\">", open + 1);
-    if (close != std::string_view::npos &&
-        LineTokens(line.substr(0, open)) == std::vector<std::string_view>{"#", "include"}) {
-      result.append(line.substr(0, open + 1)).append(LocalName(line.substr(open + 1, close - open - 1)));
-      result.append(line.substr(close));
-    } else {
-      result += line;
+    std::string line(TakeSourceLine(source));
+    bool includes = line.find("__has_include") != std::string::npos;
+    IncludeDirectives().Scan(line, [&](const std::string&, bool) { includes = true; });
+    for (size_t at = 0; includes && (at = line.find_first_of("\"<", at)) != std::string::npos;) {
+      ++at;
+      const auto name = names.find(line.substr(at, line.find_first_of("\">", at) - at));
+      if (name != names.end()) line.replace(at, name->first.size(), name->second);
     }
+    result += line;
   }
   return result;
 }

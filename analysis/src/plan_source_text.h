@@ -1,6 +1,7 @@
 // Reads and edits OpenCL C and its build options, by their look.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -8,11 +9,11 @@
 
 namespace cltape::plan {
 
-// A header's name without a root or "..", so that it stays inside a folder.
-std::string LocalName(std::string_view name);
+// Whether it is a plain relative path, without "..".
+bool StaysInFolder(const std::string& name);
 
-// The source with such names in its #include lines.
-std::string WithLocalIncludes(std::string_view source);
+// The source with these names replaced in its #include and __has_include lines.
+std::string WithIncludesRenamed(std::string_view source, const std::map<std::string, std::string>& names);
 
 // Splits at spaces outside double quotes. "-D NAME" becomes one word, "-DNAME", and so does "-I FOLDER".
 std::vector<std::string> OptionWords(std::string_view options);

@@ -167,7 +167,11 @@ class Executor {
 // A fix that was never tried must not look like one that changed nothing.
 void RequireEditsUsed(const PlanOptions& options, const std::set<std::string>& used) {
   for (const auto& [name, source] : options.sources) {
-    if (!used.contains(name)) throw Error(Format("--source: the trace has no kernel or program {}", Quote(name)));
+    if (used.contains(name)) continue;
+    throw Error(
+        Format("--source: the trace has no kernel or program {} that gets built; a build that failed in the recording "
+               "is not made again",
+               Quote(name)));
   }
   for (const std::string& option : options.remove_options) {
     if (!used.contains(option)) throw Error(Format("--remove-option: no build in the trace has {}", Quote(option)));

@@ -42,7 +42,9 @@ class ExtractCall final : public Subcommand {
     std::cout << Format("{}: {}, {}; call {} is now call {}, {}\n", output_, Plural(made.calls, "call"),
                         Format("{} launch{}", made.launches, made.launches == 1 ? "" : "es"), call_, made.call,
                         made.description);
-    if (made.unchecked) {
+    if (made.failed) {
+      Warn(Format("call {} failed in the recording, so a rerun or a cpp export leaves it out", call_));
+    } else if (made.unchecked) {
       Warn(Format("the trace doesn't show what call {} wrote, so its result goes unchecked; record with --snapshots",
                   call_));
     }

@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "cltape/internal/include_directives.h"
 #include "cltape/internal/text.h"
 
 namespace cltape {
@@ -122,46 +123,21 @@ std::string WithoutComments(std::string_view source) {
 
 class IncludeScanner {
  public:
-  explicit IncludeScanner(Options options) : options_(std::move(options)) {}
+  explicit IncludeScanner(std::string_view options) : directives_(options) {}
 
   // A header of clCompileProgram, which comes before any file of its name.
   void Embed(const std::string& name, const std::string& text) { embedded_.emplace(name, text); }
 
   Includes Run(std::string_view source) {
-    for (const std::string& name : options_.forced) Follow(name, ".");
+    for (const std::string& name : directives_.forced()) Follow(name, ".");
     Scan(source, ".");
+    includes_.unresolved = directives_.unresolved();
     return std::move(includes_);
   }
 
  private:
   void Scan(std::string_view text, const fs::path& folder) {
-    ForEachLine(WithoutComments(text), [&](std::string_view line) {
-      if (const auto definition = Directive(line, "define")) {
-        const std::string_view macro = FirstWord(*definition);
-        options_.macros.emplace(macro, TrimFront(definition->substr(macro.size())));
-      } else if (const auto target = Directive(line, "include"); target && !FollowTarget(*target, folder, 0)) {
-        includes_.unresolved.emplace_back(target->substr(0, target->find_last_not_of(kSpace) + 1));
-      }
-    });
-  }
-
-  // False if some definition of a macro is neither a file name nor another macro.
-  bool FollowTarget(std::string_view target, const fs::path& folder, int depth) {
-    constexpr int kMaxMacroDepth = 4;
-    if (!FileName(target).empty()) {
-      Follow(std::string(FileName(target)), folder);
-      return true;
-    }
-    const std::string macro(FirstWord(target));
-    std::vector<std::string> definitions;
-    for (auto entry = options_.macros.lower_bound({macro, ""}); entry != options_.macros.end() && entry->first == macro;
-         ++entry) {
-      definitions.push_back(entry->second);
-    }
-    if (definitions.empty() || depth == kMaxMacroDepth) return false;
-    bool all = true;
-    for (const std::string& definition : definitions) all &= FollowTarget(definition, folder, depth + 1);
-    return all;
+    directives_.Scan(text, [&](const std::string& name, bool) { Follow(name, folder); });
   }
 
   void Follow(const std::string& name, const fs::path& folder) {
@@ -170,7 +146,7 @@ class IncludeScanner {
       return;
     }
     std::vector<fs::path> folders = {folder};
-    folders.insert(folders.end(), options_.folders.begin(), options_.folders.end());
+    folders.insert(folders.end(), directives_.folders().begin(), directives_.folders().end());
     folders.emplace_back(".");
     // Drivers differ in whether the working folder comes first, so a file of this name in each counts.
     bool found_by_option = false;
@@ -189,7 +165,7 @@ class IncludeScanner {
     }
   }
 
-  Options options_;
+  IncludeDirectives directives_;
   std::map<std::string, std::string> embedded_;
   std::set<std::string> seen_;
   Includes includes_;
@@ -197,11 +173,47 @@ class IncludeScanner {
 
 }  // namespace
 
+IncludeDirectives::IncludeDirectives(std::string_view options) {
+  Options parsed = ParseOptions(options);
+  folders_ = std::move(parsed.folders);
+  forced_ = std::move(parsed.forced);
+  macros_ = std::move(parsed.macros);
+}
+
+void IncludeDirectives::Scan(std::string_view text, const Visit& visit) {
+  ForEachLine(WithoutComments(text), [&](std::string_view line) {
+    if (const auto definition = Directive(line, "define")) {
+      const std::string_view macro = FirstWord(*definition);
+      macros_.emplace(macro, TrimFront(definition->substr(macro.size())));
+    } else if (const auto target = Directive(line, "include"); target && !FollowTarget(*target, visit, 0)) {
+      unresolved_.emplace_back(target->substr(0, target->find_last_not_of(kSpace) + 1));
+    }
+  });
+}
+
+// False if some definition of a macro is neither a file name nor another macro.
+bool IncludeDirectives::FollowTarget(std::string_view target, const Visit& visit, int depth) {
+  constexpr int kMaxMacroDepth = 4;
+  if (!FileName(target).empty()) {
+    visit(std::string(FileName(target)), depth > 0);
+    return true;
+  }
+  const std::string macro(FirstWord(target));
+  std::vector<std::string> definitions;
+  for (auto entry = macros_.lower_bound({macro, ""}); entry != macros_.end() && entry->first == macro; ++entry) {
+    definitions.push_back(entry->second);
+  }
+  if (definitions.empty() || depth == kMaxMacroDepth) return false;
+  bool all = true;
+  for (const std::string& definition : definitions) all &= FollowTarget(definition, visit, depth + 1);
+  return all;
+}
+
 Includes FindIncludes(const CallRecord& call, const Step& step) {
   const ObjectPtr& program = step.Named(call, Param::kProgram);
   const ProgramSource* source = program ? program->FindPart<ProgramSource>() : nullptr;
   if (source == nullptr || call.info().category != Category::kBuild) return {};
-  IncludeScanner scanner(ParseOptions(call[Role::kOptions].bytes));
+  IncludeScanner scanner(call[Role::kOptions].bytes);
   const Value& headers = call[Param::kInputHeaders];
   for (size_t i = 0; i < headers.items.size(); ++i) {
     const ObjectPtr& header = step.Find(headers[i].object);

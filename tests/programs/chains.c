@@ -120,4 +120,16 @@ static void awkward_text(int unused) {
   expect(read_all(a)[7], 13);
 }
 
-MAIN(CASE(overwritten), CASE(roundabout), CASE(gated), CASE(const_cast_away), CASE(images), CASE(awkward_text))
+/* Whatever k.cl in the working folder holds. */
+static void from_file(int unused) {
+  static char source[4096];
+  FILE* file = fopen("k.cl", "r");
+  expect(file != NULL && fread(source, 1, sizeof source - 1, file) > 0, 1);
+  fclose(file);
+  cl_mem a = buffer_of(0);
+  launch(build_with(source, "-I inc"), a);
+  read_all(a);
+}
+
+MAIN(CASE(from_file), CASE(overwritten), CASE(roundabout), CASE(gated), CASE(const_cast_away), CASE(images),
+     CASE(awkward_text))

@@ -257,16 +257,16 @@ TEST_F(Reproducers, PassAnyTextOnAsTextAndWriteOnlyInTheirFolder) {
     for (const int position : {call.info().Position(Param::kKernelName), call.info().Position(Role::kOptions)}) {
       if (position >= 0) call.arguments[position] = Value::Bytes(text);
     }
-    for (Transfer& header : call.transfers) {
-      if (header.purpose == Purpose::kHeader) header.name = header.slot == 0 ? text : out() / "absolute.h";
-    }
   });
   ASSERT_NO_FATAL_FAILURE(ExportAndBuild(part()));
   Words beside;
   for (const auto& entry : std::filesystem::directory_iterator(out().path())) beside.push_back(entry.path());
   EXPECT_THAT(beside, ::testing::UnorderedElementsAre(part(), folder()));
-  EXPECT_EQ(ReadFile(folder() + "/kernels/headers1/" + text.substr(6)), "#define UP 3\n");
-  EXPECT_EQ(ReadFile(folder() + "/kernels/headers1" + out() / "absolute.h"), "#define ODD 4\n");
+  Words headers;
+  for (const auto& entry : std::filesystem::directory_iterator(folder() + "/kernels/headers1")) {
+    headers.push_back(ReadFile(entry.path()));
+  }
+  EXPECT_THAT(headers, ::testing::UnorderedElementsAre("#define UP 3\n", "#define ODD 4\n"));
   const std::string literal = R"(../../a\"b\\c\nd*/e\?\?/\377\\")";
   EXPECT_THAT(ReadFile(folder() + "/main.cpp"), HasSubstr("\"-I . " + literal));
   EXPECT_THAT(ReadFile(folder() + "/main.cpp"), HasSubstr("clCreateKernel(program1, \"" + literal));

@@ -84,7 +84,7 @@ TEST_F(EditedReruns, AHeadersNameCannotLeaveItsFolder) {
         [&](TracedCall& call) {
           call.transfers.push_back({.purpose = Purpose::kHeader, .slot = 1, .name = name, .data = {1, " "}});
         },
-        0, "no difference");
+        3, "which #include meant which file");
     EXPECT_FALSE(std::filesystem::exists(outside));
   }
 }

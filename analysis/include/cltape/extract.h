@@ -17,6 +17,7 @@ struct Extraction {
   uint64_t calls = 0;
   uint64_t launches = 0;
   bool unchecked = false;  // It writes memory, and nothing in the new trace says what it wrote.
+  bool failed = false;     // It returned an error, so a rerun leaves it out.
 };
 
 // `process` is a position in trace.processes(). A file at `path` stays as it is if this throws.

@@ -46,7 +46,7 @@ struct Free {
 };
 
 struct Header {
-  std::string name;  // A relative path without "..", as the code includes it.
+  std::string name;  // A relative path without "..", as the planned code includes it.
   std::string text;
 };
 

@@ -1,0 +1,82 @@
+// Reruns build the code that was recorded, or the code that --source gives, or say why not.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <string>
+
+#include "programs/rerun_fixture.h"
+
+namespace cltape::test {
+namespace {
+
+class RerunHeaders : public Rerunning<Programs> {
+ protected:
+  void SetUp() override {
+    Put("inc/a/x.h", "#include \"c.h\"\n");
+    Put("inc/b/y.h", "#include \"c.h\"\n");
+    Put("inc/a/z.h", "/* up */ #include \"../v.h\"\n");
+    Put("inc/a/c.h", Defining(5));
+    Put("inc/b/c.h", Defining(7));
+    Put("inc/v.h", Defining(2));
+    Put("inc/a/v.h", Defining(11));
+  }
+
+  static std::string Defining(int value) { return "#undef V\n#define V " + std::to_string(value) + "\n"; }
+  static std::string Kernel(const std::string& start) {
+    return start + "\nkernel void k(global int* a) { a[get_global_id(0)] = V; }\n";
+  }
+
+  std::filesystem::path At(const std::string& name) const {
+    return std::filesystem::path(trace()).parent_path() / name;
+  }
+
+  void Put(const std::string& name, const std::string& text) const {
+    std::filesystem::create_directories(At(name).parent_path());
+    WriteFile(At(name), text);
+  }
+
+  void TakeWith(const std::string& start) const {
+    Put("k.cl", Kernel(start));
+    Take({Built("chains"), "from_file"});
+  }
+};
+
+TEST_F(RerunHeaders, EachIncludeGetsTheFileThatItMeant) {
+  for (const char* start :
+       {"#include \"a/x.h\"\n#include \"b/y.h\"", "#include \"a/z.h\"\n#include \"a/v.h\"\n#include \"a/z.h\"",
+        "#include \"a/x.h\"\n#include \"b/y.h\"\n#include <a/c.h>",
+        "#include \"a/x.h\"\n#define H \"b/y.h\"\n#include H"}) {
+    SCOPED_TRACE(start);
+    TakeWith(start);
+    ExpectRerun({}, 0, {"no difference"});
+  }
+}
+
+TEST_F(RerunHeaders, TwoFilesForOneIncludeMustBeTheSame) {
+  Put("v.h", Defining(2));
+  TakeWith("#include \"v.h\"");
+  ExpectRerun({}, 0, {"no difference"});
+  Put("v.h", Defining(3));
+  TakeWith("#include \"v.h\"");
+  ExpectRerun({}, 3, {"which #include meant which file called \"v.h\""});
+}
+
+TEST_F(RerunHeaders, AnEditedSourceGetsRecordedHeadersFromTheTraceAndOthersFromTheDisk) {
+  const std::string recorded = "#include \"" + At("inc/v.h").string() + "\"";
+  TakeWith(recorded);
+  Put("inc/v.h", Defining(3));
+  ExpectRerun({"--source", "k=" + Saved(Kernel(recorded))}, 0, {"no difference"});
+  ExpectRerun({"--source", "k=" + Saved(Kernel("#include \"" + At("inc/a/v.h").string() + "\""))}, 3,
+              {"recorded  2\n  now       11\n"});
+}
+
+TEST_F(RerunHeaders, AFailedBuildIsNotPassedOffAsTried) {
+  Put("k.cl", "garbage");
+  Record({Built("chains"), "from_file"});
+  ExpectRerun({"--source", "program#1=" + Saved("garbage")}, 2, {"a build that failed in the recording"});
+  const Outcome extracted = RunCltape({"extract", trace(), "--call", "6", "-o", trace() + ".part"});
+  EXPECT_THAT(extracted.err, testing::HasSubstr("call 6 failed in the recording")) << extracted;
+}
+
+}  // namespace
+}  // namespace cltape::test
