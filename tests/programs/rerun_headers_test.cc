@@ -74,8 +74,8 @@ TEST_F(RerunHeaders, AFailedBuildIsNotPassedOffAsTried) {
   Put("k.cl", "garbage");
   Record({Built("chains"), "from_file"});
   ExpectRerun({"--source", "program#1=" + Saved("garbage")}, 2, {"a build that failed in the recording"});
-  const Outcome extracted = RunCltape({"extract", trace(), "--call", "6", "-o", trace() + ".part"});
-  EXPECT_THAT(extracted.err, testing::HasSubstr("call 6 failed in the recording")) << extracted;
+  const Outcome extracted = RunCltape({"extract", trace(), "--call", "7", "-o", trace() + ".part"});
+  EXPECT_THAT(extracted.err, testing::HasSubstr("call 7 failed in the recording")) << extracted;
 }
 
 }  // namespace
