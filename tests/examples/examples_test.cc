@@ -64,11 +64,17 @@ class Page : public ::testing::TestWithParam<std::string> {
   static std::vector<std::string> Lines(const std::string& language) { return SnippetLines(GetParam(), language); }
 };
 
+std::string PageName(const ::testing::TestParamInfo<std::string>& page) {
+  std::string name = std::filesystem::path(page.param).stem();
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
 INSTANTIATE_TEST_SUITE_P(Docs, Page,
                          ::testing::Values("README.md", "docs/kernels.md", "docs/simulator.md", "docs/faults.md",
                                            "docs/capture.md", "docs/testing.md", "docs/debugging.md", "docs/rerun.md",
                                            "docs/reproducers.md", "docs/reading-traces.md", "docs/trace-text.md"),
-                         [](const auto& page) { return std::filesystem::path(page.param).stem().string(); });
+                         PageName);
 
 TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {
   const std::string examples =
