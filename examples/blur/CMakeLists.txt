@@ -6,7 +6,7 @@ target_link_libraries(blur PRIVATE cltape::cltape ${CMAKE_DL_LIBS})
 
 add_executable(blur_test blur_test.cc)
 target_link_libraries(blur_test PRIVATE blur cltape::testkit cltape::opencl GTest::gtest_main)
-gtest_discover_tests(blur_test TEST_PREFIX blur. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120)
+gtest_discover_tests(blur_test TEST_PREFIX blur. DISCOVERY_MODE PRE_TEST)
 
 # For a quick build.
 target_compile_options(blur PRIVATE -O0)

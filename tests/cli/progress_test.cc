@@ -40,7 +40,7 @@ TEST_F(Progress, LongWorkShowsItOnATerminalAndErasesIt) {
   EXPECT_THAT(read_until("\r"), testing::MatchesRegex("cltape: import: [0-9]+ s\033\\[K\r"));
   close(open((folder / "slow").c_str(), O_WRONLY));
   EXPECT_EQ(work.Wait().status, 2);
-  EXPECT_THAT(read_until("\n"), testing::HasSubstr("\r\033[Kcltape: "));
+  EXPECT_THAT(read_until("\n"), testing::HasSubstr("\033[Kcltape: slow"));
   close(terminal);
   close(screen);
 }

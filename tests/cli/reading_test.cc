@@ -33,7 +33,11 @@ class Reading : public TextFixture {
       16 clEnqueueCopyBuffer(command_queue=queue#1, src_buffer=buffer#2, dst_buffer=buffer#1, src_offset=0, dst_offset=0, size=6) = 0
       17 clEnqueueFillBuffer(command_queue=queue#1, buffer=buffer#1, pattern="x", offset=0, size=5) = 0
       18 clEnqueueWriteBuffer(command_queue=queue#1, buffer=buffer#1, blocking=1, offset=0, size=4) = 0
+      upload
+      int 1
       19 clEnqueueReadBuffer(command_queue=queue#1, buffer=buffer#1, blocking=1, offset=0, size=3) = 0
+      download
+      uchar 1 0 0
       20 clReleaseMemObject(memobj=buffer#2) = 0
       21 clCreateBuffer(context=context#1, flags=0, size=20) = 0 -> result=buffer#4
       22 clReleaseMemObject(memobj=buffer#3) = 0

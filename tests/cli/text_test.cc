@@ -186,7 +186,7 @@ TEST_F(Text, DamagedDataFailsDiffAndEveryExport) {
   for (uint32_t i = 1; i <= 1024; ++i) numbers += " " + std::to_string(i * i * 2654435761U);
   ASSERT_THAT(
       Import("clCreateBuffer(context=context#1, flags=CL_MEM_COPY_HOST_PTR, size=4096, host_ptr=pointer) = 0 -> "
-             "buffer#2\nupload\nuint" +
+             "result=buffer#2\nupload\nuint" +
              numbers),
       PassesQuietly());
   std::string bytes = ReadFile(folder / kTrace);
