@@ -94,6 +94,13 @@ void RequireFit(const ParameterInfo& parameter, const Value& value) {
     case Role::kOptions:
       return require(absent || value.type == Value::Type::kBytes, "a string");
     case Role::kArgument:
+      // A struct with pointers to SVM is a list of those, and of the bytes between them.
+      if (!value.items.empty() && std::ranges::all_of(value.items, [](const Value& item) {
+            return item.type == Value::Type::kAddress || item.type == Value::Type::kBytes;
+          })) {
+        return;
+      }
+      [[fallthrough]];
     case Role::kBytes:
     case Role::kColor:
       return require(value.type != Value::Type::kNumber && value.type != Value::Type::kList,

@@ -68,6 +68,13 @@ TEST_F(Text, CarriesDataOfAnyKindAndSize) {
   ExpectRoundTrip();
 }
 
+TEST_F(Text, CarriesAStructArgumentThatPointsToSvm) {
+  Given("clSetKernelArg(kernel=kernel#1, arg_index=0, arg_size=12, arg_value=[svm#1+4, int{5}]) = 0");
+  EXPECT_THAT(Export("text").out, HasSubstr("arg_value=[svm#1+4, "));
+  ExpectRoundTrip();
+  EXPECT_THAT(Import("clSetKernelArg(kernel=kernel#1, arg_index=0, arg_value=[1, 2]) = 0"), FailsInOneLine("line 9"));
+}
+
 TEST_F(Text, KeepsCallsThatOverlapOrNeverReturn) {
   Given(R"(10 clFinish(command_queue=queue#1) = CL_SUCCESS later
            thread 2
