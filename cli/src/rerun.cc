@@ -68,6 +68,7 @@ class RerunCommand final : public Subcommand {
     if (!sim_ && (!seed_.empty() || !ignore_.empty())) throw Error("--seed and --ignore need --sim");
     std::error_code missing;
     if (std::filesystem::equivalent(path_, output_, missing)) throw Error("-o names the trace that is being rerun");
+    if (flags_.Reads(output_)) throw Error("-o names a file of --source");
     const TraceReader trace(path_);
     options.plan.simulated = sim_;
     NoteCrashes();

@@ -1,10 +1,12 @@
 #include "rerun_flags.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <utility>
 
@@ -13,6 +15,8 @@
 
 namespace cltape::cli {
 namespace {
+
+constexpr std::string_view kSourceForm = "--source KERNEL=FILE";
 
 std::pair<std::string, std::string> SplitAtEquals(std::string_view form, const std::string& text) {
   const size_t equals = text.find('=');
@@ -71,7 +75,7 @@ RerunOptions RerunFlags::ToOptions() const {
     throw Error(Format("--tolerance: {} is not a number of at least 0, such as 1e-5", Quote(tolerance_)));
   }
   for (const std::string& source : sources_) {
-    const auto [name, path] = SplitAtEquals("--source KERNEL=FILE", source);
+    const auto [name, path] = SplitAtEquals(kSourceForm, source);
     if (!options.plan.sources.emplace(name, ReadEditedSource(path)).second) {
       throw Error(Format("--source names {} twice", Quote(name)));
     }
@@ -83,6 +87,13 @@ RerunOptions RerunFlags::ToOptions() const {
     options.plan.types[name] = *type;
   }
   return options;
+}
+
+bool RerunFlags::Reads(const std::string& path) const {
+  return std::ranges::any_of(sources_, [&](const std::string& source) {
+    std::error_code missing;
+    return std::filesystem::equivalent(SplitAtEquals(kSourceForm, source).second, path, missing);
+  });
 }
 
 }  // namespace cltape::cli

@@ -16,6 +16,9 @@ class RerunFlags {
   // Reads the files of --source. Throws Error.
   RerunOptions ToOptions() const;
 
+  // Whether `path` is one of those files, under whatever name.
+  bool Reads(const std::string& path) const;
+
  private:
   RerunOptions options_;
   std::string ulp_ = "0";

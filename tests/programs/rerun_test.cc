@@ -143,6 +143,8 @@ TEST_F(Reruns, WrongUsageNamesItsCause) {
   ExpectRerun({"--type", "k:0=real"}, 2, {"not a type"});
   ExpectRerun({"--device", "mali-g610"}, 2, {"needs --sim"});
   ExpectRerun({"-o", trace()}, 2, {"-o names the trace"});
+  const std::string edited = Saved("kernel void k() {}");
+  ExpectRerun({"--source", "k=" + edited, "-o", edited}, 2, {"-o names a file of --source"});
   ExpectRerun({"--device", "1"}, 0, {"no difference"});
 }
 
