@@ -52,8 +52,10 @@ Picture MakePicture(const ImageLayout& image, std::string_view pixels) {
   const double nominal = codec.kind() == sim::ColorKind::kFloat ? 1 : 255;
   const bool has_alpha = codec.Border()[3] == 0 && codec.Load(std::string(image.pixel_size, '\0').data())[3] == 0;
   Picture picture{.white = nominal};
+  double opaque = nominal;
   for (size_t at = 0; at < pixels.size(); at += image.pixel_size) {
     const sim::Color color = codec.Load(&pixels[at]);
+    if (codec.kind() != sim::ColorKind::kFloat) opaque = std::max(opaque, color[3]);
     for (const double value : {color[0], color[1], color[2]}) {
       if (!std::isfinite(value)) continue;
       picture.black = std::min(picture.black, value);
@@ -72,7 +74,7 @@ Picture MakePicture(const ImageLayout& image, std::string_view pixels) {
     }
     for (size_t i = 0; i < 3; ++i)
       rgba.push_back(level((color.at(i) - picture.black) / (picture.white - picture.black)));
-    rgba.push_back(has_alpha ? level(color[3] / nominal) : 255);
+    rgba.push_back(has_alpha ? level(color[3] / opaque) : 255);
   }
   picture.png = EncodePng(rgba, image.width);
   return picture;

@@ -17,6 +17,16 @@ using nlohmann::json;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
+// The RGBA bytes of a PNG file.
+std::vector<uint8_t> Pixels(const std::string& file, uint32_t expected_width) {
+  png_image png = {.version = PNG_IMAGE_VERSION};
+  EXPECT_TRUE(png_image_begin_read_from_memory(&png, file.data(), file.size()));
+  std::vector<uint8_t> rgba(PNG_IMAGE_SIZE(png));
+  EXPECT_TRUE(png_image_finish_read(&png, nullptr, rgba.data(), 0, nullptr));
+  EXPECT_EQ(png.width, expected_width);
+  return rgba;
+}
+
 class Exports : public TextFixture {
  protected:
   // The bytes, or else the message.
@@ -111,15 +121,19 @@ TEST_F(Exports, AnImageBecomesAPicture) {
            hex 010203ff 040506ff 07080980 00000000
            10 )" +
       fill + "fill_color=float{1 0 0 1}) = 0\n" + fill + "fill_color=float{0.5 0 0 1}) = 0");
-  const std::string file = Export("png", {"--object", "image#1", "--call", "10"}).out;
-  png_image png = {.version = PNG_IMAGE_VERSION};
-  ASSERT_TRUE(png_image_begin_read_from_memory(&png, file.data(), file.size()));
-  std::vector<uint8_t> rgba(PNG_IMAGE_SIZE(png));
-  ASSERT_TRUE(png_image_finish_read(&png, nullptr, rgba.data(), 0, nullptr));
-  EXPECT_EQ(png.width, 2);
-  EXPECT_THAT(rgba, ::testing::ElementsAre(3, 2, 1, 255, 6, 5, 4, 255, 9, 8, 7, 128, 255, 0, 0, 255));
+  EXPECT_THAT(Pixels(Export("png", {"--object", "image#1", "--call", "10"}).out, 2),
+              ::testing::ElementsAre(3, 2, 1, 255, 6, 5, 4, 255, 9, 8, 7, 128, 255, 0, 0, 255));
   EXPECT_THAT(Held("image#1"), HasSubstr("bytes 12-15: call 11 (clEnqueueFillImage) filled them with a color that"));
   EXPECT_THAT(Export("png", {"--object", "buffer#1"}), FailsInOneLine("is not an image"));
+}
+
+TEST_F(Exports, AnAlphaOfSixteenBitsKeepsItsShades) {
+  Given(
+      R"(clCreateImage2D(context=context#1, flags=CL_MEM_COPY_HOST_PTR, image_format=[CL_RGBA, CL_UNSIGNED_INT16], image_width=2, image_height=1, image_row_pitch=0, host_ptr=pointer) = 0 -> result=image#1
+           upload
+           hex ffff0000 0000ffff 0000ffff 00000080)");
+  EXPECT_THAT(Pixels(Export("png", {"--object", "image#1"}).out, 2),
+              ::testing::ElementsAre(255, 0, 0, 255, 0, 255, 0, 128));
 }
 
 TEST_F(Exports, TheTimelineHasTracksRunsAndArrows) {
