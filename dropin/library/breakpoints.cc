@@ -40,4 +40,10 @@ void Breakpoints::Break(const std::string& reason) {
   }
 }
 
+void Breakpoints::WarnIfNeverReached() const {
+  const uint64_t calls = calls_;
+  if (calls >= call_) return;
+  Warn(Format("warning: there was no call {} to break at: this process made {}", call_, Plural(calls, "call")));
+}
+
 }  // namespace cltape::dropin

@@ -18,6 +18,9 @@ class Breakpoints final : public Layer {
   // From any thread, and any depth in a backend. `reason` is such as "at the mismatch".
   void Break(const std::string& reason);
 
+  // As the process ends.
+  void WarnIfNeverReached() const;
+
  private:
   const uint64_t call_;
   std::atomic<uint64_t> calls_ = 0;

@@ -235,6 +235,7 @@ void Stack::EndExit(int status, void* /*unused*/) {
   if (stack.faults_ != nullptr && !stack.launched_) {
     for (const Fault& fault : stack.faults_->pending()) Warn("warning: " + NeverStruck(fault));
   }
+  if (stack.breakpoints_ != nullptr) stack.breakpoints_->WarnIfNeverReached();
   if (stack.status_ == 0 || stack.status_ == status) return;
   // Unlike fflush, this does not wait for a thread that is blocked on a stream. exit() does the same.
   fcloseall();

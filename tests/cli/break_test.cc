@@ -68,6 +68,11 @@ TEST_F(Break, TheSimulatorStopsAtACallsNumber) {
               Ends(128 + SIGTRAP, HasSubstr("break at call 4 (clCreateBuffer)")));
 }
 
+TEST_F(Break, TheSimulatorTellsOfANumberThatNeverCame) {
+  EXPECT_THAT(Cltape({"sim", "--break", "999", "--", CLTAPE_CARELESS}),
+              Ends(0, HasSubstr("cltape: warning: there was no call 999 to break at: this process made ")));
+}
+
 TEST_F(Break, APlaceThatCannotBeReachedIsRefused) {
   EXPECT_THAT(Replay(kProgram, {"--break", "99"}), FailsInOneLine("there is no call 99 to break at"));
   EXPECT_THAT(Replay(kProgram, {"--break", "hazard"}), FailsInOneLine("neither a call's number nor mismatch"));
