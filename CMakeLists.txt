@@ -30,4 +30,5 @@ endif()
 
 if(CLTAPE_BUILD_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

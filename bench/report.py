@@ -1,0 +1,59 @@
+"""Measures cltape beside the bare driver, and prints the tables of docs/performance.md."""
+from __future__ import annotations
+
+import argparse
+import tempfile
+from pathlib import Path
+from typing import Callable, Sequence
+
+import growth
+import targets
+from machine import Machine, Table
+
+PARTS: dict[str, Callable[[Machine], Table]] = {
+    "pass": targets.table(targets.passing),
+    "record": targets.table(targets.recording),
+    "transfers": targets.table(targets.transfers),
+    "size": targets.table(targets.trace_size),
+    "replay": targets.table(targets.replaying),
+    "sim": targets.table(targets.simulating),
+    "threads": growth.threads,
+    "memory": growth.memory,
+    "scaling": growth.scaling,
+}
+
+
+def print_row(cells: Sequence[str]) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder (default: build)")
+    parser.add_argument("--rounds", type=int, default=7, help="runs for each median (default: 7)")
+    parser.add_argument("--trial", action="store_true", help="run each row once on tiny work; its figures mean nothing")
+    options = parser.parse_args()
+    for part in options.parts:
+        if part not in PARTS:
+            parser.error(f"there is no part {part!r}; choose from {', '.join(PARTS)}")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+
+    with tempfile.TemporaryDirectory(prefix="cltape-bench-") as folder:
+        rounds, divisor = (1, 10_000) if options.trial else (options.rounds, 1)
+        machine = Machine(options.build.resolve(), Path(folder), rounds, divisor)
+        machine.bare("launch", 0)  # Fills the driver's cache of kernels.
+        last_heads: Sequence[str] = ()
+        for part in options.parts or PARTS:
+            heads, rows = PARTS[part](machine)
+            if heads != last_heads:
+                print()
+                print_row(last_heads := heads)
+                print("|" + "---|" * len(heads))
+            for row in rows:
+                print_row(row)
+
+
+if __name__ == "__main__":
+    main()
