@@ -11,6 +11,10 @@ target_link_libraries(cltape_trace PRIVATE ${CLTAPE_ZSTD_LIBRARY})
 # Debian's libzstd.a links into a shared library only if its symbols stay private there.
 target_link_options(cltape_trace INTERFACE LINKER:--exclude-libs,libzstd.a)
 set_source_files_properties(src/encode.cc PROPERTIES COMPILE_DEFINITIONS CLTAPE_WRITER="cltape ${PROJECT_VERSION}")
+set_source_files_properties(src/checksum_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(src/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 
 set(messages ${CMAKE_CURRENT_BINARY_DIR}/proto/cltape)
 add_custom_command(OUTPUT ${messages}/trace.pb.cc ${messages}/trace.pb.h

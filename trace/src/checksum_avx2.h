@@ -1,0 +1,14 @@
+// XXH3 for long input, on x86-64 processors that have AVX2. Debian's static libxxhash doesn't choose at run time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cltape/data.h"
+
+namespace cltape::trace::avx2 {
+
+Digest Hash(const char* bytes, size_t size);
+uint64_t Checksum(const char* bytes, size_t size, uint64_t seed);
+
+}  // namespace cltape::trace::avx2
