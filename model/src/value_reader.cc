@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cltape/decode.h"
 #include "cltape/readable.h"
 
 namespace cltape {
@@ -78,15 +79,16 @@ Value ValueReader::Properties(const void* list, size_t max_words) {
   return Value::List(std::move(items));
 }
 
+const ObjectPtr& NamedByArgument(std::string_view bytes, const ObjectTable& objects) {
+  if (bytes.size() != sizeof(void*)) return objects.none();
+  const ObjectPtr& object = objects.FindHandle(reinterpret_cast<void*>(WordAt(bytes.data(), 0)));
+  const ObjectKind kind = object ? object->name.kind : ObjectKind::kNone;
+  return IsMemory(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue ? object : objects.none();
+}
+
 Value ValueReader::Argument(std::string_view bytes) const {
   const auto pointer_at = [&](size_t offset) { return reinterpret_cast<void*>(WordAt(bytes.data() + offset, 0)); };
-  if (bytes.size() == sizeof(void*)) {
-    const ObjectPtr& object = objects_.FindHandle(pointer_at(0));
-    const ObjectKind kind = object ? object->name.kind : ObjectKind::kNone;
-    if (IsMemory(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue) {
-      return Value::Object(object->name, object->handle);
-    }
-  }
+  if (const ObjectPtr& object = NamedByArgument(bytes, objects_)) return Value::Object(object->name, object->handle);
   std::vector<Value> pieces;
   size_t taken = 0;
   for (size_t offset = 0; objects_.HasSvm() && offset + sizeof(void*) <= bytes.size(); offset += sizeof(void*)) {

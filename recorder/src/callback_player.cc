@@ -140,6 +140,13 @@ void CallbackPlayer::AfterCall(const RecordedCall& recorded, Lock& lock) {
   finished_.wait_for(lock, kPatience, [&] { return !Outstanding(returned); });
 }
 
+bool CallbackPlayer::Quiet() const {
+  return jobs_.empty() && fired_.empty() && std::ranges::all_of(registered_, [](const auto& entry) {
+           const Function function = entry.second->call.function;
+           return CallbackRepeats(function) || (IsDestructor(function) && entry.second->subject->alive());
+         });
+}
+
 void CallbackPlayer::AfterRelease(const Step& step, Lock& lock) {
   // An object is pinned if it has a callback; an event's has nothing to do with its release.
   const bool any = std::ranges::any_of(step.destroyed, [](const ObjectPtr& object) {

@@ -35,6 +35,9 @@ class CallbackPlayer {
   // Before a matched call returns.
   void AfterCall(const RecordedCall& recorded, Lock& lock);
 
+  // Whether no callback can run before the script is read on, or an object is released.
+  bool Quiet() const;
+
   // Before a release returns.
   void AfterRelease(const Step& step, Lock& lock);
 

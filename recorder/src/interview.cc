@@ -22,7 +22,7 @@ std::string Bytes(Backend& backend, std::type_identity_t<Getter<Handle>> get, Ha
 }
 
 template <typename T = uint64_t>
-T Number(const std::string& bytes, size_t offset = 0) {
+T Number(std::string_view bytes, size_t offset = 0) {
   T value{};
   bytes.copy(reinterpret_cast<char*>(&value), sizeof(T), std::min(offset, bytes.size()));
   return value;
@@ -79,13 +79,14 @@ std::vector<DeviceInfo> DescribeDevices(Backend& backend, cl_context context) {
   return devices;
 }
 
+bool MayBeHandle(std::string_view bytes) {
+  const uint64_t word = Number(bytes);
+  return bytes.size() == sizeof(void*) && word % sizeof(void*) == 0 && word >> 48 == 0 && word >= (uint64_t{1} << 20) &&
+         IsReadable(Number<void*>(bytes), sizeof(void*));
+}
+
 bool IsForeignMemoryArgument(Backend& backend, const CallRecord& call) {
-  const std::string& bytes = call[Role::kArgument].bytes;
-  // A handle is aligned and can be read through, as few numbers can.
-  if (bytes.size() != sizeof(void*) || Number(bytes) % sizeof(void*) != 0 || Number(bytes) >> 48 != 0 ||
-      Number(bytes) < (uint64_t{1} << 20) || !IsReadable(Number<void*>(bytes), sizeof(void*))) {
-    return false;
-  }
+  if (!MayBeHandle(call[Role::kArgument].bytes)) return false;
   const OwnCalls own;
   cl_kernel_arg_address_qualifier space = 0;
   backend.GetKernelArgInfo(static_cast<cl_kernel>(call[Param::kKernel].pointer),

@@ -17,4 +17,7 @@ std::vector<DeviceInfo> DescribeDevices(Backend& backend, cl_context context);
 // can say so only if it has kept the kernel's argument info.
 bool IsForeignMemoryArgument(Backend& backend, const CallRecord& call);
 
+// Whether the bytes are an address that is aligned and can be read through, as a handle is and few numbers are.
+bool MayBeHandle(std::string_view bytes);
+
 }  // namespace cltape

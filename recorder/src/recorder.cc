@@ -60,6 +60,13 @@ void Recorder::Handle(Call& call) {
   recording != nullptr ? recording->Handle(call) : Invoke(next(), call);
 }
 
+cl_int Recorder::SetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value) {
+  Recording* recording = impl_->recordings().Made();
+  cl_int status = CL_SUCCESS;
+  if (recording != nullptr && recording->SetShortArgument(kernel, arg_index, arg_size, arg_value, status)) return status;
+  return Layer::SetKernelArg(kernel, arg_index, arg_size, arg_value);
+}
+
 void Recorder::Close() { impl_->Close(); }
 
 void Recorder::NoteExit(int status) {

@@ -10,6 +10,7 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/own_calls.h"
+#include "cltape/readable.h"
 #include "device_timer.h"
 #include "extension_filter.h"
 #include "forks.h"
@@ -209,6 +210,42 @@ void Recording::Handle(Call& call) {
   // Objects and commands are only ever let go of under the lock.
   step = {};
   plan = {};
+}
+
+// The model learns only which object an argument names. Snapshots and checkpoints need its value too.
+bool Recording::SetShortArgument(cl_kernel handle, cl_uint index, size_t size, const void* value, cl_int& status) {
+  if (snapshots_ || late_start_ || options_.no_data || closed_) return false;
+  if (size == 0 || size > ShortArgument::kMaxSize || !IsReadable(value, size)) return false;
+  ShortArgument argument{.index = index, .bytes = {static_cast<const char*>(value), size}};
+  const ObjectTable& objects = model_.objects();
+
+  std::unique_lock lock(mutex_);
+  const ObjectPtr& found = objects.FindHandle(handle);
+  const KernelObject* kernel = As<KernelObject>(found);
+  const ObjectPtr& named = NamedByArgument(argument.bytes, objects);
+  if (kernel == nullptr || (!named && size >= sizeof(void*) && (objects.HasSvm() || MayBeHandle(argument.bytes)))) {
+    return false;
+  }
+  const std::span<const ObjectPtr> now(&named, named ? 1 : 0);
+  const auto before = kernel->arguments.find(index);
+  const bool same = before != kernel->arguments.end() && std::ranges::equal(before->second.objects, now);
+  ObjectPtr changed = same ? nullptr : found;
+  ObjectPtr object = same ? nullptr : named;
+  argument.call = ++last_call_;
+  argument.kernel = kernel->name;
+  if (named) argument.object = named->name;
+  writer_.WriteEntry(argument);
+  lock.unlock();
+
+  const Frame frame(this, argument.call);
+  const CallNotes notes(argument.call);
+  status = driver_.SetKernelArg(handle, index, size, value);
+  writer_.WriteResult(status);
+  if (same) return true;
+  lock.lock();
+  if (status == CL_SUCCESS) As<KernelObject>(changed)->arguments[index].objects.assign(object ? 1 : 0, object);
+  changed = object = nullptr;  // Under the lock, as in Handle.
+  return true;
 }
 
 void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock) {

@@ -29,6 +29,10 @@ class Recording : public std::enable_shared_from_this<Recording> {
   Recording& operator=(const Recording&) = delete;
 
   void Handle(Call& call);
+
+  // Does what Handle would with a clSetKernelArg, ten times as fast. False, with nothing done, for all but the usual kind.
+  bool SetShortArgument(cl_kernel handle, cl_uint index, size_t size, const void* value, cl_int& status);
+
   void NoteExit(int status);
 
   // Throws FileError if a write has failed.

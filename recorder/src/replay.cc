@@ -116,20 +116,41 @@ bool Replay::TryOtherProcesses(const std::function<bool()>& accept) {
 
 void Replay::Handle(Call& call) {
   if (trace_->header().from_source && binaries_.IsForeign(call)) return BinaryOrigins::Refuse(call);
-  CallRecord record;
   Lock lock(mutex_);
+  if (first_thread_ == 0) first_thread_ = ThisThread();
+  many_threads_ |= first_thread_ != ThisThread();
   try {
-    if (!failure_) return Play(call, record, lock);
+    if (failure_) return Refuse(call);
+    if (Skip(call, lock)) return;
+    CatchUp(lock);
+    return Play(call, lock);
   } catch (const Error&) {
     Fail();
   }
   Refuse(call);
 }
 
-void Replay::Play(Call& call, CallRecord& record, Lock& lock) {
-  if (first_thread_ == 0) first_thread_ = ThisThread();
-  many_threads_ |= first_thread_ != ThisThread();
+bool Replay::Skip(Call& call, Lock& lock) {
+  if (many_threads_ || !lockstep_.Take(call, matcher_.script())) return false;
+  call.Return(nullptr);
+  ++progress_->skipped;
+  if (const PlainCall* next = lockstep_.Expected(matcher_.script())) {
+    progress_->owed = next->number;
+  } else {
+    CatchUp(lock);
+  }
+  return true;
+}
+
+void Replay::CatchUp(Lock& lock) {
+  if (!lockstep_.behind()) return;
+  for (Lockstep::Kind& kind : lockstep_.CatchUp(matcher_.script())) Play(kind.call, lock);
+}
+
+void Replay::Play(Call& call, Lock& lock) {
+  CallRecord record;
   DecodeEntry(call, model_.objects(), record);
+  if (!IsOrdered(record)) lockstep_.Forget();
   if (!IsOrdered(record) && break_point_.ReachedByLookup(record.function)) Break(record);
   const auto attempt = IsOrdered(record) ? &Replay::TryOrdered : &Replay::TryLookup;
   for (bool last_try = false; !(this->*attempt)(call, record, last_try, lock);) last_try = !WaitForProgress(lock);
@@ -163,12 +184,12 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
   }
   if (break_point_.ReachedByMatch(match.recorded->call.number)) Break(record);
   CountUnchecked(match.inputs.unchecked);
-  Apply(call, record, step, inputs, match.recorded, lock);
+  Apply(call, record, step, inputs, match, lock);
   return true;
 }
 
-void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const RecordedPtr& recorded,
-                   Lock& lock) {
+void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const Match& match, Lock& lock) {
+  const RecordedPtr& recorded = match.recorded;
   // The thread that a user event wakes can end the process before the call that set it has returned.
   const bool took_effect =
       call.function() == Function::kSetUserEventStatus && trace_->integrity().state == Integrity::State::kComplete;
@@ -185,7 +206,12 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   matcher_.Commit(record, step, recorded, ThisThread());
   if (const uint64_t bytes = data_.After(recorded, step, inputs, plan); bytes != 0) CountUnchecked(bytes);
   callbacks_.Register(call, record, step, recorded);
-  NoteProgress();
+  // Another candidate, a break point and a callback all need to see each call.
+  const bool steady = match.inputs.exact && match.inputs.unchecked == 0 && !many_threads_ && candidates_.size() == 1 &&
+                      options_.break_at == 0 && callbacks_.Quiet() && !step.gated();
+  steady ? lockstep_.Learn(call, step, *recorded) : lockstep_.Forget();
+  const PlainCall* expected = lockstep_.Expected(matcher_.script());
+  NoteProgress(expected);
 
   // A wait that failed in the recording may have done so because a user event was set to an error.
   const bool waits =
@@ -202,7 +228,7 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
               : explainer_.About(*recorded, " waits for a user event, whose status " + why));
   }
   Completed(Model::Learn(record, step));
-  callbacks_.AfterCall(*recorded, lock);
+  if (expected == nullptr) callbacks_.AfterCall(*recorded, lock);
 }
 
 bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock) {
@@ -302,12 +328,12 @@ void Replay::Break(const CallRecord& record) const {
   options_.on_break ? options_.on_break(std::string(record.info().name)) : static_cast<void>(std::raise(SIGTRAP));
 }
 
-void Replay::NoteProgress() {
+void Replay::NoteProgress(const PlainCall* expected) {
   Script& script = matcher_.script();
-  const RecordedPtr owed = script.FirstOwed();
+  const RecordedPtr owed = expected == nullptr ? script.FirstOwed() : nullptr;
   progress_->process = script.process();
   progress_->work = matcher_.work();
-  progress_->owed = owed ? owed->call.number : 0;
+  progress_->owed = owed ? owed->call.number : expected != nullptr ? expected->number : 0;
   for (const Note& note : script.TakeNotes()) {
     if (warned_.insert(note.text).second) Warn("warning: in the recording, " + note.text);
   }
@@ -342,6 +368,7 @@ void Replay::Fail() {
 void Replay::Settle() {
   Lock lock(mutex_);
   try {
+    if (!failure_) CatchUp(lock);
     callbacks_.Settle(lock);
   } catch (const Error&) {
     Fail();

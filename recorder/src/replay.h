@@ -11,6 +11,7 @@
 #include "data_player.h"
 #include "explanation.h"
 #include "ledger.h"
+#include "lockstep.h"
 #include "lookup.h"
 #include "serving.h"
 
@@ -43,10 +44,12 @@ class Replay {
   Script& OpenScript(uint32_t process);
   bool TryOtherProcesses(const std::function<bool()>& accept);
 
-  void Play(Call& call, CallRecord& record, Lock& lock);
+  bool Skip(Call& call, Lock& lock);
+  void CatchUp(Lock& lock);
+  void Play(Call& call, Lock& lock);
   bool TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& lock);
   bool TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock);
-  void Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const RecordedPtr& recorded, Lock& lock);
+  void Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const Match& match, Lock& lock);
   void Ended(const CallRecord& record, Step& step, Lock& lock);
   void NeverReturn(const RecordedCall& recorded, Lock& lock);
   void Completed(const std::vector<CommandPtr>& commands);
@@ -56,7 +59,7 @@ class Replay {
   // False if nothing was matched for the stall time. Throws if the replay fails meanwhile.
   bool WaitForProgress(Lock& lock);
   void Break(const CallRecord& record) const;
-  void NoteProgress();
+  void NoteProgress(const PlainCall* expected = nullptr);
   void CountUnchecked(uint64_t bytes);
 
   [[noreturn]] void Throw(const Explanation& explanation) const;
@@ -86,6 +89,7 @@ class Replay {
   Matcher matcher_;
   Explainer explainer_;
   Lookup lookup_;
+  Lockstep lockstep_;
   DataPlayer data_;
   CallbackPlayer callbacks_;  // Last, so that its threads end first.
 };

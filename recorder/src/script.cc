@@ -68,19 +68,29 @@ bool Script::ReadOne(bool beyond_window) {
   return true;
 }
 
-void Script::Read(TracedCall& call, const Record& record) {
+const PlainCall* Script::PeekPlain() {
+  const PlainCall* next = pending_.empty() && threads() == 1 ? records_.PeekPlain() : nullptr;
+  return next != nullptr && !unchecked_.contains(next->number) ? next : nullptr;
+}
+
+void Script::ReadSkipped(TracedCall call, uint32_t thread) {
+  tick_ = call.result_tick - 1;
+  ReadCall(call, thread, true);
+}
+
+void Script::ReadCall(TracedCall& call, uint32_t thread, bool skipped) {
   if (reading_ == Reading::kHashes) LeaveOutData(call);
   Step step = model_.Begin(call);
-  if (!IsOrdered(call)) return ReadLookup(call, step, record.thread);
+  if (!IsOrdered(call)) return ReadLookup(call, step, thread);
   const std::vector<CommandPtr> awaited =
-      call.function == Function::kWaitForEvents ? Learn(call, step, record.thread) : std::vector<CommandPtr>();
+      call.function == Function::kWaitForEvents ? Learn(call, step, thread) : std::vector<CommandPtr>();
   // Garbage collectors wait for a transfer before they free its memory, at no fixed place. A wait that
   // brings no bytes matters only to other queues, and their commands check for it.
   const bool floats = call.function == Function::kWaitForEvents &&
                       std::ranges::none_of(
                           awaited, [](const CommandPtr& command) { return command->FindPart<Downloads>() != nullptr; });
   Object* queue = floats ? nullptr : LaneQueue(call, step);
-  const Lane* lane = LaneOf(queue, record.thread);
+  const Lane* lane = LaneOf(queue, thread);
   if (queue != nullptr) {
     History& history = HistoryOf(*queue);
     if (!history.shared) history.shared = std::make_shared<bool>(false);
@@ -91,7 +101,7 @@ void Script::Read(TracedCall& call, const Record& record) {
   const auto recorded = std::make_shared<RecordedCall>();
   recorded->call = std::move(call);
   recorded->script = this;
-  recorded->thread = record.thread;
+  recorded->thread = thread;
   recorded->keys = KeysOf(recorded->call, step);
   recorded->in_order = As<QueueObject>(step.queue) != nullptr && !As<QueueObject>(step.queue)->out_of_order;
   recorded->in_lane = queue != nullptr;
@@ -106,18 +116,19 @@ void Script::Read(TracedCall& call, const Record& record) {
   DescribeUses(*recorded, step);
   SetTerms(*recorded, step);
   recorded->id = IdOf(*recorded);
+  if (skipped) recorded->id = Hasher().Add(recorded->id).Add(recorded->call.number).Finish();
   // The bytes of such an upload are not known yet, so it is like no other of its thread.
   if (Awaits(recorded->call, Purpose::kUpload))
-    recorded->id = Hasher().Add(recorded->id).Add(++late_uploads_[record.thread]).Finish();
+    recorded->id = Hasher().Add(recorded->id).Add(++late_uploads_[thread]).Finish();
   recorded->identity = queue == nullptr
                            ? recorded->id
                            : Hasher().Add(recorded->lane_before.value_or(Digest{})).Add(recorded->id).Finish();
 
   model_.End(recorded->call, step);
-  Advance(recorded->call, step, recorded, record.thread);
+  Advance(recorded->call, step, recorded, thread);
   DescribeResults(*recorded);
   if (step.command && Awaits(recorded->call, Purpose::kDownload)) step.command->Part<Downloads>();
-  Learn(recorded->call, step, record.thread);
+  Learn(recorded->call, step, thread);
   Expect(recorded, step);
   if (tap_) tap_(recorded);
 }

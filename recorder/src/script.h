@@ -36,6 +36,13 @@ class Script {
   bool ReadOne(bool beyond_window = false);
   bool ended() const { return ended_; }
 
+  // For Lockstep: the next record, if it is a plain call that is checked in full and the only thread owes no other.
+  const PlainCall* PeekPlain();
+  void SkipPlain() { records_.SkipPlain(); }
+
+  // Reads a call that was skipped, in place of all of its kind. What it changes is like no other object afterwards.
+  void ReadSkipped(TracedCall call, uint32_t thread);
+
   // Reads until `done`, at most `limit` records; returns done().
   template <typename Done>
   bool ReadUntil(Done done, size_t limit = SIZE_MAX) {
@@ -84,7 +91,7 @@ class Script {
     ObjectPtr subject;
   };
 
-  void Read(TracedCall& call, const Record& record);
+  void Read(TracedCall& call, const Record& record) { ReadCall(call, record.thread, false); }
   void Read(LateData& late, const Record& record);
   void Read(const CallbackBegin& begin, const Record& record);
   void Read(const CallbackEnd& end, const Record& record);
@@ -93,6 +100,7 @@ class Script {
   void Read(const DeviceTimes& /*times*/, const Record& /*record*/) {}
   void Read(const Checkpoint& checkpoint, const Record& record);
 
+  void ReadCall(TracedCall& call, uint32_t thread, bool skipped);
   void ReadLookup(const TracedCall& call, Step& step, uint32_t thread);
   void DescribeUses(RecordedCall& recorded, const Step& step) const;
   void DescribeResults(RecordedCall& recorded) const;

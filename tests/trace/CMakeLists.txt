@@ -7,6 +7,7 @@ target_link_libraries(cltape_test_traces PUBLIC cltape_trace)
 
 cltape_test(trace USES cltape_test_traces cltape_test_support cltape::proto)
 target_sources(trace_test PRIVATE messages.cc)
+target_include_directories(trace_test PRIVATE ${CLTAPE_XXHASH_INCLUDE_DIR})
 target_compile_definitions(trace_test PRIVATE CLTAPE_FORMAT_1_TRACE="${CMAKE_CURRENT_SOURCE_DIR}/format_1.cltape")
 
 if(CLTAPE_FUZZ)

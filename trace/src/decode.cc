@@ -254,15 +254,18 @@ void Fill(Outline& outline, std::string_view bytes) {
       outline.body = f.Bytes();
     }
   });
-  if (outline.body_field == F::kEntry) {
-    ForEachField(outline.body, [&](const WireField& f) {
-      if (f.tag() == field::Entry::kCallsBetween) outline.calls_between = f.Number();
-      if (f.tag() == field::Entry::kTime) outline.time = f.Number();
-    });
-  } else if (outline.body_field == F::kResult) {
-    ForEachField(outline.body, [&](const WireField& f) {
-      if (f.tag() == field::Result::kTime) outline.time = f.Number();
-    });
+  const bool is_entry = outline.body_field == F::kEntry;
+  if (!is_entry && outline.body_field != F::kResult) return;
+  const uint32_t time_field = is_entry ? uint32_t{field::Entry::kTime} : uint32_t{field::Result::kTime};
+  for (std::string_view rest = outline.body; !rest.empty();) {
+    const WireField f(rest);
+    if (f.tag() == time_field) {
+      outline.time = f.Number();
+    } else if (is_entry && f.tag() == field::Entry::kCallsBetween) {
+      outline.calls_between = f.Number();
+    } else {
+      outline.form = {outline.body.data(), rest.data()};
+    }
   }
 }
 

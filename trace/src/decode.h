@@ -29,6 +29,7 @@ struct Outline {
   uint32_t thread = 0;
   uint32_t body_field = 0;  // One of field::Record, or 0 for a body of a later version.
   std::string_view body;
+  std::string_view form;  // Of a half of a call: its body, up to the last field that is none of the two below.
   uint64_t calls_between = 0;
   std::optional<uint64_t> time;
 };

@@ -5,6 +5,7 @@
 #include <protozero/varint.hpp>
 #include <utility>
 
+#include "cltape/trace_reader.h"
 #include "fields.h"
 
 namespace cltape::trace {
@@ -13,9 +14,10 @@ namespace {
 // Adds fields to the message that is open in a buffer. As in proto3, zeros and empty strings are left out.
 // It stands on protozero's varints and not on its pbf_writer, which drops empty messages (a null Value is
 // one), moves every other to fit its length, and checks for room at each byte.
-class Fields {
+template <typename Buffer>
+class FieldsIn {
  public:
-  explicit Fields(WireBuffer& buffer) : buffer_(buffer) {}
+  explicit FieldsIn(Buffer& buffer) : buffer_(buffer) {}
 
   [[gnu::always_inline]] void Present(uint32_t tag, uint64_t number) {
     buffer_.SetEnd(Varint(Key(buffer_.Room(kHeadRoom), tag, Type::varint), number));
@@ -43,7 +45,7 @@ class Fields {
     const size_t length = buffer_.size() - start;
     if (length < 0x80) [[likely]] {
       buffer_.data()[start - 1] = static_cast<char>(length);
-    } else {
+    } else if constexpr (std::is_same_v<Buffer, WireBuffer>) {
       Widen(buffer_, start, length);
     }
   }
@@ -64,10 +66,14 @@ class Fields {
     Varint(buffer.data() + start - 1, length);
   }
 
-  WireBuffer& buffer_;
+  Buffer& buffer_;
 };
 
-void Put(Fields out, uint32_t tag, ObjectName name) {
+using Fields = FieldsIn<WireBuffer>;
+using ShortFields = FieldsIn<ShortBuffer>;
+
+template <typename Buffer>
+void Put(FieldsIn<Buffer> out, uint32_t tag, ObjectName name) {
   out.Message(tag, [&] {
     out.Number(field::Object::kKind, name.kind);
     out.Number(field::Object::kNumber, name.number);
@@ -165,12 +171,35 @@ void PutTime(Fields out, uint32_t tag, const std::optional<uint64_t>& time, Late
   if (time) out.Present(tag, *time - std::exchange(latest.time, *time));
 }
 
+void PutFunctionAndArguments(Fields out, const CallRecord& call) {
+  out.Number(field::Entry::kFunction, call.function);
+  for (const Value& argument : call.arguments) Put(out, field::Entry::kArguments, argument);
+}
+
+void PutBody(ShortFields out, const ShortArgument& argument, Latest& latest) {
+  using F = field::Entry;
+  out.Message(field::Record::kEntry, [&] {
+    out.Number(F::kFunction, Function::kSetKernelArg);
+    out.Message(F::kArguments, [&] { Put(out, field::Value::kObject, argument.kernel); });
+    out.Message(F::kArguments, [&] { out.Present(field::Value::kNumber, argument.index); });
+    out.Message(F::kArguments, [&] { out.Present(field::Value::kNumber, argument.bytes.size()); });
+    out.Message(F::kArguments, [&] {
+      argument.object ? Put(out, field::Value::kObject, argument.object)
+                      : out.Present(field::Value::kBytes, argument.bytes);
+    });
+    out.Number(F::kCallsBetween, argument.call - std::exchange(latest.call, argument.call) - 1);
+  });
+}
+
+void PutBody(ShortFields out, BareResult result, Latest&) {
+  out.Message(field::Record::kResult, [&] { out.Signed(field::Result::kStatus, result.status); });
+}
+
 void PutBody(Fields out, EntryOf entry, Latest& latest) {
   using F = field::Entry;
   const TracedCall& call = entry.call;
   out.Message(field::Record::kEntry, [&] {
-    out.Number(F::kFunction, call.function);
-    for (const Value& argument : call.arguments) Put(out, F::kArguments, argument);
+    PutFunctionAndArguments(out, call);
     out.Number(F::kCallsBetween, call.number - std::exchange(latest.call, call.number) - 1);
     PutTime(out, F::kTime, call.entry_time, latest);
   });
@@ -253,22 +282,40 @@ std::string Payload(Fill fill) {
   return std::string(buffer.view());
 }
 
+template <typename Buffer, typename Body>
+std::string_view PutRecord(Buffer& buffer, uint64_t tick, uint32_t new_thread, const Body& body, Latest& latest) {
+  FieldsIn out(buffer);
+  out.Message(field::Records::kRecords, [&] {
+    out.Number(field::Record::kRecordsBetween, tick - std::exchange(latest.tick, tick) - 1);
+    out.Number(field::Record::kThread, new_thread);
+    PutBody(out, body, latest);
+  });
+  return {buffer.data(), buffer.size()};
+}
+
+template <typename Body>
+[[gnu::flatten]] std::string_view PutShortRecord(WireBuffer& whole, uint64_t tick, uint32_t new_thread,
+                                                 const Body& body, Latest& latest) {
+  ShortBuffer buffer(whole);
+  return PutRecord(buffer, tick, new_thread, body, latest);
+}
+
 }  // namespace
 
 template <typename Body>
 std::string_view StreamEncoder::Encode(uint64_t tick, const Body& body) {
   buffer_.SetEnd(buffer_.data());
-  Fields out(buffer_);
-  out.Message(field::Records::kRecords, [&] {
-    out.Number(field::Record::kRecordsBetween, tick - std::exchange(latest_.tick, tick) - 1);
-    out.Number(field::Record::kThread, std::exchange(new_thread_, 0));
-    PutBody(out, body, latest_);
-  });
-  return buffer_.view();
+  if constexpr (std::is_same_v<Body, ShortArgument> || std::is_same_v<Body, BareResult>) {
+    return PutShortRecord(buffer_, tick, std::exchange(new_thread_, 0), body, latest_);
+  } else {
+    return PutRecord(buffer_, tick, std::exchange(new_thread_, 0), body, latest_);
+  }
 }
 
 template std::string_view StreamEncoder::Encode(uint64_t, const EntryOf&);
 template std::string_view StreamEncoder::Encode(uint64_t, const ResultOf&);
+template std::string_view StreamEncoder::Encode(uint64_t, const ShortArgument&);
+template std::string_view StreamEncoder::Encode(uint64_t, const BareResult&);
 template std::string_view StreamEncoder::Encode(uint64_t, const LateData&);
 template std::string_view StreamEncoder::Encode(uint64_t, const CallbackBegin&);
 template std::string_view StreamEncoder::Encode(uint64_t, const CallbackEnd&);
@@ -329,3 +376,7 @@ std::string Encode(const Ending& ending) {
 }
 
 }  // namespace cltape::trace
+
+std::string cltape::StoredForm(const CallRecord& call) {
+  return trace::Payload([&](trace::Fields out) { trace::PutFunctionAndArguments(out, call); });
+}

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cltape/records.h"
+#include "cltape/trace_writer.h"
 #include "wire_buffer.h"
 
 namespace cltape::trace {
@@ -20,6 +20,9 @@ struct EntryOf {
 };
 struct ResultOf {
   const TracedCall& call;
+};
+struct BareResult {
+  cl_int status;
 };
 
 // Encodes the records of one stream. Ticks, call numbers and times become differences, so that a loop

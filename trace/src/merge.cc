@@ -14,6 +14,16 @@ constexpr uint64_t kMaxOpenBytes = uint64_t{1} << 30;
 
 bool Later(const Cursor* a, const Cursor* b) { return a->tick() > b->tick(); }
 
+std::optional<PlainCall> AsPlainCall(const Cursor& entry) {
+  if (entry.record().body_field != field::Record::kEntry) return std::nullopt;
+  Cursor result = entry;
+  if (!result.Advance() || result.record().body_field != field::Record::kResult || !result.record().form.empty() ||
+      result.tick() != entry.tick() + 1 || result.thread() != entry.thread()) {
+    return std::nullopt;
+  }
+  return PlainCall{entry.call(), entry.thread(), entry.tick(), entry.record().form};
+}
+
 }  // namespace
 
 Merge::Merge(const File& file, const Index& index, size_t process, MissingChunks missing_chunks)
@@ -21,15 +31,31 @@ Merge::Merge(const File& file, const Index& index, size_t process, MissingChunks
 
 std::optional<Record> Merge::Next() {
   if (std::exchange(ended_, true)) return std::nullopt;
+  const Cursor* cursor = std::exchange(peeked_, false) ? current_ : StepToRecord();
+  std::optional<Record> record = cursor != nullptr ? Decode(*cursor) : std::nullopt;
+  ended_ = !record;
+  return record;
+}
+
+const PlainCall* Merge::PeekPlain() {
+  if (!peeked_) {
+    if (std::exchange(ended_, true) || StepToRecord() == nullptr) return nullptr;
+    plain_ = AsPlainCall(*current_);
+    peeked_ = true;
+    ended_ = false;
+  }
+  return plain_ ? &*plain_ : nullptr;
+}
+
+void Merge::SkipPlain() { peeked_ = false; }
+
+const Cursor* Merge::StepToRecord() {
   if (!std::exchange(started_, true)) Start();
   while (const Cursor* cursor = Step()) {
     const uint32_t body = cursor->record().body_field;
-    if (body == 0 || body == field::Record::kResult) continue;
-    std::optional<Record> record = Decode(*cursor);
-    ended_ = !record;
-    return record;
+    if (body != 0 && body != field::Record::kResult) return cursor;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 void Merge::Start() {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "cltape/trace_reader.h"
 #include "cursor.h"
 
 namespace cltape::trace {
@@ -17,7 +18,12 @@ class Merge {
   // Throws Damage, and has no more records after that.
   std::optional<Record> Next();
 
+  // As in RecordStream.
+  const PlainCall* PeekPlain();
+  void SkipPlain();
+
  private:
+  const Cursor* StepToRecord();
   void Start();
   bool Advance(Cursor& cursor);
   Cursor* Step();
@@ -33,6 +39,8 @@ class Merge {
   std::vector<Cursor> cursors_;
   std::vector<Cursor*> waiting_;  // A heap, with the lowest tick on top.
   Cursor* current_ = nullptr;     // Moved on only when the next record is wanted, so an error comes in its turn.
+  bool peeked_ = false;           // Its record has not been given out yet.
+  std::optional<PlainCall> plain_;
   uint64_t tick_ = 0;
   uint64_t bytes_ = 0;  // Of all records, for WorkDone.
   uint64_t bytes_passed_ = 0;

@@ -145,6 +145,8 @@ RecordStream& RecordStream::operator=(RecordStream&&) noexcept = default;
 RecordStream::~RecordStream() = default;
 
 std::optional<Record> RecordStream::Next() { return impl_->Next(); }
+const PlainCall* RecordStream::PeekPlain() { return impl_->PeekPlain(); }
+void RecordStream::SkipPlain() { impl_->SkipPlain(); }
 
 TraceReader::TraceReader(const std::string& path) : impl_(std::make_unique<Impl>(path)) {}
 TraceReader::~TraceReader() = default;

@@ -313,6 +313,8 @@ TraceWriter::~TraceWriter() {
 
 void TraceWriter::WriteEntry(const TracedCall& call) { impl_->WriteWithData<trace::EntryOf>(call); }
 void TraceWriter::WriteResult(const TracedCall& call) { impl_->WriteWithData<trace::ResultOf>(call); }
+void TraceWriter::WriteEntry(const ShortArgument& argument) { impl_->Write(argument); }
+void TraceWriter::WriteResult(cl_int status) { impl_->Write(trace::BareResult{status}); }
 void TraceWriter::Write(const LateData& data) { impl_->WriteWithData<LateData>(data); }
 void TraceWriter::Write(const CallbackBegin& callback) { impl_->WriteWithData<CallbackBegin>(callback); }
 void TraceWriter::Write(const CallbackEnd& callback) { impl_->Write(callback); }

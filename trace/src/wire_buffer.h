@@ -36,4 +36,21 @@ class WireBuffer {
   char* limit_ = nullptr;
 };
 
+// For a record that is known to be shorter than 128 bytes. It checks for no room, so its end can stay in a register.
+class ShortBuffer {
+ public:
+  static constexpr size_t kCapacity = 128;
+
+  explicit ShortBuffer(WireBuffer& whole) : start_(whole.Room(kCapacity)), end_(start_) {}
+
+  char* data() const { return start_; }
+  size_t size() const { return static_cast<size_t>(end_ - start_); }
+  char* Room(size_t /*count*/) const { return end_; }
+  void SetEnd(char* end) { end_ = end; }
+
+ private:
+  char* start_;
+  char* end_;
+};
+
 }  // namespace cltape::trace

@@ -20,6 +20,9 @@ inline constexpr size_t kMaxArgumentBytes = size_t{1} << 20;
 // Sets the record's function and arguments. A handle that the table doesn't know gets a new name.
 void DecodeEntry(const Call& call, ObjectTable& objects, CallRecord& record);
 
+// The object whose handle a kernel argument's bytes are; null if there is none.
+const ObjectPtr& NamedByArgument(std::string_view bytes, const ObjectTable& objects);
+
 // Takes the 8 bytes of a clSetKernelArg as a cl_mem that the table doesn't know, and names it.
 void NameForeignArgument(CallRecord& record, ObjectTable& objects);
 

@@ -23,6 +23,7 @@ class ObjectTable {
   // Null if there is none.
   const ObjectPtr& Find(ObjectName name) const;
   const ObjectPtr& FindHandle(const void* handle) const;
+  const ObjectPtr& none() const { return none_; }
 
   // The live SVM allocation that holds an address, or ends at it.
   Memory* FindSvm(const void* address) const;

@@ -20,6 +20,17 @@ uint64_t NewRunId();
 
 inline constexpr uint64_t kSmallestMaxSize = uint64_t{8} << 10;
 
+// The entry of the commonest call, a clSetKernelArg with a few bytes, without the cost of a TracedCall.
+struct ShortArgument {
+  static constexpr size_t kMaxSize = 32;
+
+  uint64_t call = 0;
+  ObjectName kernel;
+  uint32_t index = 0;
+  std::string_view bytes;  // From 1 to kMaxSize.
+  ObjectName object;       // That which the bytes are the handle of, if any.
+};
+
 // Safe to use from many threads; each has its own stream. In a child of fork(), the parent's writer
 // does nothing; the child makes its own. No Write throws, or changes errno: after the first failure they do
 // nothing, and the trace is whole up to there.
@@ -42,6 +53,8 @@ class TraceWriter {
   // Call numbers must rise in each thread. A result belongs to this thread's latest open entry.
   void WriteEntry(const TracedCall& call);
   void WriteResult(const TracedCall& call);
+  void WriteEntry(const ShortArgument& argument);  // Not with `header.no_data`.
+  void WriteResult(cl_int status);                 // Of a call that gives nothing else.
   void Write(const LateData& data);
   void Write(const CallbackBegin& callback);
   void Write(const CallbackEnd& callback);
