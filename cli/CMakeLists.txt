@@ -11,6 +11,11 @@ target_link_libraries(cltape_command PRIVATE
   ${CMAKE_DL_LIBS} CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(cltape_command cltape_dropin)
 
+# Binding libstdc++ at run time is a third of the command's start, and a device may have an older one.
+if(NOT CLTAPE_SANITIZE)
+  target_link_options(cltape_command PRIVATE -static-libstdc++ LINKER:--gc-sections)
+endif()
+
 # It runs once, on a few words, and optimizing CLI11 doubles the time that it takes to compile.
 set_source_files_properties(src/command_line.cc PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS CLTAPE_VERSION="${PROJECT_VERSION}")

@@ -64,7 +64,7 @@ class ReplayCommand final : public Subcommand {
     if (result.signal == SIGTRAP && !breaks_.empty()) return result.ExitStatus();
     if (test_.skip_status != 0 && result.reported == 0 && result.status == test_.skip_status) return result.status;
 
-    options.ledger = LedgerFolder(result.report_folder);
+    options.ledger = result.report_folder;
     const ReplayVerdict verdict = JudgeReplay(path_, options);
     for (const std::string& message : verdict.messages) Warn(message);
     return result.ExitStatus(verdict.passed ? kExitOk : kExitFinding);

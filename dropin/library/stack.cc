@@ -109,7 +109,7 @@ void Stack::AddBackend(const Settings& settings) {
   if (!settings.replay.empty()) {
     ReplayOptions options{.ignore = settings.ignore, .record_command = settings.record_command};
     options.stall_time = settings.stall.value_or(options.stall_time);
-    if (launched_) options.ledger = LedgerFolder(settings.report);
+    if (launched_) options.ledger = settings.report;
     options.on_mismatch = [this](const std::string& message) {
       mismatched_ = true;
       ReportFinding("mismatch", message);

@@ -42,7 +42,7 @@ LedgerEntry::LedgerEntry(std::string folder) : folder_(std::move(folder)) {
 LedgerEntry::~LedgerEntry() { munmap(progress_, sizeof *progress_); }
 
 bool LedgerEntry::Claim(uint32_t process) const {
-  return folder_.empty() || mkdir(Format("{}/claim-{}", folder_, process).c_str(), S_IRWXU) == 0;
+  return folder_.empty() || mknod(Format("{}/claim-{}", folder_, process).c_str(), S_IFREG | S_IRUSR, 0) == 0;
 }
 
 std::vector<Progress> ReadLedger(const std::string& folder) {

@@ -44,8 +44,6 @@ std::string ReadFrom(const std::string& path, uint64_t offset) {
 
 }  // namespace
 
-std::string LedgerFolder(const std::string& report_folder) { return report_folder + "/ledger"; }
-
 bool ReportWriter::Send(const Report& report) const {
   std::string entry = std::to_string(report.status) + report.message;
   std::erase(entry, '\0');
@@ -64,8 +62,7 @@ void ReportWriter::NoteCall() const {
 }
 
 ReportReader::ReportReader(std::string folder) : folder_(std::move(folder)) {
-  if (!Append(ReportsPath(folder_), "") ||
-      (mkdir(LedgerFolder(folder_).c_str(), ACCESSPERMS) != 0 && errno != EEXIST)) {
+  if (!Append(ReportsPath(folder_), "")) {
     throw FileError(Format("cannot write in {}: {}", folder_, std::strerror(errno)));
   }
 }

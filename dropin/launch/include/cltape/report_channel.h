@@ -38,9 +38,6 @@ struct Notice {
 // The status that two reports call for, where 0 is none. A failure wins: it puts the findings in doubt.
 constexpr int CombineStatus(int a, int b) { return a == 0 || b == kExitFailure ? b : a; }
 
-// For ReplayOptions::ledger.
-std::string LedgerFolder(const std::string& report_folder);
-
 // For any number of threads and processes at once. It keeps no file open.
 class ReportWriter {
  public:
