@@ -25,12 +25,13 @@ def threads(machine: Machine) -> Table:
 
 def memory(machine: Machine) -> Table:
     def peaks(name: str, count: int) -> list[int]:
-        bare = machine.bare(name, count).peak_bytes
+        bare = machine.bare(name, min(count, 1000)).peak_bytes  # What the driver adds later counts against cltape.
         return [machine.recorded(name, count).peak_bytes - bare, machine.replayed(name, count).peak_bytes,
                 machine.cltape("dump", machine.trace, keep_output=False).peak_bytes]
 
     rows: list[Sequence[str]] = []
-    for work, name, calls_a_round in (("`clSetKernelArg`", "set-argument", 1), ("the launch loop", "launch", 3)):
+    for work, name, calls_a_round in (("`clSetKernelArg`", "set-argument", 1),
+                                      ("the launch loop with events", "launch-with-event", 4)):
         for calls in (machine.count(1_000_000), machine.count(10_000_000)):
             sizes = (f"{size / MIB:.1f} MiB" for size in peaks(name, calls // calls_a_round))
             rows.append((work, f"{calls:,}", *sizes))
@@ -69,7 +70,7 @@ def command_times(machine: Machine, name: str, count: int) -> dict[str, float]:
 def scaling(machine: Machine) -> Table:
     heads = ["command"]
     cells: dict[str, list[str]] = {}
-    for unit, name, usual in (("launches", "launch", 10_000), ("live buffers", "objects", 2_000),
+    for unit, name, usual in (("launches", "launch", 3_000), ("live buffers", "objects", 1_000),
                               ("MiB", "mebibytes", 16)):
         count = machine.count(usual)
         heads.append(f"{count:,} and {10 * count:,} {unit}")

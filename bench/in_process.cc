@@ -18,6 +18,9 @@ int main(int argc, char** argv) {
   }
   cltape::Simulator device;
   device.DefineKernel("add", [](cltape::WorkItem, cl_uint amount, std::span<cl_uint> sum) { sum[0] += amount; });
+  device.DefineKernel("spin", [](cltape::WorkItem, cl_uint rounds, std::span<cl_uint> state) {
+    for (cl_uint i = 0; i < rounds; ++i) state[0] = state[0] * state[0] + i;
+  });
   run(device);
   device.Verify();
 }

@@ -30,7 +30,7 @@ class Recording : public std::enable_shared_from_this<Recording> {
 
   void Handle(Call& call);
 
-  // Does what Handle would with a clSetKernelArg, ten times as fast. False, with nothing done, for all but the usual kind.
+  // Does what Handle would with a clSetKernelArg, but builds no record. False, with nothing done, for a rare kind.
   bool SetShortArgument(cl_kernel handle, cl_uint index, size_t size, const void* value, cl_int& status);
 
   void NoteExit(int status);

@@ -293,29 +293,24 @@ std::string_view PutRecord(Buffer& buffer, uint64_t tick, uint32_t new_thread, c
   return {buffer.data(), buffer.size()};
 }
 
-template <typename Body>
-[[gnu::flatten]] std::string_view PutShortRecord(WireBuffer& whole, uint64_t tick, uint32_t new_thread,
-                                                 const Body& body, Latest& latest) {
-  ShortBuffer buffer(whole);
-  return PutRecord(buffer, tick, new_thread, body, latest);
-}
-
 }  // namespace
 
 template <typename Body>
 std::string_view StreamEncoder::Encode(uint64_t tick, const Body& body) {
   buffer_.SetEnd(buffer_.data());
-  if constexpr (std::is_same_v<Body, ShortArgument> || std::is_same_v<Body, BareResult>) {
-    return PutShortRecord(buffer_, tick, std::exchange(new_thread_, 0), body, latest_);
-  } else {
-    return PutRecord(buffer_, tick, std::exchange(new_thread_, 0), body, latest_);
-  }
+  return PutRecord(buffer_, tick, std::exchange(new_thread_, 0), body, latest_);
+}
+
+template <typename Body>
+[[gnu::flatten]] std::string_view StreamEncoder::EncodeShort(char* room, uint64_t tick, const Body& body) {
+  ShortBuffer buffer(room);
+  return PutRecord(buffer, tick, std::exchange(new_thread_, 0), body, latest_);
 }
 
 template std::string_view StreamEncoder::Encode(uint64_t, const EntryOf&);
 template std::string_view StreamEncoder::Encode(uint64_t, const ResultOf&);
-template std::string_view StreamEncoder::Encode(uint64_t, const ShortArgument&);
-template std::string_view StreamEncoder::Encode(uint64_t, const BareResult&);
+template std::string_view StreamEncoder::EncodeShort(char*, uint64_t, const ShortArgument&);
+template std::string_view StreamEncoder::EncodeShort(char*, uint64_t, const BareResult&);
 template std::string_view StreamEncoder::Encode(uint64_t, const LateData&);
 template std::string_view StreamEncoder::Encode(uint64_t, const CallbackBegin&);
 template std::string_view StreamEncoder::Encode(uint64_t, const CallbackEnd&);

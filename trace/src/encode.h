@@ -36,6 +36,10 @@ class StreamEncoder {
   template <typename Body>
   std::string_view Encode(uint64_t tick, const Body& body);
 
+  // The same for a ShortArgument or a BareResult, written to `room`, which has ShortBuffer::kCapacity bytes.
+  template <typename Body>
+  std::string_view EncodeShort(char* room, uint64_t tick, const Body& body);
+
   void ReleaseMemory() { buffer_ = {}; }
 
   struct Latest {

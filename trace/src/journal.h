@@ -36,12 +36,23 @@ class Journal {
 
   // False if there is no room for it.
   bool Add(std::string_view record) {
-    if (record.size() > mapping_.size() - sizeof(JournalHead) - fill_.length) return false;
-    std::memcpy(mapping_.data() + sizeof(JournalHead) + fill_.length, record.data(), record.size());
+    char* room = Room(record.size());
+    if (room == nullptr) return false;
+    std::memcpy(room, record.data(), record.size());
+    Added(record);
+    return true;
+  }
+
+  // Where the next record can be written, before Added(); null if there is less room than this.
+  char* Room(size_t size) const {
+    const size_t used = sizeof(JournalHead) + fill_.length;
+    return size <= mapping_.size() - used ? mapping_.data() + used : nullptr;
+  }
+
+  void Added(std::string_view record) {
     fill_ = {static_cast<uint32_t>(fill_.length + record.size()),
              static_cast<uint32_t>(Checksum(record, fill_.length == 0 ? sequence_ : fill_.checksum))};
     std::atomic_ref(head().fill).store(fill_, std::memory_order_release);
-    return true;
   }
 
   // For when a block with this sequence number has been committed.

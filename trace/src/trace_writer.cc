@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -99,9 +100,14 @@ class TraceWriter::Impl {
       const Busy busy(*stream);
       const uint64_t tick = ticks_.fetch_add(1, std::memory_order_acq_rel) + 1;
       if ((tick & kStopped) != 0) return;
-      const std::string_view record = stream->encoder.Encode(tick, body);
-      if (!stream->journal.Add(record)) [[unlikely]]
-        Overflow(*stream, record);
+      if constexpr (std::is_same_v<Body, ShortArgument> || std::is_same_v<Body, trace::BareResult>) {
+        if (char* room = stream->journal.Room(trace::ShortBuffer::kCapacity)) [[likely]]
+          return stream->journal.Added(stream->encoder.EncodeShort(room, tick, body));
+        std::array<char, trace::ShortBuffer::kCapacity> spare;
+        Add(*stream, stream->encoder.EncodeShort(spare.data(), tick, body));
+      } else {
+        Add(*stream, stream->encoder.Encode(tick, body));
+      }
     });
   }
 
@@ -201,7 +207,9 @@ class TraceWriter::Impl {
     return stream;
   }
 
-  void Overflow(Stream& stream, std::string_view record) {
+  void Add(Stream& stream, std::string_view record) {
+    if (stream.journal.Add(record)) [[likely]]
+      return;
     if (!stream.journal.records().empty()) Seal(stream, stream.journal.records());
     if (stream.journal.Add(record)) return;
     Seal(stream, record);

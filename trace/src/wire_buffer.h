@@ -41,7 +41,7 @@ class ShortBuffer {
  public:
   static constexpr size_t kCapacity = 128;
 
-  explicit ShortBuffer(WireBuffer& whole) : start_(whole.Room(kCapacity)), end_(start_) {}
+  explicit ShortBuffer(char* room) : start_(room), end_(room) {}
 
   char* data() const { return start_; }
   size_t size() const { return static_cast<size_t>(end_ - start_); }
