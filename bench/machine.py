@@ -78,9 +78,9 @@ class Machine:
         """From the trace of the last recorded()."""
         return self.cltape("replay", self.trace, "--", *self.plain(*workload))
 
-    def medians(self, *measures: Callable[[], float]) -> list[float]:
+    def medians(self, *measures: Callable[[], float], repeats: int = 1) -> list[float]:
         """The measures take turns, so that a change in the machine's load hits all alike."""
-        rounds = [[measure() for measure in measures] for _ in range(self.rounds)]
+        rounds = [[measure() for measure in measures] for _ in range(self.rounds * (repeats if self.divisor == 1 else 1))]
         return [statistics.median(values) for values in zip(*rounds)]
 
 

@@ -8,6 +8,7 @@ from machine import Machine, Outcome, Table, Word, duration
 
 MIB = 1 << 20
 TRANSFER_BYTES = 64 * MIB
+NOISY_REPEATS = 5  # Waking a thread or starting a process varies far more than computing does.
 HEADS = ("work", "bare", "cltape", "result", "target", "")
 
 Row = Sequence[str]
@@ -21,7 +22,8 @@ def verdict(holds: bool) -> str:
 def side_by_side(machine: Machine, subject: Runner, name: str, count: int) -> list[float]:
     """The seconds of one round of a workload's loop: bare, and on the subject."""
     return machine.medians(lambda: machine.bare(name, count).seconds / count,
-                           lambda: subject(name, count).seconds / count)
+                           lambda: subject(name, count).seconds / count,
+                           repeats=NOISY_REPEATS if name.startswith("launch") else 1)
 
 
 def slower(work: str, times: Sequence[float], limit: float | None) -> Row:
@@ -55,7 +57,7 @@ def recording(machine: Machine) -> Iterator[Row]:
     yield slower("`clSetKernelArg`, recorded", side_by_side(machine, machine.recorded, "set-argument", count), 6)
     size = machine.trace.stat().st_size / count
     yield ("its trace", "", f"{size:.2f} bytes a call", "", "at most 4", verdict(size <= 4))
-    count = machine.count(10_000)
+    count = machine.count(2_000)
     yield slower("set argument, launch, finish; recorded", side_by_side(machine, machine.recorded, "launch", count),
                  1.05)
     yield slower("the same with an event for each launch",
@@ -89,7 +91,7 @@ def trace_size(machine: Machine) -> Iterator[Row]:
 
 
 def replaying(machine: Machine) -> Iterator[Row]:
-    count = machine.count(10_000)
+    count = machine.count(2_000)
     for work, name, limit in (("the launch loop, replayed", "launch", 40),
                               ("the same with an event for each launch", "launch-with-event", None)):
         machine.recorded(name, count)
@@ -97,11 +99,11 @@ def replaying(machine: Machine) -> Iterator[Row]:
     machine.recorded("launch", 0)
     yield faster("whole process: build a kernel, run it once; replayed",
                  machine.medians(lambda: machine.bare("launch", 0).process_seconds,
-                                 lambda: machine.replayed("launch", 0).process_seconds), 12)
+                                 lambda: machine.replayed("launch", 0).process_seconds, repeats=NOISY_REPEATS), 12)
 
 
 def simulating(machine: Machine) -> Iterator[Row]:
-    count = machine.count(10_000)
+    count = machine.count(2_000)
     yield faster("the launch loop on the simulator, C++ kernel",
                  side_by_side(machine, lambda *work: machine.in_process("simulator", *work), "launch", count), 10)
     yield slower("the launch loop on the simulator, OpenCL C kernel",

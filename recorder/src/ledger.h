@@ -16,7 +16,6 @@ struct Progress {
   uint64_t failed = 0;
   uint64_t unchecked_bytes = 0;
   uint64_t unchecked_calls = 0;
-  uint64_t skipped = 0;  // How many calls went in lockstep. With any, `work` can't be compared.
   Digest work;
 };
 

@@ -216,6 +216,15 @@ Object* LaneQueue(const CallRecord& call, const Step& step) {
   return nullptr;
 }
 
+void NoteCommands(const CallRecord& call, const Step& step) {
+  if (!step.command || !step.queue) return;
+  for (const Access pass : {Access::kReads, Access::kWrites}) {
+    for (const Use& use : step.uses) {
+      if (AccessOf(call, use) == pass && IsMemory(use.object->name.kind)) NoteCommand(ContentHistory(use), step, pass);
+    }
+  }
+}
+
 void Advance(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t owner) {
   const FunctionInfo& info = call.info();
   for (size_t i = 0; i < step.created.size(); ++i) {
@@ -240,9 +249,9 @@ void Advance(const CallRecord& call, const Step& step, const RecordedPtr& record
         history.state = mark;
         history.readers = {};
       }
-      if (step.command && step.queue && IsMemory(step.uses[i].object->name.kind)) NoteCommand(history, step, pass);
     }
   }
+  NoteCommands(call, step);
   const ObjectPtr& kernel = step.Named(call, Param::kKernel);
   if (kernel && info.category == Category::kSetting) {
     const uint64_t index =

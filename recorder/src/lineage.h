@@ -96,6 +96,9 @@ inline bool IsFreeFlush(const History& queue) { return queue.flushed || (queue.s
 // Takes a matched call into the histories of a step that has ended.
 void Advance(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t owner);
 
+// The part of that which needs the step's command.
+void NoteCommands(const CallRecord& call, const Step& step);
+
 // The objects in a call's result and outputs, in order.
 std::vector<ObjectName> ResultObjects(const CallRecord& call);
 

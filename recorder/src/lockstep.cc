@@ -22,8 +22,13 @@ bool CanRepeat(const TracedCall& call) {
          std::ranges::count(call.arguments, Value::Type::kPointer, &Value::type) == 0;
 }
 
-LoopKind KindOf(const Call& call, const RecordedCall& recorded) {
-  LoopKind kind{.call = call, .recorded = recorded.call, .form = StoredForm(recorded.call), .thread = recorded.thread};
+LoopKind KindOf(const Call& call, const CallRecord& record, const Step& step, const RecordedCall& recorded) {
+  LoopKind kind{.call = call,
+                .record = record,
+                .step = {.uses = step.uses, .queue = step.queue},
+                .recorded = std::make_shared<RecordedCall>(recorded),
+                .recorded_step = recorded.script->ObjectsOf(recorded),
+                .form = StoredForm(recorded.call)};
   kind.varying = recorded.call[Role::kArgument].bytes.size();
   kind.form.resize(kind.form.size() - kind.varying);
   const auto& parameters = call.info().parameters;
@@ -48,8 +53,9 @@ bool IsOfKind(const Call& call, const LoopKind& kind, std::string_view value) {
   for (size_t i = 0; i < kind.pointed.size(); ++i) {
     const std::string_view bytes = value.empty() || kind.pointed[i].empty() ? kind.pointed[i] : value;
     const auto* pointer = call.At<const char*>(i);
-    const bool same = bytes.empty() ? call.At(i) == kind.call.At(i)
-                                    : IsReadable(pointer, bytes.size()) && std::string_view(pointer, bytes.size()) == bytes;
+    const bool same = bytes.empty()
+                          ? call.At(i) == kind.call.At(i)
+                          : IsReadable(pointer, bytes.size()) && std::string_view(pointer, bytes.size()) == bytes;
     if (!same) return false;
   }
   return true;
@@ -57,74 +63,78 @@ bool IsOfKind(const Call& call, const LoopKind& kind, std::string_view value) {
 
 }  // namespace
 
-void Lockstep::Learn(const Call& call, const Step& step, const RecordedCall& recorded) {
+void Lockstep::Learn(const Call& call, const CallRecord& record, const Step& step, const RecordedCall& recorded) {
   if (!CanRepeat(recorded.call)) return Forget();
   if (++run_ < kRun) return;
-  LoopKind kind = KindOf(call, recorded);
+  LoopKind kind = KindOf(call, record, step, recorded);
   const auto known = std::ranges::find_if(
       kinds_, [&](const LoopKind& one) { return one.form == kind.form || SetSameArgument(one.call, call); });
-  // If an argument could name another object in the skipped calls, that object's history would lack them.
+  // A launch keeps the objects that it had when it was learnt, so each argument must keep to one.
   const bool fits = known != kinds_.end() ? known->form == kind.form : kinds_.size() < kMaxKinds;
-  if (!fits || !Pair(step, recorded)) return Forget();
-  if (known != kinds_.end()) kinds_.erase(known);
+  if (!fits || !Pair(kind)) return Forget();
+  if (known != kinds_.end()) {
+    kinds_.erase(known);
+  } else if (call.function() == Function::kSetKernelArg) {
+    kinds_.remove_if([](const LoopKind& one) { return IsLaunch(one.call.function()); });
+  }
   kinds_.push_back(std::move(kind));
 }
 
 // Matching takes objects with equal histories for each other. Here each must stand for one recorded object throughout.
-bool Lockstep::Pair(const Step& step, const RecordedCall& recorded) {
-  return std::ranges::equal(step.uses, recorded.uses, [&](const Use& live, const RecordedUse& use) {
-    return recorded_names_.emplace(live.object.get(), use.name).first->second == use.name &&
-           live_objects_.emplace(use.name, live.object.get()).first->second == live.object.get();
+bool Lockstep::Pair(const Kind& kind) {
+  const auto pair = [&](const History& live, const History& recorded) {
+    return counterparts_.emplace(&live, &recorded).first->second == &recorded &&
+           counterparts_.emplace(&recorded, &live).first->second == &live;
+  };
+  return std::ranges::equal(kind.step.uses, kind.recorded_step.uses, [&](const Use& live, const Use& recorded) {
+    return recorded.object && pair(HistoryOf(*live.object), HistoryOf(*recorded.object)) &&
+           pair(ContentHistory(live), ContentHistory(recorded));
   });
 }
 
 void Lockstep::Forget() {
   kinds_.clear();
-  recorded_names_.clear();
-  live_objects_.clear();
+  counterparts_.clear();
   run_ = 0;
   behind_ = false;
 }
 
-const PlainCall* Lockstep::Expected(Script& script) {
-  const PlainCall* next = kinds_.empty() ? nullptr : script.PeekPlain();
+const PlainCall* Lockstep::Expected() {
+  const PlainCall* next = kinds_.empty() ? nullptr : matcher_.script().PeekPlain();
   if (next == nullptr) return nullptr;
   expected_ = std::ranges::find_if(kinds_, [&](const LoopKind& kind) {
     return next->form.size() == kind.form.size() + kind.varying && next->form.starts_with(kind.form);
   });
-  if (expected_ == kinds_.end() || expected_->thread != next->thread) return nullptr;
-  // Only a flush that follows a command is owed.
-  const Call& last = kinds_.back().call;
-  const bool is_free = expected_->call.function() == Function::kFlush &&
-                       !(IsLaunch(last.function()) &&
-                         last.Get(Param::kCommandQueue) == expected_->call.Get(Param::kCommandQueue));
+  if (expected_ == kinds_.end() || expected_->recorded->thread != next->thread) return nullptr;
+  const bool is_free =
+      expected_->call.function() == Function::kFlush && IsFreeFlush(HistoryOf(*expected_->recorded_step.queue));
   return is_free ? nullptr : next;
 }
 
-bool Lockstep::Take(const Call& call, Script& script) {
-  const PlainCall* next = Expected(script);
+bool Lockstep::Take(const Call& call, uint64_t thread) {
+  const PlainCall* next = Expected();
   if (next == nullptr) return false;
   LoopKind& kind = *expected_;
   const std::string_view value = next->form.substr(kind.form.size());
   if (!IsOfKind(call, kind, value)) return false;
-  if (!value.empty()) std::ranges::copy(value, kind.pointed.back().begin());
-  kind.recorded.number = next->number;
-  kind.recorded.result_tick = next->tick + 1;
+  if (!value.empty()) kind.recorded->call.arguments.back().bytes = value;
+  matcher_.script().Skip(kind.recorded, kind.recorded_step);
+  matcher_.CommitSkipped(kind.record, kind.step, kind.recorded, thread);
   kind.skipped = behind_ = true;
   kinds_.splice(kinds_.end(), kinds_, expected_);
-  script.SkipPlain();
   return true;
 }
 
-std::list<LoopKind> Lockstep::CatchUp(Script& script) {
-  std::list<LoopKind> skipped = std::exchange(kinds_, {});
-  Forget();
-  skipped.remove_if([](const LoopKind& kind) { return !kind.skipped; });
-  for (LoopKind& kind : skipped) {
-    if (kind.varying != 0) kind.recorded.arguments.back().bytes = kind.pointed.back();
-    script.ReadSkipped(std::move(kind.recorded), kind.thread);
+std::vector<CallRecord> Lockstep::CatchUp() {
+  std::vector<CallRecord> calls;
+  for (LoopKind& kind : kinds_) {
+    if (!kind.skipped) continue;
+    matcher_.script().CatchUp(kind.recorded);
+    if (kind.varying != 0) kind.record.arguments.back().bytes = kind.recorded->call.arguments.back().bytes;
+    calls.push_back(std::move(kind.record));
   }
-  return skipped;
+  Forget();
+  return calls;
 }
 
 }  // namespace cltape

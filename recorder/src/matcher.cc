@@ -119,10 +119,14 @@ Match Matcher::Search(const Attempt& attempt) {
   return best;
 }
 
-void Matcher::Commit(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t thread) {
+void Matcher::CommitSkipped(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t thread) {
   Advance(call, step, recorded, thread);
-  affinity_[thread] = recorded->thread;
   AddWork(work_, *recorded);
+}
+
+void Matcher::Commit(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t thread) {
+  CommitSkipped(call, step, recorded, thread);
+  affinity_[thread] = recorded->thread;
   std::vector<ObjectPtr> objects;
   objects.reserve(step.uses.size() + step.created.size());
   for (const Use& use : step.uses) objects.push_back(use.object);

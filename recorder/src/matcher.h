@@ -39,6 +39,9 @@ class Matcher {
   // Consumes a recorded call for a step that has ended.
   void Commit(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t thread);
 
+  // The part of that which a call in lockstep needs: its objects are bound, and the script never held it.
+  void CommitSkipped(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t thread);
+
   // Whether a recorded call is next in a lane of this queue.
   static bool FitsLane(const RecordedCall& recorded, Object* queue);
 

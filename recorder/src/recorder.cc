@@ -63,7 +63,8 @@ void Recorder::Handle(Call& call) {
 cl_int Recorder::SetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value) {
   Recording* recording = impl_->recordings().Made();
   cl_int status = CL_SUCCESS;
-  if (recording != nullptr && recording->SetShortArgument(kernel, arg_index, arg_size, arg_value, status)) return status;
+  if (recording != nullptr && recording->SetShortArgument(kernel, arg_index, arg_size, arg_value, status))
+    return status;
   return Layer::SetKernelArg(kernel, arg_index, arg_size, arg_value);
 }
 

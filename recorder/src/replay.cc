@@ -121,8 +121,8 @@ void Replay::Handle(Call& call) {
   many_threads_ |= first_thread_ != ThisThread();
   try {
     if (failure_) return Refuse(call);
-    if (Skip(call, lock)) return;
-    CatchUp(lock);
+    if (Skip(call)) return;
+    CatchUp();
     return Play(call, lock);
   } catch (const Error&) {
     Fail();
@@ -130,21 +130,27 @@ void Replay::Handle(Call& call) {
   Refuse(call);
 }
 
-bool Replay::Skip(Call& call, Lock& lock) {
-  if (many_threads_ || !lockstep_.Take(call, matcher_.script())) return false;
+bool Replay::Skip(Call& call) {
+  if (many_threads_ || !lockstep_.Take(call, first_thread_)) return false;
   call.Return(nullptr);
-  ++progress_->skipped;
-  if (const PlainCall* next = lockstep_.Expected(matcher_.script())) {
+  if (const PlainCall* next = lockstep_.Expected()) {
     progress_->owed = next->number;
   } else {
-    CatchUp(lock);
+    CatchUp();
   }
   return true;
 }
 
-void Replay::CatchUp(Lock& lock) {
+void Replay::CatchUp() {
   if (!lockstep_.behind()) return;
-  for (Lockstep::Kind& kind : lockstep_.CatchUp(matcher_.script())) Play(kind.call, lock);
+  for (CallRecord& record : lockstep_.CatchUp()) {
+    record.number = ++calls_;
+    Step step = model_.Begin(record);
+    model_.End(record, step);
+    NoteCommands(record, step);
+    Completed(Model::Learn(record, step));
+  }
+  NoteProgress();
 }
 
 void Replay::Play(Call& call, Lock& lock) {
@@ -209,8 +215,8 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   // Another candidate, a break point and a callback all need to see each call.
   const bool steady = match.inputs.exact && match.inputs.unchecked == 0 && !many_threads_ && candidates_.size() == 1 &&
                       options_.break_at == 0 && callbacks_.Quiet() && !step.gated();
-  steady ? lockstep_.Learn(call, step, *recorded) : lockstep_.Forget();
-  const PlainCall* expected = lockstep_.Expected(matcher_.script());
+  steady ? lockstep_.Learn(call, record, step, *recorded) : lockstep_.Forget();
+  const PlainCall* expected = lockstep_.Expected();
   NoteProgress(expected);
 
   // A wait that failed in the recording may have done so because a user event was set to an error.
@@ -368,7 +374,7 @@ void Replay::Fail() {
 void Replay::Settle() {
   Lock lock(mutex_);
   try {
-    if (!failure_) CatchUp(lock);
+    if (!failure_) CatchUp();
     callbacks_.Settle(lock);
   } catch (const Error&) {
     Fail();

@@ -44,8 +44,8 @@ class Replay {
   Script& OpenScript(uint32_t process);
   bool TryOtherProcesses(const std::function<bool()>& accept);
 
-  bool Skip(Call& call, Lock& lock);
-  void CatchUp(Lock& lock);
+  bool Skip(Call& call);
+  void CatchUp();
   void Play(Call& call, Lock& lock);
   bool TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& lock);
   bool TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock);
@@ -89,7 +89,7 @@ class Replay {
   Matcher matcher_;
   Explainer explainer_;
   Lookup lookup_;
-  Lockstep lockstep_;
+  Lockstep lockstep_{matcher_};
   DataPlayer data_;
   CallbackPlayer callbacks_;  // Last, so that its threads end first.
 };

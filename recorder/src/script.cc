@@ -73,12 +73,48 @@ const PlainCall* Script::PeekPlain() {
   return next != nullptr && !unchecked_.contains(next->number) ? next : nullptr;
 }
 
-void Script::ReadSkipped(TracedCall call, uint32_t thread) {
-  tick_ = call.result_tick - 1;
-  ReadCall(call, thread, true);
+Step Script::ObjectsOf(const RecordedCall& recorded) const {
+  Step step;
+  for (const RecordedUse& use : recorded.uses) {
+    step.uses.push_back({model_.objects().Find(use.name), use.access, use.position});
+  }
+  if (recorded.in_lane) step.queue = step.uses.front().object;
+  return step;
 }
 
-void Script::ReadCall(TracedCall& call, uint32_t thread, bool skipped) {
+void Script::Skip(const RecordedPtr& recorded, const Step& objects) {
+  const PlainCall& next = *records_.PeekPlain();
+  recorded->call.number = next.number;
+  tick_ = next.tick;
+  records_.SkipPlain();
+  if (objects.queue) recorded->lane_before = LaneOf(objects.queue.get(), recorded->thread)->tip;
+  recorded->keys = KeysOf(recorded->call, objects);
+  Identify(*recorded);
+  Advance(recorded->call, objects, recorded, recorded->thread);
+}
+
+void Script::CatchUp(const RecordedPtr& recorded) {
+  const TracedCall& call = recorded->call;
+  Step step = model_.Begin(call);
+  model_.End(call, step);
+  NoteCommands(call, step);
+  Learn(call, step, recorded->thread);
+  last_call_[recorded->thread] = call.number;
+  if (!recent_.empty() && recent_.back()->call.number + 1 != call.number) recent_.clear();
+  Remember(recorded);
+}
+
+void Script::Identify(RecordedCall& recorded) {
+  recorded.id = IdOf(recorded);
+  // The bytes of such an upload are not known yet, so it is like no other of its thread.
+  if (Awaits(recorded.call, Purpose::kUpload))
+    recorded.id = Hasher().Add(recorded.id).Add(++late_uploads_[recorded.thread]).Finish();
+  recorded.identity =
+      recorded.in_lane ? Hasher().Add(recorded.lane_before.value_or(Digest{})).Add(recorded.id).Finish() : recorded.id;
+}
+
+void Script::Read(TracedCall& call, const Record& record) {
+  const uint32_t thread = record.thread;
   if (reading_ == Reading::kHashes) LeaveOutData(call);
   Step step = model_.Begin(call);
   if (!IsOrdered(call)) return ReadLookup(call, step, thread);
@@ -115,14 +151,7 @@ void Script::ReadCall(TracedCall& call, uint32_t thread, bool skipped) {
   ApplyDescriptions(recorded->call, step, recorded->call);
   DescribeUses(*recorded, step);
   SetTerms(*recorded, step);
-  recorded->id = IdOf(*recorded);
-  if (skipped) recorded->id = Hasher().Add(recorded->id).Add(recorded->call.number).Finish();
-  // The bytes of such an upload are not known yet, so it is like no other of its thread.
-  if (Awaits(recorded->call, Purpose::kUpload))
-    recorded->id = Hasher().Add(recorded->id).Add(++late_uploads_[thread]).Finish();
-  recorded->identity = queue == nullptr
-                           ? recorded->id
-                           : Hasher().Add(recorded->lane_before.value_or(Digest{})).Add(recorded->id).Finish();
+  Identify(*recorded);
 
   model_.End(recorded->call, step);
   Advance(recorded->call, step, recorded, thread);
@@ -313,9 +342,13 @@ const std::list<RecordedPtr>& Script::WithKey(const Digest& key) const {
   return found != by_key_.end() ? found->second : no_calls_;
 }
 
-void Script::Consume(const RecordedPtr& call) {
+void Script::Remember(const RecordedPtr& call) {
   recent_.push_back(call);
   if (recent_.size() > kRecentCalls) recent_.pop_front();
+}
+
+void Script::Consume(const RecordedPtr& call) {
+  Remember(call);
   const RecordedCall& consumed = *recent_.back();
   const auto alike = by_key_.find(consumed.keys.key);
   alike->second.erase(std::ranges::find(alike->second, recent_.back()));

@@ -38,10 +38,15 @@ class Script {
 
   // For Lockstep: the next record, if it is a plain call that is checked in full and the only thread owes no other.
   const PlainCall* PeekPlain();
-  void SkipPlain() { records_.SkipPlain(); }
 
-  // Reads a call that was skipped, in place of all of its kind. What it changes is like no other object afterwards.
-  void ReadSkipped(TracedCall call, uint32_t thread);
+  // A step with the objects of a call that was read; one that has gone since is null.
+  Step ObjectsOf(const RecordedCall& recorded) const;
+
+  // Makes `recorded` the call that PeekPlain() has given, and takes it into the histories alone.
+  void Skip(const RecordedPtr& recorded, const Step& objects);
+
+  // Takes a skipped call into the model.
+  void CatchUp(const RecordedPtr& recorded);
 
   // Reads until `done`, at most `limit` records; returns done().
   template <typename Done>
@@ -91,7 +96,7 @@ class Script {
     ObjectPtr subject;
   };
 
-  void Read(TracedCall& call, const Record& record) { ReadCall(call, record.thread, false); }
+  void Read(TracedCall& call, const Record& record);
   void Read(LateData& late, const Record& record);
   void Read(const CallbackBegin& begin, const Record& record);
   void Read(const CallbackEnd& end, const Record& record);
@@ -100,7 +105,8 @@ class Script {
   void Read(const DeviceTimes& /*times*/, const Record& /*record*/) {}
   void Read(const Checkpoint& checkpoint, const Record& record);
 
-  void ReadCall(TracedCall& call, uint32_t thread, bool skipped);
+  void Identify(RecordedCall& recorded);
+  void Remember(const RecordedPtr& call);
   void ReadLookup(const TracedCall& call, Step& step, uint32_t thread);
   void DescribeUses(RecordedCall& recorded, const Step& step) const;
   void DescribeResults(RecordedCall& recorded) const;

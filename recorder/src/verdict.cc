@@ -30,9 +30,7 @@ class Judge {
     std::vector<uint32_t> unmatched;
     for (uint32_t process = 0; process < trace_->processes().size(); ++process) {
       Script script(trace_, process, rules_);
-      const auto same = std::ranges::find_if(live_, [&, work = TotalWork(script)](const Progress& progress) {
-        return progress.skipped != 0 ? progress.process == process && progress.owed == 0 : progress.work == work;
-      });
+      const auto same = std::ranges::find(live_, TotalWork(script), &Progress::work);
       same != live_.end() ? void(live_.erase(same)) : unmatched.push_back(process);
     }
     for (const Progress& progress : live_) {

@@ -110,7 +110,7 @@ TEST(SteadyLoop, OneRoundTooFewOrTooManyIsCaught) {
 }
 
 TEST(SteadyLoop, ItsBufferIsNotTakenForOneThatHadFewerRounds) {
-  // One of these lengths is what the models see of the long loop.
+  // One of these lengths is that of the long loop before it becomes steady.
   for (int fewer = 5; fewer < 12; ++fewer) {
     ExpectCaught([&](Host& host) {
       Round round = {host.Kernel(), nullptr, host.queue, 1};
@@ -145,6 +145,43 @@ TEST(SteadyLoop, IndependentWorkCanChangeItsOrderHalfWay) {
   });
 }
 
+TEST(SteadyLoop, ObjectsThatHadTheSameLoopStayAlike) {
+  for (const bool in_threads : {false, true}) {
+    ExpectFaithful([&](Host& host) {
+      std::array<Round, 2> rounds = {{{host.Kernel(), host.Filled(0), host.Queue(), 1},  //
+                                      {host.Kernel(), host.Filled(0), host.Queue(), 1}}};
+      for (const Round& round : rounds) {
+        const auto loop = [&] {
+          for (int i = 0; i < kRounds; ++i) Play(host, round);
+        };
+        in_threads ? std::thread(loop).join() : loop();
+      }
+      host.Add(rounds[host.replaying].kernel, rounds[host.replaying].buffer, 5, rounds[host.replaying].queue);
+      host.See(host.Read(rounds[host.replaying].buffer, rounds[host.replaying].queue));
+    });
+  }
+}
+
+TEST(SteadyLoop, AnotherBufferIsCaughtAtItsFirstLaunch) {
+  for (int before = 28; before < 36; ++before) {
+    int accepted = 0;
+    RecordAndReplay([&](Host& host) {
+      cl_kernel kernel = host.Kernel();
+      const std::array buffers = {host.Filled(0), host.Buffer(), host.Buffer()};
+      host.Write(buffers[1], Ints(kCount, 1));
+      host.Write(buffers[2], Ints(kCount, 2));
+      host.Add(kernel, buffers[0], 1);
+      for (int i = 0; i < before; ++i) host.Launch(kernel);
+      host.api.SetKernelArg(kernel, 0, sizeof(cl_mem), &buffers[host.replaying ? 2 : 1]);
+      accepted = 0;
+      for (int i = 0; i < kRounds; ++i)
+        accepted +=
+            host.api.EnqueueNDRangeKernel(host.queue, kernel, 1, nullptr, &kCount, nullptr, 0, nullptr, nullptr) == 0;
+    });
+    EXPECT_EQ(accepted, 0) << before;
+  }
+}
+
 TEST(SteadyLoop, QueriesAndOtherThreadsCanInterruptIt) {
   ExpectFaithful([](Host& host) {
     const Round round = {host.Kernel(), host.Filled(0), host.queue, 1};
@@ -154,7 +191,7 @@ TEST(SteadyLoop, QueriesAndOtherThreadsCanInterruptIt) {
         host.api.GetMemObjectInfo(round.buffer, CL_MEM_SIZE, sizeof size, &size, nullptr);
         EXPECT_EQ(size, kBytes);
       }
-      host.replaying && i == 2 * kRounds + 20 ? std::thread([&] { Play(host, round); }).join() : Play(host, round);
+      host.replaying&& i == 2 * kRounds + 20 ? std::thread([&] { Play(host, round); }).join() : Play(host, round);
     }
     host.See(host.Read(round.buffer));
   });
