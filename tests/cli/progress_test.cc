@@ -45,5 +45,28 @@ TEST_F(Progress, LongWorkShowsItOnATerminalAndErasesIt) {
   close(screen);
 }
 
+using Colour = LauncherFixture;
+
+TEST_F(Colour, MarksAFindingOnATerminalOnly) {
+  ASSERT_THAT(Record(Client({"launch=1"})), PassesQuietly());
+  EXPECT_THAT(Replay(Client({"launch=2"})), Ends(3, testing::StartsWith("cltape: mismatch: ")));
+  int screen = -1;
+  int terminal = -1;
+  ASSERT_EQ(openpty(&screen, &terminal, nullptr, nullptr, nullptr), 0);
+  const auto shown = [&](const std::string& variables) {
+    const std::string script = variables + " \"$0\" replay t.cltape -- \"$CLIENT\" launch=2 2>" + ttyname(terminal);
+    RunProgram(Script(script + "; printf '\\1' >" + ttyname(terminal)) + Words{CltapePath()}, options);
+    std::string text;
+    for (char c = 0; read(screen, &c, 1) == 1 && c != '\1';) text += c;
+    return text;
+  };
+  EXPECT_THAT(shown("TERM=xterm NO_COLOR="), testing::HasSubstr("\033[1;31mcltape: mismatch:\033[0m call"));
+  for (const char* plain : {"TERM=xterm NO_COLOR=1", "TERM=dumb NO_COLOR="}) {
+    EXPECT_THAT(shown(plain), testing::HasSubstr("cltape: mismatch: call"));
+  }
+  close(terminal);
+  close(screen);
+}
+
 }  // namespace
 }  // namespace cltape::test
