@@ -1,6 +1,5 @@
 cltape_library(analysis USES cltape_backends cltape_recorder cltape_simulator)
 include(reproducer/embed.cmake)
 
-find_package(PNG REQUIRED)
 target_link_libraries(cltape_analysis PRIVATE PNG::PNG)
 target_include_directories(cltape_analysis PRIVATE ${CLTAPE_JSON_INCLUDE_DIR})

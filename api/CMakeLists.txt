@@ -8,7 +8,7 @@ set_target_properties(cltape_api PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${core_sources} PROPERTIES UNITY_GROUP core)
 set_source_files_properties(${raii_sources} PROPERTIES UNITY_GROUP raii)
 
-target_include_directories(cltape_api SYSTEM PUBLIC ${CLTAPE_OPENCL_INCLUDE_DIR})
+target_include_directories(cltape_api SYSTEM PUBLIC $<BUILD_INTERFACE:${CLTAPE_OPENCL_INCLUDE_DIR}>)
 # It sets a macro for fmt's headers.
 set_source_files_properties(src/text.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 cltape_generate(cltape_api identifiers.h interfaces.h generic_backend.h internal/query_types.h

@@ -88,6 +88,9 @@ endfunction()
 
 # The command is wanted even where cltape was added with EXCLUDE_FROM_ALL, or where only the test program is built.
 function(_cltape_build_command)
+  if(NOT TARGET cltape::command)
+    _cltape_refuse("the cltape command needs CLI11 and libpng (on Debian or Ubuntu: apt install libcli11-dev libpng-dev)")
+  endif()
   get_target_property(imported cltape::command IMPORTED)
   if(imported)
     return()

@@ -1,5 +1,6 @@
 add_subdirectory(launch)
 add_subdirectory(library)
+add_subdirectory(icd)
 
 # cltape::cltape: the interfaces, the backends, the simulator, the layers and ScopedBackend. It loads no libOpenCL.
 cltape_library(cltape USES cltape_backends cltape_recorder cltape_simulator)
@@ -9,7 +10,7 @@ add_library(cltape::cltape ALIAS cltape_cltape)
 # comes before LD_LIBRARY_PATH, where CUDA and others put a libOpenCL of their own.
 add_library(cltape_opencl STATIC link/keep_dropin.cc)
 target_link_libraries(cltape_opencl PUBLIC cltape_dropin ${CMAKE_DL_LIBS})
-target_include_directories(cltape_opencl SYSTEM PUBLIC ${CLTAPE_OPENCL_INCLUDE_DIR})
+target_include_directories(cltape_opencl SYSTEM PUBLIC $<BUILD_INTERFACE:${CLTAPE_OPENCL_INCLUDE_DIR}>)
 target_link_options(cltape_opencl INTERFACE LINKER:--undefined=CltapeKeepDropIn LINKER:--disable-new-dtags)
 # The code under test often brings OpenCL::OpenCL along. Of two libraries with one soname, the linker and the loader
 # take the first, and only options are sure to come before all libraries.

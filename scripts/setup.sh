@@ -38,6 +38,14 @@ test    oclgrind              command oclgrind
 test    piglit                command piglit
 test    python3-opencv        module  cv2
 test    python3-pyopencl      module  pyopencl
+test    python3-pytest        module  pytest
+package dpkg-dev              command dpkg-shlibdeps
+package file                  command file
+package pkgconf               command pkg-config
+package python3-protobuf      module  google.protobuf
+package python3-venv          module  ensurepip
+package python3-zstandard     module  zstandard
+kit     qemu-user             command qemu-aarch64
 clang   clang-16              command clang++-16
 clang   libclang-rt-16-dev    file    /usr/lib/llvm-16/lib/clang/16/lib
 lint    clang-format-16       command clang-format-16

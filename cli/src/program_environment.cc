@@ -10,6 +10,7 @@
 #include "cltape/error.h"
 #include "cltape/internal/poison.h"
 #include "cltape/internal/text.h"
+#include "cltape/kernel_drivers.h"
 
 namespace cltape::cli {
 namespace {
@@ -62,6 +63,14 @@ std::vector<Settings::Variable> ProgramEnvironment::Changes(const Settings& sett
   // Preloading reaches programs that bring a renamed loader, and the path those that open libOpenCL.so.
   changes.push_back(Prepended("LD_PRELOAD", {sanitizer, library_folder_ / kLibrary}));
   changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
+
+  // A program with a loader of its own finds only cltape's driver. The simulator's --driver may be such a loader.
+  if (!settings.replay.empty() || (settings.backend != Settings::BackendKind::kReal && settings.driver.empty())) {
+    changes.insert(changes.end(), {{"CLTAPE_VENDORS", InstalledVendors()},
+                                   {"OCL_ICD_VENDORS", library_folder_ / ""},
+                                   {"OCL_ICD_FILENAMES", ""},
+                                   {"OCL_ICD_PLATFORM_SORT", "none"}});
+  }
 
   // Programs that did not ask for a sanitizer, shells among them, would fail its search for leaks.
   // A sanitizer ends a crash with status 1, which a sweep would take for an error that the program has reported.

@@ -1,5 +1,5 @@
 # lib/cltape/libOpenCL.so.1. It is not in lib/ itself, where every program would find it.
-add_library(cltape_dropin SHARED breakpoints.cc crash_log.cc leak_watch.cc router.cc stack.cc)
+add_library(cltape_dropin SHARED breakpoints.cc crash_log.cc icd_entry.cc leak_watch.cc router.cc stack.cc)
 cltape_generate(cltape_dropin exports.cc libOpenCL.map)
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/libOpenCL.map)
 set_target_properties(cltape_dropin PROPERTIES

@@ -14,6 +14,7 @@
 #include "cltape/internal/dropin_hook.h"
 #include "cltape/internal/poison.h"
 #include "cltape/real_backend.h"
+#include "icd_entry.h"
 #include "stack.h"
 
 namespace cltape::dropin {
@@ -119,17 +120,14 @@ void BuildStack() {
   PublishRoutes();
 }
 
-Backend* DefaultBackend() {
-  if (built_stack.load(std::memory_order_acquire) == nullptr) [[unlikely]] {
-    // Unlike the guard of a static variable, this starts afresh in a child that was forked meanwhile.
-    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, BuildStack);
-  }
-  return &built_stack.load(std::memory_order_acquire)->Enter();
-}
-
-constexpr internal::DropInHook kHook = {
-    internal::DropInHook::kVersion, AddScope, RemoveScope, ThreadDriver, AddDriverCode, SetGate, DefaultBackend};
+constexpr internal::DropInHook kHook = {internal::DropInHook::kVersion,
+                                        AddScope,
+                                        RemoveScope,
+                                        ThreadDriver,
+                                        AddDriverCode,
+                                        SetGate,
+                                        DefaultBackend,
+                                        IcdFunction};
 
 }  // namespace
 
@@ -137,6 +135,15 @@ Backend* CallingDriver(const void* caller) {
   // The thread tells even after a tail call, and the address tells on the driver's own threads.
   Backend* driver = thread_driver;
   return driver != nullptr ? driver : OwnerOfCode(reinterpret_cast<uintptr_t>(caller));
+}
+
+Backend* DefaultBackend() {
+  if (built_stack.load(std::memory_order_acquire) == nullptr) [[unlikely]] {
+    // Unlike the guard of a static variable, this starts afresh in a child that was forked meanwhile.
+    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, BuildStack);
+  }
+  return &built_stack.load(std::memory_order_acquire)->Enter();
 }
 
 Backend& CurrentBackend() {

@@ -20,7 +20,10 @@ inline void* DirectEntry(Function function) {
 // The real library that this call comes from, or null if it is the program's. `caller` is its return address.
 Backend* CallingDriver(const void* caller);
 
-// Builds the stack when it is first needed.
+// The stack, which is built when it is first needed.
+Backend* DefaultBackend();
+
+// The latest ScopedBackend, or else the stack.
 Backend& CurrentBackend();
 
 // Fills the part of the thread's stack that a call has just used, if the settings ask for it.

@@ -14,3 +14,11 @@ foreach(name tricky hazards processes portable chains)
   target_link_libraries(program_${name} PRIVATE OpenCL::OpenCL Threads::Threads)
   add_dependencies(programs_test program_${name})
 endforeach()
+
+# examples/saxpy.c, with each call looked up in the library that $LOADER names.
+add_executable(own_loader own_loader.c)
+set_target_properties(own_loader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(own_loader PRIVATE ${PROJECT_SOURCE_DIR} ${OpenCL_INCLUDE_DIR})
+target_link_libraries(own_loader PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(programs_test PRIVATE CLTAPE_SYSTEM_LOADER="${OpenCL_LIBRARY}")
+add_dependencies(programs_test own_loader)

@@ -16,8 +16,8 @@ class Runner {
   explicit Runner(Host& host) : host_(host), api_(host.api), kernel_(host.Kernel()) {
     queues_ = {host.queue, host.Queue(), host.Queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
     Ints zeros(kCount);
-    cl_mem parent = host.Buffer(CL_MEM_COPY_HOST_PTR, Ints(2 * kCount).data(), 2 * kBytes);
-    const cl_buffer_region part = {kBytes, kBytes};
+    cl_mem parent = host.Buffer(CL_MEM_COPY_HOST_PTR, Ints(3 * kCount).data(), 3 * kBytes);
+    const cl_buffer_region part = {2 * kBytes, kBytes};  // NVIDIA's alignment is 512 bytes.
     buffers_ = {host.Filled(0), host.Filled(0), host.Buffer(CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR, zeros.data()),
                 host.Buffer(CL_MEM_USE_HOST_PTR, shared_.data()),
                 host.Keep(api_.CreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, nullptr))};

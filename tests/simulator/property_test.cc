@@ -14,14 +14,14 @@ std::vector<int64_t> SeenOn(Backend& backend, const Program& program) {
   return host.seen;
 }
 
-TEST(RandomProgramsOnPocl, GiveTheSameBytesInAnyOrderWithNoHazard) {
+TEST(RandomProgramsOnTheDriver, GiveTheSameBytesInAnyOrderWithNoHazard) {
   UseDefaultRapidCheckParameters();
   RealBackend real;
   EXPECT_TRUE(rc::check([&] {
     const Program program = RandomProgram(SomeOperations());
     const std::vector<int64_t> expected = SeenOn(real, program);
     for (const uint64_t seed : {uint64_t{0}, *rc::gen::arbitrary<uint64_t>()}) {
-      Simulator device({.seed = seed});
+      Simulator device(DeviceProfile::Named(seed == 0 ? "nvidia-h200" : "portable"), {.seed = seed});
       RC_ASSERT(SeenOn(device, program) == expected);
       device.Verify();
     }

@@ -1,4 +1,5 @@
-// Compiled with -mavx2. It must use no inline function of another header, since the linker could pick this copy for all.
+// Compiled with -mavx2. It must use no inline function of another header, since the linker could pick this copy for
+// all.
 #include "checksum_avx2.h"
 
 #define XXH_INLINE_ALL

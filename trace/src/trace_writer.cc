@@ -1,5 +1,6 @@
 #include "cltape/trace_writer.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,8 +49,12 @@ uint64_t NewId() {
   return ++last;
 }
 
+// glibc has gettid() and tgkill() only from 2.30.
+pid_t ThreadId() { return static_cast<pid_t>(syscall(SYS_gettid)); }
+
 bool IsFree(const Stream& stream) {
-  return stream.tid == 0 || stream.tid == gettid() || (tgkill(getpid(), stream.tid, 0) != 0 && errno == ESRCH);
+  return stream.tid == 0 || stream.tid == ThreadId() ||
+         (syscall(SYS_tgkill, getpid(), stream.tid, 0) != 0 && errno == ESRCH);
 }
 
 uint64_t CheckedLimit(uint64_t max_size) {
@@ -192,7 +197,7 @@ class TraceWriter::Impl {
     const auto free = std::ranges::find_if(
         streams_, [](const Stream& stream) { return IsFree(stream) && !stream.busy.load(std::memory_order_acquire); });
     Stream& stream = free != streams_.end() ? *free : NewStream();
-    stream.tid = gettid();
+    stream.tid = ThreadId();
     stream.thread_id = thread_id;
     stream.encoder.StartThread(++threads_);
     return stream;

@@ -9,6 +9,10 @@
 
 namespace cltape {
 
+// Where the machine's drivers are: folders of .icd files, such files and libraries, separated by colons. It is
+// CLTAPE_VENDORS if that is set, and otherwise what the loader's variables say.
+std::string InstalledVendors();
+
 // A backend that has PoCL's platform.
 std::unique_ptr<Backend> OpenPocl(const std::string& driver);
 

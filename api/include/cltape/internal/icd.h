@@ -14,4 +14,7 @@ size_t DispatchOffset(Function function);
 void* StrayEntry(Function function);
 const void* StrayDispatch();
 
+// Fills that table with other functions, before the first handle is given to a real loader.
+void AdoptStrayCalls(void* (*entry_of)(Function));
+
 }  // namespace cltape

@@ -10,7 +10,7 @@ namespace cltape::internal {
 
 struct DropInHook {
   // Changes with this struct, and with the order of Backend's methods.
-  static constexpr uint32_t kVersion = 2;
+  static constexpr uint32_t kVersion = 3;
   uint32_t version;
 
   // Plain OpenCL calls go to the latest backend that was added and is not yet removed. False if
@@ -28,6 +28,9 @@ struct DropInHook {
   // that the environment describes, which the second function builds when it is first asked.
   void (*set_gate)(Backend* gate);
   Backend* (*default_backend)();
+
+  // For the installable driver: the functions that a loader fetches by name.
+  void* (*icd_function)(const char* name);
 };
 
 inline constexpr const char* kDropInHookSymbol = "CltapeDropInHook";

@@ -1,0 +1,43 @@
+# What `cmake --install` puts under a prefix. Every path in it is relative, so the prefix can be moved. The folder is
+# `lib` whatever the system calls its own, because the command looks for the drop-in at ../lib/cltape.
+include(CMakePackageConfigHelpers)
+set(package ${CMAKE_CURRENT_LIST_DIR}/package)
+
+set(libraries api model trace backends recorder simulator cltape opencl)
+foreach(name IN LISTS libraries ITEMS dropin command)
+  set_target_properties(cltape_${name} PROPERTIES EXPORT_NAME ${name})
+endforeach()
+list(TRANSFORM libraries PREPEND cltape_)
+install(TARGETS ${libraries} EXPORT cltape ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+install(TARGETS cltape_command EXPORT cltape DESTINATION bin)
+install(TARGETS cltape_dropin EXPORT cltape DESTINATION lib/cltape)
+install(TARGETS cltape_icd DESTINATION lib/cltape)
+install(FILES $<TARGET_FILE_DIR:cltape_icd>/cltape.icd DESTINATION lib/cltape)
+
+foreach(folder api model trace backends recorder simulator dropin testkit)
+  install(DIRECTORY ${folder}/include/ DESTINATION include)
+endforeach()
+foreach(folder api backends testkit)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/include/ DESTINATION include)
+endforeach()
+add_dependencies(cltape_command cltape_testkit_generated)
+install(FILES trace/proto/trace.proto DESTINATION include/cltape)
+install(FILES api/table/functions.txt examples/count_calls.py DESTINATION share/cltape)
+
+install(DIRECTORY testkit/src/ ${CLTAPE_FMT_INCLUDE_DIR}/fmt DESTINATION share/cltape/source/testkit)
+install(FILES ${package}/source.cmake DESTINATION share/cltape/source RENAME CMakeLists.txt)
+
+# Each release keeps all that the earlier ones had.
+write_basic_package_version_file(cltapeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT cltape NAMESPACE cltape:: DESTINATION lib/cmake/cltape FILE cltapeTargets.cmake)
+file(GLOB modules ${CMAKE_CURRENT_LIST_DIR}/Cltape*.cmake)
+install(FILES ${modules} ${package}/cltapeConfig.cmake ${PROJECT_BINARY_DIR}/cltapeConfigVersion.cmake
+        DESTINATION lib/cmake/cltape)
+
+foreach(name cltape.pc cltape-opencl.pc)
+  configure_file(${package}/${name}.in ${name} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION lib/pkgconfig)
+endforeach()
+
+install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/cltape)
+install(DIRECTORY docs DESTINATION share/doc/cltape)

@@ -1,0 +1,91 @@
+#include "icd_entry.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "cltape/error.h"
+#include "cltape/internal/icd.h"
+#include "cltape/own_calls.h"
+#include "cltape/settings.h"
+#include "router.h"
+
+namespace cltape::dropin {
+namespace {
+
+using PlatformList = std::array<cl_platform_id, 32>;
+
+// A loader interviews each platform that it has listed, and ends with the suffix. No trace need have those answers.
+constinit thread_local size_t interviews_left = 0;
+
+// A real backend would lead back to the loader, which is still starting.
+bool StandsInForDrivers() {
+  try {
+    const Settings settings = Settings::FromEnvironment();
+    return settings.backend != Settings::BackendKind::kReal || !settings.replay.empty();
+  } catch (const Error&) {
+    return true;  // The backend reports it, and has no platform.
+  }
+}
+
+// A trace has the list only as far as its program asked for it.
+std::span<cl_platform_id> ListPlatforms(PlatformList& list) {
+  const OwnCalls own;
+  cl_uint count = 0;
+  for (cl_uint room = list.size(); room > 0; --room) {
+    for (cl_uint* count_to : {&count, static_cast<cl_uint*>(nullptr)}) {
+      if (DefaultBackend()->GetPlatformIDs(room, list.data(), count_to) == CL_SUCCESS) {
+        return {list.begin(), std::ranges::find(list, nullptr)};
+      }
+    }
+  }
+  return {};
+}
+
+cl_int AnswerLoader(cl_platform_id /*platform*/, cl_platform_info name, size_t room, void* value, size_t* size) {
+  std::string_view text = "cltape";
+  if (name == CL_PLATFORM_EXTENSIONS) text = "cl_khr_icd";
+  if (name == CL_PLATFORM_VERSION) text = "OpenCL 3.0 cltape";
+  if (size != nullptr) *size = text.size() + 1;
+  if (value == nullptr) return CL_SUCCESS;
+  if (room <= text.size()) return CL_INVALID_VALUE;
+  *std::ranges::copy(text, static_cast<char*>(value)).out = '\0';
+  if (name == CL_PLATFORM_ICD_SUFFIX_KHR && interviews_left > 0) --interviews_left;
+  return CL_SUCCESS;
+}
+
+// ocl-icd fetches AnswerLoader by name; Khronos's loader asks through the dispatch table, as the program does.
+cl_int DispatchPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room, void* value, size_t* size) {
+  const auto entry = reinterpret_cast<decltype(&AnswerLoader)>(LoaderEntry(Function::kGetPlatformInfo));
+  return (interviews_left > 0 ? AnswerLoader : entry)(platform, name, room, value, size);
+}
+
+cl_int IcdGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) try {
+  if (platforms != nullptr ? room == 0 : count == nullptr) return CL_INVALID_VALUE;
+  PlatformList list = {};
+  const std::span<cl_platform_id> found = StandsInForDrivers() ? ListPlatforms(list) : std::span<cl_platform_id>();
+  if (count != nullptr) *count = found.size();
+  if (found.empty()) return CL_PLATFORM_NOT_FOUND_KHR;
+  AdoptStrayCalls([](Function function) {
+    return function == Function::kGetPlatformInfo ? reinterpret_cast<void*>(&DispatchPlatformInfo)
+                                                  : LoaderEntry(function);
+  });
+  if (platforms != nullptr) {
+    interviews_left = std::min<size_t>(room, found.size());
+    std::copy_n(found.begin(), interviews_left, platforms);
+  }
+  return CL_SUCCESS;
+} catch (const std::exception&) {
+  return ReportException(Function::kGetPlatformIDs);
+}
+
+}  // namespace
+
+void* IcdFunction(const char* name) {
+  const std::string_view wanted = name != nullptr ? name : "";
+  if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(&IcdGetPlatformIDs);
+  return wanted == "clGetPlatformInfo" ? reinterpret_cast<void*>(&AnswerLoader) : nullptr;
+}
+
+}  // namespace cltape::dropin

@@ -1,0 +1,59 @@
+// A program that opens the real loader by its absolute path reaches cltape as an installable driver.
+#include <filesystem>
+
+#include "programs/fixture.h"
+
+namespace cltape::test {
+namespace {
+
+using testing::HasSubstr;
+
+class OwnLoader : public Programs {
+ protected:
+  static constexpr const char* kResult = "y = 10 12 14 16 18 20 22 24\n";
+  static constexpr const char* kEscapes = "LOADER=" CLTAPE_SYSTEM_LOADER;
+
+  Outcome Escaping(const Words& launcher, const std::string& factor = "2", Words environment = {}) const {
+    environment.emplace_back(kEscapes);
+    return Launch(launcher, {Built("own_loader"), factor}, environment);
+  }
+};
+
+TEST_F(OwnLoader, RunsOnTheSimulatorWithItsLayers) {
+  const Outcome outcome = Escaping({"sim", "--expect-calls", "--leaks", "-o", trace()});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.out, kResult);
+  EXPECT_THAT(RunCltape({"dump", trace()}).out, HasSubstr("clEnqueueNDRangeKernel"));
+  EXPECT_THAT(Escaping({"sim", "--fail", "clCreateBuffer=CL_OUT_OF_RESOURCES"}).err,
+              HasSubstr("clCreateBuffer failed"));
+  EXPECT_EQ(Escaping({"replay", trace()}, "2", {kNoDrivers}).status, 0);
+}
+
+TEST_F(OwnLoader, IsAnsweredAndCheckedByAReplay) {
+  ASSERT_EQ(Launch({"record", "-o", trace()}, {Built("own_loader")}, {"LOADER=libOpenCL.so.1"}).status, 0);
+  const Outcome same = Escaping({"replay", trace()}, "2", {kNoDrivers});
+  EXPECT_EQ(same.status, 0) << same;
+  EXPECT_EQ(same.out, kResult);
+  const Outcome changed = Escaping({"replay", trace()}, "3");
+  EXPECT_EQ(changed.status, 3) << changed;
+  EXPECT_THAT(changed.err, HasSubstr("cltape: mismatch: call 10, clSetKernelArg"));
+}
+
+TEST_F(OwnLoader, IsNotRecordedAndTheLauncherSaysWhy) {
+  const Outcome outcome = Escaping({"record", "-o", trace()});
+  EXPECT_EQ(outcome.out, kResult);
+  EXPECT_THAT(outcome.err, HasSubstr("absolute path"));
+}
+
+TEST_F(OwnLoader, TheDriverHasNoPlatformUnlessItIsAskedToStandIn) {
+  if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "it needs a launcher to load a sanitizer first";
+  const std::string folder = std::filesystem::path(CltapePath()).parent_path().parent_path() / "lib" / "cltape";
+  Words environment = {kEscapes, "OCL_ICD_VENDORS=" + folder + "/libcltape-icd.so", "OCL_ICD_FILENAMES"};
+  EXPECT_THAT(RunProgram({Built("own_loader")}, {.environment = environment}).err,
+              HasSubstr("clGetPlatformIDs failed with error -1001"));
+  environment.insert(environment.end(), {"CLTAPE_BACKEND=sim", "CLTAPE_VENDORS=/etc/OpenCL/vendors"});
+  EXPECT_EQ(RunProgram({Built("own_loader")}, {.environment = environment}).out, kResult);
+}
+
+}  // namespace
+}  // namespace cltape::test
