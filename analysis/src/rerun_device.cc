@@ -130,6 +130,10 @@ std::string Device::Explain(const plan::Call& planned, const Call& failed) const
       (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE || status == CL_OUT_OF_RESOURCES)) {
     return LaunchLimits(failed);
   }
+  if (info.id == Function::kSVMAlloc && (failed.Get(Param::kFlags) & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0 &&
+      (Number(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) == 0) {
+    return "It can't carry over: this device has no fine-grained SVM";
+  }
   if (status == CL_INVALID_BUFFER_SIZE || (info.id == Function::kSVMAlloc && Number(CL_DEVICE_SVM_CAPABILITIES) != 0)) {
     return Format("The {} can't carry over: here the largest allocation is {}",
                   info.id == Function::kSVMAlloc ? "size or the kind of SVM" : "size",

@@ -15,6 +15,7 @@ struct Platform : Object {
   static constexpr ObjectKind kKind = ObjectKind::kPlatform;
 
   int version = 0;  // At least that of its newest device.
+  bool is_nvidias = false;
   DeviceDescription description;
 };
 

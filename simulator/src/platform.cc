@@ -93,6 +93,7 @@ void AddPlatform(State& state, std::vector<DeviceProfile> profiles) {
   }
   state.platform->description = SharedPlatform(state.devices);
   state.platform->version = VersionIn(state.platform->description.Text(CL_PLATFORM_VERSION));
+  state.platform->is_nvidias = state.platform->description.Text(CL_PLATFORM_NAME) == "NVIDIA CUDA";
 }
 
 std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type) {

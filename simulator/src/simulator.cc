@@ -5,6 +5,7 @@
 #include "cltape/basic_simulator.h"
 #include "cltape/call_notes.h"
 #include "cltape/stale_handles.h"
+#include "driver_rules.h"
 #include "handlers.h"
 #include "host_memory.h"
 #include "notifier.h"
@@ -63,6 +64,7 @@ void Dispatch(Request& request) {
   static const HandlerTable kHandlers = MakeHandlerTable();
   try {
     CheckVersion(request);
+    CheckDriverRules(request);
     kHandlers[static_cast<size_t>(request.function())](request);
   } catch (const Refusal& refusal) {
     request.Fail(refusal.status, refusal.rule);

@@ -75,7 +75,7 @@ std::vector<Change> ChangesOf(const Call& call, size_t position, const Subjects&
   if (parameter.role == Role::kNumber && (!counts_a_list || call.Has(Param::kPattern) || call.Has(Role::kArgument))) {
     const bool is_enum = parameter.group != EnumGroup::kNone;
     for (const int number : {3, is_enum ? 1 : 256, is_enum ? 1 << 20 : 4096})
-      changes.emplace_back(std::to_string(number), number);
+      changes.emplace_back(number == 1 << 20 ? "2^20" : std::to_string(number), number);
   } else if (parameter.role == Role::kNumbers) {
     changes.emplace_back("zeros", kZero.data());
     IsLaunch(call.function()) ? changes.emplace_back("[9]", kNine.data())
