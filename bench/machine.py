@@ -80,7 +80,8 @@ class Machine:
 
     def medians(self, *measures: Callable[[], float], repeats: int = 1) -> list[float]:
         """The measures take turns, so that a change in the machine's load hits all alike."""
-        rounds = [[measure() for measure in measures] for _ in range(self.rounds * (repeats if self.divisor == 1 else 1))]
+        count = self.rounds * (repeats if self.divisor == 1 else 1)
+        rounds = [[measure() for measure in measures] for _ in range(count)]
         return [statistics.median(values) for values in zip(*rounds)]
 
 
