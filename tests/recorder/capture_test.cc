@@ -211,6 +211,7 @@ TEST_F(Capturing, ALaunchThatNeverRunsHasNoSnapshot) {
 }
 
 TEST_F(Capturing, ASnapshotOfSvmKnowsThePointersOfBothTimes) {
+  if (!HasFineGrainedSvm()) GTEST_SKIP() << "the device has no fine-grained SVM";
   RecordSnapshots([](Host& host) {
     cl_kernel move = host.Kernel("kernel void move(global ulong* p) { p[1] = p[0]; p[0] = 0; }", "move");
     const cl_svm_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER;

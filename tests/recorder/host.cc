@@ -7,6 +7,25 @@
 #include "cltape/real_backend.h"
 
 namespace cltape::test {
+namespace {
+
+// Zero where the device is too old to know the query.
+template <typename Value>
+Value AskFirstDevice(cl_device_info query) {
+  RealBackend real;
+  const Host host(real);
+  Value value = 0;
+  real.GetDeviceInfo(host.device, query, sizeof value, &value, nullptr);
+  return value;
+}
+
+}  // namespace
+
+bool HasFineGrainedSvm() {
+  return (AskFirstDevice<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
+}
+
+bool SharesHostMemory() { return AskFirstDevice<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE; }
 
 Host::Host(Backend& backend) : api(backend) {
   api.GetPlatformIDs(1, &platform, nullptr);
@@ -92,6 +111,12 @@ void Host::Add(cl_kernel kernel, cl_mem buffer, int n, cl_command_queue on, cl_e
 
 void Host::Launch(cl_kernel kernel, size_t size) const {
   api.EnqueueNDRangeKernel(queue, kernel, 1, nullptr, &size, nullptr, 0, nullptr, nullptr);
+}
+
+bool Host::IsOnNvidia() const {
+  std::array<char, 256> vendor{};
+  api.GetPlatformInfo(platform, CL_PLATFORM_VENDOR, vendor.size(), vendor.data(), nullptr);
+  return std::string_view(vendor.data()).starts_with("NVIDIA");
 }
 
 void Host::See(int64_t value) {

@@ -47,6 +47,8 @@ class Host {
   void Add(cl_kernel kernel, cl_mem buffer, int n, cl_command_queue on = nullptr, cl_event* done = nullptr) const;
   void Launch(cl_kernel kernel, size_t size = kCount) const;
 
+  bool IsOnNvidia() const;
+
   // What the program has seen: equal in a recording and its replay.
   void See(int64_t value);
   void See(const Ints& values);
@@ -64,6 +66,10 @@ class Host {
   std::mutex mutex_;
   std::vector<std::function<void()>> releases_;
 };
+
+// Of the machine's first device.
+bool HasFineGrainedSvm();
+bool SharesHostMemory();
 
 using Program = std::function<void(Host&)>;
 

@@ -77,22 +77,26 @@ TEST(Memory, AWriteBehindAUserEventSendsWhatIsThereWhenTheLastIsSet) {
 }
 
 TEST(Memory, AWriteFedByAPendingReadSendsWhatWasRead) {
+  constexpr size_t kInts = 4096;  // NVIDIA's driver can send stale bytes in a small write.
+  constexpr size_t kSize = kInts * sizeof(int);
   const auto program = [](int tail) {
     return [=](Host& host) {
-      Ints staging(kCount, host.replaying ? 1 : 2);
+      Ints staging(kInts, host.replaying ? 1 : 2);
       staging.back() = host.replaying ? tail : 9;
-      cl_mem to = host.Buffer();
+      cl_mem to = host.Buffer(0, nullptr, kSize);
       for (const int value : {5, 6}) {
-        host.api.EnqueueReadBuffer(host.queue, host.Filled(value), CL_FALSE, 0, kBytes - sizeof(int), staging.data(), 0,
-                                   nullptr, nullptr);
-        host.api.EnqueueWriteBuffer(host.queue, to, CL_FALSE, 0, kBytes, staging.data(), 0, nullptr, nullptr);
+        cl_mem from = host.Buffer(CL_MEM_COPY_HOST_PTR, Ints(kInts, value).data(), kSize);
+        host.api.EnqueueReadBuffer(host.queue, from, CL_FALSE, 0, kSize - sizeof(int), staging.data(), 0, nullptr,
+                                   nullptr);
+        host.api.EnqueueWriteBuffer(host.queue, to, CL_FALSE, 0, kSize, staging.data(), 0, nullptr, nullptr);
       }
-      const Ints result = host.Read(to);
+      Ints result(kInts);
+      host.api.EnqueueReadBuffer(host.queue, to, CL_TRUE, 0, kSize, result.data(), 0, nullptr, nullptr);
       host.See({result.front(), result.back()});
     };
   };
   EXPECT_THAT(ExpectFaithful(program(9)), ElementsAre(6, 9));
-  EXPECT_THAT(ExpectCaught(program(8)), HasSubstr("byte 252"));
+  EXPECT_THAT(ExpectCaught(program(8)), HasSubstr("byte 16380"));
 }
 
 TEST(Memory, MappedWritesAreCheckedAndUntouchedBytesAreNot) {
@@ -150,6 +154,7 @@ TEST(Memory, APinnedBufferStaysMappedAsAStagingArea) {
 }
 
 TEST(Memory, BytesThatCrossInAHostPointerWithoutAMapAreServedAndChecked) {
+  if (!SharesHostMemory()) GTEST_SKIP() << "the device has memory of its own";
   const auto program = [](int value) {
     return [=](Host& host) {
       alignas(128) std::array<int, kCount> memory{};
@@ -167,6 +172,7 @@ TEST(Memory, BytesThatCrossInAHostPointerWithoutAMapAreServedAndChecked) {
 }
 
 TEST(Memory, HostWritesBesideARunningKernelAreKeptOrCountedAsUnchecked) {
+  if (!HasFineGrainedSvm()) GTEST_SKIP() << "the device has no fine-grained SVM";
   const auto program = [](bool launches_again) {
     return [=](Host& host) {
       auto* svm = static_cast<int*>(
@@ -340,6 +346,7 @@ void FollowPointers(Host& host, cl_svm_mem_flags flags, int target) {
 
 TEST(Memory, PointersInsideSvmAreMovedBothWays) {
   for (const cl_svm_mem_flags flags : {0, CL_MEM_SVM_FINE_GRAIN_BUFFER}) {
+    if (flags != 0 && !HasFineGrainedSvm()) continue;
     const Replayed same = RecordAndReplay([&](Host& host) { FollowPointers(host, flags, 1); });
     EXPECT_EQ(same.mismatch, "");
     EXPECT_THAT(same.seen, ElementsAre(10, 1, 1));

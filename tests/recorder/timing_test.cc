@@ -350,6 +350,10 @@ TEST(Callbacks, RunInTheirRecordedOrderAndBeforeTheCallThatOutlastedThem) {
 TEST(Callbacks, DestructorsRunAtTheLastRelease) {
   EXPECT_THAT(ExpectFaithful([](Host& host) {
                 cl_mem buffer = host.api.CreateBuffer(host.context, 0, kBytes, nullptr, nullptr);
+                std::promise<void> last_ran;
+                const std::future<void> ran = last_ran.get_future();
+                host.api.SetMemObjectDestructorCallback(
+                    buffer, [](cl_mem, void* data) { static_cast<std::promise<void>*>(data)->set_value(); }, &last_ran);
                 host.api.SetMemObjectDestructorCallback(
                     buffer, [](cl_mem, void* data) { static_cast<Host*>(data)->See(1); }, &host);
                 host.api.SetMemObjectDestructorCallback(
@@ -358,6 +362,10 @@ TEST(Callbacks, DestructorsRunAtTheLastRelease) {
                 host.api.ReleaseMemObject(buffer);
                 host.See(0);
                 host.api.ReleaseMemObject(buffer);
+                // A driver may run them later. PoCL doesn't, and so the replay of its trace must not.
+                if (host.IsOnNvidia()) {
+                  ASSERT_EQ(ran.wait_for(10s), std::future_status::ready);
+                }
                 host.See(3);
               }),
               ElementsAre(0, 2, 1, 3));
