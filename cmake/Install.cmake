@@ -4,7 +4,10 @@ include(CMakePackageConfigHelpers)
 set(package ${CMAKE_CURRENT_LIST_DIR}/package)
 
 set(libraries api model trace backends recorder simulator cltape opencl)
-foreach(name IN LISTS libraries ITEMS dropin command)
+foreach(name IN LISTS libraries ITEMS dropin)
+  set_target_properties(cltape_${name} PROPERTIES EXPORT_NAME internal_${name})
+endforeach()
+foreach(name cltape opencl command)
   set_target_properties(cltape_${name} PROPERTIES EXPORT_NAME ${name})
 endforeach()
 list(TRANSFORM libraries PREPEND cltape_)
@@ -41,3 +44,9 @@ endforeach()
 
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/cltape)
 install(DIRECTORY docs DESTINATION share/doc/cltape)
+install(FILES LICENSE DESTINATION share/doc/cltape RENAME copyright)
+
+# The notices of the libraries that are compiled in, where Debian and its relatives keep them.
+foreach(name libcli11 libfmt libpng libprotozero libxxhash libzstd nlohmann-json3 zlib1g)
+  install(FILES /usr/share/doc/${name}-dev/copyright DESTINATION share/doc/cltape/third-party RENAME ${name} OPTIONAL)
+endforeach()

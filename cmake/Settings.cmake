@@ -24,7 +24,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+# Options come last in a command, and so overrule an enclosing project's version of OpenCL, and its warnings.
+add_compile_options("SHELL:-UCL_TARGET_OPENCL_VERSION -DCL_TARGET_OPENCL_VERSION=300")
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_compile_options(-w)
+endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition
                     $<$<BOOL:${CLTAPE_WERROR}>:-Werror>)
 # GCC 12 reports overlapping copies in std::string concatenation that can't happen (GCC bug 105329).

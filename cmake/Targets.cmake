@@ -12,6 +12,22 @@ function(cltape_library name)
   target_link_libraries(cltape_${name} PUBLIC ${arg_USES})
 endfunction()
 
+# cltape_place(TARGET RUNTIME|LIBRARY FOLDER) fixes a file's folder and name, whatever an enclosing project has set:
+# the command finds the drop-in, and the installable driver finds it too, by a relative path.
+function(cltape_place target kind folder)
+  get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  set(root ${cltape_BINARY_DIR})
+  if(multi_config)
+    string(APPEND root /$<CONFIG>)
+  endif()
+  set_property(TARGET ${target} PROPERTY ${kind}_OUTPUT_DIRECTORY ${root}/${folder})
+  foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
+    string(TOUPPER "${configuration}" configuration)
+    set_property(TARGET ${target} PROPERTY ${kind}_OUTPUT_DIRECTORY_${configuration})
+    set_property(TARGET ${target} PROPERTY ${configuration}_POSTFIX)
+  endforeach()
+endfunction()
+
 # cltape_generate(TARGET FILE...) fills templates/FILE.in from the function table. Headers go to
 # include/cltape/ in this folder's build directory, and other files to that directory itself.
 function(cltape_generate target)

@@ -96,10 +96,6 @@ std::vector<Piece> Load(const Place& place) {
   return pieces;
 }
 
-bool IsFineGrained(Memory& memory) {
-  return memory.root().name.kind == ObjectKind::kSvm && (memory.root().flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
-}
-
 Effects::Effects(const TraceReader& trace, size_t process) : doubts_(FindDoubtfulCommands(trace, process)) {
   ForEachRecord(trace, process, [&](const Record& record) {
     const auto* late = std::get_if<LateData>(&record.body);

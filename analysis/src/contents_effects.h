@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "cltape/trace_reader.h"
 #include "contents_pieces.h"
 #include "contents_survey.h"
@@ -16,9 +16,6 @@ namespace cltape::contents {
 
 // The bytes that a place holds now.
 std::vector<Piece> Load(const Place& place);
-
-// The host can change it with no call.
-bool IsFineGrained(Memory& memory);
 
 // For each call that has not failed, call the three methods in order: the first before Model::End(), the others after.
 class Effects {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cltape/error.h"
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "cltape/internal/text.h"
 #include "cltape/record_walk.h"
 

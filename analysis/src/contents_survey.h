@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape::contents {

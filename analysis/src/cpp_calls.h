@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "cltape/kernel_signatures.h"
+#include "cltape/internal/kernel_signatures.h"
 #include "cltape/plan.h"
 #include "cpp_folder.h"
 #include "cpp_syntax.h"

@@ -8,8 +8,8 @@
 #include <variant>
 
 #include "cltape/error.h"
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
 #include "cltape/plan.h"
 #include "cpp_calls.h"
 #include "cpp_folder.h"

@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "cltape/internal/kernel_signatures.h"
 #include "cltape/internal/text.h"
-#include "cltape/kernel_signatures.h"
 
 namespace cltape {
 namespace {

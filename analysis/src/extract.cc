@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "cltape/error.h"
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
-#include "cltape/trace_builder.h"
+#include "cltape/internal/trace_builder.h"
 #include "extract_calls.h"
 #include "extract_edits.h"
 #include "extract_pieces.h"

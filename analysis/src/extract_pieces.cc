@@ -6,9 +6,9 @@
 #include <unordered_set>
 
 #include "cltape/error.h"
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
 #include "extract_touches.h"
 
 namespace cltape::extract {

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "cltape/objects.h"
+#include "cltape/internal/objects.h"
 #include "cltape/records.h"
 #include "extract_calls.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "cltape/host_access.h"
-#include "cltape/kernel_signatures.h"
+#include "cltape/internal/host_access.h"
+#include "cltape/internal/kernel_signatures.h"
 
 namespace cltape::extract {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/records.h"
 #include "cltape/trace_reader.h"
 #include "extract_pieces.h"

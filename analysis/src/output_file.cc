@@ -9,7 +9,7 @@
 
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 
 namespace cltape {
 

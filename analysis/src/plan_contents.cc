@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 
 namespace cltape::plan {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/plan.h"
 #include "plan_programs.h"
 

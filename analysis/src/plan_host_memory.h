@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "plan_context.h"
 
 namespace cltape::plan {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "cltape/internal/kernel_signatures.h"
 #include "cltape/internal/text.h"
-#include "cltape/kernel_signatures.h"
 #include "plan_sequence.h"
 #include "plan_source_text.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/plan.h"
 #include "plan_headers.h"
 

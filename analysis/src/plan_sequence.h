@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/plan.h"
 
 namespace cltape::plan {

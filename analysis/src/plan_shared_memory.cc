@@ -16,11 +16,6 @@ struct SharedWriters {
   std::optional<Check> latest;
 };
 
-bool IsFineGrained(Memory& memory) {
-  const Memory& root = memory.root();
-  return root.name.kind == ObjectKind::kSvm && (root.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
-}
-
 Place InHostMemory(Memory& memory, Region region) {
   region.offset += memory.offset_in_root;
   return {ContentsOf(memory).host, region};

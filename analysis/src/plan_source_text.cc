@@ -5,15 +5,10 @@
 #include <filesystem>
 
 #include "cltape/internal/include_directives.h"
+#include "cltape/internal/text.h"
 
 namespace cltape::plan {
 namespace {
-
-std::string_view TakeSourceLine(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-  text.remove_prefix(line.size());
-  return line;
-}
 
 // Identifiers, and each other character on its own, up to a comment.
 std::vector<std::string_view> LineTokens(std::string_view line) {

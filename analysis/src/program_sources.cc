@@ -5,8 +5,8 @@
 
 #include "cltape/error.h"
 #include "cltape/file_name.h"
+#include "cltape/internal/kernel_signatures.h"
 #include "cltape/internal/text.h"
-#include "cltape/kernel_signatures.h"
 #include "cltape/output_file.h"
 #include "cltape/record_walk.h"
 

@@ -12,7 +12,7 @@ void ForEachRecord(const TraceReader& trace, size_t process, const std::function
     std::optional<Record> record;
     try {
       record = records.Next();
-    } catch (const IncompleteTrace&) {
+    } catch (const IncompleteTraceError&) {
       return;
     }
     if (!record || !visit(*record)) return;
@@ -33,7 +33,8 @@ void FollowRecords(const TraceReader& trace, size_t process, Model& model,
 }
 
 void RequireComplete(const TraceReader& trace, const Integrity& integrity) {
-  if (integrity.state != Integrity::State::kComplete) throw IncompleteTrace(trace.path() + " is " + integrity.reason);
+  if (integrity.state != Integrity::State::kComplete)
+    throw IncompleteTraceError(trace.path() + " is " + integrity.reason);
 }
 
 }  // namespace cltape

@@ -4,10 +4,10 @@
 #include <deque>
 #include <set>
 
-#include "cltape/call_notes.h"
 #include "cltape/format.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
 #include "cltape/own_calls.h"
 #include "rerun_call.h"
 #include "rerun_comparison.h"

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "cltape/device_description.h"
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
 #include "cltape/rerun.h"
 #include "plan_sequence.h"
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cltape/internal/temporary_folder.h"
 #include "cltape/plan.h"
 
 namespace cltape::rerun {
@@ -12,14 +13,11 @@ class HeaderFolder {
  public:
   // Throws FileError.
   explicit HeaderFolder(const std::vector<plan::Header>& headers);
-  ~HeaderFolder();
-  HeaderFolder(const HeaderFolder&) = delete;
-  HeaderFolder& operator=(const HeaderFolder&) = delete;
 
-  const std::string& path() const { return path_; }
+  const std::string& path() const { return folder_.path().native(); }
 
  private:
-  std::string path_;
+  TemporaryFolder folder_;
 };
 
 }  // namespace cltape::rerun

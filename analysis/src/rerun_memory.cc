@@ -80,7 +80,7 @@ std::string Resources::Read(const Data& data, const std::vector<Relocation>& rel
     const uint64_t start = at - at % kChunkSize;
     const std::string piece = data.chunks.empty() ? data.bytes : trace_.ReadChunk(data.chunks.at(at / kChunkSize));
     if (piece.size() != std::min<uint64_t>(kChunkSize, data.size - start)) {
-      throw IncompleteTrace("the trace is damaged: a chunk has the wrong size");
+      throw IncompleteTraceError("the trace is damaged: a chunk has the wrong size");
     }
     bytes.append(piece, at - start, wide.end() - at);
   }

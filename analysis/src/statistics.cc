@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "cltape/record_walk.h"
 #include "contents_survey.h"
 

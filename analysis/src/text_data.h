@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "cltape/trace_builder.h"
+#include "cltape/internal/trace_builder.h"
 #include "cltape/trace_reader.h"
 #include "text_syntax.h"
 

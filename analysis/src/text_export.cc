@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
 #include "cltape/record_walk.h"
 #include "cltape/trace_text.h"
 #include "text_calls.h"

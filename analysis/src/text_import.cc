@@ -7,7 +7,7 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/internal/text_lines.h"
-#include "cltape/trace_builder.h"
+#include "cltape/internal/trace_builder.h"
 #include "cltape/trace_text.h"
 #include "text_calls.h"
 #include "text_data.h"

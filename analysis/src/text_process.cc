@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "cltape/internal/text.h"
 #include "text_calls.h"
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "cltape/error.h"
-#include "cltape/model.h"
-#include "cltape/trace_builder.h"
+#include "cltape/internal/model.h"
+#include "cltape/internal/trace_builder.h"
 
 namespace cltape::text {
 

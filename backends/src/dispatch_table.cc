@@ -6,7 +6,7 @@
 
 #include "cltape/handles.h"
 #include "cltape/internal/icd.h"
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 
 namespace cltape::internal {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "cltape/callback.h"
 #include "cltape/error.h"
+#include "cltape/internal/stale_handles.h"
 #include "cltape/internal/text.h"
-#include "cltape/stale_handles.h"
 #include "library_search.h"
 
 namespace cltape::internal {

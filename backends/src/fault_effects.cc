@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cltape/answer.h"
 #include "cltape/callback.h"
-#include "cltape/command_type.h"
+#include "cltape/internal/answer.h"
+#include "cltape/internal/command_type.h"
 #include "cltape/own_calls.h"
 
 namespace cltape::faults {

@@ -6,7 +6,7 @@
 
 #include "cltape/call.h"
 #include "cltape/fault.h"
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 
 namespace cltape::faults {
 

@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "cltape/call_notes.h"
-#include "cltape/decode.h"
 #include "cltape/error.h"
 #include "cltape/format.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/decode.h"
 #include "cltape/internal/text.h"
 #include "cltape/own_calls.h"
 #include "fault_effects.h"

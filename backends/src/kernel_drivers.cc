@@ -1,4 +1,4 @@
-#include "cltape/kernel_drivers.h"
+#include "cltape/internal/kernel_drivers.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -65,7 +65,9 @@ std::unique_ptr<Backend> OpenPocl(const std::string& driver) {
       if (backend->HasPlatform()) return backend;
     }
   }
-  throw Error("PoCL is not installed (on Debian or Ubuntu: apt install pocl-opencl-icd)");
+  throw Error(
+      "PoCL is not installed (on Debian or Ubuntu: apt install pocl-opencl-icd), or CLTAPE_VENDORS or OCL_ICD_VENDORS "
+      "hides it");
 }
 
 std::unique_ptr<Backend> OpenOclgrind(const std::string& driver) {

@@ -6,12 +6,12 @@
 #include <ostream>
 #include <unordered_map>
 
-#include "cltape/call_notes.h"
-#include "cltape/decode.h"
 #include "cltape/format.h"
 #include "cltape/handles.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
 #include "fork_safe_mutex.h"
 
 namespace cltape {

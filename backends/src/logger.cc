@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "cltape/call_notes.h"
 #include "cltape/callback.h"
-#include "cltape/decode.h"
 #include "cltape/fault.h"
 #include "cltape/format.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
 #include "fork_safe_mutex.h"
 
 namespace cltape {

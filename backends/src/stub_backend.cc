@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <iterator>
 
-#include "cltape/decode.h"
 #include "cltape/error.h"
 #include "cltape/format.h"
 #include "cltape/handles.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/stale_handles.h"
 #include "cltape/internal/text.h"
-#include "cltape/stale_handles.h"
 #include "fork_safe_mutex.h"
 #include "stub_memory.h"
 #include "stub_objects.h"

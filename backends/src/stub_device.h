@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cltape/answer.h"
+#include "cltape/internal/answer.h"
 
 namespace cltape::stub {
 

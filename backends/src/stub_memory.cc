@@ -4,9 +4,9 @@
 #include <cstring>
 #include <span>
 
-#include "cltape/decode.h"
-#include "cltape/host_access.h"
-#include "cltape/readable.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/host_access.h"
+#include "cltape/internal/readable.h"
 #include "stub_queries.h"
 
 namespace cltape::stub {

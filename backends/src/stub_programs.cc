@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "cltape/decode.h"
+#include "cltape/internal/decode.h"
 #include "cltape/internal/text.h"
 #include "stub_queries.h"
 

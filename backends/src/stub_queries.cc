@@ -3,7 +3,7 @@
 #include <bit>
 #include <limits>
 
-#include "cltape/command_type.h"
+#include "cltape/internal/command_type.h"
 #include "cltape/internal/icd.h"
 #include "stub_memory.h"
 #include "stub_programs.h"

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cltape/callback.h"
-#include "cltape/kernel_signatures.h"
-#include "cltape/model.h"
+#include "cltape/internal/kernel_signatures.h"
+#include "cltape/internal/model.h"
 #include "stub_device.h"
 
 namespace cltape::stub {

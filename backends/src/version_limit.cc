@@ -6,11 +6,11 @@
 #include <cstdio>
 #include <cstring>
 
-#include "cltape/call_notes.h"
 #include "cltape/error.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/readable.h"
 #include "cltape/internal/text.h"
 #include "cltape/own_calls.h"
-#include "cltape/readable.h"
 
 namespace cltape {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/internal/trace_writer.h"
 #include "cltape/recorded_devices.h"
 #include "cltape/simulation.h"
-#include "cltape/trace_writer.h"
 
 namespace cltape::cli {
 namespace {

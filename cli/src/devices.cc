@@ -3,9 +3,9 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "cltape/clinfo.h"
 #include "cltape/device_profile.h"
 #include "cltape/error.h"
+#include "cltape/internal/clinfo.h"
 #include "cltape/internal/text.h"
 #include "cltape/real_backend.h"
 #include "subcommands.h"

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "cltape/error.h"
+#include "cltape/internal/model.h"
 #include "cltape/internal/text.h"
-#include "cltape/model.h"
 #include "cltape/narrator.h"
 #include "cltape/record_filter.h"
 #include "cltape/record_walk.h"

@@ -32,7 +32,7 @@ constexpr std::chrono::seconds kBusyLimit(20);
 
 constexpr const char* kUsualCauses =
     "  The usual causes:\n"
-    "  - it links OpenCL statically, or opens the loader or a driver by an absolute path\n"
+    "  - it opens a driver itself; or, on a real driver, links the loader statically or by an absolute path\n"
     "  - it runs with a cleared environment (sudo, env -i, a container), or is setuid\n"
     "  - it fell back to the CPU, or ended before it got to OpenCL";
 
@@ -41,6 +41,17 @@ std::string Names(const std::vector<Descendant>& processes) {
   std::ranges::transform(processes, names.begin(),
                          [](const Descendant& process) { return Format("{} (pid {})", process.name, process.pid); });
   return Join(names, ", ");
+}
+
+// Under another launcher, the variables are that one's and not the user's.
+void WarnOfDroppedVariables(const Settings& settings) {
+  if (!Settings::ReportFolderFromEnvironment().empty()) return;
+  for (const auto& [name, value] : settings.Variables()) {
+    const char* inherited = std::getenv(name.c_str());
+    if (value.empty() && inherited != nullptr && *inherited != '\0') {
+      Warn(Format("warning: {} has no effect here, since a launcher reads only its options", name));
+    }
+  }
 }
 
 void Apply(const std::vector<Settings::Variable>& changes) {
@@ -229,6 +240,7 @@ Launcher::Launcher(std::vector<std::string> program) : program_(std::move(progra
 }
 
 RunResult Launcher::Run(Settings settings, Output output, std::optional<std::chrono::milliseconds> time_limit) {
+  if (runs_ == 0) WarnOfDroppedVariables(settings);
   settings.report = folder() / Format("run-{}", ++runs_);
   std::filesystem::create_directory(settings.report);
   const std::vector<Settings::Variable> changes = environment_.Changes(settings);

@@ -10,11 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "cltape/internal/temporary_folder.h"
 #include "cltape/report_channel.h"
 #include "cltape/settings.h"
 #include "program_environment.h"
 #include "signal_watch.h"
-#include "temporary_folder.h"
 
 namespace cltape::cli {
 

@@ -67,9 +67,9 @@ int main(int argc, char** argv) {
   namespace cli = cltape::cli;
   try {
     return cli::Run({argv + 1, argv + argc});
-  } catch (const cltape::IncompleteTrace& error) {
+  } catch (const cltape::IncompleteTraceError& error) {
     return cli::Fail(error, cltape::kExitFinding);
-  } catch (const cltape::Mismatch& error) {
+  } catch (const cltape::MismatchError& error) {
     return cli::Fail(error, cltape::kExitFinding);
   } catch (const std::exception& error) {
     return cli::Fail(error, cltape::kExitFailure);

@@ -8,9 +8,9 @@
 #include <cstring>
 
 #include "cltape/error.h"
+#include "cltape/internal/kernel_drivers.h"
 #include "cltape/internal/poison.h"
 #include "cltape/internal/text.h"
-#include "cltape/kernel_drivers.h"
 
 namespace cltape::cli {
 namespace {
@@ -30,6 +30,12 @@ std::string SanitizerRuntime() {
     if (symbol != nullptr && dladdr(symbol, &info) != 0) return info.dli_fname;
   }
   return "";
+}
+
+// Any other library that is given to the simulator may be a loader, which must still find the real drivers.
+bool IsKernelDriver(const fs::path& driver) {
+  const std::string name = driver.filename();
+  return name.empty() || name.starts_with("libpocl") || name.starts_with("liboclgrind");
 }
 
 // Puts `first` before what a list in the environment has now.
@@ -64,8 +70,9 @@ std::vector<Settings::Variable> ProgramEnvironment::Changes(const Settings& sett
   changes.push_back(Prepended("LD_PRELOAD", {sanitizer, library_folder_ / kLibrary}));
   changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
 
-  // A program with a loader of its own finds only cltape's driver. The simulator's --driver may be such a loader.
-  if (!settings.replay.empty() || (settings.backend != Settings::BackendKind::kReal && settings.driver.empty())) {
+  // A program with a loader of its own finds only cltape's driver.
+  if (!settings.replay.empty() ||
+      (settings.backend != Settings::BackendKind::kReal && IsKernelDriver(settings.driver))) {
     changes.insert(changes.end(), {{"CLTAPE_VENDORS", InstalledVendors()},
                                    {"OCL_ICD_VENDORS", library_folder_ / ""},
                                    {"OCL_ICD_FILENAMES", ""},

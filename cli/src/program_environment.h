@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "cltape/internal/temporary_folder.h"
 #include "cltape/settings.h"
-#include "temporary_folder.h"
 
 namespace cltape::cli {
 

@@ -5,7 +5,7 @@
 #include "cltape/comparison.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 #include "comparison_text.h"
 #include "launch_options.h"
 #include "launcher.h"

@@ -6,8 +6,8 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 #include "cltape/internal/trace_update.h"
+#include "cltape/internal/trace_writer.h"
 #include "cltape/trace_reader.h"
-#include "cltape/trace_writer.h"
 #include "earlier_file.h"
 
 namespace cltape::cli {

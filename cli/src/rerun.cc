@@ -7,6 +7,7 @@
 #include <iostream>
 #include <optional>
 
+#include "cltape/internal/temporary_folder.h"
 #include "cltape/internal/text.h"
 #include "cltape/own_calls.h"
 #include "cltape/real_backend.h"
@@ -17,7 +18,6 @@
 #include "earlier_file.h"
 #include "rerun_flags.h"
 #include "subcommands.h"
-#include "temporary_folder.h"
 
 namespace cltape::cli {
 namespace {
@@ -87,9 +87,9 @@ class RerunCommand final : public Subcommand {
     if (hazards_ != 0) std::cout << Format("  the simulator reported {}\n", Plural(hazards_, "hazard"));
     const Integrity& integrity = trace.integrity();
     if (integrity.state != Integrity::State::kComplete) {
-      throw IncompleteTrace(Format("{} is {}; what it holds was rerun", path_, integrity.reason));
+      throw IncompleteTraceError(Format("{} is {}; what it holds was rerun", path_, integrity.reason));
     }
-    if (report.calls == 0) throw IncompleteTrace(Format("{} has no call to rerun", path_));
+    if (report.calls == 0) throw IncompleteTraceError(Format("{} has no call to rerun", path_));
     return report.agrees() && hazards_ == 0 ? kExitOk : kExitFinding;
   }
 

@@ -17,7 +17,11 @@ class RunCommand final : public Subcommand {
 
   int Run() override {
     const Settings settings = launch_.ToSettings();
-    return Launcher(launch_.program()).Run(settings).ExitStatus();
+    const RunResult result = Launcher(launch_.program()).Run(settings);
+    // A fault that never struck has a warning of its own.
+    const bool watched = settings.log || settings.leaks || !settings.max_version.empty();
+    if (watched && !result.called) WarnOfNoCall("the options had no effect");
+    return result.ExitStatus();
   }
 
  private:

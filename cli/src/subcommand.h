@@ -48,7 +48,7 @@ class Subcommand {
   // The targets are filled in before Run().
   virtual Usage Describe() = 0;
 
-  // Returns the exit status. What it throws is printed as one message: IncompleteTrace and Mismatch give
+  // Returns the exit status. What it throws is printed as one message: IncompleteTraceError and MismatchError give
   // kExitFinding, and anything else kExitFailure.
   virtual int Run() = 0;
 };

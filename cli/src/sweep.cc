@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cltape/error.h"
+#include "cltape/hazard.h"
 #include "cltape/internal/sweep_plan.h"
 #include "cltape/internal/text.h"
 #include "device_choice.h"
@@ -59,6 +60,10 @@ class SweepCommand final : public Subcommand {
              launch_.StubOption(),
              {.names = "--sim", .target = &sim_, .help = "Use the simulator, and report its hazards too"},
              {.names = "--device", .value = "NAME_OR_FILE", .target = &device_, .help = "The same, with this device"},
+             {.names = "--ignore",
+              .value = "HAZARD_KIND",
+              .target = &ignore_,
+              .help = "On the simulator: don't report this kind of hazard; can be repeated"},
              {.names = "--only",
               .value = "FUNCTION",
               .target = &only_,
@@ -142,7 +147,12 @@ class SweepCommand final : public Subcommand {
       settings.backend = Settings::BackendKind::kSim;
       DeviceChoice(device_, "").AddTo(settings, launcher.folder());
       again_ = {"cltape", "sim"};
+      settings.ignore = ignore_;
+      for (const std::string& kind : ignore_) {
+        again_.insert(again_.end(), {"--ignore", std::string(ToString(ParseHazardKind(kind)))});
+      }
     } else {
+      if (!ignore_.empty()) throw Error("--ignore needs --sim");
       again_ = {"cltape", "run"};
     }
     if (stub) again_.emplace_back("--stub");
@@ -186,6 +196,7 @@ class SweepCommand final : public Subcommand {
   SweepOptions options_;
   bool sim_ = false;
   std::string device_;
+  std::vector<std::string> ignore_;
   std::vector<std::string> only_;
   std::vector<std::string> skip_;
   std::vector<std::string> allow_;

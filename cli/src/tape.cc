@@ -3,6 +3,7 @@
 #include "cltape/internal/tape.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -71,6 +72,7 @@ class TapeCommand final : public Subcommand {
   int Run() override {
     const TapeMode mode = TapeModeFromEnvironment();
     CheckIgnoreRules(rules());
+    TakeDriverFromEnvironment();
     if (!name_.empty()) path_ = std::filesystem::path(path_) / TapeFileName(name_);
     return mode == TapeMode::kRecord ? Record() : Replay();
   }
@@ -78,6 +80,14 @@ class TapeCommand final : public Subcommand {
  private:
   const std::vector<std::string>& rules() const {
     return ValueOfOption<std::vector<std::string>>(replay_usage_, "--ignore");
+  }
+
+  // As TapeTest does, so that one run of CTest records all its tests on one device.
+  void TakeDriverFromEnvironment() {
+    auto& driver = ValueOfOption<std::string>(record_usage_, "--driver");
+    const char* inherited = std::getenv("CLTAPE_DRIVER");
+    if (inherited != nullptr && driver.empty() && !ValueOfOption<bool>(record_usage_, "--stub")) driver = inherited;
+    unsetenv("CLTAPE_DRIVER");
   }
 
   int Record() {

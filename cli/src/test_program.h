@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "temporary_folder.h"
+#include "cltape/internal/temporary_folder.h"
 
 namespace cltape::cli {
 

@@ -18,14 +18,21 @@ if(CMAKE_C_COMPILER_LOADED OR CMAKE_CXX_COMPILER_LOADED)
   endif()
 endif()
 
-include("${CMAKE_CURRENT_LIST_DIR}/cltapeTargets.cmake")
+file(REAL_PATH "${CMAKE_CURRENT_LIST_DIR}" _cltape_folder)  # /lib is a link to /usr/lib, but there is no /share.
+include("${_cltape_folder}/cltapeTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/CltapeTests.cmake")
-set_property(TARGET cltape::api cltape::opencl APPEND PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${CLTAPE_OPENCL_INCLUDE_DIR})
+set_property(TARGET cltape::internal_api cltape::opencl APPEND PROPERTY
+             INTERFACE_INCLUDE_DIRECTORIES ${CLTAPE_OPENCL_INCLUDE_DIR})
 
 if(CMAKE_CXX_COMPILER_LOADED AND NOT TARGET cltape::testkit)
-  get_filename_component(_cltape_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+  get_filename_component(_cltape_prefix "${_cltape_folder}/../../.." ABSOLUTE)
   add_subdirectory("${_cltape_prefix}/share/cltape/source" "${CMAKE_BINARY_DIR}/_cltape" EXCLUDE_FROM_ALL)
   unset(_cltape_prefix)
+endif()
+unset(_cltape_folder)
+
+if(cltape_FIND_REQUIRED AND cltape_FIND_REQUIRED_testkit)
+  set_property(GLOBAL PROPERTY CLTAPE_TESTKIT_REQUIRED ON)
 endif()
 
 foreach(_cltape_component IN LISTS cltape_FIND_COMPONENTS)

@@ -1,8 +1,8 @@
 # lib/cltape/libcltape-icd.so, and the file that names it to a loader. It takes only a header from the libraries.
 add_library(cltape_icd MODULE icd.cc)
-set_target_properties(cltape_icd PROPERTIES
-  OUTPUT_NAME cltape-icd
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cltape)
+set_target_properties(cltape_icd PROPERTIES OUTPUT_NAME cltape-icd)
+cltape_place(cltape_icd LIBRARY lib/cltape)
+target_compile_options(cltape_icd PRIVATE -fvisibility=default)
 target_include_directories(cltape_icd PRIVATE $<TARGET_PROPERTY:cltape_backends,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(cltape_icd PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(cltape_icd PRIVATE LINKER:--as-needed)

@@ -2,11 +2,9 @@
 add_library(cltape_dropin SHARED breakpoints.cc crash_log.cc icd_entry.cc leak_watch.cc router.cc stack.cc)
 cltape_generate(cltape_dropin exports.cc libOpenCL.map)
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/libOpenCL.map)
-set_target_properties(cltape_dropin PROPERTIES
-  OUTPUT_NAME OpenCL
-  SOVERSION 1
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cltape
-  LINK_DEPENDS ${version_script})
+set_target_properties(cltape_dropin PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LINK_DEPENDS ${version_script})
+cltape_place(cltape_dropin LIBRARY lib/cltape)
+target_compile_options(cltape_dropin PRIVATE -fvisibility=default)  # The version script hides what is not exported.
 target_include_directories(cltape_dropin PRIVATE . ${CLTAPE_FMT_INCLUDE_DIR})
 target_link_libraries(cltape_dropin PRIVATE cltape_backends cltape_launch cltape_recorder cltape_simulator)
 target_link_options(cltape_dropin PRIVATE

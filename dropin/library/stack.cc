@@ -41,8 +41,8 @@ class FailedBackend final : public GenericBackend {
 };
 
 int StatusFor(const std::exception& error) {
-  const bool is_finding =
-      dynamic_cast<const Mismatch*>(&error) != nullptr || dynamic_cast<const IncompleteTrace*>(&error) != nullptr;
+  const bool is_finding = dynamic_cast<const MismatchError*>(&error) != nullptr ||
+                          dynamic_cast<const IncompleteTraceError*>(&error) != nullptr;
   return is_finding ? kExitFinding : kExitFailure;
 }
 
@@ -124,6 +124,9 @@ void Stack::AddBackend(const Settings& settings) {
   } else if (settings.backend == Settings::BackendKind::kSim) {
     SimulatorOptions options = SimulatorOptionsOf(settings);
     options.on_hazard = [this](const Hazard& hazard) { ReportFinding("hazard", hazard.message); };
+    options.on_skipped_launch = [this] {
+      Report(kExitFailure, "a kernel could not run, so nothing was checked in it");
+    };
     simulator_ = Push<BasicSimulator>(std::vector{DeviceProfileOf(settings)}, std::move(options));
   } else {
     real_ = Push<RealBackend>(settings.driver);

@@ -5,9 +5,9 @@
 
 #include "cltape/error.h"
 #include "cltape/internal/dropin_hook.h"
+#include "cltape/internal/stale_handles.h"
 #include "cltape/internal/text.h"
 #include "cltape/layer.h"
-#include "cltape/stale_handles.h"
 
 namespace cltape {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "cltape/kernel_drivers.h"
+#include "cltape/internal/kernel_drivers.h"
 
 namespace cltape {
 

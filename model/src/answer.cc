@@ -1,4 +1,4 @@
-#include "cltape/answer.h"
+#include "cltape/internal/answer.h"
 
 #include <algorithm>
 #include <cstring>

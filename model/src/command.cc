@@ -1,4 +1,4 @@
-#include "cltape/command.h"
+#include "cltape/internal/command.h"
 
 #include <algorithm>
 #include <unordered_set>

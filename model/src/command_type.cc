@@ -1,4 +1,4 @@
-#include "cltape/command_type.h"
+#include "cltape/internal/command_type.h"
 
 #include "cltape/enums.h"
 #include "cltape/function.h"

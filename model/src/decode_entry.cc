@@ -1,7 +1,7 @@
 #include <cstring>
 
-#include "cltape/decode.h"
-#include "cltape/readable.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/readable.h"
 #include "value_reader.h"
 
 namespace cltape {

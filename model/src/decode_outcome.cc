@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cltape/decode.h"
-#include "cltape/host_access.h"
-#include "cltape/readable.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/host_access.h"
+#include "cltape/internal/readable.h"
 #include "value_reader.h"
 
 namespace cltape {

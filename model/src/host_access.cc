@@ -1,4 +1,4 @@
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "cltape/kernel_signatures.h"
+#include "cltape/internal/kernel_signatures.h"
 
 #include <algorithm>
 #include <array>

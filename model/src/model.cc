@@ -1,9 +1,9 @@
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 
 namespace cltape {
 namespace {

@@ -1,4 +1,4 @@
-#include "cltape/object_table.h"
+#include "cltape/internal/object_table.h"
 
 #include "cltape/internal/text.h"
 

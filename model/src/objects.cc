@@ -1,4 +1,4 @@
-#include "cltape/objects.h"
+#include "cltape/internal/objects.h"
 
 namespace cltape {
 namespace {

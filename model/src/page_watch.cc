@@ -1,4 +1,4 @@
-#include "cltape/page_watch.h"
+#include "cltape/internal/page_watch.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -17,8 +17,8 @@
 #include <utility>
 
 #include "cltape/error.h"
+#include "cltape/internal/range_index.h"
 #include "cltape/internal/text.h"
-#include "cltape/range_index.h"
 
 namespace cltape {
 namespace {

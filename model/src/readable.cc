@@ -1,4 +1,4 @@
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

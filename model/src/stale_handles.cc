@@ -1,4 +1,4 @@
-#include "cltape/stale_handles.h"
+#include "cltape/internal/stale_handles.h"
 
 #include <pthread.h>
 
@@ -7,13 +7,13 @@
 #include <unordered_set>
 #include <utility>
 
-#include "cltape/call_notes.h"
-#include "cltape/decode.h"
 #include "cltape/error.h"
 #include "cltape/handles.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/decode.h"
 #include "cltape/internal/icd.h"
+#include "cltape/internal/readable.h"
 #include "cltape/internal/text.h"
-#include "cltape/readable.h"
 #include "value_reader.h"
 
 namespace cltape {

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "cltape/decode.h"
-#include "cltape/readable.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/readable.h"
 
 namespace cltape {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "cltape/object_table.h"
+#include "cltape/internal/object_table.h"
 
 namespace cltape {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cltape/decode.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/readable.h"
 #include "cltape/own_calls.h"
-#include "cltape/readable.h"
 
 namespace cltape {
 

@@ -86,11 +86,7 @@ std::string_view FileName(std::string_view text) {
 
 template <typename Visit>
 void ForEachLine(std::string_view text, Visit visit) {
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    visit(line);
-    text.remove_prefix(line.size());
-  }
+  while (!text.empty()) visit(TakeSourceLine(text));
 }
 
 // As the preprocessor sees it: with continued lines joined, and a space for each comment.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cltape/internal/include_paths.h"
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 
 namespace cltape {
 

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "cltape/internal/page_watch.h"
 #include "cltape/internal/ranges.h"
-#include "cltape/page_watch.h"
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 
 namespace cltape {
 namespace {

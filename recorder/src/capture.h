@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "content.h"
 
 namespace cltape {

@@ -10,7 +10,8 @@ bool Content::SamePiece(const Content& other, size_t index) const {
 
 std::string Content::Piece(size_t index) const {
   std::string piece = data.size <= kInlineLimit ? data.bytes : chunks->Read(data.chunks[index]);
-  if (piece.size() != PieceRange(index).size) throw IncompleteTrace("the trace is damaged: a chunk has the wrong size");
+  if (piece.size() != PieceRange(index).size)
+    throw IncompleteTraceError("the trace is damaged: a chunk has the wrong size");
   return piece;
 }
 

@@ -3,10 +3,10 @@
 #include <cstring>
 
 #include "capture.h"
-#include "cltape/decode.h"
 #include "cltape/error.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/readable.h"
 #include "cltape/internal/text.h"
-#include "cltape/readable.h"
 #include "echo.h"
 
 namespace cltape {
@@ -217,7 +217,7 @@ void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded,
   if (!download) return;
   const Content& content = download->content;
   if (content.data.size != access.region.size() || !IsStillMapped(access.begin(), access.region.span().size)) {
-    throw Mismatch(
+    throw MismatchError(
         Format("mismatch: the {} of call {} have no memory to go to: the program has freed it, or it has another size",
                ByteSize(content.data.size), recorded.call.number));
   }

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "capture.h"
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 #include "pending_downloads.h"
 
 namespace cltape {

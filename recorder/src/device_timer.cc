@@ -3,8 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "cltape/internal/readable.h"
 #include "cltape/own_calls.h"
-#include "cltape/readable.h"
 
 namespace cltape {
 

@@ -2,7 +2,7 @@
 // written there, it gets its own, and not the recorded ones.
 #pragma once
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "inputs.h"
 
 namespace cltape {

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "cltape/device_description.h"
+#include "cltape/internal/readable.h"
 #include "cltape/own_calls.h"
-#include "cltape/readable.h"
 
 namespace cltape {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cltape/interfaces.h"
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/records.h"
 
 namespace cltape {

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "cltape/data.h"
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 
 namespace cltape {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 
 namespace cltape {
 namespace {

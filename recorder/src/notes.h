@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 
 namespace cltape {
 

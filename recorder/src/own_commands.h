@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cltape/interfaces.h"
-#include "cltape/objects.h"
+#include "cltape/internal/objects.h"
 
 namespace cltape {
 

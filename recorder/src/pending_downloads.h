@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "cltape/records.h"
 
 namespace cltape {

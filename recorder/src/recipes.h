@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/records.h"
 
 namespace cltape {

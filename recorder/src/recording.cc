@@ -6,11 +6,11 @@
 #include <chrono>
 
 #include "build_inputs.h"
-#include "cltape/call_notes.h"
 #include "cltape/error.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/readable.h"
 #include "cltape/internal/text.h"
 #include "cltape/own_calls.h"
-#include "cltape/readable.h"
 #include "device_timer.h"
 #include "extension_filter.h"
 #include "forks.h"

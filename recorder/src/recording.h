@@ -8,7 +8,7 @@
 
 #include "binary_origins.h"
 #include "cltape/callback.h"
-#include "cltape/decode.h"
+#include "cltape/internal/decode.h"
 #include "cltape/recorder.h"
 #include "data_recorder.h"
 #include "notes.h"

@@ -5,9 +5,9 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "cltape/answer.h"
-#include "cltape/decode.h"
 #include "cltape/error.h"
+#include "cltape/internal/answer.h"
+#include "cltape/internal/decode.h"
 #include "cltape/internal/text.h"
 #include "cltape/own_calls.h"
 
@@ -59,7 +59,7 @@ std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path) {
   auto trace = std::make_shared<const TraceReader>(path);
   const Integrity& integrity = trace->integrity();
   if (integrity.state == Integrity::State::kTruncated || integrity.state == Integrity::State::kDamaged) {
-    throw IncompleteTrace(Format("{} is {}", Quote(path), integrity.reason));
+    throw IncompleteTraceError(Format("{} is {}", Quote(path), integrity.reason));
   }
   return trace;
 }
@@ -354,7 +354,7 @@ void Replay::CountUnchecked(uint64_t bytes) {
 }
 
 void Replay::Throw(const Explanation& explanation) const {
-  throw Mismatch(explanation.Report(options_.record_command));
+  throw MismatchError(explanation.Report(options_.record_command));
 }
 
 // In a catch block.
@@ -389,9 +389,9 @@ void Replay::Verify() {
   const RecordedPtr owed = script.FirstOwed();
   if (owed && !TryOtherProcesses([&] { return !matcher_.script().FirstOwed(); })) Throw(ExplainLeftOut(script, *owed));
   if (const auto unawaited = ExplainUnawaited(trace_, *progress_, rules_)) Throw(*unawaited);
-  if (first_thread_ == 0 && script.tick() > 1) throw Mismatch("mismatch: the program made no OpenCL call");
+  if (first_thread_ == 0 && script.tick() > 1) throw MismatchError("mismatch: the program made no OpenCL call");
   if (trace_->integrity().state != Integrity::State::kComplete) {
-    throw IncompleteTrace(Format("{} is {}", Quote(trace_->path()), trace_->integrity().reason));
+    throw IncompleteTraceError(Format("{} is {}", Quote(trace_->path()), trace_->integrity().reason));
   }
   if (progress_->unchecked_bytes != 0) Warn(UncheckedRemark(progress_->unchecked_bytes, progress_->unchecked_calls));
 }

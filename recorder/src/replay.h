@@ -6,8 +6,8 @@
 
 #include "break_point.h"
 #include "callback_player.h"
+#include "cltape/internal/stale_handles.h"
 #include "cltape/replayer.h"
-#include "cltape/stale_handles.h"
 #include "data_player.h"
 #include "explanation.h"
 #include "ledger.h"
@@ -17,7 +17,7 @@
 
 namespace cltape {
 
-// Throws FileError or IncompleteTrace if calls can't be compared with this trace.
+// Throws FileError or IncompleteTraceError if calls can't be compared with this trace.
 std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path);
 
 // Says that the program ended without a recorded call.

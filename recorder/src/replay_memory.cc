@@ -2,9 +2,9 @@
 
 #include "cltape/error.h"
 #include "cltape/handles.h"
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
+#include "cltape/internal/stale_handles.h"
 #include "cltape/internal/text.h"
-#include "cltape/stale_handles.h"
 
 namespace cltape {
 namespace {

@@ -1,8 +1,8 @@
 // The handles and the host memory that a driver would hand out. They last as long as their objects.
 #pragma once
 
+#include "cltape/internal/model.h"
 #include "cltape/internal/pages.h"
-#include "cltape/model.h"
 
 namespace cltape {
 

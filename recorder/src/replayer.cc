@@ -27,8 +27,8 @@ std::shared_ptr<const TraceReader> OpenForReplay(const std::string& path, const 
   }
   // An empty recording must not make a test pass, and nothing is wrong with its file.
   if (trace->processes().empty()) {
-    throw Mismatch(Format("mismatch: the program of {} made no OpenCL call{}{}", Quote(path),
-                          options.record_command.empty() ? "" : "; to record again: ", options.record_command));
+    throw MismatchError(Format("mismatch: the program of {} made no OpenCL call{}{}", Quote(path),
+                               options.record_command.empty() ? "" : "; to record again: ", options.record_command));
   }
   return trace;
 }

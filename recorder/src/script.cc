@@ -3,8 +3,8 @@
 #include "capture.h"
 #include "cltape/callback.h"
 #include "cltape/error.h"
+#include "cltape/internal/no_data.h"
 #include "cltape/internal/text.h"
-#include "cltape/no_data.h"
 #include "inputs.h"
 
 namespace cltape {

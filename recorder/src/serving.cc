@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "cltape/handles.h"
-#include "cltape/host_access.h"
+#include "cltape/internal/host_access.h"
 #include "cltape/internal/icd.h"
 
 namespace cltape {

@@ -9,8 +9,8 @@
 #include "cltape/comparison.h"
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
+#include "cltape/internal/trace_writer.h"
 #include "cltape/trace_reader.h"
-#include "cltape/trace_writer.h"
 
 namespace cltape {
 namespace {
@@ -57,30 +57,16 @@ TraceUpdate::TraceUpdate(std::string path, std::vector<std::string> ignore)
   std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), error);
   if (error) throw FileError(Format("cannot make the folder of {}: {}", path_, error.message()));
   CheckWritable(path_);
-
-  const char* variable = std::getenv("TMPDIR");
-  const std::filesystem::path parent = variable != nullptr && *variable != '\0' ? variable : "/tmp";
-  folder_ = std::filesystem::absolute(parent / "cltape-XXXXXX");
-  if (mkdtemp(folder_.data()) == nullptr) {
-    const char* cause = std::strerror(errno);
-    throw FileError(Format("cannot make a temporary folder in {}: {}", parent.string(), cause));
-  }
-  draft_ = folder_ + "/draft.cltape";
-}
-
-TraceUpdate::~TraceUpdate() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
 }
 
 std::string TraceUpdate::Commit() const {
-  if (!HoldsCalls(draft_)) throw Mismatch(Format("the test made no OpenCL call, so {} is not written", path_));
+  if (!HoldsCalls(draft_)) throw MismatchError(Format("the test made no OpenCL call, so {} is not written", path_));
   if (FoundNoDriver(draft_)) {
     throw Error(
         Format("the test found no OpenCL platform, so {} is not written; record on a machine with a device", path_));
   }
   if (const Integrity integrity = TraceReader(draft_).integrity(); integrity.state != Integrity::State::kComplete) {
-    throw IncompleteTrace(Format("the recording is {}, so {} is not written", integrity.reason, path_));
+    throw IncompleteTraceError(Format("the recording is {}, so {} is not written", integrity.reason, path_));
   }
   Change change = Change::kReal;
   try {

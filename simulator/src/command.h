@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "cltape/page_watch.h"
-#include "cltape/range_index.h"
+#include "cltape/internal/page_watch.h"
+#include "cltape/internal/range_index.h"
 #include "memory.h"
 #include "order.h"
 

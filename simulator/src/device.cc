@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 #include "handlers.h"
 #include "profile_rules.h"
 #include "state.h"

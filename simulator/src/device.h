@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "cltape/answer.h"
 #include "cltape/device_profile.h"
+#include "cltape/internal/answer.h"
 #include "object.h"
 
 namespace cltape::sim {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cltape/kernel_signatures.h"
+#include "cltape/internal/kernel_signatures.h"
 
 namespace cltape::sim {
 namespace {

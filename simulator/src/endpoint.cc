@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "cltape/internal/readable.h"
 #include "cltape/own_calls.h"
-#include "cltape/readable.h"
 #include "enqueue.h"
 #include "reporter.h"
 #include "state.h"

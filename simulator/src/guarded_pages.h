@@ -5,8 +5,8 @@
 #include <array>
 #include <optional>
 
+#include "cltape/internal/page_watch.h"
 #include "cltape/internal/pages.h"
-#include "cltape/page_watch.h"
 
 namespace cltape::sim {
 

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <new>
 
-#include "cltape/page_watch.h"
-#include "cltape/readable.h"
+#include "cltape/internal/page_watch.h"
+#include "cltape/internal/readable.h"
 
 namespace cltape::sim {
 

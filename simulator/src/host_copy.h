@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cltape/internal/pages.h"
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 #include "interval_map.h"
 #include "object.h"
 

@@ -3,7 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 #include "host_copy.h"
 #include "poison.h"
 #include "reporter.h"

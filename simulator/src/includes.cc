@@ -22,11 +22,7 @@ class IncludeCollector {
     constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
     if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
     std::string rewritten;
-    while (!text.empty()) {
-      const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-      rewritten += RewriteLine(line, origin);
-      text.remove_prefix(line.size());
-    }
+    while (!text.empty()) rewritten += RewriteLine(TakeSourceLine(text), origin);
     return rewritten;
   }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 #include "executable.h"
 #include "program.h"
 #include "state.h"

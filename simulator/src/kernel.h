@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cltape/internal/kernel_signatures.h"
 #include "cltape/internal/launch.h"
-#include "cltape/kernel_signatures.h"
 #include "handlers.h"
 #include "memory.h"
 

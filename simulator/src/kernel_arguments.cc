@@ -1,8 +1,8 @@
 // clSetKernelArg and its kin.
 #include <cstring>
 
-#include "cltape/decode.h"
-#include "cltape/readable.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/readable.h"
 #include "handlers.h"
 #include "kernel.h"
 #include "sampler.h"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cltape/basic_simulator.h"
-#include "cltape/kernel_signatures.h"
+#include "cltape/internal/kernel_signatures.h"
 #include "program_code.h"
 
 namespace cltape::sim {

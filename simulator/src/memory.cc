@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 #include "enqueue.h"
 #include "handlers.h"
 #include "host_memory.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 #include "context.h"
 
 namespace cltape::sim {

@@ -2,7 +2,7 @@
 
 #include "cltape/error.h"
 #include "cltape/internal/icd.h"
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 #include "handlers.h"
 #include "profile_rules.h"
 #include "state.h"

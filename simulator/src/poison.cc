@@ -7,7 +7,7 @@
 #include <cstring>
 #include <string>
 
-#include "cltape/page_watch.h"
+#include "cltape/internal/page_watch.h"
 
 namespace cltape::sim {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 #include "interval_map.h"
 
 namespace cltape::sim {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cltape/decode.h"
-#include "cltape/readable.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/readable.h"
 #include "executable.h"
 #include "handlers.h"
 #include "kernel.h"

@@ -1,7 +1,7 @@
 // Builds, compiles and links programs.
 #include <algorithm>
 
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 #include "dialect.h"
 #include "executable.h"
 #include "handlers.h"

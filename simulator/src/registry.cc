@@ -1,9 +1,9 @@
 #include "registry.h"
 
 #include "cltape/handles.h"
+#include "cltape/internal/stale_handles.h"
 #include "cltape/internal/text.h"
 #include "cltape/own_calls.h"
-#include "cltape/stale_handles.h"
 
 namespace cltape::sim {
 

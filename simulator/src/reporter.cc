@@ -20,7 +20,10 @@ std::string Gist(const std::string& text) {
 
 }  // namespace
 
-bool Reporter::Wants(HazardKind kind) const { return std::ranges::find(ignored_, kind) == ignored_.end(); }
+bool Reporter::Wants(HazardKind kind) const {
+  if (kind == HazardKind::kUndefinedRead && any_skipped_) return false;  // That kernel may have been the writer.
+  return std::ranges::find(ignored_, kind) == ignored_.end();
+}
 
 void Reporter::Add(HazardKind kind, const std::string& text) {
   const std::lock_guard lock(mutex_);
@@ -43,7 +46,9 @@ void Reporter::Mention(const std::string& text) {
 
 void Reporter::NoteSkippedLaunch(const std::string& reason) {
   const std::lock_guard lock(mutex_);
-  if (skipped_launch_.empty()) skipped_launch_ = reason;
+  if (any_skipped_.exchange(true)) return;
+  skipped_launch_ = reason;
+  if (on_skipped_launch_) on_skipped_launch_();
 }
 
 void Reporter::ThrowFindings() const {
@@ -51,7 +56,7 @@ void Reporter::ThrowFindings() const {
   std::vector<std::string> messages(hazards_.size());
   std::ranges::transform(hazards_, messages.begin(), &Hazard::message);
   if (!messages.empty()) throw HazardError(Join(messages, "\n"));
-  if (!skipped_launch_.empty()) throw Error("a kernel could not run, so nothing was checked in it: " + skipped_launch_);
+  if (any_skipped_) throw Error("a kernel could not run, so nothing was checked in it: " + skipped_launch_);
 }
 
 std::vector<Hazard> Reporter::hazards() const {
@@ -64,7 +69,7 @@ void Reporter::Clear() {
   hazards_.clear();
   seen_.clear();
   counts_.clear();
-  skipped_launch_.clear();
+  any_skipped_ = false;
 }
 
 }  // namespace cltape::sim

@@ -17,7 +17,8 @@ class Reporter {
  public:
   static constexpr int kMaxOfOneKind = 20;
 
-  explicit Reporter(const SimulatorOptions& options) : ignored_(options.ignore), on_hazard_(options.on_hazard) {}
+  explicit Reporter(const SimulatorOptions& options)
+      : ignored_(options.ignore), on_hazard_(options.on_hazard), on_skipped_launch_(options.on_skipped_launch) {}
 
   bool Wants(HazardKind kind) const;
 
@@ -47,12 +48,14 @@ class Reporter {
 
   const std::vector<HazardKind> ignored_;
   const std::function<void(const Hazard&)> on_hazard_;
+  const std::function<void()> on_skipped_launch_;
   mutable std::recursive_mutex mutex_;
   std::vector<Hazard> hazards_;
   std::set<std::string> seen_;
   std::map<HazardKind, int> counts_;
   std::set<std::string> mentioned_;
   std::string skipped_launch_;
+  std::atomic<bool> any_skipped_ = false;
 };
 
 }  // namespace cltape::sim

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "cltape/call_notes.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/readable.h"
+#include "cltape/internal/stale_handles.h"
 #include "cltape/own_calls.h"
-#include "cltape/readable.h"
-#include "cltape/stale_handles.h"
 #include "reporter.h"
 #include "state.h"
 

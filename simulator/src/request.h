@@ -12,10 +12,10 @@
 #include <span>
 #include <vector>
 
-#include "cltape/answer.h"
 #include "cltape/call.h"
 #include "cltape/handles.h"
-#include "cltape/region.h"
+#include "cltape/internal/answer.h"
+#include "cltape/internal/region.h"
 #include "object.h"
 #include "refusal.h"
 #include "registry.h"

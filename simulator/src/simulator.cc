@@ -3,8 +3,8 @@
 #include <new>
 
 #include "cltape/basic_simulator.h"
-#include "cltape/call_notes.h"
-#include "cltape/stale_handles.h"
+#include "cltape/internal/call_notes.h"
+#include "cltape/internal/stale_handles.h"
 #include "driver_rules.h"
 #include "handlers.h"
 #include "host_memory.h"

@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "cltape/page_watch.h"
+#include "cltape/internal/page_watch.h"
 #include "memory.h"
 
 namespace cltape::sim {

@@ -1,6 +1,6 @@
 #include "handle_guard.h"
 
-#include "cltape/decode.h"
+#include "cltape/internal/decode.h"
 #include "cltape/internal/text.h"
 #include "running_test.h"
 

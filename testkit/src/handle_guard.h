@@ -8,8 +8,8 @@
 #include <unordered_set>
 
 #include "cltape/call_record.h"
+#include "cltape/internal/stale_handles.h"
 #include "cltape/layer.h"
-#include "cltape/stale_handles.h"
 
 namespace cltape::testkit {
 

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "cltape/answer.h"
 #include "cltape/error.h"
+#include "cltape/internal/answer.h"
 #include "cltape/internal/text.h"
 #include "mock_call.h"
 

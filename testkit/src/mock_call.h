@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
-#include "cltape/decode.h"
 #include "cltape/format.h"
+#include "cltape/internal/decode.h"
 #include "cltape/internal/mock_spec.h"
 #include "mock_model.h"
 

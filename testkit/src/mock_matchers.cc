@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "cltape/error.h"
+#include "cltape/internal/readable.h"
 #include "cltape/internal/text.h"
-#include "cltape/readable.h"
 #include "mock_call.h"
 
 namespace cltape {

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "cltape/readable.h"
+#include "cltape/internal/readable.h"
 
 namespace cltape::internal {
 

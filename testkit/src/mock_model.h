@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cltape/host_access.h"
-#include "cltape/model.h"
+#include "cltape/internal/host_access.h"
+#include "cltape/internal/model.h"
 
 namespace cltape::internal {
 

@@ -103,7 +103,7 @@ class TapeTest::Impl {
       return replayer_.emplace(path_, replay);
     } catch (const FileError& error) {
       return stand_in_.emplace(Format("{}\n  To record it again: {}", error.what(), replay.record_command));
-    } catch (const Mismatch& error) {
+    } catch (const MismatchError& error) {
       return stand_in_.emplace(error.what());
     }
   }

@@ -79,11 +79,31 @@ TEST_F(Launcher, AMissingTemporaryFolderIsNamed) {
   EXPECT_THAT(OnStub({"true"}), FailsInOneLine(folder / "missing"));
 }
 
-TEST_F(Launcher, ClearsInheritedSettings) {
+TEST_F(Launcher, ClearsInheritedSettingsAndNamesThem) {
   Set("CLTAPE_RECORD=" + (folder / kTrace));
   Set("CLTAPE_LOG=1");
-  EXPECT_THAT(OnStub(Client()), PassesQuietly());
+  EXPECT_THAT(OnStub(Client()),
+              Ends(0,
+                   "cltape: warning: CLTAPE_RECORD has no effect here, since a launcher reads only its options\n"
+                   "cltape: warning: CLTAPE_LOG has no effect here, since a launcher reads only its options\n"));
   EXPECT_FALSE(fs::exists(folder / kTrace));
+}
+
+TEST_F(Launcher, ALayerThatSawNoCallSaysSo) {
+  EXPECT_THAT(OnStub({"true"}), PassesQuietly());
+  for (const Words& layer : {Words{"--leaks"}, Words{"--log"}, Words{"--max-version", "1.2"}}) {
+    EXPECT_THAT(Cltape(Words{"run"} + layer + Words{"--", "true"}),
+                Ends(0, ::testing::HasSubstr("made no OpenCL call")));
+  }
+}
+
+TEST_F(Launcher, ATapeIsRecordedOnTheDriverOfTheFixtures) {
+  const Words tape = Words{"tape", kTrace, "--"} + Client();
+  Set("CLTAPE_DRIVER=/nonexistent/libmali.so");
+  ASSERT_THAT(Record(Client()), Ends(0, ::testing::HasSubstr("CLTAPE_DRIVER has no effect")));
+  EXPECT_THAT(Cltape(tape), PassesQuietly());
+  Set("CLTAPE_MODE=record");
+  EXPECT_THAT(Cltape(tape), FailsInOneLine("cannot read the driver /nonexistent/libmali.so"));
 }
 
 TEST_F(Launcher, AddsToTheUsersOwnVariables) {

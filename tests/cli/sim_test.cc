@@ -35,6 +35,11 @@ TEST_F(Sim, ACorrectProgramKeepsItsOutputAndItsStatus) {
   EXPECT_EQ(outcome.out, "launched 1\n");
 }
 
+TEST_F(Sim, AKernelThatCouldNotRunFailsAProgramThatFallsBack) {
+  EXPECT_THAT(Simulate(Script("$CLIENT launch=1; true")),
+              Ends(2, AllOf(HasSubstr("PoCL is not installed"), HasSubstr("cltape: a kernel could not run"))));
+}
+
 TEST_F(Sim, AHazardIsAFindingThatNeitherAScriptNorExitCanHide) {
   EXPECT_THAT(Simulate(Script("$CLIENT undefined 2>/dev/null; true")), ReportsHazard("undefined-read"));
   EXPECT_THAT(Simulate(Client({"undefined", "_exit=0"})), ReportsHazard("undefined-read"));

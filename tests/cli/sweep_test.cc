@@ -61,6 +61,11 @@ TEST_F(SweepCommand, OnTheSimulatorAHazardOnAnErrorPathIsFound) {
                             EndsWith("1 failed-check\n"))));
 }
 
+TEST_F(SweepCommand, AKindOfHazardCanBeIgnoredOnTheSimulatorOnly) {
+  EXPECT_THAT(Sweep("hazard", {"--sim", "--ignore", "undefined-read"}), Ends(0, EndsWith("no finding\n")));
+  EXPECT_THAT(Sweep("hazard", {"--stub", "--ignore", "undefined-read"}), FailsInOneLine("--ignore needs --sim"));
+}
+
 TEST_F(SweepCommand, WhatAlwaysLeaksCountsOnlyIfAskedFor) {
   EXPECT_THAT(Sweep("always"), Ends(0, HasSubstr("1 leak of the run with no fault left aside")));
   EXPECT_THAT(Sweep("always", {"--stub", "--leaks"}),

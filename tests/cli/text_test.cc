@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "cli/text_fixture.h"
-#include "cltape/trace_builder.h"
+#include "cltape/internal/trace_builder.h"
 #include "trace/sample_trace.h"
 
 namespace cltape::test {

@@ -13,7 +13,7 @@
 #include <sstream>
 
 #include "cltape/enums.h"
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/real_backend.h"
 #include "cltape/simulator.h"
 #include "simulator/valid_calls.h"

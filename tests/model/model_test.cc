@@ -1,4 +1,4 @@
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -6,11 +6,11 @@
 
 #include <cstring>
 
-#include "cltape/decode.h"
 #include "cltape/generic_backend.h"
 #include "cltape/handles.h"
-#include "cltape/host_access.h"
-#include "cltape/readable.h"
+#include "cltape/internal/decode.h"
+#include "cltape/internal/host_access.h"
+#include "cltape/internal/readable.h"
 
 namespace cltape {
 namespace {

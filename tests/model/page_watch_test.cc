@@ -1,4 +1,4 @@
-#include "cltape/page_watch.h"
+#include "cltape/internal/page_watch.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "cltape/range_index.h"
+#include "cltape/internal/range_index.h"
 
 #include <gtest/gtest.h>
 

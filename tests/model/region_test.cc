@@ -1,4 +1,4 @@
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 
 #include <gtest/gtest.h>
 

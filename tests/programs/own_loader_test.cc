@@ -29,6 +29,12 @@ TEST_F(OwnLoader, RunsOnTheSimulatorWithItsLayers) {
   EXPECT_EQ(Escaping({"replay", trace()}, "2", {kNoDrivers}).status, 0);
 }
 
+TEST_F(OwnLoader, RunsOnTheSimulatorWhereThatIsGivenPocl) {
+  const Outcome outcome = Escaping({"sim", "--expect-calls", "--driver", "libpocl.so.2"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.out, kResult);
+}
+
 TEST_F(OwnLoader, IsAnsweredAndCheckedByAReplay) {
   ASSERT_EQ(Launch({"record", "-o", trace()}, {Built("own_loader")}, {"LOADER=libOpenCL.so.1"}).status, 0);
   const Outcome same = Escaping({"replay", trace()}, "2", {kNoDrivers});

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "cltape/cpp_export.h"
-#include "cltape/model.h"
-#include "cltape/trace_builder.h"
+#include "cltape/internal/model.h"
+#include "cltape/internal/trace_builder.h"
 #include "cltape/trace_reader.h"
 #include "fixture.h"
 

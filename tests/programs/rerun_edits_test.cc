@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "cltape/trace_builder.h"
+#include "cltape/internal/trace_builder.h"
 #include "programs/rerun_fixture.h"
 
 namespace cltape::test {

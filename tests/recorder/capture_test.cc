@@ -10,10 +10,10 @@
 #include <random>
 #include <thread>
 
-#include "cltape/clinfo.h"
 #include "cltape/comparison.h"
 #include "cltape/fault_injector.h"
-#include "cltape/model.h"
+#include "cltape/internal/clinfo.h"
+#include "cltape/internal/model.h"
 #include "cltape/real_backend.h"
 #include "cltape/recorded_devices.h"
 #include "cltape/simulator.h"

@@ -160,7 +160,7 @@ Replayed Replay(const std::string& path, const Program& program, ReplayOptions o
   }
   try {
     replayer.Verify();
-  } catch (const Mismatch& mismatch) {
+  } catch (const MismatchError& mismatch) {
     result.mismatch = mismatch.what();
   }
   result.unchecked = replayer.unchecked_bytes();

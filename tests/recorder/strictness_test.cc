@@ -347,7 +347,7 @@ TEST(Strictness, AFakeIsRecordedAndReplayedLikeADriver) {
   EXPECT_EQ(replayed.mismatch, "");
   EXPECT_THAT(replayed.seen, testing::Each(4));
   Replayer unused(folder / "t.cltape");
-  EXPECT_THROW(unused.Verify(), Mismatch);
+  EXPECT_THROW(unused.Verify(), MismatchError);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The recorder leaves a program's commands as free to overlap as they were.
 #include <gmock/gmock.h>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/stub_backend.h"
 #include "recorder/host.h"
 

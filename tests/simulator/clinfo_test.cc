@@ -1,4 +1,4 @@
-#include "cltape/clinfo.h"
+#include "cltape/internal/clinfo.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

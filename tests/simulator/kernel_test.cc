@@ -1,5 +1,5 @@
 // Kernel objects, and how C++ definitions stand in for the source. None of this needs a kernel driver.
-#include "cltape/kernel_signatures.h"
+#include "cltape/internal/kernel_signatures.h"
 #include "simulator/program_bench.h"
 
 namespace cltape::test::kernels {
@@ -141,6 +141,13 @@ TEST_F(KernelObject, WithNeitherDefinitionNorDriverTheLaunchSaysWhatToDo) {
   EXPECT_THAT(ErrorOutputOf([&] { EXPECT_EQ(Launch(kernel, 1, 1, Buffer({0}), 1), CL_INVALID_OPERATION); }),
               AllOf(HasSubstr("DefineKernel"), HasSubstr("install PoCL"), HasSubstr("none is wanted")));
   EXPECT_THAT([&] { api.Verify(); }, testing::ThrowsMessage<Error>(HasSubstr("a kernel could not run")));
+  EXPECT_THAT(Hazards(), ElementsAre());
+}
+
+TEST_F(KernelObject, WhatASkippedLaunchWouldHaveWrittenIsNoUndefinedRead) {
+  cl_mem out = api.CreateBuffer(context, 0, sizeof(int), nullptr, nullptr);
+  ErrorOutputOf([&] { EXPECT_EQ(Launch(Kernel(Built(kAdd)), 1, 1, out, 1), CL_INVALID_OPERATION); });
+  Read(out);
   EXPECT_THAT(Hazards(), ElementsAre());
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cltape/basic_simulator.h"
-#include "cltape/kernel_drivers.h"
+#include "cltape/internal/kernel_drivers.h"
 
 namespace cltape::test {
 

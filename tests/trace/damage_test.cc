@@ -36,7 +36,7 @@ class Damaged : public testing::Test {
     EXPECT_EQ(ToMessage(records).SerializeAsString(), ToMessage(expected).SerializeAsString());
     try {
       EXPECT_EQ(trace->Read(DataOf(chunk_)), chunk_);
-    } catch (const IncompleteTrace&) {
+    } catch (const IncompleteTraceError&) {
       EXPECT_NE(integrity.state, State::kComplete);
     }
     EXPECT_LE(integrity.offset.value_or(0), bytes.size());
@@ -134,14 +134,15 @@ TEST_F(Damaged, RecordsEndBeforeTheFirstWhoseDataIsLost) {
   const std::vector<TracedCall> calls = ReadCalls(trace);
   ASSERT_EQ(calls.size(), 2);
   EXPECT_EQ(trace.Read(calls[1].transfers[0].data), Noise(10000, 2));
-  EXPECT_THROW(FinishTrace(path_, {}), IncompleteTrace);
+  EXPECT_THROW(FinishTrace(path_, {}), IncompleteTraceError);
 }
 
 TEST_F(Damaged, AChunkUnderAnotherHashIsRefused) {
   const Digest digest = Hash("other");
   WriteFile(path_, ForgedTrace().Add(trace::BlockKind::kChunk, std::bit_cast<trace::Owner>(digest), chunk_).Bytes());
   const TraceReader trace(path_);
-  EXPECT_THAT([&] { trace.ReadChunk(digest); }, ThrowsMessage<IncompleteTrace>(HasSubstr("does not match its hash")));
+  EXPECT_THAT([&] { trace.ReadChunk(digest); },
+              ThrowsMessage<IncompleteTraceError>(HasSubstr("does not match its hash")));
   EXPECT_EQ(trace.Check().state, State::kDamaged);
 }
 

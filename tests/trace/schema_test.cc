@@ -239,8 +239,8 @@ TEST_F(Schema, AChunkOfTheWrongSizeIsRefused) {
   EXPECT_THAT(CheckForged(ForgedTrace().AddChunk(SampleChunk()).AddRecords(records)).reason,
               HasSubstr("a chunk does not have the size"));
   const TraceReader trace(path_);
-  EXPECT_THROW(ReadRecords(trace), IncompleteTrace);
-  EXPECT_THROW(trace.Read(data), IncompleteTrace);
+  EXPECT_THROW(ReadRecords(trace), IncompleteTraceError);
+  EXPECT_THROW(trace.Read(data), IncompleteTraceError);
 }
 
 TEST_F(Schema, TheFirstTraceOfFormatOneStillOpens) {

@@ -12,10 +12,10 @@ namespace {
 
 FileHeader ReadWholeHeader(const File& file) {
   const Identity identity = Identify(file);
-  if (identity.kind == Identity::Kind::kBroken) throw IncompleteTrace(identity.problem);
+  if (identity.kind == Identity::Kind::kBroken) throw IncompleteTraceError(identity.problem);
   if (identity.kind != Identity::Kind::kTrace) throw FileError(identity.problem);
   if (file.Size() < identity.header.length) {
-    throw IncompleteTrace(Format("{} is cut short, so nothing can be added to it", file.name()));
+    throw IncompleteTraceError(Format("{} is cut short, so nothing can be added to it", file.name()));
   }
   return identity.header;
 }

@@ -13,7 +13,7 @@
 
 #include "checksum.h"
 #include "cltape/internal/text.h"
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 #include "layout.h"
 
 namespace cltape {

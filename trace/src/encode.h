@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 #include "wire_buffer.h"
 
 namespace cltape::trace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "append.h"
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 #include "encode.h"
 #include "index.h"
 

@@ -72,7 +72,7 @@ Identity Identify(const File& file) {
 }
 
 Damage::Damage(const std::string& path, uint64_t offset, const std::string& fault)
-    : IncompleteTrace(path + " is " + Reason(offset, fault)),
+    : IncompleteTraceError(path + " is " + Reason(offset, fault)),
       offset_(offset),
       reason_at_(path.size() + std::string_view(" is ").size()) {}
 

@@ -100,7 +100,7 @@ struct Identity {
 Identity Identify(const File& file);
 
 // Bytes that fail their checksum or make no sense.
-class Damage : public IncompleteTrace {
+class Damage : public IncompleteTraceError {
  public:
   Damage(const std::string& path, uint64_t offset, const std::string& fault);
   static std::string Reason(uint64_t offset, const std::string& fault);

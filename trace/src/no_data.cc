@@ -1,4 +1,4 @@
-#include "cltape/no_data.h"
+#include "cltape/internal/no_data.h"
 
 #include <string>
 #include <string_view>

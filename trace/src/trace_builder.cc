@@ -1,4 +1,4 @@
-#include "cltape/trace_builder.h"
+#include "cltape/internal/trace_builder.h"
 
 #include <algorithm>
 #include <bit>
@@ -9,7 +9,7 @@
 
 #include "append.h"
 #include "cltape/internal/text.h"
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 #include "compression.h"
 #include "cursor.h"
 #include "decode.h"

@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "cltape/internal/text.h"
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 #include "encode.h"
 #include "index.h"
 

@@ -53,7 +53,7 @@ class TraceReader::Impl {
       throw FileError(Format("{} was recorded with --no-data, and holds only the hashes of its data", file.name()));
     }
     const std::string cause = index.container.state == State::kComplete ? "damaged" : index.container.reason;
-    throw IncompleteTrace(Format("{} is {}, and lacks the chunk {}", file.name(), cause, ToString(digest)));
+    throw IncompleteTraceError(Format("{} is {}, and lacks the chunk {}", file.name(), cause, ToString(digest)));
   }
 
   std::string ReadChunk(const trace::PlacedBlock& chunk) const {
@@ -181,7 +181,7 @@ std::string TraceReader::Read(const Data& data) const {
   uint64_t size = data.bytes.size();
   for (const Digest& digest : data.chunks) size += impl_->RequireChunk(digest).header.raw_size;
   if (size != data.size) {
-    throw IncompleteTrace(
+    throw IncompleteTraceError(
         Format("{} holds {} of data that should have {}", path(), ByteSize(size), ByteSize(data.size)));
   }
   if (data.chunks.size() == 1) return ReadChunk(data.chunks[0]);

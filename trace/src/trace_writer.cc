@@ -1,4 +1,4 @@
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,8 +14,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "cltape/internal/no_data.h"
 #include "cltape/internal/text.h"
-#include "cltape/no_data.h"
 #include "encode.h"
 #include "finish.h"
 #include "trace_file.h"

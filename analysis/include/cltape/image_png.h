@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 
 namespace cltape {
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape {

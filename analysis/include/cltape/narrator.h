@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/records.h"
 
 namespace cltape {

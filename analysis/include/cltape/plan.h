@@ -17,7 +17,7 @@
 
 #include "cltape/element_type.h"
 #include "cltape/internal/ranges.h"
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape {

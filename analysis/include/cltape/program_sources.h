@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape {
@@ -15,7 +15,7 @@ void ForEachRecord(const TraceReader& trace, size_t process, const std::function
 void FollowRecords(const TraceReader& trace, size_t process, Model& model,
                    const std::function<bool(const Record&, const Step&)>& visit);
 
-// Throws IncompleteTrace unless `integrity` says that the trace is complete.
+// Throws IncompleteTraceError unless `integrity` says that the trace is complete.
 void RequireComplete(const TraceReader& trace, const Integrity& integrity);
 
 }  // namespace cltape

@@ -19,13 +19,13 @@ class FileError : public Error {
 };
 
 // A trace that is cut short or damaged, where a whole one is needed.
-class IncompleteTrace : public FileError {
+class IncompleteTraceError : public FileError {
  public:
   using FileError::FileError;
 };
 
 // The program did not do what was recorded. what() starts with "mismatch: ".
-class Mismatch : public Error {
+class MismatchError : public Error {
  public:
   using Error::Error;
 };

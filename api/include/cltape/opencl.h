@@ -1,6 +1,10 @@
 // OpenCL's types and constants. A program may choose its own CL_TARGET_OPENCL_VERSION.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "cltape needs C++20: compile with -std=c++20"
+#endif
+
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 300
 #endif

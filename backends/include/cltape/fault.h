@@ -39,7 +39,7 @@ Function ParseFunction(std::string_view name);
 
 std::string ToString(const Fault& fault);
 
-// The message for a fault whose call never came.
+// For a launcher: the message for a fault whose call never came.
 std::string NeverStruck(const Fault& fault);
 
 // The errors that the specification lets a function give for valid arguments, the one most particular to it first.

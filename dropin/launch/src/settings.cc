@@ -12,7 +12,7 @@
 #include "cltape/error.h"
 #include "cltape/fault.h"
 #include "cltape/internal/text.h"
-#include "cltape/trace_writer.h"
+#include "cltape/internal/trace_writer.h"
 #include "cltape/version_limit.h"
 
 namespace cltape {

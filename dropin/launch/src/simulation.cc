@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "cltape/clinfo.h"
 #include "cltape/error.h"
+#include "cltape/internal/clinfo.h"
+#include "cltape/internal/kernel_drivers.h"
 #include "cltape/internal/text.h"
-#include "cltape/kernel_drivers.h"
 #include "cltape/recorded_devices.h"
 
 namespace cltape {

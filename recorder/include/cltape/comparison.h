@@ -40,7 +40,7 @@ struct Comparison {
   bool equal() const { return differences.empty(); }
 };
 
-// `ignore` is as in ReplayOptions. Throws FileError, IncompleteTrace, or Error for a bad rule.
+// `ignore` is as in ReplayOptions. Throws FileError, IncompleteTraceError, or Error for a bad rule.
 Comparison CompareTraces(const std::string& first, const std::string& second,
                          const std::vector<std::string>& ignore = {});
 

@@ -50,7 +50,7 @@ struct RecordOptions {
   std::function<void(const std::string& message)> on_failure = {};
 };
 
-// For a process that may get the signal of `start_at_signal` before it has a recorder: keeps that from ending it.
+// For a launcher: keeps the signal of `start_at_signal` from ending a process that has no recorder yet.
 void CatchStartSignal(int signal);
 
 class Recorder final : public Layer {
@@ -67,7 +67,7 @@ class Recorder final : public Layer {
   // Ends the trace; later calls are passed on unrecorded. Throws FileError if it could not be written.
   void Close();
 
-  // For a process that ends without Close(): notes its exit status. Later calls are still recorded.
+  // For a launcher: notes the exit status of a process that ends without Close(). Later calls are still recorded.
   void NoteExit(int status);
 
  private:

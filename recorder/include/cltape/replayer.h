@@ -41,14 +41,14 @@ struct ReplayOptions {
 // After the first mismatch every call fails with CL_INVALID_OPERATION, but for releases.
 class Replayer final : public GenericBackend {
  public:
-  // Throws FileError if the trace can't be read or replayed, IncompleteTrace if it is truncated or
-  // damaged, Mismatch if it has no calls, and Error for a bad rule, or a `break_at` beyond the last call.
+  // Throws FileError if the trace can't be read or replayed, IncompleteTraceError if it is truncated or
+  // damaged, MismatchError if it has no calls, and Error for a bad rule, or a `break_at` beyond the last call.
   explicit Replayer(const std::string& path, const ReplayOptions& options = {});
   ~Replayer() override;
 
   void Handle(Call& call) override;
 
-  // Throws Mismatch if there was one, or if recorded work was left out. Says on standard error how
+  // Throws MismatchError if there was one, or if recorded work was left out. Says on standard error how
   // much was left unchecked, if anything was.
   void Verify();
 

@@ -51,6 +51,9 @@ struct SimulatorOptions {
   // Gets each hazard as it is found, on any thread, and must neither throw nor call the simulator. Without it,
   // hazards go to standard error.
   std::function<void(const Hazard&)> on_hazard = {};
+
+  // Told of the first kernel that could not run, under the same rules. Verify() throws for it too.
+  std::function<void()> on_skipped_launch = {};
 };
 
 // Safe to use from many threads. All its devices are on one platform.

@@ -59,7 +59,7 @@ class RecordStream {
   RecordStream& operator=(RecordStream&&) noexcept;
   ~RecordStream();
 
-  // Throws IncompleteTrace at a record that makes no sense.
+  // Throws IncompleteTraceError at a record that makes no sense.
   std::optional<Record> Next();
 
   // The next record, undecoded, if it is a plain call; null otherwise. It is valid until Next() reads that record, or
@@ -99,7 +99,7 @@ class TraceReader {
 
   RecordStream Records(size_t process) const;
 
-  // These throw IncompleteTrace if a chunk is missing or damaged, and FileError for a trace without data.
+  // These throw IncompleteTraceError if a chunk is missing or damaged, and FileError for a trace without data.
   bool HasChunk(const Digest& digest) const;
   std::string ReadChunk(const Digest& digest) const;
   std::string Read(const Data& data) const;

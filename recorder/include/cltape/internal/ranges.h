@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 
 namespace cltape {
 

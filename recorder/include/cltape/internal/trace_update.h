@@ -9,20 +9,20 @@
 #include <string>
 #include <vector>
 
+#include "cltape/internal/temporary_folder.h"
+
 namespace cltape {
 
 class TraceUpdate {
  public:
   // Makes the trace's folder. `ignore` is as in ReplayOptions. Throws FileError.
   TraceUpdate(std::string path, std::vector<std::string> ignore);
-  ~TraceUpdate();
-  TraceUpdate(const TraceUpdate&) = delete;
-  TraceUpdate& operator=(const TraceUpdate&) = delete;
 
   const std::string& draft() const { return draft_; }
 
   // For a test that passed. Puts the finished draft in the trace's place, unless the trace shows the same, and returns
-  // a message that says which. Throws Mismatch if the draft has no call, Error if it found no platform, and FileError.
+  // a message that says which. Throws MismatchError if the draft has no call, Error if it found no platform, and
+  // FileError.
   std::string Commit() const;
 
   // For a test that skipped itself, and so may have done less than the trace holds: the draft is taken only if there is
@@ -34,8 +34,8 @@ class TraceUpdate {
 
   std::string path_;
   std::vector<std::string> ignore_;
-  std::string folder_;
-  std::string draft_;
+  TemporaryFolder folder_;
+  std::string draft_ = folder_.path() / "draft.cltape";
 };
 
 // Whether the program of this trace asked for a platform, and got nowhere. Throws FileError.

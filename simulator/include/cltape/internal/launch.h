@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cltape/region.h"
+#include "cltape/internal/region.h"
 
 namespace cltape::sim {
 

@@ -9,7 +9,7 @@
 
 #include "cltape/call.h"
 #include "cltape/call_record.h"
-#include "cltape/object_table.h"
+#include "cltape/internal/object_table.h"
 
 namespace cltape {
 

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "cltape/attachments.h"
 #include "cltape/call_record.h"
-#include "cltape/command.h"
-#include "cltape/region.h"
+#include "cltape/internal/attachments.h"
+#include "cltape/internal/command.h"
+#include "cltape/internal/region.h"
 
 namespace cltape {
 
@@ -69,6 +69,12 @@ struct Memory : Object {
   // The latest open mapping with this pointer, or null.
   const Mapping* MappingAt(const Value& pointer) const;
 };
+
+// The host can change it with no call.
+inline bool IsFineGrained(Memory& memory) {
+  const Memory& root = memory.root();
+  return root.name.kind == ObjectKind::kSvm && (root.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+}
 
 struct KernelArgument {
   uint64_t call = 0;  // The call that set it.

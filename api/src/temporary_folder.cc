@@ -1,4 +1,4 @@
-#include "temporary_folder.h"
+#include "cltape/internal/temporary_folder.h"
 
 #include <cerrno>
 #include <cstdlib>
@@ -7,7 +7,7 @@
 #include "cltape/error.h"
 #include "cltape/internal/text.h"
 
-namespace cltape::cli {
+namespace cltape {
 namespace {
 
 const char* DefaultParent() {
@@ -33,4 +33,4 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace cltape::cli
+}  // namespace cltape

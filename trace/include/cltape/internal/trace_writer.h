@@ -43,7 +43,7 @@ class TraceWriter {
   // `on_failure` is called at most once. Throws FileError, and Error for a `max_size` below kSmallestMaxSize.
   //
   // At `max_size` bytes the writer stops, with a warning, and marks the trace as cut short. That is no failure to
-  // report or throw. With `header.no_data`, it leaves out what <cltape/no_data.h> says, and stores no chunk.
+  // report or throw. With `header.no_data`, it leaves out what <cltape/internal/no_data.h> says, and stores no chunk.
   TraceWriter(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
               FailureHandler on_failure = {}, uint64_t max_size = UINT64_MAX);
   ~TraceWriter();

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "cltape/attachments.h"
+#include "cltape/internal/attachments.h"
 
 namespace cltape {
 

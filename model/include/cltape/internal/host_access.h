@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "cltape/model.h"
+#include "cltape/internal/model.h"
 
 namespace cltape {
 

@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "cltape/object_table.h"
+#include "cltape/internal/object_table.h"
 
 namespace cltape {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace cltape::cli {
+namespace cltape {
 
 // A new folder that only this user can enter, removed with all that is in it.
 class TemporaryFolder {
@@ -20,4 +20,4 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace cltape::cli
+}  // namespace cltape

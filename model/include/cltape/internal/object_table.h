@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "cltape/objects.h"
+#include "cltape/internal/objects.h"
 
 namespace cltape {
 
