@@ -43,7 +43,11 @@ foreach(name cltape.pc cltape-opencl.pc)
 endforeach()
 
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/cltape)
-install(DIRECTORY docs DESTINATION share/doc/cltape)
+install(DIRECTORY docs examples DESTINATION share/doc/cltape USE_SOURCE_PERMISSIONS)
+foreach(linked api/table/functions.txt tests/programs/pyopencl_suite.py trace/proto/trace.proto)
+  cmake_path(GET linked PARENT_PATH folder)
+  install(FILES ${linked} DESTINATION share/doc/cltape/${folder})
+endforeach()
 install(FILES LICENSE DESTINATION share/doc/cltape RENAME copyright)
 
 # The notices of the libraries that are compiled in, where Debian and its relatives keep them.

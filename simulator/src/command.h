@@ -28,6 +28,7 @@ struct HostUse {
   bool exclusive = true;   // Until the command is known to be over, the host has no other right to it.
   bool staged = false;     // It is in pages of the simulator's own, which hold nothing else.
   Mapping* unmaps = nullptr;
+  bool taken_early = false;  // The real driver takes this source once no user event holds the command back.
 
   Range span() const { return AddressRange(base + region.offset, region.span().size); }
   PageWatch::Lift Lift() const { return {base + region.offset, region.span().size}; }

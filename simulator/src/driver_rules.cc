@@ -1,8 +1,10 @@
 #include "driver_rules.h"
 
 #include "device.h"
+#include "host_memory.h"
 #include "memory.h"
 #include "state.h"
+#include "storage.h"
 
 namespace cltape::sim {
 namespace {
@@ -45,6 +47,17 @@ void CheckNvidiaRules(const Request& request) {
 
 void CheckDriverRules(const Request& request) {
   if (request.state.platform->is_nvidias) CheckNvidiaRules(request);
+}
+
+// The questions that start with "a write" in tests/device/nvidia-h200.txt show each condition.
+bool TakesSourceEarly(const Request& request, const Endpoint& from, const Endpoint& to) {
+  constexpr uint64_t kLargest = uint64_t{64} << 10;
+  if (!request.state.platform->is_nvidias || from.memory || !to.memory || to.memory->image) return false;
+  const Range source = AddressRange(from.base + from.region.offset, from.region.span().size);
+  const Storage& target = *to.memory->storage;
+  return request.Get<cl_bool>(Role::kBlocking) == CL_FALSE && !source.empty() && source.size <= kLargest &&
+         source.size == from.region.size() && (target.is_resident() || !target.filled_from_host) &&
+         !request.state.host->BelongsToAnObject(source);
 }
 
 }  // namespace cltape::sim

@@ -5,6 +5,7 @@
 
 #include "cltape/internal/readable.h"
 #include "cltape/own_calls.h"
+#include "driver_rules.h"
 #include "enqueue.h"
 #include "reporter.h"
 #include "state.h"
@@ -148,6 +149,7 @@ void EnqueueCopy(Request& request, const QueuePtr& queue, cl_command_type type, 
     return;
   }
   AddEndpoint(work, from, false, to);
+  if (TakesSourceEarly(request, from, to)) work.host.back().taken_early = true;
   AddEndpoint(work, to, true, from);
   if (work.amount != 0)
     work.run = [from, to](Execution& run) {

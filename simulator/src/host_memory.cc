@@ -73,6 +73,15 @@ bool HostMemory::IsHostCopy(Range span) {
   return found;
 }
 
+bool HostMemory::BelongsToAnObject(Range span) {
+  bool mapped = false;
+  mappings_.Scan(span, [&](Range, const std::weak_ptr<Mapping>& mapping) {
+    mapped |= !mapping.expired();
+    return mapping.expired();
+  });
+  return mapped || IsHostCopy(span);
+}
+
 void HostMemory::Claim(const CommandPtr& command, bool blocking) {
   for (const HostUse& use : command->work.host) {
     if (use.unmaps != nullptr) {
@@ -89,12 +98,13 @@ void HostMemory::Claim(const CommandPtr& command, bool blocking) {
     const bool fed = Meets(claim, targets_);
     if (!use.writes) {
       sources_.Add(use.span(), &claim);
+      if (fed && use.taken_early) ReportStaleSource(claim);
       if (!fed && !blocking && reporter_->Wants(HazardKind::kChangedSource)) claim.hash = HashOf(use);
       continue;
     }
     const bool feeds = Meets(claim, sources_);
     targets_.Add(use.span(), &claim);
-    read_mappings_.Scan(use.span(), [&](Range, const std::weak_ptr<Mapping>& weak) {
+    mappings_.Scan(use.span(), [&](Range, const std::weak_ptr<Mapping>& weak) {
       const std::shared_ptr<Mapping> mapping = weak.lock();
       if (mapping && mapping->mapped.number != command->site.number) mapping->receives = true;
       return !mapping;
@@ -121,6 +131,13 @@ void HostMemory::WatchTarget(Claimed& claim) {
                          "wait for it. Wait for its event, call clFinish, or make it blocking.",
                          touch.address - begin, site, ToString(object));
       });
+}
+
+void HostMemory::ReportStaleSource(const Claimed& claim) {
+  reporter_->Report(HazardKind::kDeviceLimit,
+                    "{} sends {} host memory that an earlier non-blocking command has yet to fill. NVIDIA's driver "
+                    "takes a source of up to 64 KiB at once, so it sends stale bytes. Wait for that command first.",
+                    claim.command->site, ToString(claim.use.object));
 }
 
 void HostMemory::CheckSource(const Claimed& claim, CallSite now) {
@@ -175,9 +192,9 @@ void HostMemory::AddHostCopy(const std::shared_ptr<HostCopy>& copy, uint64_t siz
   host_copies_.Add(AddressRange(copy->host(), size), copy);
 }
 
-void HostMemory::AddReadMapping(const std::shared_ptr<Mapping>& mapping) {
-  read_mappings_.Scan(mapping->host.span(), [](Range, const std::weak_ptr<Mapping>& old) { return old.expired(); });
-  read_mappings_.Add(mapping->host.span(), mapping);
+void HostMemory::AddMapping(const std::shared_ptr<Mapping>& mapping) {
+  mappings_.Scan(mapping->host.span(), [](Range, const std::weak_ptr<Mapping>& old) { return old.expired(); });
+  mappings_.Add(mapping->host.span(), mapping);
 }
 
 void HostMemory::Revoke(Mapping& mapping) {

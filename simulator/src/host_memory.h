@@ -32,7 +32,8 @@ class HostMemory {
 
   // Memory that has a meaning to the simulator already.
   void AddHostCopy(const std::shared_ptr<HostCopy>& copy, uint64_t size);
-  void AddReadMapping(const std::shared_ptr<Mapping>& mapping);
+  void AddMapping(const std::shared_ptr<Mapping>& mapping);
+  bool BelongsToAnObject(Range span);
 
   // Keeps the memory of a closed mapping for a while, so that a late use is a report and not a crash.
   void Retire(Mapping& mapping);
@@ -60,6 +61,7 @@ class HostMemory {
   // Reports a race with another claim. Returns whether any overlaps.
   bool Meets(const Claimed& claim, RangeIndex<Claimed*>& others);
   void WatchTarget(Claimed& claim);
+  void ReportStaleSource(const Claimed& claim);
   void CheckSource(const Claimed& claim, CallSite now);
   bool IsHostCopy(Range span);
 
@@ -69,7 +71,7 @@ class HostMemory {
   RangeIndex<Claimed*> targets_;
   uint64_t epoch_ = 0;
   RangeIndex<std::weak_ptr<HostCopy>> host_copies_;
-  RangeIndex<std::weak_ptr<Mapping>> read_mappings_;
+  RangeIndex<std::weak_ptr<Mapping>> mappings_;
   std::deque<Retired> retired_;
 };
 

@@ -174,7 +174,7 @@ MappingPtr Map(Request& request, const QueuePtr& queue, cl_command_type type, co
             place.region.size()};
   if (!Enqueue(request, queue, std::move(work))) return nullptr;
   mapping->keeper = request.state.host.get();
-  if (!mapping->writable()) mapping->keeper->AddReadMapping(mapping);
+  mapping->keeper->AddMapping(mapping);
   memory.mappings.push_back(mapping);
   return mapping;
 }

@@ -138,6 +138,7 @@ void Allocate(const Request& request, Memory& memory, ObjectKind kind, const Reg
     std::memcpy(storage.data() + offset, host + offset, size);
   });
   storage.definedness.Define({0, memory.size});
+  storage.filled_from_host = true;
   if (!uses_host) return;
   storage.host_copy = std::make_shared<HostCopy>(host, region, request.site);
   state.host->AddHostCopy(storage.host_copy, host_size);

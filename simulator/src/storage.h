@@ -28,6 +28,7 @@ class Storage {
 
   // Takes room on the device, if it has none there yet. False if there is not enough.
   bool MakeResident(Device& device);
+  bool is_resident() const { return !resident_.empty(); }
 
   // Gives the room back, and ends the watches.
   void Evict();
@@ -65,6 +66,7 @@ class Storage {
   Definedness definedness;
   AccessHistory history;
   std::shared_ptr<HostCopy> host_copy;
+  bool filled_from_host = false;  // At its creation.
 
   // Protects what the host may not touch: coarse SVM and a stale host_ptr, where they are not mapped.
   void Watch(CallSite since);

@@ -20,6 +20,7 @@ std::map<std::string, std::string> Answers(const std::string& survey) {
 // docs/simulator.md gives the reason for each.
 TEST(NvidiaH200, TheSimulatorAnswersAlikeOrIsStricter) {
   const std::set<std::string> explained = {"clCreateContextFromType",
+                                           "clCreateContextFromType: device_type = 1",
                                            "clCreateContextFromType: device_type = 3",
                                            "clGetCommandQueueInfo: CL_QUEUE_DEVICE_DEFAULT",
                                            "clGetDeviceIDs: device_type = 3",
@@ -42,14 +43,17 @@ TEST(NvidiaH200, TheSimulatorAnswersAlikeOrIsStricter) {
   const auto simulated = Answers(survey.out);
   std::set<std::string> different;
   size_t accepted_only_there = 0;
-  for (const auto& [question, real] : Answers(ReadFile(CLTAPE_DEVICE_FILES "/nvidia-h200.txt"))) {
-    const std::string& answer = simulated.at(question);
+  const auto measured = Answers(ReadFile(CLTAPE_DEVICE_FILES "/nvidia-h200.txt"));
+  for (const auto& [question, answer] : simulated) {
+    ASSERT_TRUE(measured.contains(question)) << "the H200 was never asked: " << question;
+    const std::string& real = measured.at(question);
     const bool refuses = answer.starts_with("CL_") && answer != "CL_SUCCESS";
     if (refuses && real == "CL_SUCCESS") ++accepted_only_there;
     if (answer == "crash" || (answer != real && (!refuses || real.starts_with('"')))) different.insert(question);
   }
+  EXPECT_EQ(simulated.size(), measured.size());
   EXPECT_EQ(different, explained);
-  EXPECT_EQ(accepted_only_there, 38U) << "a call that is newly refused must be invalid by the specification";
+  EXPECT_EQ(accepted_only_there, 41U) << "a call that is newly refused must be invalid by the specification";
 }
 
 class NvidiaTraces : public testing::Test {

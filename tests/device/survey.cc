@@ -1,5 +1,5 @@
-// Prints how a device answers every query, and each call with one argument changed: a line "question<TAB>answer" for
-// each.
+// Prints how a device answers every query and each call with one argument changed, and when it takes the source of a
+// write: a line "question<TAB>answer" for each.
 //
 //   survey [PROFILE]     the first device of the machine's driver, or a simulated one
 #include <sys/mman.h>
@@ -16,6 +16,7 @@
 #include "cltape/internal/model.h"
 #include "cltape/real_backend.h"
 #include "cltape/simulator.h"
+#include "late_sources.h"
 #include "simulator/valid_calls.h"
 
 namespace cltape::test {
@@ -133,6 +134,14 @@ class Survey {
       for (const QueryInfo& query : AllQueries()) {
         if (call.Has(Role::kQuery) && query.group == call.info().Parameter(Role::kQuery).group) Query(function, query);
       }
+    }
+    // The simulator sends the right bytes, and reports that the device would not.
+    auto* simulator = dynamic_cast<Simulator*>(&host_.api);
+    for (const LateSource& write : LateSources()) {
+      Ask(write.question, [&] {
+        if (simulator != nullptr) simulator->ClearHazards();
+        return write.Arrives(host_) && (simulator == nullptr || simulator->hazards().empty()) ? "right" : "stale";
+      });
     }
   }
 

@@ -51,6 +51,19 @@ TEST_F(OwnLoader, IsNotRecordedAndTheLauncherSaysWhy) {
   EXPECT_THAT(outcome.err, HasSubstr("absolute path"));
 }
 
+TEST_F(OwnLoader, ARecordingFurtherDownFindsTheDriversThatTheLaunchersAboveItHid) {
+  Words record = {CltapePath(), "record", "-o", trace(), "--", Built("own_loader")};
+  const Words environment = {"LOADER=libOpenCL.so.1"};
+  const Words twice = {"sim", "--", CltapePath(), "run", "--stub"};
+  const Outcome outcome = Launch(twice, record, environment);
+  EXPECT_EQ(outcome.out, kResult) << outcome;
+  EXPECT_THAT(RunCltape({"dump", trace()}).out, HasSubstr("Portable Computing Language"));
+
+  EXPECT_THAT(Launch(twice, record, {environment[0], kNoDrivers}).err, HasSubstr("found no platform"));
+  record.insert(record.begin(), {"env", kNoDrivers});
+  EXPECT_THAT(Launch({"sim"}, record, environment).err, HasSubstr("found no platform"));
+}
+
 TEST_F(OwnLoader, TheDriverHasNoPlatformUnlessItIsAskedToStandIn) {
   if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "it needs a launcher to load a sanitizer first";
   const std::string folder = std::filesystem::path(CltapePath()).parent_path().parent_path() / "lib" / "cltape";

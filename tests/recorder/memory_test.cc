@@ -77,7 +77,7 @@ TEST(Memory, AWriteBehindAUserEventSendsWhatIsThereWhenTheLastIsSet) {
 }
 
 TEST(Memory, AWriteFedByAPendingReadSendsWhatWasRead) {
-  constexpr size_t kInts = 4096;  // NVIDIA's driver can send stale bytes in a small write.
+  constexpr size_t kInts = 20000;  // NVIDIA's driver sends stale bytes in a write of up to 64 KiB.
   constexpr size_t kSize = kInts * sizeof(int);
   const auto program = [](int tail) {
     return [=](Host& host) {
@@ -96,7 +96,7 @@ TEST(Memory, AWriteFedByAPendingReadSendsWhatWasRead) {
     };
   };
   EXPECT_THAT(ExpectFaithful(program(9)), ElementsAre(6, 9));
-  EXPECT_THAT(ExpectCaught(program(8)), HasSubstr("byte 16380"));
+  EXPECT_THAT(ExpectCaught(program(8)), HasSubstr("byte 79996"));
 }
 
 TEST(Memory, MappedWritesAreCheckedAndUntouchedBytesAreNot) {

@@ -98,7 +98,7 @@ class Runner {
       case Operation::kStage: {
         cl_event* read = host_.NewEvent();
         api_.EnqueueReadBuffer(queue, buffer, CL_FALSE, offset, size, data, count, list, read);
-        if (on_nvidia_) api_.WaitForEvents(1, read);  // It can send stale bytes in so small a write.
+        if (on_nvidia_) api_.WaitForEvents(1, read);  // It sends stale bytes in so small a write.
         api_.EnqueueWriteBuffer(queue, other, blocks, 0, size + 8, data, 1, read, done);
         break;
       }
