@@ -56,7 +56,7 @@ bool TakesSourceEarly(const Request& request, const Endpoint& from, const Endpoi
   const Range source = AddressRange(from.base + from.region.offset, from.region.span().size);
   const Storage& target = *to.memory->storage;
   return request.Get<cl_bool>(Role::kBlocking) == CL_FALSE && !source.empty() && source.size <= kLargest &&
-         source.size == from.region.size() && (target.is_resident() || !target.filled_from_host) &&
+         source.size == from.region.width && (target.is_resident() || !target.filled_from_host) &&
          !request.state.host->BelongsToAnObject(source);
 }
 

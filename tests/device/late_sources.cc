@@ -6,7 +6,6 @@ namespace cltape::test {
 namespace {
 
 constexpr int kLateValue = 7;
-constexpr size_t kRows = 4;
 constexpr size_t kRoom = size_t{256} << 10;
 
 }  // namespace
@@ -47,10 +46,10 @@ bool LateSource::Arrives(Host& host) const {
   if (opens_first) api.SetUserEventStatus(gate, CL_COMPLETE);
   if (waits) api.Finish(queue);
 
-  const Sizes rows = {size / kRows, kRows, 1};
-  if (target == kRect || target == kRectWithGaps) {
-    api.EnqueueWriteBufferRect(queue, to, CL_FALSE, kZero.data(), kZero.data(), rows.data(), 0, 0,
-                               target == kRect ? 0 : 2 * rows[0], 0, bytes, 0, nullptr, nullptr);
+  if (target == kOneRow || target == kRows) {
+    const Sizes rows = target == kOneRow ? Sizes{size, 1, 1} : Sizes{size / 2, 2, 1};
+    api.EnqueueWriteBufferRect(queue, to, CL_FALSE, kZero.data(), kZero.data(), rows.data(), 0, 0, 0, 0, bytes, 0,
+                               nullptr, nullptr);
   } else if (target == kImage) {
     api.EnqueueWriteImage(queue, image, CL_FALSE, kZero.data(), pixels.data(), 0, 0, bytes, 0, nullptr, nullptr);
     api.EnqueueCopyImageToBuffer(queue, image, to, kZero.data(), pixels.data(), 0, 0, nullptr, nullptr);
@@ -81,8 +80,8 @@ std::vector<LateSource> LateSources() {
           {.question = "a write behind a read: after a wait", .waits = true},
           {.question = "a write behind a read: to a new buffer that was filled at its creation", .target = kFromHost},
           {.question = "a write behind a read: to such a buffer after a command", .target = kFromHostAndUsed},
-          {.question = "a write behind a read: a rectangle", .target = kRect},
-          {.question = "a write behind a read: a rectangle with gaps", .target = kRectWithGaps},
+          {.question = "a write behind a read: a rectangle of one row", .target = kOneRow},
+          {.question = "a write behind a read: a rectangle of two rows", .target = kRows},
           {.question = "a write behind a read: to an image", .target = kImage},
           {.question = "a write behind a read: to SVM", .target = kSvm},
           {.question = "a write behind a read: from mapped memory", .source = kMapped},

@@ -9,7 +9,7 @@
 namespace cltape::test {
 
 struct LateSource {
-  enum class Target : uint8_t { kNewBuffer, kFromHost, kFromHostAndUsed, kRect, kRectWithGaps, kImage, kSvm };
+  enum class Target : uint8_t { kNewBuffer, kFromHost, kFromHostAndUsed, kOneRow, kRows, kImage, kSvm };
   enum class Source : uint8_t { kHeap, kMapped, kHostPtr };
 
   // Whether the target got the source's last bytes.
