@@ -43,7 +43,8 @@ foreach(name cltape.pc cltape-opencl.pc)
 endforeach()
 
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/cltape)
-install(DIRECTORY docs examples DESTINATION share/doc/cltape USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs examples DESTINATION share/doc/cltape USE_SOURCE_PERMISSIONS
+        REGEX "examples/CMakeLists.txt$" EXCLUDE)
 foreach(linked api/table/functions.txt tests/programs/pyopencl_suite.py trace/proto/trace.proto)
   cmake_path(GET linked PARENT_PATH folder)
   install(FILES ${linked} DESTINATION share/doc/cltape/${folder})

@@ -34,11 +34,11 @@ test    clblast-tests         command clblast_test_xaxpy
 test    clpeak                command clpeak
 test    ffmpeg                command ffmpeg
 test    git                   command git
-test    oclgrind              command oclgrind
 test    piglit                command piglit
 test    python3-opencv        module  cv2
 test    python3-pyopencl      module  pyopencl
 test    python3-pytest        module  pytest
+extra   oclgrind              command oclgrind
 package dpkg-dev              command dpkg-shlibdeps
 package file                  command file
 package pkgconf               command pkg-config
@@ -108,6 +108,18 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists at hand." >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${packages[@]}"
+}
+
+# Installs the packages that not every distribution has. Their tests are skipped without them.
+install_extras() {
+  local package
+  for package in $(missing_packages extra | cut -d ' ' -f 1); do
+    if ! has_apt || [[ $(apt-cache show "$package" 2>&1) != *Version:* ]]; then
+      echo "$package is not on offer here, so its tests are skipped." >&2
+      return
+    fi
+  done
+  install_packages extra
 }
 
 # configure PRESET [CMAKE_ARGUMENT...]

@@ -7,6 +7,7 @@
 
 #include "cltape/error.h"
 #include "command_line.h"
+#include "hidden_drivers.h"
 #include "progress_line.h"
 #include "subcommands.h"
 
@@ -45,6 +46,7 @@ int RunWithProgress(Subcommand& subcommand) {
 }
 
 int Run(std::vector<std::string> words) {
+  RestoreHiddenDrivers();
   const auto subcommands = AllSubcommands();
   Subcommand* chosen = ParseCommandLine(subcommands, std::move(words));
   const int status = chosen != nullptr ? RunWithProgress(*chosen) : kExitOk;

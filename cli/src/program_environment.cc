@@ -3,14 +3,15 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
 #include "cltape/error.h"
-#include "cltape/internal/kernel_drivers.h"
 #include "cltape/internal/poison.h"
 #include "cltape/internal/text.h"
+#include "hidden_drivers.h"
 
 namespace cltape::cli {
 namespace {
@@ -45,28 +46,6 @@ Settings::Variable Prepended(const char* name, std::vector<std::string> first) {
   return {name, Join(first, ":")};
 }
 
-// With the drivers hidden, a program with a loader of its own finds only cltape's. A launcher further down, such as one
-// that a test suite starts, puts back what an outer one has hidden, unless the suite has chosen drivers itself.
-void ChooseDrivers(bool hides, const fs::path& library_folder, std::vector<Settings::Variable>& changes) {
-  const auto value_of = [](const std::string& name) -> std::string {
-    const char* value = std::getenv(name.c_str());
-    return value != nullptr ? value : "";
-  };
-  const bool hidden = !value_of("CLTAPE_SAVED").empty() && value_of("CLTAPE_SAVED") == value_of("OCL_ICD_VENDORS");
-  if (!hides && !hidden) return;
-  const std::string folder = library_folder / "";
-  changes.push_back({"CLTAPE_SAVED", hides ? folder : ""});
-  for (const auto& [name, value] : {Settings::Variable{"CLTAPE_VENDORS", InstalledVendors()},
-                                    {"OCL_ICD_VENDORS", folder},
-                                    {"OCL_ICD_FILENAMES", ""},
-                                    {"OCL_ICD_PLATFORM_SORT", "none"}}) {
-    const std::string saved = "CLTAPE_SAVED_" + name;
-    const std::string original = value_of(hidden ? saved : name);
-    changes.push_back({name, hides ? value : original});
-    changes.push_back({saved, hides ? original : ""});
-  }
-}
-
 }  // namespace
 
 ProgramEnvironment::ProgramEnvironment()
@@ -92,9 +71,10 @@ std::vector<Settings::Variable> ProgramEnvironment::Changes(const Settings& sett
   changes.push_back(Prepended("LD_PRELOAD", {sanitizer, library_folder_ / kLibrary}));
   changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
 
-  const bool hides_drivers =
-      !settings.replay.empty() || (settings.backend != Settings::BackendKind::kReal && IsKernelDriver(settings.driver));
-  ChooseDrivers(hides_drivers, library_folder_, changes);
+  if (!settings.replay.empty() ||
+      (settings.backend != Settings::BackendKind::kReal && IsKernelDriver(settings.driver))) {
+    std::ranges::move(HideDrivers(library_folder_), std::back_inserter(changes));
+  }
 
   // Programs that did not ask for a sanitizer, shells among them, would fail its search for leaks.
   // A sanitizer ends a crash with status 1, which a sweep would take for an error that the program has reported.

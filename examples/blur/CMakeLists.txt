@@ -1,3 +1,11 @@
+# A copy of this folder is a project of its own: cmake -S . -B build -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.25)
+if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  project(blur CXX)
+  enable_testing()
+  find_package(cltape REQUIRED)
+endif()
+
 find_package(GTest REQUIRED)
 include(GoogleTest)
 

@@ -57,7 +57,7 @@ bool TakesSourceEarly(const Request& request, const Endpoint& from, const Endpoi
   const Storage& target = *to.memory->storage;
   return request.Get<cl_bool>(Role::kBlocking) == CL_FALSE && !source.empty() && source.size <= kLargest &&
          source.size == from.region.width && (target.is_resident() || !target.filled_from_host) &&
-         !request.state.host->BelongsToAnObject(source);
+         !request.state.host->IsInsideAnObject(source);
 }
 
 }  // namespace cltape::sim

@@ -11,8 +11,8 @@ namespace {
 constexpr std::array kHazardNames = {"unmapped-access",   "missing-wait",   "changed-source", "still-mapped",
                                      "read-map-write",    "undefined-read", "race",           "endless-wait",
                                      "use-after-release", "missing-build",  "device-limit",   "out-of-bounds",
-                                     "read-only-write",   "kernel-fault"};
-static_assert(kHazardNames.size() == static_cast<size_t>(HazardKind::kKernelFault) + 1);
+                                     "read-only-write",   "kernel-fault",   "stale-source"};
+static_assert(kHazardNames.size() == static_cast<size_t>(HazardKind::kStaleSource) + 1);
 
 }  // namespace
 

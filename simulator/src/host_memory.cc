@@ -43,11 +43,11 @@ uint64_t HashOf(const HostUse& use) {
   return hash;
 }
 
-bool HostMemory::Meets(const Claimed& claim, RangeIndex<Claimed*>& others) {
-  bool meets = false;
+std::optional<CallSite> HostMemory::Meets(const Claimed& claim, RangeIndex<Claimed*>& others) {
+  std::optional<CallSite> meets;
   others.Scan(claim.use.span(), [&](Range, Claimed* other) {
     if (other->command == claim.command || !FirstCommonByte(Absolute(claim.use), Absolute(other->use))) return false;
-    meets = true;
+    if (!meets || meets->number < other->command->site.number) meets = other->command->site;
     other->overwritten |= claim.use.writes;
     if (other->command->order.Precedes(claim.command->order)) {
       return claim.use.writes && !claim.use.in_place && Absolute(other->use) == Absolute(claim.use);  // It stands in.
@@ -73,13 +73,15 @@ bool HostMemory::IsHostCopy(Range span) {
   return found;
 }
 
-bool HostMemory::BelongsToAnObject(Range span) {
-  bool mapped = false;
-  mappings_.Scan(span, [&](Range, const std::weak_ptr<Mapping>& mapping) {
-    mapped |= !mapping.expired();
-    return mapping.expired();
-  });
-  return mapped || IsHostCopy(span);
+bool HostMemory::IsInsideAnObject(Range span) {
+  bool inside = false;
+  const auto visit = [&](Range range, const auto& owner) {
+    inside |= !owner.expired() && range.Contains(span);
+    return owner.expired();
+  };
+  mappings_.Scan(span, visit);
+  host_copies_.Scan(span, visit);
+  return inside;
 }
 
 void HostMemory::Claim(const CommandPtr& command, bool blocking) {
@@ -95,14 +97,14 @@ void HostMemory::Claim(const CommandPtr& command, bool blocking) {
       if (!use.unmaps->writable()) continue;
     }
     Claimed& claim = claims_.emplace(command->serial, Claimed{command, use, std::nullopt, epoch_})->second;
-    const bool fed = Meets(claim, targets_);
+    const std::optional<CallSite> fed = Meets(claim, targets_);
     if (!use.writes) {
       sources_.Add(use.span(), &claim);
-      if (fed && use.taken_early) ReportStaleSource(claim);
+      if (fed && use.taken_early) ReportStaleSource(claim, *fed);
       if (!fed && !blocking && reporter_->Wants(HazardKind::kChangedSource)) claim.hash = HashOf(use);
       continue;
     }
-    const bool feeds = Meets(claim, sources_);
+    const bool feeds = Meets(claim, sources_).has_value();
     targets_.Add(use.span(), &claim);
     mappings_.Scan(use.span(), [&](Range, const std::weak_ptr<Mapping>& weak) {
       const std::shared_ptr<Mapping> mapping = weak.lock();
@@ -133,11 +135,11 @@ void HostMemory::WatchTarget(Claimed& claim) {
       });
 }
 
-void HostMemory::ReportStaleSource(const Claimed& claim) {
-  reporter_->Report(HazardKind::kDeviceLimit,
-                    "{} sends {} host memory that an earlier non-blocking command has yet to fill. NVIDIA's driver "
-                    "takes a source of up to 64 KiB at once, so it sends stale bytes. Wait for that command first.",
-                    claim.command->site, ToString(claim.use.object));
+void HostMemory::ReportStaleSource(const Claimed& claim, CallSite filler) {
+  reporter_->Report(HazardKind::kStaleSource,
+                    "{} writes {} from host memory that {} has yet to fill. NVIDIA's driver takes a source of up to "
+                    "64 KiB at once, and so sends stale bytes. Wait for the earlier call first.",
+                    claim.command->site, ToString(claim.use.object), filler);
 }
 
 void HostMemory::CheckSource(const Claimed& claim, CallSite now) {

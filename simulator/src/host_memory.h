@@ -33,7 +33,7 @@ class HostMemory {
   // Memory that has a meaning to the simulator already.
   void AddHostCopy(const std::shared_ptr<HostCopy>& copy, uint64_t size);
   void AddMapping(const std::shared_ptr<Mapping>& mapping);
-  bool BelongsToAnObject(Range span);
+  bool IsInsideAnObject(Range span);
 
   // Keeps the memory of a closed mapping for a while, so that a late use is a report and not a crash.
   void Retire(Mapping& mapping);
@@ -58,10 +58,10 @@ class HostMemory {
     std::unique_ptr<PageWatch> watch;
   };
 
-  // Reports a race with another claim. Returns whether any overlaps.
-  bool Meets(const Claimed& claim, RangeIndex<Claimed*>& others);
+  // Reports a race with another claim. Returns the latest call that overlaps, if any.
+  std::optional<CallSite> Meets(const Claimed& claim, RangeIndex<Claimed*>& others);
   void WatchTarget(Claimed& claim);
-  void ReportStaleSource(const Claimed& claim);
+  void ReportStaleSource(const Claimed& claim, CallSite filler);
   void CheckSource(const Claimed& claim, CallSite now);
   bool IsHostCopy(Range span);
 

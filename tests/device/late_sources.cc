@@ -17,10 +17,13 @@ bool LateSource::Arrives(Host& host) const {
   const auto heap = std::make_shared<Ints>(kRoom / sizeof(int));
   host.AtEnd([heap] {});
   int* bytes = heap->data();
-  if (source == Source::kHostPtr) {
+  if (source == Source::kHostPtr || source == Source::kPartOfAHostPtr) {
+    const size_t shared = source == Source::kHostPtr ? kRoom : size / 2;
     Ints copy(heap->size());
-    api.EnqueueReadBuffer(queue, host.Buffer(CL_MEM_USE_HOST_PTR, bytes, kRoom), CL_TRUE, 0, kRoom, copy.data(), 0,
+    api.EnqueueReadBuffer(queue, host.Buffer(CL_MEM_USE_HOST_PTR, bytes, shared), CL_TRUE, 0, shared, copy.data(), 0,
                           nullptr, nullptr);
+  } else if (source == Source::kUnusedHostPtr) {
+    host.Buffer(CL_MEM_USE_HOST_PTR, bytes, kRoom);
   } else if (source == Source::kMapped) {
     bytes = static_cast<int*>(api.EnqueueMapBuffer(queue, host.Buffer(CL_MEM_COPY_HOST_PTR, bytes, kRoom), CL_TRUE,
                                                    CL_MAP_WRITE, 0, kRoom, 0, nullptr, nullptr, nullptr));
@@ -86,6 +89,8 @@ std::vector<LateSource> LateSources() {
           {.question = "a write behind a read: to SVM", .target = kSvm},
           {.question = "a write behind a read: from mapped memory", .source = kMapped},
           {.question = "a write behind a read: from a host_ptr", .source = kHostPtr},
+          {.question = "a write behind a read: from a host_ptr that no command has used", .source = kUnusedHostPtr},
+          {.question = "a write behind a read: from a host_ptr and past it", .source = kPartOfAHostPtr},
           {.question = "a write behind a user event, whose source the host fills late", .gated = true}};
 }
 

@@ -10,7 +10,7 @@ namespace cltape::test {
 
 struct LateSource {
   enum class Target : uint8_t { kNewBuffer, kFromHost, kFromHostAndUsed, kOneRow, kRows, kImage, kSvm };
-  enum class Source : uint8_t { kHeap, kMapped, kHostPtr };
+  enum class Source : uint8_t { kHeap, kMapped, kHostPtr, kUnusedHostPtr, kPartOfAHostPtr };
 
   // Whether the target got the source's last bytes.
   bool Arrives(Host& host) const;

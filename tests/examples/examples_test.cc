@@ -93,6 +93,7 @@ TEST_P(Page, ItsCommandsPrintWhatItShows) {
   std::string output;
   for (const std::string& line : Lines("console")) {
     if (line.starts_with("$ ")) {
+      if (line.find("oclgrind") != std::string::npos && !HasOclgrind()) GTEST_SKIP() << "Oclgrind is not installed";
       output = RunWithExamples({"sh", "-c", line.substr(2) + " 2>&1"}, folder).out;
     } else if (line != "...") {
       EXPECT_THAT(output, HasSubstr(line + "\n"));

@@ -64,6 +64,14 @@ TEST_F(OwnLoader, ARecordingFurtherDownFindsTheDriversThatTheLaunchersAboveItHid
   EXPECT_THAT(Launch({"sim"}, record, environment).err, HasSubstr("found no platform"));
 }
 
+TEST_F(OwnLoader, AnyCommandFurtherDownSeesTheMachineAsTheScriptHasSetIt) {
+  EXPECT_THAT(Launch({"sim"}, {CltapePath(), "devices"}, {}).out, testing::Not(HasSubstr("cltape portable GPU\n")));
+  const Words simulate = {"env", "OCL_ICD_VENDORS=/etc/OpenCL/vendors", CltapePath(), "sim", "--", Built("own_loader")};
+  EXPECT_EQ(Launch({"run", "--stub"}, simulate, {kEscapes, kNoDrivers}).out, kResult);
+  const Words show = {"env", "OCL_ICD_FILENAMES=own.so", CltapePath(), "run", "--", "printenv", "OCL_ICD_FILENAMES"};
+  EXPECT_EQ(Launch({"sim"}, show, {"OCL_ICD_FILENAMES=outer.so"}).out, "own.so\n");
+}
+
 TEST_F(OwnLoader, TheDriverHasNoPlatformUnlessItIsAskedToStandIn) {
   if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "it needs a launcher to load a sanitizer first";
   const std::string folder = std::filesystem::path(CltapePath()).parent_path().parent_path() / "lib" / "cltape";

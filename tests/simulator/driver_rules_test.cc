@@ -22,7 +22,7 @@ std::vector<std::string> HazardsOfAWriteBehindARead(const char* profile, uint64_
 TEST(DriverRules, ASmallWriteBehindAReadIsReportedOnNvidiaAloneInAnyOrder) {
   for (uint64_t seed = 0; seed < 12; ++seed) {
     EXPECT_THAT(HazardsOfAWriteBehindARead("nvidia-h200", seed),
-                ElementsAre(ContainsRegex("device-limit: .*clEnqueueWriteBuffer. sends buffer#2 .* stale bytes")));
+                ElementsAre(ContainsRegex("stale-source: .*WriteBuffer. writes buffer#2 from .*ReadBuffer. has yet")));
     EXPECT_THAT(HazardsOfAWriteBehindARead("mali-g610", seed), IsEmpty());
   }
 }

@@ -11,6 +11,10 @@ using testing::HasSubstr;
 class Oclgrind : public testing::Test, public ProgramBench {
  protected:
   Oclgrind() : ProgramBench(Driver::kOclgrind) {}
+
+  void SetUp() override {
+    if (!HasOclgrind()) GTEST_SKIP() << "Oclgrind is not installed";
+  }
 };
 
 TEST_F(Oclgrind, EachReportBecomesOneHazardWithItsLine) {

@@ -199,7 +199,11 @@ TEST(OpenClC, TheLastWorkGroupCanBeSmaller) {
   EXPECT_THAT(bench.Read(buffer), ElementsAre(132220, 132220, 132211, 1, 0));
 }
 
-class OpenClCImages : public testing::TestWithParam<ProgramBench::Driver> {};
+class OpenClCImages : public testing::TestWithParam<ProgramBench::Driver> {
+  void SetUp() override {
+    if (GetParam() != kPocl && !HasOclgrind()) GTEST_SKIP() << "Oclgrind is not installed";
+  }
+};
 
 // Each image is 2 pixels in each direction, with gaps between its rows and slices.
 TEST_P(OpenClCImages, OfEachTypeAreReadAndWrittenWithTheirPitches) {

@@ -8,6 +8,7 @@
 
 #include "cltape/basic_simulator.h"
 #include "cltape/internal/kernel_drivers.h"
+#include "support/process.h"
 
 namespace cltape::test {
 

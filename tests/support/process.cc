@@ -107,4 +107,6 @@ Outcome RunCltape(std::vector<std::string> arguments, const ProcessOptions& opti
   return RunProgram(arguments, options);
 }
 
+bool HasOclgrind() { return RunProgram({"sh", "-c", "command -v oclgrind"}).status == 0; }
+
 }  // namespace cltape::test

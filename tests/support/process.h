@@ -66,4 +66,7 @@ std::string CltapePath();
 
 Outcome RunCltape(std::vector<std::string> arguments, const ProcessOptions& options = {});
 
+// Not every distribution has it. Where its command is installed, the simulator must find its library.
+bool HasOclgrind();
+
 }  // namespace cltape::test

@@ -28,6 +28,7 @@ enum class HazardKind : uint8_t {
   kOutOfBounds,
   kReadOnlyWrite,
   kKernelFault,
+  kStaleSource,
 };
 
 // "unmapped-access".
