@@ -64,6 +64,7 @@ class Executor {
     } else {
       Invoke(target_.api, call);
     }
+    if (call.status() != CL_SUCCESS && !options_.plan.simulated) TryNewerLanguage(call);
     const bool lacks_result = call.result() == nullptr && !record.result.null();
     if (call.status() != CL_SUCCESS || lacks_result) Fail(planned, call, notes.reason());
 
@@ -114,6 +115,18 @@ class Executor {
   }
 
  private:
+  // opencl.hpp asks for OpenCL C 2.0 in every build, which some devices of OpenCL 3.0 take and others don't.
+  void TryNewerLanguage(Call& build) {
+    const std::optional<std::string> options = device_.NewerLanguage(build);
+    if (!options) return;
+    const auto* recorded = build.Get<const char*>(Role::kOptions);
+    build.Set(Role::kOptions, options->c_str());
+    Invoke(target_.api, build);
+    build.Set(Role::kOptions, recorded);
+    if (build.status() == CL_SUCCESS)
+      Remark(report_, "this device lacks OpenCL C 2.0, so such programs were built as 3.0");
+  }
+
   void Track(const CallRecord& record, const Call& call) {
     const Function function = record.function;
     if (function == Function::kCreateUserEvent) user_events_.insert(record.result.object);

@@ -1,5 +1,6 @@
 #include "rerun_device.h"
 
+#include <algorithm>
 #include <array>
 
 #include "cltape/device_description.h"
@@ -7,6 +8,7 @@
 #include "cltape/internal/text.h"
 #include "cltape/rerun.h"
 #include "plan_sequence.h"
+#include "plan_source_text.h"
 
 namespace cltape {
 namespace {
@@ -76,6 +78,21 @@ std::optional<std::string> Device::Fit(plan::Call& planned) const {
   if (kept == flags) return std::nullopt;
   return Format("this device lacks {}, so queues were made without",
                 EnumName(older.info().Parameter(Param::kProperties).group, flags & ~kept));
+}
+
+std::optional<std::string> Device::NewerLanguage(const Call& failed) const {
+  if (failed.function() != Function::kBuildProgram && failed.function() != Function::kCompileProgram) return {};
+  const char* given = failed.Get<const char*>(Role::kOptions);
+  std::vector<std::string> words = plan::OptionWords(given != nullptr ? given : "");
+  const auto option = std::ranges::find(words, "-cl-std=CL2.0");
+  std::array<cl_name_version, 16> languages{};
+  api_.GetDeviceInfo(device_, CL_DEVICE_OPENCL_C_ALL_VERSIONS, sizeof languages, languages.data(), nullptr);
+  const auto has = [&](cl_uint major) {
+    return std::ranges::count(languages, CL_MAKE_VERSION(major, 0, 0), &cl_name_version::version) != 0;
+  };
+  if (option == words.end() || has(2) || !has(3)) return {};
+  *option = "-cl-std=CL3.0";
+  return Join(words, " ");
 }
 
 Region Device::MappedImage(const Call& map, uint64_t row_pitch, uint64_t slice_pitch) const {

@@ -19,6 +19,9 @@ class Device {
   // Changes a call for a queue that the device can't have to one for the nearest that it can. Says what was lost.
   std::optional<std::string> Fit(plan::Call& planned) const;
 
+  // For a build that has failed: its options with OpenCL C 3.0 in place of 2.0, if the device has only the former.
+  std::optional<std::string> NewerLanguage(const Call& failed) const;
+
   // The limit or the build log behind a failure; may be empty.
   std::string Explain(const plan::Call& planned, const Call& failed) const;
 

@@ -146,7 +146,8 @@ std::vector<cl_int> RuntimeErrors(Function function) {
   std::vector<cl_int> errors;
   if (const std::optional<cl_int> error = ParticularError(info)) errors.push_back(*error);
   if (AllocatesMemory(info)) errors.push_back(CL_MEM_OBJECT_ALLOCATION_FAILURE);
-  errors.insert(errors.end(), {CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY});
+  errors.push_back(CL_OUT_OF_RESOURCES);
+  errors.push_back(CL_OUT_OF_HOST_MEMORY);
   return errors;
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "dialect.h"
+#include "reporter.h"
 #include "state.h"
 
 namespace cltape::sim {
@@ -34,6 +35,15 @@ static size_t __cltape_group_id(uint d) { return __cltape_id(d) / get_enqueued_l
 #define get_global_linear_id() \
   ((__cltape_id(2) * get_global_size(1) + __cltape_id(1)) * get_global_size(0) + __cltape_id(0))
 )";
+}
+
+bool MayDeclareLocalArray(const TranslationUnit& unit) {
+  const std::string& text = unit.source;
+  for (size_t at = text.find("local "); at != std::string::npos; at = text.find("local ", at)) {
+    at = text.find_first_of(",;()[", at);
+    if (at != std::string::npos && text[at] == '[') return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -82,6 +92,12 @@ std::optional<Refusal> Executable::Compile(State& state) {
     if (compiled_->built) {
       kernels_.clear();
       for (const DriverKernel& kernel : compiled_->kernels) kernels_.push_back(kernel.signature);
+      if (std::ranges::none_of(compiled_->kernels, &DriverKernel::local_size) &&
+          std::ranges::any_of(code_.units, MayDeclareLocalArray) && !driver.TellsLocalSizes()) {
+        state.reporter->NotSimulated(
+            "the size of a kernel's own local arrays, which this PoCL does not tell. They don't count towards "
+            "CL_DEVICE_LOCAL_MEM_SIZE");
+      }
     }
   }
   if (compiled_->built) return {};

@@ -257,6 +257,17 @@ std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, cons
   return program;
 }
 
+bool KernelDriver::TellsLocalSizes() {
+  if (!tells_local_sizes_) {
+    ProgramCode code{.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE};
+    code.units.emplace_back().source =
+        "kernel void k(global int* a) { local int l[64]; l[a[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); a[0] = l[a[1]]; }";
+    const auto program = Build(code, DeviceProfile::Named("portable"));
+    tells_local_sizes_ = program->built && program->kernels.at(0).local_size != 0;
+  }
+  return *tells_local_sizes_;
+}
+
 DriverKernel KernelDriver::Describe(cl_kernel handle) {
   Backend& api = *api_;
   DriverKernel kernel{.handle = handle};

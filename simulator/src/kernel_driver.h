@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,9 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
   std::shared_ptr<DriverProgram> Build(const ProgramCode& code, const DeviceProfile& profile,
                                        std::string_view macros = {});
 
+  // PoCL 6.0 answers 0 for the local variables of every kernel.
+  bool TellsLocalSizes();
+
   // Runs a uniform launch to its end, in place. Returns what Oclgrind reports, as it is. Refuses what the driver can't
   // run.
   std::vector<std::string> Run(const DriverKernel& kernel, const Launch& launch);
@@ -85,6 +89,7 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
   cl_ulong local_mem_size_ = 0;
   std::vector<std::string> macros_;  // Its extensions and features.
   std::function<void()> before_exit_;
+  std::optional<bool> tells_local_sizes_;
   bool has_built_ = false;
   bool has_run_ = false;
 

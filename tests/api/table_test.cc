@@ -79,6 +79,7 @@ TEST(Table, NamesEveryConstantAndQueryOfClH) {
                                          "CL_DEVICE_PARTITION_BY_COUNTS_LIST_END",
                                          "CL_NAME_VERSION_MAX_NAME_SIZE",
                                          "CL_MAKE_VERSION",
+                                         "CL_NO_CORE_PROTOTYPES",
                                          "CL_KHRONOS_VENDOR_ID_CODEPLAY"};
   const Header header = ReadHeader();
   ASSERT_GT(header.constants.size(), 400U);

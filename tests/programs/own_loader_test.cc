@@ -65,7 +65,7 @@ TEST_F(OwnLoader, ARecordingFurtherDownFindsTheDriversThatTheLaunchersAboveItHid
 }
 
 TEST_F(OwnLoader, AnyCommandFurtherDownSeesTheMachineAsTheScriptHasSetIt) {
-  EXPECT_THAT(Launch({"sim"}, {CltapePath(), "devices"}, {}).out, testing::Not(HasSubstr("cltape portable GPU\n")));
+  EXPECT_EQ(Launch({"sim"}, {CltapePath(), "devices"}, {}).out, RunCltape({"devices"}).out);
   const Words simulate = {"env", "OCL_ICD_VENDORS=/etc/OpenCL/vendors", CltapePath(), "sim", "--", Built("own_loader")};
   EXPECT_EQ(Launch({"run", "--stub"}, simulate, {kEscapes, kNoDrivers}).out, kResult);
   const Words show = {"env", "OCL_ICD_FILENAMES=own.so", CltapePath(), "run", "--", "printenv", "OCL_ICD_FILENAMES"};

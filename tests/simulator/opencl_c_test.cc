@@ -1,6 +1,7 @@
 // OpenCL C on PoCL. A build takes half a second, so each test puts much into one.
 #include <numeric>
 
+#include "cltape/layer.h"
 #include "simulator/program_bench.h"
 #include "support/scratch_folder.h"
 
@@ -25,6 +26,43 @@ DeviceProfile WithoutDouble() {
   return profile;
 }
 
+// PoCL, but with the answer of its version 6.0.
+class ForgetsLocalSizes : public Layer {
+ public:
+  explicit ForgetsLocalSizes(std::unique_ptr<Backend> pocl) : Layer(*pocl), pocl_(std::move(pocl)) {}
+
+  void Handle(Call& call) override {
+    Invoke(next(), call);
+    if (call.function() == Function::kGetKernelWorkGroupInfo && call.Get(Role::kQuery) == CL_KERNEL_LOCAL_MEM_SIZE) {
+      if (auto* answer = call.Get<cl_ulong*>(Role::kAnswer)) *answer = 0;
+    }
+  }
+
+ private:
+  std::unique_ptr<Backend> pocl_;
+};
+
+TEST(OpenClC, LocalArraysAreCountedOrSaidNotToBe) {
+  const auto size_and_note = [](const SimulatorOptions& options, const std::string& body) {
+    ProgramBench bench(kPocl, {DeviceProfile::Named("portable")}, options);
+    cl_ulong size = 1;
+    const std::string note = ErrorOutputOf([&] {
+      cl_kernel kernel = bench.Kernel(bench.Built("kernel void k(global int* a, local int* given) {" + body + "}"));
+      size = bench.Value<cl_ulong>(&Backend::GetKernelWorkGroupInfo, kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE);
+    });
+    return std::pair(size, note);
+  };
+  using testing::Pair;
+  const std::string own = "local int own[10]; own[a[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); a[0] = own[a[1]];";
+  const auto says_so = Pair(0, testing::HasSubstr("not simulated: the size of a kernel's own local arrays"));
+  EXPECT_THAT(size_and_note({}, own), testing::AnyOf(Pair(40, ""), says_so));
+
+  const SimulatorOptions forgetful = {
+      .open_kernel_driver = [] { return std::make_unique<ForgetsLocalSizes>(OpenPocl("")); }};
+  EXPECT_THAT(size_and_note(forgetful, own), says_so);
+  EXPECT_THAT(size_and_note(forgetful, "a[0] = given[0];"), Pair(0, ""));
+}
+
 TEST(OpenClC, RunsInPlaceWithEveryKindOfPointer) {
   ProgramBench bench(kPocl);
   cl_kernel kernel = bench.Kernel(bench.Built(R"(
@@ -43,7 +81,6 @@ TEST(OpenClC, RunsInPlaceWithEveryKindOfPointer) {
     })",
                                               R"x(-D TEXT="\"two words\"" -DSUM(a,b)=(a+b) -Werror)x"));
   BasicSimulator& api = bench.api;
-  EXPECT_EQ(bench.Value<cl_ulong>(&Backend::GetKernelWorkGroupInfo, kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE), 40);
   EXPECT_EQ(bench.Set(kernel, 3, cl_long{}), CL_INVALID_ARG_SIZE);
 
   auto* svm = static_cast<cl_long*>(api.SVMAlloc(bench.context, CL_MEM_READ_WRITE, 16, 0));
