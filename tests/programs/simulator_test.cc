@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <map>
+#include <regex>
 
 #include "programs/fixture.h"
 
@@ -72,7 +73,9 @@ class OtherPeoplesSimulated : public OtherPeoples {
     for (const Outcome& outcome : {Launch({"sim", "--device", device, "-o", trace()}, program, {}), Replay(program)}) {
       EXPECT_EQ(outcome.status, 0) << outcome;
       EXPECT_EQ(outcome.out, real.out);
-      EXPECT_THAT(outcome.err, testing::Not(HasSubstr("cltape:")));
+      // PoCL 6.0 alone gives that note.
+      const std::regex note("cltape: not simulated: the size of a kernel's own local arrays");
+      EXPECT_THAT(std::regex_replace(outcome.err, note, ""), testing::Not(HasSubstr("cltape:")));
     }
   }
 };
