@@ -2,4 +2,3 @@ cltape_library(analysis USES cltape_backends cltape_recorder cltape_simulator)
 include(reproducer/embed.cmake)
 
 target_link_libraries(cltape_analysis PRIVATE PNG::PNG)
-target_include_directories(cltape_analysis PRIVATE ${CLTAPE_JSON_INCLUDE_DIR})

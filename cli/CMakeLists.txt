@@ -1,9 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
-add_executable(cltape_command ${sources})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(cltape_command)
+cltape_sources(cltape_command ${sources})
 add_executable(cltape::command ALIAS cltape_command)
 set_target_properties(cltape_command PROPERTIES OUTPUT_NAME cltape)
 cltape_place(cltape_command RUNTIME bin)
-target_include_directories(cltape_command PRIVATE ${CLTAPE_FMT_INCLUDE_DIR} ${CLTAPE_JSON_INCLUDE_DIR})
 target_link_libraries(cltape_command PRIVATE cltape_analysis cltape_launch ${CMAKE_DL_LIBS} CLI11::CLI11)
 add_dependencies(cltape_command cltape_dropin cltape_icd)
 
@@ -13,5 +13,5 @@ if(NOT CLTAPE_SANITIZE)
 endif()
 
 # It runs once, on a few words, and optimizing CLI11 doubles the time that it takes to compile.
-set_source_files_properties(src/command_line.cc PROPERTIES
+set_source_files_properties(options/command_line.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS CLTAPE_VERSION="${PROJECT_VERSION}")

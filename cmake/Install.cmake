@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_CURRENT_LIST_DIR}/package)
 
-set(libraries api model trace backends recorder simulator cltape opencl)
+set(libraries base api language model trace backends recorder simulator cltape opencl)
 foreach(name IN LISTS libraries ITEMS dropin)
   set_target_properties(cltape_${name} PROPERTIES EXPORT_NAME internal_${name})
 endforeach()
@@ -17,7 +17,7 @@ install(TARGETS cltape_dropin EXPORT cltape DESTINATION lib/cltape)
 install(TARGETS cltape_icd DESTINATION lib/cltape)
 install(FILES $<TARGET_FILE_DIR:cltape_icd>/cltape.icd DESTINATION lib/cltape)
 
-foreach(folder api model trace backends recorder simulator dropin testkit)
+foreach(folder base api model trace backends recorder simulator dropin testkit)
   install(DIRECTORY ${folder}/include/ DESTINATION include)
 endforeach()
 foreach(folder api backends testkit)
@@ -27,7 +27,10 @@ add_dependencies(cltape_command cltape_testkit_generated)
 install(FILES trace/proto/trace.proto DESTINATION include/cltape)
 install(FILES api/table/functions.txt examples/count_calls.py DESTINATION share/cltape)
 
-install(DIRECTORY testkit/src/ ${CLTAPE_FMT_INCLUDE_DIR}/fmt DESTINATION share/cltape/source/testkit)
+# The test kit's source, and the headers that it includes.
+install(DIRECTORY testkit/fixtures testkit/mock DESTINATION share/cltape/source/testkit)
+install(DIRECTORY base api language model backends recorder ${CLTAPE_FMT_INCLUDE_DIR}/fmt DESTINATION share/cltape/source
+        FILES_MATCHING PATTERN *.h PATTERN include EXCLUDE)
 install(FILES ${package}/source.cmake DESTINATION share/cltape/source RENAME CMakeLists.txt)
 
 # Each release keeps all that the earlier ones had.

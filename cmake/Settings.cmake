@@ -8,21 +8,25 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-  find_program(CLTAPE_CCACHE ccache)
-  if(CLTAPE_CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CLTAPE_CCACHE})
+  # A changed file relinks the drop-in, the command and most test programs.
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -fuse-ld=mold CLTAPE_HAS_MOLD)
+  if(CLTAPE_HAS_MOLD AND NOT CMAKE_CROSSCOMPILING)
+    add_link_options(-fuse-ld=mold)
   endif()
 endif()
 
-# Files of one target share most of their templates, so compiling them together halves a clean build.
-option(CLTAPE_UNITY "Compile the files of each target in batches" ON)
+# Neighbouring files share most of their templates, so compiling them together halves a clean build.
+option(CLTAPE_UNITY "Compile the files of each folder together" ON)
 set(CMAKE_UNITY_BUILD ${CLTAPE_UNITY})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Programs too, and not -fPIE: targets can share a precompiled header only if they have the same flags.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+add_compile_options(-fPIC)
 
 # Options come last in a command, and so overrule an enclosing project's version of OpenCL, and its warnings.
 add_compile_options("SHELL:-UCL_TARGET_OPENCL_VERSION -DCL_TARGET_OPENCL_VERSION=300")

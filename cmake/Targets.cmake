@@ -1,14 +1,44 @@
-# cltape_library(NAME [USES target...]) makes the static library cltape_NAME from this folder's src/
-# and include/.
+# cltape_precompile(TARGET HEADER...) makes a library that holds nothing but these headers, precompiled.
+function(cltape_precompile target)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${target}.cc)
+  file(CONFIGURE OUTPUT ${source} CONTENT "")
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+endfunction()
+
+set(cltape_standard_headers <algorithm> <array> <atomic> <charconv> <chrono> <condition_variable> <cstring> <deque>
+    <filesystem> <functional> <list> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map>
+    <utility> <variant> <vector>)
+cltape_precompile(cltape_precompiled ${cltape_standard_headers})
+
+# cltape_sources(TARGET FILE...) adds C++ files, which are compiled in one batch for each folder. They name each other's
+# headers by their paths from the project's root.
+function(cltape_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  target_include_directories(${target} PRIVATE ${cltape_SOURCE_DIR})
+  target_include_directories(${target} SYSTEM PRIVATE
+    ${CLTAPE_FMT_INCLUDE_DIR} ${CLTAPE_JSON_INCLUDE_DIR} ${CLTAPE_XXHASH_INCLUDE_DIR})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP PRECOMPILE_HEADERS_REUSE_FROM cltape_precompiled)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME room)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${room})
+  endforeach()
+endfunction()
+
+# cltape_library(NAME [FROM folder/] [USES target...]) makes the static library cltape_NAME of all sources in and below
+# a folder, by default the current one. The headers that users see are in include/.
 function(cltape_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
-  file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
-  add_library(cltape_${name} STATIC ${sources})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" FROM USES)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FROM}*.cc)
+  add_library(cltape_${name} STATIC)
+  cltape_sources(cltape_${name} ${sources})
   target_compile_features(cltape_${name} PUBLIC cxx_std_20)
   target_include_directories(cltape_${name} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
-  target_include_directories(cltape_${name} PRIVATE ${CLTAPE_FMT_INCLUDE_DIR} ${CLTAPE_XXHASH_INCLUDE_DIR})
   target_link_libraries(cltape_${name} PUBLIC ${arg_USES})
 endfunction()
 
@@ -42,7 +72,6 @@ function(cltape_generate target)
       COMMAND Python3::Interpreter -B ${cltape_SOURCE_DIR}/api/generator/generate.py ${template} ${output}
       DEPENDS ${template} ${inputs} VERBATIM)
     target_sources(${target} PRIVATE ${output})
-    set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     list(APPEND outputs ${output})
   endforeach()
   # Without a target of their own, the files would wait for all that TARGET links, and so would clang-tidy.

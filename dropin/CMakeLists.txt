@@ -3,7 +3,7 @@ add_subdirectory(library)
 add_subdirectory(icd)
 
 # cltape::cltape: the interfaces, the backends, the simulator, the layers and ScopedBackend. It loads no libOpenCL.
-cltape_library(cltape USES cltape_backends cltape_recorder cltape_simulator)
+cltape_library(cltape FROM interface/ USES cltape_backends cltape_recorder cltape_simulator)
 add_library(cltape::cltape ALIAS cltape_cltape)
 
 # cltape::opencl: the drop-in, for a program that links it in place of OpenCL::OpenCL. RPATH, unlike RUNPATH,

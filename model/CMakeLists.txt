@@ -1,1 +1,1 @@
-cltape_library(model USES cltape_api)
+cltape_library(model USES cltape_language)

@@ -22,7 +22,7 @@ build   libfmt-dev            header  fmt/core.h
 build   nlohmann-json3-dev    header  nlohmann/json_fwd.hpp
 build   libpng-dev            header  png.h
 driver  pocl-opencl-icd       file    /etc/OpenCL/vendors/pocl.icd
-test    ccache                command ccache
+test    mold                  command mold
 test    libgmock-dev          header  gmock/gmock.h
 test    librapidcheck-dev     header  rapidcheck.h
 test    catch2                header  catch2/catch.hpp

@@ -1,10 +1,10 @@
-# Gives the library this folder's files as string literals, for the export to C++ to write out.
+# Gives the library the files of exported/ as string literals, for the export to C++ to write out.
 set(entries "")
 foreach(source harness.h checks.h README.md CMakeLists.txt.in)
-  file(READ ${CMAKE_CURRENT_LIST_DIR}/${source} text)
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/exported/${source} text)
   string(REGEX REPLACE "\\.in$" "" name ${source})
   string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/${source})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exported/${source})
 endforeach()
 file(CONFIGURE OUTPUT embedded/reproducer_files.inc CONTENT "@entries@" @ONLY)
 target_include_directories(cltape_analysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "cltape/internal/dropin_hook.h"
+#include "backends/real/dropin_hook.h"
 
 namespace {
 

@@ -1,11 +1,12 @@
 # lib/cltape/libOpenCL.so.1. It is not in lib/ itself, where every program would find it.
-add_library(cltape_dropin SHARED breakpoints.cc crash_log.cc icd_entry.cc leak_watch.cc router.cc stack.cc)
+add_library(cltape_dropin SHARED)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+cltape_sources(cltape_dropin ${sources})
 cltape_generate(cltape_dropin exports.cc libOpenCL.map)
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/libOpenCL.map)
 set_target_properties(cltape_dropin PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LINK_DEPENDS ${version_script})
 cltape_place(cltape_dropin LIBRARY lib/cltape)
 target_compile_options(cltape_dropin PRIVATE -fvisibility=default)  # The version script hides what is not exported.
-target_include_directories(cltape_dropin PRIVATE . ${CLTAPE_FMT_INCLUDE_DIR})
 target_link_libraries(cltape_dropin PRIVATE cltape_backends cltape_launch cltape_recorder cltape_simulator)
 target_link_options(cltape_dropin PRIVATE
   LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions LINKER:--as-needed LINKER:--gc-sections

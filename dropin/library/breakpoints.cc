@@ -1,10 +1,10 @@
-#include "breakpoints.h"
+#include "dropin/library/breakpoints.h"
 
 #include <csignal>
 #include <utility>
 
+#include "base/text/text.h"
 #include "cltape/error.h"
-#include "cltape/internal/text.h"
 
 namespace cltape::dropin {
 namespace {

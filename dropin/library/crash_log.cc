@@ -1,4 +1,4 @@
-#include "crash_log.h"
+#include "dropin/library/crash_log.h"
 
 #include <sys/uio.h>
 #include <unistd.h>

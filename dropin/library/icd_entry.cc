@@ -1,23 +1,23 @@
-#include "icd_entry.h"
+#include "dropin/library/icd_entry.h"
 
 #include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
 
+#include "api/call/icd.h"
 #include "cltape/error.h"
-#include "cltape/internal/icd.h"
 #include "cltape/own_calls.h"
-#include "cltape/settings.h"
-#include "router.h"
+#include "dropin/launch/settings.h"
+#include "dropin/library/router.h"
 
 namespace cltape::dropin {
 namespace {
 
 using PlatformList = std::array<cl_platform_id, 32>;
 
-// A loader interviews each platform that it has listed, and ends with the suffix. No trace need have those answers.
-constinit thread_local size_t interviews_left = 0;
+// A loader queries each platform that it has listed, and ends with the suffix. No trace need have those answers.
+constinit thread_local size_t platforms_to_query = 0;
 
 // A real backend would lead back to the loader, which is still starting.
 bool StandsInForDrivers() {
@@ -51,14 +51,14 @@ cl_int AnswerLoader(cl_platform_id /*platform*/, cl_platform_info name, size_t r
   if (value == nullptr) return CL_SUCCESS;
   if (room <= text.size()) return CL_INVALID_VALUE;
   *std::ranges::copy(text, static_cast<char*>(value)).out = '\0';
-  if (name == CL_PLATFORM_ICD_SUFFIX_KHR && interviews_left > 0) --interviews_left;
+  if (name == CL_PLATFORM_ICD_SUFFIX_KHR && platforms_to_query > 0) --platforms_to_query;
   return CL_SUCCESS;
 }
 
 // ocl-icd fetches AnswerLoader by name; Khronos's loader asks through the dispatch table, as the program does.
 cl_int DispatchPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room, void* value, size_t* size) {
   const auto entry = reinterpret_cast<decltype(&AnswerLoader)>(LoaderEntry(Function::kGetPlatformInfo));
-  return (interviews_left > 0 ? AnswerLoader : entry)(platform, name, room, value, size);
+  return (platforms_to_query > 0 ? AnswerLoader : entry)(platform, name, room, value, size);
 }
 
 cl_int IcdGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) try {
@@ -72,8 +72,8 @@ cl_int IcdGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count
                                                   : LoaderEntry(function);
   });
   if (platforms != nullptr) {
-    interviews_left = std::min<size_t>(room, found.size());
-    std::copy_n(found.begin(), interviews_left, platforms);
+    platforms_to_query = std::min<size_t>(room, found.size());
+    std::copy_n(found.begin(), platforms_to_query, platforms);
   }
   return CL_SUCCESS;
 } catch (const std::exception&) {

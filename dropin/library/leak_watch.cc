@@ -1,10 +1,10 @@
-#include "leak_watch.h"
+#include "dropin/library/leak_watch.h"
 
 #include <unistd.h>
 
 #include <cerrno>
 
-#include "cltape/internal/text.h"
+#include "base/text/text.h"
 
 namespace cltape::dropin {
 

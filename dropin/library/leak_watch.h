@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "cltape/leak_checker.h"
-#include "cltape/report_channel.h"
+#include "dropin/launch/report_channel.h"
 
 namespace cltape::dropin {
 

@@ -1,6 +1,6 @@
 // Every variable here is constant-initialised and never destroyed: the library is preloaded into
 // programs that never call it, and called by exit handlers.
-#include "router.h"
+#include "dropin/library/router.h"
 
 #include <alloca.h>
 #include <pthread.h>
@@ -10,12 +10,12 @@
 #include <mutex>
 #include <new>
 
+#include "api/call/unset_fill.h"
+#include "backends/real/dropin_hook.h"
 #include "cltape/function.h"
-#include "cltape/internal/dropin_hook.h"
-#include "cltape/internal/poison.h"
 #include "cltape/real_backend.h"
-#include "icd_entry.h"
-#include "stack.h"
+#include "dropin/library/icd_entry.h"
+#include "dropin/library/stack.h"
 
 namespace cltape::dropin {
 

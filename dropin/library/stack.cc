@@ -1,4 +1,4 @@
-#include "stack.h"
+#include "dropin/library/stack.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -7,21 +7,21 @@
 #include <cstdlib>
 #include <exception>
 
-#include "breakpoints.h"
+#include "backends/layers/fallible_calls.h"
+#include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/fault_injector.h"
-#include "cltape/internal/fallible_calls.h"
-#include "cltape/internal/text.h"
 #include "cltape/logger.h"
 #include "cltape/real_backend.h"
 #include "cltape/recorder.h"
 #include "cltape/replayer.h"
-#include "cltape/settings.h"
-#include "cltape/simulation.h"
 #include "cltape/stub_backend.h"
 #include "cltape/version_limit.h"
-#include "crash_log.h"
-#include "leak_watch.h"
+#include "dropin/launch/settings.h"
+#include "dropin/launch/simulation.h"
+#include "dropin/library/breakpoints.h"
+#include "dropin/library/crash_log.h"
+#include "dropin/library/leak_watch.h"
 
 namespace cltape::dropin {
 namespace {
@@ -109,7 +109,7 @@ void Stack::AddBackend(const Settings& settings) {
   if (!settings.replay.empty()) {
     ReplayOptions options{.ignore = settings.ignore, .record_command = settings.record_command};
     options.stall_time = settings.stall.value_or(options.stall_time);
-    if (launched_) options.ledger = settings.report;
+    if (launched_) options.progress_folder = settings.report;
     options.on_mismatch = [this](const std::string& message) {
       mismatched_ = true;
       ReportFinding("mismatch", message);

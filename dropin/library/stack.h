@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cltape/interfaces.h"
-#include "cltape/report_channel.h"
+#include "dropin/launch/report_channel.h"
 
 namespace cltape {
 class BasicSimulator;

@@ -1,4 +1,4 @@
-#include "cltape/file_name.h"
+#include "analysis/reports/file_name.h"
 
 #include <gtest/gtest.h>
 

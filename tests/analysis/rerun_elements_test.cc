@@ -1,4 +1,4 @@
-#include "../../analysis/src/rerun_elements.h"
+#include "analysis/rerun/rerun_elements.h"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,9 @@
 // A trace that asks for OpenCL C 2.0, on a device of OpenCL 3.0 that refuses it.
 #include <gmock/gmock.h>
 
+#include "analysis/rerun/rerun.h"
 #include "cltape/layer.h"
 #include "cltape/real_backend.h"
-#include "cltape/rerun.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape::test {

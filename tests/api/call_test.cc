@@ -3,10 +3,10 @@
 
 #include <set>
 
+#include "base/text/text.h"
 #include "cltape/callback.h"
 #include "cltape/format.h"
 #include "cltape/handles.h"
-#include "cltape/internal/text.h"
 #include "cltape/layer.h"
 #include "cltape/real_backend.h"
 #include "cltape/spy_backend.h"

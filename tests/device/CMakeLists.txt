@@ -1,7 +1,7 @@
 # What a real GPU answered, held against the simulator and the replayer. scripts/on-device makes the files.
-add_executable(survey survey.cc late_sources.cc)
+add_executable(survey)
+cltape_test_sources(survey survey.cc late_sources.cc)
 set_target_properties(survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_options(survey PRIVATE -O0)
 target_link_libraries(survey PRIVATE cltape_test_host)
 
 cltape_test(device USES cltape_test_support)

@@ -13,10 +13,10 @@
 #include <sstream>
 
 #include "cltape/enums.h"
-#include "cltape/internal/model.h"
 #include "cltape/real_backend.h"
 #include "cltape/simulator.h"
 #include "late_sources.h"
+#include "model/state/model.h"
 #include "simulator/valid_calls.h"
 
 namespace cltape::test {

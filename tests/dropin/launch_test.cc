@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "cltape/error.h"
-#include "cltape/report_channel.h"
-#include "cltape/settings.h"
+#include "dropin/launch/report_channel.h"
+#include "dropin/launch/settings.h"
 #include "support/scratch_folder.h"
 
 namespace cltape {

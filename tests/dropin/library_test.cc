@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "cltape/function.h"
-#include "cltape/report_channel.h"
+#include "dropin/launch/report_channel.h"
 #include "support/process.h"
 
 namespace cltape::test {

@@ -1,4 +1,4 @@
-#include "cltape/internal/model.h"
+#include "model/state/model.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -6,11 +6,11 @@
 
 #include <cstring>
 
+#include "base/os/readable.h"
 #include "cltape/generic_backend.h"
 #include "cltape/handles.h"
-#include "cltape/internal/decode.h"
-#include "cltape/internal/host_access.h"
-#include "cltape/internal/readable.h"
+#include "model/decode/decode.h"
+#include "model/effects/host_access.h"
 
 namespace cltape {
 namespace {

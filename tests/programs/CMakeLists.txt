@@ -7,7 +7,7 @@ target_compile_definitions(programs_test PRIVATE
   CLTAPE_SANITIZERS="${CLTAPE_SANITIZE}" CLTAPE_CXX="${CMAKE_CXX_COMPILER}")
 
 foreach(name tricky hazards processes portable chains)
-  add_executable(program_${name} ${name}.c)
+  add_executable(program_${name} c/${name}.c)
   set_target_properties(program_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_options(program_${name} PRIVATE -Wno-unused-parameter -Wno-unused-function)
@@ -16,7 +16,7 @@ foreach(name tricky hazards processes portable chains)
 endforeach()
 
 # examples/saxpy.c, with each call looked up in the library that $LOADER names.
-add_executable(own_loader own_loader.c)
+add_executable(own_loader c/own_loader.c)
 set_target_properties(own_loader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(own_loader PRIVATE ${PROJECT_SOURCE_DIR} ${OpenCL_INCLUDE_DIR})
 target_link_libraries(own_loader PRIVATE ${CMAKE_DL_LIBS})

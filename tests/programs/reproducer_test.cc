@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "cltape/cpp_export.h"
-#include "cltape/internal/model.h"
-#include "cltape/internal/trace_builder.h"
+#include "analysis/reproducer/cpp_export.h"
 #include "cltape/trace_reader.h"
 #include "fixture.h"
+#include "model/state/model.h"
+#include "trace/write/trace_builder.h"
 
 namespace cltape::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <functional>
 
-#include "cltape/internal/trace_builder.h"
 #include "programs/rerun_fixture.h"
+#include "trace/write/trace_builder.h"
 
 namespace cltape::test {
 namespace {

@@ -1,7 +1,7 @@
 /* Cases that exist for the stored traces. A change to one of them stops its traces from replaying. */
 #include <sys/stat.h>
 
-#include "programs/case.h"
+#include "programs/c/case.h"
 
 static void write_file(const char* path, const char* text) {
   FILE* file = fopen(path, "w");

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "backends/real/kernel_drivers.h"
 #include "cltape/basic_simulator.h"
-#include "cltape/internal/kernel_drivers.h"
 #include "support/process.h"
 
 namespace cltape::test {

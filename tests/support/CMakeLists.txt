@@ -1,5 +1,5 @@
-add_library(cltape_test_support STATIC process.cc scratch_folder.cc)
-target_include_directories(cltape_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+add_library(cltape_test_support STATIC)
+cltape_test_sources(cltape_test_support process.cc scratch_folder.cc)
 target_compile_definitions(cltape_test_support PRIVATE CLTAPE_COMMAND="$<TARGET_FILE:cltape_command>")
-target_compile_options(cltape_test_support PRIVATE -O0)
 add_dependencies(cltape_test_support cltape_command)
+target_link_libraries(cltape_test_support PUBLIC GTest::gmock)

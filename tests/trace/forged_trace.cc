@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "file.h"
-#include "index.h"
+#include "base/os/file.h"
+#include "trace/file/index.h"
 
 namespace cltape::test {
 

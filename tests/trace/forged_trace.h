@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "layout.h"
+#include "trace/format/layout.h"
 
 namespace cltape::test {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cltape/internal/trace_writer.h"
 #include "cltape/trace_reader.h"
+#include "trace/write/trace_writer.h"
 
 namespace cltape::test {
 

@@ -62,7 +62,6 @@ class Recorder final : public Layer {
   ~Recorder() override;
 
   void Handle(Call& call) override;
-  cl_int SetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value) override;
 
   // Ends the trace; later calls are passed on unrecorded. Throws FileError if it could not be written.
   void Close();

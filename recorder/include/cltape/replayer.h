@@ -35,7 +35,7 @@ struct ReplayOptions {
   std::function<void(const std::string& function)> on_break = {};
 
   // For a launcher: a folder in which each process keeps its progress.
-  std::string ledger = {};
+  std::string progress_folder = {};
 };
 
 // After the first mismatch every call fails with CL_INVALID_OPERATION, but for releases.

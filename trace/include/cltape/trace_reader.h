@@ -39,17 +39,6 @@ struct TraceCounts {
   uint64_t chunk_bytes = 0;  // Before compression.
 };
 
-// A call that succeeded and gave nothing but its status, with no record between its entry and its result.
-struct PlainCall {
-  uint64_t number = 0;
-  uint32_t thread = 0;
-  uint64_t tick = 0;      // Of its entry; the next is its result's.
-  std::string_view form;  // See StoredForm.
-};
-
-// A call's function and arguments as a trace stores them. The bytes of a last argument stand at its end.
-std::string StoredForm(const CallRecord& call);
-
 // The records of one process, merged from its threads in the order of their ticks. It ends where the
 // intact part of the trace ends. A call has as many arguments as its function has parameters, and its
 // outputs are as many or none.
@@ -61,11 +50,6 @@ class RecordStream {
 
   // Throws IncompleteTraceError at a record that makes no sense.
   std::optional<Record> Next();
-
-  // The next record, undecoded, if it is a plain call; null otherwise. It is valid until Next() reads that record, or
-  // SkipPlain() passes it. Throws as Next() does.
-  const PlainCall* PeekPlain();
-  void SkipPlain();  // After PeekPlain() has given one.
 
  private:
   friend class TraceReader;

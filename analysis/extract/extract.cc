@@ -1,0 +1,231 @@
+// Writes the chosen pieces as calls that run one after another, with no events and no callbacks.
+#include "analysis/extract/extract.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "analysis/extract/extract_calls.h"
+#include "analysis/extract/extract_edits.h"
+#include "analysis/extract/extract_pieces.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "model/state/model.h"
+#include "trace/write/trace_builder.h"
+
+namespace cltape::extract {
+namespace {
+
+class SliceWriter {
+ public:
+  using Sink = std::function<void(const Record&)>;
+
+  SliceWriter(const SettledCalls& settled, const Pieces& pieces, const std::vector<size_t>& slice, Sink sink)
+      : pieces_(pieces), slice_(slice), sink_(std::move(sink)), recorded_(settled) {
+    for (const size_t id : slice_) {
+      const Piece& piece = pieces.all[id];
+      if (!piece.obstacle.empty()) throw Error(Format("call {} is needed, but {}", piece.call, piece.obstacle));
+      if (piece.kind != Piece::Kind::kContents) recorded_.Want(piece.call);
+      for (const uint64_t setter : piece.settings) recorded_.Want(setter);
+      for (const size_t need : piece.needs) {
+        if (pieces.all[need].kind == Piece::Kind::kDownload || pieces.all[need].checks) feeders_.insert(need);
+      }
+    }
+  }
+
+  Extraction Write() {
+    const auto writes = [](const Touch& touch) { return touch.writes; };
+    made_.description = pieces_.description;
+    made_.unchecked = !pieces_.snapshotted && std::ranges::any_of(pieces_.all[pieces_.target].touches, writes);
+    for (size_t i = 0; i < slice_.size() && !crashed_; ++i) {
+      const bool with_contents = i + 1 < slice_.size() && pieces_.all[slice_[i + 1]].kind == Piece::Kind::kContents;
+      if (pieces_.all[slice_[i]].kind != Piece::Kind::kContents) WritePiece(slice_[i], with_contents);
+    }
+    if (running_ != nullptr) Finish();
+    for (const LateData& late : late_) sink_({.body = late});
+    return made_;
+  }
+
+  // Which bytes of the results differed between two runs of the program.
+  Ending EndingOf(const Ending& recorded, size_t process) const {
+    Ending ending;
+    for (Unchecked unchecked : recorded.unchecked) {
+      const auto download = pieces_.downloads.find({unchecked.call, unchecked.slot});
+      const bool downloads = unchecked.purpose == Purpose::kDownload && download != pieces_.downloads.end();
+      const auto number = numbers_.find(downloads ? download->second : pieces_.target);
+      if (unchecked.process != process || number == numbers_.end() ||
+          (!downloads && unchecked.call != pieces_.all[pieces_.target].call)) {
+        continue;
+      }
+      unchecked.process = 0;
+      unchecked.call = number->second;
+      if (downloads) unchecked.slot = 0;
+      ending.unchecked.push_back(std::move(unchecked));
+    }
+    return ending;
+  }
+
+ private:
+  void WritePiece(size_t id, bool with_contents) {
+    const Piece& piece = pieces_.all[id];
+    const bool is_target = id == pieces_.target;
+    if (piece.queue && running_ != nullptr && (running_->queue != piece.queue || running_->out_of_order)) Finish();
+    TracedCall call = recorded_.Take(piece.call);
+    SetArguments(call[Param::kKernel], piece.settings);
+    const bool made_up = piece.kind == Piece::Kind::kUpload || piece.kind == Piece::Kind::kDownload;
+    call = made_up ? Moved(piece, call) : Recorded(std::move(call), is_target, with_contents);
+    bool overwritten = false;
+    for (Transfer& transfer : call.transfers) {
+      if (transfer.purpose != Purpose::kDownload) {
+        Renumber(transfer.feeds);
+        continue;
+      }
+      // The bytes stay marked, but the read that overwrote them need not be in the extract.
+      for (Feed& feed : transfer.feeds) feed = {feed.range};
+      overwritten |= !transfer.feeds.empty();
+    }
+    if (feeders_.contains(id)) LeavePending(call);
+    if (piece.queue) running_ = IsBlocking(call) || !call.succeeded() ? nullptr : &piece;
+    if (piece.checks && !overwritten && made_.call != 0) made_.unchecked = false;
+    if (is_target) {
+      made_.call = made_.calls + 1;
+      made_.failed = call.returned && !call.succeeded();
+      sink_({.body = Note{.text = Format("extracted: call {} was call {}", made_.call, piece.call)}});
+    }
+    crashed_ = !call.returned;
+    Add(std::move(call));
+    numbers_[id] = made_.calls;
+  }
+
+  void Add(TracedCall call) {
+    call.number = ++made_.calls;
+    call.entry_time = call.result_time = std::nullopt;
+    call.result_tick = 0;
+    if (IsLaunch(call.function)) ++made_.launches;
+    sink_({.body = std::move(call)});
+  }
+
+  void Finish() {
+    Add(MadeUp(Function::kFinish, {{Param::kCommandQueue, Value::Object(running_->queue)}}));
+    running_ = nullptr;
+  }
+
+  // A clone has the arguments that were set on its original.
+  void SetArguments(const Value& kernel, const std::vector<uint64_t>& setters) {
+    for (const uint64_t number : setters) {
+      TracedCall setter = recorded_.Take(number);
+      SetArgument(setter, Param::kKernel, kernel);
+      const bool exec_info = setter.info().Has(Role::kExecInfo);
+      auto& current = set_[{kernel.object, exec_info, setter[exec_info ? Param::kParamName : Param::kArgIndex].number}];
+      if (std::exchange(current, setter.arguments) != setter.arguments) Add(std::move(setter));
+    }
+  }
+
+  static TracedCall Recorded(TracedCall call, bool is_target, bool with_contents) {
+    DropEventsAndCallback(call);
+    if (call.succeeded() && IsMemory(call.info().result_kind)) DetachFromHost(call, with_contents);
+    if (call[Param::kPtr].object && FindTransfer(call, Purpose::kUpload, 0) != nullptr) {
+      SetArgument(call, Param::kPtr, HostPointer());
+    }
+    std::erase_if(call.transfers, [&](const Transfer& transfer) {
+      if (transfer.purpose == Purpose::kSnapshot) return !is_target || !IsStored(&transfer);
+      return (transfer.purpose == Purpose::kUpload || transfer.purpose == Purpose::kDownload) && transfer.slot != 0;
+    });
+    if (call.function == Function::kEnqueueWaitForEvents) {
+      return MadeUp(Function::kEnqueueBarrier, {{Param::kCommandQueue, call[Param::kCommandQueue]}});
+    }
+    return call;
+  }
+
+  TracedCall Moved(const Piece& piece, const TracedCall& recorded) const {
+    Transfer transfer = *FindTransfer(recorded, piece.purpose, piece.slot);
+    const bool before_target = piece.purpose == Purpose::kSnapshot && piece.call == pieces_.all[pieces_.target].call;
+    if (before_target && transfer.baseline) {
+      transfer.data = *transfer.baseline;
+      transfer.relocations = transfer.baseline_relocations;
+    }
+    if (IsStored(&transfer) && transfer.data.size != piece.place.size()) {
+      throw Error(Format("call {} has {} for {}, which takes {}", piece.call, ByteSize(transfer.data.size),
+                         ToString(piece.memory->name), ByteSize(piece.place.size())));
+    }
+    transfer.purpose = piece.kind == Piece::Kind::kUpload ? Purpose::kUpload : Purpose::kDownload;
+    transfer.slot = 0;
+    transfer.baseline.reset();
+    transfer.baseline_relocations.clear();
+    TracedCall call = MadeUpTransfer(piece);
+    call.transfers = {std::move(transfer)};
+    return call;
+  }
+
+  // A feed names a download whose bytes come later.
+  void LeavePending(TracedCall& call) {
+    SetArgument(call, Role::kBlocking, Value::Number(0));
+    for (Transfer& transfer : call.transfers) {
+      late_.push_back({made_.calls + 1, transfer});
+      transfer = {.purpose = transfer.purpose, .state = Transfer::State::kPending, .object = transfer.object};
+    }
+  }
+
+  void Renumber(std::vector<Feed>& feeds) const {
+    for (Feed& feed : feeds) {
+      const auto download = pieces_.downloads.find({feed.call, feed.slot});
+      if (download == pieces_.downloads.end() || !numbers_.contains(download->second)) {
+        throw Error(Format("an upload takes bytes from call {}, which does not download them before it", feed.call));
+      }
+      feed.call = numbers_.at(download->second);
+      feed.slot = 0;
+    }
+  }
+
+  const Pieces& pieces_;
+  const std::vector<size_t>& slice_;
+  const Sink sink_;
+  WantedCalls recorded_;
+  Extraction made_;
+  std::unordered_set<size_t> feeders_;  // Downloads whose bytes are uploaded again.
+  std::vector<LateData> late_;
+  std::unordered_map<size_t, uint64_t> numbers_;                              // Of pieces, in the new trace.
+  std::map<std::tuple<ObjectName, bool, uint64_t>, std::vector<Value>> set_;  // The last setting of each argument.
+  const Piece* running_ = nullptr;  // The last command, unless it was waited for.
+  bool crashed_ = false;            // The last call never returned, so none can follow.
+};
+
+}  // namespace
+}  // namespace cltape::extract
+
+namespace cltape {
+
+Extraction Extract(const TraceReader& trace, size_t process, uint64_t call, const std::string& path) {
+  if (trace.header().no_data) {
+    throw Error(Format("{} was recorded with --no-data, so it has no inputs to extract", trace.path()));
+  }
+  const extract::SettledCalls settled(trace, process);
+  const extract::Pieces pieces = extract::FindPieces(settled, call);
+  const std::vector<size_t> slice = extract::Slice(pieces);
+  // The checkpoint comes first, and says how many calls restore it.
+  Extraction extraction = extract::SliceWriter(settled, pieces, slice, [](const Record&) {}).Write();
+
+  TraceHeader header = trace.header();
+  header.timing = false;
+  TraceBuilder out(path, header);
+  out.BeginProcess(trace.processes()[process]);
+  for (const DeviceInfo& device : trace.devices()) out.Add(device);
+  Checkpoint checkpoint = pieces.before;
+  checkpoint.calls = extraction.call - 1;
+  out.Add(Record{.body = checkpoint});
+  extract::SliceWriter writer(settled, pieces, slice, [&](const Record& record) {
+    out.CopyData(trace, record);
+    out.Add(record);
+  });
+  writer.Write();
+  out.Add(Record{.body = Exit{}});
+  out.Finish(writer.EndingOf(trace.ending().value_or(Ending{}), process));
+  return extraction;
+}
+
+}  // namespace cltape

@@ -1,0 +1,330 @@
+#include "analysis/extract/extract_pieces.h"
+
+#include <algorithm>
+#include <list>
+#include <optional>
+#include <unordered_set>
+
+#include "analysis/extract/extract_touches.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "model/effects/host_access.h"
+#include "model/state/model.h"
+
+namespace cltape::extract {
+namespace {
+
+// Kept with each object.
+struct History {
+  std::vector<size_t> setup;               // The piece that made it, then those that changed it.
+  std::map<uint64_t, uint64_t> exec_info;  // Of a kernel: the call that set each name.
+  std::map<uint64_t, size_t> maps;         // Of memory: the latest map at each offset.
+  CommandPtr last_writer;                  // Of the owner of memory.
+};
+
+class PieceFinder {
+ public:
+  PieceFinder(const TraceReader& trace, uint64_t target) : trace_(trace), target_(target) {}
+
+  void Add(const Record& record) {
+    if (const auto* call = std::get_if<TracedCall>(&record.body)) AddCall(*call);
+    if (const auto* late = std::get_if<LateData>(&record.body)) AddSharedCheck(*late);
+    if (const auto* checkpoint = std::get_if<Checkpoint>(&record.body); checkpoint != nullptr && !found_) {
+      pieces_.before.skipped_calls += checkpoint->skipped_calls - checkpoint->calls;
+      pieces_.before.skipped_launches += checkpoint->skipped_launches;
+    }
+  }
+
+  Pieces Finish() {
+    if (!found_) throw Error(Format("{} has no call {}; its last is {}", trace_.path(), target_, last_call_));
+    for (const Gated& gated : gated_) Schedule(gated.first, gated.end);
+    return std::move(pieces_);
+  }
+
+ private:
+  struct Gated {
+    CommandPtr command;
+    size_t first;
+    size_t end;
+  };
+
+  void AddCall(const TracedCall& call) {
+    if (!numbers_.insert(call.number).second) throw Error(Format("two calls have the number {}", call.number));
+    last_call_ = std::max(last_call_, call.number);
+    is_target_ = call.number == target_;
+    found_ |= is_target_;
+    if (!found_) ++pieces_.before.skipped_calls;
+    if (!found_ && IsLaunch(call.function)) ++pieces_.before.skipped_launches;
+    Step step = model_.Begin(call);
+    const size_t first = pieces_.all.size();
+    const bool command = call.info().category == Category::kCommand;
+    if (is_target_) DescribeTarget(call, step);
+    if (command && (call.succeeded() || is_target_)) AddCommand(call, step);
+    model_.End(call, step);
+    if (!command && (call.succeeded() || is_target_)) AddSetup(call, step);
+    for (const Use& use : step.uses) {
+      Memory* memory = As<Memory>(use.object);
+      if (memory != nullptr && step.command && use.access == Access::kWrites) {
+        memory->root().Part<History>().last_writer = step.command;
+      }
+    }
+    Model::Learn(call, step);
+    if (command && step.gated()) {
+      gated_.push_back({step.command, first, pieces_.all.size()});
+    } else {
+      Schedule(first, pieces_.all.size());
+    }
+    if (call.function == Function::kSetUserEventStatus) OpenGates();
+  }
+
+  void DescribeTarget(const TracedCall& call, const Step& step) {
+    pieces_.description = call.info().name;
+    if (const ObjectPtr& kernel = step.Named(call, Param::kKernel)) {
+      pieces_.description += " of " + model_.Label(kernel->name);
+    }
+    if (call.info().category == Category::kCommand) return;
+    for (const Use& use : step.uses) {
+      if (use.object->name.kind != ObjectKind::kEvent) continue;
+      throw Error(Format("call {} ({}) concerns {}, and an extract has no events; call {} made it", call.number,
+                         call.info().name, ToString(use.object->name), use.object->created_by));
+    }
+  }
+
+  void Schedule(size_t first, size_t end) {
+    for (size_t id = first; id < end; ++id) pieces_.order.push_back(id);
+  }
+
+  // A command that waited for a user event runs after all that was enqueued meanwhile without waiting.
+  void OpenGates() {
+    gated_.remove_if([&](const Gated& gated) {
+      if (gated.command && gated.command->gated() && !gated.command->failed()) return false;
+      const bool has_target = found_ && gated.first <= pieces_.target && pieces_.target < gated.end;
+      if (has_target || (gated.command && !gated.command->failed())) Schedule(gated.first, gated.end);
+      return true;
+    });
+  }
+
+  static void Need(Piece& piece, const ObjectPtr& object) {
+    if (!object || object->name.kind == ObjectKind::kEvent) return;
+    const std::vector<size_t>& setup = object->Part<History>().setup;
+    piece.needs.insert(piece.needs.end(), setup.begin(), setup.end());
+    if (setup.empty() && object->name.kind != ObjectKind::kPlatform && object->name.kind != ObjectKind::kDevice) {
+      piece.obstacle = Format("it uses {}, which no call of the trace made", ToString(object->name));
+    }
+  }
+
+  void NeedSourcesOf(Piece& piece, const Transfer& transfer) {
+    for (const auto* relocations : {&transfer.relocations, &transfer.baseline_relocations}) {
+      for (const Relocation& relocation : *relocations) Need(piece, model_.objects().Find(relocation.target));
+    }
+    if (transfer.purpose == Purpose::kDownload) return;
+    for (const Feed& feed : transfer.feeds) {
+      const auto download = pieces_.downloads.find({feed.call, feed.slot});
+      if (download != pieces_.downloads.end()) piece.needs.push_back(download->second);
+      piece.computes = true;
+    }
+    if (transfer.purpose == Purpose::kUpload && !IsStored(&transfer)) {
+      piece.obstacle = "the trace lacks the bytes that it uploads";
+    }
+  }
+
+  Piece& NewPiece(Piece::Kind kind, const TracedCall& call, const Step& step) {
+    Piece& piece = pieces_.all.emplace_back(Piece{.kind = kind, .call = call.number});
+    if (const QueueObject* queue = As<QueueObject>(step.queue)) {
+      piece.queue = queue->name;
+      piece.out_of_order = queue->out_of_order;
+    }
+    return piece;
+  }
+  size_t newest() const { return pieces_.all.size() - 1; }
+
+  Piece& AddRecorded(const TracedCall& call, const Step& step) {
+    Piece& piece = NewPiece(Piece::Kind::kCall, call, step);
+    if (is_target_) pieces_.target = newest();
+    for (const Use& use : step.uses) Need(piece, use.object);
+    return piece;
+  }
+
+  Piece& AddTransfer(Piece::Kind kind, const TracedCall& call, const Step& step, const Transfer& transfer,
+                     const ObjectPtr& memory, const Region& place) {
+    Piece& piece = NewPiece(kind, call, step);
+    piece.purpose = transfer.purpose;
+    piece.slot = transfer.slot;
+    piece.memory = memory;
+    piece.place = place;
+    const bool download = kind == Piece::Kind::kDownload;
+    piece.touches = {TouchOf(*As<Memory>(memory), place, download ? Access::kReads : Access::kWrites)};
+    Need(piece, step.queue);
+    Need(piece, memory);
+    NeedSourcesOf(piece, transfer);
+    NotePointers(*As<Memory>(memory), transfer);
+    if (download) pieces_.downloads[{call.number, transfer.slot}] = newest();
+    return piece;
+  }
+
+  void AddSetup(const TracedCall& call, const Step& step) {
+    const Category category = call.info().category;
+    const ObjectPtr& kernel = step.Named(call, Param::kKernel);
+    if (kernel && call.info().Has(Role::kExecInfo)) {
+      kernel->Part<History>().exec_info[call[Param::kParamName].number] = call.number;
+    }
+    if (category == Category::kRelease && !is_target_) return AddRelease(call, step);
+    const auto changed = std::ranges::find(step.uses, Access::kWrites, &Use::access);
+    const bool changes = changed != step.uses.end() && changed->object->name.kind != ObjectKind::kEvent;
+    if (!is_target_ && !changes && step.created.empty()) return;
+    if (changes && call.function == Function::kBuildProgram && call[Param::kDeviceList].null()) {
+      std::erase_if(changed->object->Part<History>().setup, [&](size_t id) { return pieces_.all[id].computes; });
+    }
+    Piece& piece = AddRecorded(call, step);
+    piece.computes = call.function == Function::kBuildProgram;  // So that a later build can replace it.
+    NoteCode(trace_, call, step);
+    if (changes) changed->object->Part<History>().setup.push_back(newest());
+    for (const ObjectPtr& object : step.created) {
+      object->Part<History>().setup = {newest()};
+      if (kernel) object->Part<History>().exec_info = kernel->Part<History>().exec_info;
+      // Kernels can enqueue on the default queue of a device without naming it.
+      if (object->name.kind == ObjectKind::kQueue && object->context && IsOnDevice(object->properties)) {
+        object->context->Part<History>().setup.push_back(newest());
+      }
+    }
+    const Transfer* contents = FindTransfer(call, Purpose::kUpload, 0);
+    if (contents == nullptr || step.created.empty() || As<Memory>(step.created[0]) == nullptr) return;
+    AddTransfer(Piece::Kind::kContents, call, step, *contents, step.created[0],
+                WholePlace(*As<Memory>(step.created[0])));
+    if (is_target_) piece.needs.push_back(newest());
+  }
+
+  static bool IsOnDevice(const Value& properties) {
+    for (size_t i = 0; i < properties.items.size(); i += 2) {
+      if (properties[i].number == CL_QUEUE_PROPERTIES) return (properties[i + 1].number & CL_QUEUE_ON_DEVICE) != 0;
+    }
+    return false;
+  }
+
+  // Without these, a chain of temporary buffers would fill the device, and a program could not be built again.
+  void AddRelease(const TracedCall& call, const Step& step) {
+    if (call.function != Function::kReleaseMemObject && call.function != Function::kReleaseKernel) return;
+    if (step.uses.empty() || step.uses[0].object->references != 0) return;
+    const std::vector<size_t>& setup = step.uses[0].object->Part<History>().setup;
+    if (!setup.empty()) NewPiece(Piece::Kind::kRelease, call, step).needs = {setup[0]};
+  }
+
+  void AddCommand(const TracedCall& call, const Step& step) {
+    const std::vector<SharedAccess> shared = SharedAccesses(call, step);
+    for (const Transfer& transfer : call.transfers) {
+      const bool is_shared = transfer.purpose == Purpose::kUpload && transfer.slot - 1 < shared.size();
+      if (is_shared && HostWrote(transfer, shared[transfer.slot - 1])) {
+        AddTransfer(Piece::Kind::kUpload, call, step, transfer, shared[transfer.slot - 1].memory,
+                    shared[transfer.slot - 1].place);
+      }
+      if (is_target_ && transfer.baseline) AddSnapshot(call, step, transfer);
+    }
+    AddWork(call, step);
+    for (const Transfer& transfer : call.transfers) {
+      if (transfer.purpose == Purpose::kDownload && transfer.slot - 1 < shared.size()) {
+        AddTransfer(Piece::Kind::kDownload, call, step, transfer, shared[transfer.slot - 1].memory,
+                    shared[transfer.slot - 1].place);
+      }
+      if (!is_target_ && IsStored(&transfer)) AddSnapshot(call, step, transfer);
+    }
+    const auto is_whole = [](const Transfer& one) { return one.purpose != Purpose::kSnapshot || IsStored(&one); };
+    pieces_.snapshotted |= is_target_ && std::ranges::all_of(call.transfers, is_whole) &&
+                           std::ranges::count(call.transfers, Purpose::kSnapshot, &Transfer::purpose) != 0;
+  }
+
+  // A device with memory of its own leaves a host_ptr as it was, so there only a change shows what the host meant.
+  static bool HostWrote(const Transfer& transfer, const SharedAccess& access) {
+    if (!IsStored(&transfer)) return false;
+    Memory& root = As<Memory>(access.memory)->root();
+    if (root.name.kind == ObjectKind::kSvm || !transfer.feeds.empty()) return true;
+    return transfer.baseline ? *transfer.baseline != transfer.data : !root.Part<History>().last_writer;
+  }
+
+  void AddSnapshot(const TracedCall& call, const Step& step, const Transfer& transfer) {
+    const ObjectPtr& memory = model_.objects().Find(transfer.object);
+    if (transfer.purpose != Purpose::kSnapshot || As<Memory>(memory) == nullptr) return;
+    AddTransfer(Piece::Kind::kUpload, call, step, transfer, memory, WholePlace(*As<Memory>(memory))).computes = true;
+  }
+
+  void AddWork(const TracedCall& call, const Step& step) {
+    const Transfer* upload = FindTransfer(call, Purpose::kUpload, 0);
+    const Transfer* download = FindTransfer(call, Purpose::kDownload, 0);
+    const Value& unmapped = UnmappedPointer(call);
+    const bool moves_nothing = call.function == Function::kEnqueueSVMFree || unmapped.object;
+    if (moves_nothing && !is_target_) {
+      const std::optional<HostAccess> access = Upload(call, step);
+      if (access && upload) AddTransfer(Piece::Kind::kUpload, call, step, *upload, access->memory, access->place);
+      return;
+    }
+    Piece& piece = AddRecorded(call, step);
+    std::vector<ObjectPtr> reached;
+    piece.touches = TouchesOf(call, step, model_.objects(), is_target_, reached);
+    for (const ObjectPtr& object : reached) Need(piece, object);
+    for (const Transfer& transfer : call.transfers) {
+      if (transfer.purpose == Purpose::kSnapshot ? is_target_ : transfer.slot == 0) NeedSourcesOf(piece, transfer);
+    }
+    if (Memory* memory = upload != nullptr ? As<Memory>(step.Find(upload->object)) : nullptr) {
+      NotePointers(*memory, *upload);
+    }
+    piece.computes |= IsLaunch(call.function) || call.function == Function::kEnqueueNativeKernel;
+    if (const ObjectPtr& kernel = step.Named(call, Param::kKernel); As<KernelObject>(kernel) != nullptr) {
+      Need(piece, kernel->context);
+      for (const auto& [index, argument] : As<KernelObject>(kernel)->arguments) piece.settings.push_back(argument.call);
+      for (const auto& [name, setter] : kernel->Part<History>().exec_info) piece.settings.push_back(setter);
+    }
+    if (const ObjectPtr& memory = step.Find(unmapped.object)) {
+      const auto map = memory->Part<History>().maps.find(unmapped.number);
+      if (map != memory->Part<History>().maps.end()) piece.needs.push_back(map->second);
+    }
+    if (call.info().Has(Param::kMapFlags)) return AddMap(call, step, download);
+    if (download != nullptr) pieces_.downloads[{call.number, 0}] = newest();
+    piece.checks = IsStored(download);
+  }
+
+  // The map itself is only kept for the sake of an unmap. As a check, a read stands for it.
+  void AddMap(const TracedCall& call, const Step& step, const Transfer* download) {
+    const auto use = std::ranges::find(step.uses, step.Find(MappedPointer(call).object), &Use::object);
+    if (use == step.uses.end()) return;
+    use->object->Part<History>().maps[MappedPointer(call).number] = newest();
+    const std::optional<Region> place = TouchedRegion(call, *use);
+    if (!place || download == nullptr) return;
+    AddTransfer(Piece::Kind::kDownload, call, step, *download, use->object, *place).checks =
+        IsStored(download) && (call[Param::kMapFlags].number & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
+  }
+
+  // Fine-grained SVM is stored when the program learns that commands are complete, and shows the work of them all.
+  void AddSharedCheck(const LateData& late) {
+    const auto found = pieces_.downloads.find({late.call, late.transfer.slot});
+    if (late.transfer.purpose != Purpose::kDownload || late.transfer.slot == 0 || !IsStored(&late.transfer) ||
+        found == pieces_.downloads.end()) {
+      return;
+    }
+    Piece check = pieces_.all[found->second];
+    Memory& root = As<Memory>(check.memory)->root();
+    const CommandPtr& writer = root.Part<History>().last_writer;
+    check.checks = (root.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0 && writer && writer->complete();
+    pieces_.all.push_back(std::move(check));
+    Schedule(newest(), newest() + 1);
+  }
+
+  const TraceReader& trace_;
+  const uint64_t target_;
+  Model model_;
+  Pieces pieces_;
+  std::list<Gated> gated_;
+  std::unordered_set<uint64_t> numbers_;
+  uint64_t last_call_ = 0;
+  bool found_ = false;
+  bool is_target_ = false;  // The call in hand is.
+};
+
+}  // namespace
+
+Pieces FindPieces(const SettledCalls& calls, uint64_t target) {
+  PieceFinder finder(calls.trace(), target);
+  RecordStream records = calls.Open();
+  while (const std::optional<Record> record = calls.Next(records)) finder.Add(*record);
+  return finder.Finish();
+}
+
+}  // namespace cltape::extract

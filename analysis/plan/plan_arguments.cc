@@ -1,0 +1,177 @@
+#include "analysis/plan/plan_arguments.h"
+
+#include <algorithm>
+
+#include "analysis/plan/plan_sequence.h"
+#include "base/text/text.h"
+
+namespace cltape::plan {
+namespace {
+
+using ValueType = Value::Type;
+
+bool IsMemObject(ObjectKind kind) { return IsMemory(kind) && kind != ObjectKind::kSvm; }
+
+bool IsHandleOf(const Value& value, ObjectKind kind) {
+  return value.type == ValueType::kObject &&
+         (value.object.kind == kind || (IsMemObject(kind) && IsMemObject(value.object.kind)));
+}
+
+bool IsSvmAddress(const Value& value) {
+  return value.type == ValueType::kAddress && value.object.kind == ObjectKind::kSvm;
+}
+
+bool IsPlainNumber(const Value& value) { return value.type == ValueType::kNumber; }
+
+template <typename Test>
+bool IsListOf(const Value& value, uint64_t length, Test test) {
+  return value.type == ValueType::kList && value.items.size() == length && std::ranges::all_of(value.items, test);
+}
+
+bool IsKernelValue(const Value& value, uint64_t size) {
+  if (value.type == ValueType::kObject) {
+    const ObjectKind kind = value.object.kind;
+    return size == sizeof(void*) && (IsMemObject(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue);
+  }
+  uint64_t total = value.bytes.size();
+  for (const Value& piece : value.items) {
+    if (piece.type != ValueType::kBytes && !IsSvmAddress(piece)) return false;
+    total += piece.type == ValueType::kBytes ? piece.bytes.size() : sizeof(void*);
+  }
+  return (value.type == ValueType::kBytes || value.type == ValueType::kList) && total == size;
+}
+
+bool IsImageDesc(const Value& value) {
+  return value.items.size() == kDescMemObject + 1 &&
+         std::all_of(value.items.begin(), value.items.end() - 1, IsPlainNumber) &&
+         (value[kDescMemObject].null() || IsHandleOf(value[kDescMemObject], ObjectKind::kBuffer));
+}
+
+bool FitsRole(const CallRecord& call, const ParameterInfo& parameter, const Value& value) {
+  const uint64_t length =
+      parameter.length_from >= 0 ? call.arguments[parameter.length_from].number : parameter.fixed_length;
+  const bool bytes = value.type == ValueType::kBytes;
+  const auto is_handle = [&](const Value& item) { return IsHandleOf(item, parameter.kind); };
+  const auto is_pointer = [](const Value& item) { return item.null() || IsSvmAddress(item); };
+  switch (parameter.role) {
+    case Role::kHandle:
+      return is_handle(value);
+    case Role::kHandles:
+      return IsListOf(value, length, is_handle);
+    case Role::kNumbers:
+      return IsListOf(value, length, IsPlainNumber);
+    case Role::kText:
+    case Role::kOptions:
+      return bytes;
+    case Role::kTexts:
+      return IsListOf(value, length, [](const Value& item) { return item.type == ValueType::kBytes; });
+    case Role::kBytes:
+      return bytes && value.bytes.size() == length;
+    case Role::kColor:
+      return bytes && (value.bytes.size() == sizeof(cl_float) || value.bytes.size() == sizeof(cl_float4));
+    case Role::kProperties:
+      return call.info().result_kind == ObjectKind::kContext || IsListOf(value, value.items.size(), IsPlainNumber);
+    case Role::kImageFormat:
+      return IsListOf(value, 2, IsPlainNumber);
+    case Role::kImageDesc:
+      return IsImageDesc(value);
+    case Role::kArgument:
+      return IsKernelValue(value, length);
+    case Role::kExecInfo:
+      return bytes ? value.bytes.size() == length : IsListOf(value, length / sizeof(void*), is_pointer);
+    case Role::kMemory:
+      return value.type == ValueType::kPointer || IsSvmAddress(value);
+    case Role::kMemories:
+      return IsListOf(value, length, is_pointer);
+    case Role::kMapping:
+      return value.type == ValueType::kAddress && value.object == call[Param::kMemobj].object;
+    case Role::kCode:
+    case Role::kNewEvent:
+    case Role::kOutNumber:
+      return !value.object && value.items.empty();
+    default:
+      return IsPlainNumber(value);
+  }
+}
+
+// Sub-devices too become the one device.
+void UseOneDevice(CallRecord& call) {
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const ParameterInfo& parameter = call.info().parameters[i];
+    Value& value = call.arguments[i];
+    if (parameter.kind != ObjectKind::kDevice || value.null()) continue;
+    value = Value::Object(kDevice);
+    if (parameter.role != Role::kHandles) continue;
+    value = Value::List({value});
+    call.arguments[parameter.length_from] = Value::Number(1);
+  }
+  // The other properties belong to a window system or a vendor.
+  if (call.info().result_kind == ObjectKind::kContext) {
+    ArgumentOf(call, Param::kProperties) = Value::List({Value::Number(CL_CONTEXT_PLATFORM), Value::Object(kPlatform)});
+  }
+}
+
+void CopyOutcome(const CallRecord& recorded, CallRecord& call) {
+  const FunctionInfo& info = call.info();
+  if (info.returns == Returns::kObject) {
+    if (!IsHandleOf(recorded.result, info.result_kind)) Contradiction(recorded, "it succeeded, and made no object");
+    call.result = Value::Object({info.result_kind, recorded.result.object.number});
+    if (call.result != recorded.result) Contradiction(recorded, "it made an object of another kind");
+  } else if (info.returns == Returns::kMapping) {
+    const ObjectName mapped = recorded[info.Has(Param::kImage) ? Param::kImage : Param::kBuffer].object;
+    if (recorded.result.type != ValueType::kAddress || recorded.result.object != mapped) {
+      Contradiction(recorded, "its result is not in the object that it maps");
+    }
+    call.result = recorded.result;
+  }
+  for (size_t i = 0; i < recorded.outputs.size() && recorded.function == call.function; ++i) {
+    const Role role = info.parameters[i].role;
+    const Value& output = recorded.outputs[i];
+    if ((role == Role::kNewEvent && IsHandleOf(output, ObjectKind::kEvent)) ||
+        (role == Role::kOutNumber && IsPlainNumber(output))) {
+      call.outputs.resize(call.arguments.size());
+      call.outputs[i] = output;
+    }
+  }
+  if (info.Has(Role::kNewEvent)) {
+    ArgumentOf(call, Role::kNewEvent) =
+        Value{.type = call.Output(Role::kNewEvent).null() ? ValueType::kNull : ValueType::kPointer};
+  }
+}
+
+}  // namespace
+
+Call Portable(const CallRecord& recorded) {
+  const FunctionInfo& info = recorded.info();
+  if (info.extension) Unsupported(recorded, "it shares an object with OpenGL or EGL");
+  if (info.id == Function::kEnqueueNativeKernel) Unsupported(recorded, "it runs a function of the program");
+
+  const bool by_type = info.id == Function::kCreateContextFromType;
+  Call call = MadeUp(recorded.number, by_type ? Function::kCreateContext : info.id, {});
+  call.origin = Call::Origin::kRecorded;
+  if (by_type) ArgumentOf(call.record, Param::kDeviceList) = Value::List({});
+  for (size_t i = 0; i < recorded.arguments.size() && !by_type; ++i) {
+    const ParameterInfo& parameter = info.parameters[i];
+    const Value& value = recorded.arguments[i];
+    const bool dropped = parameter.role == Role::kCallback || parameter.role == Role::kUserData ||
+                         parameter.role == Role::kOutStatuses || parameter.role == Role::kStatus;
+    if (dropped || value.null()) continue;
+    if (FitsRole(recorded, parameter, value)) {
+      call.record.arguments[i] = value;
+    } else if (value.type == ValueType::kPointer ||
+               std::ranges::count(value.items, ValueType::kPointer, &Value::type) != 0) {
+      Unsupported(recorded, Format("the trace does not hold what {} points to", parameter.name));
+    } else {
+      Contradiction(recorded, Format("{} has the wrong type or length", parameter.name));
+    }
+  }
+  if (info.Has(Role::kColor)) {
+    Value& color = ArgumentOf(call.record, Role::kColor);
+    if (!color.null()) color.bytes.resize(sizeof(cl_float4));
+  }
+  UseOneDevice(call.record);
+  CopyOutcome(recorded, call.record);
+  return call;
+}
+
+}  // namespace cltape::plan

@@ -1,0 +1,52 @@
+// What a plan knows of the contents of memory: which bytes were never set, their type, and who wrote them last.
+#pragma once
+
+#include <string>
+
+#include "analysis/plan/plan.h"
+#include "analysis/plan/plan_programs.h"
+#include "model/state/model.h"
+
+namespace cltape::plan {
+
+// Kept with the object that owns the bytes.
+struct Contents {
+  Ranges unset;
+  Area host = 0;       // SVM, or the block of CL_MEM_USE_HOST_PTR.
+  bool marked = true;  // The unset bytes hold the mark, as far as they ever will.
+  ElementType type;
+  uint64_t launch = 0;  // The last that could write it.
+  std::string kernel;
+  uint32_t argument = 0;
+  std::string argument_name;
+};
+
+inline Contents& ContentsOf(Memory& memory) { return memory.root().Part<Contents>(); }
+
+// All its bytes, tightly packed. Empty for a pipe, or an image of unknown format.
+Region PackedRegion(const Memory& memory);
+
+// A memory object that a launch can reach.
+struct Reached {
+  ObjectPtr object;
+  uint32_t index = 0;
+  ArgumentType argument;
+  bool writable = false;
+};
+
+// Each once, under its first argument that can be written, if there is one.
+std::vector<Reached> ReachedBy(const KernelObject& kernel, Programs& programs);
+
+void NoteLaunch(uint64_t call, const KernelObject& kernel, const std::vector<Reached>& reached);
+
+// For a command that is no launch.
+void NoteWrites(const CallRecord& call, const Step& step);
+void NoteSet(Memory& memory, const Region& region);
+
+// A check of `in_object`, without its call, place and data.
+Check CheckOf(Memory& memory, const Region& in_object, Programs& programs);
+
+// Adds the ranges that the trace's ending lists for a transfer.
+void AddIgnored(const TraceReader& trace, size_t process, const Transfer& transfer, Check& check);
+
+}  // namespace cltape::plan

@@ -1,0 +1,290 @@
+#include "analysis/plan/plan_host_memory.h"
+
+#include <algorithm>
+
+#include "analysis/plan/plan_contents.h"
+#include "analysis/walk/overwritten_bytes.h"
+#include "base/text/text.h"
+
+namespace cltape::plan {
+namespace {
+
+// Kept with a memory object, in the order of its mappings.
+struct MapAreas {
+  struct Entry {
+    Area area;
+    CommandPtr command;
+    ObjectPtr queue;
+  };
+  std::vector<Entry> entries;
+};
+
+const Transfer* OwnTransfer(const TracedCall& call, Purpose purpose) {
+  const auto found = std::ranges::find_if(
+      call.transfers, [&](const Transfer& transfer) { return transfer.purpose == purpose && transfer.slot == 0; });
+  return found != call.transfers.end() ? &*found : nullptr;
+}
+
+// A driver may read the padding after the last row too.
+uint64_t BlockSize(const Region& region) {
+  const uint64_t padding = region.slices > 1 ? region.slice_pitch : region.row_pitch;
+  return region.span().end() + (region.span().size == region.size() ? 0 : padding);
+}
+
+int BarePointer(const CallRecord& call) {
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const bool bare = call.arguments[i].type == Value::Type::kPointer;
+    if (bare && call.info().parameters[i].role == Role::kMemory) return static_cast<int>(i);
+  }
+  return -1;
+}
+
+}  // namespace
+
+Place PlaceOf(Memory& memory, const Mapping& mapping) {
+  if (memory.name.kind == ObjectKind::kSvm) return {ContentsOf(memory).host, mapping.place};
+  const Area area = memory.Part<MapAreas>().entries.at(&mapping - memory.mappings.data()).area;
+  return {area, mapping.region, memory.image.has_value()};
+}
+
+void PutUpload(Context& context, const CallRecord& call, const Transfer& upload, const Place& place) {
+  if (upload.data.size != place.region.size()) {
+    Contradiction(call, Format("it uploads {}, and has {}", ByteSize(place.region.size()), ByteSize(upload.data.size)));
+  }
+  context.sequence.Add(Put{place, upload.data, upload.relocations, {0, upload.data.size}});
+  for (auto next = upload.feeds.begin(); next != upload.feeds.end();) {
+    const Feed& feed = *next++;
+    const std::optional<Transfer> read = context.late.Find(feed.call, Purpose::kDownload, feed.slot);
+    if (!read) Unsupported(call, Format("it uploads what call {} reads, and the trace lacks those bytes", feed.call));
+    const Range part{feed.source_offset, feed.range.size};
+    if (!Range{0, read->data.size}.Contains(part)) Contradiction(call, "it uploads more than the read that feeds it");
+    Ranges lost;
+    for (const Range range : OverwrittenBytes(*read)) {
+      const Range both = Intersection(range, part);
+      if (!both.empty()) Append(lost, {both.offset - part.offset + feed.range.offset, both.size});
+    }
+    for (auto later = next; later != upload.feeds.end() && !lost.empty(); ++later)
+      lost = Subtract(lost, {later->range});
+    if (!lost.empty()) {
+      Unsupported(
+          call,
+          Format("it uploads what call {} reads, and another read overwrote those bytes before they could be recorded",
+                 feed.call));
+    }
+    context.sequence.Add(Put{place, read->data, read->relocations, part, feed.range.offset});
+  }
+}
+
+void HostMemory::Fill(const TracedCall& recorded, const Place& place) {
+  const Transfer* announced = OwnTransfer(recorded, Purpose::kUpload);
+  if (announced == nullptr) Contradiction(recorded, "it has no data to upload");
+  if (const std::optional<Transfer> upload = context_.late.Settled(recorded.number, *announced)) {
+    PutUpload(context_, recorded, *upload, place);
+  } else {
+    context_.sequence.Add(Omission{"of uploads are not in the trace", 0, place.region.size()});
+  }
+}
+
+bool HostMemory::ReadsForSnapshots() {
+  if (!has_snapshots_) has_snapshots_ = context_.options.snapshots && HasSnapshots(context_.trace, context_.process);
+  return *has_snapshots_;
+}
+
+HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& step, Call& call) {
+  Binding binding;
+  const CallRecord& record = call.record;
+  const FunctionInfo& info = record.info();
+  for (const Use& use : step.uses) {
+    if (use.object->name.kind != ObjectKind::kSvm || use.position < 0 || !use.object->alive()) continue;
+    const bool sized = info.category == Category::kCommand || info.result_kind == ObjectKind::kBuffer;
+    const Range range{record.arguments[use.position].number, sized ? record[Param::kSize].number : 0};
+    if (!Range{0, As<Memory>(use.object)->size}.Contains(range)) {
+      Contradiction(record, Format("it reaches outside {}", ToString(use.object->name)));
+    }
+  }
+  constexpr cl_mem_flags kHostLimits = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
+  if (IsMemory(info.result_kind) && (record[Param::kFlags].number & kHostLimits) != 0 &&
+      (context_.options.watch_floats || ReadsForSnapshots())) {
+    ArgumentOf(call.record, Param::kFlags).number &= ~kHostLimits;
+  }
+
+  if (info.Has(Param::kHostPtr)) {
+    BindCreation(recorded, step, call, binding);
+  } else if (info.returns == Returns::kMapping || info.id == Function::kSVMAlloc) {
+    call.opens = binding.area = context_.sequence.NewArea();
+  } else if (info.id == Function::kEnqueueUnmapMemObject || info.id == Function::kEnqueueSVMUnmap) {
+    BindUnmap(recorded, step, call);
+  } else if (BarePointer(record) >= 0) {
+    BindTransfer(recorded, step, call, binding);
+  }
+  return binding;
+}
+
+void HostMemory::BindCreation(const TracedCall& recorded, const Step& step, Call& call, Binding& binding) {
+  CallRecord& record = call.record;
+  Value& pointer = ArgumentOf(record, Param::kHostPtr);
+  if (pointer.type == Value::Type::kAddress) return;
+  if (pointer.null()) {
+    const Value& desc = record[Role::kImageDesc];
+    if (context_.options.simulated || !desc[kDescMemObject].null() || desc[kDescMipLevels].number != 0) return;
+    Memory memory;
+    DescribeMemory(memory, record);
+    if (memory.size == 0) return;
+    pointer.type = Value::Type::kPointer;
+    ArgumentOf(record, Param::kFlags).number |= CL_MEM_COPY_HOST_PTR;
+    binding = {context_.sequence.NewBlock(memory.size, true), memory.size, true};
+  } else {
+    const std::optional<HostAccess> upload = Upload(record, step);
+    if (!upload) Unsupported(record, "the extent of its host_ptr is not known");
+    binding.area = context_.sequence.NewBlock(BlockSize(upload->region));
+    Fill(recorded, {binding.area, upload->region});
+  }
+  call.host_position = record.info().Position(Param::kHostPtr);
+  call.host = binding.area;
+}
+
+void HostMemory::BindTransfer(const TracedCall& recorded, const Step& step, Call& call, Binding& binding) {
+  const CallRecord& record = call.record;
+  if (!record.info().Has(Param::kPtr) && record.function != Function::kEnqueueSVMMemcpy) {
+    Unsupported(record, "it uses plain host memory as SVM, whose contents are not recorded");
+  }
+  const std::optional<HostAccess> upload = Upload(record, step);
+  const std::optional<HostAccess> access = upload ? upload : Download(record, step);
+  const bool empty = record.info().Has(Param::kSize) && record[Param::kSize].number == 0;
+  if (!empty && (!access || As<Memory>(access->memory) == nullptr)) {
+    Contradiction(record, "its region is not inside its object");
+  }
+  binding.size = empty ? 1 : BlockSize(access->region);
+  call.host = binding.area = context_.sequence.NewBlock(binding.size);
+  call.host_position = BarePointer(record);
+  if (empty) return;
+  const Place place{binding.area, access->region};
+  if (upload) return Fill(recorded, place);
+  binding.check = CheckOf(*As<Memory>(access->memory), access->place, context_.programs);
+  binding.check->place = place;
+}
+
+void HostMemory::BindUnmap(const TracedCall& recorded, const Step& step, Call& call) {
+  const Value& pointer = UnmappedPointer(call.record);
+  Memory* memory = As<Memory>(step.Find(pointer.object));
+  if (memory != nullptr && !memory->alive()) Unsupported(call.record, "its object was released");
+  const Mapping* mapping = memory != nullptr ? memory->MappingAt(pointer) : nullptr;
+  if (mapping == nullptr) {
+    if (memory != nullptr && memory->name.kind == ObjectKind::kSvm) return;
+    Unsupported(call.record, "the trace has no map that gave its pointer");
+  }
+  const Place place = PlaceOf(*memory, *mapping);
+  std::vector<MapAreas::Entry>& entries = memory->Part<MapAreas>().entries;
+  const auto entry = entries.begin() + (mapping - memory->mappings.data());
+  // A program that never waited for its map has written nothing there.
+  if (mapping->writable() && mapping->region.size() != 0 &&
+      (entry->command->complete() || context_.sequence.Finish(entry->queue))) {
+    Fill(recorded, place);
+    NoteSet(*memory, mapping->place);
+  }
+  entries.erase(entry);
+  if (memory->name.kind == ObjectKind::kSvm) return;
+  call.host_position = call.record.info().Position(Role::kMapping);
+  call.host = place.area;
+}
+
+void HostMemory::Accepted(const TracedCall& recorded, const Step& step, const Binding& binding) {
+  Sequence& sequence = context_.sequence;
+  if (!step.created.empty() && IsMemory(step.created[0]->name.kind)) {
+    Created(recorded, step.created[0], binding);
+  } else if (recorded.info().Has(Param::kMapFlags)) {
+    Mapped(recorded, step, binding.area);
+  } else if (binding.area != 0) {
+    if (binding.check) Expect(recorded, step.command, *binding.check);
+    sequence.After(step.command, binding.size, [&sequence, area = binding.area] { sequence.Close(area); });
+  }
+
+  for (const Use& use : step.uses) {
+    Memory* memory = As<Memory>(use.object);
+    const auto lent = memory != nullptr && step.command ? lent_.find(memory->root().name) : lent_.end();
+    if (lent == lent_.end() || lent->first.kind == ObjectKind::kSvm) continue;
+    std::vector<CommandPtr>& users = lent->second.users;
+    if (users.size() == users.capacity()) std::erase_if(users, [](const CommandPtr& user) { return user->complete(); });
+    users.push_back(step.command);
+  }
+  for (const ObjectPtr& object : step.destroyed) {
+    if (const MapAreas* open = object->FindPart<MapAreas>()) {
+      for (const MapAreas::Entry& entry : open->entries) sequence.Close(entry.area);
+    }
+    const auto lent = lent_.extract(object->name);
+    if (!lent) continue;
+    // A released object lives on in the driver until its commands have ended.
+    const auto left = std::make_shared<size_t>(lent.mapped().users.size() + 1);
+    const auto count_down = [&sequence, left, area = lent.mapped().block] {
+      if (--*left == 0) sequence.Close(area);
+    };
+    for (const CommandPtr& user : lent.mapped().users) sequence.After(user, 0, count_down);
+    count_down();
+  }
+}
+
+void HostMemory::Created(const TracedCall& recorded, const ObjectPtr& object, const Binding& binding) {
+  Memory& memory = *As<Memory>(object);
+  if (memory.parent) return;
+  Contents& contents = ContentsOf(memory);
+  if (binding.marked || recorded[Param::kHostPtr].null()) Append(contents.unset, {0, PackedRegion(memory).size()});
+  if (!memory.uses_host) return context_.sequence.Close(binding.area);
+  contents.host = binding.area;
+  lent_[memory.name] = {binding.area, {}};
+  if (memory.name.kind != ObjectKind::kSvm) return;
+  contents.marked = context_.options.simulated;
+  // Fine-grained SVM starts with the litter that the recording found there.
+  const Transfer* first = OwnTransfer(recorded, Purpose::kDownload);
+  if (first == nullptr || first->state != Transfer::State::kStored) return;
+  PutUpload(context_, recorded, *first, {binding.area, PackedRegion(memory)});
+  contents.unset.clear();
+  contents.marked = true;
+}
+
+void HostMemory::Mapped(const TracedCall& recorded, const Step& step, Area area) {
+  Memory* memory = As<Memory>(step.Find(MappedPointer(recorded).object));
+  if (memory == nullptr || memory->mappings.empty()) Contradiction(recorded, "it maps nothing");
+  const Mapping& mapping = memory->mappings.back();
+  memory->Part<MapAreas>().entries.push_back({area, step.command, step.queue});
+  if (mapping.region.size() == 0 || mapping.region.size() != mapping.place.size()) {
+    Contradiction(recorded, "its region is not inside its object");
+  }
+  if ((mapping.flags & CL_MAP_WRITE_INVALIDATE_REGION) != 0) return;
+  Check check = CheckOf(*memory, mapping.place, context_.programs);
+  // The usual way to fill a new object.
+  if (mapping.writable() && check.launch == 0 && TotalSize(check.unset) == mapping.place.size()) return;
+  check.place = PlaceOf(*memory, mapping);
+  Expect(recorded, step.command, std::move(check));
+}
+
+void HostMemory::Expect(const TracedCall& recorded, const CommandPtr& command, Check check) {
+  if (context_.options.isolate) return;
+  check.call = recorded.number;
+  check.function = recorded.function;
+  const Transfer* found = OwnTransfer(recorded, Purpose::kDownload);
+  const Transfer announced = found != nullptr ? *found : Transfer{.state = Transfer::State::kWithheld};
+  Context& context = context_;
+  const uint64_t size = check.place.region.size();
+  context.sequence.Await(command, size, [&context, command, announced, size, check = std::move(check)]() mutable {
+    const std::optional<Transfer> download = context.late.Settled(check.call, announced);
+    if (!download || command->failed() || !context.sequence.IsOpen(check.place.area)) {
+      return context.sequence.Add(Omission{std::string(kNeverArrived), 0, size});
+    }
+    if (download->data.size != size) {
+      throw Error(Format("call {} ({}) of the trace makes no sense: it reads {}, and has {}", check.call,
+                         Info(check.function).name, ByteSize(size), ByteSize(download->data.size)));
+    }
+    check.ignored = OverwrittenBytes(*download);
+    check.overwritten_bytes = TotalSize(check.ignored);
+    if (check.overwritten_bytes != 0) {
+      context.sequence.Add(Omission{"of reads that another read overwrote on the host", 0, check.overwritten_bytes});
+      if (check.overwritten_bytes == size) return;
+    }
+    check.expected = download->data;
+    check.relocations = download->relocations;
+    AddIgnored(context.trace, context.process, *download, check);
+    context.sequence.Add(std::move(check));
+  });
+}
+
+}  // namespace cltape::plan

@@ -1,0 +1,172 @@
+#include "analysis/plan/plan_launches.h"
+
+#include <algorithm>
+
+#include "base/text/text.h"
+
+namespace cltape::plan {
+
+bool HasSnapshots(const TraceReader& trace, size_t process) {
+  RecordStream records = trace.Records(process);
+  while (const std::optional<Record> record = records.Next()) {
+    const auto* call = std::get_if<TracedCall>(&record->body);
+    if (call != nullptr && std::ranges::count(call->transfers, Purpose::kSnapshot, &Transfer::purpose) != 0)
+      return true;
+  }
+  return false;
+}
+
+LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step& step)
+    : context_(context), call_(launch.number), function_(launch.function), queue_(step.queue) {
+  const KernelObject* kernel = As<KernelObject>(step.Named(launch, Param::kKernel));
+  if (kernel == nullptr) return;
+  const PlanOptions& options = context.options;
+  Sequence& sequence = context.sequence;
+  kernel_ = kernel->function_name;
+  const std::vector<Reached> reached = ReachedBy(*kernel, context.programs);
+  NoteLaunch(call_, *kernel, reached);
+  for (const Reached& one : reached) subjects_.push_back({one});
+  if (options.snapshots) AddSnapshots(launch);
+
+  const bool has_snapshots =
+      std::ranges::any_of(subjects_, [](const Subject& one) { return one.snapshot.has_value(); });
+  if (options.isolate && !has_snapshots) sequence.Add(Omission{"that launched a kernel without snapshots", 1});
+  if (!has_snapshots && !options.watch_floats) return;
+  const QueueObject* queue = As<QueueObject>(queue_);
+  if (queue == nullptr || step.gated() || std::ranges::any_of(queue->last, &Command::gated)) {
+    sequence.Add(Omission{"that launched a kernel behind a user event, where its output can't be fetched", 1});
+    subjects_.clear();
+    return;
+  }
+  if (!options.isolate && !options.watch_floats) return;
+
+  for (const Value& event : launch[Param::kEventList].items) sequence.WaitFor(event.object);
+  sequence.Finish(queue_);
+  for (const Subject& subject : subjects_) {
+    if (options.isolate && subject.snapshot) Restore(*As<Memory>(subject.reached.object), *subject.snapshot);
+  }
+  for (Subject& subject : subjects_) {
+    Memory& memory = *As<Memory>(subject.reached.object);
+    const Region region = PackedRegion(memory);
+    if (options.watch_floats && subject.reached.writable && region.size() != 0) {
+      const ElementType type =
+          context.programs.GivenType(ToString(memory.name)).value_or(subject.reached.argument.type);
+      if (type.kind == ElementType::Kind::kFloat) subject.before = Fetch(memory);
+      if (type == ElementType{}) sequence.Add(Omission{"of unknown type were not searched for NaN", 0, region.size()});
+    }
+  }
+}
+
+void LaunchProbe::AddSnapshots(const TracedCall& launch) {
+  bool whole = true;
+  for (const Transfer& announced : launch.transfers) {
+    if (announced.purpose != Purpose::kSnapshot) continue;
+    std::optional<Transfer> snapshot = context_.late.Settled(call_, announced);
+    const auto subject = std::ranges::find_if(
+        subjects_, [&](const Subject& one) { return one.reached.object->name == announced.object; });
+    if (!snapshot) {
+      whole = false;
+    } else if (subject == subjects_.end()) {
+      // SVM that the kernel reaches through pointers in its data.
+      const ObjectPtr& object = context_.sequence.model().objects().Find(announced.object);
+      if (As<Memory>(object) == nullptr || !object->alive()) {
+        Contradiction(launch, Format("it has a snapshot of {}, which does not exist", ToString(announced.object)));
+      }
+      subjects_.push_back({{.object = object, .index = announced.slot, .writable = true}, std::move(snapshot)});
+    } else {
+      subject->snapshot = std::move(snapshot);
+    }
+  }
+  if (!whole) context_.sequence.Add(Omission{"that launched a kernel, with snapshots missing", 1});
+  for (const Subject& subject : subjects_) {
+    const Memory& memory = *As<Memory>(subject.reached.object);
+    if (subject.snapshot && (subject.snapshot->data.size != PackedRegion(memory).size() || memory.size == 0)) {
+      Contradiction(launch, Format("its snapshot of {} has another size than that object", ToString(memory.name)));
+    }
+  }
+}
+
+// A blocking read or write of all of it.
+Call LaunchProbe::Access(const Memory& memory, Area block, bool writes) const {
+  const Value object = Value::Object(memory.name);
+  const Value size = Value::Number(memory.size);
+  Param host = Param::kPtr;
+  Call call;
+  if (memory.name.kind == ObjectKind::kSvm) {
+    host = writes ? Param::kSrcPtr : Param::kDstPtr;
+    call = MadeUp(call_, Function::kEnqueueSVMMemcpy,
+                  {{writes ? Param::kDstPtr : Param::kSrcPtr, Value::Address(memory.name, 0)}, {Param::kSize, size}});
+  } else if (memory.image) {
+    const auto list = [](Triple t) {
+      return Value::List({Value::Number(t[0]), Value::Number(t[1]), Value::Number(t[2])});
+    };
+    call =
+        MadeUp(call_, writes ? Function::kEnqueueWriteImage : Function::kEnqueueReadImage,
+               {{Param::kImage, object}, {Param::kOrigin, list({})}, {Param::kRegion, list(memory.image->Extent())}});
+  } else {
+    call = MadeUp(call_, writes ? Function::kEnqueueWriteBuffer : Function::kEnqueueReadBuffer,
+                  {{Param::kBuffer, object}, {Param::kSize, size}});
+  }
+  ArgumentOf(call.record, Param::kCommandQueue) = Value::Object(queue_->name);
+  ArgumentOf(call.record, Role::kBlocking) = Value::Number(1);
+  ArgumentOf(call.record, host).type = Value::Type::kPointer;
+  call.host_position = call.record.info().Position(host);
+  call.host = block;
+  if (!writes) call.origin = Call::Origin::kProbe;
+  return call;
+}
+
+Area LaunchProbe::Fetch(const Memory& memory) {
+  const Area block = context_.sequence.NewBlock(PackedRegion(memory).size());
+  context_.sequence.Run(Access(memory, block, false));
+  return block;
+}
+
+void LaunchProbe::Restore(Memory& memory, const Transfer& snapshot) {
+  Sequence& sequence = context_.sequence;
+  if (!snapshot.baseline) throw Error(Format("call {} has a snapshot without the contents before the launch", call_));
+  const uint64_t size = snapshot.baseline->size;
+  const Area block = sequence.NewBlock(size);
+  sequence.Add(Put{{block, Region::Line(0, size)}, *snapshot.baseline, snapshot.baseline_relocations, {0, size}});
+  sequence.Run(Access(memory, block, true));
+  sequence.Close(block);
+  NoteSet(memory, PackedRegion(memory));
+}
+
+void LaunchProbe::Conclude() {
+  std::erase_if(subjects_, [](const Subject& one) {
+    const bool changed = one.snapshot && one.snapshot->baseline != one.snapshot->data;
+    return one.before == 0 && !changed && !(one.snapshot && one.reached.writable);
+  });
+  if (subjects_.empty()) return;
+  context_.sequence.Finish(queue_);
+  for (const Subject& subject : subjects_) CheckOutput(subject);
+}
+
+void LaunchProbe::CheckOutput(const Subject& subject) {
+  Sequence& sequence = context_.sequence;
+  Memory& memory = *As<Memory>(subject.reached.object);
+  const Region region = PackedRegion(memory);
+  Check check = CheckOf(memory, region, context_.programs);
+  check.call = check.launch = call_;
+  check.function = function_;
+  check.kernel = kernel_;
+  check.argument = subject.reached.index;
+  check.argument_name = subject.reached.argument.name;
+  check.type = context_.programs.GivenType(ToString(memory.name)).value_or(subject.reached.argument.type);
+  check.before = subject.before;
+  check.place = {Fetch(memory), Region::Line(0, region.size())};
+  if (subject.snapshot) {
+    check.expected = subject.snapshot->data;
+    check.baseline = subject.snapshot->baseline;
+    check.baseline_relocations = subject.snapshot->baseline_relocations;
+    check.relocations = subject.snapshot->relocations;
+    AddIgnored(context_.trace, context_.process, *subject.snapshot, check);
+  }
+  const Area after = check.place.area;
+  sequence.Add(std::move(check));
+  sequence.Close(after);
+  sequence.Close(subject.before);
+}
+
+}  // namespace cltape::plan

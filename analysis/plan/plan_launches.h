@@ -1,0 +1,40 @@
+// The calls around a launch that give it its recorded inputs, and fetch its outputs for checking.
+#pragma once
+
+#include <vector>
+
+#include "analysis/plan/plan_contents.h"
+#include "analysis/plan/plan_context.h"
+
+namespace cltape::plan {
+
+class LaunchProbe {
+ public:
+  // Adds what comes before the launch.
+  LaunchProbe(Context& context, const TracedCall& launch, const Step& step);
+
+  // Adds what follows it.
+  void Conclude();
+
+ private:
+  struct Subject {
+    Reached reached;
+    std::optional<Transfer> snapshot;
+    Area before = 0;
+  };
+
+  void AddSnapshots(const TracedCall& launch);
+  Call Access(const Memory& memory, Area block, bool writes) const;
+  Area Fetch(const Memory& memory);
+  void Restore(Memory& memory, const Transfer& snapshot);
+  void CheckOutput(const Subject& subject);
+
+  Context& context_;
+  const uint64_t call_;
+  const Function function_;
+  ObjectPtr queue_;
+  std::string kernel_;
+  std::vector<Subject> subjects_;
+};
+
+}  // namespace cltape::plan

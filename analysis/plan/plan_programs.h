@@ -1,0 +1,66 @@
+// A plan's programs: their code and options with the user's edits, and the types of their kernels' arguments.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/plan/plan.h"
+#include "analysis/plan/plan_headers.h"
+#include "model/state/model.h"
+
+namespace cltape::plan {
+
+struct ArgumentType {
+  std::string name;
+  ElementType type;
+  bool read_only = false;
+};
+
+struct ProgramCode;
+
+class Programs {
+ public:
+  Programs(const TraceReader& trace, size_t process, const PlanOptions& options, std::vector<std::string>& used);
+
+  // Gives a call that makes or builds a program its code, headers and options. The result goes to Remember().
+  std::shared_ptr<ProgramCode> Prepare(const TracedCall& recorded, const Step& step, Call& call);
+  static void Remember(const std::shared_ptr<ProgramCode>& code, const CallRecord& call, const Step& step);
+
+  // A binary that the program fetched stands for its source, which every device can build.
+  void NoteBinaries(const TracedCall& query, const ObjectPtr& program);
+
+  ArgumentType TypeOf(const KernelObject& kernel, uint32_t index);
+
+  // What the user said about a key of PlanOptions::types.
+  std::optional<ElementType> GivenType(const std::string& key);
+
+ private:
+  void FindSwaps(size_t process);
+  std::optional<std::string> Swap(ObjectName program, ProgramCode& code);
+  void FindBuilds();
+  LocalHeaders HeadersOf(const TracedCall& build) const;
+  HeaderNames NamesFor(ObjectName program);
+  std::shared_ptr<ProgramCode> Create(const TracedCall& recorded, Call& call);
+  std::shared_ptr<ProgramCode> Build(const TracedCall& recorded, const Step& step, Call& call);
+  std::string Edited(const ProgramCode& code, bool compiles);
+  void NoteUse(const std::string& edit);
+
+  struct Candidate {
+    std::string kernel;
+    bool linked;  // The kernel comes from a link, which has other inputs too.
+  };
+
+  const TraceReader& trace_;
+  const size_t process_;
+  const PlanOptions& options_;
+  std::vector<std::string>& used_;
+  std::multimap<ObjectName, Candidate> swaps_;
+  std::map<Digest, std::shared_ptr<ProgramCode>> origins_;
+  std::map<ObjectName, Data> sources_;
+  std::optional<std::multimap<ObjectName, TracedCall>> builds_;  // With headers, by each program that they read.
+};
+
+}  // namespace cltape::plan

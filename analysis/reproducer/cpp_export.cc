@@ -1,0 +1,186 @@
+#include "analysis/reproducer/cpp_export.h"
+
+#include <cctype>
+#include <map>
+#include <optional>
+#include <unordered_set>
+#include <utility>
+#include <variant>
+
+#include "analysis/plan/plan.h"
+#include "analysis/reproducer/cpp_calls.h"
+#include "analysis/reproducer/cpp_folder.h"
+#include "analysis/reproducer/cpp_program.h"
+#include "analysis/reproducer/cpp_syntax.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "model/state/model.h"
+
+namespace cltape::cpp {
+namespace {
+
+[[noreturn]] void TooLong(const TraceReader& trace, uint64_t limit, std::string_view what) {
+  throw Error(
+      Format("{} is too long for a C++ program: the limit is {} {}. Cut out one call first, with "
+             "cltape extract --call N",
+             trace.path(), limit, what));
+}
+
+// Before any data is read or written.
+void RefuseIfTooLong(const TraceReader& trace, size_t process) {
+  RecordStream records = trace.Records(process);
+  uint64_t calls = 0;
+  while (const std::optional<Record> record = records.Next()) {
+    const auto* call = std::get_if<TracedCall>(&record->body);
+    if (call != nullptr && call->info().category != Category::kQuery && ++calls > kMaxExportedCalls) {
+      TooLong(trace, kMaxExportedCalls, "calls besides queries");
+    }
+  }
+}
+
+std::string RangeList(const Ranges& ranges) {
+  std::vector<std::string> items;
+  for (const Range range : ranges) items.push_back(Format("{{{}, {}}}", range.offset, range.size));
+  return Braced(items);
+}
+
+// call 31, buffer#3, argument 1 (dst) of kernel "blur"
+std::string Subject(const plan::Check& check) {
+  std::string text = Format("call {} ({}), {}", check.call, Info(check.function).name, ToString(check.object));
+  if (check.launch == 0) return text;
+  text += check.argument >= kFirstIndirectSlot ? ", reached by" : Format(", argument {}", check.argument);
+  if (!check.argument_name.empty()) text += Format(" ({})", Identifier(check.argument_name));
+  text += Format("{} kernel {}", check.argument >= kFirstIndirectSlot ? "" : " of", Quote(check.kernel));
+  return check.launch == check.call ? text : Format("{} in call {}", text, check.launch);
+}
+
+class ActionPrinter {
+ public:
+  explicit ActionPrinter(Folder& folder) : folder_(folder), calls_(folder, variables_) {}
+
+  void operator()(const plan::Allocate& block) {
+    blocks_.insert(block.area);
+    program_.Add(Format("{} = Allocate({}{});", variables_.Of(block.area), Integer(block.size),
+                        block.marked ? ", kUnwritten" : ""));
+  }
+
+  void operator()(const plan::Free& block) {
+    if (blocks_.erase(block.area) == 0) return;
+    program_.Add(Format("Free({});", variables_.Of(block.area)));
+    program_.Add({});
+  }
+
+  void operator()(const plan::Call& call) {
+    const Category category = call.record.info().category;
+    if (call.record.info().Has(Role::kCode)) program_.Add({});
+    for (const std::string& statement : calls_.Statements(call)) program_.Add(statement);
+    if (IsLaunch(call.record.function)) ++summary_.launches;
+    if (IsLaunch(call.record.function) || category == Category::kBuild) program_.Add({});
+  }
+
+  void operator()(const plan::Put& put) {
+    const std::string bytes = BytesOf("data/input_" + variables_.Of(put.place.area), put.data, put.relocations);
+    const bool whole = put.to == 0 && put.part == Range{0, put.data.size};
+    program_.Add(
+        Format("Put({}, {}{});", PlaceOf(put.place), bytes,
+               whole ? "" : Format(", /*from=*/{}, /*size=*/{}, /*to=*/{}", put.part.offset, put.part.size, put.to)));
+  }
+
+  void operator()(const plan::Check& check) {
+    if (!check.expected) return;
+    ++summary_.checks;
+    const Region& region = check.in_object;
+    const bool aligned = (region.offset | region.width) % check.type.size == 0;
+    std::string element = ScalarName(aligned ? check.type : ElementType{});
+    element[0] = static_cast<char>(std::toupper(element[0]));
+    const bool line = region.span().size == region.size();
+    const std::string stem = Format("data/call{}_{}", check.call, variables_.Of(check.object));
+    std::string text =
+        Format("Expect({}, k{}, {})", Literal(Subject(check) + (line ? "" : ", counted in the rectangle")), element,
+               BytesOf(stem + "_expected", *check.expected, check.relocations));
+    if (line && region.offset != 0) text += Format(".From({})", region.offset);
+    if (!check.ignored.empty()) text += Format(".Ignoring({})", RangeList(check.ignored));
+    if (!check.unset.empty()) text += Format(".MaybeUnwritten({})", RangeList(check.unset));
+    if (!check.unset.empty() && check.baseline && check.baseline->size == check.expected->size) {
+      text += Format(".Before({})", BytesOf(stem + "_before", *check.baseline, check.baseline_relocations));
+    }
+    program_.Add(Format("{}.In({});", text, PlaceOf(check.place)));
+  }
+
+  void operator()(const plan::Omission& omission) {
+    omissions_[omission.reason].calls += omission.calls;
+    omissions_[omission.reason].bytes += omission.bytes;
+  }
+
+  size_t statements() const { return program_.statements(); }
+
+  CppExport Finish(const TraceReader& trace) {
+    std::vector<std::string> notes;
+    for (const auto& [reason, sum] : omissions_) {
+      summary_.omissions.push_back(
+          Format("{} {}", sum.calls != 0 ? Plural(sum.calls, "call") : ByteSize(sum.bytes), reason));
+      notes.push_back("Left out: " + Literal(summary_.omissions.back()));
+    }
+    std::vector<std::string> devices;
+    for (const DeviceInfo& device : trace.devices()) {
+      devices.push_back(Format("{} ({}), driver {}", device.name, device.platform, device.driver_version));
+    }
+    program_.Write(folder_, variables_, devices.empty() ? "no device" : Join(devices, "; "), summary_.launches, notes);
+    return summary_;
+  }
+
+ private:
+  std::string BytesOf(const std::string& stem, const Data& data, const std::vector<Relocation>& relocations) {
+    std::string text = Format("Bytes({}, {})", Literal(folder_.WriteOnce(stem, data)), data.size);
+    std::map<ObjectName, std::vector<std::string>> offsets;
+    for (const Relocation& relocation : relocations) {
+      if (relocation.target.kind != ObjectKind::kSvm) {
+        throw Error(Format("the trace has a pointer into {}, which is not SVM", ToString(relocation.target)));
+      }
+      offsets[relocation.target].push_back(Integer(relocation.offset));
+    }
+    for (const auto& [svm, list] : offsets) text += Format(".PointingInto({}, {})", variables_.Of(svm), Braced(list));
+    return text;
+  }
+
+  std::string PlaceOf(const plan::Place& place) {
+    const Region& region = place.region;
+    std::string start = variables_.Of(place.area);
+    if (region.offset != 0) start += Format(" + {}", region.offset);
+    if (!place.mapped_image && region.span().size == region.size()) return start;
+    const auto [row_pitch, slice_pitch] = place.mapped_image
+                                              ? calls_.Pitches(place.area)
+                                              : std::pair(Integer(region.row_pitch), Integer(region.slice_pitch));
+    return Format("Place({}, /*row_size=*/{}, /*rows=*/{}, /*row_pitch=*/{}, /*slice_pitch=*/{})", start, region.width,
+                  region.rows, row_pitch, slice_pitch);
+  }
+
+  Folder& folder_;
+  Variables variables_;
+  CallPrinter calls_;
+  Program program_;
+  std::unordered_set<plan::Area> blocks_;
+  std::map<std::string, plan::Omission> omissions_;
+  CppExport summary_;
+};
+
+}  // namespace
+}  // namespace cltape::cpp
+
+namespace cltape {
+
+CppExport ExportCpp(const TraceReader& trace, size_t process, const std::string& folder) {
+  cpp::RefuseIfTooLong(trace, process);
+  Plan plan(trace, process);
+  cpp::Folder out(trace, folder);
+  cpp::ActionPrinter printer(out);
+  while (const std::optional<plan::Action> action = plan.Next()) {
+    std::visit(printer, *action);
+    if (printer.statements() > kMaxExportedStatements) cpp::TooLong(trace, kMaxExportedStatements, "statements");
+  }
+  CppExport summary = printer.Finish(trace);
+  out.Commit();
+  return summary;
+}
+
+}  // namespace cltape

@@ -1,0 +1,120 @@
+// A rerun's findings as text.
+#include <algorithm>
+#include <tuple>
+
+#include "analysis/rerun/rerun.h"
+#include "base/text/text.h"
+
+namespace cltape {
+namespace rerun {
+namespace {
+
+std::string ArgumentText(const plan::Check& check) {
+  if (check.argument >= kFirstIndirectSlot) return "memory that it reaches through a pointer";
+  return Format("argument {}{}", check.argument, check.argument_name.empty() ? "" : " " + Quote(check.argument_name));
+}
+
+std::string PositionText(const RerunFinding& finding) {
+  const plan::Check& check = finding.check;
+  if (!check.image || check.image->pixel_size == 0) {
+    return Format("{} {}", check.type == ElementType{} ? "byte" : "element", finding.first / check.type.size);
+  }
+  const Triple extent = check.image->Extent();
+  const uint64_t pixel = finding.first / check.image->pixel_size;
+  const uint64_t row = pixel / extent[0];
+  return Format("pixel ({}, {}{}), {} {}", pixel % extent[0], row % extent[1],
+                extent[2] > 1 ? Format(", {}", row / extent[1]) : "", check.type == ElementType{} ? "byte" : "channel",
+                finding.first % check.image->pixel_size / check.type.size);
+}
+
+std::string FindingText(const RerunReport& report, std::string_view title, const RerunFinding& finding,
+                        std::string_view verb) {
+  const plan::Check& check = finding.check;
+  std::string text = Format("{}: {}call {}, ", title,
+                            report.processes > 1 ? Format("process {}, ", finding.process + 1) : "", check.call);
+  if (check.launch == check.call) {
+    text += Format("kernel {}, {} ({})\n", Quote(check.kernel), ArgumentText(check), ToString(check.object));
+  } else {
+    text += Format("{} of {}\n", Info(check.function).name, ToString(check.object));
+  }
+  text += Format("  {:<9} {} of {} {}, first at {}\n", verb, finding.count, finding.of,
+                 check.type == ElementType{} ? "bytes" : ToString(check.type) + " elements", PositionText(finding));
+  if (!finding.recorded.empty()) text += Format("  recorded  {}\n", finding.recorded);
+  text += Format("  now       {}\n", finding.now);
+  if (check.launch != check.call && check.launch != 0) {
+    text += Format("  after     call {}, kernel {}, {}\n", check.launch, Quote(check.kernel), ArgumentText(check));
+  }
+  return text;
+}
+
+std::string RankingText(const RerunReport& report) {
+  std::vector<std::pair<std::string, KernelError>> ranking(report.kernels.begin(), report.kernels.end());
+  std::ranges::stable_sort(ranking, std::greater(), [](const auto& entry) {
+    return std::tuple(entry.second.worst.has_value(), entry.second.error);
+  });
+  std::string text = Format("{:<10} {:<18} {:<11} kernel\n", "error", "launches differ", "worst call");
+  for (const auto& [name, kernel] : ranking) {
+    text += Format("{:<10.3g} {:<18} {:<11} {}\n", kernel.error,
+                   Format("{} of {}", kernel.differing_launches, kernel.launches),
+                   kernel.worst ? std::to_string(kernel.worst->check.call) : "-", Quote(name));
+  }
+  if (ranking.empty()) return "";
+  const std::optional<RerunFinding>& worst = ranking[0].second.worst;
+  return worst ? text + FindingText(report, "worst launch", *worst, "differ") : text;
+}
+
+std::string SummaryText(const RerunReport& report) {
+  std::string verdict = report.checks == 0 ? "nothing to compare" : "no difference";
+  if (report.differing_checks != 0) {
+    verdict = Format("{} of {} differ{}", report.differing_checks, Plural(report.checks, "result"),
+                     report.differing_checks == 1 ? "s" : "");
+  } else if (!report.failures.empty()) {
+    verdict = "stopped early";
+  } else if (report.wrote_nothing()) {
+    verdict = "no kernel wrote any result that can be compared";
+  }
+  std::string text = Format("{}: {} with {} launch{} on {}; compared {} in {}\n", verdict, Plural(report.calls, "call"),
+                            report.launches, report.launches == 1 ? "" : "es", Quote(report.device),
+                            ByteSize(report.compared_bytes), Plural(report.checks, "result"));
+  if (report.tolerated != 0) text += Format("  within the tolerance: {}\n", Plural(report.tolerated, "element"));
+  for (const auto& [reason, omission] : report.omissions) {
+    text += Format("  not checked: {} {}\n",
+                   omission.calls != 0 ? Plural(omission.calls, "call") : ByteSize(omission.bytes), reason);
+  }
+  for (const std::string& remark : report.remarks) text += Format("  note: {}\n", remark);
+  return text;
+}
+
+}  // namespace
+}  // namespace rerun
+
+std::string ToString(const RerunReport& report) {
+  std::string text;
+  const auto add = [&](std::string_view title, const std::optional<RerunFinding>& finding, std::string_view verb) {
+    if (finding) text += rerun::FindingText(report, title, *finding, verb);
+  };
+  if (report.isolated) {
+    text += rerun::RankingText(report);
+  } else {
+    add("first launch that differs", report.first_launch, "differ");
+  }
+  add("first read that differs", report.first_read, "differ");
+  if (const std::optional<RerunFinding>& first = report.first_launch ? report.first_launch : report.first_read) {
+    if (first->check.type == ElementType{} && first->check.launch != 0) {
+      text += "The type is not known, so bytes were compared; --type gives it.\n";
+    }
+    if (report.kernels.empty() && first->check.launch != 0) {
+      text += "With the snapshots of 'cltape record --snapshots', rerun names the first launch that differs.\n";
+    }
+  }
+  add("first NaN or infinity", report.first_nan, "made");
+  add("first NaN or infinity in the recording", report.first_recorded_nan, "made");
+  for (const std::string& failure : report.failures) {
+    text += "stopped: ";
+    for (const char c : failure) text += c == '\n' ? std::string("\n  ") : std::string(1, c);
+    text += '\n';
+  }
+  return text + rerun::SummaryText(report);
+}
+
+}  // namespace cltape

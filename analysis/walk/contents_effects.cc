@@ -1,0 +1,249 @@
+#include "analysis/walk/contents_effects.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <iterator>
+#include <utility>
+
+#include "analysis/walk/overwritten_bytes.h"
+#include "analysis/walk/record_walk.h"
+#include "base/text/text.h"
+#include "simulator/kernels/pixel_codec.h"
+
+namespace cltape::contents {
+namespace {
+
+PieceMap& PiecesOf(const Place& place) { return place.memory().root().Part<PieceMap>(); }
+
+PieceMap Uniform(Origin origin, uint64_t size) {
+  PieceMap bytes;
+  bytes.Put(0, {std::make_shared<Origin>(std::move(origin)), 0, size});
+  return bytes;
+}
+
+void Store(const Place& place, const PieceMap& bytes) {
+  place.ForEachRun([&](Range run, uint64_t packed) { PiecesOf(place).Put(run.offset, bytes.Get({packed, run.size})); });
+}
+
+void Forget(const Place& place, std::string reason, bool lasting) {
+  Store(place, Uniform({.reason = std::move(reason), .lasting = lasting}, place.region.size()));
+}
+
+// A read also shows what the writes before it left, back to the call of each.
+void Show(const Place& place, const PieceMap& bytes, const Ranges& hidden = {}) {
+  PieceMap known;
+  known.Put(0, Load(place));
+  for (const Range range : Subtract({{0, place.region.size()}}, hidden)) {
+    uint64_t at = range.offset;
+    for (const Piece& piece : known.Get(range)) {
+      if (piece.origin && piece.origin->lasting) piece.origin->shown.Put(piece.offset, bytes.Get({at, piece.size}));
+      at += piece.size;
+    }
+    known.Put(range.offset, bytes.Get(range));
+  }
+  Store(place, known);
+}
+
+// Empty unless the pixel is certain: drivers may round a color that the format can't hold exactly.
+std::string FillPixel(const ImageLayout& image, const std::string& fill_color) {
+  const sim::PixelCodec codec(image.format);
+  if (!codec.convertible() || image.pixel_size != PixelSize(image.format)) return {};
+  const auto stored = [&](const sim::Color& color) {
+    std::string pixel(image.pixel_size, '\0');
+    codec.Store(color, pixel.data());
+    return pixel;
+  };
+  sim::Color color = {};
+  for (size_t i = 0; i < std::min(color.size(), fill_color.size() / sizeof(uint32_t)); ++i) {
+    uint32_t bits = 0;
+    std::memcpy(&bits, &fill_color[i * sizeof bits], sizeof bits);
+    color.at(i) = codec.kind() == sim::ColorKind::kUint  ? static_cast<double>(bits)
+                  : codec.kind() == sim::ColorKind::kInt ? static_cast<double>(static_cast<int32_t>(bits))
+                                                         : static_cast<double>(std::bit_cast<float>(bits));
+  }
+  const sim::Color loaded = codec.Load(stored(color).data());
+  for (size_t i = 0; i < color.size(); ++i) {
+    sim::Color one = {};
+    one.at(i) = 1;
+    const bool exact = codec.kind() == sim::ColorKind::kFloat
+                           ? static_cast<float>(loaded.at(i)) == static_cast<float>(color.at(i))
+                           : loaded.at(i) == color.at(i);
+    if (!exact && stored(one) != stored({})) return {};
+  }
+  return stored(color);
+}
+
+std::optional<Place> SnapshotPlace(const Step& step, const Transfer& snapshot) {
+  const ObjectPtr& object = step.Find(snapshot.object);
+  if (As<Memory>(object) == nullptr || PackedSize(*As<Memory>(object)) != snapshot.data.size) return std::nullopt;
+  return WholeOf(object);
+}
+
+std::optional<Place> ReadPlace(const TracedCall& call, const Step& step) {
+  for (const Use& use : step.uses) {
+    if (As<Memory>(use.object) != nullptr && use.access == Access::kReads) return ExactPlace(call, step, use);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Piece> Load(const Place& place) {
+  std::vector<Piece> pieces;
+  place.ForEachRun(
+      [&](Range run, uint64_t) { std::ranges::copy(PiecesOf(place).Get(run), std::back_inserter(pieces)); });
+  return pieces;
+}
+
+Effects::Effects(const TraceReader& trace, size_t process) : doubts_(FindDoubtfulCommands(trace, process)) {
+  ForEachRecord(trace, process, [&](const Record& record) {
+    const auto* late = std::get_if<LateData>(&record.body);
+    if (late != nullptr) late_[{late->call, late->transfer.purpose, late->transfer.slot}] = late->transfer;
+    return true;
+  });
+}
+
+const Transfer* Effects::Stored(uint64_t call, const Transfer& transfer) const {
+  if (transfer.state == Transfer::State::kStored) return &transfer;
+  const auto late = late_.find({call, transfer.purpose, transfer.slot});
+  return late != late_.end() && late->second.state == Transfer::State::kStored ? &late->second : nullptr;
+}
+
+const Transfer* Effects::Find(const TracedCall& call, Purpose purpose, uint32_t slot) const {
+  for (const Transfer& transfer : call.transfers) {
+    if (transfer.purpose == purpose && transfer.slot == slot) return Stored(call.number, transfer);
+  }
+  return nullptr;
+}
+
+PieceMap Effects::BytesOf(const Transfer& transfer, bool baseline) const {
+  const Data data = baseline ? transfer.baseline.value_or(Data{}) : transfer.data;
+  PieceMap bytes = Uniform({.data = data}, data.size);
+  const auto lack = [&](Range range, std::string reason) {
+    bytes.Put(range.offset, Uniform({.reason = std::move(reason)}, range.size).Get({0, range.size}));
+  };
+  for (const Relocation& relocation : baseline ? transfer.baseline_relocations : transfer.relocations) {
+    lack({relocation.offset, sizeof(void*)},
+         Format("they point into {}, and a trace stores no addresses", ToString(relocation.target)));
+  }
+  for (const Feed& feed : transfer.feeds) {
+    if (transfer.purpose == Purpose::kDownload) {
+      lack(feed.range, "they come from a read that another read overwrote on the host");
+      continue;
+    }
+    const Transfer pending{.purpose = Purpose::kDownload, .slot = feed.slot, .state = Transfer::State::kPending};
+    const Transfer* read = Stored(feed.call, pending);
+    if (read != nullptr && !baseline) {
+      bytes.Put(feed.range.offset, BytesOf(*read).Get({feed.source_offset, feed.range.size}));
+    } else {
+      lack(feed.range, Format("they come from the read of call {}, whose bytes the trace lacks", feed.call));
+    }
+  }
+  return bytes;
+}
+
+void Effects::Observe(const TracedCall& call, const Step& step) {
+  upload_ = Upload(call, step);
+  if (call.info().category != Category::kCommand || doubts_.contains(call.number)) return;
+  ObserveShared(call, step);
+  const Transfer* download = Find(call, Purpose::kDownload, 0);
+  const std::optional<Place> read = ReadPlace(call, step);
+  if (download != nullptr && read && (call[Param::kMapFlags].number & CL_MAP_WRITE_INVALIDATE_REGION) == 0) {
+    Show(*read, BytesOf(*download), OverwrittenBytes(*download));
+  }
+  for (const Transfer& transfer : call.transfers) {
+    const Transfer* snapshot = transfer.purpose == Purpose::kSnapshot ? Stored(call.number, transfer) : nullptr;
+    const std::optional<Place> place = snapshot != nullptr ? SnapshotPlace(step, *snapshot) : std::nullopt;
+    if (place && snapshot->baseline) Show(*place, BytesOf(*snapshot, true));
+  }
+}
+
+// Only in fine-grained SVM are the host's bytes the device's. A host_ptr or a mapping may be a copy.
+void Effects::ObserveShared(const TracedCall& call, const Step& step) {
+  for (const Use& use : step.uses) {
+    Memory* memory = As<Memory>(use.object);
+    if (memory == nullptr || !IsFineGrained(*memory)) continue;
+    Forget(WholeOf(use.object), "the host can change fine-grained SVM with no call, and this call does not show it",
+           false);
+  }
+  const std::vector<SharedAccess> shared = SharedAccesses(call, step);
+  for (uint32_t i = 0; i < shared.size(); ++i) {
+    const Transfer* upload = Find(call, Purpose::kUpload, i + 1);
+    if (upload == nullptr) continue;
+    const Place place{shared[i].memory, shared[i].place};
+    if (IsFineGrained(place.memory())) {
+      Store(place, BytesOf(*upload));
+    } else if (upload->baseline && upload->baseline != upload->data) {
+      Forget(place,
+             Format("the host changed them before call {} with no unmap, which a device may not see", call.number),
+             false);
+    }
+  }
+}
+
+void Effects::Run(const TracedCall& call, const Step& step) {
+  for (const ObjectPtr& object : step.created) {
+    if (As<Memory>(object) != nullptr && !object->parent) Create(call, object);
+  }
+  if (call.info().category != Category::kCommand) return;
+  const bool discards = (call[Param::kFlags].number & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
+  for (const Use& use : step.uses) {
+    if (As<Memory>(use.object) == nullptr) continue;
+    if (discards) Forget(WholeOf(use.object), Format("call {} left them undefined", call.number), false);
+    if (use.access == Access::kWrites) Write(call, step, use);
+  }
+  if (doubts_.contains(call.number)) return;
+  for (const Transfer& transfer : call.transfers) {
+    const Transfer* snapshot = transfer.purpose == Purpose::kSnapshot ? Stored(call.number, transfer) : nullptr;
+    const std::optional<Place> place = snapshot != nullptr ? SnapshotPlace(step, *snapshot) : std::nullopt;
+    if (place) Store(*place, BytesOf(*snapshot));
+  }
+}
+
+void Effects::Create(const TracedCall& call, const ObjectPtr& object) {
+  const Transfer* first = Find(call, object->name.kind == ObjectKind::kSvm ? Purpose::kDownload : Purpose::kUpload, 0);
+  if (first != nullptr) return Store(WholeOf(object), BytesOf(*first));
+  Forget(WholeOf(object), Format("nothing has written them since call {} made {}", call.number, ToString(object->name)),
+         false);
+}
+
+void Effects::Write(const TracedCall& call, const Step& step, const Use& use) {
+  const bool uploads = upload_ && upload_->memory == use.object;
+  const std::optional<Place> exact = uploads ? Place{use.object, upload_->place} : ExactPlace(call, step, use);
+  const Place place = exact.value_or(WholeOf(use.object));
+  const std::string culprit = Format("call {} ({})", call.number, call.info().name);
+  if (!call.returned) return Forget(place, culprit + " did not return", false);
+  if (const auto doubt = doubts_.find(call.number); doubt != doubts_.end()) return Forget(place, doubt->second, false);
+
+  if (const Transfer* upload = uploads ? Find(call, Purpose::kUpload, 0) : nullptr)
+    return Store(place, BytesOf(*upload));
+  if (const std::optional<Place> source = exact && !uploads ? ReadPlace(call, step) : std::nullopt) {
+    PieceMap bytes;
+    bytes.Put(0, Load(*source));
+    return Store(place, bytes);
+  }
+  const std::optional<ImageLayout>& image = place.memory().image;
+  const bool fills_image = image && call.info().Has(Role::kColor);
+  const std::string pattern = fills_image ? FillPixel(*image, call[Role::kColor].bytes) : call[Param::kPattern].bytes;
+  if (exact && !pattern.empty()) return Store(place, Uniform({.pattern = pattern}, place.region.size()));
+
+  const std::string cause =
+      IsLaunch(call.function)
+          ? "may have written them, and no read or snapshot shows what it left; record with --snapshots"
+      : fills_image ? "filled them with a color that a driver may round, and no read shows how"
+                    : "wrote them, and the trace lacks the bytes";
+  // What another API shares with OpenCL is that API's once it is released.
+  const bool lasting = !call.info().extension || call.info().name.starts_with("clEnqueueAcquire");
+  Forget(place, culprit + ' ' + cause, lasting);
+}
+
+void Effects::HandToHost(const TracedCall& call, const Step& step) {
+  if (!call.info().Has(Param::kMapFlags) || call[Param::kMapFlags].number == CL_MAP_READ) return;
+  if (const std::optional<Place> place = ReadPlace(call, step)) {
+    Forget(*place, Format("call {} has mapped them for writing, and they are known only at the unmap", call.number),
+           false);
+  }
+}
+
+}  // namespace cltape::contents

@@ -1,0 +1,42 @@
+// What each call shows of the memory objects, and what it does to them.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analysis/walk/contents_pieces.h"
+#include "analysis/walk/contents_survey.h"
+#include "cltape/trace_reader.h"
+#include "model/effects/host_access.h"
+
+namespace cltape::contents {
+
+// The bytes that a place holds now.
+std::vector<Piece> Load(const Place& place);
+
+// For each call that has not failed, call the three methods in order: the first before Model::End(), the others after.
+class Effects {
+ public:
+  Effects(const TraceReader& trace, size_t process);
+
+  void Observe(const TracedCall& call, const Step& step);
+  void Run(const TracedCall& call, const Step& step);
+  static void HandToHost(const TracedCall& call, const Step& step);
+
+ private:
+  const Transfer* Stored(uint64_t call, const Transfer& transfer) const;
+  const Transfer* Find(const TracedCall& call, Purpose purpose, uint32_t slot) const;
+  PieceMap BytesOf(const Transfer& transfer, bool baseline = false) const;
+  void ObserveShared(const TracedCall& call, const Step& step);
+  void Create(const TracedCall& call, const ObjectPtr& object);
+  void Write(const TracedCall& call, const Step& step, const Use& use);
+
+  std::map<std::tuple<uint64_t, Purpose, uint32_t>, Transfer> late_;  // By call, purpose and slot.
+  std::map<uint64_t, std::string> doubts_;
+  std::optional<HostAccess> upload_;  // Of the call at hand.
+};
+
+}  // namespace cltape::contents

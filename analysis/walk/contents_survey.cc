@@ -1,0 +1,170 @@
+#include "analysis/walk/contents_survey.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/walk/record_walk.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "model/effects/host_access.h"
+
+namespace cltape::contents {
+namespace {
+
+void VisitRuns(const Region& region, Range part, const std::function<void(uint64_t, uint64_t, uint64_t)>& visit) {
+  constexpr uint64_t kMaxRows = uint64_t{1} << 24;
+  if (region.span().size != region.size() && part.size / region.width > kMaxRows) {
+    throw Error(Format("a command has more than {} rows", kMaxRows));
+  }
+  region.ForEachRun(part, visit);
+}
+
+// How the packed pixels of an image lie in the buffer that it was made from.
+std::optional<Region> PitchedIn(Memory& memory) {
+  const Memory* image = &memory;
+  while (image->parent && As<Memory>(image->parent)->image) image = As<Memory>(image->parent);
+  return image->parent && image->image ? image->image->Whole() : std::nullopt;
+}
+
+class RaceFinder {
+ public:
+  // A call that another thread's calls overlap takes effect when it returns.
+  void Enter(const TracedCall& call, uint64_t tick) {
+    ReturnBefore(tick);
+    if (call.returned) running_.emplace(call.result_tick, std::pair(call, model_.Begin(call)));
+  }
+
+  void Callback(const CallbackBegin& callback, uint64_t tick) {
+    ReturnBefore(tick);
+    const auto watched = watched_.extract(callback.call);
+    std::vector<CommandPtr> newly;
+    if (watched && callback.status == CL_COMPLETE) Command::Complete(watched.mapped(), newly);
+    if (watched && callback.status < 0) Command::Fail(watched.mapped(), newly);
+  }
+
+  std::map<uint64_t, std::string> Finish() {
+    ReturnBefore(UINT64_MAX);
+    for (const CommandPtr& command : at_risk_) {
+      if (command->failed()) doubts_[command->call()] = Format("the command of call {} failed", command->call());
+      if (command->gated()) {
+        doubts_[command->call()] = Format("call {} waits for a user event that is never set", command->call());
+      }
+    }
+    return std::move(doubts_);
+  }
+
+ private:
+  struct Touch {
+    CommandPtr command;
+    Range span;  // In the root object.
+    bool writes;
+  };
+  struct Touches {
+    std::vector<Touch> open;
+  };
+
+  void ReturnBefore(uint64_t tick) {
+    while (!running_.empty() && running_.begin()->first < tick) {
+      auto node = running_.extract(running_.begin());
+      Return(node.mapped().first, node.mapped().second);
+    }
+  }
+
+  void Return(const TracedCall& call, Step& step) {
+    const bool gated = step.gated();
+    model_.End(call, step);
+    if (step.command) {
+      if (gated || step.command->failed()) at_risk_.push_back(step.command);
+      for (const Use& use : step.uses) {
+        if (As<Memory>(use.object) != nullptr && use.access != Access::kNames) Add(call, step, use);
+      }
+    }
+    const EventObject* event = As<EventObject>(step.Named(call, Param::kEvent));
+    if (call.function == Function::kSetEventCallback && event != nullptr && event->command) {
+      watched_[call.number] = event->command;
+    }
+    for (const CommandPtr& command : Model::Learn(call, step)) {
+      if (command->failed()) at_risk_.push_back(command);
+    }
+  }
+
+  void Add(const TracedCall& call, const Step& step, const Use& use) {
+    Memory& memory = *As<Memory>(use.object);
+    const std::optional<Place> place = PitchedIn(memory) ? std::nullopt : ExactPlace(call, step, use);
+    Touch touch{step.command, place ? place->region.span() : Range{0, memory.size}, use.access == Access::kWrites};
+    touch.span.offset += memory.offset_in_root;
+    std::vector<Touch>& open = memory.root().Part<Touches>().open;
+    std::erase_if(open, [&](const Touch& earlier) {
+      if (earlier.command->complete()) return true;
+      if (earlier.command == touch.command || Intersection(earlier.span, touch.span).empty()) return false;
+      // Whatever races with the earlier one then races with this one too.
+      if (step.Follows(*earlier.command)) return touch.span.Contains(earlier.span) && (touch.writes || !earlier.writes);
+      if (earlier.writes || touch.writes) {
+        doubts_[earlier.writes ? call.number : earlier.command->call()] =
+            Format("nothing orders calls {} and {}, which both use {}", earlier.command->call(), call.number,
+                   ToString(memory.root().name));
+      }
+      return false;
+    });
+    open.push_back(std::move(touch));
+  }
+
+  Model model_;
+  std::multimap<uint64_t, std::pair<TracedCall, Step>> running_;  // By the ticks of their results.
+  std::map<uint64_t, CommandPtr> watched_;                        // By the calls that set their callbacks.
+  std::vector<CommandPtr> at_risk_;
+  std::map<uint64_t, std::string> doubts_;
+};
+
+}  // namespace
+
+void Place::ForEachRun(const std::function<void(Range, uint64_t)>& visit) const {
+  const uint64_t base = memory().offset_in_root;
+  const std::optional<Region> pitched = PitchedIn(memory());
+  if (region.size() == 0) return;
+  if (!Range{0, INT64_MAX}.Contains({base, memory().size})) {
+    throw Error(Format("{} ends beyond any device's memory", ToString(object->name)));
+  }
+  VisitRuns(region, {0, region.size()}, [&](uint64_t offset, uint64_t packed, uint64_t size) {
+    if (!pitched) return visit({base + offset, size}, packed);
+    VisitRuns(*pitched, {offset, size}, [&](uint64_t in_buffer, uint64_t in_image, uint64_t run) {
+      visit({base + in_buffer, run}, packed + in_image - offset);
+    });
+  });
+}
+
+uint64_t PackedSize(const Memory& memory) {
+  if (!memory.image) return memory.size;
+  const std::optional<Region> whole = memory.image->Whole();
+  return whole ? whole->size() : 0;
+}
+
+Place WholeOf(const ObjectPtr& object) { return {object, Region::Line(0, PackedSize(*As<Memory>(object)))}; }
+
+std::optional<Place> ExactPlace(const CallRecord& call, const Step& step, const Use& use) {
+  if (const std::optional<Region> region = TouchedRegion(call, use)) return Place{use.object, *region};
+  const bool to_buffer = call.function == Function::kEnqueueCopyImageToBuffer;
+  if (!to_buffer && call.function != Function::kEnqueueCopyBufferToImage) return std::nullopt;
+  // The buffer's part is as large as the image's.
+  for (const Use& other : step.uses) {
+    const std::optional<Region> pixels = TouchedRegion(call, other);
+    if (!pixels) continue;
+    const Range range{call[to_buffer ? Param::kDstOffset : Param::kSrcOffset].number, pixels->size()};
+    if (Range{0, PackedSize(*As<Memory>(use.object))}.Contains(range)) {
+      return Place{use.object, Region::Line(range.offset, range.size)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::map<uint64_t, std::string> FindDoubtfulCommands(const TraceReader& trace, size_t process) {
+  RaceFinder finder;
+  ForEachRecord(trace, process, [&](const Record& record) {
+    if (const auto* call = std::get_if<TracedCall>(&record.body)) finder.Enter(*call, record.tick);
+    if (const auto* callback = std::get_if<CallbackBegin>(&record.body)) finder.Callback(*callback, record.tick);
+    return true;
+  });
+  return finder.Finish();
+}
+
+}  // namespace cltape::contents

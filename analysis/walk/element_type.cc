@@ -1,0 +1,78 @@
+#include "analysis/walk/element_type.h"
+
+#include <array>
+#include <utility>
+
+#include "base/text/text.h"
+#include "language/kernel_signatures.h"
+
+namespace cltape {
+namespace {
+
+using ElementKind = ElementType::Kind;
+
+constexpr std::array<std::pair<std::string_view, ElementType>, 11> kScalarElements = {{
+    {"char", {ElementKind::kSigned, 1}},
+    {"uchar", {ElementKind::kUnsigned, 1}},
+    {"short", {ElementKind::kSigned, 2}},
+    {"ushort", {ElementKind::kUnsigned, 2}},
+    {"int", {ElementKind::kSigned, 4}},
+    {"uint", {ElementKind::kUnsigned, 4}},
+    {"long", {ElementKind::kSigned, 8}},
+    {"ulong", {ElementKind::kUnsigned, 8}},
+    {"half", {ElementKind::kFloat, 2}},
+    {"float", {ElementKind::kFloat, 4}},
+    {"double", {ElementKind::kFloat, 8}},
+}};
+
+}  // namespace
+
+std::optional<ElementType> ParseElementType(std::string_view name) {
+  if (BuiltInTypeSize(name) == 0) return std::nullopt;
+  for (const auto& [scalar, type] : kScalarElements) {
+    if (scalar == name.substr(0, name.find_first_of("0123456789"))) return type;
+  }
+  return std::nullopt;
+}
+
+ElementType ElementTypeOf(cl_image_format format) {
+  switch (format.image_channel_data_type) {
+    case CL_SNORM_INT8:
+      return {ElementKind::kSignedNormalized, 1};
+    case CL_SNORM_INT16:
+      return {ElementKind::kSignedNormalized, 2};
+    case CL_UNORM_INT8:
+      return {ElementKind::kUnsignedNormalized, 1};
+    case CL_UNORM_INT16:
+      return {ElementKind::kUnsignedNormalized, 2};
+    case CL_SIGNED_INT8:
+      return {ElementKind::kSigned, 1};
+    case CL_SIGNED_INT16:
+      return {ElementKind::kSigned, 2};
+    case CL_SIGNED_INT32:
+      return {ElementKind::kSigned, 4};
+    case CL_UNSIGNED_INT8:
+      return {ElementKind::kUnsigned, 1};
+    case CL_UNSIGNED_INT16:
+      return {ElementKind::kUnsigned, 2};
+    case CL_UNSIGNED_INT32:
+      return {ElementKind::kUnsigned, 4};
+    case CL_HALF_FLOAT:
+      return {ElementKind::kFloat, 2};
+    case CL_FLOAT:
+      return {ElementKind::kFloat, 4};
+    default:
+      return {};
+  }
+}
+
+std::string ToString(ElementType type) {
+  if (type.kind == ElementKind::kSignedNormalized) return Format("snorm{}", 8 * type.size);
+  if (type.kind == ElementKind::kUnsignedNormalized) return Format("unorm{}", 8 * type.size);
+  for (const auto& [scalar, known] : kScalarElements) {
+    if (known == type) return std::string(scalar);
+  }
+  return "byte";
+}
+
+}  // namespace cltape

@@ -1,0 +1,83 @@
+#include "cltape/handles.h"
+
+#include <sys/mman.h>
+
+#include <map>
+#include <mutex>
+#include <new>
+
+#include "api/call/icd.h"
+
+namespace cltape {
+namespace {
+
+// A handle is one dispatch pointer in a slab. A slab whose handles are all retired gives back its
+// pages and keeps its addresses.
+class Arena {
+ public:
+  static Arena& Instance() {
+    static auto* const arena = new Arena;  // Never destroyed: programs release objects during exit.
+    return *arena;
+  }
+
+  void* New() {
+    const std::lock_guard lock(mutex_);
+    if (used_ == kSlabHandles) {
+      void* slab = mmap(nullptr, kSlabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      if (slab == MAP_FAILED) throw std::bad_alloc();
+      slab_ = static_cast<const void**>(slab);
+      unretired_[slab] = kSlabHandles;
+      used_ = 0;
+    }
+    slab_[used_] = StrayDispatch();
+    return static_cast<void*>(&slab_[used_++]);
+  }
+
+  void Retire(void* handle) {
+    const std::lock_guard lock(mutex_);
+    const auto slab = unretired_.lower_bound(handle);
+    if (slab == unretired_.end() || handle >= static_cast<char*>(slab->first) + kSlabBytes) return;
+    if (--slab->second != 0) return;
+    madvise(slab->first, kSlabBytes, MADV_DONTNEED);
+    unretired_.erase(slab);
+  }
+
+ private:
+  static constexpr size_t kSlabBytes = size_t{64} << 10;
+  static constexpr size_t kSlabHandles = kSlabBytes / sizeof(void*);
+
+  std::mutex mutex_;
+  std::map<void*, size_t, std::greater<>> unretired_;
+  const void** slab_ = nullptr;
+  size_t used_ = kSlabHandles;
+};
+
+}  // namespace
+
+void* NewHandle() { return Arena::Instance().New(); }
+void RetireHandle(void* handle) { Arena::Instance().Retire(handle); }
+
+cl_int InvalidHandleError(ObjectKind kind) {
+  switch (kind) {
+    case ObjectKind::kPlatform:
+      return CL_INVALID_PLATFORM;
+    case ObjectKind::kDevice:
+      return CL_INVALID_DEVICE;
+    case ObjectKind::kContext:
+      return CL_INVALID_CONTEXT;
+    case ObjectKind::kQueue:
+      return CL_INVALID_COMMAND_QUEUE;
+    case ObjectKind::kSampler:
+      return CL_INVALID_SAMPLER;
+    case ObjectKind::kProgram:
+      return CL_INVALID_PROGRAM;
+    case ObjectKind::kKernel:
+      return CL_INVALID_KERNEL;
+    case ObjectKind::kEvent:
+      return CL_INVALID_EVENT;
+    default:
+      return CL_INVALID_MEM_OBJECT;
+  }
+}
+
+}  // namespace cltape

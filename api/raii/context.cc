@@ -1,0 +1,46 @@
+#include "cltape/raii/context.h"
+
+#include <array>
+
+#include "api/raii/calls.h"
+
+namespace cltape {
+namespace {
+
+// Without this property, each loader picks a platform in its own way.
+std::array<cl_context_properties, 3> PlatformProperty(const Device& device) {
+  return {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.Info<CL_DEVICE_PLATFORM>()), 0};
+}
+
+internal::Reference NewContext(ICL12& api, cl_device_type type) {
+  cl_int status = CL_SUCCESS;
+  cl_context context =
+      api.CreateContextFromType(PlatformProperty(Device::First(api, type)).data(), type, nullptr, nullptr, &status);
+  return internal::Created(api, Function::kCreateContextFromType, context, status);
+}
+
+internal::Reference NewContext(const std::vector<Device>& devices) {
+  if (devices.empty()) internal::RefuseCall(Function::kCreateContext, "the list of devices is empty");
+  std::vector<cl_device_id> handles;
+  handles.reserve(devices.size());
+  for (const Device& device : devices) handles.push_back(HandleOf(device));
+  ICL12& api = devices.front().api();
+  cl_int status = CL_SUCCESS;
+  cl_context context = api.CreateContext(PlatformProperty(devices.front()).data(), static_cast<cl_uint>(handles.size()),
+                                         handles.data(), nullptr, nullptr, &status);
+  return internal::Created(api, Function::kCreateContext, context, status);
+}
+
+}  // namespace
+
+Context::Context(ICL12& api, cl_device_type type) : Wrapper(NewContext(api, type)) {}
+Context::Context(const Device& device) : Wrapper(NewContext({device})) {}
+Context::Context(const std::vector<Device>& devices) : Wrapper(NewContext(devices)) {}
+
+std::vector<Device> Context::Devices() const {
+  std::vector<Device> devices;
+  for (cl_device_id id : Info<CL_CONTEXT_DEVICES>()) devices.emplace_back(api(), id, Ownership::kBorrow);
+  return devices;
+}
+
+}  // namespace cltape

@@ -1,0 +1,240 @@
+#include "cltape/format.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "base/text/text.h"
+
+namespace cltape {
+namespace {
+
+using Type = Value::Type;
+constexpr size_t kTextLimit = 200;
+constexpr size_t kListLimit = 16;
+
+template <typename T>
+T Load(std::string_view bytes) {
+  T value{};
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
+  return value;
+}
+
+template <typename Item>
+std::string Bracketed(size_t count, Item item) {
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < std::min(count, kListLimit); ++i) parts.push_back(item(i));
+  if (count > kListLimit) parts.push_back(Format("... {} in all", count));
+  return '[' + Join(parts, ", ") + ']';
+}
+
+// The bits of a small integer make a denormal, and those of a negative one a NaN.
+template <typename Real, typename Integer>
+std::string Likeliest(std::string_view bytes, const char* suffix) {
+  const auto real = Load<Real>(bytes);
+  if (!(std::abs(real) > 1e-20 && std::abs(real) < 1e20)) return std::to_string(Load<Integer>(bytes));
+  const std::string text = Format("{}", real);
+  return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + suffix;
+}
+
+std::string Scalar(std::string_view bytes) {
+  // A trace without data has this in place of a fill pattern.
+  const bool is_hash = bytes.size() == 39 && bytes.starts_with("xxh128:");
+  if (is_hash) return Quote(bytes);
+  if (bytes.size() == sizeof(float)) return Likeliest<float, int32_t>(bytes, "f");
+  if (bytes.size() == sizeof(double)) return Likeliest<double, int64_t>(bytes, "");
+  return '{' + Hex(bytes) + '}';
+}
+
+std::string Plain(const Value& value, const Labeler& label) {
+  switch (value.type) {
+    case Type::kNull:
+      return "null";
+    case Type::kNumber:
+      return std::to_string(value.number);
+    case Type::kObject:
+      return label ? label(value.object) : ToString(value.object);
+    case Type::kAddress:
+      return Format("{}+{}", Plain(Value::Object(value.object), label), value.number);
+    case Type::kPointer:
+      return "pointer";
+    case Type::kBytes:
+      return Quote(value.bytes, kTextLimit);
+    case Type::kList:
+      return Bracketed(value.items.size(), [&](size_t i) { return Plain(value[i], label); });
+  }
+  return {};
+}
+
+std::string ImageFormat(uint64_t order, uint64_t type) {
+  return EnumName(EnumGroup::kChannelOrder, order) + '/' + EnumName(EnumGroup::kChannelType, type);
+}
+
+std::string ImageDesc(const Value& desc, const Labeler& label) {
+  constexpr std::array kFields = {"",          "width",       "height",     "depth",   "array_size",
+                                  "row_pitch", "slice_pitch", "mip_levels", "samples", "over"};
+  std::vector<std::string> parts = {EnumName(EnumGroup::kMemObjectType, desc[kDescType].number)};
+  for (size_t i = kDescWidth; i < kFields.size(); ++i) {
+    if (desc[i].number != 0 || desc[i].object) parts.push_back(Format("{} {}", kFields[i], Plain(desc[i], label)));
+  }
+  return '{' + Join(parts, ", ") + '}';
+}
+
+std::string Properties(const Value& list, const Labeler& label) {
+  const bool pairs = list[0].number != CL_DEVICE_PARTITION_BY_COUNTS;
+  return Bracketed(list.items.size(), [&](size_t i) {
+    if (list[i].type != Type::kNumber || (i > 0 && !pairs)) return Plain(list[i], label);
+    const EnumGroup group = i % 2 == 0 ? EnumGroup::kProperty : PropertyGroup(list[i - 1].number);
+    return group == EnumGroup::kNone ? Plain(list[i], label) : EnumName(group, list[i].number);
+  });
+}
+
+std::string Version(cl_version version) {
+  return Format("{}.{}.{}", CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version), CL_VERSION_PATCH(version));
+}
+
+std::string_view UpToNul(std::string_view text) { return text.substr(0, text.find('\0')); }
+
+std::string Element(const QueryInfo& query, std::string_view bytes) {
+  switch (query.type) {
+    case AnswerType::kEnum:
+      return EnumName(query.value_group, static_cast<uint64_t>(Load<int32_t>(bytes)));
+    case AnswerType::kFlags:
+      return EnumName(query.value_group, Load<uint64_t>(bytes));
+    case AnswerType::kFloat:
+      return Scalar(bytes);
+    case AnswerType::kVersion:
+      return Version(Load<cl_version>(bytes));
+    case AnswerType::kNameVersion:
+      return Quote(UpToNul(bytes.substr(sizeof(cl_version)))) + ' ' + Version(Load<cl_version>(bytes));
+    case AnswerType::kImageFormat:
+      return ImageFormat(Load<cl_uint>(bytes), Load<cl_uint>(bytes.substr(sizeof(cl_uint))));
+    default:
+      return std::to_string(Load<uint64_t>(bytes));
+  }
+}
+
+std::string Answer(const QueryInfo& query, const Value& value, const Labeler& label) {
+  if (query.type == AnswerType::kProperties && value.type == Type::kList) return Properties(value, label);
+  if (value.type == Type::kList && !query.array && value.items.size() == 1) return Plain(value[0], label);
+  if (value.type != Type::kBytes) return Plain(value, label);
+  const std::string_view bytes = value.bytes;
+  if (query.type == AnswerType::kText) return Quote(UpToNul(bytes), kTextLimit);
+  const size_t size = ElementSize(query.type);
+  if (size == 1 || bytes.size() % size != 0) return Scalar(bytes);
+  if (!query.array && bytes.size() == size) return Element(query, bytes);
+  return Bracketed(bytes.size() / size, [&](size_t i) { return Element(query, bytes.substr(i * size, size)); });
+}
+
+// Whether another argument shows what this one says.
+bool IsShownLength(const CallRecord& call, size_t position) {
+  const auto& parameters = call.info().parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].length_from != static_cast<int>(position)) continue;
+    const Type type = call.arguments[i].type;
+    if (type == Type::kList || type == Type::kBytes || type == Type::kObject) return true;
+    if (type == Type::kNull && call.arguments[position].number == 0) return true;
+  }
+  return false;
+}
+
+bool IsLeftOut(const CallRecord& call, size_t position) {
+  const ParameterInfo& parameter = call.info().parameters[position];
+  const Value& value = call.arguments[position];
+  if (parameter.role >= Role::kCapacity || parameter.role == Role::kUserData || parameter.role == Role::kCode) {
+    return true;
+  }
+  if (parameter.id == Param::kPtr) return value.type == Type::kPointer;
+  if (value.null()) return parameter.role != Role::kHandle && parameter.role != Role::kArgument;
+  return IsShownLength(call, position);
+}
+
+std::string_view Caption(const ParameterInfo& parameter) {
+  if (parameter.name.starts_with("arg_")) return parameter.name.substr(4);
+  if (parameter.group == EnumGroup::kBool) return parameter.role == Role::kBlocking ? "" : parameter.name;
+  const bool speaks =
+      parameter.group != EnumGroup::kNone || parameter.kind != ObjectKind::kNone || parameter.id == Param::kSize ||
+      parameter.role == Role::kText || parameter.role == Role::kProperties || parameter.role == Role::kImageFormat ||
+      parameter.role == Role::kImageDesc || parameter.role == Role::kCallback || parameter.role == Role::kAnswer;
+  return speaks ? "" : parameter.name;
+}
+
+std::string Captioned(std::string_view caption, const std::string& text) {
+  return caption.empty() ? text : Format("{} {}", caption, text);
+}
+
+}  // namespace
+
+EnumGroup PropertyGroup(uint64_t property) {
+  if (property == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN) return EnumGroup::kDeviceAffinityDomain;
+  const auto name = static_cast<cl_uint>(property);
+  const EnumGroup group = FindQuery(EnumGroup::kCommandQueueInfo, name).value_group;
+  return group != EnumGroup::kNone ? group : FindQuery(EnumGroup::kSamplerInfo, name).value_group;
+}
+
+std::string FormatBytes(std::string_view bytes) {
+  const bool scalar = bytes.size() == sizeof(float) || bytes.size() == sizeof(double);
+  return scalar ? Format("{}  ({})", Scalar(bytes), Hex(bytes)) : Hex(bytes);
+}
+
+std::string FormatArgument(const CallRecord& call, size_t position, const Labeler& label) {
+  const ParameterInfo& parameter = call.info().parameters[position];
+  const Value& value = call.arguments[position];
+  if (value.type == Type::kNumber) {
+    if (parameter.role == Role::kBlocking) return value.number != 0 ? "blocking" : "non-blocking";
+    if (parameter.group != EnumGroup::kNone) return EnumName(parameter.group, value.number);
+    if (parameter.id == Param::kSize) return ByteSize(value.number);
+  }
+  if (value.type == Type::kList) {
+    if (parameter.role == Role::kProperties) return Properties(value, label);
+    if (parameter.role == Role::kImageFormat) return ImageFormat(value[0].number, value[1].number);
+    if (parameter.role == Role::kImageDesc) return ImageDesc(value, label);
+  }
+  if (value.type == Type::kBytes && parameter.role != Role::kText && parameter.role != Role::kOptions) {
+    return Scalar(value.bytes);
+  }
+  return parameter.role == Role::kCallback && !value.null() ? "callback" : Plain(value, label);
+}
+
+std::string FormatOutput(const CallRecord& call, size_t position, const Labeler& label) {
+  if (position >= call.outputs.size()) return "null";
+  const ParameterInfo& parameter = call.info().parameters[position];
+  const Value& value = call.outputs[position];
+  if (parameter.role == Role::kAnswer) return Answer(call.AnswerInfo(), value, label);
+  if (parameter.role == Role::kOutStatuses) {
+    return Bracketed(value.items.size(), [&](size_t i) { return StatusName(static_cast<cl_int>(value[i].number)); });
+  }
+  return parameter.group != EnumGroup::kNone ? EnumName(parameter.group, value.number) : Plain(value, label);
+}
+
+std::string FormatEntry(const CallRecord& call, const Labeler& label) {
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    if (IsLeftOut(call, i)) continue;
+    const ParameterInfo& parameter = call.info().parameters[i];
+    const bool is_wait_list = parameter.id == Param::kEventList && call.info().Has(Param::kCommandQueue);
+    parts.push_back(Captioned(is_wait_list ? "after" : Caption(parameter), FormatArgument(call, i, label)));
+  }
+  return Format("{}({})", call.info().name, Join(parts, ", "));
+}
+
+std::string FormatCall(const CallRecord& call, const Labeler& label) {
+  std::string text = FormatEntry(call, label);
+  if (!call.returned) return text;
+  const FunctionInfo& info = call.info();
+  const bool has_status = info.returns == Returns::kStatus || info.Has(Role::kStatus);
+  std::vector<std::string> given;
+  if (!call.result.null() || (!has_status && info.returns != Returns::kNothing)) {
+    given.push_back(Plain(call.result, label));
+  }
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    const ParameterInfo& parameter = info.parameters[i];
+    const bool is_size = parameter.role == Role::kAnswerSize;
+    if (call.outputs[i].null() || (is_size && !call.Output(Role::kAnswer).null())) continue;
+    const std::string_view caption = !is_size ? Caption(parameter) : info.Has(Role::kQuery) ? "size" : "count";
+    given.push_back(Captioned(caption, FormatOutput(call, i, label)));
+  }
+  if (has_status) text += " = " + StatusName(call.status);
+  return given.empty() ? text : text + " -> " + Join(given, ", ");
+}
+
+}  // namespace cltape

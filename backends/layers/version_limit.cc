@@ -1,0 +1,153 @@
+#include "cltape/version_limit.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <cstring>
+
+#include "base/os/readable.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "cltape/own_calls.h"
+#include "model/state/call_notes.h"
+
+namespace cltape {
+namespace {
+
+constexpr std::array kOpenClVersions = {10, 11, 12, 20, 21, 22, 30};
+
+struct QueryRange {
+  int version;
+  cl_uint first;
+  cl_uint last = first;
+};
+
+// The queries that came after OpenCL 1.0, but for those that older devices answer for an extension: fp64,
+// image2d_from_buffer, mipmap_image, il_program. Each number belongs to one function.
+constexpr QueryRange kNewerQueries[] = {
+    {11, CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, CL_DEVICE_OPENCL_C_VERSION},
+    {11, CL_CONTEXT_NUM_DEVICES},
+    {11, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET},
+    {11, CL_EVENT_CONTEXT},
+    {12, CL_DEVICE_LINKER_AVAILABLE, CL_DEVICE_PRINTF_BUFFER_SIZE},
+    {12, CL_IMAGE_ARRAY_SIZE, CL_IMAGE_NUM_SAMPLES},
+    {12, CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES},
+    {12, CL_PROGRAM_BINARY_TYPE},
+    {12, CL_KERNEL_ATTRIBUTES},
+    {12, CL_KERNEL_GLOBAL_WORK_SIZE},
+    {20, CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT},
+    {20, CL_QUEUE_SIZE},
+    {20, CL_MEM_USES_SVM_POINTER},
+    {20, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE},
+    {20, CL_PROFILING_COMMAND_COMPLETE},
+    {21, CL_PLATFORM_HOST_TIMER_RESOLUTION},
+    {21, CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS},
+    {21, CL_QUEUE_DEVICE_DEFAULT},
+    {22, CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT},
+    {30, CL_PLATFORM_NUMERIC_VERSION, CL_PLATFORM_EXTENSIONS_WITH_VERSION},
+    {30, CL_DEVICE_NUMERIC_VERSION},
+    {30, CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT},
+    {30, CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED},
+    {30, CL_QUEUE_PROPERTIES_ARRAY},
+    {30, CL_MEM_PROPERTIES},
+    {30, CL_PIPE_PROPERTIES},
+    {30, CL_SAMPLER_PROPERTIES},
+};
+
+int VersionOfQuery(uint64_t query) {
+  const auto* range = std::ranges::find_if(
+      kNewerQueries, [&](const QueryRange& one) { return query >= one.first && query <= one.last; });
+  return range != std::end(kNewerQueries) ? range->version : kOpenClVersions.front();
+}
+
+std::string VersionText(int version) { return Format("{}.{}", version / 10, version % 10); }
+
+// OpenCL 2.1 and 2.2 have OpenCL C 2.0.
+int LanguageVersion(int version) { return version / 10 == 2 ? 20 : version; }
+
+// The version that `text` starts with, or 0.
+int LeadingVersion(const char* text) {
+  unsigned major = 0;
+  unsigned minor = 0;
+  return std::sscanf(text, "%1u.%1u", &major, &minor) == 2 ? static_cast<int>(major * 10 + minor) : 0;
+}
+
+// The answer is `prefix`, the version, and the vendor's words. The backend checks the call, and the size stays.
+void LowerVersion(Call& call, std::string_view prefix, int version) {
+  char* answer = call.Get<char*>(Role::kAnswer);
+  if (call.status() != CL_SUCCESS || answer == nullptr) return;
+  const std::string text(answer, strnlen(answer, call.Get(Role::kCapacity)));
+  if (text.starts_with(prefix) && LeadingVersion(text.c_str() + prefix.size()) > version) {
+    VersionText(version).copy(answer + prefix.size(), std::string_view("1.2").size());
+  }
+}
+
+// The last -cl-std counts.
+int RequestedLanguage(const char* options) {
+  constexpr std::string_view kOption = "-cl-std=CL";
+  const size_t at = IsReadable(options, 1) ? std::string_view(options).rfind(kOption) : std::string_view::npos;
+  return at != std::string_view::npos ? LeadingVersion(options + at + kOption.size()) : 0;
+}
+
+std::string TooNew(std::string_view what, int needed, int limit) {
+  return Format("{} needs OpenCL {}, and the device is limited to {}", what, VersionText(needed), VersionText(limit));
+}
+
+}  // namespace
+
+struct VersionLimit::Refusals {
+  std::array<std::atomic<bool>, kFunctionCount + 1> by_number{};
+};
+
+int ParseOpenClVersion(std::string_view text) {
+  const auto* version = std::ranges::find(kOpenClVersions, text, VersionText);
+  if (version != kOpenClVersions.end()) return *version;
+  throw Error(Format("{} is no version of OpenCL; give 1.0, 1.1, 1.2, 2.0, 2.1, 2.2 or 3.0", Quote(text)));
+}
+
+VersionLimit::VersionLimit(ICL10& next, std::string_view version)
+    : Layer(next), version_(ParseOpenClVersion(version)), refusals_(std::make_unique<Refusals>()) {}
+VersionLimit::~VersionLimit() = default;
+
+void VersionLimit::Handle(Call& call) {
+  const FunctionInfo& info = call.info();
+  if (!info.extension && info.version > version_ && !OwnCalls::active()) {
+    const std::string reason = TooNew(info.name, info.version, version_);
+    CallNotes::Explain(reason);
+    if (!refusals_->by_number[static_cast<size_t>(info.id)].exchange(true)) Warn(reason + "; the call fails");
+    return call.Fail(CL_INVALID_OPERATION);
+  }
+  const uint64_t query = info.Has(Role::kQuery) ? call.Get(Role::kQuery) : 0;
+  if (VersionOfQuery(query) > version_) {
+    CallNotes::Explain(TooNew("this query", VersionOfQuery(query), version_));
+    return call.Fail(CL_INVALID_VALUE);
+  }
+  if (info.id == Function::kBuildProgram || info.id == Function::kCompileProgram) {
+    const int language = RequestedLanguage(call.Get<const char*>(Role::kOptions));
+    if (language > LanguageVersion(version_)) {
+      Warn(TooNew("-cl-std=CL" + VersionText(language), language, version_) + "; the build fails");
+      return call.Fail(info.id == Function::kBuildProgram ? CL_INVALID_BUILD_OPTIONS : CL_INVALID_COMPILER_OPTIONS);
+    }
+  }
+  Invoke(next(), call);
+  if (query == CL_PLATFORM_VERSION || query == CL_DEVICE_VERSION) LowerVersion(call, "OpenCL ", version_);
+  if (query == CL_DEVICE_OPENCL_C_VERSION) LowerVersion(call, "OpenCL C ", LanguageVersion(version_));
+}
+
+std::vector<Function> VersionLimit::refused() const {
+  std::vector<Function> functions;
+  for (const FunctionInfo& info : kFunctions) {
+    if (refusals_->by_number[static_cast<size_t>(info.id)]) functions.push_back(info.id);
+  }
+  return functions;
+}
+
+void VersionLimit::Verify() const {
+  std::vector<std::string> lines;
+  for (const Function function : refused())
+    lines.push_back(TooNew(Info(function).name, Info(function).version, version_));
+  if (!lines.empty()) throw Error(Join(lines, "\n"));
+}
+
+}  // namespace cltape

@@ -1,0 +1,19 @@
+// Answers the stub's queries from how each object was made.
+#pragma once
+
+#include "backends/stub/stub_state.h"
+
+namespace cltape::stub {
+
+// For any call of Category::kQuery.
+void AnswerQuery(const Request& request);
+
+// Those of a context, or of a program.
+std::vector<void*> DevicesOf(Object& object, const Platform& platform);
+
+// A property list as the program gave it, with its terminator; empty if it gave none.
+Answer PropertyList(const Value& list);
+
+inline Answer HandleOf(const ObjectPtr& object) { return Answer::Pointer(object ? object->handle : nullptr); }
+
+}  // namespace cltape::stub

@@ -1,0 +1,78 @@
+// What the stub keeps beyond the model, most of it attached to the model's objects.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backends/stub/stub_device.h"
+#include "cltape/callback.h"
+#include "language/kernel_signatures.h"
+#include "model/state/model.h"
+
+namespace cltape::stub {
+
+struct Platform {
+  void* handle = nullptr;
+  void* device = nullptr;
+};
+
+// A call on its way through the stub. The model has not applied it yet.
+struct Request {
+  Call& call;
+  const CallRecord& record;
+  const Step& step;
+  const Platform& platform;
+
+  // The object that the call is about. For a null handle it is a blank one, of which nothing is known.
+  const ObjectPtr& subject;
+};
+
+// The stub's clock, in nanoseconds. It follows the calls, so that every run sees the same times.
+constexpr uint64_t TimeOf(uint64_t call_number) { return call_number * 1000; }
+
+struct Creation {
+  CallRecord call;  // Of an event, only the function.
+};
+
+struct DeviceState {
+  uint64_t compute_units = kComputeUnits;
+};
+
+struct ContextState {
+  void* default_queue = nullptr;
+};
+
+struct QueueState {
+  cl_command_queue_properties properties = 0;
+};
+
+struct ProgramState {
+  std::string code;  // Source; of a program that was linked or loaded, the source behind it.
+  std::vector<KernelSignature> kernels;
+  std::string options;
+  cl_build_status status = CL_BUILD_NONE;
+  cl_program_binary_type binary_type = CL_PROGRAM_BINARY_TYPE_NONE;
+};
+
+struct EventState {
+  struct Waiter {
+    Callback callback;
+    cl_int status;
+  };
+  cl_int status = CL_COMPLETE;
+  std::vector<Waiter> waiters;  // Only a user event has any.
+};
+
+struct Destructors {
+  std::vector<Callback> callbacks;
+};
+
+// The value of a property in a list of pairs.
+inline uint64_t PropertyOf(const Value& list, uint64_t property, uint64_t otherwise) {
+  for (size_t i = 0; i + 1 < list.items.size(); i += 2) {
+    if (list[i].number == property) return list[i + 1].number;
+  }
+  return otherwise;
+}
+
+}  // namespace cltape::stub

@@ -1,0 +1,4 @@
+cltape_library(base USES Threads::Threads ${CMAKE_DL_LIBS})
+
+# It sets a macro for fmt's headers.
+set_source_files_properties(text/text.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

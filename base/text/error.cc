@@ -1,0 +1,38 @@
+#include "cltape/error.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/text/text.h"
+
+namespace cltape {
+namespace {
+
+bool ShowsColour() {
+  const char* refusal = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  const int saved = errno;
+  const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  errno = saved;
+  return is_terminal && (refusal == nullptr || *refusal == '\0') && terminal != nullptr &&
+         std::string_view(terminal) != "dumb";
+}
+
+std::string Line(std::string_view message) {
+  constexpr std::string_view kRed = "\033[1;31m";
+  constexpr std::string_view kYellow = "\033[1;33m";
+  for (const std::string_view kind : {"mismatch:", "hazard:", "leak:", "warning:"}) {
+    if (!message.starts_with(kind) || !ShowsColour()) continue;
+    return Format("{}cltape: {}\033[0m{}\n", kind == "warning:" ? kYellow : kRed, kind, message.substr(kind.size()));
+  }
+  return Format("cltape: {}\n", message);
+}
+
+}  // namespace
+
+void Warn(std::string_view message) { std::fputs(Line(message).c_str(), stderr); }
+
+}  // namespace cltape

@@ -1,0 +1,269 @@
+#include "cli/launcher/launcher.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "base/os/descendants.h"
+#include "base/os/start_program.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "cltape/fault.h"
+
+namespace cltape::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kSignalStatusBase = 128;
+constexpr std::chrono::milliseconds kPollInterval(50);
+
+// A process that outlives the program may be on its way to its first OpenCL call, or a daemon that will never
+// make one. It is taken for a daemon once it has been idle for the first time, or has run for the second.
+constexpr std::chrono::seconds kIdleLimit(2);
+constexpr std::chrono::seconds kBusyLimit(20);
+
+constexpr const char* kUsualCauses =
+    "  The usual causes:\n"
+    "  - it opens a driver itself; or, on a real driver, links the loader statically or by an absolute path\n"
+    "  - it runs with a cleared environment (sudo, env -i, a container), or is setuid\n"
+    "  - it makes its calls under another cltape launcher, which alone sees them\n"
+    "  - it fell back to the CPU, or ended before it got to OpenCL";
+
+std::string Names(const std::vector<Descendant>& processes) {
+  std::vector<std::string> names(processes.size());
+  std::ranges::transform(processes, names.begin(),
+                         [](const Descendant& process) { return Format("{} (pid {})", process.name, process.pid); });
+  return Join(names, ", ");
+}
+
+// Under another launcher, the variables are that one's and not the user's.
+void WarnOfDroppedVariables(const Settings& settings) {
+  if (!Settings::ReportFolderFromEnvironment().empty()) return;
+  for (const auto& [name, value] : settings.Variables()) {
+    const char* inherited = std::getenv(name.c_str());
+    if (value.empty() && inherited != nullptr && *inherited != '\0') {
+      Warn(Format("warning: {} has no effect here, since a launcher reads only its options", name));
+    }
+  }
+}
+
+void Apply(const std::vector<Settings::Variable>& changes) {
+  for (const auto& [name, value] : changes) {
+    value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+  }
+}
+
+}  // namespace
+
+int RunResult::ExitStatus(int verdict) const {
+  if (const int own = CombineStatus(reported, verdict); own != 0) return own;
+  return signal != 0 ? kSignalStatusBase + signal : status;
+}
+
+std::string RunResult::DescribeEnd() const {
+  return signal != 0 ? Format("was killed by signal {} ({})", signal, strsignal(signal))
+                     : Format("ended with status {}", status);
+}
+
+void WarnOfNoCall(const std::string& consequence) {
+  Warn(Format("warning: the program made no OpenCL call, so {}\n{}", consequence, kUsualCauses));
+}
+
+// Follows one run of the program.
+class Launcher::Supervisor {
+ public:
+  Supervisor(const SignalWatch& signals, const Settings& settings, Output output,
+             std::optional<std::chrono::milliseconds> time_limit)
+      : signals_(signals),
+        quiet_(output == Output::kUnreported || output == Output::kSilent),
+        deadline_(time_limit ? Clock::now() + *time_limit : Clock::time_point::max()),
+        faults_(settings.fail),
+        trace_(settings.record.empty() ? settings.replay : settings.record),
+        reports_(settings.report) {
+    result_.report_folder = settings.report;
+    // A shell that replaced itself with the launcher has left it its own children.
+    for (const Descendant& process : ListDescendants()) strangers_.insert(process.pid);
+  }
+
+  RunResult Follow(pid_t program) {
+    program_ = program;
+    const std::optional<Signal> stop = WaitForProgram();
+    if (!quiet_ && result_.signal != 0 && result_.signal != SIGINT && result_.signal != SIGPIPE) {
+      Warn("the program " + result_.DescribeEnd());  // The shell would have said so.
+    }
+    if (const std::optional<Signal> later_stop = stop ? stop : WaitForOrphans()) StopOrphans(*later_stop);
+    PrintReports();
+    result_.called = reports_.called();
+    result_.reported = reports_.status();
+    result_.notices = reports_.notices();
+    if (result_.signal == 0) ReportUncheckedLeaks();
+    if (!quiet_) WarnOfIdleFaults();
+    return result_;
+  }
+
+ private:
+  // Returns the signal that made the launcher end the program, if one did.
+  std::optional<Signal> WaitForProgram() {
+    std::optional<Signal> stop;
+    while (program_ != 0) {
+      if (Clock::now() > deadline_) {
+        result_.timed_out = true;
+        for (const Descendant& process : ListDescendants(strangers_)) kill(process.pid, SIGKILL);
+      }
+      const std::optional<Signal> signal = Pause();
+      if (!signal) continue;
+      if (program_ != 0) signal->PassOn(program_);
+      if (signal->AsksToStop()) stop = signal;
+    }
+    if (stop) result_.stop_signal = stop->number();
+    const bool obeyed = stop && result_.ExitStatus() == kSignalStatusBase + stop->number();
+    return obeyed ? stop : std::nullopt;
+  }
+
+  // Returns the signal that cut the wait short, if one did.
+  std::optional<Signal> WaitForOrphans() {
+    const Clock::time_point start = Clock::now();
+    Clock::time_point last_use = start;
+    Clock::time_point last_activity = start;
+    uint64_t earlier_ticks = 0;
+    bool announced = false;
+    for (auto orphans = ListDescendants(strangers_); !orphans.empty(); orphans = ListDescendants(strangers_)) {
+      const Clock::time_point now = Clock::now();
+      uint64_t ticks = 0;
+      for (const Descendant& orphan : orphans) {
+        ticks += orphan.cpu_ticks;
+        if (orphan.runnable) last_activity = now;
+        if (!trace_.empty() && orphan.HasOpen(trace_)) last_use = last_activity = now;
+      }
+      if (std::exchange(earlier_ticks, ticks) != ticks) last_activity = now;
+
+      if (now - last_activity > kIdleLimit || now - last_use > kBusyLimit) {
+        Warn(Format("not waiting any longer for {}, which the program left running", Names(orphans)));
+        break;
+      }
+      if (now - start > 2 * kIdleLimit && !std::exchange(announced, true)) {
+        Warn(Format("the program has ended; waiting for {}", Names(orphans)));
+      }
+
+      const std::optional<Signal> signal = Pause();
+      if (!signal) continue;
+      if (signal->AsksToStop()) {
+        result_.signal = result_.stop_signal = signal->number();
+        return signal;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // A shell dies of a signal without passing it to its children.
+  void StopOrphans(const Signal& signal) {
+    for (const Descendant& orphan : ListDescendants(strangers_)) signal.PassOn(orphan.pid);
+    const Clock::time_point limit = Clock::now() + kIdleLimit;
+    for (auto orphans = ListDescendants(strangers_); !orphans.empty(); orphans = ListDescendants(strangers_)) {
+      if (Clock::now() > limit) return Warn(Format("{} did not stop", Names(orphans)));
+      Pause();
+    }
+  }
+
+  // Waits a little, and takes note of what has happened.
+  std::optional<Signal> Pause() {
+    const std::optional<Signal> signal = signals_.Wait(kPollInterval);
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+      strangers_.erase(child);
+      if (child != program_) continue;
+      program_ = 0;
+      if (WIFSIGNALED(status)) result_.signal = WTERMSIG(status);
+      if (WIFEXITED(status)) result_.status = WEXITSTATUS(status);
+    }
+    PrintReports();
+    return signal;
+  }
+
+  void PrintReports() {
+    for (const Report& report : reports_.Poll()) {
+      if (report.status == kExitFinding) AddFinding(report.message);
+      // Each process runs into a full disk or a missing driver for itself.
+      if (report.status == kExitFailure && result_.failures.insert(report.message).second) Warn(report.message);
+    }
+  }
+
+  void AddFinding(const std::string& message) {
+    result_.findings.push_back(message);
+    if (!quiet_) Warn(message);
+  }
+
+  void ReportUncheckedLeaks() {
+    // Counted, since two threads' notices can arrive in either order.
+    std::map<std::string, int> holders;
+    for (const Notice& notice : result_.notices) {
+      if (notice.kind == Notice::Kind::kHolds) ++holders[notice.text];
+      if (notice.kind == Notice::Kind::kHoldsNothing) --holders[notice.text];
+    }
+    for (const auto& [process, holds] : holders) {
+      if (holds <= 0) continue;
+      AddFinding(Format(
+          "leak: a process still held OpenCL objects; {} ran no exit handler, which would have named them", process));
+      result_.reported = CombineStatus(result_.reported, kExitFinding);
+    }
+  }
+
+  void WarnOfIdleFaults() const {
+    for (const std::string& fault : faults_) {
+      const bool struck = std::ranges::any_of(result_.notices, [&](const Notice& notice) {
+        return notice.kind == Notice::Kind::kFaultStruck && notice.text == fault;
+      });
+      if (!struck) Warn("warning: " + NeverStruck(ParseFault(fault)));
+    }
+  }
+
+  const SignalWatch& signals_;
+  bool quiet_;
+  Clock::time_point deadline_;
+  std::vector<std::string> faults_;
+  std::string trace_;
+  ReportReader reports_;
+  std::set<pid_t> strangers_;
+  pid_t program_ = 0;  // Until it has ended.
+  RunResult result_;
+};
+
+Launcher::Launcher(std::vector<std::string> program) : program_(std::move(program)) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans become the launcher's children, and stay in sight.
+}
+
+RunResult Launcher::Run(Settings settings, Output output, std::optional<std::chrono::milliseconds> time_limit) {
+  if (runs_ == 0) WarnOfDroppedVariables(settings);
+  settings.report = folder() / Format("run-{}", ++runs_);
+  std::filesystem::create_directory(settings.report);
+  const std::vector<Settings::Variable> changes = environment_.Changes(settings);
+  Supervisor supervisor(signals_, settings, output, time_limit);
+  return supervisor.Follow(StartProgram(program_, [&] {
+    signals_.Restore();
+    Apply(changes);
+    if (output != Output::kDiscarded && output != Output::kSilent) return;
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    if (output == Output::kSilent) dup2(nowhere, STDERR_FILENO);
+  }));
+}
+
+int Launcher::TakeStopSignal() {
+  // One SIGCHLD can be pending, and it reads as no signal.
+  for (int misses = 0; misses < 2;) {
+    const std::optional<Signal> signal = signals_.Wait({});
+    if (signal && signal->AsksToStop()) return signal->number();
+    if (!signal) ++misses;
+  }
+  return 0;
+}
+
+}  // namespace cltape::cli

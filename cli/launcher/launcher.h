@@ -1,0 +1,79 @@
+// Runs a program over the drop-in library, and stays with it to the end.
+//
+//   Launcher launcher({"clinfo"});
+//   return launcher.Run(settings).ExitStatus();
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/os/signal_watch.h"
+#include "base/os/temporary_folder.h"
+#include "cli/launcher/program_environment.h"
+#include "dropin/launch/report_channel.h"
+#include "dropin/launch/settings.h"
+
+namespace cltape::cli {
+
+struct RunResult {
+  int status = 0;  // The program's own, unless a signal killed it.
+  int signal = 0;
+  bool called = false;                // Whether any of its processes called OpenCL.
+  int reported = 0;                   // What their reports call for: 0, kExitFailure or kExitFinding.
+  std::set<std::string> failures;     // The messages of the reports with kExitFailure.
+  std::vector<std::string> findings;  // Of those with kExitFinding.
+  std::vector<Notice> notices;
+  bool timed_out = false;
+  int stop_signal = 0;        // One that asked the launcher to stop, whether or not the program obeyed.
+  std::string report_folder;  // It lasts as long as the launcher.
+
+  // The launcher's own. `verdict` is what it has found itself.
+  int ExitStatus(int verdict = 0) const;
+
+  // "ended with status 1", "was killed by signal 11 (Segmentation fault)".
+  std::string DescribeEnd() const;
+};
+
+// Says that the program made no OpenCL call, what follows from that, and the usual causes.
+void WarnOfNoCall(const std::string& consequence);
+
+// Signals that would end this process are held back until the launcher is gone, with its temporary files.
+class Launcher {
+ public:
+  enum class Output : uint8_t {
+    kShown,
+    kDiscarded,   // Standard output.
+    kUnreported,  // The program's is shown, and its findings are left to the caller.
+    kSilent,      // The same, and the program's is discarded, standard error too.
+  };
+
+  // Throws FileError.
+  explicit Launcher(std::vector<std::string> program);
+
+  // Passes signals on and prints reports until the program has ended, and with it every process that it started
+  // and that uses the trace. Throws FileError if it can't be started. At the time limit, all are killed.
+  RunResult Run(Settings settings, Output output = Output::kShown,
+                std::optional<std::chrono::milliseconds> time_limit = {});
+
+  // A signal that has asked the launcher to stop since the last run, or 0.
+  int TakeStopSignal();
+
+  const std::vector<std::string>& program() const { return program_; }
+
+  // For files that go with the launcher.
+  const std::filesystem::path& folder() const { return folder_.path(); }
+
+ private:
+  class Supervisor;
+
+  std::vector<std::string> program_;
+  SignalWatch signals_;
+  TemporaryFolder folder_;
+  ProgramEnvironment environment_;
+  int runs_ = 0;
+};
+
+}  // namespace cltape::cli

@@ -1,0 +1,103 @@
+#include "cli/launcher/program_environment.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "api/call/unset_fill.h"
+#include "base/text/text.h"
+#include "cli/launcher/hidden_drivers.h"
+#include "cltape/error.h"
+
+namespace cltape::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLibrary = "libOpenCL.so.1";
+
+// The dynamic linker splits its lists at these characters or expands them, and has no way to escape one.
+bool FitsLinkerLists(const fs::path& path) { return path.native().find_first_of(" :;$") == std::string::npos; }
+
+// In a build with a sanitizer, the drop-in works only if the sanitizer's runtime is loaded before all else.
+std::string SanitizerRuntime() {
+  for (const char* name : {"__asan_init", "__tsan_init"}) {
+    Dl_info info = {};
+    const void* symbol = dlsym(RTLD_NEXT, name);
+    if (symbol != nullptr && dladdr(symbol, &info) != 0) return info.dli_fname;
+  }
+  return "";
+}
+
+// Any other library that is given to the simulator may be a loader, which must still find the real drivers.
+bool IsKernelDriver(const fs::path& driver) {
+  const std::string name = driver.filename();
+  return name.empty() || name.starts_with("libpocl") || name.starts_with("liboclgrind");
+}
+
+// Puts `first` before what a list in the environment has now.
+Settings::Variable Prepended(const char* name, std::vector<std::string> first) {
+  if (const char* present = std::getenv(name)) first.emplace_back(present);
+  std::erase(first, "");
+  return {name, Join(first, ":")};
+}
+
+}  // namespace
+
+ProgramEnvironment::ProgramEnvironment()
+    : library_folder_(fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "cltape") {
+  const fs::path library = library_folder_ / kLibrary;
+  if (access(library.c_str(), R_OK) != 0) {
+    const char* cause = std::strerror(errno);
+    throw FileError(Format("cannot read the drop-in library {}: {}; keep bin/cltape and lib/cltape/ together",
+                           library.string(), cause));
+  }
+  if (FitsLinkerLists(library_folder_)) return;
+  alias_.emplace();
+  if (!FitsLinkerLists(alias_->path())) alias_.emplace("/tmp");
+  fs::create_directory_symlink(library_folder_, alias_->path() / "lib");
+  library_folder_ = alias_->path() / "lib";
+}
+
+std::vector<Settings::Variable> ProgramEnvironment::Changes(const Settings& settings) const {
+  std::vector<Settings::Variable> changes = settings.Variables();
+  const std::string sanitizer = SanitizerRuntime();
+
+  // Preloading reaches programs that bring a renamed loader, and the path those that open libOpenCL.so.
+  changes.push_back(Prepended("LD_PRELOAD", {sanitizer, library_folder_ / kLibrary}));
+  changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
+
+  if (!settings.replay.empty() ||
+      (settings.backend != Settings::BackendKind::kReal && IsKernelDriver(settings.driver))) {
+    std::ranges::move(HideDrivers(library_folder_), std::back_inserter(changes));
+  }
+
+  // Programs that did not ask for a sanitizer, shells among them, would fail its search for leaks.
+  // A sanitizer ends a crash with status 1, which a sweep would take for an error that the program has reported.
+  const char* aborts = settings.sweep ? "abort_on_error=1" : "";
+  changes.push_back(
+      Prepended("ASAN_OPTIONS", {"verify_asan_link_order=0", sanitizer.empty() ? "" : "detect_leaks=0", aborts}));
+  if (settings.sweep) {
+    for (const char* name : {"UBSAN_OPTIONS", "TSAN_OPTIONS"}) changes.push_back(Prepended(name, {aborts}));
+  }
+
+  // glibc fills new blocks with the complement of this byte, but not those from a thread's cache.
+  if (settings.poison) {
+    changes.push_back(Prepended("GLIBC_TUNABLES",
+                                {Format("glibc.malloc.perturb={}", kPoison ^ 0xff), "glibc.malloc.tcache_count=0"}));
+    // Binding a function at its first call would save the registers over the poison on the stack.
+    changes.push_back({"LD_BIND_NOW", "1"});
+  }
+
+  // A kernel cache makes the second run differ from the first.
+  for (const auto& [name, value] : {std::pair{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {
+    if (std::getenv(name) == nullptr) changes.push_back({name, value});
+  }
+  return changes;
+}
+
+}  // namespace cltape::cli

@@ -1,0 +1,26 @@
+// The environment that makes an unchanged program load the drop-in library.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "base/os/temporary_folder.h"
+#include "dropin/launch/settings.h"
+
+namespace cltape::cli {
+
+class ProgramEnvironment {
+ public:
+  // Finds the drop-in from where this executable is. Throws FileError.
+  ProgramEnvironment();
+
+  // What to change in this process's environment. A variable with an empty value is to be removed.
+  std::vector<Settings::Variable> Changes(const Settings& settings) const;
+
+ private:
+  std::filesystem::path library_folder_;
+  std::optional<TemporaryFolder> alias_;
+};
+
+}  // namespace cltape::cli

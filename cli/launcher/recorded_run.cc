@@ -1,0 +1,84 @@
+#include "cli/launcher/recorded_run.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text/text.h"
+#include "cli/launcher/earlier_file.h"
+#include "cltape/error.h"
+#include "cltape/trace_reader.h"
+#include "recorder/tape/trace_update.h"
+#include "trace/write/trace_writer.h"
+
+namespace cltape::cli {
+namespace {
+
+bool HasCalls(const std::string& path) {
+  const TraceReader trace(path);
+  for (size_t process = 0; process < trace.processes().size(); ++process) {
+    RecordStream records = trace.Records(process);
+    while (const std::optional<Record> record = records.Next()) {
+      if (std::holds_alternative<TracedCall>(record->body)) return true;
+    }
+  }
+  return false;
+}
+
+void WriteEmptyTrace(const std::string& path, const std::string& program, const Settings& settings,
+                     const RunResult& result) {
+  CreateTrace(path, NewRunId(),
+              {.program = std::filesystem::path(program).filename(),
+               .from_source = settings.from_source,
+               .passthrough = settings.passthrough,
+               .timing = settings.timing,
+               .no_data = settings.no_data});
+  FinishTrace(path, {.status = result.status, .signal = result.signal});
+}
+
+}  // namespace
+
+RunResult RecordOnce(Launcher& launcher, Settings settings, Launcher::Output output) {
+  settings.run = NewRunId();
+  RunResult result = launcher.Run(settings, output);
+  try {
+    if (BelongsToRun(settings.record, *settings.run)) {
+      result.called = true;
+      FinishTrace(settings.record, {.status = result.status, .signal = result.signal});
+    } else if (result.called && result.reported != kExitFailure && result.signal == 0) {
+      throw FileError(Format("{} was removed or replaced while it was being recorded", settings.record));
+    }
+  } catch (const FileError& error) {
+    const auto names_trace = [&](const std::string& failure) {
+      return failure.find(settings.record) != std::string::npos;
+    };
+    if (std::ranges::none_of(result.failures, names_trace)) Warn(error.what());
+    result.reported = kExitFailure;
+  }
+  return result;
+}
+
+RecordedRun RecordInto(const std::string& path, Launcher& launcher, Settings settings) {
+  settings.record = std::filesystem::absolute(path);
+  CheckWritable(path);
+  const EarlierFile earlier(path);
+  const RunResult result = RecordOnce(launcher, settings, Launcher::Output::kShown);
+  if (result.reported == kExitFailure) return {result};
+  if (!result.called) {
+    if (!earlier.exists()) WriteEmptyTrace(path, launcher.program().front(), settings, result);
+    WarnOfNoCall(earlier.exists() ? Format("the earlier {} is kept", path) : Format("{} holds none", path));
+    return {result};
+  }
+  if (earlier.exists() && FoundNoDriver(path)) {
+    earlier.Restore();
+    Warn(Format("warning: the program found no OpenCL platform, so the earlier {} is kept", path));
+    return {result};
+  }
+  if (earlier.exists() && !settings.start_at.empty() && !HasCalls(path)) {
+    earlier.Restore();
+    Warn(Format("warning: the recording never started, so the earlier {} is kept", path));
+    return {result};
+  }
+  return {result, true};
+}
+
+}  // namespace cltape::cli

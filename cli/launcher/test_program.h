@@ -1,0 +1,38 @@
+// A user's test program, to whose command a test framework's flags are added.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/os/temporary_folder.h"
+
+namespace cltape::cli {
+
+// A status is 128 + N if signal N killed the program. The methods throw FileError if it can't be started.
+class TestProgram {
+ public:
+  explicit TestProgram(std::vector<std::string> command) : command_(std::move(command)) {}
+
+  int Run(const std::vector<std::string>& flags) const;
+
+  struct Reply {
+    int status = 0;
+    std::string output;
+  };
+
+  // For a run that only prints something. Under a launcher its statics get the stub, and stay out of the trace.
+  Reply Ask(const std::vector<std::string>& flags) const;
+
+  // A file for the program to write, and its text; none if it wrote nothing.
+  std::string report_path() const { return folder_.path() / "report"; }
+  std::string ReadReport() const;
+
+ private:
+  int Run(const std::vector<std::string>& flags, const std::function<void()>& prepare) const;
+
+  std::vector<std::string> command_;
+  TemporaryFolder folder_;
+};
+
+}  // namespace cltape::cli

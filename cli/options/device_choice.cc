@@ -1,0 +1,83 @@
+#include "cli/options/device_choice.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <utility>
+
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "cltape/recorded_devices.h"
+#include "dropin/launch/simulation.h"
+#include "trace/write/trace_writer.h"
+
+namespace cltape::cli {
+namespace {
+
+bool IsDeviceFile(const std::string& word) {
+  std::error_code ignored;
+  return std::ranges::count(DeviceProfile::Names(), word) == 0 && std::filesystem::exists(word, ignored);
+}
+
+std::string ReadDeviceFile(const std::string& path) {
+  constexpr size_t kLimit = size_t{16} << 20;
+  constexpr size_t kBlock = size_t{64} << 10;
+  std::ifstream file(path, std::ios::binary);
+  std::string contents;
+  while (file) {
+    const size_t size = contents.size();
+    if (size > kLimit) throw FileError(Format("{} is too large to be the output of clinfo", path));
+    contents.resize(size + kBlock);
+    contents.resize(size + file.read(contents.data() + size, kBlock).gcount());
+  }
+  if (!file.eof()) throw FileError(Format("cannot read {}: {}", path, std::strerror(errno)));
+  return contents;
+}
+
+}  // namespace
+
+DeviceChoice::DeviceChoice(std::string device, std::string pick) : device_(std::move(device)), pick_(std::move(pick)) {
+  // Both a file's name and a device's can have colons in them: the longest file wins.
+  for (size_t end = device_.size(); end != 0 && end != std::string::npos; end = device_.rfind(':', end - 1)) {
+    if (!IsDeviceFile(device_.substr(0, end))) continue;
+    if (end < device_.size()) {
+      if (!pick_.empty()) throw Error(Format("--device {} picks a device already; leave out --pick", device_));
+      pick_ = device_.substr(end + 1);
+      device_.resize(end);
+    }
+    if (IsTraceFile(device_)) {
+      recorded_ = RecordedDevices(device_);
+    } else {
+      contents_ = ReadDeviceFile(device_);
+    }
+    break;
+  }
+}
+
+void DeviceChoice::AddTo(Settings& settings, const std::filesystem::path& folder) const {
+  const bool copied = contents_ || !recorded_.empty();
+  settings.device = copied ? (folder / "device").string() : device_;
+  settings.pick = pick_;
+  if (contents_ && !(std::ofstream(settings.device, std::ios::binary) << *contents_ << std::flush)) {
+    throw FileError(Format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
+  }
+  if (!recorded_.empty()) {
+    TraceWriter copy(settings.device, NewRunId(), {}, {});
+    for (const DeviceDescription& device : recorded_) copy.Write(DeviceInfo{.answers = device.answers});
+    copy.Close();
+  }
+  try {
+    // The constructor refuses figures that no device could have.
+    const BasicSimulator trial({DeviceProfileOf(settings)});
+  } catch (const Error& error) {
+    std::string message = error.what();
+    for (size_t at = 0; copied && (at = message.find(settings.device, at)) != std::string::npos;) {
+      message.replace(at, settings.device.size(), device_);
+      at += device_.size();
+    }
+    throw Error(message);
+  }
+}
+
+}  // namespace cltape::cli

@@ -1,0 +1,99 @@
+#include "cli/options/rerun_flags.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+#include "base/text/text.h"
+#include "dropin/launch/settings.h"
+
+namespace cltape::cli {
+namespace {
+
+constexpr std::string_view kSourceForm = "--source KERNEL=FILE";
+
+std::pair<std::string, std::string> SplitAtEquals(std::string_view form, const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos || equals + 1 == text.size()) {
+    throw Error(Format("{} is not of the form {}", Quote(text), form));
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+std::string ReadEditedSource(const std::string& path) {
+  constexpr size_t kLimit = size_t{256} << 20;
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (std::array<char, 4096> block{}; file;) {
+    text.append(block.data(), file.read(block.data(), block.size()).gcount());
+    if (text.size() > kLimit) throw FileError(Format("{} is too large to be a kernel's source", path));
+  }
+  if (!file.eof()) throw FileError(Format("cannot read {}: {}", path, std::strerror(errno)));
+  if (text.empty()) throw FileError(Format("{} is empty", path));
+  return text;
+}
+
+}  // namespace
+
+Usage RerunFlags::AddTo(Usage usage) {
+  PlanOptions& plan = options_.plan;
+  const std::vector<Option> own = {
+      {"--ulp", "N", &ulp_, "Floats may differ by this many units in the last place"},
+      {"--tolerance", "X", &tolerance_, "Floats may differ by X times the recorded value, or by X if that is below 1"},
+      {"--type", "NAME=TYPE", &types_,
+       "The element type of KERNEL:INDEX, buffer#3 or a type such as real; can be repeated"},
+      {"--compare-unwritten", "", &options_.compare_unwritten,
+       "Count bytes that nothing wrote in this run as differences"},
+      {"--isolate", "", &plan.isolate, "Give each launch its recorded inputs, and rank the kernels by their own error"},
+      {"--nan", "", &plan.watch_floats, "Name the first launch that makes a NaN or an infinity"},
+      {"--no-snapshots", "", &no_snapshots_, "Compare only reads and maps, and don't wait after launches"},
+      {"--source", "KERNEL=FILE", &sources_,
+       "Build FILE in place of a kernel's program, or of program#3; can be repeated"},
+      {"--add-option", "OPTION", &plan.add_options, "Add a build option, as in --add-option=-cl-opt-disable"},
+      {"--remove-option", "OPTION", &plan.remove_options, "Remove one, as in --remove-option=-cl-mad-enable"},
+      {"--finish-each", "", &plan.finish_each, "Call clFinish after each command"}};
+  usage.options.insert(usage.options.end(), own.begin(), own.end());
+  return usage;
+}
+
+RerunOptions RerunFlags::ToOptions() const {
+  RerunOptions options = options_;
+  if (no_snapshots_ && options.plan.isolate) throw Error("--isolate needs the snapshots; leave out --no-snapshots");
+  options.plan.snapshots = !no_snapshots_;
+  const std::optional<uint64_t> ulp = ParseWholeNumber(ulp_);
+  if (!ulp) throw Error(Format("--ulp: {} is not a whole number", Quote(ulp_)));
+  options.tolerance.ulp = *ulp;
+  double& relative = options.tolerance.relative;
+  const auto [end, error] = std::from_chars(tolerance_.data(), tolerance_.data() + tolerance_.size(), relative);
+  if (error != std::errc() || *end != '\0' || !std::isfinite(relative) || relative < 0) {
+    throw Error(Format("--tolerance: {} is not a number of at least 0, such as 1e-5", Quote(tolerance_)));
+  }
+  for (const std::string& source : sources_) {
+    const auto [name, path] = SplitAtEquals(kSourceForm, source);
+    if (!options.plan.sources.emplace(name, ReadEditedSource(path)).second) {
+      throw Error(Format("--source names {} twice", Quote(name)));
+    }
+  }
+  for (const std::string& given : types_) {
+    const auto [name, word] = SplitAtEquals("--type NAME=TYPE", given);
+    const std::optional<ElementType> type = ParseElementType(word);
+    if (!type) throw Error(Format("--type: {} is not a type of OpenCL C, such as float or uchar4", Quote(word)));
+    options.plan.types[name] = *type;
+  }
+  return options;
+}
+
+bool RerunFlags::Reads(const std::string& path) const {
+  return std::ranges::any_of(sources_, [&](const std::string& source) {
+    std::error_code missing;
+    return std::filesystem::equivalent(SplitAtEquals(kSourceForm, source).second, path, missing);
+  });
+}
+
+}  // namespace cltape::cli

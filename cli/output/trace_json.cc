@@ -1,0 +1,238 @@
+#include "cli/output/trace_json.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "analysis/reports/narrator.h"
+#include "analysis/walk/record_walk.h"
+
+namespace cltape::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Names and messages come from programs and drivers, and need not be UTF-8.
+std::string Text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+// "hex" has every byte; "text" is there for people and for grep.
+void AddBytes(Json& json, std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string hex;
+  for (const char byte : bytes) hex += {kDigits[static_cast<uint8_t>(byte) >> 4], kDigits[byte & 15]};
+  json["hex"] = std::move(hex);
+  if (bytes.ends_with('\0')) bytes.remove_suffix(1);
+  const auto printable = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t' || c == '\r'; };
+  if (!bytes.empty() && std::ranges::all_of(bytes, printable)) json["text"] = bytes;
+}
+
+Json ToJson(const Value& value) {
+  Json json;
+  switch (value.type) {
+    case Value::Type::kNull:
+      break;
+    case Value::Type::kNumber:
+      return value.number;
+    case Value::Type::kObject:
+      return ToString(value.object);
+    case Value::Type::kAddress:
+      return {{"object", ToString(value.object)}, {"offset", value.number}};
+    case Value::Type::kPointer:
+      return "pointer";
+    case Value::Type::kBytes:
+      AddBytes(json, value.bytes);
+      break;
+    case Value::Type::kList:
+      json = Json::array();
+      for (const Value& item : value.items) json.push_back(ToJson(item));
+      break;
+  }
+  return json;
+}
+
+Json ToJson(Range range) { return {{"offset", range.offset}, {"size", range.size}}; }
+
+Json ToJson(const Data& data) {
+  Json json = {{"size", data.size}};
+  if (!data.bytes.empty()) AddBytes(json, data.bytes);
+  for (const Digest& digest : data.chunks) json["chunks"].push_back(ToString(digest));
+  return json;
+}
+
+Json ToJson(const Transfer& transfer) {
+  constexpr std::array kStates = {"stored", "pending", "withheld"};
+  Json json = {{"purpose", ToString(transfer.purpose)},
+               {"slot", transfer.slot},
+               {"state", kStates.at(static_cast<size_t>(transfer.state))},
+               {"data", ToJson(transfer.data)}};
+  if (transfer.object) json["object"] = ToString(transfer.object);
+  if (!transfer.name.empty()) json["name"] = transfer.name;
+  if (transfer.baseline) json["baseline"] = ToJson(*transfer.baseline);
+  for (const Relocation& relocation : transfer.relocations) {
+    json["relocations"].push_back({{"offset", relocation.offset}, {"target", ToString(relocation.target)}});
+  }
+  for (const Relocation& relocation : transfer.baseline_relocations) {
+    json["baseline_relocations"].push_back({{"offset", relocation.offset}, {"target", ToString(relocation.target)}});
+  }
+  for (const Feed& feed : transfer.feeds) {
+    json["feeds"].push_back({{"range", ToJson(feed.range)},
+                             {"call", feed.call},
+                             {"slot", feed.slot},
+                             {"source_offset", feed.source_offset}});
+  }
+  return json;
+}
+
+Json ToJson(const Description& description) {
+  Json json = {{"object", ToString(description.object)}, {"facts", Json::array()}};
+  for (const Description::Fact& fact : description.facts) {
+    json["facts"].push_back({{"query", fact.query}, {"answer", ToJson(fact.answer)}});
+  }
+  return json;
+}
+
+Json ToJson(const TracedCall& call) {
+  const auto& parameters = call.info().parameters;
+  Json json = {{"type", "call"}, {"call", call.number}, {"function", call.info().name}, {"arguments", Json::object()}};
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    json["arguments"][std::string(parameters[i].name)] = ToJson(call.arguments[i]);
+  }
+  json["returned"] = call.returned;
+  if (call.returned) json["status"] = StatusName(call.status);
+  if (!call.result.null()) json["result"] = ToJson(call.result);
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    if (!call.outputs[i].null()) json["outputs"][std::string(parameters[i].name)] = ToJson(call.outputs[i]);
+  }
+  for (const Transfer& transfer : call.transfers) json["transfers"].push_back(ToJson(transfer));
+  for (const Description& description : call.descriptions) json["descriptions"].push_back(ToJson(description));
+  if (call.entry_time) json["entry_time"] = *call.entry_time;
+  if (call.result_time) json["result_time"] = *call.result_time;
+  return json;
+}
+
+Json ToJson(const LateData& data) {
+  return {{"type", "late_data"}, {"call", data.call}, {"transfer", ToJson(data.transfer)}};
+}
+
+Json ToJson(const CallbackBegin& callback) {
+  Json json = {{"type", "callback_begin"},
+               {"call", callback.call},
+               {"status", callback.status},
+               {"inside_call", callback.inside_call}};
+  if (!callback.error_text.empty()) json["error_text"] = callback.error_text;
+  if (!callback.private_info.empty()) AddBytes(json["private_info"], callback.private_info);
+  return json;
+}
+
+Json ToJson(const CallbackEnd& callback) { return {{"type", "callback_end"}, {"call", callback.call}}; }
+
+Json ToJson(const DeviceTimes& times) {
+  return {{"type", "device_times"},       {"call", times.call},       {"queued", times.queued},
+          {"submitted", times.submitted}, {"started", times.started}, {"ended", times.ended}};
+}
+
+Json ToJson(const Note& note) {
+  constexpr std::array kKinds = {"remark", "limit", "not_replayable"};
+  return {
+      {"type", "note"}, {"kind", kKinds.at(static_cast<size_t>(note.kind))}, {"call", note.call}, {"note", note.text}};
+}
+
+Json ToJson(const Exit& exit) { return {{"type", "exit"}, {"status", exit.status}, {"inside_call", exit.inside_call}}; }
+
+Json ToJson(const Checkpoint& checkpoint) {
+  return {{"type", "checkpoint"},
+          {"calls", checkpoint.calls},
+          {"skipped_calls", checkpoint.skipped_calls},
+          {"skipped_launches", checkpoint.skipped_launches}};
+}
+
+Json ToJson(const Ending& ending) {
+  Json json = {{"status", ending.status}, {"signal", ending.signal}};
+  for (const Unchecked& unchecked : ending.unchecked) {
+    Json ranges = Json::array();
+    for (const Range range : unchecked.ranges) ranges.push_back(ToJson(range));
+    json["unchecked"].push_back(
+        {{"process", unchecked.process + 1},
+         {"call", unchecked.call},
+         {"purpose", unchecked.purpose == Purpose::kNone ? "argument" : ToString(unchecked.purpose)},
+         {"slot", unchecked.slot},
+         {"ranges", std::move(ranges)}});
+  }
+  return json;
+}
+
+std::string SummaryJson(const TraceReader& trace) {
+  const TraceHeader& header = trace.header();
+  Json json = {{"format", trace.format_version()},
+               {"writer", header.writer},
+               {"program", header.program},
+               {"from_source", header.from_source},
+               {"passthrough", header.passthrough},
+               {"timing", header.timing},
+               {"no_data", header.no_data},
+               {"devices", Json::array()},
+               {"ending", trace.ending() ? ToJson(*trace.ending()) : Json()}};
+  for (const DeviceInfo& device : trace.devices()) {
+    json["devices"].push_back(
+        {{"name", device.name}, {"platform", device.platform}, {"driver_version", device.driver_version}});
+    for (const auto& [query, answer] : device.answers) {
+      Json fact = {{"query", query}};
+      AddBytes(fact["answer"], answer);
+      json["devices"].back()["answers"].push_back(std::move(fact));
+    }
+  }
+  return Text(json);
+}
+
+std::string ProcessJson(const ProcessInfo& process) {
+  return Text({{"program", process.program}, {"pid", process.pid}, {"parent_pid", process.parent_pid}});
+}
+
+std::string RecordJson(const Record& record, const std::string& text) {
+  Json json = std::visit([](const auto& body) { return ToJson(body); }, record.body);
+  json["thread"] = record.thread;
+  json["tick"] = record.tick;
+  json["text"] = text;
+  return Text(json);
+}
+
+}  // namespace
+
+std::string IntegrityJson(const Integrity& integrity, const TraceCounts& counts) {
+  constexpr std::array kStates = {"complete", "interrupted", "truncated", "damaged"};
+  return Text({{"state", kStates.at(static_cast<size_t>(integrity.state))},
+               {"reason", integrity.reason},
+               {"offset", integrity.offset ? Json(*integrity.offset) : Json()},
+               {"file_bytes", counts.file_bytes},
+               {"processes", counts.processes},
+               {"threads", counts.threads},
+               {"records", counts.records},
+               {"calls", counts.calls},
+               {"unfinished_calls", counts.unfinished_calls},
+               {"chunks", counts.chunks},
+               {"chunk_bytes", counts.chunk_bytes}});
+}
+
+// Put together by hand, a record on each line, so that a trace of any length takes little memory.
+Integrity WriteJson(const TraceReader& trace, RecordFilter& filter, std::ostream& out) {
+  out << "{\"trace\":" << SummaryJson(trace) << ",\n\"processes\":[";
+  for (size_t i = 0; i < trace.processes().size(); ++i) {
+    out << (i == 0 ? "\n" : ",\n") << "{\"process\":" << ProcessJson(trace.processes()[i]) << ",\"records\":[";
+    Model model;
+    const char* separator = "\n";
+    const bool wanted = filter.BeginProcess(i);
+    FollowRecords(trace, i, model, [&](const Record& record, const Step& step) {
+      if (!wanted || !filter.Keeps(record, step)) return wanted;
+      out << std::exchange(separator, ",\n") << RecordJson(record, Narrate(record, model));
+      return out.good();
+    });
+    out << "\n]}";
+  }
+  TraceCounts counts;
+  Integrity integrity = trace.Check(&counts);
+  out << "],\n\"integrity\":" << IntegrityJson(integrity, counts) << "}\n";
+  return integrity;
+}
+
+}  // namespace cltape::cli

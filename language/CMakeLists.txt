@@ -1,0 +1,1 @@
+cltape_library(language USES cltape_api)

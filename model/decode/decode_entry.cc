@@ -1,0 +1,179 @@
+#include <cstring>
+
+#include "base/os/readable.h"
+#include "model/decode/decode.h"
+#include "model/decode/value_reader.h"
+
+namespace cltape {
+namespace {
+
+constexpr size_t kMaxProperties = 1024;
+constexpr size_t kMaxCodeBytes = size_t{1} << 31;
+
+class EntryDecoder {
+ public:
+  EntryDecoder(const Call& call, ObjectTable& objects) : call_(call), objects_(objects), reader_(objects) {}
+
+  Value Decode(size_t position) {
+    const ParameterInfo& parameter = call_.info().parameters[position];
+    void* pointer = call_.At<void*>(position);
+    const uint64_t length = parameter.length_from >= 0 ? call_.At(parameter.length_from) : parameter.fixed_length;
+    switch (parameter.role) {
+      case Role::kNumber:
+      case Role::kQuery:
+      case Role::kCapacity:
+        return Value::Number(call_.At(position));
+      case Role::kBlocking:
+        return Value::Number(call_.At(position) != 0 ? 1 : 0);
+      case Role::kHandle:
+        return reader_.Handle(pointer, parameter.kind);
+      case Role::kHandles:
+        return List(pointer, length, [&](void* handle) { return reader_.Handle(handle, parameter.kind); });
+      case Role::kNumbers:
+        if (call_.Has(Param::kWorkDim) && length > 3) return Value::Pointer(pointer);
+        return List(pointer, length, [](void* word) { return Value::Number(reinterpret_cast<uintptr_t>(word)); });
+      case Role::kText:
+      case Role::kOptions:
+        return ReadText(static_cast<char*>(pointer), kMaxArgumentBytes);
+      case Role::kTexts:
+        return List(pointer, length, [](void* text) { return ReadText(static_cast<char*>(text), kMaxArgumentBytes); });
+      case Role::kBytes:
+        return Bytes(pointer, length);
+      case Role::kColor:
+        return Bytes(pointer, ColorSize());
+      case Role::kProperties:
+        return IsReadable(pointer, 1) ? reader_.Properties(pointer, kMaxProperties) : Value::Pointer(pointer);
+      case Role::kImageFormat:
+        return Format(static_cast<const cl_image_format*>(pointer));
+      case Role::kImageDesc:
+        return Desc(static_cast<const cl_image_desc*>(pointer));
+      case Role::kArgument:
+        return Fits(pointer, length) ? reader_.Argument({static_cast<char*>(pointer), length})
+                                     : Value::Pointer(pointer);
+      case Role::kExecInfo:
+        if (call_.Get(Param::kParamName) != CL_KERNEL_EXEC_INFO_SVM_PTRS) return Bytes(pointer, length);
+        return List(pointer, length / sizeof(void*), [&](void* item) { return reader_.Pointer(item); });
+      case Role::kMemory:
+        return reader_.Pointer(pointer);
+      case Role::kMemories:
+        return List(pointer, length, [&](void* item) { return reader_.Pointer(item); });
+      case Role::kMapping:
+        return Mapped(pointer);
+      case Role::kStatus:
+        return {};
+      default:
+        return Value::Pointer(pointer);
+    }
+  }
+
+ private:
+  static bool Fits(const void* pointer, uint64_t size) {
+    return pointer != nullptr && size <= kMaxArgumentBytes && IsReadable(pointer, size);
+  }
+
+  static Value Bytes(const void* pointer, uint64_t size) {
+    return Fits(pointer, size) ? Value::Bytes({static_cast<const char*>(pointer), size}) : Value::Pointer(pointer);
+  }
+
+  template <typename Item>
+  static Value List(const void* array, uint64_t length, Item item) {
+    if (array == nullptr || length > kMaxListLength || !IsReadable(array, length * sizeof(void*))) {
+      return Value::Pointer(array);
+    }
+    std::vector<Value> items;
+    items.reserve(length);
+    for (size_t i = 0; i < length; ++i) items.push_back(item(reinterpret_cast<void*>(WordAt(array, i))));
+    return Value::List(std::move(items));
+  }
+
+  static Value Format(const cl_image_format* format) {
+    if (!Fits(format, sizeof *format)) return Value::Pointer(format);
+    return Value::List({Value::Number(format->image_channel_order), Value::Number(format->image_channel_data_type)});
+  }
+
+  // Programs leave unset the fields that the image's type doesn't use.
+  Value Desc(const cl_image_desc* desc) {
+    if (!Fits(desc, sizeof *desc)) return Value::Pointer(desc);
+    const cl_mem_object_type type = desc->image_type;
+    const bool is_3d = type == CL_MEM_OBJECT_IMAGE3D;
+    const bool is_array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    const bool has_height = is_3d || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    return Value::List(
+        {Value::Number(type), Value::Number(desc->image_width), Value::Number(has_height ? desc->image_height : 0),
+         Value::Number(is_3d ? desc->image_depth : 0), Value::Number(is_array ? desc->image_array_size : 0),
+         Value::Number(desc->image_row_pitch), Value::Number(is_3d || is_array ? desc->image_slice_pitch : 0),
+         Value::Number(desc->num_mip_levels), Value::Number(desc->num_samples),
+         reader_.Handle(desc->buffer, ObjectKind::kBuffer)});
+  }
+
+  size_t ColorSize() const {
+    const Memory* memory = As<Memory>(objects_.FindHandle(call_.Get<void*>(Param::kImage)));
+    const bool depth = memory != nullptr && memory->image && memory->image->format.image_channel_order == CL_DEPTH;
+    return depth ? sizeof(cl_float) : sizeof(cl_float4);
+  }
+
+  Value Mapped(void* pointer) const {
+    if (const Memory* memory = As<Memory>(objects_.FindHandle(call_.Get<void*>(Param::kMemobj)))) {
+      for (const Mapping& mapping : memory->mappings) {
+        if (mapping.pointer == pointer) return Value::Address(memory->name, mapping.offset, pointer);
+      }
+    }
+    return Value::Pointer(pointer);
+  }
+
+  const Call& call_;
+  ObjectTable& objects_;
+  ValueReader reader_;
+};
+
+// Appends code that ends with a NUL if `size` is 0 and it is text.
+bool AppendCode(const char* code, uint64_t size, bool is_text, std::string& to) {
+  if (size == 0 && is_text) {
+    const Value text = ReadText(code, kMaxCodeBytes);
+    to += text.bytes;
+    return text.type == Value::Type::kBytes;
+  }
+  if (code == nullptr || size > kMaxCodeBytes || !IsReadable(code, size)) return false;
+  to.append(code, size);
+  return true;
+}
+
+}  // namespace
+
+void DecodeEntry(const Call& call, ObjectTable& objects, CallRecord& record) {
+  record.function = call.function();
+  record.arguments.clear();
+  record.arguments.reserve(call.info().parameters.size());
+  EntryDecoder decoder(call, objects);
+  for (size_t i = 0; i < call.info().parameters.size(); ++i) record.arguments.push_back(decoder.Decode(i));
+}
+
+void NameForeignArgument(CallRecord& record, ObjectTable& objects) {
+  Value& value = record.arguments[record.info().Position(Role::kArgument)];
+  value = ValueReader(objects).NewHandle(reinterpret_cast<void*>(WordAt(value.bytes.data(), 0)), ObjectKind::kBuffer);
+}
+
+std::vector<std::string> DecodeCode(const Call& call) {
+  if (!call.Has(Role::kCode)) return {};
+  std::vector<std::string> pieces(1);
+  if (call.Has(Param::kIl)) {
+    if (!AppendCode(call.Get<const char*>(Param::kIl), call.Get(Param::kLength), false, pieces[0])) return {};
+    return pieces;
+  }
+  const bool is_source = call.Has(Param::kStrings);
+  const uint64_t count = call.Get(is_source ? Param::kCount : Param::kNumDevices);
+  const void* parts = call.Get<const void*>(is_source ? Param::kStrings : Param::kBinaries);
+  const void* lengths = call.Get<const void*>(Param::kLengths);
+  if (count == 0 || !IsReadable(parts, count * sizeof(void*)) ||
+      ((lengths != nullptr || !is_source) && !IsReadable(lengths, count * sizeof(size_t)))) {
+    return {};
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if (i > 0 && !is_source) pieces.emplace_back();
+    const auto* part = reinterpret_cast<const char*>(WordAt(parts, i));
+    if (!AppendCode(part, lengths != nullptr ? WordAt(lengths, i) : 0, is_source, pieces.back())) return {};
+  }
+  return pieces;
+}
+
+}  // namespace cltape

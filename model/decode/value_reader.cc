@@ -1,0 +1,106 @@
+#include "model/decode/value_reader.h"
+
+#include <cstring>
+
+#include "base/os/readable.h"
+#include "model/decode/decode.h"
+
+namespace cltape {
+namespace {
+
+bool SameType(ObjectKind a, ObjectKind b) { return a == b || (IsMemory(a) && IsMemory(b)); }
+
+bool HoldsPointer(uint64_t property) {
+  return property == CL_GL_CONTEXT_KHR || property == CL_EGL_DISPLAY_KHR || property == CL_GLX_DISPLAY_KHR ||
+         property == CL_WGL_HDC_KHR || property == CL_CGL_SHAREGROUP_KHR || property == CL_PRINTF_CALLBACK_ARM;
+}
+
+}  // namespace
+
+uint64_t WordAt(const void* array, size_t index) {
+  uint64_t word = 0;
+  std::memcpy(&word, static_cast<const char*>(array) + index * sizeof word, sizeof word);
+  return word;
+}
+
+Value ReadText(const char* text, size_t limit) {
+  constexpr size_t kPage = 4096;
+  for (size_t size = 0; text != nullptr && size < limit && IsReadable(text + size, 1);) {
+    const size_t rest_of_page = kPage - reinterpret_cast<uintptr_t>(text + size) % kPage;
+    const size_t found = strnlen(text + size, rest_of_page);
+    size += found;
+    if (found < rest_of_page) return Value::Bytes({text, size});
+  }
+  return Value::Pointer(text);
+}
+
+Value ValueReader::Handle(void* handle, ObjectKind kind) {
+  if (handle == nullptr) return {};
+  const ObjectPtr& object = objects_.FindHandle(handle);
+  if (object && (object->alive() || SameType(object->name.kind, kind))) return Value::Object(object->name, handle);
+  for (const Value& earlier : named_) {
+    if (earlier.pointer == handle) return earlier;
+  }
+  return named_.emplace_back(NewHandle(handle, kind));
+}
+
+Value ValueReader::NewHandle(void* handle, ObjectKind kind) {
+  return handle != nullptr ? Value::Object(objects_.NextName(kind), handle) : Value{};
+}
+
+Value ValueReader::Pointer(const void* pointer, bool or_end) const {
+  const Memory* svm = objects_.FindSvm(pointer);
+  if (svm == nullptr || (!or_end && pointer == svm->host + svm->size)) return Value::Pointer(pointer);
+  return Value::Address(svm->name, static_cast<const char*>(pointer) - svm->host, const_cast<void*>(pointer));
+}
+
+Value ValueReader::Properties(const void* list, size_t max_words) {
+  std::vector<Value> items;
+  const auto readable = [&] {
+    return items.size() < max_words && IsReadable(list, (items.size() + 1) * sizeof(uint64_t));
+  };
+  while (readable() && WordAt(list, items.size()) != 0) {
+    const uint64_t key = WordAt(list, items.size());
+    items.push_back(Value::Number(key));
+    // A partition by counts or by names is followed by a list with an end of its own.
+    const bool by_counts = key == CL_DEVICE_PARTITION_BY_COUNTS || key == CL_DEVICE_PARTITION_BY_COUNTS_EXT;
+    const bool by_names = key == CL_DEVICE_PARTITION_BY_NAMES_EXT;
+    for (bool more = true; more && readable();) {
+      const uint64_t word = WordAt(list, items.size());
+      auto* pointer = reinterpret_cast<void*>(word);
+      const bool is_handle = key == CL_CONTEXT_PLATFORM || objects_.FindHandle(pointer);
+      items.push_back(is_handle           ? Handle(pointer, ObjectKind::kPlatform)
+                      : HoldsPointer(key) ? Value::Pointer(pointer)
+                                          : Value::Number(word));
+      more = (by_counts && word != 0) || (by_names && word != ~uint64_t{0});
+    }
+    if (by_counts || by_names) break;
+  }
+  return Value::List(std::move(items));
+}
+
+const ObjectPtr& NamedByArgument(std::string_view bytes, const ObjectTable& objects) {
+  if (bytes.size() != sizeof(void*)) return objects.none();
+  const ObjectPtr& object = objects.FindHandle(reinterpret_cast<void*>(WordAt(bytes.data(), 0)));
+  const ObjectKind kind = object ? object->name.kind : ObjectKind::kNone;
+  return IsMemory(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue ? object : objects.none();
+}
+
+Value ValueReader::Argument(std::string_view bytes) const {
+  const auto pointer_at = [&](size_t offset) { return reinterpret_cast<void*>(WordAt(bytes.data() + offset, 0)); };
+  if (const ObjectPtr& object = NamedByArgument(bytes, objects_)) return Value::Object(object->name, object->handle);
+  std::vector<Value> pieces;
+  size_t taken = 0;
+  for (size_t offset = 0; objects_.HasSvm() && offset + sizeof(void*) <= bytes.size(); offset += sizeof(void*)) {
+    Value pointer = Pointer(pointer_at(offset), true);
+    if (!pointer.object) continue;
+    if (offset > taken) pieces.push_back(Value::Bytes(std::string(bytes.substr(taken, offset - taken))));
+    pieces.push_back(std::move(pointer));
+    taken = offset + sizeof(void*);
+  }
+  if (pieces.empty()) return Value::Bytes(std::string(bytes));
+  if (taken < bytes.size()) pieces.push_back(Value::Bytes(std::string(bytes.substr(taken))));
+  return Value::List(std::move(pieces));
+}
+
+}  // namespace cltape

@@ -1,0 +1,40 @@
+// Reads the program's handles, pointers and lists as Values.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "model/state/object_table.h"
+
+namespace cltape {
+
+class ValueReader {
+ public:
+  explicit ValueReader(ObjectTable& objects) : objects_(objects) {}
+
+  // `kind` is for the new name of a handle that is not known; one that appears twice is named once.
+  Value Handle(void* handle, ObjectKind kind);
+  Value NewHandle(void* handle, ObjectKind kind);
+
+  // An address in SVM, or else a bare pointer. Only in data can the end of an allocation be meant; as an
+  // argument, that address is whatever the host has put next to it.
+  Value Pointer(const void* pointer, bool or_end = false) const;
+
+  // The words of a property list, which may be part of a bad call and so not end.
+  Value Properties(const void* list, size_t max_words);
+
+  // Bytes that may be a handle, or hold pointers to SVM: then a list of bytes and addresses.
+  Value Argument(std::string_view bytes) const;
+
+ private:
+  ObjectTable& objects_;
+  std::vector<Value> named_;
+};
+
+// Element `index` of an array of 64-bit words, which need not be aligned.
+uint64_t WordAt(const void* array, size_t index);
+
+// A C string; a bare pointer if it can't be read, or has no end within `limit` bytes.
+Value ReadText(const char* text, size_t limit);
+
+}  // namespace cltape

@@ -1,0 +1,59 @@
+// Which command is ordered after which, and what the program can know to be complete.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/state/attachments.h"
+
+namespace cltape {
+
+class Command;
+using CommandPtr = std::shared_ptr<Command>;
+
+// An enqueued command, or a user event.
+class Command : public Attachments {
+ public:
+  static CommandPtr UserEvent(uint64_t call);
+
+  // `implied` are the commands that its queue puts before it, and `waits` those of its wait list.
+  static CommandPtr Enqueued(uint64_t call, std::span<const CommandPtr> implied, std::span<const CommandPtr> waits);
+
+  Command() = default;
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  ~Command();
+
+  uint64_t call() const { return call_; }
+
+  // The program can know that it has ended.
+  bool complete() const { return complete_; }
+
+  // It is known to have ended in an error, or waits for a user event that was set to one.
+  bool failed() const;
+
+  // It can't run, because a user event before it has not been set.
+  bool gated() const;
+
+  // Whether it is complete, one of `later`, or ordered before one of them.
+  bool Precedes(std::span<const CommandPtr> later) const;
+
+  // Marks it complete, and all before it. Adds those that were not yet to `newly`, earliest first.
+  static void Complete(const CommandPtr& command, std::vector<CommandPtr>& newly);
+
+  // An error says nothing about the commands before it.
+  static void Fail(const CommandPtr& command, std::vector<CommandPtr>& newly);
+
+ private:
+  uint64_t call_ = 0;
+  bool user_ = false;
+  bool complete_ = false;
+  bool failed_ = false;
+  std::vector<CommandPtr> before_;
+  std::vector<CommandPtr> gates_;       // Unset user events before it.
+  std::vector<CommandPtr> conditions_;  // Those that it reaches through wait lists alone.
+};
+
+}  // namespace cltape

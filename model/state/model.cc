@@ -1,0 +1,311 @@
+#include "model/state/model.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "model/effects/host_access.h"
+
+namespace cltape {
+namespace {
+
+const ObjectPtr& NoObject() {
+  static const auto* const none = new ObjectPtr;  // Never destroyed: programs call OpenCL during exit.
+  return *none;
+}
+
+void AddUses(const ObjectTable& objects, const Value& value, Access access, int position, Step& step) {
+  for (const Value& item : value.items) AddUses(objects, item, access, position, step);
+  if (!value.object) return;
+  ObjectPtr object = objects.Find(value.object);
+  if (!object) object = step.Find(value.object);
+  const bool adopts = !object;
+  if (adopts) {
+    object = NewObject(value.object, Object::Origin::kForeign);
+    object->handle = value.pointer;
+  }
+  step.uses.push_back({std::move(object), access, position, adopts});
+}
+
+// Without the kernel's source, only a memory object's flags say that a launch can't change it.
+void AddKernelUses(const std::vector<ObjectPtr>& objects, Step& step) {
+  for (const ObjectPtr& object : objects) {
+    const Memory* memory = As<Memory>(object);
+    const Access access = memory == nullptr                         ? Access::kNames
+                          : (memory->flags & CL_MEM_READ_ONLY) != 0 ? Access::kReads
+                                                                    : Access::kWrites;
+    step.uses.push_back({object, access});
+  }
+}
+
+bool IsBarrier(Function function) {
+  return function == Function::kEnqueueBarrier || function == Function::kEnqueueBarrierWithWaitList ||
+         function == Function::kEnqueueWaitForEvents;
+}
+
+bool FollowsWholeQueue(const CallRecord& call) {
+  return call.function == Function::kFinish || call.function == Function::kEnqueueMarker ||
+         ((IsBarrier(call.function) || call.function == Function::kEnqueueMarkerWithWaitList) &&
+          call[Param::kEventList].items.empty());
+}
+
+void Order(const CallRecord& call, Step& step) {
+  for (const Use& use : step.uses) {
+    const EventObject* event = As<EventObject>(use.object);
+    if (event != nullptr && event->command) step.waits.push_back(event->command);
+  }
+  const QueueObject* queue = As<QueueObject>(step.Named(call, Param::kCommandQueue));
+  if (queue == nullptr) return;
+  step.queue = step.Named(call, Param::kCommandQueue);
+  // Taken on entry: a command that another thread is still enqueuing may land before or after this one.
+  if (!queue->out_of_order || FollowsWholeQueue(call)) {
+    step.implied = queue->last;
+  } else if (queue->barrier) {
+    step.implied = {queue->barrier};
+  }
+}
+
+void Enqueue(const CallRecord& call, Step& step) {
+  step.command = Command::Enqueued(call.number, step.implied, step.waits);
+  QueueObject* queue = As<QueueObject>(step.queue);
+  if (queue == nullptr) return;
+  std::vector<CommandPtr>& last = queue->last;
+  if (!queue->out_of_order || FollowsWholeQueue(call)) {
+    std::ranges::sort(step.implied);
+    std::erase_if(last, [&](const CommandPtr& command) { return std::ranges::binary_search(step.implied, command); });
+  } else if (last.size() == last.capacity()) {
+    std::erase_if(last, [](const CommandPtr& command) { return command->complete(); });
+    last.reserve(2 * last.size());
+  }
+  last.push_back(step.command);
+  if (IsBarrier(call.function)) queue->barrier = step.command;
+}
+
+void UpdateMappings(const CallRecord& call, const Step& step) {
+  if (call.info().Has(Param::kMapFlags)) {
+    const Value& pointer = MappedPointer(call);
+    Memory* memory = As<Memory>(step.Find(pointer.object));
+    if (memory == nullptr) return;
+    const Region region = MappedRegion(call, *memory).value_or(Region{});
+    const Region place =
+        TouchedRegion(call, *std::ranges::find(step.uses, step.Find(pointer.object), &Use::object)).value_or(Region{});
+    memory->mappings.push_back({pointer.number, pointer.pointer, region, place, call[Param::kMapFlags].number});
+  } else if (Memory* memory = As<Memory>(step.Find(UnmappedPointer(call).object))) {
+    const Mapping* mapping = memory->MappingAt(UnmappedPointer(call));
+    if (mapping != nullptr) memory->mappings.erase(memory->mappings.begin() + (mapping - memory->mappings.data()));
+  }
+}
+
+std::vector<ObjectPtr> ObjectsAt(const Step& step, int position) {
+  std::vector<ObjectPtr> objects;
+  for (const Use& use : step.uses) {
+    if (use.position == position) objects.push_back(use.object);
+  }
+  return objects;
+}
+
+void UpdateKernel(const CallRecord& call, const Step& step, KernelObject& kernel) {
+  const FunctionInfo& info = call.info();
+  if (info.Has(Param::kArgValue)) {
+    KernelArgument& argument = kernel.arguments[static_cast<uint32_t>(call[Param::kArgIndex].number)];
+    argument.call = call.number;
+    argument.size = call[Param::kArgSize].number;
+    argument.value = call[Param::kArgValue];
+    argument.objects = ObjectsAt(step, info.Position(Param::kArgValue));
+  } else if (info.Has(Role::kExecInfo) && call[Param::kParamName].number == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
+    kernel.indirect = ObjectsAt(step, info.Position(Role::kExecInfo));
+  }
+}
+
+uint64_t QueueProperties(const Value& properties) {
+  for (size_t i = 0; i + 1 < properties.items.size(); i += 2) {
+    if (properties[i].number == CL_QUEUE_PROPERTIES) return properties[i + 1].number;
+  }
+  return properties.number;
+}
+
+ObjectPtr ParentOf(ObjectKind kind, const CallRecord& call, const Step& step) {
+  switch (kind) {
+    case ObjectKind::kDevice:
+    case ObjectKind::kQueue:
+      return step.Named(call, Param::kDevice);
+    case ObjectKind::kEvent:
+      return step.queue;
+    case ObjectKind::kKernel: {
+      const ObjectPtr& original = step.Named(call, Param::kKernel);
+      return original ? original->parent : step.Named(call, Param::kProgram);
+    }
+    case ObjectKind::kBuffer:
+    case ObjectKind::kImage:
+      for (const Use& use : step.uses) {
+        const bool copies = use.position == call.info().Position(Param::kHostPtr) &&
+                            (call[Param::kFlags].number & CL_MEM_USE_HOST_PTR) == 0;
+        if (IsMemory(use.object->name.kind) && !copies) return use.object;
+      }
+      return nullptr;
+    default:
+      return nullptr;
+  }
+}
+
+void Initialize(const ObjectPtr& object, const CallRecord& call, const Step& step) {
+  object->parent = ParentOf(object->name.kind, call, step);
+  object->context = step.Named(call, Param::kContext);
+  if (!object->context && object->parent) object->context = object->parent->context;
+  object->properties = call[Param::kProperties];
+  if (auto* memory = As<Memory>(object)) {
+    DescribeMemory(*memory, call);
+  } else if (auto* queue = As<QueueObject>(object)) {
+    queue->out_of_order = (QueueProperties(object->properties) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  } else if (auto* event = As<EventObject>(object)) {
+    event->command = call.function == Function::kCreateUserEvent ? Command::UserEvent(call.number) : step.command;
+  } else if (auto* kernel = As<KernelObject>(object)) {
+    kernel->function_name = call[Param::kKernelName].bytes;
+    if (const KernelObject* original = As<KernelObject>(step.Named(call, Param::kKernel))) {
+      kernel->function_name = original->function_name;
+      kernel->arguments = original->arguments;
+      kernel->indirect = original->indirect;
+    }
+  }
+}
+
+}  // namespace
+
+const ObjectPtr& Step::Named(const CallRecord& call, Param param) const {
+  const int position = call.info().Position(param);
+  const auto use = std::ranges::find(uses, position, &Use::position);
+  return position >= 0 && use != uses.end() ? use->object : NoObject();
+}
+
+const ObjectPtr& Step::Find(ObjectName name) const {
+  const auto use = std::ranges::find_if(uses, [&](const Use& one) { return one.object->name == name; });
+  return use != uses.end() ? use->object : NoObject();
+}
+
+bool Step::gated() const {
+  return std::ranges::any_of(implied, &Command::gated) || std::ranges::any_of(waits, &Command::gated);
+}
+
+bool IsLaunch(Function function) {
+  return function == Function::kEnqueueNDRangeKernel || function == Function::kEnqueueTask;
+}
+
+bool IsBlocking(const CallRecord& call) {
+  return call[Role::kBlocking].number != 0 || call.function == Function::kFinish ||
+         call.function == Function::kWaitForEvents;
+}
+
+const Value& MappedPointer(const CallRecord& call) {
+  return call.function == Function::kEnqueueSVMMap ? call[Param::kSvmPtr] : call.result;
+}
+
+const Value& UnmappedPointer(const CallRecord& call) {
+  return call.function == Function::kEnqueueSVMUnmap ? call[Param::kSvmPtr] : call[Role::kMapping];
+}
+
+bool IsStatusPoll(const CallRecord& call) {
+  return call.function == Function::kGetEventInfo && call[Role::kQuery].number == CL_EVENT_COMMAND_EXECUTION_STATUS;
+}
+
+std::optional<cl_int> PolledStatus(const CallRecord& call) {
+  const std::string& answer = call.Output(Role::kAnswer).bytes;
+  cl_int status = 0;
+  if (!IsStatusPoll(call) || answer.size() != sizeof status) return std::nullopt;
+  std::memcpy(&status, answer.data(), sizeof status);
+  return status;
+}
+
+Step Model::Begin(const CallRecord& call) const {
+  Step step;
+  const FunctionInfo& info = call.info();
+  step.uses.reserve(4);
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    AddUses(objects_, call.arguments[i], info.parameters[i].access, static_cast<int>(i), step);
+  }
+  if (info.category != Category::kCommand && info.category != Category::kWait) return step;
+  Order(call, step);
+  const Value& unmapped = UnmappedPointer(call);
+  for (Use& use : step.uses) {
+    const Memory* memory = use.object->name == unmapped.object ? As<Memory>(use.object) : nullptr;
+    const Mapping* mapping = memory != nullptr ? memory->MappingAt(unmapped) : nullptr;
+    if (mapping != nullptr && mapping->writable()) use.access = Access::kWrites;
+  }
+  if (const KernelObject* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) {
+    for (const auto& [index, argument] : kernel->arguments) AddKernelUses(argument.objects, step);
+    AddKernelUses(kernel->indirect, step);
+  }
+  return step;
+}
+
+void Model::End(const CallRecord& call, Step& step) {
+  if (call.succeeded()) Apply(call, step);
+  AddResult(call, step, call.result);
+  for (const Value& output : call.outputs) AddResult(call, step, output);
+  for (const Description& description : call.descriptions) {
+    if (const ObjectPtr& object = objects_.Find(description.object)) Describe(*object, description);
+  }
+}
+
+void Model::Apply(const CallRecord& call, Step& step) {
+  for (const Use& use : step.uses) {
+    if (use.adopts) objects_.Add(use.object);
+  }
+  const Category category = call.info().category;
+  if (category == Category::kCommand) {
+    Enqueue(call, step);
+    UpdateMappings(call, step);
+  }
+  for (const Use& use : step.uses) {
+    const bool is_svm = use.object->name.kind == ObjectKind::kSvm;
+    const bool frees = call.function == Function::kEnqueueSVMFree && call[Role::kCallback].null();
+    if (category == Category::kRetain) ++use.object->references;
+    if (category == Category::kRelease ? is_svm == (call.function == Function::kSVMFree) : frees && is_svm) {
+      objects_.Release(use.object, step.destroyed);
+    }
+  }
+  if (category != Category::kSetting) return;
+  if (auto* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) UpdateKernel(call, step, *kernel);
+  auto* queue = As<QueueObject>(step.Named(call, Param::kCommandQueue));
+  if (queue != nullptr && (call[Param::kProperties].number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    queue->out_of_order = call[Param::kEnable].number != 0;
+  }
+}
+
+void Model::AddResult(const CallRecord& call, Step& step, const Value& value) {
+  for (const Value& item : value.items) AddResult(call, step, item);
+  if (value.type != Value::Type::kObject || objects_.Find(value.object)) return;
+  const bool found = call.info().category == Category::kQuery;
+  const ObjectPtr object = NewObject(value.object, found ? Object::Origin::kFound : Object::Origin::kCreated);
+  object->created_by = call.number;
+  object->handle = value.pointer;
+  if (!found) Initialize(object, call, step);
+  objects_.Add(object);
+  step.created.push_back(object);
+}
+
+std::vector<CommandPtr> Model::Learn(const CallRecord& call, const Step& step) {
+  std::vector<CommandPtr> newly;
+  if (!call.succeeded()) return newly;
+  if (IsBlocking(call)) {
+    for (const auto* list : {&step.implied, &step.waits}) {
+      for (const CommandPtr& command : *list) Command::Complete(command, newly);
+    }
+    std::ranges::sort(newly, {}, &Command::call);
+    if (step.command) Command::Complete(step.command, newly);
+    return newly;
+  }
+  const EventObject* event =
+      call.info().category != Category::kCommand ? As<EventObject>(step.Named(call, Param::kEvent)) : nullptr;
+  if (event == nullptr || !event->command) return newly;
+  std::optional<cl_int> status = PolledStatus(call);
+  if (call.function == Function::kSetUserEventStatus)
+    status = static_cast<cl_int>(call[Param::kExecutionStatus].number);
+  if (call.function == Function::kGetEventProfilingInfo && !call.Output(Role::kAnswer).null() &&
+      call[Role::kQuery].number >= CL_PROFILING_COMMAND_END) {
+    status = CL_COMPLETE;
+  }
+  if (status == CL_COMPLETE) Command::Complete(event->command, newly);
+  if (status && *status < 0) Command::Fail(event->command, newly);
+  return newly;
+}
+
+}  // namespace cltape

@@ -1,0 +1,57 @@
+// The objects of one process, by name and by handle, with their reference counts.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+#include "model/state/objects.h"
+
+namespace cltape {
+
+// A destroyed object stays known for a while, so that a use after release shows under its name.
+class ObjectTable {
+ public:
+  ObjectTable() = default;
+  ObjectTable(const ObjectTable&) = delete;
+  ObjectTable& operator=(const ObjectTable&) = delete;
+  ~ObjectTable();
+
+  ObjectName NextName(ObjectKind kind) { return {kind, ++last_number_[static_cast<size_t>(kind)]}; }
+
+  // Null if there is none.
+  const ObjectPtr& Find(ObjectName name) const;
+  const ObjectPtr& FindHandle(const void* handle) const;
+  const ObjectPtr& none() const { return none_; }
+
+  // The live SVM allocation that holds an address, or ends at it.
+  Memory* FindSvm(const void* address) const;
+  bool HasSvm() const { return !svm_.empty(); }
+
+  // The object's context and parent must be set.
+  void Add(const ObjectPtr& object);
+
+  // Drops a reference. Adds the objects that this destroys to `destroyed`, children first.
+  void Release(const ObjectPtr& object, std::vector<ObjectPtr>& destroyed);
+
+  // Keeps an object known after its destruction, for a callback that will be given its handle.
+  static void Pin(Object& object) { ++object.pins; }
+  void Unpin(const ObjectPtr& object);
+
+  // kernel#1 "saxpy", or just the name.
+  std::string Label(ObjectName name) const;
+
+ private:
+  void Destroy(const ObjectPtr& object, std::vector<ObjectPtr>& destroyed);
+  void Bury(const ObjectPtr& object);
+
+  std::array<uint64_t, kObjectKindCount> last_number_{};
+  std::unordered_map<ObjectName, ObjectPtr> by_name_;
+  std::unordered_map<const void*, ObjectPtr> by_handle_;
+  std::map<const void*, Memory*, std::greater<>> svm_;
+  std::deque<ObjectPtr> buried_;
+  const ObjectPtr none_;
+};
+
+}  // namespace cltape

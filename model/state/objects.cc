@@ -1,0 +1,113 @@
+#include "model/state/objects.h"
+
+namespace cltape {
+namespace {
+
+cl_image_format ToFormat(const Value& list) {
+  return {static_cast<cl_channel_order>(list[0].number), static_cast<cl_channel_type>(list[1].number)};
+}
+
+ImageLayout LayoutOf(const CallRecord& call) {
+  ImageLayout layout;
+  layout.format = ToFormat(call[Role::kImageFormat]);
+  layout.pixel_size = PixelSize(layout.format);
+  if (call.info().Has(Role::kImageDesc)) {
+    const Value& desc = call[Role::kImageDesc];
+    layout.type = static_cast<cl_mem_object_type>(desc[kDescType].number);
+    layout.width = desc[kDescWidth].number;
+    layout.height = desc[kDescHeight].number;
+    layout.depth = desc[kDescDepth].number;
+    layout.array_size = desc[kDescArraySize].number;
+    layout.row_pitch = desc[kDescRowPitch].number;
+    layout.slice_pitch = desc[kDescSlicePitch].number;
+  } else {
+    layout.type = call.info().Has(Param::kImageDepth) ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
+    layout.width = call[Param::kImageWidth].number;
+    layout.height = call[Param::kImageHeight].number;
+    layout.depth = call[Param::kImageDepth].number;
+    layout.row_pitch = call[Param::kImageRowPitch].number;
+    layout.slice_pitch = call[Param::kImageSlicePitch].number;
+  }
+  return layout;
+}
+
+void DescribeMemory(Memory& memory, const Description& facts) {
+  memory.flags = facts[CL_MEM_FLAGS].number;
+  memory.size = facts[CL_MEM_SIZE].number;
+  if (facts[CL_IMAGE_FORMAT].null()) return;
+  ImageLayout& layout = memory.image.emplace(memory.image.value_or(ImageLayout{}));
+  layout.type = static_cast<cl_mem_object_type>(facts[CL_MEM_TYPE].number);
+  layout.format = ToFormat(facts[CL_IMAGE_FORMAT]);
+  layout.pixel_size = facts[CL_IMAGE_ELEMENT_SIZE].number;
+  layout.width = facts[CL_IMAGE_WIDTH].number;
+  layout.height = facts[CL_IMAGE_HEIGHT].number;
+  layout.depth = facts[CL_IMAGE_DEPTH].number;
+  layout.array_size = facts[CL_IMAGE_ARRAY_SIZE].number;
+}
+
+}  // namespace
+
+const Mapping* Memory::MappingAt(const Value& pointer) const {
+  const auto found = std::find_if(mappings.rbegin(), mappings.rend(), [&](const Mapping& mapping) {
+    return mapping.offset == pointer.number && mapping.pointer == pointer.pointer;
+  });
+  return found == mappings.rend() ? nullptr : &*found;
+}
+
+ObjectPtr NewObject(ObjectName name, Object::Origin origin) {
+  ObjectPtr object;
+  if (IsMemory(name.kind)) {
+    object = std::make_shared<Memory>();
+  } else if (name.kind == ObjectKind::kKernel) {
+    object = std::make_shared<KernelObject>();
+  } else if (name.kind == ObjectKind::kQueue) {
+    object = std::make_shared<QueueObject>();
+  } else if (name.kind == ObjectKind::kEvent) {
+    object = std::make_shared<EventObject>();
+  } else {
+    object = std::make_shared<Object>();
+  }
+  object->name = name;
+  object->origin = origin;
+  return object;
+}
+
+void DescribeMemory(Memory& memory, const CallRecord& call) {
+  memory.flags = call[Param::kFlags].number;
+  memory.size = call[Param::kSize].number;
+  if (call.info().Has(Role::kImageFormat)) {
+    const std::optional<Region> whole = memory.image.emplace(LayoutOf(call)).Whole();
+    memory.size = whole ? whole->span().size : 0;
+  }
+  if (call.function == Function::kCreateSubBuffer) memory.size = call[Param::kBufferCreateInfo][1].number;
+
+  if (const Memory* parent = As<Memory>(memory.parent)) {
+    constexpr cl_mem_flags kDeviceAccess = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+    if ((memory.flags & kDeviceAccess) == 0) memory.flags |= parent->flags & kDeviceAccess;
+    const uint64_t offset = call[Param::kBufferCreateInfo][0].number + call[Param::kHostPtr].number;
+    memory.offset_in_root = parent->offset_in_root + offset;
+    memory.uses_host = parent->uses_host;
+    memory.host = parent->host != nullptr ? parent->host + offset : nullptr;
+  } else if (call.function == Function::kSVMAlloc) {
+    memory.uses_host = true;
+    memory.host = static_cast<char*>(memory.handle);
+  } else if ((memory.flags & CL_MEM_USE_HOST_PTR) != 0 && !call[Param::kHostPtr].null()) {
+    memory.uses_host = true;
+    memory.host = static_cast<char*>(call[Param::kHostPtr].pointer);
+  }
+}
+
+void Describe(Object& object, const Description& description) {
+  if (IsMemory(object.name.kind)) {
+    DescribeMemory(static_cast<Memory&>(object), description);
+  } else if (object.name.kind == ObjectKind::kKernel) {
+    static_cast<KernelObject&>(object).function_name = description[CL_KERNEL_FUNCTION_NAME].bytes;
+  } else if (object.name.kind == ObjectKind::kQueue) {
+    static_cast<QueueObject&>(object).out_of_order =
+        (description[CL_QUEUE_PROPERTIES].number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  }
+}
+
+Triple ToTriple(const Value& list) { return {list[0].number, list[1].number, list[2].number}; }
+
+}  // namespace cltape

@@ -1,0 +1,125 @@
+// What the model knows about each OpenCL object.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cltape/call_record.h"
+#include "cltape/internal/region.h"
+#include "model/state/attachments.h"
+#include "model/state/command.h"
+
+namespace cltape {
+
+struct Object;
+using ObjectPtr = std::shared_ptr<Object>;
+
+struct Object : Attachments {
+  enum class Origin : uint8_t {
+    kCreated,
+    kFound,    // A query returned it: a platform or a root device.
+    kForeign,  // The program passed it, and no call that the model saw made it.
+  };
+
+  Object() = default;
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+  virtual ~Object() = default;
+
+  ObjectName name;
+  Origin origin = Origin::kCreated;
+  uint64_t created_by = 0;  // A call number.
+  void* handle = nullptr;   // Null in the model of a trace.
+  int64_t references = 1;   // The program's own.
+  int64_t dependents = 0;   // Live objects that keep this one alive.
+  int64_t pins = 0;         // See ObjectTable::Pin.
+  ObjectPtr context;
+  ObjectPtr parent;  // A kernel's program, an event's queue, a queue's device, a sub-buffer's buffer...
+  Value properties;
+
+  bool alive() const { return references > 0 || dependents > 0; }
+};
+
+struct Mapping {
+  uint64_t offset = 0;  // What the pointer's Value says: where in the object the first byte is.
+  void* pointer = nullptr;
+  Region region;  // From `pointer`.
+  Region place;   // In the object; images count as tightly packed.
+  cl_map_flags flags = 0;
+
+  bool writable() const { return flags != CL_MAP_READ; }
+};
+
+// A buffer, an image, a pipe or an SVM allocation.
+struct Memory : Object {
+  cl_mem_flags flags = 0;
+  uint64_t size = 0;
+  uint64_t offset_in_root = 0;
+  std::optional<ImageLayout> image;
+  bool uses_host = false;  // It lives in SVM, or in the host_ptr of CL_MEM_USE_HOST_PTR.
+  char* host = nullptr;    // There; null in the model of a trace.
+  std::vector<Mapping> mappings;
+
+  // The object that owns the bytes.
+  Memory& root() { return parent ? static_cast<Memory&>(*parent).root() : *this; }
+
+  // The latest open mapping with this pointer, or null.
+  const Mapping* MappingAt(const Value& pointer) const;
+};
+
+// The host can change it with no call.
+inline bool IsFineGrained(Memory& memory) {
+  const Memory& root = memory.root();
+  return root.name.kind == ObjectKind::kSvm && (root.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+}
+
+struct KernelArgument {
+  uint64_t call = 0;  // The call that set it.
+  uint64_t size = 0;
+  Value value;
+  std::vector<ObjectPtr> objects;  // Those that the value names.
+};
+
+struct KernelObject : Object {
+  std::string function_name;
+  std::map<uint32_t, KernelArgument> arguments;
+  std::vector<ObjectPtr> indirect;  // CL_KERNEL_EXEC_INFO_SVM_PTRS
+};
+
+struct QueueObject : Object {
+  bool out_of_order = false;
+  std::vector<CommandPtr> last;  // Every command is one of these, or is ordered before one.
+  CommandPtr barrier;            // Of an out-of-order queue.
+};
+
+struct EventObject : Object {
+  CommandPtr command;
+};
+
+// Null if the object is of another kind.
+template <typename T>
+T* As(const ObjectPtr& object) {
+  if (!object) return nullptr;
+  const ObjectKind kind = object->name.kind;
+  const bool is = std::is_same_v<T, Memory>         ? IsMemory(kind)
+                  : std::is_same_v<T, KernelObject> ? kind == ObjectKind::kKernel
+                  : std::is_same_v<T, QueueObject>  ? kind == ObjectKind::kQueue
+                                                    : kind == ObjectKind::kEvent;
+  return is ? static_cast<T*>(object.get()) : nullptr;
+}
+
+ObjectPtr NewObject(ObjectName name, Object::Origin origin);
+
+// Fills in a memory object from the call that creates it. `parent` must be set.
+void DescribeMemory(Memory& memory, const CallRecord& call);
+
+// Fills in an object from what the driver said about it.
+void Describe(Object& object, const Description& description);
+
+// An array argument as an origin or a region.
+Triple ToTriple(const Value& list);
+
+}  // namespace cltape

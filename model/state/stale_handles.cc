@@ -1,0 +1,178 @@
+#include "model/state/stale_handles.h"
+
+#include <pthread.h>
+
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "api/call/icd.h"
+#include "base/os/readable.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "cltape/handles.h"
+#include "model/decode/decode.h"
+#include "model/decode/value_reader.h"
+#include "model/state/call_notes.h"
+
+namespace cltape {
+
+constinit std::atomic<bool> internal::any_stale_handle = false;
+
+namespace {
+
+class StaleHandles {
+ public:
+  struct Entry {
+    ObjectName name;
+    const char* maker = nullptr;
+    bool told = false;
+  };
+
+  static StaleHandles& Instance() {
+    static auto* const instance = new StaleHandles;  // Never destroyed: statics release their objects during exit.
+    return *instance;
+  }
+
+  void Add(const void* handle, const Entry& entry) {
+    const std::lock_guard lock(mutex_);
+    entries_.emplace(handle, entry);
+    internal::any_stale_handle = true;
+  }
+
+  bool Has(const void* handle) {
+    const std::lock_guard lock(mutex_);
+    return entries_.contains(handle);
+  }
+
+  // A use is told once for each handle. Releases come in long rows, and only the first is told.
+  std::optional<Entry> Meet(const void* handle, bool releases) {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(handle);
+    if (found == entries_.end()) return std::nullopt;
+    Entry entry = found->second;
+    entry.told = std::exchange(releases ? told_of_release_ : found->second.told, true);
+    return entry;
+  }
+
+  // Whether this is the first time.
+  bool MeetDriversHandle(const void* handle) {
+    const std::lock_guard lock(mutex_);
+    return drivers_handles_.insert(handle).second;
+  }
+
+ private:
+  StaleHandles() {
+    const auto unlock = [] { mutex_.unlock(); };
+    pthread_atfork([] { mutex_.lock(); }, unlock, unlock);
+  }
+
+  static inline constinit std::mutex mutex_;
+  std::unordered_map<const void*, Entry> entries_;
+  std::unordered_set<const void*> drivers_handles_;
+  bool told_of_release_ = false;
+};
+
+// The memory may be anything, and even freed.
+__attribute__((no_sanitize("address", "thread"))) const void* const* FollowPointer(const void* const* place) {
+  if (reinterpret_cast<uintptr_t>(place) % sizeof(void*) != 0 || !IsStillMapped(place, sizeof(void*))) return nullptr;
+  return static_cast<const void* const*>(*place);
+}
+
+}  // namespace
+
+void MarkStale(const void* handle, ObjectName name, const char* maker) {
+  StaleHandles::Instance().Add(handle, {name, maker});
+}
+
+bool IsStale(const void* handle) { return AnyStaleHandle() && StaleHandles::Instance().Has(handle); }
+
+StaleAtEnd::~StaleAtEnd() {
+  for (size_t number = 1; number < kObjectKindCount; ++number) {
+    const auto kind = static_cast<ObjectKind>(number);
+    if (kind == ObjectKind::kSvm) continue;  // Its address will be used again.
+    for (ObjectName name = objects_.NextName(kind); --name.number != 0;) {
+      const ObjectPtr& object = objects_.Find(name);
+      if (object && object->alive() && object->origin != Object::Origin::kForeign) {
+        MarkStale(object->handle, name, maker_);
+      }
+    }
+  }
+}
+
+std::vector<HandleArgument> HandleArguments(const Call& call) {
+  std::vector<HandleArgument> found;
+  const auto add = [&](uint64_t word, ObjectKind kind) {
+    if (word != 0) found.push_back({reinterpret_cast<const void*>(word), kind});
+  };
+  const auto& parameters = call.info().parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const ParameterInfo& parameter = parameters[i];
+    const auto* data = call.At<const void*>(i);
+    const uint64_t length = parameter.length_from >= 0 ? call.At(parameter.length_from) : 0;
+    const auto has_words = [&](uint64_t count) { return IsReadable(data, count * sizeof(void*)); };
+    if (data == nullptr) continue;
+    if (parameter.role == Role::kHandle) {
+      add(call.At(i), parameter.kind);
+    } else if (parameter.role == Role::kHandles && length <= kMaxListLength && has_words(length)) {
+      for (size_t k = 0; k < length; ++k) add(WordAt(data, k), parameter.kind);
+    } else if (parameter.role == Role::kArgument && length == sizeof(void*) && has_words(1)) {
+      add(WordAt(data, 0), ObjectKind::kNone);
+    } else if (parameter.role == Role::kImageDesc && IsReadable(data, sizeof(cl_image_desc))) {
+      add(reinterpret_cast<uintptr_t>(static_cast<const cl_image_desc*>(data)->buffer), ObjectKind::kBuffer);
+    } else if (parameter.role == Role::kProperties) {
+      for (size_t k = 0; has_words(k + 2) && WordAt(data, k) != 0; k += 2) {
+        if (WordAt(data, k) == CL_CONTEXT_PLATFORM) add(WordAt(data, k + 1), ObjectKind::kPlatform);
+      }
+    }
+  }
+  return found;
+}
+
+bool LooksLikeHandle(const void* pointer) {
+  const void* const* table = FollowPointer(static_cast<const void* const*>(pointer));
+  if (!IsStillMapped(table, sizeof(void*))) return false;
+  // Every driver has clGetPlatformInfo, clGetDeviceIDs and clGetDeviceInfo, which come next after the first entry.
+  for (int entry = 1; entry <= 3; ++entry) {
+    const void* function = FollowPointer(table + entry);
+    if (function == nullptr || !IsStillMapped(function, 1)) return false;
+  }
+  return true;
+}
+
+std::optional<ObjectKind> NameDriversHandle(const Call& call, const char* receiver) {
+  for (const auto& [handle, kind] : HandleArguments(call)) {
+    if (kind == ObjectKind::kNone || !LooksLikeHandle(handle)) continue;
+    if (FollowPointer(static_cast<const void* const*>(handle)) == StrayDispatch()) continue;
+    if (StaleHandles::Instance().MeetDriversHandle(handle)) {
+      Warn(Format("stale handle: {} gives {} a handle that a driver made.\n{}", call.info().name, receiver,
+                  kStaleHandleCure));
+    }
+    return kind;
+  }
+  return std::nullopt;
+}
+
+void RefuseHandle(Call& call, ObjectKind kind) {
+  call.Fail(call.info().category == Category::kRelease ? CL_SUCCESS : InvalidHandleError(kind));
+}
+
+bool internal::SearchAndRefuse(Call& call) {
+  const bool releases = call.info().category == Category::kRelease;
+  for (const HandleArgument& argument : HandleArguments(call)) {
+    const auto stale = StaleHandles::Instance().Meet(argument.handle, releases);
+    if (!stale) continue;
+    const std::string fact =
+        Format("{} is given {} of {} that no longer exists", call.info().name, ToString(stale->name), stale->maker);
+    CallNotes::Explain(fact);
+    if (!stale->told) {
+      Warn(Format("stale handle: {}, and {}.\n{}", fact, releases ? "does nothing" : "fails", kStaleHandleCure));
+    }
+    RefuseHandle(call, stale->name.kind);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace cltape

@@ -1,0 +1,99 @@
+#include "cltape/comparison.h"
+
+#include <tuple>
+
+#include "base/text/text.h"
+#include "recorder/compare/process_comparison.h"
+#include "recorder/replay/replay.h"
+
+namespace cltape {
+namespace {
+
+struct Side {
+  std::shared_ptr<const TraceReader> trace;
+  std::vector<uint32_t> unpaired;
+
+  explicit Side(const std::string& path) : trace(OpenForMatching(path)) {
+    for (uint32_t i = 0; i < trace->processes().size(); ++i) unpaired.push_back(i);
+  }
+  const std::string& program(uint32_t process) const { return trace->processes()[process].program; }
+};
+
+// Returns how many calls were matched.
+uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, uint32_t partner,
+                     const IgnoreRules& rules, Comparison& result) {
+  const Comparison before = result;
+  const bool no_data = first.trace->header().no_data || second.trace->header().no_data;
+  const RecordedProcess::Reading reading =
+      no_data ? RecordedProcess::Reading::kHashes : RecordedProcess::Reading::kBytes;
+  for (bool skips_flushes = false;; skips_flushes = true) {
+    RecordedProcess a(first.trace, process, rules, reading);
+    RecordedProcess b(second.trace, partner, rules, reading);
+    if (skips_flushes) {
+      a.SkipFlushes();
+      b.SkipFlushes();
+    }
+    const uint64_t matched = ProcessComparison(a, b, result).Run();
+    // Callbacks can make a queue a shared one in one run and not in the other, and its flushes differ then.
+    const auto has_threads = [](RecordedProcess& recorded_process) {
+      return recorded_process.ReadUntil([&] { return recorded_process.threads() > 1; });
+    };
+    if (skips_flushes || result.call_differences == before.call_differences || !(has_threads(a) || has_threads(b)))
+      return matched;
+    result = before;
+  }
+}
+
+// The process of the second trace that is most like this one: by name, then by how it compares.
+uint32_t Partner(const Side& first, uint32_t process, const Side& second, const IgnoreRules& rules) {
+  std::vector<uint32_t> candidates;
+  std::ranges::copy_if(second.unpaired, std::back_inserter(candidates),
+                       [&](uint32_t other) { return second.program(other) == first.program(process); });
+  if (candidates.empty()) candidates = second.unpaired;
+  uint32_t best = candidates[0];
+  std::tuple<uint64_t, int64_t, uint64_t> best_score{UINT64_MAX, 0, 0};
+  for (size_t i = 0; i < candidates.size() && candidates.size() > 1; ++i) {
+    Comparison trial;
+    const auto matched = static_cast<int64_t>(ComparePair(first, process, second, candidates[i], rules, trial));
+    if (trial.call_differences == 0 && trial.input_differences == 0) return candidates[i];
+    const std::tuple score{trial.call_differences, -matched, trial.input_differences};
+    if (score < best_score) std::tie(best, best_score) = std::pair{candidates[i], score};
+  }
+  return best;
+}
+
+Comparison CompareSides(const Side& first, Side& second, const IgnoreRules& rules) {
+  Comparison result;
+  const auto lone = [&](const Side& side, uint32_t process, const char* which) {
+    AddDifference(
+        result, {.process = &side == &first ? process : 0},
+        {0, Format("process {} ({}) is only in the {} trace", process + 1, Quote(side.program(process)), which)});
+  };
+  // Those with a namesake choose first.
+  std::vector<uint32_t> order = first.unpaired;
+  std::ranges::stable_partition(order, [&](uint32_t process) {
+    return std::ranges::count(second.trace->processes(), first.program(process), &ProcessInfo::program) != 0;
+  });
+  for (const uint32_t process : order) {
+    if (second.unpaired.empty()) {
+      lone(first, process, "first");
+      continue;
+    }
+    const uint32_t partner = Partner(first, process, second, rules);
+    std::erase(second.unpaired, partner);
+    ComparePair(first, process, second, partner, rules, result);
+  }
+  for (const uint32_t process : second.unpaired) lone(second, process, "second");
+  return result;
+}
+
+}  // namespace
+
+Comparison CompareTraces(const std::string& first, const std::string& second, const std::vector<std::string>& ignore) {
+  const IgnoreRules rules(ignore);
+  const Side a(first);
+  Side b(second);
+  return CompareSides(a, b, rules);
+}
+
+}  // namespace cltape

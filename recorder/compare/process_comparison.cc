@@ -1,0 +1,288 @@
+#include "recorder/compare/process_comparison.h"
+
+#include <cstring>
+
+#include "api/call/unset_fill.h"
+#include "base/text/text.h"
+#include "recorder/data/capture.h"
+#include "recorder/match/byte_report.h"
+
+namespace cltape {
+namespace {
+
+class TraceInputs final : public InputSource {
+ public:
+  TraceInputs(const RecordedCall& call, const Matcher& matcher, const ObjectTable& objects)
+      : call_(call), matcher_(matcher), objects_(objects) {}
+
+  size_t Count(Purpose purpose) override {
+    return std::ranges::count(call_.call.transfers, purpose, &Transfer::purpose);
+  }
+
+  const Input* Get(Purpose purpose, uint32_t slot) override {
+    const std::optional<Input>& input =
+        read_.try_emplace({purpose, slot}, RecordedInput(call_, purpose, slot)).first->second;
+    return input ? &*input : nullptr;
+  }
+
+  bool SameTarget(ObjectName recorded, ObjectName now) override {
+    return matcher_.SameTarget(recorded, objects_.Find(now));
+  }
+
+ private:
+  const RecordedCall& call_;
+  const Matcher& matcher_;
+  const ObjectTable& objects_;
+  std::map<std::pair<Purpose, uint32_t>, std::optional<Input>> read_;
+};
+
+bool SameButForNames(const Value& a, const Value& b) {
+  return a.type == b.type && a.number == b.number && a.bytes == b.bytes &&
+         std::ranges::equal(a.items, b.items, SameButForNames);
+}
+
+// Two addresses differ in only some of their bytes, and a third run will differ in others.
+bool IsAddress(const std::string& word) {
+  uint64_t value = 0;
+  word.copy(reinterpret_cast<char*>(&value), sizeof value);
+  return word.size() == sizeof value &&
+         (value >> 44 == 0x5 || value >> 44 == 0x7 || value >> 44 == 0xa || value >> 44 == 0xf);
+}
+
+// Whether a run of one byte is poison, or what a program's arithmetic has made of it.
+bool IsFill(unsigned char byte, uint64_t length) {
+  constexpr uint64_t kLongRun = 16;
+  return byte == kPoison || (length >= kLongRun && byte != 0 && byte != 0xff);
+}
+
+// Adds the bytes that were equal by chance: the rest of an address, or of a fill in the second run.
+template <typename ReadA, typename ReadB>
+Ranges Widened(const Ranges& differing, uint64_t size, ReadA read_a, ReadB read_b) {
+  Ranges widened = differing;
+  Range loaded;
+  Range fill;
+  std::string a;
+  std::string b;
+  for (const Range range : differing) {
+    for (const uint64_t byte : {range.offset, range.end() - 1}) {
+      const Range word = Intersection({byte / sizeof(void*) * sizeof(void*), sizeof(void*)}, {0, size});
+      if (!loaded.Contains(word)) {
+        loaded = Intersection({byte / kChunkSize * kChunkSize, kChunkSize}, {0, size});
+        a = read_a(loaded);
+        b = read_b(loaded);
+      }
+      const size_t at = word.offset - loaded.offset;
+      if (IsAddress(a.substr(at, word.size)) && IsAddress(b.substr(at, word.size))) widened.push_back(word);
+      const size_t edge = byte - loaded.offset;
+      if (byte >= fill.offset && byte < fill.end()) continue;
+      const size_t first = b.find_last_not_of(b[edge], edge) + 1;
+      fill = {loaded.offset + first, std::min(b.find_first_not_of(b[edge], edge), b.size()) - first};
+      if (IsFill(b[edge], fill.size)) widened.push_back(fill);
+    }
+  }
+  return Normalized(std::move(widened));
+}
+
+}  // namespace
+
+ProcessComparison::ProcessComparison(RecordedProcess& first, RecordedProcess& second, Comparison& result)
+    : first_(first),
+      second_(second),
+      result_(result),
+      matcher_(first),
+      explainer_(matcher_, model_.objects()),
+      lookup_(matcher_) {
+  second_.Tap([this](const RecordedPtr& call) {
+    held_[call->thread].push_back(call);
+    if (!IsOrdered(call->call)) return;
+    for (const ObjectName name : ResultObjects(call->call)) unborn_.insert(name);
+  });
+}
+
+uint64_t ProcessComparison::Run() {
+  while (!stopped_) {
+    // The second run's threads are taken in the order of their calls, but one may have to wait for another.
+    if (PlayNext(false)) continue;
+    if (held_.empty()) UnpinEnded();
+    if (second_.ReadOne()) continue;
+    if (held_.empty()) break;
+    PlayNext(true);
+  }
+  second_.Tap(nullptr);
+  if (const RecordedPtr owed = stopped_ ? nullptr : first_.FirstOwed()) {
+    Add(Difference::Kind::kCalls, explainer_.About(*owed, " is not in the second trace"), 0);
+  }
+  return matched_;
+}
+
+void ProcessComparison::UnpinEnded() {
+  first_.TakeFired();
+  std::ranges::move(second_.TakeFired(), std::back_inserter(fired_));
+  std::erase_if(fired_, [&](const RecordedPtr& call) {
+    if (call->firings.back().end_tick == 0) return false;
+    if (const auto pinned = pinned_.extract(call)) model_.objects().Unpin(pinned.mapped());
+    return true;
+  });
+}
+
+bool ProcessComparison::PlayNext(bool last_try) {
+  std::vector<RecordedPtr> fronts;
+  fronts.reserve(held_.size());
+  for (const auto& [thread, calls] : held_) fronts.push_back(calls.front());
+  std::ranges::sort(fronts, {}, [](const RecordedPtr& call) { return call->call.number; });
+  for (const RecordedPtr& call : fronts) {
+    if (!Play(call, last_try)) continue;
+    held_[call->thread].pop_front();
+    if (held_[call->thread].empty()) held_.erase(call->thread);
+    return true;
+  }
+  return false;
+}
+
+bool ProcessComparison::Play(const RecordedPtr& call, bool last_try) {
+  Step step = model_.Begin(call->call);
+  const bool early = std::ranges::any_of(step.uses, [&](const Use& use) { return unborn_.contains(use.object->name); });
+  // A release must not overtake another thread's last use.
+  const bool overtakes =
+      call->call.info().category == Category::kRelease && std::ranges::any_of(held_, [&](const auto& entry) {
+        return entry.second.front()->call.number < call->call.number;
+      });
+  if ((early || overtakes) && !last_try) return false;
+  return IsOrdered(call->call) ? PlayOrdered(call, step, last_try) : PlayLookup(call, step);
+}
+
+bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool last_try) {
+  const TracedCall& now = call->call;
+  ApplyDescriptions(now, step, now);
+  TraceInputs inputs(*call, matcher_, model_.objects());
+  const Attempt attempt{now, step, inputs, call->thread};
+  const Match match = matcher_.Find(attempt);
+  if (match.outcome == Match::Outcome::kNotYet && !last_try && (first_.threads() > 1 || second_.threads() > 1))
+    return false;
+  second_.Consume(call);
+  for (const ObjectName name : ResultObjects(now)) unborn_.erase(name);
+  if (!match.recorded) {
+    stopped_ = now.returned && match.outcome != Match::Outcome::kRepeatedFlush;
+    if (stopped_) Add(Difference::Kind::kCalls, explainer_.Unmatched(attempt, match), now.number);
+    return true;
+  }
+  for (const InputDifference& difference : match.inputs.differences) {
+    const bool listed = result_.input_differences < Comparison::kMaxListed;
+    Add(Difference::Kind::kInput, listed ? explainer_.Differs(*match.recorded, now, inputs, difference) : Explanation{},
+        now.number);
+    AddVarying(*match.recorded, *call, inputs, difference);
+  }
+  result_.unchecked_bytes += match.inputs.unchecked;
+  CompareOutcomes(*match.recorded, *call);
+  model_.End(now, step);
+  matcher_.Commit(now, step, match.recorded, call->thread);
+  Model::Learn(now, step);
+  if (now.function == Function::kSetEventCallback && !step.uses.empty()) {
+    ObjectTable::Pin(*pinned_.emplace(call, step.uses[0].object).first->second);
+  }
+  CompareDownloads(*match.recorded, *call);
+  ++matched_;
+  return true;
+}
+
+bool ProcessComparison::PlayLookup(const RecordedPtr& call, Step& step) {
+  const TracedCall& now = call->call;
+  if (!IsPlainReferenceChange(now, step) && now.returned) {
+    const Series* series = lookup_.Find(now, step);
+    stopped_ = series == nullptr && !IsStatusPoll(now);
+    if (stopped_) Add(Difference::Kind::kCalls, explainer_.NeverRecorded(now), now.number);
+    if (series != nullptr && !AnswerChanges(now)) {
+      const RecordedPtr answer = lookup_.Next(*series, now, step).recorded;
+      if (answer->call[Role::kCapacity] == now[Role::kCapacity]) CompareOutcomes(*answer, *call);
+    }
+  }
+  model_.End(now, step);
+  Model::Learn(now, step);
+  return true;
+}
+
+void ProcessComparison::CompareOutcomes(const RecordedCall& first, const RecordedCall& second) {
+  const TracedCall& a = first.call;
+  const TracedCall& b = second.call;
+  const auto& parameters = a.info().parameters;
+  bool same = a.returned == b.returned && a.status == b.status && a.result.null() == b.result.null();
+  for (size_t i = 0; i < std::min(a.outputs.size(), b.outputs.size()); ++i) {
+    // The size of a source depends on the folders that it includes from, and a pitch on the allocation.
+    if (parameters[i].role == Role::kOutNumber || a.AnswerInfo().type == AnswerType::kCode || a.outputs[i].null() ||
+        b.outputs[i].null())
+      continue;
+    same &= SameButForNames(a.outputs[i], b.outputs[i]);
+  }
+  if (same) return;
+  Explanation explanation{a.number, Format("call {}, {}", a.number, FormatRecorded(first))};
+  for (const auto& [caption, call] : {std::pair{"recorded", &a}, {"now", &b}}) {
+    const std::string text = FormatCall(*call).substr(FormatEntry(*call).size());
+    explanation.Add(caption, call->returned ? text.substr(std::min(text.find_first_not_of(" =->"), text.size()))
+                                            : "it never returned");
+  }
+  Add(Difference::Kind::kOutput, explanation, b.number);
+}
+
+void ProcessComparison::CompareDownloads(const RecordedCall& first, const RecordedCall& second) {
+  // A map for writing and fresh SVM show whatever the memory happened to hold.
+  const bool defined =
+      first.call.function != Function::kSVMAlloc &&
+      (!first.call.info().Has(Param::kMapFlags) || (first.call[Param::kMapFlags].number & CL_MAP_READ) != 0);
+  for (size_t i = 0; i < first.call.transfers.size(); ++i) {
+    const uint32_t slot = first.call.transfers[i].slot;
+    if (first.call.transfers[i].purpose != Purpose::kDownload || (slot < kFirstSharedSlot && !defined)) continue;
+    const std::optional<Input> was = RecordedInput(first, Purpose::kDownload, slot);
+    const std::optional<Input> is = RecordedInput(second, Purpose::kDownload, slot);
+    const Transfer* unawaited = was && !is && slot < kFirstSharedSlot ? second.Find(Purpose::kDownload, slot) : nullptr;
+    if (unawaited != nullptr && unawaited->state == Transfer::State::kPending) {
+      Add(Difference::Kind::kCalls, explainer_.About(first, " was never waited for in the second trace"),
+          second.call.number);
+    }
+    if (!was || !is || was->content.data.size != is->content.data.size) continue;
+    if (slot >= kFirstSharedSlot && !(was->baseline && is->baseline)) continue;
+    const Ranges differing = DifferingBytes(*was, *is);
+    if (differing.empty()) continue;
+    Explanation explanation{first.call.number, Format("call {}, {}", first.call.number, FormatRecorded(first))};
+    ReportBytes(*was, *is, differing, Region::Line(0, was->content.data.size), {}, explanation);
+    Add(Difference::Kind::kOutput, explanation, second.call.number);
+  }
+}
+
+void ProcessComparison::AddVarying(const RecordedCall& first, const RecordedCall& second, InputSource& inputs,
+                                   const InputDifference& difference) {
+  const bool hashed = difference.kind != InputDifference::Kind::kValue && first_.chunks()->hashes_only();
+  if (difference.bytes.empty() || hashed) return;
+  Unchecked unchecked{first_.process(), first.call.number, difference.purpose, difference.slot};
+  if (difference.kind == InputDifference::Kind::kValue) {
+    const auto reader = [](const RecordedCall& call) {
+      return [bytes = ValueBytes(call.call[Param::kArgValue])](Range range) {
+        return bytes.substr(range.offset, range.size);
+      };
+    };
+    unchecked.ranges =
+        Widened(difference.bytes, ValueBytes(first.call[Param::kArgValue]).size(), reader(first), reader(second));
+  } else if (const std::optional<Input> was = RecordedInput(first, difference.purpose, difference.slot)) {
+    const auto reader = [](const Input& input) { return [&input](Range range) { return Resolved(input, range); }; };
+    unchecked.ranges = Widened(difference.bytes, was->content.data.size, reader(*was),
+                               reader(*inputs.Get(difference.purpose, difference.slot)));
+  }
+  result_.varying.push_back(std::move(unchecked));
+}
+
+void ProcessComparison::Add(Difference::Kind kind, const Explanation& explanation, uint64_t second_call) {
+  AddDifference(result_, {kind, first_.process(), explanation.call, second_call}, explanation);
+}
+
+void AddDifference(Comparison& result, Difference difference, const Explanation& explanation) {
+  const auto [count, title] = difference.kind == Difference::Kind::kCalls
+                                  ? std::pair{&result.call_differences, "the program's calls differed"}
+                              : difference.kind == Difference::Kind::kInput
+                                  ? std::pair{&result.input_differences, "the program's input differed"}
+                                  : std::pair{&result.output_differences, "the device's output differed"};
+  if (++*count > Comparison::kMaxListed) return;
+  difference.text = explanation.Text(title);
+  if (!explanation.rule.empty()) difference.text += Format("\n  {:<9} --ignore {}", "rule", explanation.rule);
+  result.differences.push_back(std::move(difference));
+}
+
+}  // namespace cltape

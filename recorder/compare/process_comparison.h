@@ -1,0 +1,49 @@
+// Compares one process of a trace with one of another, by playing the second against the first.
+#pragma once
+
+#include <unordered_set>
+
+#include "cltape/comparison.h"
+#include "recorder/match/explanation.h"
+#include "recorder/match/lookup.h"
+
+namespace cltape {
+
+// Counts a difference, and lists it if there is room.
+void AddDifference(Comparison& result, Difference difference, const Explanation& explanation);
+
+class ProcessComparison {
+ public:
+  ProcessComparison(RecordedProcess& first, RecordedProcess& second, Comparison& result);
+
+  // Adds to the result. Returns how many calls were matched.
+  uint64_t Run();
+
+ private:
+  void UnpinEnded();
+  bool PlayNext(bool last_try);
+  bool Play(const RecordedPtr& call, bool last_try);
+  bool PlayOrdered(const RecordedPtr& call, Step& step, bool last_try);
+  bool PlayLookup(const RecordedPtr& call, Step& step);
+  void CompareOutcomes(const RecordedCall& first, const RecordedCall& second);
+  void CompareDownloads(const RecordedCall& first, const RecordedCall& second);
+  void AddVarying(const RecordedCall& first, const RecordedCall& second, InputSource& inputs,
+                  const InputDifference& difference);
+  void Add(Difference::Kind kind, const Explanation& explanation, uint64_t second_call);
+
+  RecordedProcess& first_;
+  RecordedProcess& second_;
+  Comparison& result_;
+  Model model_;
+  Matcher matcher_;
+  Explainer explainer_;
+  Lookup lookup_;
+  std::map<uint32_t, std::deque<RecordedPtr>> held_;   // Calls of the second, by thread.
+  std::unordered_set<ObjectName> unborn_;              // The objects that held calls will make.
+  std::unordered_map<RecordedPtr, ObjectPtr> pinned_;  // For callbacks that have yet to end.
+  std::vector<RecordedPtr> fired_;
+  uint64_t matched_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace cltape

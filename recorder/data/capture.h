@@ -1,0 +1,22 @@
+// Reads host memory into the form that a trace stores. The recorder stores it; the replayer compares it.
+#pragma once
+
+#include <optional>
+
+#include "model/effects/host_access.h"
+#include "recorder/data/content.h"
+
+namespace cltape {
+
+// A call's own upload or download has slot 0, and its shared accesses follow.
+inline constexpr uint32_t kFirstSharedSlot = 1;
+
+// The bytes of `access`, with `feeds` as zeros and pointers to SVM as relocations. `objects` may be null
+// where there is no SVM. Withheld if the memory is no longer there.
+Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep);
+
+// What mapped or shared memory held when bytes last crossed there, kept with the object.
+std::optional<Content> FindBaseline(const HostAccess& access);
+void SetBaseline(const HostAccess& access, std::optional<Content> content);
+
+}  // namespace cltape

@@ -1,0 +1,43 @@
+// The recorded outcomes of the calls that are looked up and not matched in order: queries, and retains
+// and releases that went wrong.
+#pragma once
+
+#include <list>
+#include <unordered_map>
+
+#include "recorder/match/recorded_call.h"
+
+namespace cltape {
+
+// What one question about one object was answered, in order. Only answers that can change make more than
+// one run.
+struct Series {
+  struct Run {
+    RecordedPtr answer;
+    uint64_t count = 1;
+  };
+  std::vector<Run> runs;
+};
+
+// Whether a retain or a release is one that the model can answer: of an object that the program holds.
+bool IsPlainReferenceChange(const CallRecord& call, const Step& step);
+
+bool AnswerChanges(const CallRecord& call);
+
+class Answers {
+ public:
+  // `step` must not have ended. `make` gives the call as it is kept; it is called only for a new answer.
+  void Add(const TracedCall& call, const Step& step, const std::function<RecordedPtr()>& make);
+
+  // The series for this key about `subject`, or if there is none and `any_subject`, about an object alike.
+  const Series* Find(const Digest& key, ObjectName subject, bool any_subject) const;
+
+ private:
+  struct Subjects {
+    const Series* first = nullptr;
+    std::unordered_map<ObjectName, Series> series;
+  };
+  std::unordered_map<Digest, Subjects> table_;
+};
+
+}  // namespace cltape

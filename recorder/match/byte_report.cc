@@ -1,0 +1,95 @@
+#include "recorder/match/byte_report.h"
+
+#include "base/text/text.h"
+
+namespace cltape {
+namespace {
+
+constexpr size_t kLinesShown = 6;
+constexpr size_t kLineWidth = 160;
+
+std::vector<std::string_view> Lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (size_t at = 0; at <= text.size(); at += lines.back().size() + 1)
+    lines.push_back(text.substr(at, text.find('\n', at) - at));
+  return lines;
+}
+
+// A whole kernel may stand on one line, so a long one is shown from just before the difference.
+std::string Excerpt(std::string_view line, size_t column) {
+  const size_t start =
+      line.size() > kLineWidth && column > kLineWidth / 2 ? std::min(column - kLineWidth / 4, line.size()) : 0;
+  const std::string_view part = line.substr(start, kLineWidth);
+  const bool plain = std::ranges::all_of(part, [](char c) { return c >= ' ' && c < '\x7f'; }) && !part.ends_with(' ');
+  return (start != 0 ? "..." : "") + (plain ? std::string(part) : Quote(part)) +
+         (start + part.size() < line.size() ? "..." : "");
+}
+
+}  // namespace
+
+void ReportBytes(const Input& was, const Input& is, const Ranges& differing, const Region& place, ObjectName object,
+                 Explanation& explanation) {
+  const uint64_t size = was.content.data.size;
+  if (differing.empty()) {
+    explanation.Add("recorded", ByteSize(size));
+    return explanation.Add("now", is.transfer.state == Transfer::State::kStored ? ByteSize(is.content.data.size)
+                                                                                : "memory that can't be read");
+  }
+  if (is.races) {
+    explanation.Add("recorded", "the program had waited for the read that fills this memory");
+    return explanation.Add("now",
+                           Format("it has not: call {} may still be writing there", is.feeders.back()->call.number));
+  }
+  const Ranges placed = Unpacked({differing[0]}, place);
+  const uint64_t total = TotalSize(differing);
+  if (was.content.hashed()) {
+    return explanation.Add(
+        "data", Format("the hashes of {} of {} differ, from byte {}{} on; --no-data left the bytes out", total,
+                       Plural(size, "byte"), placed.empty() ? differing[0].offset : placed[0].offset,
+                       object ? " of " + ToString(object) : ""));
+  }
+  explanation.Add(
+      "data",
+      Format("{} of {} {}, the first at byte {}{}", total, Plural(size, "byte"), total == 1 ? "differs" : "differ",
+             placed.empty() ? differing[0].offset : placed[0].offset, object ? " of " + ToString(object) : ""));
+  for (const auto& [caption, input] : {std::pair{"recorded", &was}, {"now", &is}}) {
+    const auto& relocations = input->transfer.relocations;
+    const auto pointer =
+        std::ranges::find(relocations, differing[0].offset / sizeof(void*) * sizeof(void*), &Relocation::offset);
+    const Range element = Intersection({differing[0].offset / sizeof(float) * sizeof(float), sizeof(float)}, {0, size});
+    explanation.Add(caption, pointer == relocations.end()
+                                 ? FormatBytes(Resolved(*input, element))
+                                 : Format("a pointer into {}, offset {}", ToString(pointer->target),
+                                          FormatBytes(Resolved(*input, {pointer->offset, sizeof(void*)}))));
+  }
+}
+
+void ReportLines(std::string_view was, std::string_view is, Explanation& explanation) {
+  std::vector<std::string_view> a = Lines(was);
+  std::vector<std::string_view> b = Lines(is);
+  const size_t first = std::ranges::mismatch(a, b).in1 - a.begin();
+  while (a.size() > first && b.size() > first && a.back() == b.back()) {
+    a.pop_back();
+    b.pop_back();
+  }
+  const size_t column =
+      first < std::min(a.size(), b.size()) ? std::ranges::mismatch(a[first], b[first]).in1 - a[first].begin() : 0;
+  // Far apart changes have equal lines between them; those that stand at the same number are skipped.
+  for (const auto& [caption, lines] : {std::pair{"recorded", &a}, {"now", &b}}) {
+    size_t shown = 0;
+    for (size_t i = first; i < lines->size() && shown <= kLinesShown; ++i) {
+      if (i < std::min(a.size(), b.size()) && a[i] == b[i]) continue;
+      explanation.Add(
+          shown == 0 ? caption : "",
+          shown == kLinesShown ? "..." : Format("line {}: {}", i + 1, Excerpt((*lines)[i], i == first ? column : 0)));
+      ++shown;
+    }
+    if (shown == 0) explanation.Add(caption, Format("nothing before line {}", first + 1));
+  }
+}
+
+std::string RuleRange(const Ranges& ranges) {
+  return ranges.empty() ? "" : Format(":{}-{}", ranges.front().offset, ranges.back().end() - 1);
+}
+
+}  // namespace cltape

@@ -1,0 +1,82 @@
+#include "recorder/match/ignore_rules.h"
+
+#include <charconv>
+
+#include "base/text/text.h"
+#include "cltape/error.h"
+
+namespace cltape {
+namespace {
+
+std::vector<std::string_view> Fields(std::string_view text, char separator) {
+  std::vector<std::string_view> fields;
+  for (size_t at = 0; at <= text.size(); at += fields.back().size() + 1) {
+    fields.push_back(text.substr(at, text.find(separator, at) - at));
+  }
+  return fields;
+}
+
+[[noreturn]] void Refuse(const std::string& rule, std::string_view why) {
+  throw Error(Format("bad ignore rule {}: {}", Quote(rule), why));
+}
+
+uint64_t ParseNumber(std::string_view text, const std::string& rule) {
+  int64_t number = -1;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, number).ptr != end || number < 0)
+    Refuse(rule, Quote(text) + " is not a number");
+  return number;
+}
+
+Range ParseRange(std::string_view text, const std::string& rule) {
+  const size_t dash = text.find('-');
+  const uint64_t first = ParseNumber(text.substr(0, dash), rule);
+  const uint64_t last = dash == std::string_view::npos ? first : ParseNumber(text.substr(dash + 1), rule);
+  if (last < first) Refuse(rule, "the range of bytes ends before it starts");
+  return {first, last - first + 1};
+}
+
+}  // namespace
+
+IgnoreRules::IgnoreRules(const std::vector<std::string>& rules) {
+  for (const std::string& rule : rules) Add(rule);
+}
+
+void IgnoreRules::Add(const std::string& rule) {
+  const std::vector<std::string_view> fields = Fields(rule, ':');
+  if (rule == "data" || rule == "source" || rule == "options") {
+    (rule == "data" ? data_ : rule == "source" ? source_ : options_) = true;
+  } else if (fields[0] == "arg" && (fields.size() == 3 || fields.size() == 4) && !fields[1].empty()) {
+    arguments_.push_back({std::string(fields[1]), ParseNumber(fields[2], rule),
+                          fields.size() == 4 ? ParseRange(fields[3], rule) : kEverything});
+  } else if (fields[0] == "data" && fields.size() <= 3) {
+    const std::optional<ObjectName> object = ParseObjectName(fields[1]);
+    if (!object || !IsMemory(object->kind)) Refuse(rule, "an object is named as in buffer#3, image#1 or svm#2");
+    objects_.push_back({ToString(*object), 0, fields.size() == 3 ? ParseRange(fields[2], rule) : kEverything});
+  } else {
+    Refuse(rule, "the rules are arg:KERNEL:INDEX[:FIRST-LAST], data:OBJECT[:FIRST-LAST], data, source and options");
+  }
+}
+
+Ranges IgnoreRules::ForArgument(ObjectName kernel, std::string_view function_name, uint64_t index) const {
+  Ranges ranges;
+  for (const Rule& rule : arguments_) {
+    if (rule.index == index && (rule.subject == function_name || rule.subject == ToString(kernel))) {
+      ranges.push_back(rule.range);
+    }
+  }
+  return Normalized(ranges);
+}
+
+Ranges IgnoreRules::ForData(ObjectName object, const Region& place) const {
+  if (data_) return {kEverything};
+  Ranges ranges;
+  for (const Rule& rule : objects_) {
+    if (rule.subject != ToString(object)) continue;
+    if (rule.range == kEverything) return {kEverything};
+    for (const Range range : Packed(rule.range, place)) ranges.push_back(range);
+  }
+  return Normalized(ranges);
+}
+
+}  // namespace cltape

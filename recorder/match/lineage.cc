@@ -1,0 +1,270 @@
+#include "recorder/match/lineage.h"
+
+#include <algorithm>
+
+#include "recorder/match/recorded_call.h"
+
+namespace cltape {
+namespace {
+
+Object& RootOf(const ObjectPtr& object) {
+  Memory* memory = As<Memory>(object);
+  return memory != nullptr ? memory->root() : *object;
+}
+
+// Commands tell user events apart by waiting for them.
+Access AccessOf(const CallRecord& call, const Use& use) {
+  const bool user_event = use.object->name.kind == ObjectKind::kEvent && !use.object->parent;
+  return user_event && call.info().category == Category::kCommand ? Access::kReads : use.access;
+}
+
+// A program may use a context, a queue or a program that only its children keep alive.
+bool IsUsedAfterRelease(const Object& object) {
+  const ObjectKind kind = object.name.kind;
+  const bool held_by_children = kind == ObjectKind::kContext || kind == ObjectKind::kQueue ||
+                                kind == ObjectKind::kProgram || kind == ObjectKind::kDevice ||
+                                kind == ObjectKind::kBuffer;
+  return held_by_children ? !object.alive() : object.references == 0 && object.pins == 0;
+}
+
+void AddValue(Hasher& hasher, const Value& value, const Step& step, bool with_bytes) {
+  hasher.Add(static_cast<uint64_t>(value.type) | (value.items.size() + value.bytes.size()) << 8);
+  if (value.type == Value::Type::kNumber || value.type == Value::Type::kAddress) hasher.Add(value.number);
+  if (value.object) hasher.Add(HistoryOf(*step.Find(value.object)).birth);
+  if (with_bytes && !value.bytes.empty()) hasher.Add(value.bytes);
+  for (const Value& item : value.items) AddValue(hasher, item, step, with_bytes);
+}
+
+bool IsKernelValue(const ParameterInfo& parameter) {
+  return parameter.id == Param::kArgValue || parameter.id == Param::kArgSize;
+}
+
+// Which uses are of the same object, the same bytes or the same context. Alike objects hide that.
+void AddAliasing(Hasher& hasher, const Step& step, int skipped_position) {
+  constexpr size_t kLookBack = 64;
+  for (size_t i = 0; i < step.uses.size(); ++i) {
+    const ObjectPtr& object = step.uses[i].object;
+    if (step.uses[i].position == skipped_position) continue;
+    uint64_t same = 0;
+    uint64_t same_root = 0;
+    uint64_t same_context = 0;
+    for (size_t j = i - std::min(i, kLookBack); j < i; ++j) {
+      const ObjectPtr& other = step.uses[j].object;
+      if (other == object) same = i - j;
+      if (&RootOf(other) == &RootOf(object)) same_root = i - j;
+      if (object->context && (other->context == object->context || other == object->context)) same_context = i - j;
+    }
+    hasher.Add(same | same_root << 8 | same_context << 16 | uint64_t{IsUsedAfterRelease(*object)} << 24);
+  }
+}
+
+void AddResultObjects(const Value& value, std::vector<ObjectName>& names) {
+  if (value.object) names.push_back(value.object);
+  for (const Value& item : value.items) AddResultObjects(item, names);
+}
+
+void AdvanceLane(History& queue, const RecordedCall& recorded, uint64_t owner) {
+  // A thread keeps to its own lane, and takes over another's only to go on with it.
+  auto lane = std::ranges::find_if(
+      queue.lanes, [&](const Lane& one) { return one.owner == owner && one.tip == recorded.lane_before; });
+  if (lane == queue.lanes.end()) lane = std::ranges::find(queue.lanes, recorded.lane_before, &Lane::tip);
+  if (lane == queue.lanes.end()) lane = std::ranges::find(queue.lanes, owner, &Lane::owner);
+  if (lane == queue.lanes.end()) lane = queue.lanes.emplace(lane);
+  *lane = {recorded.identity, recorded.thread, owner};
+  queue.flushed = recorded.call.function == Function::kFlush;
+  queue.shared = recorded.shares_queue;
+}
+
+void NoteCommand(History& history, const Step& step, Access access) {
+  auto& commands = history.last_commands;
+  if (access == Access::kWrites) commands.clear();
+  history.starts_with_write |= access == Access::kWrites;
+  const auto readers = commands.begin() + (access == Access::kReads && history.starts_with_write ? 1 : 0);
+  commands.erase(
+      std::remove_if(readers, commands.end(), [&](const auto& entry) { return entry.first == step.queue->name; }),
+      commands.end());
+  commands.emplace_back(step.queue->name, step.command);
+}
+
+}  // namespace
+
+Hasher& Hasher::Add(uint64_t word) {
+  if (size_ == words_.size()) {
+    const Digest so_far = Finish();
+    size_ = 0;
+    Add(so_far);
+  }
+  words_[size_++] = word;
+  return *this;
+}
+
+Hasher& Hasher::Add(const Data& data) {
+  Add(data.size).Add(data.bytes);
+  for (const Digest& chunk : data.chunks) Add(chunk);
+  return *this;
+}
+
+Digest Hasher::Finish() const { return Hash({reinterpret_cast<const char*>(words_.data()), size_ * sizeof(uint64_t)}); }
+
+History& HistoryOf(Object& object) {
+  if (auto* history = object.FindPart<History>()) return *history;
+  // Platforms and devices are never alike. Nothing is known to tell foreign objects apart.
+  auto& history = object.Part<History>();
+  const bool found = object.origin == Object::Origin::kFound;
+  history.birth = Hasher().Add(static_cast<uint64_t>(object.name.kind)).Add(found ? object.name.number : 0).Finish();
+  history.state = history.birth;
+  return history;
+}
+
+History& ContentHistory(const Use& use) { return HistoryOf(RootOf(use.object)); }
+
+std::span<const std::pair<ObjectName, CommandPtr>> Conflicts(const Use& use) {
+  const History& history = ContentHistory(use);
+  const std::span all(history.last_commands);
+  return use.access == Access::kWrites ? all
+                                       : all.first(use.access == Access::kReads && history.starts_with_write ? 1 : 0);
+}
+
+bool IsOrdered(const CallRecord& call) {
+  const Category category = call.info().category;
+  // Asking only how many kernels or sub-devices there would be makes none.
+  if (category == Category::kCreate && call.info().Has(Role::kAnswer)) return !call[Role::kAnswer].null();
+  return category != Category::kQuery && category != Category::kRetain && category != Category::kRelease;
+}
+
+Digest ArgumentDigest(const CallRecord& call, const Step& step, size_t position) {
+  Hasher hasher;
+  AddValue(hasher, call.arguments[position], step, true);
+  return hasher.Finish();
+}
+
+Keys KeysOf(const CallRecord& call, const Step& step) {
+  const FunctionInfo& info = call.info();
+  Hasher hasher;
+  Hasher value;
+  hasher.Add(static_cast<uint64_t>(info.id));
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const Role role = info.parameters[i].role;
+    if (IsKernelValue(info.parameters[i])) {
+      AddValue(value, call.arguments[i], step, false);
+    } else if (role == Role::kUserData) {
+      // It matters to OpenCL only in that it must be null where there is no callback.
+      hasher.Add(uint64_t{call[Role::kCallback].null() && !call.arguments[i].null()});
+    } else if (role == Role::kCode) {
+      hasher.Add(uint64_t{call.arguments[i].null() && info.parameters[i].id != Param::kLengths});
+    } else if (role != Role::kOptions && role != Role::kAnswerSize) {
+      AddValue(hasher, call.arguments[i], step, true);
+    }
+  }
+  const ObjectPtr& kernel = step.Named(call, Param::kKernel);
+  if (kernel && info.category != Category::kSetting) {
+    for (const auto& [index, setter] : HistoryOf(*kernel).arguments) hasher.Add(setter->id);
+  }
+  Keys keys{.shape = hasher.Finish(), .value = info.Has(Param::kArgValue) ? value.Finish() : Digest{}};
+  AddAliasing(hasher, step, info.Has(Param::kArgValue) ? info.Position(Param::kArgValue) : -2);
+  for (const Use& use : step.uses) {
+    const Access access = AccessOf(call, use);
+    if (access != Access::kNames) hasher.Add(ContentHistory(use).state);
+    if (access == Access::kWrites) hasher.Add(ContentHistory(use).readers);
+  }
+  keys.key = hasher.Finish();
+  return keys;
+}
+
+Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts) {
+  const FunctionInfo& info = call.info();
+  Hasher hasher;
+  hasher.Add(static_cast<uint64_t>(info.id) | uint64_t{parts.form} << 16 | uint64_t{parts.epoch} << 17);
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const Role role = info.parameters[i].role;
+    const bool is_form = role == Role::kCapacity || role == Role::kAnswer || role == Role::kAnswerSize;
+    if (parts.form || !is_form) AddValue(hasher, call.arguments[i], step, true);
+  }
+  for (const Use& use : step.uses) {
+    const Object& object = *use.object;
+    hasher.Add(
+        uint64_t{info.category == Category::kQuery ? !object.alive() && object.pins == 0 : object.references == 0});
+  }
+  if (!parts.epoch || step.uses.empty()) return hasher.Finish();
+
+  const ObjectPtr& subject = step.uses[0].object;
+  const ObjectKind kind = subject->name.kind;
+  const uint64_t query = call[Role::kQuery].number;
+  if (kind == ObjectKind::kProgram || kind == ObjectKind::kQueue) {
+    if (info.category != Category::kRetain && info.category != Category::kRelease)
+      hasher.Add(HistoryOf(*subject).state);
+  }
+  if (const KernelObject* kernel = As<KernelObject>(subject); kernel != nullptr && query == CL_KERNEL_LOCAL_MEM_SIZE) {
+    for (const auto& [index, argument] : kernel->arguments) {
+      if (argument.value.null()) hasher.Add(index).Add(argument.size);
+    }
+  }
+  if (const Memory* memory = As<Memory>(subject); memory != nullptr && query == CL_MEM_MAP_COUNT) {
+    hasher.Add(memory->mappings.size());
+  }
+  if (info.Has(Role::kQuery) && call.AnswerInfo().changes && call.AnswerInfo().type == AnswerType::kUint) {
+    hasher.Add(subject->references);
+  }
+  return hasher.Finish();
+}
+
+Object* LaneQueue(const CallRecord& call, const Step& step) {
+  if (call.function != Function::kWaitForEvents) return step.queue.get();
+  for (const Use& use : step.uses) {
+    if (As<QueueObject>(use.object->parent) != nullptr) return use.object->parent.get();
+  }
+  return nullptr;
+}
+
+void NoteCommands(const CallRecord& call, const Step& step) {
+  if (!step.command || !step.queue) return;
+  for (const Access pass : {Access::kReads, Access::kWrites}) {
+    for (const Use& use : step.uses) {
+      if (AccessOf(call, use) == pass && IsMemory(use.object->name.kind)) NoteCommand(ContentHistory(use), step, pass);
+    }
+  }
+}
+
+void Advance(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t owner) {
+  const FunctionInfo& info = call.info();
+  for (size_t i = 0; i < step.created.size(); ++i) {
+    History& history = HistoryOf(*step.created[i]);
+    history.birth = history.state = Hasher().Add(recorded->identity).Add(i).Finish();
+    if (info.id == Function::kCloneKernel && !step.uses.empty())
+      history.arguments = HistoryOf(*step.uses[0].object).arguments;
+  }
+  Object* queue = recorded->in_lane ? LaneQueue(call, step) : nullptr;
+  if (queue != nullptr) AdvanceLane(HistoryOf(*queue), *recorded, owner);
+  // A build that fails changes the program too.
+  if (!call.succeeded() && info.category != Category::kBuild) return;
+
+  for (const Access pass : {Access::kReads, Access::kWrites}) {
+    for (size_t i = 0; i < step.uses.size(); ++i) {
+      if (AccessOf(call, step.uses[i]) != pass) continue;
+      History& history = ContentHistory(step.uses[i]);
+      const Digest mark = Hasher().Add(recorded->id).Add(i).Finish();
+      if (pass == Access::kReads) {
+        history.readers = {history.readers.low + mark.low, history.readers.high + mark.high};
+      } else {
+        history.state = mark;
+        history.readers = {};
+      }
+    }
+  }
+  NoteCommands(call, step);
+  const ObjectPtr& kernel = step.Named(call, Param::kKernel);
+  if (kernel && info.category == Category::kSetting) {
+    const uint64_t index =
+        info.Has(Param::kArgIndex) ? call[Param::kArgIndex].number : call[Param::kParamName].number << 32;
+    HistoryOf(*kernel).arguments[index] = recorded;
+  }
+}
+
+std::vector<ObjectName> ResultObjects(const CallRecord& call) {
+  std::vector<ObjectName> names;
+  AddResultObjects(call.result, names);
+  for (const Value& output : call.outputs) AddResultObjects(output, names);
+  return names;
+}
+
+}  // namespace cltape

@@ -1,0 +1,88 @@
+// Matches the calls of a run against one recorded process. It serves replay and the comparison of traces.
+#pragma once
+
+#include "recorder/match/inputs.h"
+#include "recorder/match/recorded_process.h"
+
+namespace cltape {
+
+// A call of this run, between Model::Begin and Model::End.
+struct Attempt {
+  const CallRecord& call;
+  const Step& step;
+  InputSource& inputs;
+  uint64_t thread;
+  Keys keys = KeysOf(call, step);
+};
+
+struct Match {
+  enum class Outcome : uint8_t {
+    kMatched,
+    kRepeatedFlush,  // It needs no recorded call.
+    kInputsDiffer,   // `recorded` is the call that it stands for.
+    kNotYet,         // The recording has such a call, once others have been made.
+    kNone,
+  };
+  Outcome outcome = Outcome::kNone;
+  RecordedPtr recorded = {};
+  InputComparison inputs = {};
+};
+
+class Matcher {
+ public:
+  explicit Matcher(RecordedProcess& recorded_process) : recorded_process_(&recorded_process) {}
+
+  RecordedProcess& recorded_process() const { return *recorded_process_; }
+
+  Match Find(const Attempt& attempt);
+
+  // Consumes a recorded call for a step that has ended.
+  void Commit(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t thread);
+
+  // Whether a recorded call is next in a lane of this queue.
+  static bool FitsLane(const RecordedCall& recorded, Object* queue);
+
+  // Which recorded object each of this run stands for. Among objects alike that is only the best guess so
+  // far, so it decides names and served values, and never whether a call matches.
+  ObjectName RecordedName(const Object& object) const;
+  ObjectPtr Counterpart(ObjectName recorded) const;
+  void Bind(const ObjectPtr& object, ObjectName recorded);
+  void Forget(const Object& object);
+
+  // Whether an SVM allocation of this run is as good as a recorded one.
+  bool SameTarget(ObjectName recorded, const ObjectPtr& now) const;
+
+  // Keeps what is needed for Switch, for a run that could be one of several recorded processes.
+  void KeepLog() { logs_ = true; }
+
+  // Goes over to another process, if all that was matched so far is in that one too, and `accept` holds
+  // for it then. `accept` is called with the switch made.
+  bool Switch(RecordedProcess& other, const std::function<bool()>& accept);
+
+  // The sum of the identities of the matched calls: equal for processes that did the same work.
+  const Digest& work() const { return work_; }
+
+ private:
+  struct Logged {
+    Digest key;
+    Digest identity;
+    std::vector<std::weak_ptr<Object>> objects;  // Its uses, then its results.
+  };
+
+  Match Search(const Attempt& attempt);
+  int Rank(const Attempt& attempt, const RecordedCall& recorded, const InputComparison& inputs) const;
+  static bool IsDue(const Attempt& attempt, const RecordedCall& recorded);
+  void BindAll(const std::vector<ObjectPtr>& objects, const RecordedCall& recorded, bool past);
+
+  RecordedProcess* recorded_process_;
+  std::unordered_map<ObjectName, std::weak_ptr<Object>> counterparts_;
+  std::unordered_map<uint64_t, uint32_t> affinity_;  // For each thread, the recorded one of its last call.
+  Digest work_;
+  bool logs_ = false;
+  std::vector<Logged> log_;
+};
+
+// What work() is after all of a recorded_process's calls. It uses the recorded process up.
+Digest TotalWork(RecordedProcess& recorded_process);
+
+}  // namespace cltape

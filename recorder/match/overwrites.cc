@@ -1,0 +1,69 @@
+#include "recorder/match/overwrites.h"
+
+#include "recorder/match/recorded_process.h"
+
+namespace cltape {
+namespace {
+
+// A damaged or hostile trace could name any number of rows.
+constexpr uint64_t kMaxRows = uint64_t{1} << 24;
+
+Ranges Common(const Ranges& a, const Ranges& b) { return Subtract(a, Subtract(a, b)); }
+
+}  // namespace
+
+Ranges NotOverwritten(const RecordedCall& upload, const Region& place, const Ranges& packed) {
+  if (!upload.upload_root || place.size() == 0) return packed;
+  Region in_root = place;
+  in_root.offset += upload.upload_offset;
+  Ranges open = Unpacked(packed, in_root);
+  Ranges overwritten;
+
+  RecordedProcess& recorded_process = *upload.recorded_process;
+  const auto& pending = recorded_process.pending();
+  const auto queue_of = [](const RecordedCall& call) { return call.call[Param::kCommandQueue].object; };
+  ObjectName queue = queue_of(upload);
+  for (uint64_t after = upload.call.number; !open.empty();) {
+    if (!recorded_process.ReadUntil([&] { return pending.upper_bound(after) != pending.end(); })) break;
+    const RecordedCall& later = *pending.upper_bound(after)->second;
+    after = later.call.number;
+    if (!later.call.succeeded()) continue;
+    for (const Access pass : {Access::kReads, Access::kWrites}) {
+      for (const RecordedUse& use : later.uses) {
+        if (use.root != upload.upload_root || use.access != pass) continue;
+        if (!queue) queue = queue_of(later);
+        // A launch may read anything; and only one queue's order is sure to be the order of execution.
+        if (!use.region || use.region->rows * use.region->slices > kMaxRows || queue_of(later) != queue ||
+            !later.in_order) {
+          open.clear();
+          continue;
+        }
+        const Ranges touched = Unpacked({{0, use.region->size()}}, *use.region);
+        if (pass == Access::kWrites) std::ranges::copy(Common(open, touched), std::back_inserter(overwritten));
+        open = Subtract(open, touched);
+      }
+    }
+  }
+
+  // Both lists are in the same order, so one pass maps the bytes that remain back to packed ones.
+  const Ranges remaining = Subtract(Unpacked(packed, in_root), Normalized(std::move(overwritten)));
+  Ranges result;
+  auto next = remaining.begin();
+  in_root.ForEachRun({0, in_root.size()}, [&](uint64_t offset, uint64_t at, uint64_t size) {
+    while (next != remaining.end() && next->end() <= offset) ++next;
+    for (auto range = next; range != remaining.end() && range->offset < offset + size; ++range) {
+      const Range part = Intersection(*range, {offset, size});
+      Append(result, {at + part.offset - offset, part.size});
+    }
+  });
+  return result;
+}
+
+bool IsNeverLaunched(const RecordedCall& setter) {
+  RecordedProcess& recorded_process = *setter.recorded_process;
+  const bool settled =
+      recorded_process.ReadUntil([&] { return setter.launched || setter.superseded; }) || recorded_process.ended();
+  return settled && !setter.launched;
+}
+
+}  // namespace cltape

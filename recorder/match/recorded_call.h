@@ -1,0 +1,80 @@
+// A call of a trace, with all that matching needs to know about it.
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "cltape/records.h"
+#include "recorder/data/content.h"
+#include "recorder/data/ranges.h"
+#include "recorder/match/lineage.h"
+
+namespace cltape {
+
+class RecordedProcess;
+
+struct RecordedUse {
+  ObjectName name;
+  ObjectName root;  // The object that owns its bytes.
+  Digest birth;
+  Digest state;
+  Access access = Access::kNames;
+  int position = -1;
+  std::optional<Region> region;  // In the root, if the call says exactly.
+  bool after_wait = false;       // The thread had waited for the commands elsewhere that conflict with it.
+};
+
+// How one of the call's inputs is to be compared.
+struct InputTerms {
+  Region place;  // Of an upload, in its object.
+  Ranges unchecked;
+  Ranges never_set;  // Those of them that the trace marks, and no rule.
+};
+
+// One time that the callback which the call registered was run.
+struct Firing {
+  CallbackBegin begin;
+  uint64_t begin_tick = 0;
+  uint64_t end_tick = 0;    // 0 until that is read.
+  uint64_t after_call = 0;  // It is due once this call is matched.
+};
+
+struct RecordedCall {
+  TracedCall call;
+  RecordedProcess* recorded_process = nullptr;
+  uint32_t thread = 0;
+
+  Keys keys;
+  Digest id;              // The key and the inputs.
+  Digest identity;        // Also its place in its lane, whose tip it becomes.
+  bool in_order = false;  // It is for an in-order queue.
+  bool in_lane = false;
+  std::shared_ptr<bool> shares_queue;  // With another thread, as far as the recorded process is read.
+  std::optional<Digest> lane_before;   // None for the first of a lane.
+
+  std::vector<RecordedUse> uses;
+  std::vector<std::pair<ObjectName, Digest>> results;  // As ResultObjects, with their births.
+  std::vector<RecordedPtr> kernel_arguments;           // Of a launch.
+  std::string kernel_name;
+
+  bool launched = false;          // A kernel argument that a launch or a clone has used.
+  bool superseded = false;        // One that has been set again since.
+  Ranges unchecked_value;         // Of a kernel argument.
+  std::vector<InputTerms> terms;  // One for each transfer.
+  ObjectName upload_root;         // Where the bytes of its own upload go, if that is known exactly.
+  uint64_t upload_offset = 0;
+  std::vector<RecordedPtr> feeders;
+  bool races = false;  // Nothing orders it after the read of one of them.
+  CommandPtr command;  // Until its data has been read.
+
+  std::deque<Firing> firings;
+
+  const Transfer* Find(Purpose purpose, uint32_t slot) const {
+    for (const Transfer& transfer : call.transfers) {
+      if (transfer.purpose == purpose && transfer.slot == slot) return &transfer;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace cltape

@@ -1,0 +1,345 @@
+#include "recorder/match/recorded_process.h"
+
+#include "base/text/text.h"
+#include "cltape/callback.h"
+#include "cltape/error.h"
+#include "recorder/data/capture.h"
+#include "recorder/match/inputs.h"
+#include "trace/format/no_data.h"
+
+namespace cltape {
+namespace {
+
+constexpr size_t kRecentCalls = 3;
+
+// Kept with a command: the thread that waited for it.
+struct Waited {
+  uint32_t thread = 0;
+};
+
+bool IsAwaited(const Transfer& transfer) { return transfer.state == Transfer::State::kPending; }
+
+// Kept with a command that brings bytes to the host.
+struct Downloads {};
+
+bool Awaits(const TracedCall& call, Purpose purpose) {
+  return std::ranges::any_of(
+      call.transfers, [&](const Transfer& transfer) { return transfer.purpose == purpose && IsAwaited(transfer); });
+}
+
+std::vector<CommandPtr> Learn(const CallRecord& call, const Step& step, uint32_t thread) {
+  std::vector<CommandPtr> known = Model::Learn(call, step);
+  for (const CommandPtr& command : known) command->Part<Waited>().thread = thread;
+  return known;
+}
+
+const Lane* LaneOf(const Object* queue, uint32_t thread) {
+  const History* history = queue != nullptr ? queue->FindPart<History>() : nullptr;
+  if (history == nullptr) return nullptr;
+  const auto lane = std::ranges::find(history->lanes, thread, &Lane::owner);
+  return lane != history->lanes.end() ? &*lane : nullptr;
+}
+
+}  // namespace
+
+RecordedProcess::RecordedProcess(std::shared_ptr<const TraceReader> trace, uint32_t process, const IgnoreRules& rules,
+                                 Reading reading)
+    : trace_(std::move(trace)),
+      chunks_(std::make_shared<Chunks>(trace_, reading == Reading::kHashes)),
+      reading_(reading),
+      process_(process),
+      rules_(rules),
+      records_(trace_->Records(process)) {
+  if (const std::optional<Ending>& ending = trace_->ending()) {
+    for (const Unchecked& unchecked : ending->unchecked) {
+      if (unchecked.process == process) unchecked_.emplace(unchecked.call, &unchecked);
+    }
+  }
+}
+
+std::string RecordedProcess::Label(ObjectName name) const { return model_.Label(name); }
+
+bool RecordedProcess::ReadOne(bool beyond_window) {
+  if (ended_ || (pending_.size() >= kWindow && !beyond_window)) return false;
+  std::optional<Record> record = records_.Next();
+  ended_ = !record;
+  if (!record) return false;
+  tick_ = record->tick;
+  std::visit([&](auto& body) { Read(body, *record); }, record->body);
+  return true;
+}
+
+void RecordedProcess::Identify(RecordedCall& recorded) {
+  recorded.id = IdOf(recorded);
+  // The bytes of such an upload are not known yet, so it is like no other of its thread.
+  if (Awaits(recorded.call, Purpose::kUpload))
+    recorded.id = Hasher().Add(recorded.id).Add(++late_uploads_[recorded.thread]).Finish();
+  recorded.identity =
+      recorded.in_lane ? Hasher().Add(recorded.lane_before.value_or(Digest{})).Add(recorded.id).Finish() : recorded.id;
+}
+
+void RecordedProcess::Read(TracedCall& call, const Record& record) {
+  const uint32_t thread = record.thread;
+  if (reading_ == Reading::kHashes) LeaveOutData(call);
+  Step step = model_.Begin(call);
+  if (!IsOrdered(call)) return ReadLookup(call, step, thread);
+  const std::vector<CommandPtr> awaited =
+      call.function == Function::kWaitForEvents ? Learn(call, step, thread) : std::vector<CommandPtr>();
+  // Garbage collectors wait for a transfer before they free its memory, at no fixed place. A wait that
+  // brings no bytes matters only to other queues, and their commands check for it.
+  const bool floats = call.function == Function::kWaitForEvents &&
+                      std::ranges::none_of(
+                          awaited, [](const CommandPtr& command) { return command->FindPart<Downloads>() != nullptr; });
+  Object* queue = floats ? nullptr : LaneQueue(call, step);
+  const Lane* lane = LaneOf(queue, thread);
+  if (queue != nullptr) {
+    History& history = HistoryOf(*queue);
+    if (!history.shared) history.shared = std::make_shared<bool>(false);
+    *history.shared |= lane == nullptr && !history.lanes.empty();
+    if (call.function == Function::kFlush && call.succeeded() && (skips_flushes_ || IsFreeFlush(history))) return;
+  }
+
+  const auto recorded = std::make_shared<RecordedCall>();
+  recorded->call = std::move(call);
+  recorded->recorded_process = this;
+  recorded->thread = thread;
+  recorded->keys = KeysOf(recorded->call, step);
+  recorded->in_order = As<QueueObject>(step.queue) != nullptr && !As<QueueObject>(step.queue)->out_of_order;
+  recorded->in_lane = queue != nullptr;
+  if (lane != nullptr) recorded->lane_before = lane->tip;
+  if (queue != nullptr) recorded->shares_queue = HistoryOf(*queue).shared;
+  for (const Transfer& transfer : recorded->call.transfers) AddFeeders(transfer, awaiting_data_, *recorded);
+  for (const RecordedPtr& feeder : recorded->feeders) {
+    recorded->races |=
+        feeder->command && feeder->Find(Purpose::kDownload, 0) != nullptr && !step.Follows(*feeder->command);
+  }
+  ApplyDescriptions(recorded->call, step, recorded->call);
+  DescribeUses(*recorded, step);
+  SetTerms(*recorded, step);
+  Identify(*recorded);
+
+  model_.End(recorded->call, step);
+  Advance(recorded->call, step, recorded, thread);
+  DescribeResults(*recorded);
+  if (step.command && Awaits(recorded->call, Purpose::kDownload)) step.command->Part<Downloads>();
+  Learn(recorded->call, step, thread);
+  Expect(recorded, step);
+  if (tap_) tap_(recorded);
+}
+
+void RecordedProcess::ReadLookup(const TracedCall& call, Step& step, uint32_t thread) {
+  RecordedPtr recorded;
+  const auto keep = [&] {
+    recorded = std::make_shared<RecordedCall>();
+    recorded->call = call;
+    recorded->recorded_process = this;
+    recorded->thread = thread;
+    DescribeUses(*recorded, step);
+    return recorded;
+  };
+  if (tap_) {
+    tap_(keep());
+  } else if (!call.succeeded() || !IsPlainReferenceChange(call, step)) {
+    answers_.Add(call, step, keep);
+  }
+  model_.End(call, step);
+  Learn(call, step, thread);
+  if (recorded) DescribeResults(*recorded);
+}
+
+void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step) const {
+  const QueueObject* queue = As<QueueObject>(step.queue);
+  recorded.uses.reserve(step.uses.size());
+  for (const Use& use : step.uses) {
+    const History& content = ContentHistory(use);
+    RecordedUse& described = recorded.uses.emplace_back(RecordedUse{
+        use.object->name, use.object->name, HistoryOf(*use.object).birth, content.state, use.access, use.position});
+    if (const KernelObject* kernel = As<KernelObject>(use.object)) recorded.kernel_name = kernel->function_name;
+    Memory* memory = As<Memory>(use.object);
+    if (memory == nullptr || use.access == Access::kNames) continue;
+    described.root = memory->root().name;
+    if (!memory->image || !memory->parent) described.region = TouchedRegion(recorded.call, use);
+    if (described.region) described.region->offset += memory->offset_in_root;
+    // On one in-order queue, the lane shows a wait that is missing.
+    bool all_waited = queue != nullptr;
+    for (const auto& [other_queue, command] : Conflicts(use)) {
+      if (!all_waited || (other_queue == queue->name && !queue->out_of_order)) continue;
+      const Waited* waited = command->FindPart<Waited>();
+      described.after_wait = all_waited = waited != nullptr && waited->thread == recorded.thread;
+    }
+  }
+  const ObjectPtr& kernel = step.Named(recorded.call, Param::kKernel);
+  if (!kernel || !IsOrdered(recorded.call)) return;
+  const bool sets = recorded.call.info().category == Category::kSetting;
+  for (const auto& [index, setter] : HistoryOf(*kernel).arguments) {
+    setter->launched |= !sets;
+    setter->superseded |= recorded.call.succeeded() && recorded.call[Param::kArgIndex] == Value::Number(index);
+    if (!sets) recorded.kernel_arguments.push_back(setter);
+  }
+}
+
+void RecordedProcess::DescribeResults(RecordedCall& recorded) const {
+  for (const ObjectName name : ResultObjects(recorded.call)) {
+    const ObjectPtr& object = model_.objects().Find(name);
+    recorded.results.emplace_back(name, object ? HistoryOf(*object).birth : Digest{});
+  }
+}
+
+void RecordedProcess::SetTerms(RecordedCall& recorded, const Step& step) const {
+  const TracedCall& call = recorded.call;
+  const auto marked = [&](Purpose purpose, uint32_t slot, Ranges ranges) {
+    for (auto [mark, last] = unchecked_.equal_range(call.number); mark != last; ++mark) {
+      if (mark->second->purpose != purpose || mark->second->slot != slot) continue;
+      ranges.insert(ranges.end(), mark->second->ranges.begin(), mark->second->ranges.end());
+    }
+    return Normalized(std::move(ranges));
+  };
+  if (call.info().Has(Param::kArgValue)) {
+    recorded.unchecked_value =
+        marked(Purpose::kNone, 0,
+               rules_.ForArgument(call[Param::kKernel].object, recorded.kernel_name, call[Param::kArgIndex].number));
+  }
+  if (call.transfers.empty()) return;
+  const std::optional<HostAccess> own = Upload(call, step);
+  const std::vector<SharedAccess> shared = SharedAccesses(call, step);
+  for (const Transfer& transfer : call.transfers) {
+    InputTerms& terms = recorded.terms.emplace_back();
+    if (transfer.purpose != Purpose::kUpload) {
+      if (IsInput(transfer.purpose) && rules_.source()) terms.unchecked = {kEverything};
+      continue;
+    }
+    const size_t index = transfer.slot - kFirstSharedSlot;
+    if (transfer.slot == 0 ? own.has_value() : index < shared.size())
+      terms.place = transfer.slot == 0 ? own->place : shared[index].place;
+    terms.never_set = marked(Purpose::kUpload, transfer.slot, {});
+    terms.unchecked = marked(Purpose::kUpload, transfer.slot, rules_.ForData(transfer.object, terms.place));
+  }
+  Memory* target = own ? As<Memory>(own->memory) : nullptr;
+  if (own && !own->memory) recorded.upload_root = call.result.object;
+  if (target != nullptr && (!target->image || !target->parent)) {
+    recorded.upload_root = target->root().name;
+    recorded.upload_offset = target->offset_in_root;
+  }
+}
+
+void RecordedProcess::Expect(const RecordedPtr& recorded, const Step& step) {
+  const TracedCall& call = recorded->call;
+  pending_.emplace_hint(pending_.end(), call.number, recorded);
+  by_key_[recorded->keys.key].push_back(recorded);
+  ++shapes_[recorded->keys.shape];
+  last_call_[recorded->thread] = call.number;
+  if (std::ranges::any_of(call.transfers, IsAwaited)) {
+    recorded->command = step.command;
+    awaiting_data_.emplace(call.number, recorded);
+  }
+  if (call[Role::kCallback].null()) return;
+  const ObjectPtr subject =
+      call.info().returns == Returns::kStatus && !step.uses.empty() ? step.uses[0].object : nullptr;
+  if (subject) ObjectTable::Pin(*subject);
+  registered_.emplace(call.number, Registered{recorded, subject});
+}
+
+void RecordedProcess::Read(LateData& late, const Record& /*record*/) {
+  const auto found = awaiting_data_.find(late.call);
+  if (found == awaiting_data_.end() || IsAwaited(late.transfer)) return;
+  if (reading_ == Reading::kHashes) LeaveOutData(late);
+  RecordedCall& recorded = *found->second;
+  AddFeeders(late.transfer, awaiting_data_, recorded);
+  for (Transfer& transfer : recorded.call.transfers) {
+    if (IsAwaited(transfer) && transfer.purpose == late.transfer.purpose && transfer.slot == late.transfer.slot) {
+      transfer = std::move(late.transfer);
+      break;
+    }
+  }
+  if (std::ranges::any_of(recorded.call.transfers, IsAwaited)) return;
+  recorded.command = nullptr;
+  awaiting_data_.erase(found);
+}
+
+void RecordedProcess::Read(const CallbackBegin& begin, const Record& record) {
+  const auto found = registered_.find(begin.call);
+  if (found == registered_.end()) return;
+  const RecordedPtr& recorded = found->second.call;
+  const bool inside_ordered = begin.inside_call != 0 && begin.inside_call == LastCallOf(record.thread);
+  recorded->firings.push_back(
+      {begin, record.tick, 0, inside_ordered ? begin.inside_call : LastCallOf(recorded->thread)});
+  fired_.push_back(recorded);
+}
+
+void RecordedProcess::Read(const CallbackEnd& end, const Record& record) {
+  const auto found = registered_.find(end.call);
+  if (found == registered_.end()) return;
+  RecordedCall& recorded = *found->second.call;
+  const auto open = std::ranges::find(recorded.firings, 0, &Firing::end_tick);
+  if (open != recorded.firings.end()) open->end_tick = record.tick;
+  if (CallbackRepeats(recorded.call.function)) return;
+  if (found->second.subject) model_.objects().Unpin(found->second.subject);
+  registered_.erase(found);
+}
+
+void RecordedProcess::Read(const Note& note, const Record& /*record*/) {
+  if (note.kind != Note::Kind::kRemark) notes_.push_back(note);
+}
+
+void RecordedProcess::Read(const Exit& exit, const Record& /*record*/) { exit_ = exit; }
+
+void RecordedProcess::Read(const Checkpoint& /*checkpoint*/, const Record& /*record*/) {
+  if (reading_ == Reading::kReplay) RefuseCheckpoint(*trace_);
+}
+
+void RefuseCheckpoint(const TraceReader& trace) {
+  throw FileError(
+      Format("{} can't be replayed: it starts in the middle of a run, with a checkpoint, and a program starts at the "
+             "beginning. 'cltape rerun' runs it",
+             Quote(trace.path())));
+}
+
+const Transfer* RecordedProcess::Await(const RecordedCall& call, Purpose purpose, uint32_t slot) {
+  const Transfer* transfer = call.Find(purpose, slot);
+  if (transfer == nullptr) return nullptr;
+  while (IsAwaited(*transfer) && ReadOne(true)) {
+  }
+  return transfer->state == Transfer::State::kStored ? transfer : nullptr;
+}
+
+const std::list<RecordedPtr>& RecordedProcess::WithKey(const Digest& key) const {
+  const auto found = by_key_.find(key);
+  return found != by_key_.end() ? found->second : no_calls_;
+}
+
+void RecordedProcess::Consume(const RecordedPtr& call) {
+  recent_.push_back(call);
+  if (recent_.size() > kRecentCalls) recent_.pop_front();
+  const RecordedCall& consumed = *recent_.back();
+  const auto alike = by_key_.find(consumed.keys.key);
+  alike->second.erase(std::ranges::find(alike->second, recent_.back()));
+  if (alike->second.empty()) by_key_.erase(alike);
+  if (--shapes_[consumed.keys.shape] == 0) shapes_.erase(consumed.keys.shape);
+  pending_.erase(consumed.call.number);
+}
+
+// A call without a result is owed only if the process ended in it: others were merely under way.
+RecordedPtr RecordedProcess::FirstOwed() {
+  for (uint64_t after = 0;;) {
+    while (pending_.upper_bound(after) == pending_.end()) {
+      if (!ReadOne(true)) return nullptr;
+    }
+    RecordedPtr call = pending_.upper_bound(after)->second;
+    if (call->call.returned || (exit_ && exit_->inside_call == call->call.number)) return call;
+    if (!exit_ && ExitInside(*call)) return call;
+    after = call->call.number;
+  }
+}
+
+uint64_t RecordedProcess::LastCallOf(uint32_t thread) const {
+  const auto found = last_call_.find(thread);
+  return found != last_call_.end() ? found->second : 0;
+}
+
+std::optional<int> RecordedProcess::ExitInside(const RecordedCall& call) {
+  ReadUntil([&] { return exit_.has_value(); });
+  if (!exit_ || exit_->inside_call != call.call.number) return std::nullopt;
+  return exit_->status;
+}
+
+}  // namespace cltape

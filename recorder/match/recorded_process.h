@@ -1,0 +1,134 @@
+// One recorded process, read only as far ahead as matching needs.
+#pragma once
+
+#include <list>
+#include <map>
+#include <set>
+
+#include "cltape/trace_reader.h"
+#include "recorder/match/answers.h"
+#include "recorder/match/ignore_rules.h"
+
+namespace cltape {
+
+class RecordedProcess {
+ public:
+  // How many recorded calls a call may come before, and how far a mere preference is looked for.
+  static constexpr size_t kWindow = 100'000;
+  static constexpr size_t kGlance = 2048;
+
+  // For a program, or for a comparison with another trace: by bytes, or by hashes if either has no data.
+  enum class Reading : uint8_t { kReplay, kBytes, kHashes };
+
+  RecordedProcess(std::shared_ptr<const TraceReader> trace, uint32_t process, const IgnoreRules& rules,
+                  Reading reading = Reading::kReplay);
+  RecordedProcess(const RecordedProcess&) = delete;
+  RecordedProcess& operator=(const RecordedProcess&) = delete;
+  ~RecordedProcess() = default;
+
+  uint32_t process() const { return process_; }
+  const IgnoreRules& rules() const { return rules_; }
+  const std::shared_ptr<const Chunks>& chunks() const { return chunks_; }
+  const Answers& answers() const { return answers_; }
+  std::string Label(ObjectName name) const;
+
+  // Reads one record. False at the end, and, unless `beyond_window`, when the window is full.
+  bool ReadOne(bool beyond_window = false);
+  bool ended() const { return ended_; }
+
+  // Reads until `done`, at most `limit` records; returns done().
+  template <typename Done>
+  bool ReadUntil(Done done, size_t limit = SIZE_MAX) {
+    while (!done()) {
+      if (limit-- == 0 || !ReadOne()) return false;
+    }
+    return true;
+  }
+
+  // Reads until the call's transfer is no longer pending. Null if it never comes, or is withheld.
+  const Transfer* Await(const RecordedCall& call, Purpose purpose, uint32_t slot);
+
+  // The calls that have been read and not yet matched, by number, and those with one key.
+  const std::map<uint64_t, RecordedPtr>& pending() const { return pending_; }
+  const std::list<RecordedPtr>& WithKey(const Digest& key) const;
+  bool HasShape(const Digest& shape) const { return shapes_.contains(shape); }
+  void Consume(const RecordedPtr& call);
+
+  // The last few that were matched, oldest first.
+  const std::deque<RecordedPtr>& recent() const { return recent_; }
+
+  // The first pending call that the program must still make; null if there is none in the whole recorded process.
+  RecordedPtr FirstOwed();
+
+  // How many threads have made ordered calls so far, and the latest call of one.
+  size_t threads() const { return last_call_.size(); }
+  uint64_t LastCallOf(uint32_t thread) const;
+  uint64_t tick() const { return tick_; }
+
+  // How the process ended inside a call that has no result; none if it didn't end there.
+  std::optional<int> ExitInside(const RecordedCall& call);
+
+  // Leaves out all flushes from now on.
+  void SkipFlushes() { skips_flushes_ = true; }
+
+  // Has each call that is read from now on passed to `tap`, also those that would go to answers().
+  void Tap(std::function<void(const RecordedPtr&)> tap) { tap_ = std::move(tap); }
+
+  // What has been read since the last time: calls whose callbacks fired, and the recorder's warnings.
+  std::vector<RecordedPtr> TakeFired() { return std::exchange(fired_, {}); }
+  std::vector<Note> TakeNotes() { return std::exchange(notes_, {}); }
+
+ private:
+  struct Registered {
+    RecordedPtr call;
+    ObjectPtr subject;
+  };
+
+  void Read(TracedCall& call, const Record& record);
+  void Read(LateData& late, const Record& record);
+  void Read(const CallbackBegin& begin, const Record& record);
+  void Read(const CallbackEnd& end, const Record& record);
+  void Read(const Note& note, const Record& record);
+  void Read(const Exit& exit, const Record& record);
+  void Read(const DeviceTimes& /*times*/, const Record& /*record*/) {}
+  void Read(const Checkpoint& checkpoint, const Record& record);
+
+  void Identify(RecordedCall& recorded);
+  void ReadLookup(const TracedCall& call, Step& step, uint32_t thread);
+  void DescribeUses(RecordedCall& recorded, const Step& step) const;
+  void DescribeResults(RecordedCall& recorded) const;
+  void SetTerms(RecordedCall& recorded, const Step& step) const;
+  void Expect(const RecordedPtr& recorded, const Step& step);
+
+  std::shared_ptr<const TraceReader> trace_;
+  std::shared_ptr<const Chunks> chunks_;
+  Reading reading_;
+  uint32_t process_;
+  const IgnoreRules& rules_;
+  RecordStream records_;
+  std::multimap<uint64_t, const Unchecked*> unchecked_;
+  bool skips_flushes_ = false;
+  bool ended_ = false;
+  uint64_t tick_ = 0;
+
+  Model model_;
+  Answers answers_;
+  std::map<uint64_t, RecordedPtr> pending_;
+  std::unordered_map<Digest, std::list<RecordedPtr>> by_key_;
+  std::unordered_map<Digest, size_t> shapes_;
+  const std::list<RecordedPtr> no_calls_;
+  std::deque<RecordedPtr> recent_;
+  std::map<uint32_t, uint64_t> last_call_;
+  std::map<uint32_t, uint64_t> late_uploads_;
+  std::unordered_map<uint64_t, RecordedPtr> awaiting_data_;
+  std::unordered_map<uint64_t, Registered> registered_;
+  std::vector<RecordedPtr> fired_;
+  std::vector<Note> notes_;
+  std::optional<Exit> exit_;
+  std::function<void(const RecordedPtr&)> tap_;
+};
+
+// Throws FileError, which says why such a trace is not replayed.
+[[noreturn]] void RefuseCheckpoint(const TraceReader& trace);
+
+}  // namespace cltape

@@ -1,0 +1,166 @@
+#include "recorder/record/checkpoint/checkpoint_calls.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace cltape {
+namespace {
+
+Value HostPointer() { return {.type = Value::Type::kPointer}; }
+
+// The retain or the release that takes an object of this kind.
+TracedCall ReferenceCall(Category category, const Object& object) {
+  const ObjectKind kind = object.name.kind;
+  if (kind == ObjectKind::kSvm) {
+    return MadeUpCall(Function::kSVMFree, {{Param::kContext, Value::Object(object.context->name)},
+                                           {Param::kSvmPtr, Value::Address(object.name, 0)}});
+  }
+  const auto info = std::ranges::find_if(kFunctions, [&](const FunctionInfo& one) {
+    return one.category == category && one.parameters[0].kind == (IsMemory(kind) ? ObjectKind::kBuffer : kind);
+  });
+  return MadeUpCall(info->id, {{info->parameters[0].id, Value::Object(object.name)}});
+}
+
+class CheckpointMaker {
+ public:
+  CheckpointMaker(const LiveObjects& live_objects, const MemoryContents& contents, const ChunkSink& keep)
+      : live_(live_objects.live()), contents_(contents), keep_(keep) {}
+
+  std::vector<TracedCall> Run() {
+    // SVM comes first, since any memory can hold pointers into it.
+    for (const auto& [name, object] : live_) {
+      if (name.kind < ObjectKind::kBuffer || name.kind == ObjectKind::kSvm) Make(object);
+      if (IsUsableQueue(*object)) queues_.emplace(object->context.get(), name);
+    }
+    for (const auto& [name, object] : live_) {
+      if (name.kind == ObjectKind::kSvm) FillSvm(*As<Memory>(object));
+    }
+    for (const auto& [name, object] : live_) name.kind == ObjectKind::kEvent ? MakeEvent(object) : Make(object);
+    for (const auto& [name, object] : live_) {
+      if (IsMemory(name.kind)) Map(*object);
+    }
+    for (const ObjectName queue : marked_) {
+      calls_.push_back(MadeUpCall(Function::kFinish, {{Param::kCommandQueue, Value::Object(queue)}}));
+    }
+    for (auto name = created_.rbegin(); name != created_.rend(); ++name) CountReferences(*name);
+    return std::move(calls_);
+  }
+
+ private:
+  void Make(const ObjectPtr& object) {
+    const CreationCalls* made_by = object->FindPart<CreationCalls>();
+    if (!seen_.emplace(object->name, object).second || made_by == nullptr) return;
+    if (made_by->creation && made_.insert(made_by->creation.get()).second) {
+      Add(*made_by->creation);
+      created_.insert(created_.end(), made_by->creation->makes.begin(), made_by->creation->makes.end());
+      if (calls_.back().info().Has(Param::kHostPtr)) GiveContents(*As<Memory>(object), calls_.back());
+    }
+    for (const KeptPtr& setting : made_by->settings) {
+      const bool of_kernel = object->name.kind == ObjectKind::kKernel;
+      if (of_kernel && !std::ranges::all_of(setting->needs, &Object::alive)) continue;
+      Add(*setting);
+      if (of_kernel) SetArgument(calls_.back(), Param::kKernel, Value::Object(object->name));  // It may be a clone.
+    }
+  }
+
+  void Add(const KeptCall& kept) {
+    for (const ObjectPtr& need : kept.needs) Make(need);
+    for (const auto& [digest, bytes] : kept.chunks) keep_(digest, bytes);
+    calls_.push_back(kept.call);
+  }
+
+  // At its creation even memory that the host can't write takes contents.
+  void GiveContents(const Memory& memory, TracedCall& creation) const {
+    const auto found = contents_.find(memory.name);
+    if (found == contents_.end()) return;
+    const cl_mem_flags flags = creation[Param::kFlags].number;
+    SetArgument(creation, Param::kFlags, Value::Number(memory.uses_host ? flags : flags | CL_MEM_COPY_HOST_PTR));
+    SetArgument(creation, Param::kHostPtr, HostPointer());
+    creation.transfers = {found->second};
+  }
+
+  // With no queue, only the host can have written it, and the first command that uses it will carry that.
+  void FillSvm(const Memory& memory) {
+    const auto found = contents_.find(memory.name);
+    const auto queue = queues_.find(memory.context.get());
+    if (found == contents_.end() || queue == queues_.end()) return;
+    calls_.push_back(MadeUpCall(Function::kEnqueueSVMMemcpy, {{Param::kCommandQueue, Value::Object(queue->second)},
+                                                              {Param::kBlocking, Value::Number(1)},
+                                                              {Param::kDstPtr, Value::Address(memory.name, 0)},
+                                                              {Param::kSrcPtr, HostPointer()},
+                                                              {Param::kSize, Value::Number(memory.size)},
+                                                              {Param::kNumEvents, Value::Number(0)}}));
+    calls_.back().transfers = {found->second};
+  }
+
+  // A command's event becomes a marker's, and one that has failed a user event.
+  void MakeEvent(const ObjectPtr& object) {
+    const EventObject& event = *As<EventObject>(object);
+    if (event.origin != Object::Origin::kCreated || !event.context) return;
+    const Value name = Value::Object(event.name);
+    const bool failed = event.command && event.command->failed();
+    seen_.emplace(event.name, object);
+    created_.push_back(event.name);
+    if (event.parent && !failed) {
+      TracedCall& marker = calls_.emplace_back(
+          MadeUpCall(Function::kEnqueueMarker,
+                     {{Param::kCommandQueue, Value::Object(event.parent->name)}, {Param::kEvent, HostPointer()}}));
+      marker.outputs = {{}, name};
+      marked_.insert(event.parent->name);
+      return;
+    }
+    calls_.push_back(MadeUpCall(Function::kCreateUserEvent, {{Param::kContext, Value::Object(event.context->name)}}));
+    calls_.back().result = name;
+    if (event.command && event.command->gated()) return;
+    const int64_t status = failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
+    calls_.push_back(MadeUpCall(Function::kSetUserEventStatus,
+                                {{Param::kEvent, name}, {Param::kExecutionStatus, Value::Number(status)}}));
+  }
+
+  void Map(const Object& memory) {
+    const CreationCalls* made_by = memory.FindPart<CreationCalls>();
+    const auto queue = queues_.find(memory.context.get());
+    if (made_by == nullptr || queue == queues_.end()) return;
+    for (const KeptPtr& map : made_by->maps) {
+      TracedCall& call = calls_.emplace_back(map->call);
+      SetArgument(call, Param::kCommandQueue, Value::Object(queue->second));
+      call.transfers = {{.purpose = Purpose::kDownload, .state = Transfer::State::kWithheld, .object = memory.name}};
+    }
+  }
+
+  // What is not among the seen is a sub-device that was made with others, and has been released.
+  void CountReferences(ObjectName name) {
+    const ObjectPtr object = seen_.contains(name) ? seen_.at(name) : NewObject(name, Object::Origin::kCreated);
+    const int64_t references = seen_.contains(name) ? object->references : 0;
+    if (references == 0) calls_.push_back(ReferenceCall(Category::kRelease, *object));
+    for (int64_t i = 1; i < references; ++i) calls_.push_back(ReferenceCall(Category::kRetain, *object));
+  }
+
+  const std::map<ObjectName, ObjectPtr>& live_;
+  const MemoryContents& contents_;
+  const ChunkSink& keep_;
+  std::map<ObjectName, ObjectPtr> seen_;
+  std::set<const KeptCall*> made_;
+  std::vector<ObjectName> created_;
+  std::map<const Object*, ObjectName> queues_;  // By context.
+  std::set<ObjectName> marked_;
+  std::vector<TracedCall> calls_;
+};
+
+}  // namespace
+
+std::vector<TracedCall> CheckpointCalls(const LiveObjects& live_objects, const MemoryContents& contents,
+                                        const ChunkSink& keep) {
+  return CheckpointMaker(live_objects, contents, keep).Run();
+}
+
+bool IsUsableQueue(const Object& object) {
+  const std::vector<Value>& list = object.properties.items;
+  for (size_t i = 0; i + 1 < list.size(); i += 2) {
+    if (list[i].number == CL_QUEUE_PROPERTIES && (list[i + 1].number & CL_QUEUE_ON_DEVICE) != 0) return false;
+  }
+  return object.name.kind == ObjectKind::kQueue && object.references > 0;
+}
+
+}  // namespace cltape

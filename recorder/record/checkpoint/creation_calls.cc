@@ -1,0 +1,141 @@
+#include "recorder/record/checkpoint/creation_calls.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+namespace cltape {
+namespace {
+
+std::shared_ptr<KeptCall> KeepCall(const TracedCall& call, const Step& step, const Object* subject) {
+  auto kept = std::make_shared<KeptCall>(KeptCall{call});
+  kept->call.entry_time = kept->call.result_time = std::nullopt;
+  const auto& parameters = call.info().parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Role role = parameters[i].role;
+    if (role == Role::kCallback || role == Role::kUserData) kept->call.arguments[i] = {};
+  }
+  // A checkpoint gives a memory object its present contents, and so needs nothing that it was copied from.
+  const int copied =
+      (call[Param::kFlags].number & CL_MEM_COPY_HOST_PTR) != 0 ? call.info().Position(Param::kHostPtr) : -1;
+  for (const Use& use : step.uses) {
+    if (use.object.get() != subject && use.position != copied) kept->needs.push_back(use.object);
+  }
+  return kept;
+}
+
+// A clone's original may be gone, and of the kernels that were made all at once, some.
+void KeepKernel(const CallRecord& call, const Step& step, KernelObject& kernel) {
+  if (!kernel.parent) return;
+  TracedCall creation = MadeUpCall(Function::kCreateKernel, {{Param::kProgram, Value::Object(kernel.parent->name)},
+                                                             {Param::kKernelName, Value::Bytes(kernel.function_name)}});
+  creation.result = Value::Object(kernel.name);
+  auto& made_by = kernel.Part<CreationCalls>();
+  made_by.creation = std::make_shared<KeptCall>(KeptCall{creation, {}, {kernel.parent}, {kernel.name}});
+  if (const ObjectPtr& original = step.Named(call, Param::kKernel))
+    made_by.settings = original->Part<CreationCalls>().settings;
+}
+
+void KeepCreation(const TracedCall& call, const Step& step, HeldChunks chunks) {
+  std::shared_ptr<KeptCall> kept;
+  for (const ObjectPtr& object : step.created) {
+    if (object->name.kind == ObjectKind::kEvent) continue;
+    if (KernelObject* kernel = As<KernelObject>(object)) {
+      KeepKernel(call, step, *kernel);
+      continue;
+    }
+    if (!kept) kept = KeepCall(call, step, nullptr);
+    if (object->origin == Object::Origin::kCreated) kept->makes.push_back(object->name);
+    object->Part<CreationCalls>().creation = kept;
+  }
+  if (kept) kept->chunks = std::move(chunks);
+}
+
+bool Replaces(const CallRecord& later, const CallRecord& earlier) {
+  if (later.info().category == Category::kBuild) {
+    return earlier.info().category == Category::kBuild &&
+           (later[Param::kDeviceList].null() || later[Param::kDeviceList] == earlier[Param::kDeviceList]);
+  }
+  if (later.info().Has(Param::kArgIndex)) return later[Param::kArgIndex] == earlier[Param::kArgIndex];
+  return later.function == earlier.function &&
+         std::ranges::all_of(std::array{Param::kParamName, Param::kSpecId, Param::kProperties},
+                             [&](Param key) { return later[key] == earlier[key]; });
+}
+
+void KeepSetting(const TracedCall& call, const Step& step, HeldChunks chunks) {
+  const ObjectPtr& queue = step.Named(call, Param::kCommandQueue);
+  const ObjectPtr& subject = queue || step.uses.empty() ? queue : step.uses[0].object;
+  if (!subject || subject->name.kind == ObjectKind::kEvent) return;
+  std::vector<KeptPtr>& settings = subject->Part<CreationCalls>().settings;
+  std::erase_if(settings, [&](const KeptPtr& earlier) { return Replaces(call, earlier->call); });
+  const std::shared_ptr<KeptCall> kept = KeepCall(call, step, subject.get());
+  kept->chunks = std::move(chunks);
+  settings.push_back(kept);
+}
+
+void KeepMap(const TracedCall& call, const Step& step) {
+  Memory* memory = As<Memory>(step.Find(MappedPointer(call).object));
+  if (memory == nullptr) return;
+  std::vector<KeptPtr>& maps = memory->Part<CreationCalls>().maps;
+  auto kept = std::make_shared<KeptCall>(KeptCall{call});
+  kept->call.entry_time = kept->call.result_time = std::nullopt;
+  SetArgument(kept->call, Param::kBlocking, Value::Number(1));
+  SetArgument(kept->call, Param::kNumEvents, Value::Number(0));
+  SetArgument(kept->call, Param::kEventList, {});
+  SetArgument(kept->call, Param::kEvent, {});
+  if (!kept->call.outputs.empty()) kept->call.outputs[call.info().Position(Param::kEvent)] = {};
+  maps.push_back(kept);
+}
+
+// As in the model, an unmap closes the latest mapping with its pointer.
+void ForgetMap(const CallRecord& call, const Step& step) {
+  const Value& pointer = UnmappedPointer(call);
+  const ObjectPtr& memory = step.Find(pointer.object);
+  if (!memory) return;
+  std::vector<KeptPtr>& maps = memory->Part<CreationCalls>().maps;
+  const auto found = std::find_if(maps.rbegin(), maps.rend(), [&](const KeptPtr& map) {
+    return MappedPointer(map->call).pointer == pointer.pointer;
+  });
+  if (found != maps.rend()) maps.erase(std::next(found).base());
+}
+
+}  // namespace
+
+void LiveObjects::Follow(const TracedCall& call, const Step& step, HeldChunks chunks) {
+  const FunctionInfo& info = call.info();
+  for (const ObjectPtr& object : step.created) live_.emplace(object->name, object);
+  for (const ObjectPtr& object : step.destroyed) live_.erase(object->name);
+  for (const Use& use : step.uses) {
+    if (use.adopts && call.succeeded()) live_.emplace(use.object->name, use.object);
+  }
+  if (!step.created.empty() && info.category != Category::kCommand) return KeepCreation(call, step, std::move(chunks));
+  // A build that fails takes the place of the one before all the same.
+  const bool built = info.category == Category::kBuild && info.returns == Returns::kStatus &&
+                     (call.succeeded() || call.status == CL_BUILD_PROGRAM_FAILURE);
+  const bool sets = info.category == Category::kSetting && call.succeeded() && !info.Has(Role::kCallback);
+  if (built || sets) return KeepSetting(call, step, std::move(chunks));
+  if (info.category != Category::kCommand || !call.succeeded()) return;
+  info.Has(Param::kMapFlags) ? KeepMap(call, step) : ForgetMap(call, step);
+}
+
+void LiveObjects::Clear() {
+  for (const auto& [name, object] : live_) {
+    if (CreationCalls* made_by = object->FindPart<CreationCalls>()) *made_by = {};
+  }
+  live_.clear();
+}
+
+TracedCall MadeUpCall(Function function, const std::vector<std::pair<Param, Value>>& arguments) {
+  TracedCall call;
+  call.function = function;
+  call.returned = true;
+  call.arguments.resize(call.info().parameters.size());
+  for (const auto& [param, value] : arguments) SetArgument(call, param, value);
+  return call;
+}
+
+void SetArgument(CallRecord& call, Param param, Value value) {
+  call.arguments[call.info().Position(param)] = std::move(value);
+}
+
+}  // namespace cltape

@@ -1,0 +1,163 @@
+#include "recorder/record/data_recorder.h"
+
+namespace cltape {
+namespace {
+
+Transfer Placeholder(Purpose purpose, uint32_t slot, Transfer::State state, const HostAccess& access) {
+  return {
+      .purpose = purpose, .slot = slot, .state = state, .object = access.memory ? access.memory->name : ObjectName{}};
+}
+
+std::optional<Content> Stored(const Transfer& transfer) {
+  if (transfer.state != Transfer::State::kStored) return std::nullopt;
+  return Content{transfer.data};
+}
+
+}  // namespace
+
+DataRecorder::DataRecorder(TraceWriter& writer, const ObjectTable& objects)
+    : writer_(writer),
+      objects_(objects),
+      sink_([&writer](const Digest& digest, std::string_view bytes) { writer.StoreChunk(digest, bytes); }) {}
+
+Transfer DataRecorder::CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call) {
+  const std::vector<DownloadPtr> feeders = pending_.Overlapping(access, call);
+  if (IsUnsettled(slot, feeders)) {
+    SetBaseline(access, std::nullopt);
+    return Placeholder(Purpose::kUpload, slot, Transfer::State::kWithheld, access);
+  }
+  Transfer transfer = Capture(access, FeedsOf(access, feeders), &objects_, sink_);
+  transfer.purpose = Purpose::kUpload;
+  transfer.slot = slot;
+  const std::optional<Content> baseline = FindBaseline(access);
+  if (baseline && Stored(transfer)) transfer.baseline = baseline->data;
+  SetBaseline(access, feeders.empty() ? Stored(transfer) : std::nullopt);
+  return transfer;
+}
+
+void DataRecorder::PlanUpload(TracedCall& call, const HostAccess& access, uint32_t slot, Plan& plan) {
+  if (!plan.gated) return call.transfers.push_back(CaptureUpload(access, slot, call.number));
+  call.transfers.push_back(Placeholder(Purpose::kUpload, slot, Transfer::State::kPending, access));
+  plan.late.push_back({access, slot});
+}
+
+// Hashing and storing a large transfer must not hold up the program's other threads.
+Transfer DataRecorder::CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock) {
+  if (objects_.HasSvm() || access.region.size() <= kInlineLimit) return Capture(access, {}, &objects_, sink_);
+  lock.unlock();
+  Transfer transfer = Capture(access, {}, nullptr, sink_);
+  lock.lock();
+  return transfer;
+}
+
+DataRecorder::Plan DataRecorder::Before(TracedCall& call, const Step& step) {
+  Plan plan;
+  if (call.info().category != Category::kCommand) return plan;
+  // A blocking call is not back before its gates open, and its command may have run by then.
+  plan.gated = step.gated() && !IsBlocking(call);
+  plan.shared = SharedAccesses(call, step);
+  for (uint32_t i = 0; i < plan.shared.size(); ++i) {
+    if (!plan.shared[i].host_writes) continue;
+    if (step.gated() && IsBlocking(call)) {
+      call.transfers.push_back(
+          Placeholder(Purpose::kUpload, kFirstSharedSlot + i, Transfer::State::kWithheld, plan.shared[i]));
+      SetBaseline(plan.shared[i], std::nullopt);
+    } else {
+      PlanUpload(call, plan.shared[i], kFirstSharedSlot + i, plan);
+    }
+  }
+  if (call.function == Function::kEnqueueUnmapMemObject || call.function == Function::kEnqueueSVMUnmap) {
+    if (const std::optional<HostAccess> upload = Upload(call, step)) PlanUpload(call, *upload, 0, plan);
+  }
+  return plan;
+}
+
+void DataRecorder::Accepted(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock) {
+  plan.download = Download(call, step);
+  const std::optional<HostAccess> upload = Upload(call, step);
+  if (!upload || (upload->mapped && upload->memory)) return;
+  if (plan.gated || !pending_.Overlapping(*upload, call.number).empty()) return PlanUpload(call, *upload, 0, plan);
+  call.transfers.push_back(CaptureUnlocked(*upload, lock));
+  call.transfers.back().purpose = Purpose::kUpload;
+}
+
+void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock) {
+  for (LateUpload& upload : plan.late) {
+    upload.command = step.command;
+    late_.push_back(std::move(upload));
+  }
+  const auto expect = [&](PendingDownload download) {
+    call.transfers.push_back(
+        Placeholder(Purpose::kDownload, download.slot, Transfer::State::kPending, download.access));
+    pending_.Add(std::move(download));
+  };
+  for (uint32_t i = 0; i < plan.shared.size(); ++i) {
+    if (plan.shared[i].device_writes) expect({plan.shared[i], step.command, call.number, kFirstSharedSlot + i});
+  }
+  if (plan.download) {
+    PendingDownload read{*plan.download, step.command, call.number};
+    if (step.command) NoteOverwrites(read, step, pending_);
+    if (step.command && !IsBlocking(call)) {
+      expect(std::move(read));
+    } else {
+      Transfer& transfer = call.transfers.emplace_back(CaptureUnlocked(read.access, lock));
+      transfer.purpose = Purpose::kDownload;
+      if (Stored(transfer)) transfer.feeds = std::move(read.overwritten);
+      SetBaseline(read.access, Stored(transfer));
+    }
+  }
+  // The first contents of a new object are the baseline of its host memory.
+  if (step.created.empty() || call.transfers.empty() || !IsMemory(step.created[0]->name.kind)) return;
+  call.transfers[0].object = step.created[0]->name;
+  if (std::optional<HostAccess> access = plan.download ? plan.download : Upload(call, step)) {
+    access->memory = step.created[0];
+    SetBaseline(*access, Stored(call.transfers[0]));
+  }
+}
+
+Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const PendingDownload* previous) {
+  const HostAccess& access = download.access;
+  const bool optional = download.slot >= kFirstSharedSlot && !download.feeds;
+  const bool repeats =
+      previous != nullptr && previous->access.base == access.base && previous->access.region == access.region;
+  // Freed SVM may hold something else by now.
+  const bool released = download.slot >= kFirstSharedSlot && access.memory->name.kind == ObjectKind::kSvm &&
+                        access.memory->references == 0;
+  if (download.command->failed() || released || (optional && repeats)) {
+    return Placeholder(Purpose::kDownload, download.slot, Transfer::State::kWithheld, access);
+  }
+  Transfer transfer = Capture(access, {}, &objects_, sink_);
+  transfer.purpose = Purpose::kDownload;
+  transfer.slot = download.slot;
+  if (Stored(transfer)) transfer.feeds = download.overwritten;
+  const std::optional<Content> baseline = FindBaseline(access);
+  SetBaseline(access, Stored(transfer));
+  // A pointer to SVM is stored as its offset, so equal bytes would not show that it is unchanged.
+  if (download.slot < kFirstSharedSlot || !baseline || !Stored(transfer) || objects_.HasSvm()) return transfer;
+  if (optional && baseline->data == transfer.data) {
+    return Placeholder(Purpose::kDownload, download.slot, Transfer::State::kWithheld, access);
+  }
+  transfer.baseline = baseline->data;
+  return transfer;
+}
+
+void DataRecorder::Completed(const std::vector<CommandPtr>& commands) {
+  std::erase_if(late_, [&](const LateUpload& upload) {
+    if (upload.command->gated()) return false;
+    writer_.Write(LateData{upload.command->call(),
+                           upload.command->failed()
+                               ? Placeholder(Purpose::kUpload, upload.slot, Transfer::State::kWithheld, upload.access)
+                               : CaptureUpload(upload.access, upload.slot, upload.command->call())});
+    return true;
+  });
+  // Many launches on one shared buffer end together: its bytes are stored with the first.
+  std::unordered_map<const char*, const PendingDownload*> captured;
+  const std::vector<DownloadPtr> downloads = pending_.Take(commands);
+  for (const DownloadPtr& download : downloads) {
+    const PendingDownload*& previous = captured[download->access.begin()];
+    writer_.Write(LateData{download->call, CaptureDownload(*download, previous)});
+    if (!download->command->failed()) previous = download.get();
+  }
+}
+
+}  // namespace cltape

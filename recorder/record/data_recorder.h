@@ -1,0 +1,61 @@
+// Stores the bytes that cross between host and device, each at the moment when they are settled.
+#pragma once
+
+#include <mutex>
+
+#include "recorder/data/capture.h"
+#include "recorder/data/pending_downloads.h"
+#include "trace/write/trace_writer.h"
+
+namespace cltape {
+
+// Its methods are called with the recording's lock held.
+class DataRecorder {
+ public:
+  // An upload that waits for a user event, and what a call has in hand between its two steps.
+  struct LateUpload {
+    HostAccess access;
+    uint32_t slot = 0;
+    CommandPtr command = {};
+  };
+  struct Plan {
+    bool gated = false;
+    std::vector<SharedAccess> shared;
+    std::vector<LateUpload> late;
+    std::optional<HostAccess> download;
+  };
+
+  DataRecorder(TraceWriter& writer, const ObjectTable& objects);
+
+  // Before the driver sees the call: mapped and shared memory, which the command may change.
+  Plan Before(TracedCall& call, const Step& step);
+
+  // After the driver has accepted it, and before the step ends: the program's own memory, which is not
+  // read if the call is invalid. May let go of the lock meanwhile.
+  void Accepted(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock);
+
+  // After the step has ended. May let go of the lock meanwhile.
+  void After(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock);
+
+  // Stores what these commands brought to the host, and the uploads that they no longer hold back.
+  void Completed(const std::vector<CommandPtr>& commands);
+
+  // Stores settled bytes. May let go of the lock meanwhile.
+  Transfer CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock);
+
+  const PendingDownloads& pending() const { return pending_; }
+  const ChunkSink& sink() const { return sink_; }
+
+ private:
+  Transfer CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call);
+  void PlanUpload(TracedCall& call, const HostAccess& access, uint32_t slot, Plan& plan);
+  Transfer CaptureDownload(const PendingDownload& download, const PendingDownload* previous);
+
+  TraceWriter& writer_;
+  const ObjectTable& objects_;
+  ChunkSink sink_;
+  PendingDownloads pending_;
+  std::vector<LateUpload> late_;
+};
+
+}  // namespace cltape

@@ -1,0 +1,343 @@
+#include "recorder/record/recording.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+
+#include "base/os/forks.h"
+#include "base/os/readable.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "cltape/own_calls.h"
+#include "model/state/call_notes.h"
+#include "recorder/data/build_inputs.h"
+#include "recorder/record/checkpoint/late_start.h"
+#include "recorder/record/device_timer.h"
+#include "recorder/record/driver_queries.h"
+#include "recorder/record/extension_filter.h"
+#include "recorder/record/snapshotter.h"
+
+namespace cltape {
+namespace {
+
+// The calls that this thread is in, innermost first.
+class Frame {
+ public:
+  Frame(const Recording* recording, uint64_t call) : recording_(recording), call_(call), outer_(innermost) {
+    innermost = this;
+  }
+  ~Frame() { innermost = outer_; }
+  Frame(const Frame&) = delete;
+  Frame& operator=(const Frame&) = delete;
+
+  static uint64_t CallOf(const Recording* recording) {
+    const Frame* frame = innermost;
+    while (frame != nullptr && frame->recording_ != recording) frame = frame->outer_;
+    return frame != nullptr ? frame->call_ : 0;
+  }
+
+ private:
+  static inline thread_local const Frame* innermost = nullptr;
+  const Recording* recording_;
+  uint64_t call_;
+  const Frame* outer_;
+};
+
+constexpr uint64_t kNotStarted = UINT64_MAX;
+
+// How many of the program's callbacks this thread is in.
+thread_local constinit int callback_depth = 0;
+
+// A clock read costs more than most calls.
+std::optional<uint64_t> TimeOf(const FunctionInfo& info) {
+  if (info.category < Category::kBuild) return std::nullopt;
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// The event's commands may start, and their callbacks run, before the driver returns.
+std::vector<CommandPtr> SetUserEventEarly(const CallRecord& record, const Step& step) {
+  std::vector<CommandPtr> newly;
+  const EventObject* event = As<EventObject>(step.Named(record, Param::kEvent));
+  if (event == nullptr || event->parent || !event->command) return newly;
+  const auto status = static_cast<cl_int>(record[Param::kExecutionStatus].number);
+  if (status == CL_COMPLETE) Command::Complete(event->command, newly);
+  if (status < 0) Command::Fail(event->command, newly);
+  return newly;
+}
+
+}  // namespace
+
+struct Recording::Registration {
+  Callback callback;
+  TracedCall entry;
+  Step step;
+  ObjectPtr subject;  // The object whose handle the callback gets.
+  bool returned = false;
+};
+
+Recording::Recording(Backend& driver, const std::string& path, uint64_t run, const RecordOptions& options)
+    : driver_(driver),
+      top_(&driver),
+      options_(options),
+      writer_(path, run,
+              {.program = program_invocation_short_name,
+               .from_source = options.from_source,
+               .passthrough = options.passthrough,
+               .timing = options.timing,
+               .no_data = options.no_data},
+              {program_invocation_short_name, static_cast<uint64_t>(getpid()), static_cast<uint64_t>(getppid())},
+              options.on_failure, options.max_size.value_or(UINT64_MAX)),
+      data_(writer_, model_.objects()),
+      first_call_(options.start_at_launch != 0 || options.start_at_signal != 0 ? kNotStarted : 0),
+      notes_(
+          writer_, [this] { return Frame::CallOf(this); }, first_call_ == kNotStarted) {
+  if (!options.passthrough) {
+    filter_ = std::make_unique<ExtensionFilter>(*top_, [this](const std::string& name) {
+      notes_.Add(Note::Kind::kRemark, Format("{} was hidden from the program, as cltape can't record it", Quote(name)));
+    });
+    top_ = filter_.get();
+  }
+  if (options.timing) {
+    timer_ = std::make_unique<DeviceTimer>(
+        *top_, [this] { return Frame::CallOf(this); },
+        [this](const DeviceTimes& times) {
+          if (times.call >= first_call_) writer_.Write(times);
+        });
+    top_ = timer_.get();
+  }
+  if (options.snapshots || !options.snapshot_kernels.empty()) {
+    snapshots_ = std::make_unique<Snapshotter>(driver_, writer_, data_, options.snapshot_kernels,
+                                               [this](const std::string& text) { notes_.Tell(text); });
+  }
+  if (first_call_ == kNotStarted) {
+    late_start_ = std::make_unique<LateStart>(driver_, writer_, data_, model_.objects(), options);
+  }
+}
+
+Recording::~Recording() = default;
+
+void Recording::Handle(Call& call) {
+  if (options_.from_source && binaries_.IsForeign(call)) return BinaryOrigins::Refuse(call);
+  if (closed_ || writer_.failed()) {
+    Invoke(*top_, call);
+    if (!options_.from_source) return;
+    for (const std::string_view binary : AnsweredBinaries(call, driver_)) binaries_.Add(binary);
+    return;
+  }
+  const FunctionInfo& info = call.info();
+  ObjectTable& objects = model_.objects();
+  TracedCall record;
+
+  std::unique_lock lock(mutex_);
+  if (first_call_ == kNotStarted) StartIfDue(call, lock);
+  const bool written = first_call_ != kNotStarted;  // The start waits until no call is under way.
+  HeldChunks held;
+  const ChunkSink hold = [&held](const Digest& digest, std::string_view bytes) { held.emplace(digest, bytes); };
+  const ChunkSink& keep = written ? data_.sink() : hold;
+  DecodeEntry(call, objects, record);
+  if (record[Role::kArgument].bytes.size() == sizeof(void*)) {
+    lock.unlock();
+    const bool foreign = IsForeignMemoryArgument(driver_, record);
+    lock.lock();
+    if (foreign) NameForeignArgument(record, objects);
+  }
+  record.number = ++last_call_;
+  record.entry_time = TimeOf(info);
+  if (written) writer_.WriteEntry(record);
+  const Frame frame(this, record.number);
+  const CallNotes notes(record.number);
+  Step step = model_.Begin(record);
+  DataRecorder::Plan plan = written ? data_.Before(record, step) : DataRecorder::Plan();
+  const bool takes_snapshots = snapshots_ && written;
+  Snapshotter::Plan snapshots;
+  if (takes_snapshots) snapshots = snapshots_->Before(record, step, callback_depth != 0);
+  if (info.category == Category::kBuild) AddIncludes(record, step, keep);
+  if (info.id == Function::kSetUserEventStatus) data_.Completed(SetUserEventEarly(record, step));
+  std::shared_ptr<Registration> registration;
+  if (const Callback callback(call); callback) {
+    const bool has_subject = info.returns == Returns::kStatus && !step.uses.empty();
+    registration = std::make_shared<Registration>(
+        Registration{callback, record, step, has_subject ? step.uses[0].object : nullptr});
+    if (has_subject) ObjectTable::Pin(*registration->subject);
+  }
+  lock.unlock();
+
+  ObservedCall observed(call);
+  const auto pass = [&](Call& passed) {
+    registration ? InvokeWithCallback(passed, registration) : Invoke(*top_, passed);
+  };
+  if (snapshots.snapshots.empty() && snapshots.earlier.empty()) {
+    pass(observed.call());
+  } else {
+    snapshots_->Pass(observed.call(), snapshots, pass);
+  }
+  observed.Finish();
+  record.result_time = TimeOf(info);
+  std::vector<std::string> code;
+  if (call.status() == CL_SUCCESS) AskDriver(observed.call(), record, step, code, keep);
+
+  lock.lock();
+  if (registration) {
+    record.result = registration->entry.result;
+    registration->returned = true;
+  }
+  DecodeOutcome(observed, objects, record);
+  if (record.succeeded()) {
+    DescribeResults(record, lock);
+    for (const Description& description : record.descriptions) {
+      if (const ObjectPtr& object = step.Find(description.object)) Describe(*object, description);
+    }
+    if (record.Output(Role::kAnswer).type == Value::Type::kPointer && record.AnswerInfo().type == AnswerType::kCode) {
+      record.transfers.push_back({.purpose = Purpose::kAnswer, .data = MakeData(observed.answer(), keep)});
+    }
+    if (written) data_.Accepted(record, step, plan, lock);
+  } else if (info.category != Category::kBuild) {
+    record.transfers.clear();
+  }
+  model_.End(record, step);
+  if (record.succeeded()) {
+    if (call.Has(Param::kStrings) && !code.empty() && !step.created.empty()) {
+      step.created[0]->Part<ProgramSource>().text = std::move(code[0]);
+    }
+    if (written) data_.After(record, step, plan, lock);
+    notes_.AddLimitsOf(record);
+  }
+  if (takes_snapshots) snapshots_->After(record, step, snapshots, lock);
+  written ? writer_.WriteResult(record) : late_start_->Leave(record, step, std::move(held));
+  data_.Completed(Model::Learn(record, step));
+  if (takes_snapshots) snapshots_->Collect(callback_depth != 0, lock);
+  // Objects and commands are only ever let go of under the lock.
+  step = {};
+  plan = {};
+}
+
+void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock) {
+  const bool nested = callback_depth != 0 || Frame::CallOf(this) != 0;
+  if (!late_start_->Enter(call, nested, last_call_, lock)) return;
+  first_call_ = last_call_ + 1;
+  notes_.Release();
+}
+
+void Recording::AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep) {
+  const Includes includes = FindIncludes(record, step);
+  for (uint32_t i = 0; i < includes.files.size(); ++i) {
+    const IncludedFile& file = includes.files[i];
+    record.transfers.push_back(
+        {.purpose = Purpose::kHeader, .slot = i, .name = file.name, .data = MakeData(file.text, keep)});
+  }
+  for (const std::string& target : includes.unresolved) {
+    notes_.Add(Note::Kind::kLimit,
+               Format("a kernel has {}, whose file cltape can't work out; a replay does not check that file",
+                      options_.no_data ? "an #include" : Quote("#include " + target)));
+  }
+}
+
+// What needs neither the lock nor the names of new objects.
+void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
+                          const ChunkSink& keep) {
+  for (const Use& use : step.uses) {
+    if (!use.adopts) continue;
+    if (auto description = DescribeObject(driver_, use.object->name, use.object->handle))
+      record.descriptions.push_back(*description);
+  }
+  code = DecodeCode(call);
+  const Purpose purpose = call.Has(Param::kStrings) ? Purpose::kSource : Purpose::kBinary;
+  for (uint32_t i = 0; i < code.size(); ++i) {
+    record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(code[i], keep)});
+  }
+  if (!options_.from_source && binaries_.IsForeign(call)) {
+    notes_.Add(Note::Kind::kLimit,
+               "the program loaded a kernel binary that was not made in this run. If it came from a cache, "
+               "record with --from-source, so that the replay does not depend on what the cache holds");
+  }
+  uint32_t slot = 0;
+  for (const std::string_view binary : AnsweredBinaries(call, driver_)) {
+    binaries_.Add(binary);
+    record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot++, .data = MakeData(binary, keep)});
+  }
+  if (call.info().result_kind != ObjectKind::kContext) return;
+  for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result()))) {
+    const std::lock_guard lock(devices_mutex_);
+    if (std::ranges::find(devices_, device) == devices_.end()) writer_.Write(devices_.emplace_back(device));
+  }
+}
+
+// Kernels made all at once, and memory shared with a graphics API, have no details in their calls.
+void Recording::DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock) {
+  std::vector<Value> objects;
+  if (record.function == Function::kCreateKernelsInProgram) objects = record.Output(Role::kAnswer).items;
+  if (record.info().extension && IsMemory(record.result.object.kind)) objects = {record.result};
+  if (objects.empty()) return;
+  lock.unlock();
+  for (const Value& object : objects) {
+    if (auto description = DescribeObject(driver_, object.object, object.pointer))
+      record.descriptions.push_back(*description);
+  }
+  lock.lock();
+}
+
+void Recording::InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration) {
+  InvokeIntercepted(*top_, call,
+                    [self = shared_from_this(), registration, depth = ForkDepth()](const Notification& note) {
+                      if (depth != ForkDepth() || self->closed_) return registration->callback(note);
+                      self->Notify(*registration, note);
+                    });
+}
+
+void Recording::Notify(Registration& registration, const Notification& note) {
+  TracedCall& entry = registration.entry;
+  std::unique_lock lock(mutex_);
+  if (entry.function == Function::kLinkProgram && !registration.returned && note.handle != nullptr) {
+    entry.result = Value::Object(model_.objects().NextName(ObjectKind::kProgram), note.handle);
+    model_.End(entry, registration.step);
+  }
+  data_.Completed(LearnFromCallback(entry, registration.step, note.status, data_.pending()));
+  CallbackBegin begin{entry.number, note.status, note.error_text != nullptr ? note.error_text : ""};
+  if (note.private_info != nullptr)
+    begin.private_info.assign(static_cast<const char*>(note.private_info), note.private_size);
+  begin.inside_call = Frame::CallOf(this);
+  const bool written = entry.number >= first_call_;
+  written ? writer_.Write(begin) : late_start_->BeginCallback();
+  lock.unlock();
+  ++callback_depth;
+  {
+    const OwnCalls programs(false);
+    registration.callback(note);
+  }
+  --callback_depth;
+  lock.lock();
+  written ? writer_.Write(CallbackEnd{entry.number}) : late_start_->EndCallback();
+  if (registration.subject) model_.objects().Unpin(std::exchange(registration.subject, nullptr));
+  registration.step = {};
+}
+
+void Recording::NoteExit(int status) {
+  const uint64_t inside_call = Frame::CallOf(this);
+  if (timer_ && inside_call == 0) timer_->Collect();
+  std::unique_lock lock(mutex_);
+  if (first_call_ == kNotStarted) late_start_->GiveUp(last_call_);
+  if (snapshots_ && inside_call == 0) {
+    snapshots_->Collect(callback_depth != 0, lock);
+    for (const std::string& name : snapshots_->NeverLaunched()) {
+      notes_.Tell(Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
+    }
+  }
+  if (const size_t reads = data_.pending().CountReads(); reads != 0 && inside_call == 0) {
+    notes_.Add(Note::Kind::kLimit,
+               Format("the program never waited for {}; a replay does not deliver those bytes", Plural(reads, "read")));
+  }
+  writer_.Write(Exit{status, inside_call});
+}
+
+void Recording::Close() {
+  if (closed_.exchange(true)) return;
+  NoteExit(0);
+  if (snapshots_) {
+    std::unique_lock lock(mutex_);
+    snapshots_->Drop(lock);
+  }
+  writer_.Close();
+}
+
+}  // namespace cltape

@@ -1,0 +1,71 @@
+// One process's recording: passes each call on, and writes what the program gave and got.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cltape/callback.h"
+#include "cltape/recorder.h"
+#include "model/decode/decode.h"
+#include "recorder/record/binary_origins.h"
+#include "recorder/record/data_recorder.h"
+#include "recorder/record/notes.h"
+
+namespace cltape {
+
+class DeviceTimer;
+class LateStart;
+class Snapshotter;
+
+// Callbacks keep it alive, as they can come after the recorder has gone.
+class Recording : public std::enable_shared_from_this<Recording> {
+ public:
+  // Throws FileError.
+  Recording(Backend& driver, const std::string& path, uint64_t run, const RecordOptions& options);
+  ~Recording();
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+
+  void Handle(Call& call);
+
+  void NoteExit(int status);
+
+  // Throws FileError if a write has failed.
+  void Close();
+
+ private:
+  struct Registration;
+
+  void InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration);
+  void Notify(Registration& registration, const Notification& note);
+  void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep);
+  void AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
+                 const ChunkSink& keep);
+  void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);
+  void StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock);
+
+  Backend& driver_;
+  Backend* top_;  // The driver, under the layers below.
+  std::unique_ptr<Backend> filter_;
+  std::unique_ptr<DeviceTimer> timer_;
+  RecordOptions options_;
+  BinaryOrigins binaries_;
+  TraceWriter writer_;
+  std::atomic<bool> closed_ = false;
+
+  std::mutex mutex_;  // Never held while the driver or the program runs.
+  Model model_;
+  DataRecorder data_;
+  std::unique_ptr<Snapshotter> snapshots_;
+  std::unique_ptr<LateStart> late_start_;
+  uint64_t last_call_ = 0;
+  std::atomic<uint64_t> first_call_;  // Earlier ones are followed, and not written.
+
+  Notes notes_;
+  std::mutex devices_mutex_;
+  std::vector<DeviceInfo> devices_;
+};
+
+}  // namespace cltape

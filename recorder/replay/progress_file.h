@@ -1,0 +1,46 @@
+// Each replayed process keeps its progress in a mapped file, so that a launcher knows it however the
+// process ends.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cltape/data.h"
+
+namespace cltape {
+
+struct Progress {
+  uint64_t process = 0;    // The recorded one that it follows.
+  uint64_t owed = 0;       // The first recorded call that it has yet to make, or 0.
+  uint64_t unawaited = 0;  // The first recorded read that it has made and not waited for, or 0.
+  uint64_t failed = 0;
+  uint64_t unchecked_bytes = 0;
+  uint64_t unchecked_calls = 0;
+  Digest work;
+};
+
+class ProgressFile {
+ public:
+  // With no folder, the progress is kept in memory. Throws FileError.
+  explicit ProgressFile(std::string folder);
+  ProgressFile(const ProgressFile&) = delete;
+  ProgressFile& operator=(const ProgressFile&) = delete;
+  ~ProgressFile();
+
+  Progress& operator*() const { return *progress_; }
+  Progress* operator->() const { return progress_; }
+
+  // Whether this process is the first to take that recorded one.
+  bool Claim(uint32_t process) const;
+
+ private:
+  std::string folder_;
+  Progress* progress_;
+};
+
+std::vector<Progress> ReadProgressFiles(const std::string& folder);
+
+// "the replay left 7 bytes of 1 call unchecked"
+std::string UncheckedRemark(uint64_t bytes, uint64_t calls);
+
+}  // namespace cltape

@@ -1,0 +1,376 @@
+#include "recorder/replay/replay.h"
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "cltape/own_calls.h"
+#include "model/decode/decode.h"
+#include "model/device/answer.h"
+
+namespace cltape {
+namespace {
+
+uint64_t ThisThread() {
+  static std::atomic<uint64_t> last = 0;
+  thread_local const uint64_t number = ++last;
+  return number;
+}
+
+// The recorded processes that this one may be, likeliest first. A program under another name may be any.
+std::vector<uint32_t> Candidates(const TraceReader& trace, const ProgressFile& progress) {
+  std::vector<uint32_t> all;
+  std::vector<uint32_t> named;
+  for (uint32_t i = 0; i < trace.processes().size(); ++i) {
+    all.push_back(i);
+    if (trace.processes()[i].program == program_invocation_short_name) named.push_back(i);
+  }
+  std::vector<uint32_t> candidates = named.empty() ? all : named;
+  const auto unclaimed = std::ranges::find_if(candidates, [&](uint32_t process) { return progress.Claim(process); });
+  std::ranges::rotate(candidates, unclaimed);
+  return candidates;
+}
+
+// After a mismatch. A loop that polls an event and ignores errors must end too.
+void Refuse(Call& call) {
+  if (call.function() == Function::kGetEventInfo && call.Get(Role::kQuery) == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+      call.Get(Role::kAnswer) != 0 && call.Get(Role::kCapacity) >= sizeof(cl_int)) {
+    *call.Get<cl_int*>(Role::kAnswer) = CL_COMPLETE;
+  }
+  call.Fail(call.info().category == Category::kRelease ? CL_SUCCESS : CL_INVALID_OPERATION);
+}
+
+// A trace has the name of each kernel, whether or not the program asked for it.
+bool ServeKernelName(Call& call, const CallRecord& record, const Step& step) {
+  if (call.function() != Function::kGetKernelInfo || call.Get(Role::kQuery) != CL_KERNEL_FUNCTION_NAME) return false;
+  const KernelObject* kernel = As<KernelObject>(step.Named(record, Param::kKernel));
+  if (kernel == nullptr || kernel->function_name.empty()) return false;
+  call.Return(nullptr);
+  Answer::Text(kernel->function_name).WriteTo(call, record.AnswerInfo());
+  return true;
+}
+
+}  // namespace
+
+std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path) {
+  auto trace = std::make_shared<const TraceReader>(path);
+  const Integrity& integrity = trace->integrity();
+  if (integrity.state == Integrity::State::kTruncated || integrity.state == Integrity::State::kDamaged) {
+    throw IncompleteTraceError(Format("{} is {}", Quote(path), integrity.reason));
+  }
+  return trace;
+}
+
+Explanation ExplainLeftOut(RecordedProcess& recorded_process, const RecordedCall& owed) {
+  return ExplainCall(recorded_process, owed, " was left out: the program ended without it");
+}
+
+std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceReader>& trace, const Progress& progress,
+                                            const IgnoreRules& rules) {
+  if (progress.unawaited == 0) return std::nullopt;
+  RecordedProcess recorded_process(trace, progress.process, rules);
+  RecordedPtr read;
+  while ((read = recorded_process.FirstOwed()) && read->call.number < progress.unawaited)
+    recorded_process.Consume(read);
+  if (!read || recorded_process.Await(*read, Purpose::kDownload, 0) == nullptr) return std::nullopt;
+  return ExplainCall(recorded_process, *read,
+                     " was never waited for, so its bytes did not arrive; in the recording it was");
+}
+
+Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
+    : trace_(std::move(trace)),
+      options_(std::move(options)),
+      rules_(options_.ignore),
+      break_point_(*trace_, options_.break_at),
+      progress_(options_.progress_folder),
+      candidates_(Candidates(*trace_, progress_)),
+      matcher_(OpenProcess(candidates_.front())),
+      explainer_(matcher_, model_.objects()),
+      lookup_(matcher_),
+      data_(trace_, model_.objects(), matcher_),
+      callbacks_(mutex_, model_.objects(), [this](const CallRecord& call, const Step& step, cl_int status) {
+        try {
+          if (!failure_) Completed(LearnFromCallback(call, step, status, data_.pending()));
+        } catch (const Error&) {
+          Fail();
+        }
+      }) {
+  if (candidates_.size() > 1) matcher_.KeepLog();
+  NoteProgress();
+}
+
+RecordedProcess& Replay::OpenProcess(uint32_t process) {
+  return *recorded_processes_.emplace_back(std::make_unique<RecordedProcess>(trace_, process, rules_));
+}
+
+bool Replay::TryOtherProcesses(const std::function<bool()>& accept) {
+  const uint32_t current = matcher_.recorded_process().process();
+  for (const uint32_t process : candidates_) {
+    if (process == current) continue;
+    if (matcher_.Switch(OpenProcess(process), accept)) return true;
+    recorded_processes_.pop_back();
+  }
+  return false;
+}
+
+void Replay::Handle(Call& call) {
+  if (trace_->header().from_source && binaries_.IsForeign(call)) return BinaryOrigins::Refuse(call);
+  Lock lock(mutex_);
+  if (first_thread_ == 0) first_thread_ = ThisThread();
+  many_threads_ |= first_thread_ != ThisThread();
+  try {
+    if (failure_) return Refuse(call);
+    return Play(call, lock);
+  } catch (const Error&) {
+    Fail();
+  }
+  Refuse(call);
+}
+
+void Replay::Play(Call& call, Lock& lock) {
+  CallRecord record;
+  DecodeEntry(call, model_.objects(), record);
+  if (!IsOrdered(record) && break_point_.ReachedByLookup(record.function)) Break(record);
+  const auto attempt = IsOrdered(record) ? &Replay::TryOrdered : &Replay::TryLookup;
+  for (bool last_try = false; !(this->*attempt)(call, record, last_try, lock);) last_try = !WaitForProgress(lock);
+}
+
+bool Replay::OthersMayHelp() const { return many_threads_ || matcher_.recorded_process().threads() > 1; }
+
+bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& lock) {
+  record.number = ++calls_;
+  Step step = model_.Begin(record);
+  LiveInputs inputs(data_, call, record, step);
+  const Attempt attempt{record, step, inputs, ThisThread()};
+  Match match = matcher_.Find(attempt);
+  if (match.outcome == Match::Outcome::kRepeatedFlush) return call.Return(nullptr), true;
+  if (match.outcome != Match::Outcome::kMatched) {
+    const bool may_come = match.outcome == Match::Outcome::kNotYet && OthersMayHelp();
+    if (may_come && !last_try) return false;
+    if (TryOtherProcesses([&] { return matcher_.Find(attempt).outcome == Match::Outcome::kMatched; })) {
+      return TryOrdered(call, record, false, lock);
+    }
+    Explanation explanation = explainer_.Unmatched(attempt, match);
+    if (may_come)
+      explanation.Add("waited", Format("{} ms for another thread to make the call", options_.stall_time.count()));
+    Throw(explanation);
+  }
+  if (match.recorded->call[Role::kArgument].object && !record[Role::kArgument].object &&
+      !match.recorded->call.descriptions.empty() && record[Role::kArgument].bytes.size() == sizeof(void*)) {
+    NameForeignArgument(record, model_.objects());
+    step = model_.Begin(record);
+    ApplyDescriptions(record, step, match.recorded->call);
+  }
+  if (break_point_.ReachedByMatch(match.recorded->call.number)) Break(record);
+  CountUnchecked(match.inputs.unchecked);
+  Apply(call, record, step, inputs, match, lock);
+  return true;
+}
+
+void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const Match& match, Lock& lock) {
+  const RecordedPtr& recorded = match.recorded;
+  // The thread that a user event wakes can end the process before the call that set it has returned.
+  const bool took_effect =
+      call.function() == Function::kSetUserEventStatus && trace_->integrity().state == Integrity::State::kComplete;
+  if (!recorded->call.returned && !took_effect) {
+    matcher_.Commit(record, step, recorded, ThisThread());
+    NoteProgress();
+    return NeverReturn(*recorded, lock);
+  }
+  RecordedOutcome outcome(call, record, step, *recorded, model_.objects(), matcher_);
+  outcome.Serve(binaries_);
+  const DataPlayer::Plan plan = DataPlayer::Before(record, step, inputs);
+  model_.End(record, step);
+  outcome.Settle();
+  matcher_.Commit(record, step, recorded, ThisThread());
+  if (const uint64_t bytes = data_.After(recorded, step, inputs, plan); bytes != 0) CountUnchecked(bytes);
+  callbacks_.Register(call, record, step, recorded);
+  NoteProgress();
+
+  // A wait that failed in the recording may have done so because a user event was set to an error.
+  const bool waits =
+      IsBlocking(record) && (record.succeeded() || record.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  const auto failed = [&] { return !record.succeeded() && std::ranges::any_of(step.waits, &Command::failed); };
+  while (waits && step.gated() && !failed()) {
+    if (WaitForProgress(lock)) continue;
+    const auto& pending = matcher_.recorded_process().pending();
+    const auto setter = std::ranges::find(pending, Function::kSetUserEventStatus,
+                                          [](const auto& entry) { return entry.second->call.function; });
+    const std::string why = Format("did not come within {} ms", options_.stall_time.count());
+    Throw(setter != pending.end()
+              ? explainer_.About(*setter->second, Format(" {}, and call {} waits for it", why, recorded->call.number))
+              : explainer_.About(*recorded, " waits for a user event, whose status " + why));
+  }
+  Completed(Model::Learn(record, step));
+  callbacks_.AfterCall(*recorded, lock);
+}
+
+bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock) {
+  Step step = model_.Begin(record);
+  // What a layer asks for itself says nothing of the program, and so is never a mismatch.
+  const bool layer_asks = OwnCalls::active() && call.Has(Role::kAnswer);
+  if (layer_asks && ServeKernelName(call, record, step)) return true;
+  const bool plain = IsPlainReferenceChange(record, step);
+  // A retain or a release that the program may make is in the recorded process only if it failed.
+  const Series* series =
+      plain ? matcher_.recorded_process().answers().Find(QueryKey(record, step), {}, true) : lookup_.Find(record, step);
+  if (series == nullptr && plain) {
+    record.returned = true;
+    call.Return(nullptr);
+    model_.End(record, step);
+    Ended(record, step, lock);
+    return true;
+  }
+  if (series == nullptr) {
+    if (layer_asks) return call.Fail(CL_INVALID_OPERATION), true;
+    if (!matcher_.recorded_process().ended() && OthersMayHelp() && !last_try) return false;
+    if (!TryOtherProcesses([&] { return (series = lookup_.Find(record, step)) != nullptr; }))
+      Throw(explainer_.NeverRecorded(record));
+    NoteProgress();
+  }
+  const Lookup::Answer answer = lookup_.Next(*series, record, step);
+  if (!answer.recorded->call.returned) return NeverReturn(*answer.recorded, lock), true;
+  if (answer.never_ends) {
+    if (!polling_since_) polling_since_ = Clock::now();
+    if (Clock::now() - *polling_since_ > options_.stall_time) {
+      Explanation explanation = explainer_.NeverRecorded(record);
+      explanation.headline = explainer_.Now(record) +
+                             " goes on polling, but the recorded program never polled until the command was complete";
+      Throw(explanation);
+    }
+  }
+  ApplyDescriptions(record, step, answer.recorded->call);
+  RecordedOutcome outcome(call, record, step, *answer.recorded, model_.objects(), matcher_);
+  outcome.Serve(binaries_);
+  model_.End(record, step);
+  outcome.Settle();
+  for (size_t i = 0; i < std::min(step.uses.size(), answer.recorded->uses.size()); ++i) {
+    if (step.uses[i].adopts) matcher_.Bind(step.uses[i].object, answer.recorded->uses[i].name);
+  }
+  Ended(record, step, lock);
+  return true;
+}
+
+void Replay::Ended(const CallRecord& record, Step& step, Lock& lock) {
+  if (const std::vector<CommandPtr> known = Model::Learn(record, step); !known.empty()) Completed(known);
+  for (const ObjectPtr& object : step.destroyed) {
+    DiscardPages(*object);
+    if (object->name.kind == ObjectKind::kEvent) matcher_.Forget(*object);
+  }
+  if (record.info().category == Category::kRelease) callbacks_.AfterRelease(step, lock);
+}
+
+void Replay::NeverReturn(const RecordedCall& recorded, Lock& lock) {
+  if (const std::optional<int> status = recorded.recorded_process->ExitInside(recorded)) {
+    Warn(Format("the driver called exit({}) inside call {}, {}; so does the replay", *status, recorded.call.number,
+                FormatRecorded(recorded)));
+    lock.unlock();
+    std::exit(*status);
+  }
+  // In a whole trace, another thread ended the process meanwhile.
+  const Integrity& integrity = trace_->integrity();
+  while (integrity.state == Integrity::State::kComplete && WaitForProgress(lock)) {
+  }
+  Explanation explanation = explainer_.About(recorded, " never returned in the recording");
+  if (!integrity.reason.empty()) explanation.Add("trace", integrity.reason);
+  Throw(explanation);
+}
+
+void Replay::Completed(const std::vector<CommandPtr>& commands) {
+  data_.Completed(commands, [&](const RecordedCall& recorded, uint32_t slot, InputSource& inputs) {
+    InputComparison comparison;
+    CompareUpload(recorded, slot, inputs, comparison);
+    if (!comparison.differences.empty())
+      Throw(explainer_.Differs(recorded, recorded.call, inputs, comparison.differences[0]));
+    CountUnchecked(comparison.unchecked);
+  });
+  progress_->unawaited = data_.pending().FirstRead();
+  if (commands.empty()) return;
+  ++matches_;
+  progressed_.notify_all();
+}
+
+bool Replay::WaitForProgress(Lock& lock) {
+  const uint64_t before = matches_;
+  const bool progressed =
+      progressed_.wait_for(lock, options_.stall_time, [&] { return matches_ != before || failure_; });
+  if (failure_) std::rethrow_exception(failure_);
+  return progressed;
+}
+
+void Replay::Break(const CallRecord& record) const {
+  options_.on_break ? options_.on_break(std::string(record.info().name)) : static_cast<void>(std::raise(SIGTRAP));
+}
+
+void Replay::NoteProgress() {
+  RecordedProcess& recorded_process = matcher_.recorded_process();
+  const RecordedPtr owed = recorded_process.FirstOwed();
+  progress_->process = recorded_process.process();
+  progress_->work = matcher_.work();
+  progress_->owed = owed ? owed->call.number : 0;
+  for (const Note& note : recorded_process.TakeNotes()) {
+    if (warned_.insert(note.text).second) Warn("warning: in the recording, " + note.text);
+  }
+  polling_since_.reset();
+  ++matches_;
+  progressed_.notify_all();
+}
+
+void Replay::CountUnchecked(uint64_t bytes) {
+  progress_->unchecked_bytes += bytes;
+  progress_->unchecked_calls += bytes != 0 ? 1 : 0;
+}
+
+void Replay::Throw(const Explanation& explanation) const {
+  throw MismatchError(explanation.Report(options_.record_command));
+}
+
+// In a catch block.
+void Replay::Fail() {
+  if (failure_) return;
+  failure_ = std::current_exception();
+  progress_->failed = 1;
+  progressed_.notify_all();
+  callbacks_.Abandon();
+  try {
+    throw;
+  } catch (const Error& error) {
+    options_.on_mismatch ? options_.on_mismatch(error.what()) : Warn(error.what());
+  }
+}
+
+void Replay::Settle() {
+  Lock lock(mutex_);
+  try {
+    callbacks_.Settle(lock);
+  } catch (const Error&) {
+    Fail();
+  }
+}
+
+void Replay::Verify() {
+  Settle();
+  const Lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  RecordedProcess& recorded_process = matcher_.recorded_process();
+  const RecordedPtr owed = recorded_process.FirstOwed();
+  if (owed && !TryOtherProcesses([&] { return !matcher_.recorded_process().FirstOwed(); }))
+    Throw(ExplainLeftOut(recorded_process, *owed));
+  if (const auto unawaited = ExplainUnawaited(trace_, *progress_, rules_)) Throw(*unawaited);
+  if (first_thread_ == 0 && recorded_process.tick() > 1)
+    throw MismatchError("mismatch: the program made no OpenCL call");
+  if (trace_->integrity().state != Integrity::State::kComplete) {
+    throw IncompleteTraceError(Format("{} is {}", Quote(trace_->path()), trace_->integrity().reason));
+  }
+  if (progress_->unchecked_bytes != 0) Warn(UncheckedRemark(progress_->unchecked_bytes, progress_->unchecked_calls));
+}
+
+uint64_t Replay::unchecked_bytes() {
+  const Lock lock(mutex_);
+  return progress_->unchecked_bytes;
+}
+
+}  // namespace cltape

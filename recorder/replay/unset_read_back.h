@@ -1,0 +1,22 @@
+// Bytes that the program never set differ from the recording. If it reads them back before the device has
+// written there, it gets its own, and not the recorded ones.
+#pragma once
+
+#include "model/effects/host_access.h"
+#include "recorder/match/inputs.h"
+
+namespace cltape {
+
+// For each matched call: forgets the bytes that it may overwrite.
+void ForgetUnsetBytes(const CallRecord& call, const Step& step);
+
+// Keeps the packed bytes `ranges` of an upload to a buffer.
+void KeepUnsetBytes(const HostAccess& upload, const Input& input, const Ranges& ranges);
+
+// What a read would bring back of those, as offsets into its packed bytes.
+using UnsetBytes = std::vector<std::pair<uint64_t, std::string>>;
+UnsetBytes UnsetBytesOf(const HostAccess& download);
+
+void WriteUnsetBytes(const HostAccess& download, const UnsetBytes& unset_bytes);
+
+}  // namespace cltape

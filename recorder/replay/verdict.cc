@@ -1,0 +1,112 @@
+// Judges a launched replay from the progress files of its processes.
+#include "recorder/replay/verdict.h"
+
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "recorder/replay/replay.h"
+
+namespace cltape {
+namespace {
+
+class Judge {
+ public:
+  Judge(const std::string& path, const ReplayOptions& options)
+      : trace_(OpenForMatching(path)),
+        options_(options),
+        rules_(options.ignore),
+        live_(ReadProgressFiles(options.progress_folder)) {}
+
+  // The first finding; none if the processes did all the recorded work, each piece once.
+  std::optional<std::string> Finding() {
+    if (live_.empty()) {
+      return Missing(
+          0,
+          "the program made no OpenCL call. It may have fallen back to the CPU, or it loads OpenCL "
+          "in a way that cltape can't reach (linked statically, by absolute path, or with a cleared environment)");
+    }
+    for (const Progress& progress : live_) {
+      const auto unawaited = progress.owed == 0 ? ExplainUnawaited(trace_, progress, rules_) : std::nullopt;
+      if (unawaited) return unawaited->Report(options_.record_command);
+    }
+    if (EachFollowedOne()) return std::nullopt;
+    // Processes that began alike may have followed the same recorded one.
+    std::vector<uint32_t> unmatched;
+    for (uint32_t process = 0; process < trace_->processes().size(); ++process) {
+      RecordedProcess recorded_process(trace_, process, rules_);
+      const auto same = std::ranges::find(live_, TotalWork(recorded_process), &Progress::work);
+      same != live_.end() ? void(live_.erase(same)) : unmatched.push_back(process);
+    }
+    for (const Progress& progress : live_) {
+      if (progress.owed != 0 && (progress.work != Digest{} || std::ranges::count(unmatched, progress.process) != 0))
+        return LeftOut(progress);
+    }
+    if (!unmatched.empty()) return Missing(unmatched[0], Name(unmatched[0]) + " of the recording was left out");
+    for (const Progress& progress : live_) {
+      if (progress.work == Digest{}) continue;
+      return Explanation{0, Format("more processes than in the recording did the work of {}", Name(progress.process))}
+          .Report(options_.record_command);
+    }
+    return std::nullopt;
+  }
+
+  const TraceReader& trace() const { return *trace_; }
+  const std::vector<Progress>& live() const { return live_; }
+
+ private:
+  bool EachFollowedOne() const {
+    std::set<uint64_t> followed;
+    for (const Progress& progress : live_) {
+      if (progress.owed != 0 || !followed.insert(progress.process).second) return false;
+    }
+    return followed.size() == trace_->processes().size();
+  }
+
+  std::string Name(uint64_t process) const {
+    return Format("process {} ({})", process + 1, Quote(trace_->processes().at(process).program));
+  }
+
+  std::string Missing(uint32_t process, const std::string& headline) const {
+    RecordedProcess recorded_process(trace_, process, rules_);
+    Explanation explanation{0, headline};
+    if (const RecordedPtr first = recorded_process.FirstOwed())
+      explanation.Add("recorded", Format("{}  {}", first->call.number, FormatRecorded(*first)));
+    return explanation.Report(options_.record_command);
+  }
+
+  std::string LeftOut(const Progress& progress) const {
+    RecordedProcess recorded_process(trace_, progress.process, rules_);
+    RecordedPtr owed;
+    while ((owed = recorded_process.FirstOwed()) && owed->call.number < progress.owed) recorded_process.Consume(owed);
+    if (!owed) return Missing(progress.process, Name(progress.process) + " ended before its replay began");
+    Explanation explanation = ExplainLeftOut(recorded_process, *owed);
+    if (trace_->processes().size() > 1) explanation.Add("in", Name(progress.process));
+    return explanation.Report(options_.record_command);
+  }
+
+  std::shared_ptr<const TraceReader> trace_;
+  const ReplayOptions& options_;
+  IgnoreRules rules_;
+  std::vector<Progress> live_;
+};
+
+}  // namespace
+
+ReplayVerdict JudgeReplay(const std::string& path, const ReplayOptions& options) {
+  Judge judge(path, options);
+  Progress total;
+  for (const Progress& progress : judge.live()) {
+    total.failed += progress.failed;
+    total.unchecked_bytes += progress.unchecked_bytes;
+    total.unchecked_calls += progress.unchecked_calls;
+  }
+  if (total.failed != 0) return {false, {}};
+  if (const std::optional<std::string> finding = judge.Finding()) return {false, {*finding}};
+  const Integrity& integrity = judge.trace().integrity();
+  if (integrity.state != Integrity::State::kComplete) {
+    return {false, {Format("the program did all that the trace holds, but {} is {}", Quote(path), integrity.reason)}};
+  }
+  if (total.unchecked_bytes == 0) return {};
+  return {true, {UncheckedRemark(total.unchecked_bytes, total.unchecked_calls)}};
+}
+
+}  // namespace cltape

@@ -1,0 +1,107 @@
+#include "simulator/calls/request.h"
+
+#include <algorithm>
+
+#include "base/os/readable.h"
+#include "cltape/own_calls.h"
+#include "model/state/call_notes.h"
+#include "model/state/stale_handles.h"
+#include "simulator/calls/state.h"
+#include "simulator/hazards/reporter.h"
+
+namespace cltape::sim {
+
+std::optional<uint64_t> Properties::Find(uint64_t name) const {
+  for (size_t i = 0; i + 1 < words.size(); i += 2) {
+    if (words[i] == name) return words[i + 1];
+  }
+  return std::nullopt;
+}
+
+Answer Properties::ToAnswer() const {
+  std::vector<uint64_t> all = words;
+  if (given) all.push_back(0);
+  return Answer::Array(all);
+}
+
+std::shared_ptr<Object> Request::LookupKind(const void* handle, ObjectKind kind, cl_int error) const {
+  const Registry::Entry* entry = state.objects.Find(handle);
+  const std::string_view wanted = IsMemory(kind) ? "memory object" : ToString(kind);
+  if (entry == nullptr && LooksLikeHandle(handle)) {
+    state.reporter->Mention(Format(
+        "stale handle: {} is given a handle that this simulator doesn't know, and fails.\n{}", site, kStaleHandleCure));
+  }
+  if (entry == nullptr) Refuse(error, "the {} is {}", wanted, handle == nullptr ? "null" : "not one of this platform");
+  if (entry->name.kind != kind && !(IsMemory(kind) && entry->name.kind == ObjectKind::kImage)) {
+    Refuse(error, "{} is no {}", ToString(entry->name), wanted);
+  }
+  if (entry->held) return entry->held;
+  if (entry->object != nullptr && (entry->object->revealed || OwnCalls::active())) {
+    return entry->object->shared_from_this();
+  }
+  ReportUseAfterRelease(*entry);
+  Refuse(error, "{} was released by {}", ToString(entry->name), entry->released);
+}
+
+void Request::ReportUseAfterRelease(const Registry::Entry& entry) const {
+  state.reporter->Report(HazardKind::kUseAfterRelease,
+                         "{} uses {}, whose last reference {} released. Release it later, or retain it.", site,
+                         ToString(entry.name), entry.released);
+}
+
+std::span<const void* const> Request::Pointers(Param list, cl_int mismatch) const {
+  const ParameterInfo& parameter = call.info().Parameter(list);
+  const auto* handles = Get<const void* const*>(list);
+  const auto count = call.At<cl_uint>(parameter.length_from);
+  Require((handles == nullptr) == (count == 0), mismatch, "{} is {}, and its length is {}", parameter.name,
+          handles == nullptr ? "null" : "given", count);
+  Require(IsReadable(handles, count * sizeof(void*)), mismatch, "{} can't be read", parameter.name);
+  return {handles, count};
+}
+
+Properties Request::ReadProperties(std::initializer_list<uint64_t> known, cl_int error) const {
+  Properties properties;
+  if (!call.Has(Role::kProperties)) return properties;
+  const auto* word = Get<const uint64_t*>(Role::kProperties);
+  properties.given = word != nullptr;
+  for (; word != nullptr && *word != 0; word += 2) {
+    Require(std::ranges::find(known, *word) != known.end(), error, "the property {} is not supported",
+            EnumName(EnumGroup::kProperty, *word));
+    Require(!properties.Find(*word), error, "the property {} stands twice", EnumName(EnumGroup::kProperty, *word));
+    properties.words.insert(properties.words.end(), word, word + 2);
+  }
+  return properties;
+}
+
+void Request::CheckCallback() const {
+  Require(Get(Role::kCallback) != 0 || Get(Role::kUserData) == 0, CL_INVALID_VALUE,
+          "user_data is given without a callback");
+}
+
+void* Request::Publish(const std::shared_ptr<sim::Object>& object, ObjectKind kind) const {
+  return state.objects.Add(object, kind, site);
+}
+
+void Request::Reply(const std::optional<Answer>& answer) const {
+  const EnumGroup group = call.info().Parameter(Role::kQuery).group;
+  if (!answer) Refuse(CL_INVALID_VALUE, "there is no query {} here", EnumName(group, query()));
+  answer->WriteTo(call, FindQuery(group, query()));
+  if (call.status() != CL_SUCCESS) Fail(call.status(), "param_value_size is too small for the answer");
+}
+
+std::optional<Answer> Request::Since(int version, Answer answer) const {
+  return state.platform->version >= version ? std::optional(std::move(answer)) : std::nullopt;
+}
+
+Triple Request::Sizes(Param param) const {
+  const auto* sizes = Get<const size_t*>(param);
+  Require(sizes != nullptr, CL_INVALID_VALUE, "{} is null", call.info().Parameter(param).name);
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+void Request::Fail(cl_int status, const std::string& rule) const {
+  call.Fail(status);
+  CallNotes::Explain(rule);
+}
+
+}  // namespace cltape::sim

@@ -1,0 +1,12 @@
+// What all clEnqueue* calls have in common.
+#pragma once
+
+#include "simulator/objects/queue.h"
+
+namespace cltape::sim {
+
+// Checks the call's wait list, finds room for the work's memory, and puts it on the queue; then hands out the event,
+// and waits if the call is blocking. False if that wait failed the call.
+bool Enqueue(Request& request, const QueuePtr& queue, Work work);
+
+}  // namespace cltape::sim

@@ -1,0 +1,29 @@
+// What a kernel does to memory. It is taken to read its const arguments; what it wrote is found by comparing bytes
+// before and after; and a write outside an argument shows in the bytes around it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "simulator/commands/command.h"
+#include "simulator/hazards/undefined_bytes.h"
+
+namespace cltape::sim {
+
+struct KernelMemory {
+  MemoryPtr memory;
+  int argument = -1;  // Negative for SVM that the kernel reaches through a pointer.
+  bool read_only = false;
+  Definedness::Layout layout = Definedness::Layout::kPadded;
+  uint64_t start = 0;  // Of a pointer into SVM.
+};
+
+// How reports name a kernel.
+using KernelLabel = std::function<std::string()>;
+
+// Calls `run`, with the checks before and after it. What `run` throws is a hazard
+// and fails the command, but for a Refusal.
+void RunKernel(const Execution& execution, const KernelLabel& kernel, const std::vector<KernelMemory>& memory,
+               const std::function<void()>& run);
+
+}  // namespace cltape::sim

@@ -1,0 +1,257 @@
+// Chooses what a launch runs, the C++ definition or the OpenCL C, and holds the two against each other.
+#include <algorithm>
+#include <array>
+
+#include "simulator/calls/state.h"
+#include "simulator/hazards/reporter.h"
+#include "simulator/kernels/opencl_c/executable.h"
+#include "simulator/objects/kernel.h"
+#include "simulator/objects/program.h"
+
+namespace cltape::sim {
+namespace {
+
+using SlotKind = ArgumentSlot::Kind;
+
+class DefinedCode : public KernelCode {
+ public:
+  explicit DefinedCode(std::shared_ptr<const KernelDefinition> definition) : definition_(std::move(definition)) {}
+
+  std::vector<std::string> Run(const Launch& launch) override {
+    definition_->run(launch);
+    return {};
+  }
+
+ private:
+  std::shared_ptr<const KernelDefinition> definition_;
+};
+
+class CompiledCode : public KernelCode {
+ public:
+  CompiledCode(std::shared_ptr<Executable> executable, const DriverKernel& kernel)
+      : executable_(std::move(executable)), kernel_(kernel) {}
+
+  std::vector<std::string> Run(const Launch& launch) override { return executable_->Run(kernel_, launch); }
+
+ private:
+  std::shared_ptr<Executable> executable_;
+  const DriverKernel& kernel_;
+};
+
+ArgumentSlot DeclaredSlot(const KernelParameter& parameter, const std::string& kernel, Executable& executable) {
+  static constexpr auto kImageTypes = std::to_array<std::pair<std::string_view, cl_mem_object_type>>(
+      {{"image1d_t", CL_MEM_OBJECT_IMAGE1D},
+       {"image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER},
+       {"image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY},
+       {"image2d_array_", CL_MEM_OBJECT_IMAGE2D_ARRAY},
+       {"image2d_", CL_MEM_OBJECT_IMAGE2D},
+       {"image3d_t", CL_MEM_OBJECT_IMAGE3D}});
+  const std::string& type = parameter.type;
+  if (parameter.access != CL_KERNEL_ARG_ACCESS_NONE) {
+    const auto* image =
+        std::ranges::find_if(kImageTypes, [&](const auto& entry) { return type.starts_with(entry.first); });
+    return {SlotKind::kImage, 0, image != kImageTypes.end() ? image->second : 0, type.ends_with("_depth_t")};
+  }
+  if (parameter.address != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    return {parameter.address == CL_KERNEL_ARG_ADDRESS_LOCAL ? SlotKind::kLocal : SlotKind::kPointer,
+            type.ends_with('*') ? BuiltInTypeSize(std::string_view(type).substr(0, type.size() - 1)) : 0};
+  }
+  if (type == "sampler_t") return {SlotKind::kSampler};
+  const uint64_t size = executable.ValueSize(kernel, type);
+  // Only the compiler knows whether another name hides a pointer or an image.
+  if (size == 0 && executable.Compiled(kernel) == nullptr) return {};
+  return {SlotKind::kValue, size};
+}
+
+KernelParameter DefinedSignature(const DefinedParameter& defined, size_t index) {
+  KernelParameter parameter{.name = Format("arg{}", index)};
+  const uint64_t size = defined.size;
+  parameter.type = size == 1   ? "uchar"
+                   : size == 2 ? "ushort"
+                   : size == 4 ? "uint"
+                   : size == 8 ? "ulong"
+                               : Format("struct bytes{}", size);
+  if (defined.kind == SlotKind::kSampler) parameter.type = "sampler_t";
+  if (defined.kind == SlotKind::kImage) {
+    parameter.type = "image2d_t";
+    parameter.address = CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    parameter.access = defined.read_only ? CL_KERNEL_ARG_ACCESS_READ_ONLY : CL_KERNEL_ARG_ACCESS_READ_WRITE;
+  } else if (defined.kind == SlotKind::kPointer || defined.kind == SlotKind::kLocal) {
+    parameter.type += '*';
+    parameter.address = defined.kind == SlotKind::kLocal ? CL_KERNEL_ARG_ADDRESS_LOCAL : CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    if (defined.read_only) parameter.qualifiers = CL_KERNEL_ARG_TYPE_CONST;
+  }
+  return parameter;
+}
+
+std::string DescribeSlot(SlotKind kind, uint64_t size) {
+  switch (kind) {
+    case SlotKind::kValue:
+      return size != 0 ? Format("a value of {}", ByteSize(size)) : "a value";
+    case SlotKind::kLocal:
+      return "local memory";
+    case SlotKind::kPointer:
+      return "a buffer";
+    case SlotKind::kImage:
+      return "an image";
+    case SlotKind::kSampler:
+      break;
+  }
+  return "a sampler";
+}
+
+bool Suits(const DefinedParameter& defined, SlotKind kind, uint64_t size) {
+  return defined.kind == kind && (kind != SlotKind::kValue || size == 0 || size == defined.size);
+}
+
+// Fills the gaps in what the source tells. Returns where the two disagree.
+std::string MergeDefinition(Kernel& kernel) {
+  const std::vector<DefinedParameter>& defined = kernel.definition->parameters;
+  if (kernel.open) {
+    kernel.open = false;
+    kernel.slots.assign(defined.size(), {});
+    kernel.signature.parameters.assign(defined.size(), {});
+  }
+  if (defined.size() != kernel.slots.size()) {
+    return Format("it takes {}, and the source has {}", Plural(defined.size(), "argument"), kernel.slots.size());
+  }
+  for (size_t i = 0; i < defined.size(); ++i) {
+    ArgumentSlot& slot = kernel.slots[i];
+    KernelParameter& parameter = kernel.signature.parameters[i];
+    if (!slot.kind && (parameter.name.empty() || defined[i].kind != SlotKind::kValue))
+      parameter = DefinedSignature(defined[i], i);
+    if (slot.kind && !Suits(defined[i], *slot.kind, slot.size)) {
+      return Format("for argument {} it takes {}, and the source's \"{} {}\" is {}", i,
+                    DescribeSlot(defined[i].kind, defined[i].size), parameter.type, parameter.name,
+                    DescribeSlot(*slot.kind, slot.size));
+    }
+    slot.kind = defined[i].kind;
+    if (slot.kind == SlotKind::kValue) slot.size = defined[i].size;
+  }
+  return {};
+}
+
+SlotKind KindOfArgument(const LaunchArgument& argument) {
+  switch (argument.kind) {
+    case LaunchArgument::Kind::kValue:
+      return SlotKind::kValue;
+    case LaunchArgument::Kind::kLocal:
+      return SlotKind::kLocal;
+    case LaunchArgument::Kind::kImage:
+      return SlotKind::kImage;
+    case LaunchArgument::Kind::kSampler:
+      return SlotKind::kSampler;
+    default:
+      return SlotKind::kPointer;
+  }
+}
+
+// The arguments may have been set before the definition was made.
+void CheckAgainstDefinition(const Request& request, Kernel& kernel) {
+  if (!kernel.contradiction.empty()) {
+    request.state.reporter->NoteSkippedLaunch(kernel.contradiction);
+    Refuse(CL_INVALID_KERNEL_ARGS, "{}", kernel.contradiction);
+  }
+  const std::vector<DefinedParameter>& defined = kernel.definition->parameters;
+  Require(kernel.arguments.size() == defined.size(), CL_INVALID_KERNEL_ARGS,
+          "{} arguments of {} are set, and its definition takes {}", kernel.arguments.size(), kernel, defined.size());
+  for (size_t i = 0; i < defined.size(); ++i) {
+    const std::optional<KernelArgument>& argument = kernel.arguments[i];
+    Require(argument.has_value(), CL_INVALID_KERNEL_ARGS, "argument {} of {} is not set", i, kernel);
+    if (argument->untyped) {
+      const KernelArgument given = *argument;
+      const bool is_null = given.value.kind == LaunchArgument::Kind::kLocal;
+      try {
+        SetArgument(request, kernel, i, is_null ? given.value.size : given.value.bytes.size(),
+                    is_null ? nullptr : given.value.bytes.data());
+      } catch (const Refusal& refusal) {
+        Refuse(CL_INVALID_KERNEL_ARGS, "{}", refusal.rule);
+      }
+      kernel.arguments[i]->set = given.set;
+    }
+    const SlotKind kind = KindOfArgument(argument->value);
+    if (Suits(defined[i], kind, argument->value.bytes.size())) continue;
+    Refuse(CL_INVALID_KERNEL_ARGS, "argument {} of {} is {}, and its definition takes {}", i, kernel,
+           DescribeSlot(kind, argument->value.bytes.size()), DescribeSlot(defined[i].kind, defined[i].size));
+  }
+}
+
+std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
+                                           const std::shared_ptr<Executable>& executable) {
+  const std::string& name = kernel.signature.name;
+  const DriverKernel* compiled = executable->Compiled(name);
+  std::shared_ptr<KernelCode> code;
+  if (kernel.definition) {
+    code = std::make_shared<DefinedCode>(kernel.definition);
+  } else if (compiled != nullptr) {
+    code = std::make_shared<CompiledCode>(executable, *compiled);
+  } else {
+    std::vector<std::string> defined;
+    defined.reserve(state.definitions.size());
+    for (const auto& [other, definition] : state.definitions) defined.push_back(Quote(other));
+    const std::string what = Format(
+        "kernel {}, which has no C++ definition{}, and no driver for its OpenCL C: {}. Give it with DefineKernel, or "
+        "install {}",
+        Quote(name), defined.empty() ? "" : Format(" (these have one: {})", Join(defined, ", ")),
+        KernelDriver::Of(state).Absence(), state.options.kernels == KernelRunner::kOclgrind ? "Oclgrind" : "PoCL");
+    state.reporter->NoteSkippedLaunch(what);
+    NotSimulated(what);
+  }
+  code->crash_report = Format(
+      "cltape: hazard: kernel-fault: the program crashed while kernel {} ran. Look for a null argument or a wild "
+      "index{}.\n",
+      Quote(name), kernel.definition ? "" : "; --kernels oclgrind names the line");
+  code->parameters = kernel.signature.parameters;
+  for (size_t i = 0; kernel.definition && i < code->parameters.size(); ++i) {
+    const DefinedParameter& defined = kernel.definition->parameters[i];
+    if (defined.kind == SlotKind::kPointer && defined.read_only)
+      code->parameters[i].qualifiers |= CL_KERNEL_ARG_TYPE_CONST;
+  }
+  if (const KernelSignature* own = executable->Find(name)) code->required_group_size = RequiredGroupSize(*own);
+  if (compiled != nullptr) code->local_size = compiled->local_size;
+  code->non_uniform = executable->AllowsNonUniformGroups();
+  return code;
+}
+
+}  // namespace
+
+void BindKernel(const State& state, Kernel& kernel) {
+  const auto found = state.definitions.find(kernel.signature.name);
+  if (found != state.definitions.end()) kernel.definition = found->second;
+  kernel.codes.clear();
+  kernel.slots.clear();
+  if (kernel.declared) kernel.signature = *kernel.declared;
+  kernel.open = !kernel.signature.certain;
+  if (!kernel.open) {
+    const auto executable = kernel.program->Executables()[0];
+    for (const KernelParameter& parameter : kernel.signature.parameters) {
+      kernel.slots.push_back(DeclaredSlot(parameter, kernel.signature.name, *executable));
+    }
+  }
+  kernel.contradiction = kernel.definition ? MergeDefinition(kernel) : "";
+  if (kernel.arguments.size() < kernel.slots.size()) kernel.arguments.resize(kernel.slots.size());
+  if (kernel.contradiction.empty()) return;
+  kernel.contradiction = Format("the C++ definition of kernel {} contradicts its source: {}",
+                                Quote(kernel.signature.name), kernel.contradiction);
+  Warn(kernel.contradiction);
+}
+
+void FollowDefinition(const State& state, Kernel& kernel) {
+  const auto found = state.definitions.find(kernel.signature.name);
+  if (found != state.definitions.end() && found->second != kernel.definition) BindKernel(state, kernel);
+}
+
+std::shared_ptr<KernelCode> CodeForLaunch(Request& request, Kernel& kernel, Device& device) {
+  const ProgramBuild* build = kernel.program->BuildFor(device);
+  if (build == nullptr || !build->executable)
+    Refuse(CL_INVALID_PROGRAM_EXECUTABLE, "{} is not built for {}", *kernel.program, device);
+  FollowDefinition(request.state, kernel);
+  if (kernel.definition) CheckAgainstDefinition(request, kernel);
+  for (const auto& [executable, code] : kernel.codes) {
+    if (executable == build->executable.get()) return code;
+  }
+  return kernel.codes.emplace_back(build->executable.get(), MakeKernelCode(request.state, kernel, build->executable))
+      .second;
+}
+
+}  // namespace cltape::sim

@@ -1,0 +1,159 @@
+#include "simulator/kernels/opencl_c/build_options.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "simulator/calls/refusal.h"
+
+namespace cltape::sim {
+namespace {
+
+enum OptionUse : uint8_t { kForCompiler = 1, kForLinker = 2, kForDriver = 4 };
+
+struct StandardOption {
+  std::string_view name;
+  int use;
+};
+
+constexpr auto kStandardOptions = std::to_array<StandardOption>({
+    {"-cl-single-precision-constant", kForCompiler | kForDriver},
+    {"-cl-denorms-are-zero", kForCompiler | kForLinker | kForDriver},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", kForCompiler},
+    {"-cl-opt-disable", kForCompiler | kForDriver},
+    {"-cl-strict-aliasing", kForCompiler},
+    {"-cl-uniform-work-group-size", kForCompiler},
+    {"-cl-no-subgroup-ifp", kForCompiler | kForLinker},
+    {"-cl-mad-enable", kForCompiler | kForDriver},
+    {"-cl-no-signed-zeros", kForCompiler | kForLinker | kForDriver},
+    {"-cl-unsafe-math-optimizations", kForCompiler | kForLinker | kForDriver},
+    {"-cl-finite-math-only", kForCompiler | kForLinker | kForDriver},
+    {"-cl-fast-relaxed-math", kForCompiler | kForLinker | kForDriver},
+    {"-w", kForCompiler | kForDriver},
+    {"-Werror", kForCompiler | kForDriver},
+    {"-cl-std=CL1.0", kForCompiler},
+    {"-cl-std=CL1.1", kForCompiler},
+    {"-cl-std=CL1.2", kForCompiler},
+    {"-cl-std=CL2.0", kForCompiler},
+    {"-cl-std=CL3.0", kForCompiler},
+    {"-cl-std=CL3.1", kForCompiler},
+    {"-cl-kernel-arg-info", kForCompiler},
+    {"-g", kForCompiler},
+    {"-create-library", kForLinker},
+    {"-enable-link-options", kForLinker},
+});
+
+// How the options begin that tune the compilers of NVIDIA, AMD, Intel, Arm, Qualcomm, Imagination and Apple.
+constexpr auto kVendorOptions = std::to_array<std::string_view>({"-cl-nv-",
+                                                                 "-nv-",
+                                                                 "-O0",
+                                                                 "-O1",
+                                                                 "-O2",
+                                                                 "-O3",
+                                                                 "-O4",
+                                                                 "-O5",
+                                                                 "-fbin-",
+                                                                 "-fno-bin-",
+                                                                 "-save-temps",
+                                                                 "-legacy",
+                                                                 "-Wf,",
+                                                                 "-Wb,",
+                                                                 "-fuse-native",
+                                                                 "-mcumode",
+                                                                 "-mno-cumode",
+                                                                 "-mwavefrontsize64",
+                                                                 "-mno-wavefrontsize64",
+                                                                 "-cl-amd-",
+                                                                 "-cl-intel-",
+                                                                 "-ze-",
+                                                                 "-auto-prefetch-level=",
+                                                                 "-cl-arm-",
+                                                                 "-fkernel-",
+                                                                 "-fno-kernel-",
+                                                                 "-fregister-allocation=",
+                                                                 "-cl-qcom-",
+                                                                 "-qcom-",
+                                                                 "-cl-img-",
+                                                                 "-cl-auto-vectorize-"});
+
+int UseOfOption(std::string_view option) {
+  const auto* found = std::ranges::find(kStandardOptions, option, &StandardOption::name);
+  return found != kStandardOptions.end() ? found->use : 0;
+}
+
+// Double quotes keep blanks in a word, and \" stands for the character itself.
+std::vector<std::string> SplitOptions(std::string_view text, cl_int error) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("\\\"")) {
+      words.back() += text[++at];
+    } else if (text[at] == '"') {
+      quoted = !quoted;
+    } else if (quoted || std::isspace(static_cast<unsigned char>(text[at])) == 0) {
+      words.back() += text[at];
+    } else {
+      words.emplace_back();
+    }
+  }
+  Require(!quoted, error, "a quote in the options is not closed");
+  std::erase(words, "");
+  return words;
+}
+
+}  // namespace
+
+BuildOptions BuildOptions::Parse(std::string_view text, Function function) {
+  const bool linking = function == Function::kLinkProgram;
+  const cl_int error = linking                               ? CL_INVALID_LINKER_OPTIONS
+                       : function == Function::kBuildProgram ? CL_INVALID_BUILD_OPTIONS
+                                                             : CL_INVALID_COMPILER_OPTIONS;
+  const std::vector<std::string> given = SplitOptions(text, error);
+  BuildOptions options;
+  for (auto next = given.begin(); next != given.end();) {
+    std::string word = *next++;
+    if (std::ranges::any_of(kVendorOptions, [&](std::string_view start) { return word.starts_with(start); })) continue;
+    if (word.starts_with("-cl-std=CLC++") || word == "-x") NotSimulated("a kernel language other than OpenCL C", error);
+    if (!linking && (word.starts_with("-D") || word.starts_with("-I"))) {
+      Require(word.size() > 2 || next != given.end(), error, "{} lacks its value", word);
+      if (word.size() == 2) word += *next++;
+      Require(word[1] == 'I' || word[2] == '_' || std::isalpha(static_cast<unsigned char>(word[2])) != 0, error,
+              "{} does not name a macro", Quote(word));
+    } else {
+      Require((UseOfOption(word) & (linking ? kForLinker : kForCompiler)) != 0, error, "{} is not an option of the {}",
+              Quote(word), linking ? "linker" : "compiler");
+    }
+    options.words.push_back(std::move(word));
+  }
+  Require(!options.Has("-enable-link-options") || options.Has("-create-library"), error,
+          "-enable-link-options needs -create-library");
+  return options;
+}
+
+bool BuildOptions::Has(std::string_view option) const { return std::ranges::find(words, option) != words.end(); }
+
+std::vector<std::string_view> BuildOptions::Values(std::string_view prefix) const {
+  std::vector<std::string_view> values;
+  for (const std::string_view word : words) {
+    if (word.starts_with(prefix)) values.push_back(word.substr(prefix.size()));
+  }
+  return values;
+}
+
+int BuildOptions::Language(const DeviceProfile& profile) const {
+  const std::vector<std::string_view> asked = Values("-cl-std=CL");
+  if (asked.empty() || asked.back().size() != 3) return std::min(profile.opencl_c_version, 12);
+  return (asked.back()[0] - '0') * 10 + (asked.back()[2] - '0');
+}
+
+std::string BuildOptions::Flags() const {
+  std::string flags;
+  for (const std::string& word : words) {
+    if ((UseOfOption(word) & kForDriver) != 0) flags += ' ' + word;
+    if (word.starts_with("-I"))
+      flags += word.find(' ') == std::string::npos ? ' ' + word : Format(" -I \"{}\"", word.substr(2));
+  }
+  return flags;
+}
+
+}  // namespace cltape::sim

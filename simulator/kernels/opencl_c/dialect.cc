@@ -1,0 +1,243 @@
+#include "simulator/kernels/opencl_c/dialect.h"
+
+#include <algorithm>
+#include <array>
+
+#include "language/kernel_signatures.h"
+
+namespace cltape::sim {
+namespace {
+
+constexpr std::string_view kPreludePrefix = "__cltape_";
+constexpr std::string_view kConstantLimit = "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE";
+
+// What Clang and its headers define of their own accord, beyond what a driver says that it has.
+constexpr auto kCompilerMacros = std::to_array<std::string_view>({"cl_khr_int64",
+                                                                  "cles_khr_int64",
+                                                                  "cl_khr_fp16",
+                                                                  "cl_khr_fp64",
+                                                                  "cl_khr_depth_images",
+                                                                  "cl_ext_float_atomics",
+                                                                  "cl_khr_extended_bit_ops",
+                                                                  "cl_khr_integer_dot_product",
+                                                                  "cl_khr_subgroup_ballot",
+                                                                  "cl_khr_subgroup_clustered_reduce",
+                                                                  "cl_khr_subgroup_extended_types",
+                                                                  "cl_khr_subgroup_non_uniform_arithmetic",
+                                                                  "cl_khr_subgroup_non_uniform_vote",
+                                                                  "cl_khr_subgroup_shuffle",
+                                                                  "cl_khr_subgroup_shuffle_relative",
+                                                                  "__opencl_c_3d_image_writes",
+                                                                  "__opencl_c_atomic_order_acq_rel",
+                                                                  "__opencl_c_atomic_order_seq_cst",
+                                                                  "__opencl_c_atomic_scope_all_devices",
+                                                                  "__opencl_c_atomic_scope_device",
+                                                                  "__opencl_c_device_enqueue",
+                                                                  "__opencl_c_fp64",
+                                                                  "__opencl_c_generic_address_space",
+                                                                  "__opencl_c_images",
+                                                                  "__opencl_c_int64",
+                                                                  "__opencl_c_pipes",
+                                                                  "__opencl_c_program_scope_global_variables",
+                                                                  "__opencl_c_read_write_images",
+                                                                  "__opencl_c_work_group_collective_functions",
+                                                                  "__OPENCL_VERSION__",
+                                                                  "__OPENCL_C_VERSION__",
+                                                                  "__IMAGE_SUPPORT__",
+                                                                  "__EMBEDDED_PROFILE__"});
+
+// Something that a device can have and a kernel driver can lack.
+struct DriverGap {
+  std::string_view symptom;     // In the compiler's error.
+  std::string_view capability;  // Part of the name of an extension or a feature.
+  std::string_view what;
+};
+
+constexpr auto kDriverGaps = std::to_array<DriverGap>({
+    {"half", "cl_khr_fp16", "half"},
+    {"fp16", "cl_khr_fp16", "half"},
+    {"_imageh", "cl_khr_fp16", "half"},
+    {"sub_group", "subgroups", "sub-groups"},
+    {"pipe", "__opencl_c_pipes", "pipes"},
+    {"'enqueue_", "__opencl_c_device_enqueue", "device-side enqueue"},
+    {"queue_t", "__opencl_c_device_enqueue", "device-side enqueue"},
+    {"ndrange_", "__opencl_c_device_enqueue", "device-side enqueue"},
+    {"blocks support", "__opencl_c_device_enqueue", "blocks"},
+    {"'work_group_", "__opencl_c_work_group_collective_functions", "work-group functions"},
+    {"address space of", "__opencl_c_generic_address_space", "the generic address space"},
+    {"generic", "__opencl_c_generic_address_space", "the generic address space"},
+    {"'to_", "__opencl_c_generic_address_space", "the generic address space"},
+    {"variable must reside in", "__opencl_c_program_scope_global_variables", "program-scope variables"},
+    {"cannot be declared static", "__opencl_c_program_scope_global_variables", "program-scope variables"},
+    {"memory_scope_all_", "__opencl_c_atomic_scope_all_devices", "atomics across devices"},
+    {"atomic_fetch_", "cl_ext_float_atomics", "atomics on floats"},
+    {"_depth_t", "cl_khr_depth_images", "depth images"},
+    {"_msaa_", "cl_khr_gl_msaa_sharing", "multi-sample images"},
+    {"dot", "integer_dot_product", "integer dot products"},
+    {"'bit", "cl_khr_extended_bit_ops", "extended bit operations"},
+    {"asm", "cl_nv_", "inline assembly"},
+    {"asm", "cl_amd_", "inline assembly"},
+    {"__nvvm_", "cl_nv_", "NVIDIA's built-in functions"},
+    {"amd", "cl_amd_", "AMD's built-in functions"},
+    {"intel_", "cl_intel_", "Intel's built-in functions"},
+    {"'arm_", "cl_arm_", "Arm's built-in functions"},
+    {"'qcom_", "cl_qcom_", "Qualcomm's built-in functions"},
+});
+
+bool Mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+bool RealDeviceHas(const Device& device, std::string_view capability, int language) {
+  const auto lists = [&](const std::vector<std::string>& names) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return Mentions(name, capability); });
+  };
+  // What OpenCL C 3.0 has as features is all part of 2.0, and none of 1.2.
+  if (capability.starts_with("__opencl_c_") && language < 30) return language == 20;
+  const DeviceProfile& real = device.profile;
+  return lists(real.extensions) || lists(real.opencl_c_features);
+}
+
+std::vector<std::string_view> LogLines(std::string_view log) {
+  std::vector<std::string_view> lines;
+  for (size_t begin = 0, end = 0; begin < log.size(); begin = end + 1) {
+    end = std::min(log.find('\n', begin), log.size());
+    lines.push_back(log.substr(begin, end - begin));
+  }
+  return lines;
+}
+
+// Makes each use of a type an error. A macro or a dead branch can still name it.
+std::string ForbidType(std::string_view type, std::string_view reason) {
+  return Format("typedef {0} {2}{0} __attribute__((unavailable({1})));\n#define {0} {2}{0}\n", type, Quote(reason),
+                kPreludePrefix);
+}
+
+std::string ForbidScalar(std::string_view scalar, std::string_view reason) {
+  std::string text;
+  for (const char* width : {"", "2", "3", "4", "8", "16"}) {
+    const std::string type = Format("{}{}", scalar, width);
+    text += ForbidType(type, reason);
+    text += Format("#undef convert_{0}\n#define convert_{0}(x) (({0})0)\n", type);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string OptionConflict(const BuildOptions& options, const DeviceProfile& profile) {
+  if (options.Has("-cl-fp32-correctly-rounded-divide-sqrt") &&
+      (profile.other.Number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) == 0) {
+    return Format("{} has no CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, which the options ask for", profile.name);
+  }
+  const int language = options.Language(profile);
+  if (language <= profile.opencl_c_version) return {};
+  return Format("-cl-std asks for OpenCL C {}.{}, and the newest that {} has is {}.{}", language / 10, language % 10,
+                profile.name, profile.opencl_c_version / 10, profile.opencl_c_version % 10);
+}
+
+bool HasDouble(const DeviceProfile& profile) {
+  return profile.HasExtension("cl_khr_fp64") || profile.HasExtension("cl_amd_fp64");
+}
+
+std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
+                    const std::vector<std::string>& driver_macros) {
+  std::string text = "#line 1 \"<options>\"\n";
+  const auto undefine = [&](std::string_view name) { text += Format("#undef {}\n", name); };
+  const auto define = [&](std::string_view name, int value) {
+    text += Format("#undef {0}\n#define {0} {1}\n", name, value);
+  };
+  // Without the pragma, a compiler warns of what is done to its own macros, and -Werror would fail.
+  text += "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n";
+  std::ranges::for_each(kCompilerMacros, undefine);
+  std::ranges::for_each(driver_macros, undefine);
+
+  const int language = options.Language(profile);
+  define("__OPENCL_VERSION__", profile.version * 10);
+  if (language >= 12) define("__OPENCL_C_VERSION__", language * 10);
+  if (profile.image_support) define("__IMAGE_SUPPORT__", 1);
+  if (profile.embedded_profile) define("__EMBEDDED_PROFILE__", 1);
+  if (options.Has("-cl-fast-relaxed-math")) define("__FAST_RELAXED_MATH__", 1);
+  for (const std::string& extension : profile.extensions) define(extension, 1);
+  for (const std::string& feature : profile.opencl_c_features) {
+    if (language >= 30) define(feature, 1);
+  }
+
+  if (!HasDouble(profile))
+    text += ForbidScalar("double", Format("{} has no double precision (cl_khr_fp64)", profile.name));
+  if (profile.embedded_profile && !profile.HasExtension("cles_khr_int64")) {
+    const std::string reason = Format("{} has no 64-bit integers (cles_khr_int64)", profile.name);
+    text += ForbidScalar("long", reason) + ForbidScalar("ulong", reason);
+  }
+  for (const char* shape : {"1d", "1d_array", "1d_buffer", "2d", "2d_array", "3d"}) {
+    const std::string type = Format("image{}_t", shape);
+    if (!profile.image_support) text += ForbidType(type, Format("{} has no images", profile.name));
+  }
+
+  // Here, and not as options, they can't clash with the driver's headers, nor lose their quotes.
+  for (std::string_view macro : options.Values("-D")) {
+    macro = macro.substr(0, macro.find('\n'));
+    const size_t equals = macro.find('=');
+    undefine(macro.substr(0, macro.find_first_of("=(")));
+    text +=
+        Format("#define {} {}\n\n", macro.substr(0, equals), equals < macro.size() ? macro.substr(equals + 1) : "1");
+  }
+  return text + "#pragma clang diagnostic pop\n";
+}
+
+std::string WithConstantChecks(std::string_view source, const DeviceProfile& profile) {
+  std::string checked;
+  size_t copied = 0;
+  for (const ConstantArray& array : FindConstantArrays(source)) {
+    const std::string message =
+        Format("the constant array {} is larger than the {} of {} ({}); pass it in a global buffer", array.name,
+               ByteSize(profile.max_constant_buffer_size), profile.name, kConstantLimit);
+    checked += source.substr(copied, array.end - copied);
+    checked += Format(" _Static_assert(sizeof({}) <= {}UL, {});", array.name, profile.max_constant_buffer_size,
+                      Quote(message));
+    copied = array.end;
+  }
+  return checked.append(source.substr(copied));
+}
+
+std::string CleanLog(std::string_view log) {
+  std::string clean;
+  bool linking = false;
+  for (const std::string_view line : LogLines(log)) {
+    // PoCL names the host's CPU, and after a failed link pours out its optimizer's remarks.
+    if (linking ? line.starts_with("Cannot find symbol") : !line.starts_with("Device ")) clean += Format("{}\n", line);
+    linking |= line.starts_with("Error(s) while linking");
+  }
+  for (size_t at = 0; (at = clean.find(" <Spelling=", at)) != std::string::npos;) {
+    clean.erase(at, std::min(clean.find(">: ", at), clean.size() - 1) + 1 - at);
+  }
+  for (size_t at = 0; (at = clean.find(kPreludePrefix, at)) != std::string::npos;)
+    clean.erase(at, kPreludePrefix.size());
+  return clean;
+}
+
+Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const Device& device) {
+  int language = 0;
+  for (const TranslationUnit& unit : code.units) language = std::max(language, unit.options.Language(device.profile));
+  std::vector<std::string_view> errors = LogLines(log);
+  std::erase_if(errors, [](std::string_view line) { return !Mentions(line, "error: ") && !Mentions(line, "symbol"); });
+  for (const std::string_view error : errors) {
+    if (Mentions(error, kConstantLimit) && Mentions(error, "the constant array")) {
+      std::string_view rule = error.substr(error.find("the constant array"));
+      if (rule.ends_with('"')) rule.remove_suffix(1);
+      return {CL_BUILD_PROGRAM_FAILURE, std::string(rule), Refusal::Kind::kDeviceLimit};
+    }
+    const auto* gap = std::ranges::find_if(kDriverGaps, [&](const DriverGap& candidate) {
+      return Mentions(error, candidate.symptom) && RealDeviceHas(device, candidate.capability, language);
+    });
+    // Only built-in functions are overloaded, as a rule, and so have mangled names.
+    if (gap == kDriverGaps.end() && !Mentions(error, "Cannot find symbol _Z")) continue;
+    return {CL_BUILD_PROGRAM_FAILURE,
+            Format("OpenCL C with {}, which {} has and the kernel driver lacks ({}); give the program's kernels with "
+                   "DefineKernel",
+                   gap != kDriverGaps.end() ? gap->what : "a built-in function", device.profile.name, error),
+            Refusal::Kind::kNotSimulated};
+  }
+  return {CL_BUILD_PROGRAM_FAILURE, Format("the code does not build for {}: {}", device.profile.name,
+                                           errors.empty() ? "see the build log" : errors[0])};
+}
+
+}  // namespace cltape::sim

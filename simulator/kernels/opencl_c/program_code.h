@@ -1,0 +1,36 @@
+// What a build, a compilation or a link yields: sources that need nothing from outside. A binary is this, written out.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "simulator/kernels/opencl_c/build_options.h"
+
+namespace cltape::sim {
+
+using Headers = std::map<std::string, std::string>;  // By the name that #include gives.
+
+struct TranslationUnit {
+  // Reads the headers that the source includes, since they may be gone or changed when it is compiled.
+  static TranslationUnit Read(std::string_view source, BuildOptions options, const Headers& embedded);
+
+  std::string source;
+  BuildOptions options;
+  Headers headers;
+};
+
+struct ProgramCode {
+  // None for bytes that Encode() did not make.
+  static std::optional<ProgramCode> Decode(std::string_view binary);
+  std::string Encode() const;
+
+  bool AnyUnitHas(std::string_view option) const;
+
+  cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
+  std::string device;  // Its name.
+  std::vector<TranslationUnit> units;
+};
+
+}  // namespace cltape::sim

@@ -1,0 +1,245 @@
+#include "simulator/objects/kernel.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/os/readable.h"
+#include "simulator/calls/state.h"
+#include "simulator/kernels/opencl_c/executable.h"
+#include "simulator/objects/program.h"
+
+namespace cltape::sim {
+namespace {
+
+std::shared_ptr<Kernel> NewKernel(const std::shared_ptr<Program>& program, std::string name) {
+  auto kernel = std::make_shared<Kernel>();
+  kernel->context = program->context;
+  kernel->program = program;
+  kernel->signature.name = std::move(name);
+  program->kernels.insert(kernel.get());
+  return kernel;
+}
+
+std::shared_ptr<Kernel> KernelOfProgram(State& state, const std::shared_ptr<Program>& program,
+                                        const std::string& name) {
+  const auto executables = program->Executables();
+  const bool defined = state.definitions.contains(name);
+  for (const auto& executable : executables) {
+    // The build was put off, as all its kernels seemed to be defined.
+    std::optional<Refusal> failure = defined ? std::nullopt : executable->Compile(state);
+    if (!failure) continue;
+    if (failure->kind == Refusal::Kind::kInvalid)
+      Warn(Format("kernel {} has no C++ definition, and {}", Quote(name), failure->rule));
+    throw Refusal{CL_INVALID_PROGRAM_EXECUTABLE, failure->rule, failure->kind};
+  }
+  const KernelSignature* declared = executables[0]->Find(name);
+  for (const auto& executable : executables) {
+    Require(SameParameters(declared, executable->Find(name)), CL_INVALID_KERNEL_DEFINITION,
+            "kernel {} is not the same for all devices of {}", Quote(name), *program);
+  }
+  if (declared == nullptr && !defined) {
+    const std::string_view absence = KernelDriver::Of(state).Absence();
+    Refuse(CL_INVALID_KERNEL_NAME, "{} has no kernel {}{}{}", *program, Quote(name),
+           absence.empty() ? "" : "; one that a macro makes needs DefineKernel or a kernel driver, and ", absence);
+  }
+  auto kernel = NewKernel(program, name);
+  if (declared != nullptr) kernel->declared = *declared;
+  BindKernel(state, *kernel);
+  return kernel;
+}
+
+void CreateKernel(Request& request) {
+  const auto program = request.Object<Program>(Param::kProgram);
+  const std::string name(TextArgument(request.Get<const char*>(Param::kKernelName), CL_INVALID_VALUE, "kernel_name"));
+  BuildForgottenBinary(request, *program);
+  request.Return(KernelOfProgram(request.state, program, name));
+}
+
+void CreateKernelsInProgram(Request& request) {
+  const auto program = request.Object<Program>(Param::kProgram);
+  BuildForgottenBinary(request, *program);
+  const std::vector<std::string> names = KernelNames(*program);
+  if (auto* handles = request.Get<void**>(Param::kKernels)) {
+    const auto room = request.Get<cl_uint>(Param::kNumKernels);
+    Require(room >= names.size(), CL_INVALID_VALUE, "{} has {} kernels, and num_kernels is {}", *program, names.size(),
+            room);
+    std::vector<std::shared_ptr<Kernel>> kernels(names.size());
+    for (size_t i = 0; i < names.size(); ++i) kernels[i] = KernelOfProgram(request.state, program, names[i]);
+    for (const auto& kernel : kernels) *handles++ = request.Publish(kernel, Kernel::kKind);
+  }
+  WriteNumber(request.call, Param::kNumKernelsRet, names.size());
+}
+
+void CloneKernel(Request& request) {
+  const auto original = request.Object<Kernel>(Param::kKernel);
+  const auto kernel = NewKernel(original->program, original->signature.name);
+  kernel->declared = original->declared;
+  kernel->arguments = original->arguments;
+  kernel->svm_pointers = original->svm_pointers;
+  BindKernel(request.state, *kernel);
+  request.Return(kernel);
+}
+
+std::optional<Answer> KernelAnswer(Kernel& kernel, cl_uint query) {
+  switch (query) {
+    case CL_KERNEL_FUNCTION_NAME:
+      return Answer::Text(kernel.signature.name);
+    case CL_KERNEL_NUM_ARGS:
+      return Answer::Number(kernel.signature.parameters.size());
+    case CL_KERNEL_REFERENCE_COUNT:
+      return Answer::Number(kernel.ReferenceCount());
+    case CL_KERNEL_CONTEXT:
+      return Answer::Pointer(kernel.context->Reveal());
+    case CL_KERNEL_PROGRAM:
+      return Answer::Pointer(kernel.program->Reveal());
+    case CL_KERNEL_ATTRIBUTES:
+      return Answer::Text(kernel.program->origin == Program::Origin::kBinary ? "" : kernel.signature.attributes);
+    default:
+      return std::nullopt;
+  }
+}
+
+void GetKernelInfo(Request& request) {
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  FollowDefinition(request.state, *kernel);
+  request.Reply(KernelAnswer(*kernel, request.query()));
+}
+
+std::optional<Answer> KernelArgumentAnswer(const KernelParameter& parameter, cl_uint query) {
+  switch (query) {
+    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+      return Answer::Number(parameter.address);
+    case CL_KERNEL_ARG_ACCESS_QUALIFIER:
+      return Answer::Number(parameter.access);
+    case CL_KERNEL_ARG_TYPE_NAME:
+      return Answer::Text(parameter.type);
+    case CL_KERNEL_ARG_TYPE_QUALIFIER:
+      return Answer::Number(parameter.qualifiers);
+    case CL_KERNEL_ARG_NAME:
+      return Answer::Text(parameter.name);
+    default:
+      return std::nullopt;
+  }
+}
+
+void GetKernelArgInfo(Request& request) {
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  FollowDefinition(request.state, *kernel);
+  const auto index = request.Get<cl_uint>(Param::kArgIndex);
+  const std::vector<KernelParameter>& parameters = kernel->signature.parameters;
+  Require(index < parameters.size(), CL_INVALID_ARG_INDEX, "the index is {}, and {} takes {} arguments", index, *kernel,
+          parameters.size());
+  const std::optional<Answer> answer = KernelArgumentAnswer(parameters[index], request.query());
+  const Program& program = *kernel->program;
+  Require(!answer || (program.origin != Program::Origin::kBinary &&
+                      program.Executables()[0]->code().AnyUnitHas("-cl-kernel-arg-info")),
+          CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "{} was not built from source with -cl-kernel-arg-info", program);
+  request.Reply(answer);
+}
+
+DevicePtr DeviceOfKernelQuery(const Request& request, const Kernel& kernel) {
+  if (request.Get(Param::kDevice) == 0) {
+    Require(kernel.program->builds.size() == 1, CL_INVALID_DEVICE, "the device is null, and {} has several", kernel);
+    return kernel.program->builds[0].device;
+  }
+  DevicePtr device = request.Object<Device>(Param::kDevice);
+  Require(kernel.context->Has(*device), CL_INVALID_DEVICE, "{} is not a device of {}", *device, kernel);
+  return device;
+}
+
+std::optional<Answer> WorkGroupAnswer(const Kernel& kernel, const Device& device, cl_uint query) {
+  const ProgramBuild* build = kernel.program->BuildFor(device);
+  const Executable* executable = build != nullptr ? build->executable.get() : nullptr;
+  switch (query) {
+    case CL_KERNEL_WORK_GROUP_SIZE:
+      return Answer::Number(KernelGroupLimit(device.profile));
+    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: {
+      const KernelSignature* own = executable != nullptr ? executable->Find(kernel.signature.name) : nullptr;
+      const Triple size = RequiredGroupSize(own != nullptr ? *own : kernel.signature).value_or(Triple{});
+      return Answer::Array(std::vector<size_t>(size.begin(), size.end()));
+    }
+    case CL_KERNEL_LOCAL_MEM_SIZE: {
+      const DriverKernel* compiled = executable != nullptr ? executable->Compiled(kernel.signature.name) : nullptr;
+      uint64_t size = compiled != nullptr ? compiled->local_size : 0;
+      for (const auto& argument : kernel.arguments) {
+        if (argument && argument->value.kind == LaunchArgument::Kind::kLocal) size += argument->value.size;
+      }
+      return Answer::Number(size);
+    }
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+      return Answer::Number(device.profile.preferred_work_group_size_multiple);
+    case CL_KERNEL_PRIVATE_MEM_SIZE:
+      return Answer::Number(0);
+    default:
+      return std::nullopt;
+  }
+}
+
+void GetKernelWorkGroupInfo(Request& request) {
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  request.Reply(WorkGroupAnswer(*kernel, *DeviceOfKernelQuery(request, *kernel), request.query()));
+}
+
+// Sub-groups have the size of the preferred multiple, as warps and wavefronts do.
+std::optional<Answer> SubGroupAnswer(const Request& request, const Device& device) {
+  const uint64_t width = std::max<uint64_t>(1, device.profile.preferred_work_group_size_multiple);
+  const uint64_t most = std::max<uint64_t>(1, device.profile.max_work_group_size / width);
+  const auto input = [&](size_t longest) {
+    const auto* sizes = request.Get<const size_t*>(Param::kInputValue);
+    const size_t size = request.Get(Param::kInputValueSize);
+    Require(size != 0 && size % sizeof(size_t) == 0 && size <= longest * sizeof(size_t) && IsReadable(sizes, size),
+            CL_INVALID_VALUE, "input_value is null, or its size does not suit the query");
+    return std::accumulate(sizes, sizes + size / sizeof(size_t), uint64_t{1}, std::multiplies());
+  };
+  switch (request.query()) {
+    case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
+      return Answer::Number(std::min(input(3), width));
+    case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
+      return Answer::Number((input(3) + width - 1) / width);
+    case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: {
+      const uint64_t count = input(1);
+      const size_t room = request.Get(Role::kAnswer) != 0 ? request.Get(Role::kCapacity) / sizeof(size_t) : 3;
+      std::vector<size_t> sizes(std::clamp<size_t>(room, 1, 3), count != 0 && count <= most ? 1 : 0);
+      sizes[0] *= count * width;
+      return Answer::Array(sizes);
+    }
+    case CL_KERNEL_MAX_NUM_SUB_GROUPS:
+      return Answer::Number(most);
+    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
+      return Answer::Number(0);
+    default:
+      return std::nullopt;
+  }
+}
+
+void GetKernelSubGroupInfo(Request& request) {
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  const DevicePtr device = DeviceOfKernelQuery(request, *kernel);
+  Require(device->description.Number(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0 ||
+              device->profile.HasExtension("cl_khr_subgroups") || device->profile.HasExtension("cl_intel_subgroups"),
+          CL_INVALID_OPERATION, "{} has no sub-groups", *device);
+  request.Reply(SubGroupAnswer(request, *device));
+}
+
+}  // namespace
+
+Kernel::~Kernel() { program->kernels.erase(this); }
+
+std::string Kernel::Label() const { return Format("{} {}", ToString(name), Quote(signature.name)); }
+
+Handlers KernelHandlers() {
+  Handlers handlers = KernelArgumentHandlers();
+  handlers.insert(handlers.end(), {
+                                      {Function::kCreateKernel, CreateKernel},
+                                      {Function::kCreateKernelsInProgram, CreateKernelsInProgram},
+                                      {Function::kCloneKernel, CloneKernel},
+                                      {Function::kGetKernelInfo, GetKernelInfo},
+                                      {Function::kGetKernelArgInfo, GetKernelArgInfo},
+                                      {Function::kGetKernelWorkGroupInfo, GetKernelWorkGroupInfo},
+                                      {Function::kGetKernelSubGroupInfo, GetKernelSubGroupInfo},
+                                      {Function::kGetKernelSubGroupInfoKHR, GetKernelSubGroupInfo},
+                                  });
+  return handlers;
+}
+
+}  // namespace cltape::sim

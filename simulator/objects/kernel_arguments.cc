@@ -1,0 +1,183 @@
+// clSetKernelArg and its kin.
+#include <cstring>
+
+#include "base/os/readable.h"
+#include "model/decode/decode.h"
+#include "simulator/calls/handlers.h"
+#include "simulator/calls/state.h"
+#include "simulator/objects/kernel.h"
+#include "simulator/objects/sampler.h"
+
+namespace cltape::sim {
+namespace {
+
+// An argument, as a rule names it: argument 2 (float* y) of kernel#1 "saxpy".
+struct ArgumentPlace {
+  std::string Label() const {
+    if (kernel.open) return Format("argument {} of {}", index, kernel);
+    const KernelParameter& parameter = kernel.signature.parameters[index];
+    return Format("argument {} ({} {}) of {}", index, parameter.type, parameter.name, kernel);
+  }
+
+  const Kernel& kernel;
+  size_t index;
+};
+
+void CheckArgumentIndex(const State& state, Kernel& kernel, size_t index) {
+  // No device has room for more in CL_DEVICE_MAX_PARAMETER_SIZE.
+  constexpr size_t kMostArguments = 1 << 15;
+  FollowDefinition(state, kernel);
+  const size_t count = kernel.open ? kMostArguments : kernel.slots.size();
+  Require(index < count, CL_INVALID_ARG_INDEX, "the index is {}, and {} takes {} arguments", index, kernel, count);
+}
+
+// The value's own buffer is kept, so that setting it again allocates nothing.
+LaunchArgument& ResetArgument(const Request& request, Kernel& kernel, size_t index, LaunchArgument::Kind kind,
+                              void* handle = nullptr) {
+  if (index >= kernel.arguments.size()) kernel.arguments.resize(index + 1);
+  KernelArgument& argument = kernel.arguments[index] ? *kernel.arguments[index] : kernel.arguments[index].emplace();
+  argument.set = request.site;
+  argument.handle = handle;
+  argument.untyped = false;
+  argument.value.kind = kind;
+  argument.value.bytes.clear();
+  argument.value.data = nullptr;
+  argument.value.size = 0;
+  return argument.value;
+}
+
+void* HandleInArgument(const ArgumentPlace& place, size_t size, const void* value) {
+  Require(size == sizeof(void*), CL_INVALID_ARG_SIZE, "{} takes a handle of {} bytes, and arg_size is {}", place,
+          sizeof(void*), size);
+  void* handle = nullptr;
+  if (value != nullptr) std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
+  return handle;
+}
+
+template <typename T>
+std::shared_ptr<T> ObjectInArgument(const Request& request, const ArgumentPlace& place, const void* handle) {
+  std::shared_ptr<T> object = request.Lookup<T>(handle);
+  Require(object->context == place.kernel.context, CL_INVALID_CONTEXT, "{} is not of the context of {}", *object,
+          place.kernel);
+  return object;
+}
+
+void CheckImageArgument(const ArgumentPlace& place, const ArgumentSlot& slot, const Memory& memory) {
+  Require(memory.image.has_value(), CL_INVALID_MEM_OBJECT, "{} takes an image, and {} is none", place, memory);
+  const bool depth = memory.image->format.image_channel_order == CL_DEPTH;
+  Require(slot.image_type == 0 || (slot.image_type == memory.image->type && slot.depth == depth), CL_INVALID_MEM_OBJECT,
+          "{} takes another type of image than {}", place, memory);
+  const cl_kernel_arg_access_qualifier access = place.kernel.signature.parameters[place.index].access;
+  Require(access != CL_KERNEL_ARG_ACCESS_READ_ONLY || (memory.flags & CL_MEM_WRITE_ONLY) == 0, CL_INVALID_ARG_VALUE,
+          "{} is read_only, and {} has CL_MEM_WRITE_ONLY", place, memory);
+  Require(access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY || (memory.flags & CL_MEM_READ_ONLY) == 0, CL_INVALID_ARG_VALUE,
+          "{} is write_only, and {} has CL_MEM_READ_ONLY", place, memory);
+}
+
+// A typedef can hide sampler_t.
+bool HoldsSampler(const Request& request, const ArgumentPlace& place, size_t size, const void* value) {
+  if (size != sizeof(void*)) return false;
+  const Registry::Entry* entry = request.state.objects.Find(HandleInArgument(place, size, value));
+  return entry != nullptr && entry->name.kind == ObjectKind::kSampler &&
+         BuiltInTypeSize(place.kernel.signature.parameters[place.index].type) == 0;
+}
+
+bool ContextHasSvm(const Kernel& kernel, cl_device_svm_capabilities wanted = ~cl_device_svm_capabilities{0}) {
+  return kernel.context->AnyDevice(
+      [&](const DeviceProfile& profile) { return (profile.svm_capabilities & wanted) != 0; });
+}
+
+void SetKernelArg(Request& request) {
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  const auto index = request.Get<cl_uint>(Param::kArgIndex);
+  CheckArgumentIndex(request.state, *kernel, index);
+  SetArgument(request, *kernel, index, request.Get(Param::kArgSize), request.Get<const void*>(Param::kArgValue));
+}
+
+void SetKernelArgSvmPointer(Request& request) {
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  const auto index = request.Get<cl_uint>(Param::kArgIndex);
+  Require(ContextHasSvm(*kernel), CL_INVALID_OPERATION, "no device of {} has SVM", *kernel->context);
+  CheckArgumentIndex(request.state, *kernel, index);
+  const ArgumentPlace place{*kernel, index};
+  const ArgumentSlot slot = kernel->open ? ArgumentSlot{} : kernel->slots[index];
+  Require(!slot.kind || slot.kind == ArgumentSlot::Kind::kPointer, CL_INVALID_ARG_VALUE,
+          "{} is no pointer to global or constant memory", place);
+  Require(slot.size == 0 || request.Get(Param::kArgValue) % slot.size == 0, CL_INVALID_ARG_VALUE,
+          "the pointer for {} is not aligned to {} bytes", place, slot.size);
+  char* pointer = request.Get<char*>(Param::kArgValue);
+  ResetArgument(request, *kernel, index,
+                pointer != nullptr ? LaunchArgument::Kind::kSvm : LaunchArgument::Kind::kBuffer)
+      .data = pointer;
+}
+
+void SetKernelExecInfo(Request& request) {
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  const auto name = request.Get<cl_uint>(Param::kParamName);
+  const size_t size = request.Get(Param::kParamValueSize);
+  const auto* value = request.Get<const void*>(Param::kParamValue);
+  if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
+    Require(ContextHasSvm(*kernel), CL_INVALID_OPERATION, "no device of {} has SVM", *kernel->context);
+    Require(size % sizeof(void*) == 0 && IsReadable(value, size), CL_INVALID_VALUE,
+            "param_value is no list of pointers");
+    const auto* pointers = static_cast<void* const*>(value);
+    kernel->svm_pointers.assign(pointers, pointers + size / sizeof(void*));
+    return;
+  }
+  Require(name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, CL_INVALID_VALUE, "there is no setting {:#x}", name);
+  Require(size == sizeof(cl_bool) && IsReadable(value, size), CL_INVALID_VALUE, "param_value is no cl_bool");
+  Require(*static_cast<const cl_bool*>(value) == CL_FALSE || ContextHasSvm(*kernel, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
+          CL_INVALID_OPERATION, "no device of {} has fine-grained system SVM", *kernel->context);
+}
+
+}  // namespace
+
+void SetArgument(const Request& request, Kernel& kernel, size_t index, size_t size, const void* value) {
+  using Slot = ArgumentSlot::Kind;
+  using Kind = LaunchArgument::Kind;
+  const ArgumentPlace place{kernel, index};
+  const ArgumentSlot slot = kernel.open ? ArgumentSlot{} : kernel.slots[index];
+  Slot kind = slot.kind.value_or(value != nullptr ? Slot::kValue : Slot::kLocal);
+  if (kind == Slot::kLocal) {
+    Require(value == nullptr, CL_INVALID_ARG_VALUE, "{} is local memory, so arg_value must be null", place);
+    Require(size != 0, CL_INVALID_ARG_SIZE, "{} is local memory, and arg_size is 0", place);
+    ResetArgument(request, kernel, index, Kind::kLocal).size = size;
+  } else if (kind == Slot::kValue) {
+    Require(value != nullptr, CL_INVALID_ARG_VALUE, "{} takes a value, and arg_value is null", place);
+    Require(slot.size == 0 || size == slot.size, CL_INVALID_ARG_SIZE, "{} has {} bytes, and arg_size is {}", place,
+            slot.size, size);
+    Require(size != 0 && size <= kMaxArgumentBytes, CL_INVALID_ARG_SIZE, "arg_size is {} for {}", size, place);
+    Require(IsReadable(value, size), CL_INVALID_ARG_VALUE, "the value for {} can't be read", place);
+    if (slot.kind && HoldsSampler(request, place, size, value)) kind = Slot::kSampler;
+    if (kind == Slot::kValue)
+      ResetArgument(request, kernel, index, Kind::kValue).bytes.assign(static_cast<const char*>(value), size);
+  }
+  if (kind == Slot::kLocal || kind == Slot::kValue) {
+    kernel.arguments[index]->untyped = !slot.kind;
+    return;
+  }
+  Require(value == nullptr || IsReadable(value, std::min(size, sizeof(void*))), CL_INVALID_ARG_VALUE,
+          "the value for {} can't be read", place);
+  void* handle = HandleInArgument(place, size, value);
+  if (kind == Slot::kSampler) {
+    const SamplerSettings settings = ObjectInArgument<Sampler>(request, place, handle)->settings;
+    ResetArgument(request, kernel, index, Kind::kSampler, handle).sampler = settings;
+  } else if (kind == Slot::kImage) {
+    CheckImageArgument(place, slot, *ObjectInArgument<Memory>(request, place, handle));
+    ResetArgument(request, kernel, index, Kind::kImage, handle);
+  } else {
+    const MemoryPtr memory = handle != nullptr ? ObjectInArgument<Memory>(request, place, handle) : nullptr;
+    if (memory) Require(!memory->image, CL_INVALID_MEM_OBJECT, "{} takes a buffer, and {} is none", place, *memory);
+    ResetArgument(request, kernel, index, Kind::kBuffer, handle);
+  }
+}
+
+Handlers KernelArgumentHandlers() {
+  return {
+      {Function::kSetKernelArg, SetKernelArg},
+      {Function::kSetKernelArgSVMPointer, SetKernelArgSvmPointer},
+      {Function::kSetKernelExecInfo, SetKernelExecInfo},
+  };
+}
+
+}  // namespace cltape::sim

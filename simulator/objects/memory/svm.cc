@@ -1,0 +1,186 @@
+// Shared virtual memory.
+#include <bit>
+
+#include "simulator/calls/handlers.h"
+#include "simulator/calls/state.h"
+#include "simulator/commands/enqueue.h"
+#include "simulator/commands/mapping.h"
+#include "simulator/commands/transfer_side.h"
+#include "simulator/hazards/reporter.h"
+#include "simulator/objects/memory/storage.h"
+#include "simulator/objects/memory/svm_table.h"
+#include "simulator/schedule/notifier.h"
+#include "simulator/schedule/scheduler.h"
+
+namespace cltape::sim {
+namespace {
+
+void CheckSvm(const DeviceProfile& profile, cl_device_svm_capabilities needed) {
+  RequireWithinLimit((profile.svm_capabilities & needed) == needed, CL_INVALID_OPERATION,
+                     "the device has no {} (CL_DEVICE_SVM_CAPABILITIES). Ask first, and fall back to what it has",
+                     EnumName(EnumGroup::kDeviceSvmCapabilities, needed & ~profile.svm_capabilities));
+}
+
+QueuePtr SvmQueueOf(const Request& request) {
+  QueuePtr queue = QueueOf(request);
+  CheckSvm(queue->profile(), CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
+  return queue;
+}
+
+// Null for other memory, where the device can use that too.
+MemoryPtr SvmAt(const Request& request, const Queue& queue, const void* pointer) {
+  Require(pointer != nullptr, CL_INVALID_VALUE, "the pointer is null");
+  MemoryPtr memory = request.state.svm->Find(pointer, request.site);
+  Require(memory || (queue.profile().svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0, CL_INVALID_VALUE,
+          "the pointer is not one to SVM");
+  if (memory) CheckUsable(*memory, queue);
+  return memory;
+}
+
+void AllocateSvm(Request& request) {
+  auto memory = std::make_shared<Memory>();
+  memory->context = request.Object<Context>(Param::kContext);
+  memory->flags = request.Get(Param::kFlags);
+  memory->size = request.Get(Param::kSize);
+  const auto alignment = request.Get<cl_uint>(Param::kAlignment);
+  const bool fine = (memory->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+  const bool atomic = (memory->flags & CL_MEM_SVM_ATOMICS) != 0;
+  const cl_mem_flags access = memory->flags & ~cl_mem_flags{CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS};
+  Require((access & ~kKernelAccessFlags) == 0 && std::popcount(access) <= 1 && (fine || !atomic), CL_INVALID_VALUE,
+          "the flags have unknown bits, or contradict each other");
+  Require(memory->size != 0, CL_INVALID_BUFFER_SIZE, "the size is 0");
+  Require(std::popcount(alignment) <= 1 && alignment <= PageWatch::PageSize(), CL_INVALID_VALUE,
+          "the alignment is no power of two, or larger than a page");
+  CheckOnAnyDevice(*memory->context, [&](const DeviceProfile& profile) {
+    CheckSvm(profile, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | (fine ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
+                          (atomic ? CL_DEVICE_SVM_ATOMICS : 0));
+  });
+  for (const DevicePtr& device : memory->context->devices) {
+    CheckAllocationSize(memory->size, CL_INVALID_BUFFER_SIZE, device->profile);
+  }
+  memory->name = request.state.objects.NextName(ObjectKind::kSvm);
+  memory->created = request.site;
+  memory->storage = std::make_shared<Storage>(
+      memory->name, memory->size, fine ? Storage::Kind::kFineSvm : Storage::Kind::kCoarseSvm, request.state.reporter);
+  memory->storage->Watch(request.site);
+  memory->host = memory->storage->data();
+  request.state.svm->Add(memory);
+  request.call.Return(memory->host);
+}
+
+// Null for a null pointer, which is no error.
+MemoryPtr AllocationToFree(const Request& request, const void* pointer) {
+  if (pointer == nullptr) return nullptr;
+  MemoryPtr memory = request.state.svm->Find(pointer, request.site);
+  Require(memory && memory->host == pointer, CL_INVALID_VALUE, "the pointer is not one that clSVMAlloc returned");
+  return memory;
+}
+
+void FreeAllocation(State& state, const MemoryPtr& memory, CallSite site) {
+  if (const Command* user = state.scheduler->PendingUser(*memory->storage)) {
+    state.reporter->Report(HazardKind::kUseAfterRelease,
+                           "{} frees {} while {} has yet to use it. Wait for that first, or put clEnqueueSVMFree "
+                           "after it.",
+                           site, *memory, user->site);
+  }
+  state.svm->Free(memory, site);
+}
+
+void FreeSvm(Request& request) {
+  request.Object<Context>(Param::kContext);
+  if (const MemoryPtr memory = AllocationToFree(request, request.Get<const void*>(Param::kSvmPtr))) {
+    FreeAllocation(request.state, memory, request.site);
+  }
+}
+
+void EnqueueSvmFree(Request& request) {
+  const QueuePtr queue = SvmQueueOf(request);
+  std::vector<void*> pointers;
+  std::vector<MemoryPtr> allocations;
+  const Callback callback(request.call);
+  for (const void* pointer : request.Pointers(Param::kSvmPointers, CL_INVALID_VALUE)) {
+    pointers.push_back(const_cast<void*>(pointer));
+    if (!callback && pointer != nullptr) allocations.push_back(AllocationToFree(request, pointer));
+  }
+  const auto free = [=](Execution& run) {
+    for (const MemoryPtr& memory : allocations) FreeAllocation(run.state, memory, run.command->site);
+    if (!callback) return;
+    run.state.notifier->Post([callback, queue, pointers = pointers, handle = queue->Reveal()]() mutable {
+      callback({.handle = handle, .num_pointers = static_cast<cl_uint>(pointers.size()), .pointers = pointers.data()});
+    });
+  };
+  Enqueue(request, queue, {.type = CL_COMMAND_SVM_FREE, .run = free, .observed = static_cast<bool>(callback)});
+}
+
+void CopySvm(Request& request) {
+  const QueuePtr queue = SvmQueueOf(request);
+  const uint64_t size = request.Get(Param::kSize);
+  const TransferSide to = AtPointer(request, Param::kDstPtr, Region::Line(0, size));
+  const TransferSide from = AtPointer(request, Param::kSrcPtr, Region::Line(0, size));
+  Require(Intersection({request.Get(Param::kDstPtr), size}, {request.Get(Param::kSrcPtr), size}).empty(),
+          CL_MEM_COPY_OVERLAP, "the source and the target overlap");
+  EnqueueCopy(request, queue, CL_COMMAND_SVM_MEMCPY, from, to);
+}
+
+void FillSvm(Request& request) {
+  const QueuePtr queue = SvmQueueOf(request);
+  const uint64_t size = request.Get(Param::kSize);
+  SvmAt(request, *queue, request.Get<const void*>(Param::kSvmPtr));
+  EnqueueFill(request, queue, CL_COMMAND_SVM_MEMFILL, AtPointer(request, Param::kSvmPtr, Region::Line(0, size)),
+              PatternOf(request, request.Get(Param::kSvmPtr), size));
+}
+
+void MapSvm(Request& request) {
+  const QueuePtr queue = SvmQueueOf(request);
+  const auto* pointer = request.Get<const char*>(Param::kSvmPtr);
+  if (const MemoryPtr memory = SvmAt(request, *queue, pointer)) {
+    Map(request, queue, CL_COMMAND_SVM_MAP,
+        InMemory(memory, Region::Line(pointer - memory->host, request.Get(Param::kSize))));
+  } else {
+    Enqueue(request, queue, {CL_COMMAND_SVM_MAP});
+  }
+}
+
+void UnmapSvm(Request& request) {
+  const QueuePtr queue = SvmQueueOf(request);
+  const auto* pointer = request.Get<const void*>(Param::kSvmPtr);
+  const MemoryPtr memory = SvmAt(request, *queue, pointer);
+  const bool needs_no_map = !memory || (memory->storage->kind == Storage::Kind::kFineSvm && memory->mappings.empty());
+  if (!needs_no_map) return Unmap(request, queue, CL_COMMAND_SVM_UNMAP, memory, pointer);
+  Enqueue(request, queue, {CL_COMMAND_SVM_UNMAP});
+}
+
+void MigrateSvm(Request& request) {
+  const QueuePtr queue = SvmQueueOf(request);
+  const auto pointers = request.Pointers(Param::kSvmPointers, CL_INVALID_VALUE);
+  Require(!pointers.empty(), CL_INVALID_VALUE, "the list of pointers is empty");
+  const auto* sizes = request.Get<const size_t*>(Param::kSizes);
+  Work work{CL_COMMAND_SVM_MIGRATE_MEM};
+  std::vector<Range> ranges;
+  for (size_t i = 0; i < pointers.size(); ++i) {
+    const MemoryPtr memory = SvmAt(request, *queue, pointers[i]);
+    if (!memory) continue;
+    const uint64_t offset = static_cast<const char*>(pointers[i]) - memory->host;
+    ranges.push_back(sizes != nullptr && sizes[i] != 0 ? Range{offset, sizes[i]} : memory->range());
+    CheckInside(*memory, ranges.back());
+    work.memory.push_back(memory);
+  }
+  if (DiscardsContents(request)) {
+    work.run = [ranges](Execution& run) {
+      const std::vector<MemoryPtr>& memory = run.command->work.memory;
+      for (size_t i = 0; i < ranges.size(); ++i) memory[i]->storage->Discard(run, *memory[i], ranges[i]);
+    };
+  }
+  Enqueue(request, queue, std::move(work));
+}
+
+}  // namespace
+
+Handlers SvmHandlers() {
+  return {{Function::kSVMAlloc, AllocateSvm},          {Function::kSVMFree, FreeSvm},
+          {Function::kEnqueueSVMFree, EnqueueSvmFree}, {Function::kEnqueueSVMMemcpy, CopySvm},
+          {Function::kEnqueueSVMMemFill, FillSvm},     {Function::kEnqueueSVMMap, MapSvm},
+          {Function::kEnqueueSVMUnmap, UnmapSvm},      {Function::kEnqueueSVMMigrateMem, MigrateSvm}};
+}
+
+}  // namespace cltape::sim

@@ -1,0 +1,38 @@
+// The SVM allocations, by address.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "base/os/page_watch.h"
+#include "simulator/objects/memory/memory.h"
+
+namespace cltape::sim {
+
+class Reporter;
+
+class SvmTable {
+ public:
+  explicit SvmTable(std::shared_ptr<Reporter> reporter) : reporter_(std::move(reporter)) {}
+
+  void Add(const MemoryPtr& memory) { live_[memory->host] = memory; }
+
+  // The allocation that holds an address, or ends at it; null if there is none. One that was freed lately is a hazard.
+  MemoryPtr Find(const void* address, CallSite site) const;
+
+  // Its addresses stay reserved for a while, so that a late use is a report and not a crash.
+  void Free(const MemoryPtr& memory, CallSite site);
+
+ private:
+  struct Freed {
+    std::shared_ptr<Storage> storage;
+    CallSite site;
+    std::unique_ptr<PageWatch> watch;
+  };
+
+  std::shared_ptr<Reporter> reporter_;
+  std::map<const void*, MemoryPtr, std::greater<>> live_;
+  std::deque<Freed> freed_;
+};
+
+}  // namespace cltape::sim

@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "api/call/icd.h"
+#include "base/os/readable.h"
+#include "cltape/error.h"
+#include "simulator/calls/handlers.h"
+#include "simulator/calls/state.h"
+#include "simulator/profiles/profile_rules.h"
+
+namespace cltape::sim {
+namespace {
+
+// The newest device's platform, with the extensions that all the devices' platforms have.
+DeviceDescription SharedPlatform(const std::vector<DevicePtr>& devices) {
+  const auto version = [](const DevicePtr& device) { return VersionIn(device->description.Text(CL_PLATFORM_VERSION)); };
+  DeviceDescription platform = (*std::ranges::max_element(devices, {}, version))->description;
+  std::erase_if(platform.answers, [](const auto& answer) {
+    const DeviceQuery* query = FindDeviceQuery(answer.first);
+    return query == nullptr || query->group != EnumGroup::kPlatformInfo;
+  });
+  std::vector<std::string> names = SplitWords(platform.Text(CL_PLATFORM_EXTENSIONS));
+  auto versions = platform.Array<cl_name_version>(CL_PLATFORM_EXTENSIONS_WITH_VERSION);
+  for (const DevicePtr& device : devices) {
+    const std::vector<std::string> own = SplitWords(device->description.Text(CL_PLATFORM_EXTENSIONS));
+    const auto lacks = [&](std::string_view name) { return std::ranges::count(own, name) == 0; };
+    std::erase_if(names, lacks);
+    std::erase_if(versions, [&](const cl_name_version& entry) { return lacks(entry.name); });
+  }
+  platform.SetText(CL_PLATFORM_EXTENSIONS, Join(names, " "));
+  if (platform.Has(CL_PLATFORM_EXTENSIONS_WITH_VERSION))
+    platform.SetArray(CL_PLATFORM_EXTENSIONS_WITH_VERSION, versions);
+  return platform;
+}
+
+// Null stands for the only platform, as it does with an ICD loader.
+void CheckPlatformOrNull(const Request& request) {
+  if (request.Get(Param::kPlatform) != 0) request.Object<Platform>(Param::kPlatform);
+}
+
+void CheckListOutputs(const Request& request) {
+  const bool listed = request.Get(Role::kAnswer) != 0;
+  Require(!listed || request.Get(Role::kCapacity) != 0, CL_INVALID_VALUE,
+          "there is a list to fill, but num_entries is 0");
+  Require(listed || request.Get(Role::kAnswerSize) != 0, CL_INVALID_VALUE,
+          "neither the list nor its length is asked for");
+}
+
+void GetPlatformIDs(Request& request) {
+  CheckListOutputs(request);
+  WriteList(request.call, &request.state.platform->handle, 1);
+}
+
+void GetPlatformInfo(Request& request) {
+  CheckPlatformOrNull(request);
+  const Platform& platform = *request.state.platform;
+  request.Reply(DescribedAnswer(platform.description, EnumGroup::kPlatformInfo, request.query(), platform.version));
+}
+
+void GetDeviceIDs(Request& request) {
+  CheckPlatformOrNull(request);
+  CheckListOutputs(request);
+  // Programs use the count without a look at CL_DEVICE_NOT_FOUND, and drivers let them.
+  WriteNumber(request.call, Param::kNumDevicesRet, 0);
+  std::vector<void*> handles;
+  for (const DevicePtr& device : DevicesOfType(request.state, request.Get(Param::kDeviceType)))
+    handles.push_back(device->handle);
+  WriteList(request.call, handles.data(), handles.size());
+}
+
+void UnloadPlatformCompiler(Request& request) { request.Object<Platform>(Param::kPlatform); }
+
+void GetExtensionFunctionAddress(Request& request) {
+  if (request.call.Has(Param::kPlatform)) request.Object<Platform>(Param::kPlatform);
+  const char* name = request.Get<const char*>(Param::kFuncName);
+  const FunctionInfo* info = name != nullptr && IsReadable(name, 1) ? FindExtensionFunction(name) : nullptr;
+  request.call.Return(info != nullptr ? StrayEntry(info->id) : nullptr);
+}
+
+}  // namespace
+
+void AddPlatform(State& state, std::vector<DeviceProfile> profiles) {
+  if (profiles.empty()) throw Error("a simulator needs at least one device");
+  state.platform = std::make_shared<Platform>();
+  state.objects.Add(state.platform, ObjectKind::kPlatform, {});
+  for (DeviceProfile& profile : profiles) {
+    CheckProfile(profile);
+    Reconcile(profile);
+    if (!state.options.all_extensions) HideUnsimulated(profile);
+    const DevicePtr& device = state.devices.emplace_back(std::make_shared<Device>());
+    device->description = profile.Describe();
+    device->profile = std::move(profile);
+    state.objects.Add(device, ObjectKind::kDevice, {});
+  }
+  state.platform->description = SharedPlatform(state.devices);
+  state.platform->version = VersionIn(state.platform->description.Text(CL_PLATFORM_VERSION));
+  state.platform->is_nvidias = state.platform->description.Text(CL_PLATFORM_NAME) == "NVIDIA CUDA";
+}
+
+std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type) {
+  constexpr cl_device_type kTypes = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
+                                    CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+  // Kept in an int, as OpenCV does, CL_DEVICE_TYPE_ALL arrives with all 64 bits set. Drivers take that.
+  const bool all = (type & CL_DEVICE_TYPE_ALL) == CL_DEVICE_TYPE_ALL;
+  Require(all || (type != 0 && (type & ~kTypes) == 0), CL_INVALID_DEVICE_TYPE, "{:#x} is no device type", type);
+  // The default is the first device that is not a custom one.
+  const DevicePtr& standard = *std::ranges::min_element(
+      state.devices, {}, [](const DevicePtr& device) { return device->profile.type == CL_DEVICE_TYPE_CUSTOM; });
+  std::vector<DevicePtr> devices;
+  for (const DevicePtr& device : state.devices) {
+    if ((type & (device->profile.type | (device == standard ? CL_DEVICE_TYPE_DEFAULT : 0))) != 0)
+      devices.push_back(device);
+  }
+  Require(!devices.empty(), CL_DEVICE_NOT_FOUND, "no device is of type {}", EnumName(EnumGroup::kDeviceType, type));
+  return devices;
+}
+
+Handlers PlatformHandlers() {
+  return {
+      {Function::kGetPlatformIDs, GetPlatformIDs},
+      {Function::kGetPlatformInfo, GetPlatformInfo},
+      {Function::kGetDeviceIDs, GetDeviceIDs},
+      {Function::kUnloadCompiler, [](Request&) {}},
+      {Function::kUnloadPlatformCompiler, UnloadPlatformCompiler},
+      {Function::kGetExtensionFunctionAddress, GetExtensionFunctionAddress},
+      {Function::kGetExtensionFunctionAddressForPlatform, GetExtensionFunctionAddress},
+  };
+}
+
+}  // namespace cltape::sim

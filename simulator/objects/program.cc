@@ -1,0 +1,251 @@
+#include "simulator/objects/program.h"
+
+#include <algorithm>
+
+#include "base/os/readable.h"
+#include "model/decode/decode.h"
+#include "simulator/calls/handlers.h"
+#include "simulator/calls/state.h"
+#include "simulator/kernels/opencl_c/executable.h"
+#include "simulator/objects/kernel.h"
+
+namespace cltape::sim {
+namespace {
+
+void CreateProgramWithSource(Request& request) {
+  const auto context = request.Object<Context>(Param::kContext);
+  std::vector<std::string> source = DecodeCode(request.call);
+  Require(!source.empty(), CL_INVALID_VALUE, "there are no strings, or one is null or can't be read");
+  const auto program = NewProgram(context, Program::Origin::kSource, context->devices);
+  program->source = std::move(source[0]);
+  // A length that counts the terminator is a common slip, which the specification forgives.
+  std::erase(program->source, '\0');
+  request.Return(program);
+}
+
+void CreateProgramWithBinary(Request& request) {
+  const auto context = request.Object<Context>(Param::kContext);
+  const std::vector<DevicePtr> devices = ListedContextDevices(request, *context);
+  Require(!devices.empty(), CL_INVALID_VALUE, "no device is listed");
+  const auto* lengths = request.Get<const size_t*>(Param::kLengths);
+  const auto* binaries = request.Get<const char* const*>(Param::kBinaries);
+  Require(IsReadable(lengths, devices.size() * sizeof(size_t)) && IsReadable(binaries, devices.size() * sizeof(char*)),
+          CL_INVALID_VALUE, "lengths or binaries is null, or can't be read");
+  const auto program = NewProgram(context, Program::Origin::kBinary, devices);
+  std::optional<Refusal> first;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    std::optional<ProgramCode>& code = program->builds[i].code;
+    Refusal outcome{CL_SUCCESS};
+    if (lengths[i] == 0 || !IsReadable(binaries[i], lengths[i])) {
+      outcome = {CL_INVALID_VALUE, Format("binary {} is null or empty, or can't be read", i)};
+    } else if (code = ProgramCode::Decode({binaries[i], lengths[i]}); !code) {
+      outcome = {CL_INVALID_BINARY, Format("binary {} is not the simulator's, or is damaged", i)};
+    } else if (code->device != devices[i]->profile.name) {
+      outcome = {CL_INVALID_BINARY,
+                 Format("binary {} is for {}, not for {}", i, code->device, devices[i]->profile.name)};
+    }
+    if (auto* statuses = request.Get<cl_int*>(Param::kBinaryStatus)) statuses[i] = outcome.status;
+    if (outcome.status != CL_SUCCESS && !first) first = outcome;
+  }
+  if (first) throw Refusal(*first);
+  request.Return(program);
+}
+
+void CreateProgramWithBuiltInKernels(Request& request) {
+  const auto context = request.Object<Context>(Param::kContext);
+  const std::vector<DevicePtr> devices = ListedContextDevices(request, *context);
+  Require(!devices.empty(), CL_INVALID_VALUE, "no device is listed");
+  const std::string_view names =
+      TextArgument(request.Get<const char*>(Param::kKernelNames), CL_INVALID_VALUE, "kernel_names");
+  const std::string first = Format(";{};", names.substr(0, names.find(';')));
+  for (const DevicePtr& device : devices) {
+    const std::string own = Format(";{};", device->description.Text(CL_DEVICE_BUILT_IN_KERNELS));
+    if (!names.empty() && own.find(first) != std::string::npos) NotSimulated("a built-in kernel", CL_INVALID_VALUE);
+  }
+  Refuse(CL_INVALID_VALUE, "no listed device has the built-in kernels {}", Quote(names));
+}
+
+void RequireIl(const Context& context) {
+  Require(
+      context.AnyDevice([](const DeviceProfile& profile) { return !profile.other.Text(CL_DEVICE_IL_VERSION).empty(); }),
+      CL_INVALID_OPERATION, "no device of {} takes an intermediate language", context);
+}
+
+void CreateProgramWithIl(Request& request) {
+  const auto context = request.Object<Context>(Param::kContext);
+  RequireIl(*context);
+  Require(request.Get(Param::kIl) != 0 && request.Get(Param::kLength) != 0, CL_INVALID_VALUE,
+          "the IL is null or empty");
+  NotSimulated("a program in an intermediate language; give its OpenCL C source");
+}
+
+void CopyBinaries(Request& request, const Program& program) {
+  const size_t size = program.builds.size() * sizeof(char*);
+  if (auto* const* targets = request.Get<char* const*>(Role::kAnswer)) {
+    Require(request.Get(Role::kCapacity) >= size, CL_INVALID_VALUE, "param_value lacks a pointer for each device");
+    for (const ProgramBuild& build : program.builds) {
+      char* target = *targets++;
+      if (target != nullptr && build.code) build.code->Encode().copy(target, std::string::npos);
+    }
+  }
+  WriteNumber(request.call, Param::kParamValueSizeRet, size);
+}
+
+std::optional<Answer> ProgramAnswer(Program& program, cl_uint query) {
+  std::vector<uint64_t> each;
+  switch (query) {
+    case CL_PROGRAM_REFERENCE_COUNT:
+      return Answer::Number(program.ReferenceCount());
+    case CL_PROGRAM_CONTEXT:
+      return Answer::Pointer(program.context->Reveal());
+    case CL_PROGRAM_NUM_DEVICES:
+      return Answer::Number(program.builds.size());
+    case CL_PROGRAM_DEVICES:
+      for (const ProgramBuild& build : program.builds)
+        each.push_back(reinterpret_cast<uintptr_t>(build.device->Reveal()));
+      return Answer::Array(each);
+    case CL_PROGRAM_SOURCE:
+      return Answer::Text(program.source);
+    case CL_PROGRAM_IL:
+      return Answer::Bytes({});
+    case CL_PROGRAM_BINARY_SIZES:
+      for (const ProgramBuild& build : program.builds) each.push_back(build.code ? build.code->Encode().size() : 0);
+      return Answer::Array(each);
+    case CL_PROGRAM_NUM_KERNELS:
+      return Answer::Number(KernelNames(program).size());
+    case CL_PROGRAM_KERNEL_NAMES:
+      return Answer::Text(Join(KernelNames(program), ";"));
+    case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
+    case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
+      program.Executables();
+      return Answer::Number(CL_FALSE);
+    default:
+      return std::nullopt;
+  }
+}
+
+void GetProgramInfo(Request& request) {
+  const auto program = request.Object<Program>(Param::kProgram);
+  if (request.query() == CL_PROGRAM_BINARIES) return CopyBinaries(request, *program);
+  request.Reply(ProgramAnswer(*program, request.query()));
+}
+
+std::optional<Answer> ProgramBuildAnswer(const ProgramBuild& build, cl_uint query) {
+  switch (query) {
+    case CL_PROGRAM_BUILD_STATUS:
+      return Answer::Number(static_cast<uint64_t>(build.status));
+    case CL_PROGRAM_BUILD_OPTIONS:
+      return Answer::Text(build.options);
+    case CL_PROGRAM_BUILD_LOG:
+      return Answer::Text(build.log);
+    case CL_PROGRAM_BINARY_TYPE:
+      return Answer::Number(build.code ? build.code->type : CL_PROGRAM_BINARY_TYPE_NONE);
+    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+      return Answer::Number(0);
+    default:
+      return std::nullopt;
+  }
+}
+
+void GetProgramBuildInfo(Request& request) {
+  const auto program = request.Object<Program>(Param::kProgram);
+  const auto device = request.Object<Device>(Param::kDevice);
+  const ProgramBuild* build = program->BuildFor(*device);
+  if (build == nullptr) Refuse(CL_INVALID_DEVICE, "{} is not a device of {}", *device, *program);
+  request.Reply(ProgramBuildAnswer(*build, request.query()));
+}
+
+void SetProgramReleaseCallback(Request& request) {
+  const auto program = request.Object<Program>(Param::kProgram);
+  const Callback callback(request.call);
+  Require(static_cast<bool>(callback), CL_INVALID_VALUE, "pfn_notify is null");
+  Require(program->context->AnyDevice([](const DeviceProfile& profile) { return profile.version == 22; }),
+          CL_INVALID_OPERATION, "only a device of OpenCL 2.2 has destructors for program-scope variables");
+  program->release_callbacks.push_back(callback);
+}
+
+void SetProgramSpecializationConstant(Request& request) {
+  const auto program = request.Object<Program>(Param::kProgram);
+  RequireIl(*program->context);
+  Refuse(CL_INVALID_PROGRAM, "{} was not made from an intermediate language", *program);
+}
+
+}  // namespace
+
+std::shared_ptr<Program> NewProgram(ContextPtr context, Program::Origin origin, const std::vector<DevicePtr>& devices) {
+  auto program = std::make_shared<Program>();
+  program->context = std::move(context);
+  program->origin = origin;
+  for (const DevicePtr& device : devices) program->builds.push_back({device});
+  return program;
+}
+
+std::vector<DevicePtr> ListedContextDevices(const Request& request, const Context& context) {
+  std::vector<DevicePtr> devices = request.Objects<Device>(Param::kDeviceList);
+  for (const DevicePtr& device : devices)
+    Require(context.Has(*device), CL_INVALID_DEVICE, "{} is not in {}", *device, context);
+  return devices;
+}
+
+void NotifyProgram(const Callback& callback, const Program& program) {
+  if (callback) program.registry->Defer([callback, handle = program.handle] { callback({.handle = handle}); });
+}
+
+Program::~Program() {
+  if (registry == nullptr) return;
+  std::for_each(release_callbacks.rbegin(), release_callbacks.rend(),
+                [&](const Callback& callback) { NotifyProgram(callback, *this); });
+}
+
+ProgramBuild* Program::BuildFor(const Device& device) {
+  const auto found =
+      std::ranges::find_if(builds, [&](const ProgramBuild& build) { return build.device.get() == &device; });
+  ProgramBuild* own = found != builds.end() ? &*found : nullptr;
+  if (!device.parent || (own != nullptr && (own->code || own->status != CL_BUILD_NONE))) return own;
+  ProgramBuild* inherited = BuildFor(*device.parent);
+  return inherited != nullptr ? inherited : own;
+}
+
+std::vector<std::shared_ptr<Executable>> Program::Executables() const {
+  std::vector<std::shared_ptr<Executable>> executables;
+  for (const ProgramBuild& build : builds) {
+    if (build.executable) executables.push_back(build.executable);
+  }
+  Require(!executables.empty(), CL_INVALID_PROGRAM_EXECUTABLE, "{} is not built into an executable", *this);
+  return executables;
+}
+
+std::vector<std::string> KernelNames(const Program& program) {
+  const auto executables = program.Executables();
+  std::vector<std::string> names;
+  for (const KernelSignature& kernel : executables[0]->kernels()) {
+    if (std::ranges::all_of(executables,
+                            [&](const auto& other) { return SameParameters(&kernel, other->Find(kernel.name)); })) {
+      names.push_back(kernel.name);
+    }
+  }
+  return names;
+}
+
+std::string_view TextArgument(const char* text, cl_int error, std::string_view name) {
+  Require(text != nullptr, error, "{} is null", name);
+  size_t size = 0;
+  while (IsReadable(text + size, 1) && text[size] != '\0') ++size;
+  Require(IsReadable(text + size, 1), error, "{} can't be read", name);
+  return {text, size};
+}
+
+Handlers ProgramHandlers() {
+  return {
+      {Function::kCreateProgramWithSource, CreateProgramWithSource},
+      {Function::kCreateProgramWithBinary, CreateProgramWithBinary},
+      {Function::kCreateProgramWithBuiltInKernels, CreateProgramWithBuiltInKernels},
+      {Function::kCreateProgramWithIL, CreateProgramWithIl},
+      {Function::kGetProgramInfo, GetProgramInfo},
+      {Function::kGetProgramBuildInfo, GetProgramBuildInfo},
+      {Function::kSetProgramReleaseCallback, SetProgramReleaseCallback},
+      {Function::kSetProgramSpecializationConstant, SetProgramSpecializationConstant},
+  };
+}
+
+}  // namespace cltape::sim

@@ -1,0 +1,123 @@
+#include "simulator/profiles/clinfo.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <sstream>
+
+#include "base/text/text.h"
+#include "base/text/text_lines.h"
+#include "cltape/device_profile.h"
+#include "cltape/error.h"
+#include "simulator/profiles/clinfo_forms.h"
+
+namespace cltape {
+namespace {
+
+std::string ReadClinfoBytes(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::string bytes(kMaxClinfoSize + 1, '\0');
+  if (file) bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  if (!file || std::ferror(file.get()) != 0) throw Error(std::strerror(errno));
+  if (bytes.size() > kMaxClinfoSize) {
+    throw Error(Format("it is larger than {}, the limit for the output of clinfo", ByteSize(kMaxClinfoSize)));
+  }
+  return bytes;
+}
+
+// With "\n" for each end of a line, and spaces for what editors and web pages make of them.
+std::string ClinfoText(const std::string& bytes) {
+  constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {{"\t", "  "}, {"\xC2\xA0", " "}};
+  std::istringstream in(bytes);
+  TextLines lines(in);
+  std::string text;
+  for (std::string line; lines.Next(line); text += '\n') {
+    for (std::string_view rest = line; !rest.empty();) {
+      const auto* spelling =
+          std::ranges::find_if(kSpellings, [&](const auto& pair) { return rest.starts_with(pair.first); });
+      const bool found = spelling != std::end(kSpellings);
+      text += found ? spelling->second : rest.substr(0, 1);
+      rest.remove_prefix(found ? spelling->first.size() : 1);
+    }
+  }
+  // Whether the last line has an end shows whether it was cut.
+  if (!text.empty() && !lines.ended()) text.pop_back();
+  return text;
+}
+
+bool HasIgnoringCase(std::string_view text, std::string_view part) {
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  return !std::ranges::search(text, part, {}, lower, lower).empty();
+}
+
+std::string NumberedDevices(const std::vector<DeviceDescription>& devices) {
+  std::vector<std::string> entries;
+  entries.reserve(devices.size());
+  for (const DeviceDescription& device : devices) {
+    entries.push_back(Format("{} {}", entries.size() + 1, Quote(device.Text(CL_DEVICE_NAME), 80)));
+  }
+  return Join(entries, ", ");
+}
+
+}  // namespace
+
+std::vector<DeviceDescription> ReadClinfo(const std::string& path) try {
+  const std::string text = ClinfoText(ReadClinfoBytes(path));
+  const bool json = text.find("\"CL_DEVICE_") != std::string::npos;
+  const std::vector<sim::AnswerTexts> found = json ? sim::ReadClinfoJson(text) : sim::ReadClinfoLines(text);
+  if (found.size() > sim::kMaxClinfoDevices) throw Error(Format("it has more than {} devices", sim::kMaxClinfoDevices));
+  if (text.find("Platform Name:") != std::string::npos && found.empty()) {
+    throw Error("it is from AMD's program named clinfo; use the clinfo package of your distribution");
+  }
+  if (found.empty())
+    throw Error("it describes no device; save all the output of clinfo, clinfo --raw or clinfo --json");
+  std::vector<DeviceDescription> devices(found.size());
+  std::ranges::transform(found, devices.begin(), sim::ParseAnswers);
+  return devices;
+} catch (const Error& error) {
+  throw FileError(Format("can't read {}: {}", path, error.what()));
+}
+
+const DeviceDescription& PickDevice(const std::vector<DeviceDescription>& devices, std::string_view pick) {
+  std::vector<size_t> fitting;
+  // Of the ways to fit, the first that any device has decides.
+  const auto try_to_fit = [&](auto fits) {
+    if (!fitting.empty()) return;
+    for (size_t i = 0; i < devices.size(); ++i) {
+      if (fits(i)) fitting.push_back(i);
+    }
+  };
+  if (pick.empty()) {
+    try_to_fit(
+        [&](size_t i) { return devices.size() == 1 || (devices[i].Number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0; });
+  } else {
+    try_to_fit([&](size_t i) { return pick == std::to_string(i + 1); });
+    try_to_fit([&](size_t i) { return pick == devices[i].Text(CL_DEVICE_NAME); });
+    const bool gpu = pick == "gpu" || pick == "GPU";
+    const cl_device_type type = gpu ? CL_DEVICE_TYPE_GPU : pick == "cpu" || pick == "CPU" ? CL_DEVICE_TYPE_CPU : 0;
+    try_to_fit([&](size_t i) { return (devices[i].Number(CL_DEVICE_TYPE) & type) != 0; });
+    // "3050" is a part of a name, but "0" is a wrong number. AMD's names are such as "gfx906".
+    const bool number = pick.size() < 3 && pick.find_first_not_of("0123456789") == std::string_view::npos;
+    for (const cl_uint query : {CL_DEVICE_NAME, CL_DEVICE_BOARD_NAME_AMD, CL_PLATFORM_NAME}) {
+      try_to_fit([&](size_t i) { return !number && HasIgnoringCase(devices[i].Text(query), pick); });
+    }
+  }
+  if (fitting.size() == 1) return devices[fitting[0]];
+  const std::string fault =
+      pick.empty() ? Format("it has {} and {}", Plural(devices.size(), "device"), Plural(fitting.size(), "GPU"))
+                   : Format("{} fits {}", Quote(pick), Plural(fitting.size(), "device"));
+  throw Error(Format("{}; pick one by its number or a part of its name: {}", fault, NumberedDevices(devices)));
+}
+
+DeviceProfile DeviceProfile::FromFile(const std::string& path, std::string_view pick) {
+  const std::vector<DeviceDescription> devices = ReadClinfo(path);
+  try {
+    return FromDescription(PickDevice(devices, pick));
+  } catch (const Error& error) {
+    throw FileError(Format("can't take a device from {}: {}", path, error.what()));
+  }
+}
+
+}  // namespace cltape

@@ -1,0 +1,81 @@
+// Decides when commands run: as late as allowed, on the thread whose call needs them, under the simulator's lock.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <map>
+#include <random>
+#include <span>
+#include <thread>
+
+#include "simulator/objects/queue.h"
+#include "simulator/schedule/stall.h"
+
+namespace cltape::sim {
+
+class Scheduler {
+ public:
+  // Beyond these, commands run though nothing waits for them, so that the host's memory lasts.
+  static constexpr size_t kMaxPending = 65536;
+  static constexpr uint64_t kMaxReleasedBytes = uint64_t{256} << 20;
+
+  explicit Scheduler(State& state);
+  ~Scheduler();
+
+  // `command` has its site, work, queue and wait list.
+  void Add(const CommandPtr& command, bool blocking);
+
+  CommandPtr NewUserEvent(CallSite site);
+  void SetUserEvent(const CommandPtr& event, cl_int status);
+
+  void Listen(const CommandPtr& command, EventListener listener);
+  void Flush(Queue& queue);
+
+  // Runs the commands, and lets the program know that they have ended. Releases the lock while one is gated.
+  void Wait(Request& request, const std::vector<CommandPtr>& commands);
+
+  // The status that a query sees.
+  cl_int Poll(Request& request, const CommandPtr& command);
+
+  // These run what they can, and the program learns nothing.
+  void RunQueue(Queue& queue);
+  void RunAll();
+  void RunLeftovers();  // Not what would write to the program's memory, which may be gone.
+  void RunUnflushedListeners();
+  void NoteRelease(const Memory& memory);
+
+  // A pending command that needs the contents of a storage; null if there is none.
+  const Command* PendingUser(const Storage& storage) const;
+
+  // Whether the caller is a kernel.
+  bool IsRunningOnThisThread() const {
+    return running_on_.load(std::memory_order_relaxed) == std::this_thread::get_id();
+  }
+
+ private:
+  void Free(const CommandPtr& command, bool blocking);
+  void Observe(const CommandPtr& command);
+  void RunObserved(bool flushed_only = true);
+  void RunThrough(std::vector<CommandPtr> commands, bool awaited);
+  void RunRivals();
+  void Execute(const CommandPtr& command, bool awaited);
+  void Notify(const CommandPtr& command);
+  void Learn(const Command& command);
+  void AwaitGates(Request& request, const CommandPtr& command);
+  void BreakGate(const Request& request, const CommandPtr& command);
+
+  State& state_;
+  uint64_t now_ = 0;
+  std::map<uint64_t, CommandPtr> pending_;                       // By serial number. Also the unset user events.
+  std::map<uint64_t, CommandPtr> observed_;                      // Those that a flush must run, unless gated.
+  std::map<std::pair<uint64_t, uint64_t>, CommandPtr> unknown_;  // Ended, with work to do once the program knows.
+  std::vector<std::pair<std::shared_ptr<Storage>, CommandPtr>> contested_;
+  uint64_t released_bytes_ = 0;
+  std::mt19937_64 random_;
+  std::condition_variable gate_opened_;
+  Stall polling_;
+  bool polls_flush_ = false;
+  std::atomic<std::thread::id> running_on_;
+};
+
+}  // namespace cltape::sim

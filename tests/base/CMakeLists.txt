@@ -1,0 +1,1 @@
+cltape_test(base USES cltape_base)

@@ -1,0 +1,104 @@
+#include "trace/file/finish.h"
+
+#include <algorithm>
+#include <exception>
+#include <map>
+
+#include "trace/file/append.h"
+#include "trace/file/index.h"
+#include "trace/format/encode.h"
+#include "trace/write/trace_writer.h"
+
+namespace cltape {
+namespace trace {
+namespace {
+
+constexpr uint64_t kQuickToCopy = uint64_t{16} << 20;
+
+bool IsNeeded(const Index& index, const PlacedBlock& block) {
+  switch (block.header.kind) {
+    case BlockKind::kJournal:
+      return false;
+    case BlockKind::kChunk:
+      return index.FindChunk(block.header.digest())->offset == block.offset;
+    case BlockKind::kEnding:
+      return block.offset == index.ending_offset;
+    default:
+      return true;
+  }
+}
+
+bool IsWorthRewriting(const Index& index) {
+  uint64_t waste = 0;
+  for (const PlacedBlock& block : index.blocks) {
+    if (!IsNeeded(index, block)) waste += block.end() - block.offset;
+  }
+  const uint64_t rest = index.file_header.length - waste;
+  return waste > 0 && rest <= std::max(kQuickToCopy, 3 * waste);
+}
+
+// A journal's records go as early as their stream allows, so that a file which loses its end keeps them.
+std::map<uint64_t, const StreamIndex*> JournalsByPlace(const Index& index) {
+  std::map<uint64_t, const StreamIndex*> places;
+  for (const ProcessIndex& process : index.process_indexes) {
+    for (const auto& [number, stream] : process.streams) {
+      if (stream.tail.empty()) continue;
+      places[std::max(stream.journal.offset, stream.blocks.empty() ? 0 : stream.blocks.back().offset)] = &stream;
+    }
+  }
+  return places;
+}
+
+void Rewrite(const Claim& claim, const Index& index) {
+  const std::map<uint64_t, const StreamIndex*> journals = JournalsByPlace(index);
+  Replacement replacement(claim);
+  Append append(replacement.file(), index.file_header);
+  Compressor compressor;
+  for (const PlacedBlock& block : index.blocks) {
+    if (IsNeeded(index, block)) append.Add({block.header, ReadStored(claim.file(), block)});
+    if (const auto found = journals.find(block.offset); found != journals.end()) {
+      const StreamIndex& stream = *found->second;
+      Owner owner = stream.journal.header.owner;
+      owner.sequence = stream.blocks.size();
+      append.Add(compressor.Pack(BlockKind::kRecords, owner, stream.tail));
+    }
+  }
+  append.Commit();
+  replacement.Install();
+}
+
+void AddEnding(const File& file, const Ending& ending) {
+  Append append(file);
+  append.Add(Compressor().Pack(BlockKind::kEnding, {.process = append.header().processes}, Encode(ending)));
+  append.Commit();
+}
+
+}  // namespace
+
+void Compact(const Claim& claim) {
+  if (Presence::AnyIn(claim.file())) return;
+  try {
+    const Index index = BuildIndex(claim.file());
+    if (!index.partial && IsWorthRewriting(index)) Rewrite(claim, index);
+  } catch (const FileError&) {
+    return;  // The trace is as good as it was, only larger than it need be.
+  }
+}
+
+}  // namespace trace
+
+void FinishTrace(const std::string& path, const Ending& ending) {
+  const trace::Destination destination(path);
+  const trace::Claim claim(destination, trace::Claim::IfMissing::kThrow);
+  int error = Identify(claim.file()).header.error();
+  try {
+    trace::AddEnding(claim.file(), ending);
+  } catch (const trace::SystemError& failure) {
+    if (error == 0 || error == trace::kSizeLimitReached) error = failure.code();
+    WriteFailure(claim.file(), error);
+  }
+  Compact(claim);
+  if (error != 0 && error != trace::kSizeLimitReached) throw trace::SystemError("write", path, error);
+}
+
+}  // namespace cltape

@@ -1,0 +1,166 @@
+#include "trace/file/index.h"
+
+#include <unordered_set>
+
+#include "base/text/text.h"
+#include "trace/file/journal.h"
+#include "trace/format/decode.h"
+#include "trace/format/encode.h"
+
+namespace cltape::trace {
+namespace {
+
+class Indexer {
+ public:
+  explicit Indexer(const File& file) : file_(file) {}
+
+  Index Run() && {
+    const Identity identity = Identify(file_);
+    if (identity.kind == Identity::Kind::kEmpty || identity.kind == Identity::Kind::kUnreadable) {
+      throw FileError(identity.problem);
+    }
+    index_.file_header = identity.header;
+    index_.file_size = file_.Size();
+    if (index_.file_size < sizeof(FileHeader)) {
+      Note({Integrity::State::kTruncated, "cut short: the file ends in its header", 0});
+    } else if (identity.kind == Identity::Kind::kBroken) {
+      NoteDamage(0, "the header fails its checksum");
+      Scan(index_.file_size);
+    } else {
+      Scan(identity.header.length);
+      if (index_.blocks.empty()) NoteDamage(sizeof(FileHeader), "the trace has no blocks");
+      if (index_.processes.size() != identity.header.processes) NoteDamage(0, "the count of processes is wrong");
+      if (Identify(file_).header.length != identity.header.length) index_.partial = true;
+    }
+    DropJournalsOutOfTurn();
+    return std::move(index_);
+  }
+
+ private:
+  void Scan(uint64_t length) {
+    for (uint64_t offset = sizeof(FileHeader); offset < length; offset = index_.blocks.back().end()) {
+      PlacedBlock block{.offset = offset};
+      if (block.end() > length) return NoteDamage(offset, "a block runs past the end of the trace");
+      if (file_.ReadAt(offset, &block.header, sizeof block.header) != sizeof block.header) return NoteCut(offset);
+      if (block.header.checksum != block.header.ExpectedChecksum()) {
+        return NoteDamage(offset, "a block's header fails its checksum");
+      }
+      if (block.end() > length) return NoteDamage(offset, "a block runs past the end of the trace");
+      if (block.end() > index_.file_size) return NoteCut(offset);
+      if (!Add(block)) return;
+      index_.blocks.push_back(block);
+    }
+  }
+
+  // Returns whether the blocks after this one can still be understood.
+  bool Add(const PlacedBlock& block) {
+    try {
+      Take(block);
+      return true;
+    } catch (const Damage& damage) {
+      Note({Integrity::State::kDamaged, damage.reason(), damage.offset()});
+    } catch (const Malformed& fault) {
+      NoteDamage(block.offset, fault.what());
+    }
+    return block.header.kind == BlockKind::kRecords || block.header.kind == BlockKind::kJournal;
+  }
+
+  void Take(const PlacedBlock& block) {
+    const BlockHeader& header = block.header;
+    if (header.stored_size > kMaxPayload || header.raw_size > kMaxPayload) throw Malformed("a block is too large");
+    if (index_.blocks.empty() != (header.kind == BlockKind::kHeader)) throw Malformed("a block is out of place");
+    switch (header.kind) {
+      case BlockKind::kHeader:
+        index_.header = DecodeHeader(ReadRaw(file_, block));
+        return;
+      case BlockKind::kProcess:
+        if (header.owner.process != index_.processes.size()) throw Malformed("a process is out of order");
+        index_.processes.push_back(DecodeProcess(ReadRaw(file_, block)));
+        index_.process_indexes.emplace_back();
+        return;
+      case BlockKind::kDevice:
+        return TakeDevice(DecodeDevice(ReadRaw(file_, block)));
+      case BlockKind::kRecords:
+        return TakeRecords(block);
+      case BlockKind::kJournal:
+        return TakeJournal(block);
+      case BlockKind::kChunk:
+        if (header.raw_size > kChunkSize) throw Malformed("a chunk is too large");
+        index_.chunks.emplace(header.digest(), block);
+        return;
+      case BlockKind::kExit:
+        ProcessOf(block).exited = true;
+        return;
+      case BlockKind::kEnding:
+        index_.ending = DecodeEnding(ReadRaw(file_, block), index_.processes.size());
+        index_.ending_offset = block.offset;
+        index_.ended_processes = header.owner.process;
+        return;
+    }
+  }
+
+  void TakeDevice(DeviceInfo device) {
+    if (devices_.insert(Hash(Encode(device))).second) index_.devices.push_back(std::move(device));
+  }
+
+  void TakeRecords(const PlacedBlock& block) {
+    StreamIndex& stream = ProcessOf(block).streams[block.header.owner.stream];
+    if (block.header.owner.sequence != stream.blocks.size()) throw Malformed("a block of records is out of order");
+    ReadStored(file_, block);
+    stream.blocks.push_back(block);
+  }
+
+  void TakeJournal(const PlacedBlock& block) {
+    StreamIndex& stream = ProcessOf(block).streams[block.header.owner.stream];
+    if (stream.journal.offset != 0) throw Malformed("a stream has two journals");
+    JournalContents contents = ReadJournal(file_, block);
+    stream.journal = block;
+    stream.journal_sequence = contents.sequence;
+    stream.tail = std::move(contents.records);
+  }
+
+  ProcessIndex& ProcessOf(const PlacedBlock& block) {
+    if (block.header.owner.process >= index_.processes.size()) throw Malformed("a block belongs to no process");
+    return index_.process_indexes[block.header.owner.process];
+  }
+
+  // A journal is behind if its writer was killed just after sealing it, and ahead if blocks are missing.
+  void DropJournalsOutOfTurn() {
+    for (ProcessIndex& process : index_.process_indexes) {
+      for (auto& [number, stream] : process.streams) {
+        if (stream.tail.empty() || stream.journal_sequence == stream.blocks.size()) continue;
+        if (stream.journal_sequence > stream.blocks.size() && !index_.partial) {
+          NoteDamage(stream.journal.offset, "a block of records is missing");
+        }
+        stream.tail.clear();
+      }
+    }
+  }
+
+  void Note(Integrity fault) {
+    if (index_.container.state == Integrity::State::kComplete) index_.container = std::move(fault);
+    index_.partial = true;
+  }
+  void NoteDamage(uint64_t offset, const std::string& fault) {
+    Note({Integrity::State::kDamaged, Damage::Reason(offset, fault), offset});
+  }
+  void NoteCut(uint64_t offset) {
+    Note({Integrity::State::kTruncated,
+          Format("cut short: the file has {} of its {} bytes", index_.file_size, index_.file_header.length), offset});
+  }
+
+  const File& file_;
+  Index index_;
+  std::unordered_set<Digest> devices_;
+};
+
+}  // namespace
+
+const PlacedBlock* Index::FindChunk(const Digest& digest) const {
+  const auto found = chunks.find(digest);
+  return found != chunks.end() ? &found->second : nullptr;
+}
+
+Index BuildIndex(const File& file) { return Indexer(file).Run(); }
+
+}  // namespace cltape::trace

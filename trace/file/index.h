@@ -1,0 +1,50 @@
+// What a trace holds and where, from one pass over its blocks. Chunks are not read.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "cltape/trace_reader.h"
+#include "trace/format/compression.h"
+
+namespace cltape::trace {
+
+struct StreamIndex {
+  std::vector<PlacedBlock> blocks;  // By sequence number, with none missing.
+  PlacedBlock journal;
+  uint64_t journal_sequence = 0;
+  std::string tail;  // The records in the journal, if they follow the blocks.
+};
+
+struct ProcessIndex {
+  std::map<uint32_t, StreamIndex> streams;
+  bool exited = false;
+};
+
+struct Index {
+  const PlacedBlock* FindChunk(const Digest& digest) const;
+
+  FileHeader file_header;
+  uint64_t file_size = 0;
+  std::vector<PlacedBlock> blocks;  // All of them, in the file's order.
+  std::unordered_map<Digest, PlacedBlock> chunks;
+
+  TraceHeader header;
+  std::vector<ProcessInfo> processes;
+  std::vector<ProcessIndex> process_indexes;
+  std::vector<DeviceInfo> devices;
+
+  std::optional<Ending> ending;
+  uint64_t ending_offset = 0;
+  size_t ended_processes = 0;  // Those that joined later are not covered by the ending.
+
+  Integrity container;   // Complete, truncated or damaged.
+  bool partial = false;  // Records or chunks may be missing: the file is not whole, or it grew while it was read.
+};
+
+// Throws FileError if the file is not a trace that this version can read.
+Index BuildIndex(const File& file);
+
+}  // namespace cltape::trace

@@ -1,0 +1,43 @@
+// The payloads of blocks, to and from their stored form.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "trace/format/layout.h"
+
+struct ZSTD_CCtx_s;
+
+namespace cltape::trace {
+
+// For one thread at a time.
+class Compressor {
+ public:
+  Compressor();
+
+  // The block points into `raw` or into this compressor, until the next call. Throws std::length_error
+  // if `raw` is more than a block can hold.
+  Block Pack(BlockKind kind, Owner owner, std::string_view raw);
+
+ private:
+  std::string_view Compress(std::string_view raw, size_t limit);  // Empty if it needs more than `limit` bytes.
+  bool SampleCompresses(std::string_view raw);
+
+  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;
+  std::string buffer_;
+};
+
+// A block in a file.
+struct PlacedBlock {
+  uint64_t offset = 0;
+  BlockHeader header;
+
+  uint64_t payload_offset() const { return offset + sizeof header; }
+  uint64_t end() const { return payload_offset() + header.stored_size; }
+};
+
+// The payload as it is stored, and as it was given. Both throw Damage.
+std::string ReadStored(const File& file, const PlacedBlock& block);
+std::string ReadRaw(const File& file, const PlacedBlock& block);
+
+}  // namespace cltape::trace

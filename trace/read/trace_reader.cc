@@ -1,0 +1,192 @@
+#include "cltape/trace_reader.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_set>
+
+#include "base/text/text.h"
+#include "base/text/work_done.h"
+#include "trace/read/merge.h"
+
+namespace cltape {
+namespace {
+
+using State = Integrity::State;
+using trace::Merge;
+
+constexpr size_t kRunningCallsShown = 4;
+
+Integrity Interrupted(const std::string& cause) { return {State::kInterrupted, "cut short: " + cause}; }
+Integrity Damaged(const trace::Damage& damage) { return {State::kDamaged, damage.reason(), damage.offset()}; }
+
+}  // namespace
+
+class TraceReader::Impl {
+ public:
+  explicit Impl(const std::string& path) : file(path, O_RDONLY, path), index(BuildIndex(file)), integrity(Judge()) {}
+
+  Integrity Check(TraceCounts& counts) const {
+    Integrity found = integrity;
+    const auto attempt = [&](auto work) {
+      try {
+        work();
+      } catch (const trace::Damage& damage) {
+        if (found.state != State::kDamaged || damage.offset() < found.offset) found = Damaged(damage);
+      }
+    };
+    counts = {.file_bytes = index.file_size, .processes = index.processes.size(), .chunks = index.chunks.size()};
+    for (const auto& [digest, chunk] : index.chunks) counts.chunk_bytes += chunk.header.raw_size;
+    std::vector<std::string> running;
+    for (size_t i = 0; i < index.processes.size(); ++i) attempt([&] { CheckRecords(i, counts, running); });
+    attempt([&] { CheckPayloads(); });
+    if (found.state == State::kInterrupted && index.file_header.error() == 0 && !running.empty()) {
+      found.reason += ", during " + Join(running, ", ");
+    }
+    return found;
+  }
+
+  const trace::PlacedBlock& RequireChunk(const Digest& digest) const {
+    if (const trace::PlacedBlock* chunk = index.FindChunk(digest)) return *chunk;
+    if (index.header.no_data) {
+      throw FileError(Format("{} was recorded with --no-data, and holds only the hashes of its data", file.name()));
+    }
+    const std::string cause = index.container.state == State::kComplete ? "damaged" : index.container.reason;
+    throw IncompleteTraceError(Format("{} is {}, and lacks the chunk {}", file.name(), cause, ToString(digest)));
+  }
+
+  std::string ReadChunk(const trace::PlacedBlock& chunk) const {
+    std::string bytes = ReadRaw(file, chunk);
+    if (Hash(bytes) != chunk.header.digest()) {
+      throw trace::Damage(file.name(), chunk.offset, "a chunk does not match its hash");
+    }
+    return bytes;
+  }
+
+  const trace::File file;
+  const trace::Index index;
+  const Integrity integrity;
+
+ private:
+  Integrity Judge() const {
+    if (index.container.state != State::kComplete) return index.container;
+    if (index.file_header.error() == trace::kSizeLimitReached) return Interrupted("the recording reached --max-size");
+    if (const int error = index.file_header.error(); error != 0) {
+      return Interrupted(Format("a write failed ({})", trace::ErrorText(error)));
+    }
+    if (index.ending && index.ending->signal != 0) {
+      return Interrupted(Format("killed by signal {} ({})", index.ending->signal, strsignal(index.ending->signal)));
+    }
+    try {
+      for (size_t i = 0; i < index.processes.size(); ++i) {
+        if (index.process_indexes[i].exited) continue;
+        if (i >= index.ended_processes) return Interrupted(Name(i) + " was killed, or is still running");
+        if (EndsInsideCall(index.process_indexes[i])) return Interrupted(Name(i) + " ended without exit()");
+      }
+    } catch (const trace::Damage& damage) {
+      return Damaged(damage);
+    }
+    return {};
+  }
+
+  bool EndsInsideCall(const trace::ProcessIndex& process) const {
+    return std::ranges::any_of(process.streams, [&](const auto& numbered) {
+      trace::Cursor cursor(file, numbered.second);
+      while (cursor.Advance()) continue;
+      return cursor.inside_call();
+    });
+  }
+
+  std::string Name(size_t process) const {
+    if (index.processes.size() == 1) return "the program";
+    return Format("process {} {}", process + 1, Quote(index.processes[process].program, 80));
+  }
+
+  void CheckRecords(size_t process, TraceCounts& counts, std::vector<std::string>& running) const {
+    const bool killed = !index.process_indexes[process].exited || (index.ending && index.ending->signal != 0);
+    std::unordered_set<uint32_t> threads;
+    Merge merge(file, index, process, Merge::MissingChunks::kRefuse);
+    while (const std::optional<Record> record = merge.Next()) {
+      ++counts.records;
+      if (threads.insert(record->thread).second) ++counts.threads;
+      const auto* call = std::get_if<TracedCall>(&record->body);
+      if (call == nullptr) continue;
+      ++counts.calls;
+      if (call->returned) continue;
+      ++counts.unfinished_calls;
+      if (!killed || running.size() == kRunningCallsShown) continue;
+      const std::string owner = index.processes.size() == 1 ? "" : Format(" of process {}", process + 1);
+      running.push_back(Format("call {} ({}){}", call->number, call->info().name, owner));
+    }
+  }
+
+  void CheckPayloads() const {
+    for (const trace::PlacedBlock& block : index.blocks) {
+      WorkDone::Note(block.offset, index.file_size);
+      const trace::BlockKind kind = block.header.kind;
+      if (kind == trace::BlockKind::kChunk) {
+        ReadChunk(block);
+      } else if (kind != trace::BlockKind::kRecords && kind != trace::BlockKind::kJournal) {
+        ReadStored(file, block);
+      }
+    }
+  }
+};
+
+class RecordStream::Impl : public Merge {
+ public:
+  using Merge::Merge;
+};
+
+RecordStream::RecordStream(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+RecordStream::RecordStream(RecordStream&&) noexcept = default;
+RecordStream& RecordStream::operator=(RecordStream&&) noexcept = default;
+RecordStream::~RecordStream() = default;
+
+std::optional<Record> RecordStream::Next() { return impl_->Next(); }
+
+TraceReader::TraceReader(const std::string& path) : impl_(std::make_unique<Impl>(path)) {}
+TraceReader::~TraceReader() = default;
+
+const std::string& TraceReader::path() const { return impl_->file.name(); }
+const TraceHeader& TraceReader::header() const { return impl_->index.header; }
+const std::vector<ProcessInfo>& TraceReader::processes() const { return impl_->index.processes; }
+const std::vector<DeviceInfo>& TraceReader::devices() const { return impl_->index.devices; }
+const std::optional<Ending>& TraceReader::ending() const { return impl_->index.ending; }
+const Integrity& TraceReader::integrity() const { return impl_->integrity; }
+
+std::string TraceReader::format_version() const {
+  return Format("{}.{}", impl_->index.file_header.major, impl_->index.file_header.minor);
+}
+
+Integrity TraceReader::Check(TraceCounts* counts) const {
+  TraceCounts unwanted;
+  return impl_->Check(counts != nullptr ? *counts : unwanted);
+}
+
+RecordStream TraceReader::Records(size_t process) const {
+  if (process >= processes().size()) throw Error(Format("{} has no process {}", path(), process + 1));
+  return RecordStream(
+      std::make_unique<RecordStream::Impl>(impl_->file, impl_->index, process, Merge::MissingChunks::kAllow));
+}
+
+bool TraceReader::HasChunk(const Digest& digest) const { return impl_->index.FindChunk(digest) != nullptr; }
+
+std::string TraceReader::ReadChunk(const Digest& digest) const { return impl_->ReadChunk(impl_->RequireChunk(digest)); }
+
+std::string TraceReader::Read(const Data& data) const {
+  uint64_t size = data.bytes.size();
+  for (const Digest& digest : data.chunks) size += impl_->RequireChunk(digest).header.raw_size;
+  if (size != data.size) {
+    throw IncompleteTraceError(
+        Format("{} holds {} of data that should have {}", path(), ByteSize(size), ByteSize(data.size)));
+  }
+  if (data.chunks.size() == 1) return ReadChunk(data.chunks[0]);
+  std::string bytes = data.bytes;
+  bytes.reserve(size);
+  for (const Digest& digest : data.chunks) bytes += ReadChunk(digest);
+  return bytes;
+}
+
+}  // namespace cltape
