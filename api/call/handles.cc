@@ -1,12 +1,13 @@
 #include "cltape/handles.h"
 
-#include <sys/mman.h>
-
+#include <deque>
 #include <map>
 #include <mutex>
 #include <new>
 
 #include "api/call/icd.h"
+#include "base/os/forks.h"
+#include "base/os/pages.h"
 
 namespace cltape {
 namespace {
@@ -23,10 +24,10 @@ class Arena {
   void* New() {
     const std::lock_guard lock(mutex_);
     if (used_ == kSlabHandles) {
-      void* slab = mmap(nullptr, kSlabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-      if (slab == MAP_FAILED) throw std::bad_alloc();
-      slab_ = static_cast<const void**>(slab);
-      unretired_[slab] = kSlabHandles;
+      const Pages& slab = slabs_.emplace_back(kSlabBytes, 0);
+      if (slab.data() == nullptr) throw std::bad_alloc();
+      slab_ = reinterpret_cast<const void**>(slab.data());
+      unretired_[slab.data()] = {&slab, kSlabHandles};
       used_ = 0;
     }
     slab_[used_] = StrayDispatch();
@@ -37,8 +38,8 @@ class Arena {
     const std::lock_guard lock(mutex_);
     const auto slab = unretired_.lower_bound(handle);
     if (slab == unretired_.end() || handle >= static_cast<char*>(slab->first) + kSlabBytes) return;
-    if (--slab->second != 0) return;
-    madvise(slab->first, kSlabBytes, MADV_DONTNEED);
+    if (--slab->second.handles != 0) return;
+    slab->second.pages->Discard();
     unretired_.erase(slab);
   }
 
@@ -46,8 +47,14 @@ class Arena {
   static constexpr size_t kSlabBytes = size_t{64} << 10;
   static constexpr size_t kSlabHandles = kSlabBytes / sizeof(void*);
 
-  std::mutex mutex_;
-  std::map<void*, size_t, std::greater<>> unretired_;
+  struct Unretired {
+    const Pages* pages;
+    size_t handles;
+  };
+
+  GlobalMutex mutex_;
+  std::deque<Pages> slabs_;
+  std::map<void*, Unretired, std::greater<>> unretired_;
   const void** slab_ = nullptr;
   size_t used_ = kSlabHandles;
 };

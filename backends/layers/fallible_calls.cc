@@ -3,7 +3,7 @@
 #include <array>
 #include <set>
 
-#include "base/os/fork_safe_mutex.h"
+#include "base/os/forks.h"
 #include "cltape/own_calls.h"
 #include "cltape/sweep.h"
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "backends/layers/fault_effects.h"
-#include "base/os/fork_safe_mutex.h"
+#include "base/os/forks.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/format.h"
@@ -92,7 +92,7 @@ class FaultInjector::Impl {
   }
 
   const Listener on_fault_;
-  internal::ForkSafeMutex mutex_;
+  ForkSafeMutex mutex_;
   Model model_;
   uint64_t calls_ = 0;
   std::vector<Scheduled> schedule_;

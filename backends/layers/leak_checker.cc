@@ -6,7 +6,7 @@
 #include <ostream>
 #include <unordered_map>
 
-#include "base/os/fork_safe_mutex.h"
+#include "base/os/forks.h"
 #include "base/text/text.h"
 #include "cltape/format.h"
 #include "cltape/handles.h"
@@ -209,7 +209,7 @@ class LeakChecker::Impl {
   }
 
   const std::function<void(const Leak&)> on_double_release_;
-  internal::ForkSafeMutex mutex_;
+  ForkSafeMutex mutex_;
   Model model_;
   const Labeler label_ = [this](ObjectName name) { return model_.Label(name); };
   uint64_t calls_ = 0;

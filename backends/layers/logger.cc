@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "base/os/fork_safe_mutex.h"
+#include "base/os/forks.h"
 #include "base/text/text.h"
 #include "cltape/callback.h"
 #include "cltape/fault.h"
@@ -141,7 +141,7 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
     errno = saved;
   }
 
-  internal::ForkSafeMutex mutex_;
+  ForkSafeMutex mutex_;
   Sink sink_;
   Model model_;
   const Labeler label_ = [this](ObjectName name) { return model_.Label(name); };

@@ -1,7 +1,5 @@
 #include "backends/real/dropin_hook.h"
 
-#include <dlfcn.h>
-
 #include "base/os/shared_library.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -9,11 +7,10 @@
 namespace cltape::internal {
 
 const DropInHook* FindDropInHook() {
-  void* symbol = dlsym(RTLD_DEFAULT, kDropInHookSymbol);
+  void* symbol = FindGlobalSymbol(kDropInHookSymbol);
   if (symbol == nullptr) {
     // One that came by dlopen is not in the global scope.
     if (const auto loaded = SharedLibrary::Loaded("libOpenCL.so.1")) symbol = loaded->Find(kDropInHookSymbol);
-    dlerror();
   }
   if (symbol == nullptr) return nullptr;
   const DropInHook* hook = reinterpret_cast<decltype(&CltapeDropInHook)>(symbol)();

@@ -6,7 +6,7 @@
 #include "backends/stub/stub_memory.h"
 #include "backends/stub/stub_objects.h"
 #include "backends/stub/stub_queries.h"
-#include "base/os/fork_safe_mutex.h"
+#include "base/os/forks.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/format.h"
@@ -127,7 +127,7 @@ class StubBackend::Impl {
 
   const StubOptions options_;
   const stub::Platform platform_{NewHandle(), NewHandle()};
-  internal::ForkSafeMutex mutex_;
+  ForkSafeMutex mutex_;
   Model model_;
   const StaleAtEnd stale_at_end_{model_.objects(), "a stub"};
   uint64_t count_ = 0;

@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace cltape::sim {
+namespace cltape {
 
 class Fiber {
  public:
@@ -44,4 +44,4 @@ class Fiber {
   Fiber* previous_ = nullptr;
 };
 
-}  // namespace cltape::sim
+}  // namespace cltape

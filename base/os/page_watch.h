@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "base/os/pages.h"
+
 namespace cltape {
 
 class PageWatch {
@@ -29,9 +31,6 @@ class PageWatch {
   ~PageWatch();
 
   std::optional<Touch> touch() const;
-
-  static uint64_t PageSize();
-  static uint64_t WholePages(uint64_t size) { return (size + PageSize() - 1) & -PageSize(); }
 
   // Each takes up to two of the 65,530 mappings that Linux gives a process.
   static constexpr int kMaxWatches = 16384;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace cltape::internal {
+namespace cltape {
 
 // A loaded file, and the addresses that it takes up.
 struct Module {
@@ -21,6 +21,12 @@ std::vector<Module> LoadedModules();
 
 // Empty if the address is in no file.
 Module ModuleAt(const void* address);
+
+// The definition of a symbol that the program itself would use; null if there is none.
+void* FindGlobalSymbol(const char* symbol);
+
+// The next definition after that of the file which this code is linked into.
+void* FindNextSymbol(const char* symbol);
 
 class SharedLibrary {
  public:
@@ -45,4 +51,4 @@ class SharedLibrary {
   Module module_;
 };
 
-}  // namespace cltape::internal
+}  // namespace cltape

@@ -3,7 +3,6 @@
 #include "dropin/library/router.h"
 
 #include <alloca.h>
-#include <pthread.h>
 
 #include <cstdio>
 #include <exception>
@@ -12,6 +11,7 @@
 
 #include "api/call/unset_fill.h"
 #include "backends/real/dropin_hook.h"
+#include "base/os/forks.h"
 #include "cltape/function.h"
 #include "cltape/real_backend.h"
 #include "dropin/library/icd_entry.h"
@@ -35,7 +35,7 @@ struct DriverCode {
   const DriverCode* next;
 };
 
-constinit std::mutex routes_mutex;
+constinit GlobalMutex routes_mutex;
 constinit Scope* innermost_scope = nullptr;
 constinit Backend* gate = nullptr;
 constinit const RealBackend* bare_backend = nullptr;
@@ -43,14 +43,6 @@ constinit std::atomic<Backend*> scoped_backend = nullptr;
 constinit std::atomic<Stack*> built_stack = nullptr;
 constinit std::atomic<const DriverCode*> driver_code = nullptr;
 constinit thread_local Backend* thread_driver = nullptr;
-
-std::unique_lock<std::mutex> LockRoutes() {
-  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    pthread_atfork([] { routes_mutex.lock(); }, [] { routes_mutex.unlock(); }, [] { routes_mutex.unlock(); });
-  });
-  return std::unique_lock(routes_mutex);
-}
 
 // Needs the lock.
 void PublishRoutes() {
@@ -63,7 +55,7 @@ void PublishRoutes() {
 }
 
 bool AddScope(Backend* backend) {
-  const auto lock = LockRoutes();
+  const std::lock_guard lock(routes_mutex);
   auto* scope = new (std::nothrow) Scope{backend, innermost_scope};
   if (scope == nullptr) return false;
   innermost_scope = scope;
@@ -72,7 +64,7 @@ bool AddScope(Backend* backend) {
 }
 
 void RemoveScope(Backend* backend) {
-  const auto lock = LockRoutes();
+  const std::lock_guard lock(routes_mutex);
   Scope** link = &innermost_scope;
   while (*link != nullptr && (*link)->backend != backend) link = &(*link)->outer;
   if (Scope* scope = *link) {
@@ -83,7 +75,7 @@ void RemoveScope(Backend* backend) {
 }
 
 void SetGate(Backend* backend) {
-  const auto lock = LockRoutes();
+  const std::lock_guard lock(routes_mutex);
   gate = backend;
   PublishRoutes();
 }
@@ -105,7 +97,7 @@ Backend* OwnerOfCode(uintptr_t address) {
 }
 
 bool AddDriverCode(Backend* driver, uintptr_t begin, uintptr_t end) {
-  const auto lock = LockRoutes();
+  const std::lock_guard lock(routes_mutex);
   if (OwnerOfCode(begin) != nullptr) return false;
   const auto* code = new (std::nothrow) DriverCode{driver, begin, end, driver_code};
   if (code != nullptr) driver_code = code;
@@ -114,7 +106,7 @@ bool AddDriverCode(Backend* driver, uintptr_t begin, uintptr_t end) {
 
 void BuildStack() {
   Stack* stack = &Stack::Build();
-  const auto lock = LockRoutes();
+  const std::lock_guard lock(routes_mutex);
   bare_backend = stack->bare();
   built_stack = stack;
   PublishRoutes();
@@ -140,8 +132,8 @@ Backend* CallingDriver(const void* caller) {
 Backend* DefaultBackend() {
   if (built_stack.load(std::memory_order_acquire) == nullptr) [[unlikely]] {
     // Unlike the guard of a static variable, this starts afresh in a child that was forked meanwhile.
-    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, BuildStack);
+    static constinit std::once_flag once;
+    std::call_once(once, BuildStack);
   }
   return &built_stack.load(std::memory_order_acquire)->Enter();
 }

@@ -1,6 +1,5 @@
 #include "dropin/library/stack.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -8,6 +7,7 @@
 #include <exception>
 
 #include "backends/layers/fallible_calls.h"
+#include "base/os/forks.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/fault_injector.h"
@@ -68,7 +68,7 @@ int StatusFor(const std::exception& error) {
 
 Stack& Stack::Build() {
   the_stack = new Stack;
-  pthread_atfork(nullptr, nullptr, ForgetParent);
+  CallInEachChild(ForgetParent);
   if (finalizing) AwaitEndOfExit();
   on_exit(BeginExit, nullptr);
   return *the_stack;

@@ -1,13 +1,12 @@
 #include "model/state/stale_handles.h"
 
-#include <pthread.h>
-
 #include <mutex>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "api/call/icd.h"
+#include "base/os/forks.h"
 #include "base/os/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -63,12 +62,7 @@ class StaleHandles {
   }
 
  private:
-  StaleHandles() {
-    const auto unlock = [] { mutex_.unlock(); };
-    pthread_atfork([] { mutex_.lock(); }, unlock, unlock);
-  }
-
-  static inline constinit std::mutex mutex_;
+  GlobalMutex mutex_;
   std::unordered_map<const void*, Entry> entries_;
   std::unordered_set<const void*> drivers_handles_;
   bool told_of_release_ = false;

@@ -1,9 +1,6 @@
 #include "recorder/replay/callback_player.h"
 
-#include <pthread.h>
-
-#include <csignal>
-
+#include "base/os/threads.h"
 #include "cltape/error.h"
 
 namespace cltape {
@@ -194,16 +191,9 @@ void CallbackPlayer::Abandon() {
   wake_.notify_all();
 }
 
-// The program's signals must go to its own threads, as they do with a driver that blocks them.
 void CallbackPlayer::Hire() {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&all, fault);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   ++idle_;
-  workers_.emplace_back([this] { Work(); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  workers_.push_back(StartBackgroundThread([this] { Work(); }));
 }
 
 void CallbackPlayer::Work() {

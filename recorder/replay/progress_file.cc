@@ -1,16 +1,9 @@
 #include "recorder/replay/progress_file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 
 #include "base/text/text.h"
-#include "cltape/error.h"
 
 namespace cltape {
 namespace {
@@ -20,29 +13,23 @@ constexpr std::string_view kPrefix = "progress-";
 }  // namespace
 
 ProgressFile::ProgressFile(std::string folder) : folder_(std::move(folder)) {
-  constexpr int kAccess = PROT_READ | PROT_WRITE;
-  void* mapped = MAP_FAILED;
+  if (folder_.empty()) return;
+  std::error_code reported_below;
+  if (std::filesystem::create_directory(folder_, reported_below)) {
+    std::filesystem::permissions(folder_, std::filesystem::perms::owner_all, reported_below);
+  }
+  const File file(Format("{}/{}{:x}", folder_, kPrefix, UniqueNumber()), FileAccess::kCreateNew,
+                  Format("the replay's progress in {}", Quote(folder_)));
   // Until it has read its recorded process, a process owes the first call.
   const Progress start{.owed = 1};
-  if (folder_.empty()) {
-    mapped = mmap(nullptr, sizeof start, kAccess, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  } else {
-    mkdir(folder_.c_str(), S_IRWXU);
-    std::string path = Format("{}/{}XXXXXX", folder_, kPrefix);
-    const int file = mkostemp(path.data(), O_CLOEXEC);
-    if (file >= 0 && write(file, &start, sizeof start) == sizeof start)
-      mapped = mmap(nullptr, sizeof start, kAccess, MAP_SHARED, file, 0);
-    if (file >= 0) close(file);
-  }
-  if (mapped == MAP_FAILED)
-    throw FileError(Format("can't keep the replay's progress in {}: {}", Quote(folder_), std::strerror(errno)));
-  progress_ = static_cast<Progress*>(mapped);
+  file.WriteAt(0, {reinterpret_cast<const char*>(&start), sizeof start});
+  mapping_ = FileMapping(file, 0, sizeof start, /*for_children=*/true);
+  progress_ = reinterpret_cast<Progress*>(mapping_.data());
 }
 
-ProgressFile::~ProgressFile() { munmap(progress_, sizeof *progress_); }
-
 bool ProgressFile::Claim(uint32_t process) const {
-  return folder_.empty() || mknod(Format("{}/claim-{}", folder_, process).c_str(), S_IFREG | S_IRUSR, 0) == 0;
+  std::error_code ignored;
+  return folder_.empty() || std::filesystem::create_directory(Format("{}/claim-{}", folder_, process), ignored);
 }
 
 std::vector<Progress> ReadProgressFiles(const std::string& folder) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/os/file.h"
 #include "cltape/data.h"
 
 namespace cltape {
@@ -25,7 +26,6 @@ class ProgressFile {
   explicit ProgressFile(std::string folder);
   ProgressFile(const ProgressFile&) = delete;
   ProgressFile& operator=(const ProgressFile&) = delete;
-  ~ProgressFile();
 
   Progress& operator*() const { return *progress_; }
   Progress* operator->() const { return progress_; }
@@ -35,7 +35,9 @@ class ProgressFile {
 
  private:
   std::string folder_;
-  Progress* progress_;
+  FileMapping mapping_;
+  Progress in_memory_;
+  Progress* progress_ = &in_memory_;
 };
 
 std::vector<Progress> ReadProgressFiles(const std::string& folder);

@@ -59,7 +59,7 @@ void PlaceOnHost(Mapping& mapping, const Memory& memory) {
   }
   Region& region = mapping.host.region;
   constexpr uint64_t kRowAlignment = 64;
-  region.offset = memory.image ? 0 : region.offset % PageWatch::PageSize();
+  region.offset = memory.image ? 0 : region.offset % PageSize();
   if (memory.image) {
     region.row_pitch = (region.width / kRowAlignment + 1) * kRowAlignment;
     region.slice_pitch = region.row_pitch * region.rows;

@@ -1,7 +1,5 @@
 #include "simulator/hazards/guarded_pages.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <new>
 #include <utility>
@@ -13,7 +11,7 @@ namespace {
 
 // Wide enough for a kernel that takes a count of bytes for one of elements.
 uint64_t MarginFor(uint64_t size) {
-  return PageWatch::WholePages(16 * std::clamp<uint64_t>(size, uint64_t{64} << 10, uint64_t{64} << 20));
+  return WholePages(16 * std::clamp<uint64_t>(size, uint64_t{64} << 10, uint64_t{64} << 20));
 }
 
 }  // namespace
@@ -22,17 +20,17 @@ uint64_t MarginFor(uint64_t size) {
 GuardedPages::GuardedPages(uint64_t size, uint64_t salt)
     : size_(size),
       margin_(MarginFor(size)),
-      guard_end_(PageWatch::WholePages(size + 1024)),
+      guard_end_(WholePages(size + 1024)),
       word_(0x4471'8181 | (static_cast<uint32_t>(salt * 0x9e37'79b1) >> 8 & 0x000e'7e7e)),
       pages_(guard_end_ + 2 * margin_, 0) {
   if (pages_.data() == nullptr || guard_end_ < size) throw std::bad_alloc();
   // A huge page would turn the margins of a small buffer into real memory.
-  if (size < margin_ / 8) madvise(pages_.data(), guard_end_ + 2 * margin_, MADV_NOHUGEPAGE);
+  if (size < margin_ / 8) pages_.AvoidHugePages();
 }
 
 bool GuardedPages::Arm() {
   if (std::exchange(armed_, true)) return false;
-  const uint64_t page = PageWatch::PageSize();
+  const uint64_t page = PageSize();
   FillWords(data() - page, page, word_);
   FillWords(data() + size_, guard_end_ - size_, word_);
   fences_[0].emplace(pages_.data(), margin_ - page);
@@ -46,7 +44,7 @@ void GuardedPages::Disarm() {
 }
 
 std::optional<int64_t> GuardedPages::FindStrayWrite() {
-  const uint64_t page = PageWatch::PageSize();
+  const uint64_t page = PageSize();
   std::optional<int64_t> stray;
   for (const std::optional<PageWatch>& fence : fences_) {
     const std::optional<PageWatch::Touch> touch = fence ? fence->touch() : std::nullopt;

@@ -45,7 +45,7 @@ std::optional<uint64_t> HostCopy::FindChange(Range range) const {
 
 bool HostCopy::NoteDeviceWrite(Range range, const char* device, CallSite site) {
   if (!dense()) return false;
-  const uint64_t page = PageWatch::PageSize();
+  const uint64_t page = PageSize();
   bool news = false;
   for (uint64_t at = range.offset; at < range.end();) {
     const Range part = Intersection({at, page - reinterpret_cast<uintptr_t>(host_ + at) % page}, range);

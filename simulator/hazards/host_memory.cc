@@ -126,7 +126,7 @@ void HostMemory::WatchTarget(Claimed& claim) {
   if (!use.staged && use.region.size() != use.span().size) return;  // The gaps are the program's.
   const char* begin = use.base + use.region.offset;
   claim.watch = std::make_unique<PageWatch>(
-      use.staged ? use.base : begin, use.staged ? PageWatch::WholePages(use.region.span().end()) : use.span().size,
+      use.staged ? use.base : begin, use.staged ? WholePages(use.region.span().end()) : use.span().size,
       [reporter = reporter_, site = claim.command->site, object = use.object, begin](PageWatch::Touch touch) {
         reporter->Report(HazardKind::kMissingWait,
                          "the host used byte {} of the memory that the non-blocking {} fills from {}, before any "
@@ -206,7 +206,7 @@ void HostMemory::Revoke(Mapping& mapping) {
   if (!mapping.staging || mapping.watch || !reporter_->Wants(kind)) return;
   const uint64_t size = mapping.host.region.span().end();
   mapping.watch = std::make_unique<PageWatch>(
-      mapping.staging->data(), PageWatch::WholePages(size),
+      mapping.staging->data(), WholePages(size),
       [reporter = reporter_, kind, object = mapping.host.object, map = mapping.mapped,
        unmap = mapping.unmapped](PageWatch::Touch) {
         reporter->Report(kind, "the host used the pointer that {} gave for {}, after {}. It is valid only until then.",

@@ -80,7 +80,7 @@ void Definedness::Prepare(Range range) {
     if (state != State::kBlank) continue;
     undefined_.Set(part, State::kPoisoned);
     if (part.size >= 8 * kMiB) {
-      const uint64_t head = -part.offset % PageWatch::PageSize();
+      const uint64_t head = -part.offset % PageSize();
       FillWords(data_ + part.offset, head, kPoisonWord);
       const uint64_t done = head + TilePoison(data_ + part.offset + head, part.size - head);
       part = {part.offset + done, part.size - done};

@@ -3,7 +3,8 @@
 
 #include <chrono>
 #include <cstdint>
-#include <ctime>
+
+#include "base/os/threads.h"
 
 namespace cltape::sim {
 
@@ -12,7 +13,7 @@ class Stall {
   // True once `activity` has stayed the same for `limit`, and the other threads have hardly run.
   bool Reached(uint64_t activity, std::chrono::milliseconds limit) {
     const auto now = std::chrono::steady_clock::now();
-    const auto others = CpuTime(CLOCK_PROCESS_CPUTIME_ID) - CpuTime(CLOCK_THREAD_CPUTIME_ID);
+    const auto others = CpuTimeOfOtherThreads();
     if (!started_ || activity != activity_ || others - others_ > limit / 10) {
       started_ = true;
       activity_ = activity;
@@ -23,12 +24,6 @@ class Stall {
   }
 
  private:
-  static std::chrono::nanoseconds CpuTime(clockid_t clock) {
-    timespec time{};
-    clock_gettime(clock, &time);
-    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-  }
-
   bool started_ = false;
   uint64_t activity_ = 0;
   std::chrono::steady_clock::time_point since_;

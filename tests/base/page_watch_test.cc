@@ -16,7 +16,7 @@ class Watching : public testing::Test {
 
   static char Load(const char* at) { return *static_cast<const volatile char*>(at); }
 
-  const uint64_t page = PageWatch::PageSize();
+  const uint64_t page = PageSize();
   char* const pages =
       static_cast<char*>(mmap(nullptr, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 };

@@ -1,7 +1,5 @@
 #include "trace/forged_trace.h"
 
-#include <fcntl.h>
-
 #include <cstring>
 
 #include "base/os/file.h"
@@ -55,8 +53,8 @@ std::string WithChecksumsMended(std::string bytes) {
 }
 
 std::string PayloadsOf(const std::string& path, BlockKind kind) {
-  const trace::File file(path, O_RDONLY, path);
-  const trace::Index index = BuildIndex(file);
+  const File file(path, FileAccess::kRead, path);
+  const trace::Index index = trace::BuildIndex(file);
   std::string payloads;
   for (const trace::PlacedBlock& block : index.blocks) {
     if (block.header.kind == kind) payloads += ReadRaw(file, block);

@@ -1,8 +1,5 @@
 #include "trace/file/append.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cstring>
 
 #include "base/text/text.h"
@@ -20,8 +17,6 @@ FileHeader ReadWholeHeader(const File& file) {
   return identity.header;
 }
 
-struct flock SecondByte(short type) { return {.l_type = type, .l_whence = SEEK_SET, .l_start = 1, .l_len = 1}; }
-
 }  // namespace
 
 Append::Append(const File& file) : file_(file), header_(ReadWholeHeader(file)), committed_(header_.length) {}
@@ -32,8 +27,7 @@ Append::Append(const File& empty, const FileHeader& header) : file_(empty), head
 }
 
 Append::~Append() {
-  if (!pending_ || !file_.IsOpen()) return;
-  [[maybe_unused]] const int status = ftruncate(file_.descriptor(), static_cast<off_t>(committed_));
+  if (pending_ && file_.IsOpen()) file_.Truncate(committed_);
 }
 
 uint64_t Append::Add(const Block& block) {
@@ -61,15 +55,9 @@ void WriteFailure(const File& file, int error) {
 }
 
 Presence::Presence(const std::string& path, const std::string& name) {
-  const File file(path, O_RDWR, name);
-  struct flock range = SecondByte(F_RDLCK);
-  fcntl(file.descriptor(), F_OFD_SETLK, &range);  // Where this can't be done, AnyIn() always says yes.
-  header_ = Mapping(file, 0, sizeof(FileHeader));
-}
-
-bool Presence::AnyIn(const File& file) {
-  struct flock range = SecondByte(F_WRLCK);
-  return fcntl(file.descriptor(), F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
+  const File file(path, FileAccess::kWrite, name);
+  file.MarkInUse();
+  header_ = FileMapping(file, 0, sizeof(FileHeader));
 }
 
 void Presence::StoreFailure(int error) const {

@@ -33,20 +33,20 @@ void WriteFailure(const File& file, int error);
 
 // Shows that a writer is alive, until this is destroyed or the process ends or calls exec().
 //
-// It is a lock on a file description that only a mapping keeps open: the program can't close it, and a
+// It is a mark of File::MarkInUse() that only a mapping keeps: the program can't close it, and a
 // child doesn't inherit it. Making one drops the process's FileLock, so do that last.
 class Presence {
  public:
   Presence() = default;
   Presence(const std::string& path, const std::string& name);
 
-  static bool AnyIn(const File& file);
+  static bool AnyIn(const File& file) { return file.IsMarkedInUse(); }
 
   // WriteFailure() for a writer that has lost its descriptor.
   void StoreFailure(int error) const;
 
  private:
-  Mapping header_;
+  FileMapping header_;
 };
 
 }  // namespace cltape::trace

@@ -90,15 +90,15 @@ void Compact(const Claim& claim) {
 void FinishTrace(const std::string& path, const Ending& ending) {
   const trace::Destination destination(path);
   const trace::Claim claim(destination, trace::Claim::IfMissing::kThrow);
-  int error = Identify(claim.file()).header.error();
+  int error = trace::Identify(claim.file()).header.error();
   try {
     trace::AddEnding(claim.file(), ending);
-  } catch (const trace::SystemError& failure) {
+  } catch (const SystemError& failure) {
     if (error == 0 || error == trace::kSizeLimitReached) error = failure.code();
-    WriteFailure(claim.file(), error);
+    trace::WriteFailure(claim.file(), error);
   }
   Compact(claim);
-  if (error != 0 && error != trace::kSizeLimitReached) throw trace::SystemError("write", path, error);
+  if (error != 0 && error != trace::kSizeLimitReached) throw SystemError("write", path, error);
 }
 
 }  // namespace cltape

@@ -44,7 +44,7 @@ Journal Journal::Reserve(Append& append, const File& file, Owner owner, size_t s
   const std::string zeros(size, '\0');
   const uint64_t payload = append.Add(MakeBlock(BlockKind::kJournal, owner, zeros));
   Journal journal;
-  journal.mapping_ = Mapping(file, HeadOffset(payload), payload + size - HeadOffset(payload));
+  journal.mapping_ = FileMapping(file, HeadOffset(payload), payload + size - HeadOffset(payload));
   return journal;
 }
 

@@ -51,7 +51,7 @@ class Journal {
  private:
   JournalHead& head() const { return *reinterpret_cast<JournalHead*>(mapping_.data()); }
 
-  Mapping mapping_;
+  FileMapping mapping_;
   uint64_t sequence_ = 0;
   JournalHead::Fill fill_ = {};
 };

@@ -1,7 +1,5 @@
 #include "trace/file/trace_file.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cerrno>
 
@@ -130,9 +128,9 @@ void TraceFile::Close() {
 
 bool BelongsToRun(const std::string& path, uint64_t run) {
   try {
-    const trace::Identity identity = Identify(trace::File(path, O_RDONLY, path));
+    const trace::Identity identity = trace::Identify(File(path, FileAccess::kRead, path));
     return identity.kind == trace::Identity::Kind::kTrace && identity.header.run == run;
-  } catch (const trace::SystemError&) {
+  } catch (const SystemError&) {
     return false;
   }
 }

@@ -8,12 +8,11 @@
 #include <string>
 #include <string_view>
 
+#include "base/os/file.h"
 #include "cltape/data.h"
 #include "cltape/error.h"
 
 namespace cltape::trace {
-
-class File;
 
 static_assert(std::endian::native == std::endian::little, "Headers are read and written as they lie in memory.");
 

@@ -1,7 +1,5 @@
 #include "cltape/trace_reader.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cstring>
 #include <unordered_set>
@@ -25,7 +23,8 @@ Integrity Damaged(const trace::Damage& damage) { return {State::kDamaged, damage
 
 class TraceReader::Impl {
  public:
-  explicit Impl(const std::string& path) : file(path, O_RDONLY, path), index(BuildIndex(file)), integrity(Judge()) {}
+  explicit Impl(const std::string& path)
+      : file(path, FileAccess::kRead, path), index(trace::BuildIndex(file)), integrity(Judge()) {}
 
   Integrity Check(TraceCounts& counts) const {
     Integrity found = integrity;
@@ -64,7 +63,7 @@ class TraceReader::Impl {
     return bytes;
   }
 
-  const trace::File file;
+  const File file;
   const trace::Index index;
   const Integrity integrity;
 
@@ -73,7 +72,7 @@ class TraceReader::Impl {
     if (index.container.state != State::kComplete) return index.container;
     if (index.file_header.error() == trace::kSizeLimitReached) return Interrupted("the recording reached --max-size");
     if (const int error = index.file_header.error(); error != 0) {
-      return Interrupted(Format("a write failed ({})", trace::ErrorText(error)));
+      return Interrupted(Format("a write failed ({})", ErrorText(error)));
     }
     if (index.ending && index.ending->signal != 0) {
       return Interrupted(Format("killed by signal {} ({})", index.ending->signal, strsignal(index.ending->signal)));

@@ -1,19 +1,17 @@
 #include "trace/write/trace_writer.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <deque>
 #include <mutex>
 #include <thread>
 #include <unordered_set>
 #include <utility>
 
+#include "base/os/forks.h"
+#include "base/os/threads.h"
 #include "base/text/text.h"
 #include "trace/file/finish.h"
 #include "trace/file/trace_file.h"
@@ -31,7 +29,7 @@ struct alignas(64) Stream {
   trace::Journal journal;
   trace::StreamEncoder encoder;
   uint32_t number = 0;
-  pid_t tid = 0;
+  uint64_t tid = 0;
   uint64_t thread_id = 0;
 };
 
@@ -49,12 +47,8 @@ uint64_t NewId() {
   return ++last;
 }
 
-// glibc has gettid() and tgkill() only from 2.30.
-pid_t ThreadId() { return static_cast<pid_t>(syscall(SYS_gettid)); }
-
 bool IsFree(const Stream& stream) {
-  return stream.tid == 0 || stream.tid == ThreadId() ||
-         (syscall(SYS_tgkill, getpid(), stream.tid, 0) != 0 && errno == ESRCH);
+  return stream.tid == 0 || stream.tid == SystemThreadId() || ThreadHasEnded(stream.tid);
 }
 
 uint64_t CheckedLimit(uint64_t max_size) {
@@ -135,7 +129,7 @@ class TraceWriter::Impl {
 
   // False in the child of a fork(), and under a signal handler that has interrupted a write: the state may
   // be half changed and its locks held.
-  bool Usable() const { return !this_thread.writing && forks_ == trace::fork_count.load(std::memory_order_relaxed); }
+  bool Usable() const { return !this_thread.writing && forks_ == ForkDepth(); }
 
   // Returns the message of the failure, if there was one.
   std::string Close() {
@@ -190,7 +184,7 @@ class TraceWriter::Impl {
     const auto free = std::ranges::find_if(
         streams_, [](const Stream& stream) { return IsFree(stream) && !stream.busy.load(std::memory_order_acquire); });
     Stream& stream = free != streams_.end() ? *free : NewStream();
-    stream.tid = ThreadId();
+    stream.tid = SystemThreadId();
     stream.thread_id = thread_id;
     stream.encoder.StartThread(++threads_);
     return stream;
@@ -269,7 +263,7 @@ class TraceWriter::Impl {
 
   static int ErrorCode(const std::exception& error) {
     if (dynamic_cast<const trace::SizeLimitReached*>(&error) != nullptr) return trace::kSizeLimitReached;
-    if (const auto* system = dynamic_cast<const trace::SystemError*>(&error)) return system->code();
+    if (const auto* system = dynamic_cast<const SystemError*>(&error)) return system->code();
     if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return ENOMEM;
     return dynamic_cast<const std::length_error*>(&error) != nullptr ? EMSGSIZE : EIO;
   }
@@ -284,7 +278,7 @@ class TraceWriter::Impl {
 
   const bool no_data_;
   const uint64_t id_ = NewId();
-  const uint32_t forks_ = trace::fork_count.load();
+  const unsigned forks_ = ForkDepth();
 
   std::mutex streams_mutex_;
   std::deque<Stream> streams_;

@@ -26,7 +26,7 @@ extern "C" {
 // By its own name, _FORTIFY_SOURCE would swap it for one that refuses to change stacks.
 extern "C" [[noreturn]] void JumpToOtherStack(jmp_buf to, int value) asm("_longjmp");
 
-namespace cltape::sim {
+namespace cltape {
 namespace {
 
 // Only the pages that are used take memory.
@@ -102,4 +102,4 @@ void Fiber::ConfirmSwitch() {
   }
 }
 
-}  // namespace cltape::sim
+}  // namespace cltape

@@ -1,8 +1,10 @@
 #include "base/os/file.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -10,32 +12,32 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 #include <system_error>
 #include <utility>
 
+#include "base/os/forks.h"
+#include "base/os/pages.h"
 #include "base/text/text.h"
 
-namespace cltape::trace {
+namespace cltape {
 namespace {
 
 constexpr pthread_mutex_t kFreeMutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 pthread_mutex_t process_mutex = kFreeMutex;
 pthread_once_t watching_forks = PTHREAD_ONCE_INIT;
 
-void ResetInChild() {
-  process_mutex = kFreeMutex;
-  fork_count.fetch_add(1, std::memory_order_relaxed);
-}
-
+// FileLock locks the first byte of a file, and MarkInUse() the second.
 int LockFirstByte(int descriptor, short type) {
   struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1};
   return static_cast<int>(TEMP_FAILURE_RETRY(fcntl(descriptor, F_SETLKW, &range)));
 }
 
+struct flock SecondByte(short type) { return {.l_type = type, .l_whence = SEEK_SET, .l_start = 1, .l_len = 1}; }
+
 // A program that has closed its standard output must not print into the trace.
-int OpenAboveStandardStreams(const std::string& path, int flags) {
-  const int low = static_cast<int>(TEMP_FAILURE_RETRY(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666)));
+int AboveStandardStreams(int low) {
   if (low < 0 || low > STDERR_FILENO) return low;
   const int high = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   const int error = errno;
@@ -44,9 +46,12 @@ int OpenAboveStandardStreams(const std::string& path, int flags) {
   return high;
 }
 
-}  // namespace
+int OpenDescriptor(const std::string& path, int flags) {
+  return AboveStandardStreams(
+      static_cast<int>(TEMP_FAILURE_RETRY(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, DEFFILEMODE))));
+}
 
-std::atomic<uint32_t> fork_count = 0;
+}  // namespace
 
 std::string ErrorText(int code) { return std::generic_category().message(code); }
 
@@ -54,13 +59,40 @@ SystemError::SystemError(std::string_view verb, const std::string& name, int cod
     : FileError(Format("cannot {} {}: {}", verb, name, cause.empty() ? ErrorText(code) : std::string(cause))),
       code_(code) {}
 
-void RequireRegular(mode_t mode, std::string_view verb, const std::string& name) {
-  if (S_ISDIR(mode)) throw SystemError(verb, name, EISDIR, "it is a directory");
-  if (!S_ISREG(mode)) throw SystemError(verb, name, EINVAL, "a trace must be a regular file, not a device or a pipe");
+int AccessError(const std::string& path, FileAccess access) {
+  return faccessat(AT_FDCWD, path.c_str(), access == FileAccess::kRead ? R_OK : R_OK | W_OK, AT_EACCESS) == 0 ? 0
+                                                                                                              : errno;
+}
+
+void RequireRegular(const std::string& path, std::string_view verb, const std::string& name) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) return;
+  if (S_ISDIR(status.st_mode)) throw SystemError(verb, name, EISDIR, "it is a directory");
+  throw SystemError(verb, name, EINVAL, "a trace must be a regular file, not a device or a pipe");
+}
+
+bool AppendToFile(const std::string& path, std::string_view bytes) {
+  const int file = OpenDescriptor(path, O_WRONLY | O_APPEND | O_CREAT);
+  if (file < 0) return false;
+  const ssize_t written = TEMP_FAILURE_RETRY(write(file, bytes.data(), bytes.size()));
+  close(file);
+  return written == static_cast<ssize_t>(bytes.size());
+}
+
+bool MatchesGlob(const std::string& pattern, const std::string& name) {
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+// The time and the process tell calls apart where a sandbox forbids getrandom().
+uint64_t UniqueNumber() {
+  uint64_t random = 0;
+  if (getrandom(&random, sizeof random, GRND_NONBLOCK) < 0) random = 0;
+  const auto now = static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
+  return random ^ now ^ static_cast<uint64_t>(getpid()) << 42;
 }
 
 ProcessLock::ProcessLock() {
-  pthread_once(&watching_forks, [] { pthread_atfork(nullptr, nullptr, ResetInChild); });
+  pthread_once(&watching_forks, [] { CallInEachChild([] { process_mutex = kFreeMutex; }); });
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
   pthread_mutex_lock(&process_mutex);
 }
@@ -70,25 +102,35 @@ ProcessLock::~ProcessLock() {
   pthread_setcancelstate(cancel_state_, nullptr);
 }
 
-File::File(const std::string& path, int flags, std::string name) : name_(std::move(name)) {
-  const std::string_view verb = (flags & O_ACCMODE) == O_RDONLY ? "read" : "write";
-  struct stat status = {};
+File::File(const std::string& path, FileAccess access, std::string name) : name_(std::move(name)) {
+  constexpr std::array kFlags = {O_RDONLY, O_RDWR, O_RDWR | O_CREAT, O_RDWR | O_CREAT | O_EXCL};
+  const std::string_view verb = access == FileAccess::kRead ? "read" : "write";
   // Before it is opened, since opening a pipe waits and opening a device can act on it.
-  if (stat(path.c_str(), &status) == 0) RequireRegular(status.st_mode, verb, name_);
+  RequireRegular(path, verb, name_);
+  if (std::error_code no_folder; access == FileAccess::kRead) read_path_ = std::filesystem::absolute(path, no_folder);
   const ProcessLock lock;
-  descriptor_ = OpenAboveStandardStreams(path, flags);
-  if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) throw SystemError(verb, name_, errno);
+  Adopt(OpenDescriptor(path, kFlags[static_cast<size_t>(access)]), verb);
+}
+
+File File::InMemory(const std::string& name) {
+  File file;
+  file.name_ = name;
+  file.Adopt(AboveStandardStreams(memfd_create(name.c_str(), MFD_CLOEXEC)), "make");
+  return file;
+}
+
+void File::Adopt(int descriptor, std::string_view verb) {
+  struct stat status = {};
+  if (descriptor < 0 || fstat(descriptor, &status) != 0) throw SystemError(verb, name_, errno);
+  descriptor_ = descriptor;
   device_ = status.st_dev;
   inode_ = status.st_ino;
-  permissions_ = status.st_mode & ACCESSPERMS;
-  if (flags == O_RDONLY) read_path_ = std::filesystem::absolute(path);
 }
 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(device_, other.device_);
   std::swap(inode_, other.inode_);
-  std::swap(permissions_, other.permissions_);
   std::swap(name_, other.name_);
   std::swap(read_path_, other.read_path_);
   return *this;
@@ -99,6 +141,8 @@ File::~File() {
   const ProcessLock lock;
   close(descriptor_);
 }
+
+std::string File::OwnPath() const { return Format("/proc/self/fd/{}", descriptor_); }
 
 uint64_t File::Size() const {
   struct stat status = {};
@@ -118,7 +162,7 @@ bool File::IsAt(const std::string& path) const {
 
 void File::Reopen(const std::string& path) {
   descriptor_ = -1;
-  File again(path, O_RDWR, name_);
+  File again(path, FileAccess::kWrite, name_);
   if (again.device_ != device_ || again.inode_ != inode_) {
     throw SystemError("write", name_, ESTALE, "the program closed its descriptor, and the file has been replaced");
   }
@@ -127,7 +171,7 @@ void File::Reopen(const std::string& path) {
 
 size_t File::ReadAt(uint64_t offset, void* target, size_t size) const {
   if (!read_path_.empty() && !IsOpen()) {
-    const File again(read_path_, O_RDONLY, name_);
+    const File again(read_path_, FileAccess::kRead, name_);
     if (again.device_ != device_ || again.inode_ != inode_) {
       throw SystemError("read", name_, ESTALE, "the program closed its descriptor, and the file has been replaced");
     }
@@ -163,31 +207,54 @@ void File::WriteAt(uint64_t offset, std::string_view first, std::string_view sec
   }
 }
 
-FileLock::FileLock(const File& file) : descriptor_(file.descriptor()) {
+void File::Truncate(uint64_t size) const {
+  [[maybe_unused]] const int status = ftruncate(descriptor_, static_cast<off_t>(size));
+}
+
+void File::DiscardStart(uint64_t size) const {
+  fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
+}
+
+void File::CopyPermissions(const File& from) const {
+  struct stat status = {};
+  if (fstat(from.descriptor_, &status) == 0) fchmod(descriptor_, status.st_mode & ACCESSPERMS);
+}
+
+void File::MarkInUse() const {
+  struct flock range = SecondByte(F_RDLCK);
+  fcntl(descriptor_, F_OFD_SETLK, &range);
+}
+
+bool File::IsMarkedInUse() const {
+  struct flock range = SecondByte(F_WRLCK);
+  return fcntl(descriptor_, F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
+}
+
+FileLock::FileLock(const File& file) : descriptor_(file.descriptor_) {
   if (LockFirstByte(descriptor_, F_WRLCK) != 0) throw SystemError("lock", file.name(), errno);
 }
 
 FileLock::~FileLock() { LockFirstByte(descriptor_, F_UNLCK); }
 
-Mapping::Mapping(const File& file, uint64_t offset, size_t size)
-    : skipped_(offset % static_cast<uint64_t>(sysconf(_SC_PAGESIZE))) {
+FileMapping::FileMapping(const File& file, uint64_t offset, size_t size, bool for_children)
+    : skipped_(offset % PageSize()) {
   length_ = skipped_ + size;
-  void* pages = mmap(nullptr, length_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(),
+  void* pages = mmap(nullptr, length_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor_,
                      static_cast<off_t>(offset - skipped_));
   if (pages == MAP_FAILED) throw SystemError("map", file.name(), errno);
-  madvise(pages, length_, MADV_DONTFORK);
+  if (!for_children) madvise(pages, length_, MADV_DONTFORK);
   pages_ = static_cast<char*>(pages);
 }
 
-Mapping& Mapping::operator=(Mapping&& other) noexcept {
+FileMapping& FileMapping::operator=(FileMapping&& other) noexcept {
   std::swap(pages_, other.pages_);
   std::swap(length_, other.length_);
   std::swap(skipped_, other.skipped_);
   return *this;
 }
 
-Mapping::~Mapping() {
+FileMapping::~FileMapping() {
   if (pages_ != nullptr) munmap(pages_, length_);
 }
 
-}  // namespace cltape::trace
+}  // namespace cltape

@@ -12,11 +12,12 @@
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
-#include <thread>
 #include <tuple>
 #include <utility>
 
 #include "base/bytes/range_index.h"
+#include "base/os/forks.h"
+#include "base/os/threads.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 
@@ -169,8 +170,9 @@ class WatchTable {
 
   void Remove(int slot) {
     Deliver(slot);
+    Entry entry;  // Its receiver is destroyed after the lock has gone.
     const std::lock_guard lock(mutex_);
-    const Entry entry = std::exchange(entries_[slot], {});
+    std::swap(entry, entries_[slot]);
     index_.Remove(entry.pages, slot);
     if (!exiting_ && watch_slots[slot].touched == 0) Protect(entry.pages, PROT_READ | PROT_WRITE);
     watch_slots[slot].end = 0;
@@ -200,8 +202,6 @@ class WatchTable {
   WatchTable() {
     sem_init(&touches, 0, 0);
     first_fault_action = HandleFaults();
-    pthread_atfork([] { Instance().mutex_.lock(); }, [] { Instance().mutex_.unlock(); },
-                   [] { Instance().mutex_.unlock(); });
     std::atexit([] { Instance().EndAll(); });  // Leak checkers read the whole heap.
   }
 
@@ -231,11 +231,7 @@ class WatchTable {
 
   void StartListener() {
     listener_ = getpid();
-    std::thread([this] {
-      sigset_t all;
-      sigfillset(&all);
-      sigdelset(&all, SIGSEGV);
-      pthread_sigmask(SIG_BLOCK, &all, nullptr);  // The program's signals are for its own threads.
+    StartBackgroundThread([this] {
       while (sem_wait(&touches) == 0 || errno == EINTR) {
         for (int slot = 0; slot < watch_slots_used; ++slot) Deliver(slot);
       }
@@ -253,7 +249,7 @@ class WatchTable {
     shared.unreported = false;
   }
 
-  std::mutex mutex_;
+  GlobalMutex mutex_;
   std::vector<Entry> entries_;
   std::vector<int> free_;
   RangeIndex<int> index_;
@@ -264,8 +260,6 @@ class WatchTable {
 };
 
 }  // namespace
-
-uint64_t PageWatch::PageSize() { return static_cast<uint64_t>(getpagesize()); }
 
 PageWatch::PageWatch(const void* begin, uint64_t size, Receiver receiver) {
   const Range range = AddressRange(begin, size);

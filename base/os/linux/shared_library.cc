@@ -7,7 +7,7 @@
 #include <limits>
 #include <span>
 
-namespace cltape::internal {
+namespace cltape {
 namespace {
 
 int AddModule(dl_phdr_info* info, size_t /*size*/, void* modules) {
@@ -19,6 +19,12 @@ int AddModule(dl_phdr_info* info, size_t /*size*/, void* modules) {
   }
   if (module.end != 0) static_cast<std::vector<Module>*>(modules)->push_back(std::move(module));
   return 0;
+}
+
+// The program may be about to look at dlerror() for a call of its own.
+void* Quietly(void* result) {
+  if (result == nullptr) dlerror();
+  return result;
 }
 
 }  // namespace
@@ -36,6 +42,9 @@ Module ModuleAt(const void* address) {
   return {};
 }
 
+void* FindGlobalSymbol(const char* symbol) { return Quietly(dlsym(RTLD_DEFAULT, symbol)); }
+void* FindNextSymbol(const char* symbol) { return Quietly(dlsym(RTLD_NEXT, symbol)); }
+
 SharedLibrary::SharedLibrary(void* handle) : handle_(handle) {
   link_map* map = nullptr;
   if (dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) module_ = ModuleAt(map->l_ld);
@@ -50,19 +59,15 @@ std::optional<SharedLibrary> SharedLibrary::Open(const std::string& name, std::s
 }
 
 std::optional<SharedLibrary> SharedLibrary::Loaded(const std::string& name) {
-  void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void* handle = Quietly(dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD));
   return handle != nullptr ? std::optional(SharedLibrary(handle)) : std::nullopt;
 }
 
-void* SharedLibrary::Find(const char* symbol) const {
-  void* address = dlsym(handle_, symbol);
-  if (address == nullptr) dlerror();  // The program may be about to look at it for a call of its own.
-  return address;
-}
+void* SharedLibrary::Find(const char* symbol) const { return Quietly(dlsym(handle_, symbol)); }
 
 void* SharedLibrary::FindOwn(const char* symbol) const {
   void* address = Find(symbol);
   return module_.Contains(address) ? address : nullptr;
 }
 
-}  // namespace cltape::internal
+}  // namespace cltape

@@ -161,7 +161,7 @@ void Storage::Watch(CallSite since) {
   if (host_copy) {
     for (const auto& run : host_copy->stale.Within({0, size})) ranges.push_back(run.range);
   } else {
-    ranges.push_back({0, PageWatch::WholePages(size)});
+    ranges.push_back({0, WholePages(size)});
   }
   const char* base = host_copy ? host_copy->host() : data();
   const auto receiver = [reporter = reporter_, owner = owner, svm = is_svm(), base, since](PageWatch::Touch touch) {

@@ -49,7 +49,7 @@ void AllocateSvm(Request& request) {
   Require((access & ~kKernelAccessFlags) == 0 && std::popcount(access) <= 1 && (fine || !atomic), CL_INVALID_VALUE,
           "the flags have unknown bits, or contradict each other");
   Require(memory->size != 0, CL_INVALID_BUFFER_SIZE, "the size is 0");
-  Require(std::popcount(alignment) <= 1 && alignment <= PageWatch::PageSize(), CL_INVALID_VALUE,
+  Require(std::popcount(alignment) <= 1 && alignment <= PageSize(), CL_INVALID_VALUE,
           "the alignment is no power of two, or larger than a page");
   CheckOnAnyDevice(*memory->context, [&](const DeviceProfile& profile) {
     CheckSvm(profile, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | (fine ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |

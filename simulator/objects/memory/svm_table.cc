@@ -34,8 +34,7 @@ void SvmTable::Free(const MemoryPtr& memory, CallSite site) {
   Freed& freed = freed_.emplace_back(Freed{memory->storage, site});
   if (reporter_->Wants(HazardKind::kUseAfterRelease)) {
     freed.watch = std::make_unique<PageWatch>(
-        storage.data(), PageWatch::WholePages(storage.size),
-        [reporter = reporter_, name = memory->name, site](PageWatch::Touch) {
+        storage.data(), WholePages(storage.size), [reporter = reporter_, name = memory->name, site](PageWatch::Touch) {
           reporter->Report(HazardKind::kUseAfterRelease, "{} used {} after {} freed it. Free it later.",
                            reporter->kernel_running ? "a kernel" : "the host", ToString(name), site);
         });

@@ -1,0 +1,42 @@
+#include "base/os/threads.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+#include <memory>
+#include <utility>
+
+namespace cltape {
+
+// glibc has gettid() and tgkill() only from 2.30.
+uint64_t SystemThreadId() { return static_cast<uint64_t>(syscall(SYS_gettid)); }
+
+bool ThreadHasEnded(uint64_t system_thread_id) {
+  return syscall(SYS_tgkill, getpid(), system_thread_id, 0) != 0 && errno == ESRCH;
+}
+
+// A thread inherits its mask, so there is no moment in which it could take a signal.
+std::thread StartBackgroundThread(std::function<void()> body) {
+  sigset_t mask;
+  sigset_t before;
+  sigfillset(&mask);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&mask, fault);
+  pthread_sigmask(SIG_SETMASK, &mask, &before);
+  const auto restore = [](sigset_t* earlier) { pthread_sigmask(SIG_SETMASK, earlier, nullptr); };
+  const std::unique_ptr<sigset_t, decltype(restore)> at_return(&before, restore);
+  return std::thread(std::move(body));
+}
+
+std::chrono::nanoseconds CpuTimeOfOtherThreads() {
+  const auto read = [](clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  };
+  return read(CLOCK_PROCESS_CPUTIME_ID) - read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+}  // namespace cltape

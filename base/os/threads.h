@@ -1,0 +1,21 @@
+// What std::thread doesn't offer.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <thread>
+
+namespace cltape {
+
+// The system's number for the calling thread. It is never 0, and may be used again once the thread has ended.
+uint64_t SystemThreadId();
+bool ThreadHasEnded(uint64_t system_thread_id);
+
+// Starts a thread that takes no signal but those of its own faults: the program's signals are for its own threads.
+std::thread StartBackgroundThread(std::function<void()> body);
+
+// The processor time that this process has used, less that of the calling thread.
+std::chrono::nanoseconds CpuTimeOfOtherThreads();
+
+}  // namespace cltape
