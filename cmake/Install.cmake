@@ -45,7 +45,7 @@ foreach(name cltape.pc cltape-opencl.pc)
   install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION lib/pkgconfig)
 endforeach()
 
-install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/cltape)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/cltape)
 install(DIRECTORY docs examples DESTINATION share/doc/cltape USE_SOURCE_PERMISSIONS
         REGEX "examples/CMakeLists.txt$" EXCLUDE)
 foreach(linked api/table/functions.txt tests/programs/pyopencl_suite.py trace/proto/trace.proto)

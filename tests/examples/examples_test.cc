@@ -73,7 +73,8 @@ std::string PageName(const ::testing::TestParamInfo<std::string>& page) {
 INSTANTIATE_TEST_SUITE_P(Docs, Page,
                          ::testing::Values("README.md", "docs/kernels.md", "docs/simulator.md", "docs/faults.md",
                                            "docs/capture.md", "docs/testing.md", "docs/debugging.md", "docs/rerun.md",
-                                           "docs/reproducers.md", "docs/reading-traces.md", "docs/trace-text.md"),
+                                           "docs/reproducers.md", "docs/reading-traces.md", "docs/trace-text.md",
+                                           "docs/replay.md", "docs/profiles.md"),
                          PageName);
 
 TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {
