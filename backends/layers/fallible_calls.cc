@@ -19,7 +19,7 @@ cl_event PolledEvent(const Call& call) {
 
 }  // namespace
 
-// How often a loop polls an event depends on the clock, so the loop counts as one call: every run makes that many.
+// How often a loop polls an event varies with timing, so only its first poll counts: every run makes that one.
 class FallibleCalls::Counts {
  public:
   // Which of its function's calls this is; 0 if it doesn't count.
@@ -38,7 +38,7 @@ class FallibleCalls::Counts {
  private:
   ForkSafeMutex mutex_;
   std::array<uint64_t, kFunctionCount + 1> by_function_{};
-  std::set<cl_event> unfinished_;  // At their last poll.
+  std::set<cl_event> unfinished_;  // Events that were not complete at their last poll.
 };
 
 FallibleCalls::FallibleCalls(ICL10& next, std::function<void(const std::string&)> on_call)

@@ -1,4 +1,4 @@
-// In a sweep's run with no fault, names each call that succeeded and could have failed, as the text of a Fault.
+// For a sweep's first run: reports each call that succeeded but could have failed, as the text of a Fault.
 #pragma once
 
 #include <functional>

@@ -10,7 +10,7 @@
 namespace cltape::faults {
 namespace {
 
-// The backend knows of none of these.
+// The failures that we have faked. The backend never saw them, so they are kept on the model's objects.
 struct FailedProgram {
   bool failed = false;
   std::string log;
@@ -20,9 +20,9 @@ struct FailedAllocation {
 };
 struct FailedEvent {
   cl_int error = CL_SUCCESS;
-  cl_command_type type = 0;  // If the event is a marker's.
+  cl_command_type type = 0;  // The failed command's type, since the event may be that of a marker in its place.
 };
-// The failed commands of a queue that the program can't know of yet.
+// A queue's failed commands, until a wait or a poll reports them. Commands that follow them fail too.
 struct UntoldFailures {
   cl_int error = CL_SUCCESS;
   std::vector<CommandPtr> commands;
@@ -36,7 +36,7 @@ void FailBuild(Request& request, const Fault& fault) {
   const Callback callback(call);
   void* program = nullptr;
   if (call.function() == Function::kLinkProgram) {
-    // A link that has begun gives a program, for the log.
+    // A failed link still returns a program, which holds the log. Let the backend make one.
     Call link = call;
     link.Set(Role::kCallback, nullptr);
     link.Set(Role::kUserData, nullptr);
@@ -49,7 +49,7 @@ void FailBuild(Request& request, const Fault& fault) {
     call.Fail(fault.error);
     const ObjectPtr& object = request.step.Named(request.record, Param::kProgram);
     if (!object) return;
-    request.objects.Add(object);  // The model adopts a foreign object only in a call that succeeds.
+    request.objects.Add(object);  // The model only learns an unknown handle from a call that succeeds.
     object->Part<FailedProgram>() = failure;
     program = object->handle;
   }
@@ -79,21 +79,21 @@ void UseFailedProgram(const Request& request, FailedProgram& program) {
 
 // Commands.
 
-// Without these, the program would hold a pointer to nothing, or could not let go of what it has.
+// Unmaps, frees and releases always run: otherwise the program could not give back its mappings and memory.
 bool MustReachBackend(const FunctionInfo& info) {
   return info.Has(Role::kMapping) || info.id == Function::kEnqueueSVMUnmap || info.id == Function::kEnqueueSVMFree ||
          info.id == Function::kEnqueueReleaseGLObjects || info.id == Function::kEnqueueReleaseEGLObjectsKHR;
 }
 
-// Later commands rely on the order that these make, also once the program knows of the failure.
+// Markers and barriers always run, since later commands rely on them for their order, even after the failure.
 bool OnlyOrders(Function function) {
   return function == Function::kEnqueueMarker || function == Function::kEnqueueMarkerWithWaitList ||
          function == Function::kEnqueueBarrier || function == Function::kEnqueueBarrierWithWaitList ||
          function == Function::kEnqueueWaitForEvents;
 }
 
-// A marker with no events waits for the whole queue. Out of order, that could be for a user event which the program
-// sets only after this command has ended; so the marker gets an event that is complete.
+// A marker with an empty wait list waits for the whole queue. In an out-of-order queue that can deadlock, on a user
+// event which the program sets only after this command. So give it a wait list of one complete event.
 cl_int EnqueueUnorderedMarker(Backend& next, cl_command_queue queue, cl_event* event) {
   cl_context context = nullptr;
   cl_int status = next.GetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr);
@@ -105,7 +105,7 @@ cl_int EnqueueUnorderedMarker(Backend& next, cl_command_queue queue, cl_event* e
   return status;
 }
 
-// Gives the command's place in the queue, its wait list and its event to a marker.
+// No portable call makes a driver fail a command, so enqueue a marker instead, with the same wait list and event.
 cl_int EnqueueStandIn(Backend& next, const Call& call, bool out_of_order) {
   const OwnCalls own;
   auto* queue = call.Get<cl_command_queue>(Param::kCommandQueue);
@@ -151,7 +151,7 @@ void FailCommand(Request& request, cl_int error) {
   };
 }
 
-// The error in which an event ends, if a fault has doomed it.
+// The error with which an event ends because of a fault; CL_SUCCESS if there is none.
 cl_int EventError(const Request& request, const ObjectPtr& object) {
   const EventObject* event = As<EventObject>(object);
   if (event == nullptr) return CL_SUCCESS;
@@ -159,7 +159,7 @@ cl_int EventError(const Request& request, const ObjectPtr& object) {
   return event->parent && event->command && !event->command->complete() ? request.lost : CL_SUCCESS;
 }
 
-// The error that a command or a wait takes from what comes before it.
+// The error that a command or a wait gets because an event in its wait list, or an earlier command, has failed.
 cl_int InheritedError(const Request& request) {
   const Step& step = request.step;
   for (const Use& use : step.uses) {
@@ -172,7 +172,7 @@ cl_int InheritedError(const Request& request) {
   return follows ? untold->error : CL_SUCCESS;
 }
 
-// The program has learnt how this event ended.
+// The program has seen this event's error, so later commands in its queue succeed again.
 void Tell(const ObjectPtr& object) {
   const EventObject* event = As<EventObject>(object);
   auto* untold = event != nullptr && event->parent ? event->parent->FindPart<UntoldFailures>() : nullptr;
@@ -201,7 +201,7 @@ void UseFailedEvent(const Request& request, const ObjectPtr& event, cl_int error
   request.Pass();
   if (call.function() != Function::kGetEventInfo || call.status() != CL_SUCCESS || call.Get(Role::kAnswer) == 0) return;
   auto& failure = event->Part<FailedEvent>();
-  failure.error = error;  // Of a lost device: the event will now count as known to have ended.
+  failure.error = error;  // Keep a lost device's error, which EventError() gives only while pending.
   if (call.Get(Role::kQuery) == CL_EVENT_COMMAND_TYPE && failure.type != 0) {
     AnswerQuery(request, Answer::Number(failure.type));
   } else if (IsStatusPoll(request.record) && *call.Get<cl_int*>(Role::kAnswer) == CL_COMPLETE) {
@@ -222,7 +222,7 @@ cl_int AllocationError(const Step& step) {
   return CL_SUCCESS;
 }
 
-// False for a call that a lost device still takes.
+// Answers a call as a lost device would. False for the calls that still work, such as queries and releases.
 bool AnswerForLostDevice(const Request& request) {
   const FunctionInfo& info = request.call.info();
   if (info.id == Function::kGetDeviceInfo && request.call.Get(Role::kQuery) == CL_DEVICE_AVAILABLE) {

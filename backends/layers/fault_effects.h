@@ -10,7 +10,7 @@
 
 namespace cltape::faults {
 
-// One call on its way through a FaultInjector. The lock is held, but never around the backend or a callback.
+// One call on its way through a FaultInjector. The lock is held, except while the backend or a callback runs.
 struct Request {
   Backend& next;
   Call& call;
@@ -19,7 +19,7 @@ struct Request {
   ObjectTable& objects;
   std::unique_lock<std::mutex>& lock;
   cl_int lost = CL_SUCCESS;               // The error of a lost device.
-  std::function<void()> afterwards = {};  // Runs once the step has the call's command and new objects.
+  std::function<void()> afterwards = {};  // Runs once the model has the call's command and new objects.
 
   template <typename Work>
   void Unlocked(Work work) const {
@@ -32,10 +32,10 @@ struct Request {
   }
 };
 
-// Answers a call in which `fault` is due.
+// Makes the call fail as `fault` says.
 void Strike(Request& request, const Fault& fault);
 
-// Answers any other call of the program, in the light of the faults that have struck.
+// Handles a call that has no fault of its own. It can still fail because of an earlier one.
 void Continue(Request& request);
 
 }  // namespace cltape::faults

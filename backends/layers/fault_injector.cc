@@ -60,7 +60,7 @@ class FaultInjector::Impl {
 
   struct Scheduled {
     Fault fault;
-    uint64_t calls = 0;  // Of its function.
+    uint64_t calls = 0;  // Calls of the fault's function since it was added.
     bool struck = false;
   };
 

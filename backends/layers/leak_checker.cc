@@ -22,10 +22,10 @@ constexpr size_t kReleasesRemembered = 16384;
 
 // The program's references to one object.
 struct Holding {
-  int64_t count = 0;    // Below 0 for a foreign object that came with references.
+  int64_t count = 0;    // Can be negative for an object that was created and retained out of our sight.
   int64_t refused = 0;  // Releases that failed through no fault of the program.
   int64_t forgiven = 0;
-  CallRecord first;  // The call that made it, or that first retained a foreign one.
+  CallRecord first;  // The call that created it, or else the first one that retained it.
   uint64_t last_retain = 0;
   uint64_t last_release = 0;
 

@@ -19,7 +19,7 @@ namespace {
 struct Entry {
   CallRecord record;
   Step step;
-  ObjectPtr pinned;        // What the callback will be given.
+  ObjectPtr pinned;        // The callback's object; kept so that it still has a name after its release.
   std::string unfinished;  // The line to print if the process ends first.
 };
 
@@ -62,7 +62,7 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
   }
 
  private:
-  // exit() unwinds no stack, but it does destroy the calling thread's variables.
+  // Logs the running calls if a driver calls exit(). That unwinds no stack, but does destroy thread_local variables.
   class Running {
    public:
     explicit Running(Impl& logger) : logger_(logger), outer_(std::exchange(innermost_, this)) {

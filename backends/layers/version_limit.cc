@@ -23,8 +23,8 @@ struct QueryRange {
   cl_uint last = first;
 };
 
-// The queries that came after OpenCL 1.0, but for those that older devices answer for an extension: fp64,
-// image2d_from_buffer, mipmap_image, il_program. Each number belongs to one function.
+// The queries that are newer than OpenCL 1.0, except those that older devices answer for an extension: fp64,
+// image2d_from_buffer, mipmap_image, il_program. Query numbers are unique across functions, so one list serves all.
 constexpr QueryRange kNewerQueries[] = {
     {11, CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, CL_DEVICE_OPENCL_C_VERSION},
     {11, CL_CONTEXT_NUM_DEVICES},
@@ -73,7 +73,7 @@ int LeadingVersion(const char* text) {
   return std::sscanf(text, "%1u.%1u", &major, &minor) == 2 ? static_cast<int>(major * 10 + minor) : 0;
 }
 
-// The answer is `prefix`, the version, and the vendor's words. The backend checks the call, and the size stays.
+// Overwrites the version after `prefix` in the backend's answer. The length stays, so size queries need no change.
 void LowerVersion(Call& call, std::string_view prefix, int version) {
   char* answer = call.Get<char*>(Role::kAnswer);
   if (call.status() != CL_SUCCESS || answer == nullptr) return;

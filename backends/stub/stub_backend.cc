@@ -17,7 +17,7 @@
 namespace cltape {
 namespace {
 
-// The object of the first parameter; a blank one if that names none, or one of another type.
+// The object of the call's first parameter. The stub accepts bad handles, so for one it makes up an empty object.
 ObjectPtr SubjectOf(const CallRecord& call, const Step& step) {
   const auto& parameters = call.info().parameters;
   const bool has_handle = !parameters.empty() && parameters[0].role == Role::kHandle;
@@ -44,7 +44,7 @@ class StubBackend::Impl {
     DecodeEntry(call, model_.objects(), record);
     Step step = model_.Begin(record);
     if (std::ranges::any_of(step.uses, &Use::adopts)) {
-      lock.unlock();  // That takes a lock of its own, and fork() takes both, in either order.
+      lock.unlock();  // NameDriversHandle() locks too, and fork() takes both locks in either order.
       const std::optional<ObjectKind> kind = NameDriversHandle(call, "a stub");
       lock.lock();
       if (kind) return RefuseHandle(call, *kind);

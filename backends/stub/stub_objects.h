@@ -9,7 +9,7 @@
 
 namespace cltape::stub {
 
-// Sets the outcome of a call that makes objects. The memory of new SVM goes to `svm`.
+// Gives a call that creates objects its new handles. For clSVMAlloc, `svm` receives the memory.
 void Create(const Request& request, std::unique_ptr<Pages>& svm);
 
 // A callback to run once the stub is unlocked.
@@ -18,7 +18,7 @@ struct DueCallback {
   Notification note;
 };
 
-// For a successful call, after the model has applied it.
+// Updates the stub's state after a successful call, once the model has it. Returns the callbacks to run.
 std::vector<DueCallback> Apply(const Request& request);
 
 }  // namespace cltape::stub

@@ -8,7 +8,7 @@ namespace cltape::stub {
 // For any call of Category::kQuery.
 void AnswerQuery(const Request& request);
 
-// Those of a context, or of a program.
+// The devices of a context or a program.
 std::vector<void*> DevicesOf(Object& object, const Platform& platform);
 
 // A property list as the program gave it, with its terminator; empty if it gave none.

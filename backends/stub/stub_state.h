@@ -1,4 +1,4 @@
-// What the stub keeps beyond the model, most of it attached to the model's objects.
+// The stub's state. The Model tracks the objects, and most of the structs here are attached to those.
 #pragma once
 
 #include <string>
@@ -23,7 +23,7 @@ struct Request {
   const Step& step;
   const Platform& platform;
 
-  // The object that the call is about. For a null handle it is a blank one, of which nothing is known.
+  // The object of the first parameter. For a null handle it is an empty object, so that the call can still succeed.
   const ObjectPtr& subject;
 };
 

@@ -34,7 +34,7 @@ uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, ui
       b.SkipFlushes();
     }
     const uint64_t matched = ProcessComparison(a, b, result).Run();
-    // Callbacks can make a queue a shared one in one run and not in the other, and its flushes differ then.
+    // Flushes don't count on a shared queue, and a callback's thread may share it in just one of the runs.
     const auto has_threads = [](RecordedProcess& recorded_process) {
       return recorded_process.ReadUntil([&] { return recorded_process.threads() > 1; });
     };
@@ -69,7 +69,7 @@ Comparison CompareSides(const Side& first, Side& second, const IgnoreRules& rule
         result, {.process = &side == &first ? process : 0},
         {0, Format("process {} ({}) is only in the {} trace", process + 1, Quote(side.program(process)), which)});
   };
-  // Those with a namesake choose first.
+  // Pair first the processes whose program's name is in both traces, so that no other takes their partner.
   std::vector<uint32_t> order = first.unpaired;
   std::ranges::stable_partition(order, [&](uint32_t process) {
     return std::ranges::count(second.trace->processes(), first.program(process), &ProcessInfo::program) != 0;

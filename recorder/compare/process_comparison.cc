@@ -41,7 +41,7 @@ bool SameButForNames(const Value& a, const Value& b) {
          std::ranges::equal(a.items, b.items, SameButForNames);
 }
 
-// Two addresses differ in only some of their bytes, and a third run will differ in others.
+// Whether 8 bytes look like a heap or stack address on x86-64 or AArch64 Linux, by their top bits.
 bool IsAddress(const std::string& word) {
   uint64_t value = 0;
   word.copy(reinterpret_cast<char*>(&value), sizeof value);
@@ -49,13 +49,13 @@ bool IsAddress(const std::string& word) {
          (value >> 44 == 0x5 || value >> 44 == 0x7 || value >> 44 == 0xa || value >> 44 == 0xf);
 }
 
-// Whether a run of one byte is poison, or what a program's arithmetic has made of it.
+// Whether a run of equal bytes looks like the fill of unset memory (kPoison), or like a value computed from it.
 bool IsFill(unsigned char byte, uint64_t length) {
   constexpr uint64_t kLongRun = 16;
   return byte == kPoison || (length >= kLongRun && byte != 0 && byte != 0xff);
 }
 
-// Adds the bytes that were equal by chance: the rest of an address, or of a fill in the second run.
+// Adds the bytes that were equal by chance, and could differ in a third run: the rest of an address or of a fill.
 template <typename ReadA, typename ReadB>
 Ranges Widened(const Ranges& differing, uint64_t size, ReadA read_a, ReadB read_b) {
   Ranges widened = differing;
@@ -101,7 +101,7 @@ ProcessComparison::ProcessComparison(RecordedProcess& first, RecordedProcess& se
 
 uint64_t ProcessComparison::Run() {
   while (!stopped_) {
-    // The second run's threads are taken in the order of their calls, but one may have to wait for another.
+    // Play the second run's calls in their order, but let a thread go ahead if another's call can't match yet.
     if (PlayNext(false)) continue;
     if (held_.empty()) UnpinEnded();
     if (second_.ReadOne()) continue;

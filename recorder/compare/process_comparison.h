@@ -1,4 +1,4 @@
-// Compares one process of a trace with one of another, by playing the second against the first.
+// Compares one process from each of two traces, by treating the second as a program that replays the first.
 #pragma once
 
 #include <unordered_set>
@@ -38,9 +38,9 @@ class ProcessComparison {
   Matcher matcher_;
   Explainer explainer_;
   Lookup lookup_;
-  std::map<uint32_t, std::deque<RecordedPtr>> held_;   // Calls of the second, by thread.
-  std::unordered_set<ObjectName> unborn_;              // The objects that held calls will make.
-  std::unordered_map<RecordedPtr, ObjectPtr> pinned_;  // For callbacks that have yet to end.
+  std::map<uint32_t, std::deque<RecordedPtr>> held_;   // The second's unplayed calls, by thread.
+  std::unordered_set<ObjectName> unborn_;              // Objects that those calls will create.
+  std::unordered_map<RecordedPtr, ObjectPtr> pinned_;  // Events kept until their callbacks end.
   std::vector<RecordedPtr> fired_;
   uint64_t matched_ = 0;
   bool stopped_ = false;

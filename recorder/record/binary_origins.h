@@ -18,7 +18,7 @@ class BinaryOrigins {
  public:
   void Add(std::string_view binary);
 
-  // Whether a call makes a program from a binary that was not added.
+  // Whether the call creates a program from a binary that this run did not build, and so did not Add().
   bool IsForeign(const Call& call) const;
 
   // Fails such a call as a driver fails a binary that it can't use.

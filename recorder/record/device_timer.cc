@@ -19,7 +19,7 @@ void DeviceTimer::Handle(Call& call) {
     if (IsForced(queue)) return call.Fail(CL_PROFILING_INFO_NOT_AVAILABLE);
   }
   if (call.Has(Role::kNewEvent) && call.function() != Function::kEnqueueMarker) return Enqueue(call);
-  // The events held here keep their queue, context and memory alive.
+  // Our events keep their queue, context and memory alive, so drop the finished ones before the program's release.
   if (call.info().category == Category::kRelease && call.function() != Function::kReleaseEvent) Collect();
   Invoke(next(), call);
   if (call.info().category == Category::kWait && call.function() != Function::kFlush) Collect();

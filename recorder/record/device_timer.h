@@ -31,7 +31,8 @@ class DeviceTimer final : public Layer {
   std::function<uint64_t()> current_call_;
   std::function<void(const DeviceTimes&)> report_;
   std::mutex mutex_;
-  std::unordered_map<const void*, std::vector<cl_queue_properties>> forced_;  // With the program's own list.
+  // The queues on which we turned profiling on, each with the properties that the program gave.
+  std::unordered_map<const void*, std::vector<cl_queue_properties>> forced_;
   std::list<std::pair<uint64_t, cl_event>> running_;
   size_t next_collection_ = 0;
 };

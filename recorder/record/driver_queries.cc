@@ -47,7 +47,7 @@ void DescribeMemory(Backend& backend, cl_mem memory, Description& description) {
   }
 }
 
-// Whether the bytes are an address that is aligned and can be read through, as a handle is and few numbers are.
+// Whether the bytes are an aligned, readable address. Every handle is, and few numbers are.
 bool MayBeHandle(std::string_view bytes) {
   const uint64_t word = Number(bytes);
   return bytes.size() == sizeof(void*) && word % sizeof(void*) == 0 && word >> 48 == 0 && word >= (uint64_t{1} << 20) &&

@@ -1,4 +1,4 @@
-// Asks the driver about what a call leaves unsaid.
+// Queries that the recorder makes for itself, to learn what the program's calls don't show.
 #pragma once
 
 #include "cltape/interfaces.h"
@@ -7,14 +7,14 @@
 
 namespace cltape {
 
-// What the model needs to know about a memory object, a queue or a kernel that it did not see being
-// made, or not in detail. None for other objects.
+// The type, size, format, properties or name of a memory object, queue or kernel whose creation was not recorded or
+// doesn't show them. None for other objects.
 std::optional<Description> DescribeObject(Backend& backend, ObjectName name, void* handle);
 
 std::vector<DeviceInfo> DescribeDevices(Backend& backend, cl_context context);
 
-// Whether an 8-byte kernel argument that the model doesn't know is a cl_mem all the same. The driver
-// can say so only if it has kept the kernel's argument info.
+// Whether an 8-byte kernel argument is a cl_mem that was created out of the recorder's sight, and not a number. The
+// driver can tell only if it has kept the kernel's argument info.
 bool IsForeignMemoryArgument(Backend& backend, const CallRecord& call);
 
 }  // namespace cltape

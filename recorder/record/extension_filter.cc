@@ -8,8 +8,8 @@
 namespace cltape {
 namespace {
 
-// The extensions with such functions, from the OpenCL registry, by the start of their names.
-// cl_khr_icd stays: only loaders call its function.
+// Prefixes of the names of the extensions, from the OpenCL registry, that have functions which cltape can't record.
+// cl_khr_icd is not hidden: only loaders call its function.
 constexpr std::string_view kWithOtherFunctions[] = {"cl_APPLE_ContextLoggingFunctions",
                                                     "cl_APPLE_SetMemObjectDestructor",
                                                     "cl_arm_import_memory",
@@ -67,7 +67,7 @@ void ExtensionFilter::FilterList(Call& call, bool with_versions) {
   whole.Set(Role::kCapacity, 0);
   whole.Set(Role::kAnswer, nullptr);
   whole.Set(Role::kAnswerSize, &size);
-  Invoke(next(), whole);  // For the layers beneath, this one stands for the program's call.
+  Invoke(next(), whole);  // Not under OwnCalls: the layers beneath count it as the program's call.
   if (whole.status() != CL_SUCCESS) return call.Fail(whole.status());
   const OwnCalls own;
   std::string list(size, '\0');

@@ -1,4 +1,4 @@
-// The notes of a recording, each written once.
+// The warnings and remarks that a trace stores, such as what a replay can't reproduce. Each is written once.
 #pragma once
 
 #include <functional>
@@ -15,17 +15,17 @@ namespace cltape {
 // Safe to use from many threads.
 class Notes {
  public:
-  // `current_call` gives the number of the call that this thread is in. `held` notes wait for Release().
+  // `current_call` gives the number of this thread's call. With `held`, nothing is written before Release().
   Notes(TraceWriter& writer, std::function<uint64_t()> current_call, bool held)
       : writer_(writer), current_call_(std::move(current_call)), held_(held) {}
 
   // All but remarks are warnings on standard error too.
   void Add(Note::Kind kind, const std::string& text) { Write(kind, text, kind != Note::Kind::kRemark); }
 
-  // A warning that takes nothing from a replay, and so is stored as a remark.
+  // Warns the user of something that doesn't affect a replay, and so stores it as a remark.
   void Tell(const std::string& text) { Write(Note::Kind::kRemark, text, true); }
 
-  // What a replay of this call, which has succeeded, can't reproduce.
+  // Warns if a replay can't reproduce the effect of this successful call.
   void AddLimitsOf(const CallRecord& record);
 
   void Release();

@@ -7,8 +7,8 @@
 
 namespace cltape {
 
-// Calls with an order are matched to their records. A query, a retain or a release is not, so it is known by its
-// function, and by how many calls it comes after the last one that was.
+// Most calls are matched to one recorded call, whose number is then known. Queries, retains and releases are only
+// looked up, so such a call is recognised by its function and its distance from the last matched call.
 class BreakPoint {
  public:
   // Never reached if `number` is 0. Throws Error if no process has such a call.
@@ -20,7 +20,7 @@ class BreakPoint {
 
  private:
   uint64_t number_;
-  std::vector<Function> unordered_;  // What the call is in each process where it is a lookup.
+  std::vector<Function> unordered_;  // The call's function, in each process where it is only looked up.
   uint64_t position_ = 0;
 };
 

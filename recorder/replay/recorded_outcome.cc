@@ -24,7 +24,7 @@ Digest BirthOf(const RecordedCall& recorded, ObjectName name) {
 
 }  // namespace
 
-// An answer such as CL_KERNEL_PROGRAM must be this kernel's own program, of several alike.
+// The live object for a recorded one. Several may be alike, so try parents first: CL_KERNEL_PROGRAM must be its own.
 Value RecordedOutcome::Known(ObjectName recorded) {
   const Digest birth = BirthOf(recorded_, recorded);
   for (ObjectPtr object = step_.uses.empty() ? nullptr : step_.uses[0].object; object; object = object->parent) {

@@ -17,7 +17,7 @@ class RecordedOutcome {
   // recorded answer with more or less room than it did then.
   void Serve(BinaryOrigins& binaries);
 
-  // Once the step has ended: hands the new objects what was made for them.
+  // Call it once the model has the new objects: gives them their handles or SVM, and the driver's recorded description.
   void Settle();
 
  private:
@@ -33,7 +33,7 @@ class RecordedOutcome {
   const RecordedCall& recorded_;
   ObjectTable& objects_;
   Matcher& matcher_;
-  std::vector<std::pair<ObjectName, ObjectName>> made_;  // Live and recorded.
+  std::vector<std::pair<ObjectName, ObjectName>> made_;  // New objects: live name, recorded name.
   std::shared_ptr<Pages> svm_;
 };
 

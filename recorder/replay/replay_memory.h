@@ -6,10 +6,10 @@
 
 namespace cltape {
 
-// Gives a handle from NewHandle() to the object that now has it.
+// Makes the object own its handle, which came from NewHandle(), so that both end together.
 void OwnHandle(Object& object);
 
-// Throws Error if there is no such address space.
+// Throws Error if that much address space can't be reserved.
 std::shared_ptr<Pages> Reserve(uint64_t size, uint64_t alignment = 0);
 
 void OwnPages(Object& object, std::shared_ptr<Pages> pages);
@@ -18,7 +18,7 @@ void DiscardPages(const Object& object);
 // Where a buffer's bytes appear when they are mapped.
 char* BufferPointer(Memory& memory);
 
-// The pointer for a map, whose record has the pitches.
+// The pointer that a map call returns. `call` must already have the recorded pitches of an image.
 char* MapPointer(const CallRecord& call, Memory& memory);
 
 }  // namespace cltape

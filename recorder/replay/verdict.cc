@@ -29,7 +29,7 @@ class Judge {
       if (unawaited) return unawaited->Report(options_.record_command);
     }
     if (EachFollowedOne()) return std::nullopt;
-    // Processes that began alike may have followed the same recorded one.
+    // Processes that began alike may have followed the same recorded one, so pair them by a hash of the work they did.
     std::vector<uint32_t> unmatched;
     for (uint32_t process = 0; process < trace_->processes().size(); ++process) {
       RecordedProcess recorded_process(trace_, process, rules_);

@@ -1,4 +1,4 @@
-// What a launcher needs of a replay that runs in other processes.
+// The checks that `cltape replay` makes before it starts a program, and after all its processes have ended.
 #pragma once
 
 #include <string>

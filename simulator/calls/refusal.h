@@ -14,8 +14,8 @@ namespace cltape::sim {
 struct Refusal {
   enum class Kind : uint8_t {
     kInvalid,       // Wrong on any device.
-    kDeviceLimit,   // Another device might accept it, so it is a hazard too. `rule` gives the limit and the cure.
-    kNotSimulated,  // The program may be right. It is told on standard error, once.
+    kDeviceLimit,   // Another device might accept it, so it is also a hazard. `rule` gives the limit and the fix.
+    kNotSimulated,  // The program may be right. A message on standard error says so, once.
   };
 
   cl_int status = CL_INVALID_VALUE;

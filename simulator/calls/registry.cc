@@ -22,7 +22,7 @@ Registry::~Registry() {
 }
 
 void* Registry::Add(const std::shared_ptr<Object>& object, ObjectKind kind, CallSite site) {
-  // A layer's objects take no number, so that those of the program are the same as in its trace.
+  // Objects that a layer creates for itself get no number, so that the program's are numbered as in its trace.
   object->name = OwnCalls::active() ? ObjectName{kind, 0} : NextName(kind);
   object->handle = NewHandle();
   object->created = site;
@@ -48,7 +48,7 @@ void Registry::Release(Object& object, CallSite site) {
   const std::shared_ptr<Object> last = std::move(entry.held);
 }
 
-// Only the end of the simulator does this, and the program may still have the handles.
+// This runs as the simulator ends. The program may still have the handles, so mark them as stale for a clear error.
 void Registry::ReleaseAll() {
   std::vector<std::shared_ptr<Object>> held;
   held.reserve(entries_.size());

@@ -82,16 +82,16 @@ class Request {
     call.Return(Publish(object, kind));
   }
 
-  // Answers a clGet*Info call. None is a query that the object doesn't have.
+  // Answers a clGet*Info call. With std::nullopt, refuses it as a query that the object doesn't have.
   void Reply(const std::optional<Answer>& answer) const;
 
-  // The answer to a query that came with an OpenCL version; none on an older platform.
+  // `answer`, for a query that is new in that OpenCL version; none on an older platform.
   std::optional<Answer> Since(int version, Answer answer) const;
 
   // An array of three sizes. Refuses a null one.
   Triple Sizes(Param param) const;
 
-  // Fails the call without throwing, for one that has had its effect: a failed build.
+  // Fails the call without throwing. That suits a call which has changed something already, such as a failed build.
   void Fail(cl_int status, const std::string& rule) const;
 
   void ReportUseAfterRelease(const Registry::Entry& entry) const;

@@ -50,7 +50,7 @@ HandlerTable MakeHandlerTable() {
   return table;
 }
 
-// On an older platform, the loader would jump through an empty entry.
+// A real driver has no entry for a function that is newer than its platform, so the loader would crash.
 void CheckVersion(const Request& request) {
   const FunctionInfo& info = request.call.info();
   const int version = request.state.platform->version;
@@ -92,7 +92,7 @@ State::State(SimulatorOptions settings)
       scheduler(std::make_unique<Scheduler>(*this)),
       notifier(std::make_unique<Notifier>(*this)) {}
 
-// What the program has not released goes without its callbacks.
+// Objects that the program never released are destroyed without running their destructor callbacks.
 State::~State() {
   notifier.reset();
   scheduler.reset();

@@ -27,7 +27,7 @@ struct State {
   explicit State(SimulatorOptions options);
   ~State();
 
-  // For an exit handler, which may have been called from anywhere.
+  // Runs pending commands at exit. Does nothing if exit() came from a kernel or the lock is held, to avoid a deadlock.
   void RunLeftoversUnlessBusy();
 
   const SimulatorOptions options;
@@ -42,7 +42,7 @@ struct State {
   Registry objects;
   std::shared_ptr<Platform> platform;
   std::vector<DevicePtr> devices;
-  std::deque<std::weak_ptr<Storage>> armed;  // Those whose guards are up, oldest first.
+  std::deque<std::weak_ptr<Storage>> armed;  // Memory with active guard pages, oldest first.
   std::unique_ptr<HostMemory> host;
   std::unique_ptr<SvmTable> svm;
   std::unique_ptr<Scheduler> scheduler;

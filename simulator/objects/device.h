@@ -22,7 +22,7 @@ struct Platform : Object {
 struct Device : Object {
   static constexpr ObjectKind kKind = ObjectKind::kDevice;
 
-  DeviceProfile profile;           // As the program sees it: without what is hidden.
+  DeviceProfile profile;           // Without the features that can't be simulated.
   std::shared_ptr<Device> parent;  // Of a sub-device.
   uint64_t used_memory = 0;        // Counted on the root device.
   DeviceDescription description;   // The profile's answers.
@@ -34,7 +34,7 @@ using DevicePtr = std::shared_ptr<Device>;
 // Sets state.platform and state.devices. Throws Error for a profile that no device could have.
 void AddPlatform(State& state, std::vector<DeviceProfile> profiles);
 
-// The root devices of a type. Refuses a type that is none, and one that no device has.
+// The root devices of a type. Refuses an invalid type, and one that no device has.
 std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type);
 
 // The answer of a platform or a device of this version. Refuses a query that it doesn't have.

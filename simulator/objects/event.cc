@@ -52,7 +52,7 @@ void GetEventInfo(Request& request) {
     case CL_EVENT_REFERENCE_COUNT:
       return request.Reply(Answer::Number(event->ReferenceCount()));
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-      if (request.Get(Role::kAnswer) == 0) return request.Reply(Answer());  // Only its size, which tells nothing.
+      if (request.Get(Role::kAnswer) == 0) return request.Reply(Answer());  // Asking for the size is no poll.
       return request.Reply(Answer::Number(request.state.scheduler->Poll(request, event->command)));
     default:
       return request.Reply(std::nullopt);

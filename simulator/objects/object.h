@@ -36,7 +36,7 @@ struct Object : std::enable_shared_from_this<Object> {
   // The program has dropped its last reference.
   virtual void Released(Request& /*request*/) {}
 
-  // For a query that answers with this object. The program may then use it while it lives, though it has released it.
+  // The handle, for a query's answer. From then on, using it is no use-after-release for as long as the object lives.
   void* Reveal() {
     revealed = true;
     return handle;

@@ -59,7 +59,7 @@ void GetPlatformInfo(Request& request) {
 void GetDeviceIDs(Request& request) {
   CheckPlatformOrNull(request);
   CheckListOutputs(request);
-  // Programs use the count without a look at CL_DEVICE_NOT_FOUND, and drivers let them.
+  // Some programs use the count without checking for CL_DEVICE_NOT_FOUND. Drivers set it to 0, so do the same.
   WriteNumber(request.call, Param::kNumDevicesRet, 0);
   std::vector<void*> handles;
   for (const DevicePtr& device : DevicesOfType(request.state, request.Get(Param::kDeviceType)))
@@ -99,7 +99,7 @@ void AddPlatform(State& state, std::vector<DeviceProfile> profiles) {
 std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type) {
   constexpr cl_device_type kTypes = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
                                     CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-  // Kept in an int, as OpenCV does, CL_DEVICE_TYPE_ALL arrives with all 64 bits set. Drivers take that.
+  // OpenCV keeps CL_DEVICE_TYPE_ALL in an int, so it arrives with all 64 bits set. Drivers accept that.
   const bool all = (type & CL_DEVICE_TYPE_ALL) == CL_DEVICE_TYPE_ALL;
   Require(all || (type != 0 && (type & ~kTypes) == 0), CL_INVALID_DEVICE_TYPE, "{:#x} is no device type", type);
   // The default is the first device that is not a custom one.

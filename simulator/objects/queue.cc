@@ -19,7 +19,7 @@ void CheckQueueFlags(cl_command_queue_properties flags, const DeviceProfile& pro
           EnumName(EnumGroup::kCommandQueueProperties, lacking));
 }
 
-// A device-side queue, which ends in a refusal one way or the other.
+// Refuses a queue on the device: with the specification's error if the call is invalid, or else as not simulated.
 void CheckDeviceQueue(const Queue& queue) {
   const bool on_device = (queue.flags & CL_QUEUE_ON_DEVICE) != 0;
   Require(on_device || !queue.properties.Find(CL_QUEUE_SIZE), CL_INVALID_VALUE,
@@ -77,7 +77,7 @@ void GetQueueInfo(Request& request) {
 
 void FinishQueue(Request& request) {
   const QueuePtr queue = QueueOf(request);
-  request.state.scheduler->Wait(request, std::vector(queue->last));  // Other threads may add to it meanwhile.
+  request.state.scheduler->Wait(request, std::vector(queue->last));  // A copy: other threads may enqueue.
 }
 
 void SetQueueProperty(Request& request) {

@@ -12,7 +12,7 @@ struct Queue : Object {
   bool out_of_order() const { return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0; }
   const DeviceProfile& profile() const { return device->profile; }
 
-  // Takes a new command, and adds to its `before` what the queue puts there.
+  // Adds to a new command's `before` the commands that it follows because of the queue's order or a barrier.
   void Append(const CommandPtr& command);
 
   ContextPtr context;
@@ -20,7 +20,7 @@ struct Queue : Object {
   cl_command_queue_properties flags = 0;
   Properties properties;
 
-  std::vector<CommandPtr> last;  // Each command is one of these, or comes before one, or is known to have ended.
+  std::vector<CommandPtr> last;  // Waiting for these waits for the whole queue.
   CommandPtr barrier;
   size_t prune_at = 0;
   uint64_t flushed = 0;  // The serial number of the last command that a flush has reached.

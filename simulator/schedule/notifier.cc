@@ -22,7 +22,7 @@ void Notifier::Settle(std::unique_lock<std::mutex>& lock) {
   RunDeferred(lock);
   const uint64_t due = total_;
   if (std::exchange(settled_, due) == due || std::this_thread::get_id() == thread_.get_id()) return;
-  // A callback that waits for this thread's lock does so each time, so patience halves, and comes back slowly.
+  // A callback that needs a lock which this thread holds times out every time, so halve the wait after a timeout.
   const bool in_time = changed_.wait_for(lock, patience_, [&] { return done_ >= due; });
   patience_ = std::clamp(in_time ? patience_ + kLeastPatience : patience_ / 2, kLeastPatience, kMostPatience);
 }
@@ -47,7 +47,7 @@ void Notifier::Stop() {
 }
 
 void Notifier::Serve() {
-  // A program that waits for a callback without a flush gets it from most drivers, in the end.
+  // Most drivers run a callback's command in the end even without a flush, so do that once the program is idle.
   constexpr std::chrono::milliseconds kIdleTime(250);
   std::unique_lock lock(state_.mutex);
   while (!posted_.empty() || !stopping_) {

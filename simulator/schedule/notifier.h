@@ -1,5 +1,5 @@
-// Runs the program's callbacks. Those of events have a thread of their own, as on real drivers: the thread that
-// makes one due may hold a lock that the callback needs.
+// Runs the program's callbacks. Event callbacks get their own thread, as on real drivers, because the thread that
+// triggers one may hold a lock that the callback needs.
 #pragma once
 
 #include <chrono>
@@ -21,8 +21,8 @@ class Notifier {
   void Start();
   void Post(std::function<void()> callback);
 
-  // At the end of a call. Runs the deferred callbacks, and gives the posted ones a moment, so that they come at the
-  // same point in every run unless they block.
+  // Ends a call. Runs the callbacks of Registry::Defer() on this thread, and waits briefly for those of Post(), so that
+  // they come at the same point in every run unless they block.
   void Settle(std::unique_lock<std::mutex>& lock);
 
   // Runs what has been posted, and ends the thread.

@@ -36,7 +36,7 @@ void Order::Set(const void* queue, std::span<Order* const> before, uint64_t now)
     clock_ = only->clock_with_self_;
   }
 
-  // Any lane that ends before it can go on with it. Otherwise each round between barriers would lengthen the clocks.
+  // Continue any lane whose last command precedes this one, or each round between barriers would lengthen the clocks.
   for (size_t& next = unknown == 1 ? only->searched_ : searched; !place.lane && next < clock().size(); ++next) {
     if (clock()[next].EndsLaneOf(queue)) place.lane = clock()[next].lane;
   }

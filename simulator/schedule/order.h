@@ -1,6 +1,6 @@
-// Which command is ordered after which. Commands lie in lanes, each of which runs in order, and a vector clock says
-// how far each other lane has come before a command. Whether two commands are ordered is then a lookup, and stays
-// known after both have run.
+// Tells whether two commands are ordered, even after both have run. Commands are split into lanes: chains in which each
+// follows the one before, like an in-order queue. A command's vector clock names the last command of each other lane
+// that comes before it.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +13,8 @@ namespace cltape::sim {
 struct Lane {
   uint64_t id = 0;
   const void* queue = nullptr;
-  uint64_t last = 0;   // The place of its latest command.
-  uint64_t known = 0;  // The program knows that its commands up to this place have ended.
+  uint64_t last = 0;   // The number of its latest command, counted from 1.
+  uint64_t known = 0;  // Its commands up to this number were seen to end by a wait, poll or callback.
 };
 
 struct Place {
@@ -27,10 +27,10 @@ struct Place {
 
 class Order {
  public:
-  // Puts a command of `queue` after those `before`. `now` counts the scheduler's steps.
+  // Orders a new command of `queue` after those in `before`. `now` is the scheduler's count of steps.
   void Set(const void* queue, std::span<Order* const> before, uint64_t now);
 
-  // It is `later`, or ends before that can start.
+  // Whether this command is `later`, or must end before that can start.
   bool Precedes(const Order& later) const;
 
   // The last command of each other lane that comes before it, by the lane's id.
@@ -45,8 +45,8 @@ class Order {
   static Clock Merge(std::span<Order* const> orders);
 
   Clock clock_;
-  Clock clock_with_self_;  // Shared by all that follow it alone, as after a barrier.
-  size_t searched_ = 0;    // How far they have looked through that for a lane.
+  Clock clock_with_self_;  // Shared by the commands that wait only for this one, as after a barrier.
+  size_t searched_ = 0;    // How far those have searched it for a lane to continue.
 };
 
 }  // namespace cltape::sim

@@ -14,12 +14,12 @@
 namespace cltape::sim {
 namespace {
 
-// The virtual clock: a call takes a microsecond, and a command five and then a nanosecond for 64 bytes or work-items.
+// Simulated time, in nanoseconds. A command takes kCommandTime, plus one for each 64 bytes or work-items.
 constexpr uint64_t kCallTime = 1000;
 constexpr uint64_t kCommandTime = 5000;
 constexpr uint64_t kAmountPerNanosecond = 64;
 
-// Fewer are a glance now and then, and no loop.
+// Only after so many polls of one event do we suspect an endless loop.
 constexpr uint32_t kPollsOfALoop = 10;
 
 bool WaitsForAnError(const Command& command) {
@@ -33,7 +33,7 @@ bool TellsItsEnd(const CommandPtr& command) {
   return std::ranges::count(command->listeners, CL_COMPLETE, &EventListener::trigger) != 0;
 }
 
-// An unset user event that holds a gated command back.
+// One of the unset user events that the command waits for, directly or through other commands.
 CommandPtr GateOf(CommandPtr command) {
   while (!command->is_user_event()) command = *std::ranges::find_if(command->before, &Command::gated);
   return command;
@@ -43,7 +43,7 @@ CommandPtr GateOf(CommandPtr command) {
 
 Scheduler::Scheduler(State& state) : state_(state), random_(state.options.seed) {}
 
-// A pending command holds what holds it.
+// Pending commands, their queues and their events point to each other, so break those cycles.
 Scheduler::~Scheduler() {
   for (const auto& [serial, command] : pending_) {
     command->before.clear();
@@ -78,7 +78,7 @@ void Scheduler::Add(const CommandPtr& command, bool blocking) {
   }
 }
 
-// Nothing holds it back from now on, so the program must keep its hands off the command's host memory.
+// No user event holds the command back any more. A driver could start it, so the host must leave its memory alone.
 void Scheduler::Free(const CommandPtr& command, bool blocking) {
   command->order.free_at = now_;
   command->doomed = WaitsForAnError(*command);
@@ -103,7 +103,7 @@ void Scheduler::SetUserEvent(const CommandPtr& event, cl_int status) {
   event->gates = 0;
   pending_.erase(event->serial);
   Notify(event);
-  // In the order of their calls, which puts each after those that it waits for.
+  // Free the commands in the order of their enqueues, so that each comes after those that it waits for.
   std::map<uint64_t, Command*> freed = {{event->serial, event.get()}};
   while (!freed.empty()) {
     Command* command = freed.extract(freed.begin()).mapped();
@@ -124,7 +124,7 @@ void Scheduler::Listen(const CommandPtr& command, EventListener listener) {
   if (IsFlushed(*command)) RunThrough({command}, TellsItsEnd(command));
 }
 
-// Hands on the callbacks whose status has been reached, in the order of a command's life.
+// Posts the event callbacks whose status has been reached, in the order submitted, running, complete.
 void Scheduler::Notify(const CommandPtr& command) {
   if (command->listeners.empty()) return;
   std::vector<EventListener> listeners = std::exchange(command->listeners, {});
@@ -148,7 +148,7 @@ void Scheduler::Observe(const CommandPtr& command) {
 }
 
 void Scheduler::Flush(Queue& queue) {
-  if (OwnCalls::active()) return;  // A layer's flush is none that the program can count on.
+  if (OwnCalls::active()) return;  // A layer's own flush must not hide one that the program forgot.
   queue.flushed = now_;
   RunObserved();
 }
@@ -229,7 +229,7 @@ void Scheduler::AwaitGates(Request& request, const CommandPtr& command) {
   }
 }
 
-// The program goes on, as if the event had been set to an error.
+// Reports an endless wait, and sets the user event to an error so that the program can go on.
 void Scheduler::BreakGate(const Request& request, const CommandPtr& command) {
   const CommandPtr gate = GateOf(command);
   const bool released = gate->event == nullptr || gate->event->references == 0;
@@ -244,7 +244,7 @@ void Scheduler::BreakGate(const Request& request, const CommandPtr& command) {
 }
 
 cl_int Scheduler::Poll(Request& request, const CommandPtr& command) {
-  if (OwnCalls::active()) {  // The program learns nothing from a layer's poll.
+  if (OwnCalls::active()) {  // A layer's own poll must not hide a wait that the program forgot.
     RunThrough({command}, false);
     return command->status;
   }
@@ -271,8 +271,8 @@ cl_int Scheduler::Poll(Request& request, const CommandPtr& command) {
   return CL_SUBMITTED;
 }
 
-// Runs the commands that are not gated, and first all that they wait for. Where there is a choice, the one that was
-// enqueued last goes first.
+// Runs the commands that no user event holds back, each after all that it waits for. Where there is a choice, the one
+// that was enqueued last goes first, which exposes a missing dependency.
 void Scheduler::RunThrough(std::vector<CommandPtr> commands, bool awaited) {
   const auto arrange = [&](size_t from) {
     const std::span part = std::span(commands).subspan(from);
@@ -297,7 +297,7 @@ void Scheduler::RunThrough(std::vector<CommandPtr> commands, bool awaited) {
   RunRivals();
 }
 
-// A race shows only once both commands have run, and the program may never wait for the second.
+// Runs the pending commands that could race with one that has run. The program may never wait for them.
 void Scheduler::RunRivals() {
   if (contested_.empty()) return;
   std::vector<CommandPtr> rivals;

@@ -15,7 +15,7 @@ namespace cltape::sim {
 
 class Scheduler {
  public:
-  // Beyond these, commands run though nothing waits for them, so that the host's memory lasts.
+  // At so many pending commands, or bytes of released memory that they hold, all run, to bound the memory use.
   static constexpr size_t kMaxPending = 65536;
   static constexpr uint64_t kMaxReleasedBytes = uint64_t{256} << 20;
 
@@ -31,23 +31,23 @@ class Scheduler {
   void Listen(const CommandPtr& command, EventListener listener);
   void Flush(Queue& queue);
 
-  // Runs the commands, and lets the program know that they have ended. Releases the lock while one is gated.
+  // Runs the commands, and counts them as waited for. Releases the lock while one waits for an unset user event.
   void Wait(Request& request, const std::vector<CommandPtr>& commands);
 
   // The status that a query sees.
   cl_int Poll(Request& request, const CommandPtr& command);
 
-  // These run what they can, and the program learns nothing.
+  // These run the commands that are ready, but are no wait: using the results afterwards is still a hazard.
   void RunQueue(Queue& queue);
   void RunAll();
-  void RunLeftovers();  // Not what would write to the program's memory, which may be gone.
+  void RunLeftovers();  // At the end. Skips commands that write host memory, which may be gone.
   void RunUnflushedListeners();
   void NoteRelease(const Memory& memory);
 
   // A pending command that needs the contents of a storage; null if there is none.
   const Command* PendingUser(const Storage& storage) const;
 
-  // Whether the caller is a kernel.
+  // Whether this thread is running a command, so that the caller is a kernel.
   bool IsRunningOnThisThread() const {
     return running_on_.load(std::memory_order_relaxed) == std::this_thread::get_id();
   }
@@ -67,8 +67,8 @@ class Scheduler {
   State& state_;
   uint64_t now_ = 0;
   std::map<uint64_t, CommandPtr> pending_;                       // By serial number. Also the unset user events.
-  std::map<uint64_t, CommandPtr> observed_;                      // Those that a flush must run, unless gated.
-  std::map<std::pair<uint64_t, uint64_t>, CommandPtr> unknown_;  // Ended, with work to do once the program knows.
+  std::map<uint64_t, CommandPtr> observed_;                      // Run at a flush: their effects are visible.
+  std::map<std::pair<uint64_t, uint64_t>, CommandPtr> unknown_;  // Ended, but not yet waited for; by lane.
   std::vector<std::pair<std::shared_ptr<Storage>, CommandPtr>> contested_;
   uint64_t released_bytes_ = 0;
   std::mt19937_64 random_;

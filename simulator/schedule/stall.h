@@ -10,7 +10,7 @@ namespace cltape::sim {
 
 class Stall {
  public:
-  // True once `activity` has stayed the same for `limit`, and the other threads have hardly run.
+  // True once the count of calls, `activity`, has not changed for `limit`, and other threads have used little CPU.
   bool Reached(uint64_t activity, std::chrono::milliseconds limit) {
     const auto now = std::chrono::steady_clock::now();
     const auto others = CpuTimeOfOtherThreads();

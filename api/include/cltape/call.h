@@ -23,8 +23,8 @@ class Call {
   Function function() const { return info_->id; }
   const FunctionInfo& info() const { return *info_; }
 
-  // Arguments, by position, or by a Param or Role that the function must have. Handle() leaves
-  // errcode_ret alone: it is set from status().
+  // Arguments, by position, or by name (Param) or purpose (Role); the function must have that parameter. A Handle()
+  // method must not write errcode_ret itself: the caller sets it from status().
   template <typename T = uint64_t>
   T At(size_t position) const {
     if constexpr (std::is_pointer_v<T>) {

@@ -59,7 +59,7 @@ enum ImageDescField : size_t {
   kDescMemObject,
 };
 
-// What the driver says about an object whose creation tells too little: a device, or a foreign handle.
+// What the driver says about an object that no recorded call describes: a device, or one created out of our sight.
 struct Description {
   struct Fact {
     cl_uint query = 0;
@@ -97,9 +97,9 @@ struct CallRecord {
     return Pick(outputs, info().Position(key));
   }
 
-  // The type of the answer, for a function that has one: a clGet*Info call, or one that fills an array.
-  // Objects and properties are lists, a pointer is itself, code and binaries are left to the call's
-  // data, and all else is the bytes as the driver wrote them.
+  // The type of the answer of a clGet*Info call, or of a call that fills an array. It decides how `outputs` holds that
+  // answer: objects and properties as lists, a pointer as a pointer, and all else as the bytes that the driver wrote.
+  // Source and binaries are not there, since a trace stores them as the call's data.
   QueryInfo AnswerInfo() const;
 
  private:

@@ -1,4 +1,4 @@
-// The program's callbacks, all kinds alike.
+// One type for all kinds of OpenCL callback, so that a layer can run or intercept any of them.
 //
 //   Callback callback(call);
 //   InvokeIntercepted(next(), call, [callback](const Notification& note) { ...; callback(note); });
@@ -21,7 +21,7 @@ struct Notification {
   void** pointers = nullptr;
 };
 
-// The pfn_notify and user_data of a call. False if the call has none.
+// The pfn_notify and user_data of a call. Converts to false if the call has no callback.
 class Callback {
  public:
   explicit Callback(const Call& call);
@@ -37,7 +37,7 @@ class Callback {
 // A context's error callback can be called many times; every other is called once.
 bool CallbackRepeats(Function function);
 
-// Invokes a call that has a callback, and has the backend notify `receiver` in its place.
+// Passes on a call that has a callback, but with `receiver` in place of the program's callback.
 void InvokeIntercepted(Backend& backend, Call& call, std::function<void(const Notification&)> receiver);
 
 }  // namespace cltape

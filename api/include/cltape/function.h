@@ -1,4 +1,4 @@
-// What the table says about each OpenCL function.
+// The description of each OpenCL function and its parameters, generated from api/table.
 //
 //   for (const ParameterInfo& parameter : Info(Function::kCreateBuffer).parameters) ...
 #pragma once
@@ -58,7 +58,7 @@ enum class Role : uint8_t {
   kStatus,       // Output: errcode_ret.
 };
 
-// What a call does with the contents of an object.
+// What a call does with an object's contents. With kNames, it refers to the object but leaves them alone.
 enum class Access : uint8_t { kNames, kReads, kWrites };
 
 struct ParameterInfo {
@@ -108,8 +108,8 @@ inline const FunctionInfo& Info(Function function) { return kFunctions[static_ca
 // Looks up a name such as "clFinish". Null if the table has none.
 const FunctionInfo* FindFunction(std::string_view name);
 
-// What a platform gives for a name in clGetExtensionFunctionAddress: an extension's function, or clGetPlatformIDs
-// for its twin in cl_khr_icd. Null for any other name.
+// The function whose address clGetExtensionFunctionAddress returns for `name`: one of an extension, or clGetPlatformIDs
+// for cl_khr_icd's clIcdGetPlatformIDsKHR. Null for any other name.
 const FunctionInfo* FindExtensionFunction(std::string_view name);
 
 }  // namespace cltape

@@ -10,7 +10,7 @@ namespace cltape {
 // ICD dispatch pointer, so that passing it to the real loader gives a message and not a crash.
 void* NewHandle();
 
-// Lets the arena take back the memory behind a handle. The address is not used again.
+// Frees the memory behind a handle from NewHandle(). Its address is never handed out again.
 void RetireHandle(void* handle);
 
 // The error for a bad handle of this kind.

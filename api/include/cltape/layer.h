@@ -14,7 +14,7 @@
 
 namespace cltape {
 
-// Lifts an ICL10, ICL11, ICL12 or later interface to a Backend. Newer functions are missing.
+// Makes a Backend of any ICL interface. Functions that are newer than the interface give CL_INVALID_OPERATION.
 class Adapter final : public GenericBackend {
  public:
   explicit Adapter(ICL10& api);

@@ -14,7 +14,7 @@
 #include <CL/cl_ext.h>
 #include <CL/cl_gl.h>
 
-// The headers hide these from older targets, and the interfaces name them.
+// OpenCL's headers hide these types under an older CL_TARGET_OPENCL_VERSION, but cltape's interfaces need them.
 using cl_buffer_create_type = cl_uint;
 using cl_device_partition_property = intptr_t;
 using cl_image_desc = struct _cl_image_desc;

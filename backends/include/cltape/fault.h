@@ -42,11 +42,11 @@ std::string ToString(const Fault& fault);
 // For a launcher: the message for a fault whose call never came.
 std::string NeverStruck(const Fault& fault);
 
-// The errors that the specification lets a function give for valid arguments, the one most particular to it first.
-// clSVMAlloc has no error code, and gives null for any.
+// The errors that the specification allows a function for valid arguments, with the most specific one first. clSVMAlloc
+// has no error code, and returns null for any.
 std::vector<cl_int> RuntimeErrors(Function function);
 
-// Whether it is the error with which clBuildProgram, clCompileProgram or clLinkProgram says that there is a log.
+// Whether the error says that a build, a compile or a link has failed and left a log.
 bool IsBuildFailure(cl_int error);
 
 }  // namespace cltape

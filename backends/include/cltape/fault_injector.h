@@ -20,11 +20,11 @@ struct WhichCall {
   uint64_t nth = 0;  // Of the function's calls from now on, counted from 1; 0 for all.
 };
 
-// The methods that add a fault throw Error for one that can't happen. Of two that are due in one call, the older
-// strikes. Safe to use from many threads.
+// The methods that add a fault throw Error if it makes no sense for its function. If two faults apply to one call, the
+// one that was added first wins. Safe to use from many threads.
 class FaultInjector final : public Layer {
  public:
-  // Is told when a fault first strikes, and in which call: `call 7, clCreateBuffer(context#1, ...)`.
+  // Called when a fault first takes effect, with the call as text: `call 7, clCreateBuffer(context#1, ...)`.
   using Listener = std::function<void(const Fault& fault, const std::string& call)>;
 
   explicit FaultInjector(ICL10& next, Listener on_fault = {});
@@ -32,8 +32,8 @@ class FaultInjector final : public Layer {
 
   void Handle(Call& call) override;
 
-  // The call doesn't reach the backend. But clFinish and clWaitForEvents still wait, since a program has no other
-  // way to keep the device off its memory.
+  // The call doesn't reach the backend. But clFinish and clWaitForEvents still wait before they fail: otherwise the
+  // device could write to host memory that the program's error path has freed.
   void Fail(Function function, cl_int error, WhichCall which = {});
 
   // clBuildProgram gives CL_BUILD_PROGRAM_FAILURE, and the program has this log.
@@ -56,7 +56,7 @@ class FaultInjector final : public Layer {
   // Drops the faults, and brings a lost device back. Objects that have failed stay so.
   void ClearFaults();
 
-  // The faults that have not struck yet.
+  // The faults whose calls have not come yet.
   std::vector<Fault> pending() const;
 
   // Throws Error if any is pending: a test of an error path proves nothing then.

@@ -46,7 +46,7 @@ class LeakChecker final : public Layer {
   // The double releases so far and what is held now, in the order of their calls.
   std::vector<Leak> leaks() const;
 
-  // Whether any object or map is held now. It takes no time.
+  // Whether the program holds any object or mapping. Unlike leaks(), it takes constant time.
   bool holds_any() const;
 
   // Forgives all that leaks() would list, such as a context that a library keeps for good.

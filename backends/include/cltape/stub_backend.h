@@ -11,7 +11,7 @@
 // as soon as they are enqueued, and callbacks run inside the call that makes them due. Arguments are not
 // validated: a call fails only if it has no answer, as with an unknown query or a map outside its object.
 //
-// To change a few answers, derive from it. An override that calls the stub's method stays in the list:
+// To change a few answers, derive from it. A call shows in calls() only if the override passes it on to the stub:
 //
 //   struct Busy : cltape::StubBackend {
 //     cl_int Finish(cl_command_queue) override { return CL_OUT_OF_RESOURCES; }

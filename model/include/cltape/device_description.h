@@ -16,13 +16,13 @@ namespace cltape {
 
 class ICL10;
 
-// A query of clGetPlatformInfo or clGetDeviceInfo: the two use different numbers. The type of a struct is kUnknown.
+// A query of clGetPlatformInfo or clGetDeviceInfo, whose numbers don't overlap. A struct answer has the type kUnknown.
 struct DeviceQuery : QueryInfo {
   bool ExistsIn(int opencl_version, std::span<const std::string> extensions) const;
 
   std::string_view label;      // "CL_DEVICE_NAME".
   int version = 0;             // The OpenCL version that made it core; 0 if none did.
-  std::string_view extension;  // Brings it to any version.
+  std::string_view extension;  // The extension that offers it on other versions.
 };
 
 // The core queries and the known ones of extensions, but for those that answer with a handle or a reference count.

@@ -10,13 +10,13 @@ namespace cltape {
 
 class OwnCalls {
  public:
-  // With false, the calls are the program's again: a driver can run its callback inside a layer's call.
+  // Pass false around the program's callback, which a driver can run inside a layer's own call.
   explicit OwnCalls(bool own = true) : outer_(std::exchange(active_, own)) {}
   OwnCalls(const OwnCalls&) = delete;
   OwnCalls& operator=(const OwnCalls&) = delete;
   ~OwnCalls() { active_ = outer_; }
 
-  // Whether this thread's call is one.
+  // Whether this thread's current call is a layer's own.
   static bool active() { return active_; }
 
  private:

@@ -19,22 +19,22 @@ struct Difference {
   };
   Kind kind = Kind::kCalls;
   uint32_t process = 0;      // In the first trace.
-  uint64_t first_call = 0;   // 0 if that trace has none to show.
-  uint64_t second_call = 0;  // Likewise.
-  std::string text;          // Some lines; the first names the kind and the call.
+  uint64_t first_call = 0;   // The call's number in the first trace; 0 if it has no such call.
+  uint64_t second_call = 0;  // The same for the second trace.
+  std::string text;          // The report; its first line names the kind and the call.
 };
 
 struct Comparison {
   static constexpr size_t kMaxListed = 20;  // Of each kind.
 
   std::vector<Difference> differences;
-  uint64_t call_differences = 0;  // These count also those that are not listed.
+  uint64_t call_differences = 0;  // These three include the differences beyond kMaxListed.
   uint64_t input_differences = 0;
   uint64_t output_differences = 0;
   uint64_t unchecked_bytes = 0;
 
-  // The bytes of arguments and uploads that differed, in the first trace. Other inputs (source, options)
-  // count as differences and have no entry here.
+  // Which bytes of kernel arguments and uploads differed, by their place in the first trace; `record --runs` marks them
+  // as unchecked. Differences in source and options are not listed here.
   std::vector<Unchecked> varying;
 
   bool equal() const { return differences.empty(); }

@@ -10,7 +10,7 @@
 
 namespace cltape {
 
-// Those that a process made a context on, each once. There is at least one. Throws FileError.
+// The devices on which the program made a context, each once. There is at least one. Throws FileError.
 std::vector<DeviceDescription> RecordedDevices(const std::string& path);
 
 // Whether it is a regular file that begins as a trace does.

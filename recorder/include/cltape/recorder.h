@@ -25,10 +25,10 @@ struct RecordOptions {
   // builds from source, here and in the replay.
   bool from_source = false;
 
-  // Hand out the addresses of functions that cltape can't record. The trace can't be replayed then.
+  // Let the program call extension functions that cltape can't record. The trace can't be replayed then.
   bool passthrough = false;
 
-  // Store the memory that each launch can reach, before and after it. Naming kernels does so for theirs alone.
+  // Store the memory of each launch's arguments, before and after it; or only for the kernels that are named.
   bool snapshots = false;
   std::vector<std::string> snapshot_kernels = {};
 
@@ -38,12 +38,12 @@ struct RecordOptions {
   // Stop recording before the file passes this many bytes. The trace is then cut short.
   std::optional<uint64_t> max_size = {};
 
-  // Begin with a checkpoint at this launch, counted from 1, or at the first launch after the process gets this
-  // signal, whose handler the recorder takes. The trace can be rerun, but not replayed.
+  // Start at this launch, counted from 1, or at the first one after this signal, whose handler the recorder takes. The
+  // trace opens with calls that recreate the live objects (a checkpoint). It can be rerun, but not replayed.
   uint64_t start_at_launch = 0;
   int start_at_signal = 0;
 
-  // For a launcher: the recording that this process joins (see TraceWriter). The launcher finishes it.
+  // For a launcher, such as `cltape record`: the id under which its processes share a trace. The launcher finishes it.
   std::optional<uint64_t> run = {};
 
   // Told once if the trace can't be written. The program's calls go on as if nothing had happened.

@@ -20,7 +20,7 @@ struct ReplayOptions {
   // two can end in a range of bytes, as in "arg:k:1:1-3".
   std::vector<std::string> ignore = {};
 
-  // How long a call waits for a recorded call of another thread, while nothing else happens.
+  // If a call must follow another thread's recorded call, how long it waits with no progress before that is a mismatch.
   std::chrono::milliseconds stall_time = std::chrono::seconds(10);
 
   // The command that records the trace afresh, for the mismatch message.
@@ -34,7 +34,7 @@ struct ReplayOptions {
   uint64_t break_at = 0;
   std::function<void(const std::string& function)> on_break = {};
 
-  // For a launcher: a folder in which each process keeps its progress.
+  // For a launcher, such as `cltape replay`: where each process notes its progress, to be judged even after a crash.
   std::string progress_folder = {};
 };
 
@@ -52,7 +52,7 @@ class Replayer final : public GenericBackend {
   // much was left unchecked, if anything was.
   void Verify();
 
-  // Waits for the callbacks that are due. Verify() does so too.
+  // Waits until the callbacks that should have run by now have returned. Verify() does so too.
   void Settle();
 
   // The bytes of arguments, data, source and options that were not compared.

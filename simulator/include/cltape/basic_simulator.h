@@ -52,7 +52,7 @@ struct SimulatorOptions {
   // hazards go to standard error.
   std::function<void(const Hazard&)> on_hazard = {};
 
-  // Told of the first kernel that could not run, under the same rules. Verify() throws for it too.
+  // Called for the first kernel that could not run, under the same rules as on_hazard. Verify() then throws too.
   std::function<void()> on_skipped_launch = {};
 };
 
@@ -81,7 +81,7 @@ class BasicSimulator : public GenericBackend {
     Define(name, sim::BindKernel(std::move(kernel)));
   }
 
-  // The hazards so far, oldest first. One that repeats, as in a loop, stands once.
+  // The hazards so far, oldest first. One that repeats, as in a loop, is listed once.
   std::vector<Hazard> hazards() const;
   void ClearHazards();
 

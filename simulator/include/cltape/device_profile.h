@@ -58,7 +58,7 @@ struct DeviceProfile {
   uint32_t max_clock_frequency = 0;  // In MHz.
   uint64_t max_work_group_size = 0;
   std::array<uint64_t, 3> max_work_item_sizes = {};
-  uint64_t preferred_work_group_size_multiple = 1;  // Kernels answer with it too, on any version.
+  uint64_t preferred_work_group_size_multiple = 1;  // Also answers the kernel query, on any version.
   uint32_t address_bits = 64;
   bool non_uniform_work_group_support = false;
 
@@ -97,7 +97,7 @@ struct DeviceProfile {
   // CL_KERNEL_WORK_GROUP_SIZE of every kernel, if it is to be less than the device's. clinfo doesn't tell it.
   std::optional<uint64_t> kernel_work_group_size;
 
-  // The answers that have no field, the platform's among them. One that isn't here is 0, or empty.
+  // The answers to the remaining device and platform queries. A query that isn't here gives 0, or an empty answer.
   //   profile.other.SetNumber(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, 32);
   DeviceDescription other;
 };

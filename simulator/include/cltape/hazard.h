@@ -1,4 +1,4 @@
-// The bugs that the simulator reports: what OpenCL leaves undefined, and some devices let pass.
+// Hazards are the bugs that the simulator reports: uses that OpenCL leaves undefined, though some devices allow them.
 //
 //   for (const cltape::Hazard& hazard : device.hazards()) std::cout << hazard.message << '\n';
 #pragma once

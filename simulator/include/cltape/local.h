@@ -1,4 +1,4 @@
-// A `local` argument of a C++ kernel: memory that one work-group shares. Each group finds it full of poison.
+// A `local` argument of a C++ kernel: memory that one work-group shares. For each group it starts out full of NaNs.
 //
 //   device.DefineKernel("flip", [](cltape::WorkItem item, std::span<int> data, cltape::Local<int> tile) {
 //     tile[item.LocalId(0)] = data[item.GlobalId(0)];

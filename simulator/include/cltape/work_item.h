@@ -57,8 +57,7 @@ class WorkItem {
     return (id(2) * GlobalSize(1) + id(1)) * GlobalSize(0) + id(0);
   }
 
-  // Returns once all work-items of the group have reached this line. If they don't, it throws, and the kernel must
-  // let that pass.
+  // Returns once the whole group has reached this line. If it never does, this throws; the kernel must not catch that.
   void Barrier(std::source_location where = std::source_location::current()) const { groups_->Barrier(where); }
 
  private:

@@ -18,7 +18,7 @@ enum class Ownership : uint8_t {
 
 namespace internal {
 
-// A copy is no clRetain call: it can't fail, and a trace or a mock doesn't depend on how often values are copied.
+// Copying calls no clRetain, so it can't fail, and traces and mocks don't depend on how often values are copied.
 struct Reference {
   Reference() = default;
   Reference(ICL12& backend, ObjectKind kind, void* handle, Ownership ownership);

@@ -68,7 +68,7 @@ std::span<std::byte> WritableBytesIn(Host& host) {
 
 }  // namespace internal
 
-// It keeps the whole array alive. Its names are BufferPart<T> and SvmPart<T>.
+// A range of a buffer or of SVM, which keeps all of that alive. Users name it BufferPart<T> or SvmPart<T>.
 template <typename T, typename Memory>
 class ArrayPart {
  public:
@@ -77,7 +77,7 @@ class ArrayPart {
   ArrayPart(internal::Location<Memory> whole, size_t first, size_t count)
       : location_{std::move(whole.memory), whole.elements.Part(first, count)} {}
 
-  // With no move, a part is never empty.
+  // Declaring the copy suppresses the move, so a part is never left empty.
   ArrayPart(const ArrayPart&) = default;
   ArrayPart& operator=(const ArrayPart&) = default;
 

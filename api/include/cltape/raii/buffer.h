@@ -18,7 +18,7 @@ using BufferLocation = Location<Reference>;
 // `contents` is copied, unless it is null.
 Reference NewBuffer(const Context& context, cl_mem_flags flags, size_t size, const void* contents);
 
-// Throws Error if bytes are left over.
+// How many elements fit in `size` bytes. Throws Error if bytes are left over.
 size_t WholeElements(size_t size, size_t element_size);
 }  // namespace internal
 
@@ -49,10 +49,10 @@ class Buffer : public Wrapper<ObjectKind::kBuffer, EnumGroup::kMemInfo> {
   // In elements; 0 if it is empty.
   size_t size() const { return *this ? count_ : 0; }
 
-  // For a command; it is no sub-buffer. Throws Error if it isn't inside.
+  // A range to pass to a Queue method; no sub-buffer is created. Throws Error if it isn't inside the buffer.
   BufferPart<T> Part(size_t first, size_t count) const { return {LocationOf(*this), first, count}; }
 
-  // The same buffer with other elements. Throws Error if bytes are left over.
+  // The same buffer with another element type. Throws Error unless its size is a multiple of sizeof(U).
   template <DeviceValue U>
   Buffer<U> As() const {
     return Buffer<U>(LocationOf(*this));

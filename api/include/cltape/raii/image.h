@@ -25,7 +25,7 @@ class Image : public Wrapper<ObjectKind::kImage, EnumGroup::kMemInfo, EnumGroup:
   cl_image_format format() const { return format_; }
   size_t pixel_size() const { return pixel_size_; }
 
-  // For a command. Throws Error if it isn't inside.
+  // A region to pass to a Queue method. Throws Error if it isn't inside the image.
   ImagePart Part(const Coordinates& origin, const Extent& size) const;
 
  protected:
@@ -60,7 +60,7 @@ class Image3D : public Image {
 // A box of pixels. It keeps its image alive.
 class ImagePart {
  public:
-  // All of it, so that an image can stand for a part.
+  // The whole image. This is implicit, so that an image can be passed where a part is expected.
   ImagePart(const Image& image);
   ImagePart(Image image, const Coordinates& origin, const Extent& size);
 

@@ -95,7 +95,7 @@ class Kernel : public Wrapper<ObjectKind::kKernel, EnumGroup::kKernelInfo> {
   void SetSvm(cl_uint index, const internal::SvmLocation& location);
   void Accept(Function function, cl_uint index, size_t size, cl_int status) const;
 
-  // Tells the SVM among the arguments which queue will use it.
+  // Tells each Svm argument that this queue uses it, so that its destructor can finish the queue before clSVMFree.
   void PrepareLaunch(const internal::Reference& queue) const;
   std::string Describe() const;
 

@@ -19,8 +19,8 @@ namespace internal {
 struct OpenMap;
 }
 
-// A view keeps its queue and its memory alive. It is empty after Unmap(), or a move. One that is destroyed or assigned
-// to while mapped has no event to give, so it unmaps and waits for that.
+// A view keeps its queue and its memory alive. It is empty after Unmap(), or a move. If it is destroyed or assigned to
+// while mapped, it unmaps and waits, since the caller gets no event to wait for.
 class MappedView {
  public:
   MappedView();

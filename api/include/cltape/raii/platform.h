@@ -17,7 +17,7 @@ class Platform : public Wrapper<ObjectKind::kPlatform, EnumGroup::kPlatformInfo>
   Platform() = default;
   Platform(ICL12& api, cl_platform_id handle) : Wrapper(api, handle, Ownership::kBorrow) {}
 
-  // For both, finding none is no error.
+  // These two return an empty list, and don't throw, if there is no platform or no such device.
   static std::vector<Platform> All(ICL12& api);
   std::vector<Device> Devices(cl_device_type type = CL_DEVICE_TYPE_ALL) const;
 };

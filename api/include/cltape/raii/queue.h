@@ -45,7 +45,7 @@ class Queue : public Wrapper<ObjectKind::kQueue, EnumGroup::kCommandQueueInfo> {
                  const WaitList& after = {}) const;
   Event LaunchTask(const Kernel& kernel, const WaitList& after = {}) const;
 
-  // Buffers and SVM. Host data, or the source of a copy, may be shorter than the array, and then stands for its start.
+  // Buffers and SVM. If the host data or a copy's source is shorter than the array, only the array's start is used.
   //
   // The host data of ReadAsync and WriteAsync must stay until the command is complete. If an exception destroys the
   // last copy of their event, that waits first; so declare the event after the data.
