@@ -4,7 +4,7 @@ cltape_sources(cltape_command ${sources})
 add_executable(cltape::command ALIAS cltape_command)
 set_target_properties(cltape_command PROPERTIES OUTPUT_NAME cltape)
 cltape_place(cltape_command RUNTIME bin)
-target_link_libraries(cltape_command PRIVATE cltape_analysis cltape_launch ${CMAKE_DL_LIBS} CLI11::CLI11)
+target_link_libraries(cltape_command PRIVATE cltape_analysis cltape_launch CLI11::CLI11)
 add_dependencies(cltape_command cltape_dropin cltape_icd)
 
 # Binding libstdc++ at run time is a third of the command's start, and a device may have an older one.

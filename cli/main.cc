@@ -15,14 +15,14 @@ namespace cltape::cli {
 namespace {
 
 // In the order of --help.
-std::vector<std::unique_ptr<Subcommand>> AllSubcommands() {
+std::vector<std::unique_ptr<Subcommand>> AllSubcommands(const std::vector<std::string>& command_line) {
   std::vector<std::unique_ptr<Subcommand>> all;
   all.push_back(NewRecord());
   all.push_back(NewReplay());
   all.push_back(NewSim());
   all.push_back(NewRun());
   all.push_back(NewSweep());
-  all.push_back(NewTape());
+  all.push_back(NewTape(command_line));
   all.push_back(NewCase());
   all.push_back(NewDump());
   all.push_back(NewStats());
@@ -45,10 +45,10 @@ int RunWithProgress(Subcommand& subcommand) {
   return subcommand.Run();
 }
 
-int Run(std::vector<std::string> words) {
+int Run(const std::vector<std::string>& command_line) {
   RestoreHiddenDrivers();
-  const auto subcommands = AllSubcommands();
-  Subcommand* chosen = ParseCommandLine(subcommands, std::move(words));
+  const auto subcommands = AllSubcommands(command_line);
+  Subcommand* chosen = ParseCommandLine(subcommands, {command_line.begin() + 1, command_line.end()});
   const int status = chosen != nullptr ? RunWithProgress(*chosen) : kExitOk;
   if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw FileError("cannot write to standard output");
@@ -68,7 +68,7 @@ int Fail(const std::exception& error, int status) {
 int main(int argc, char** argv) {
   namespace cli = cltape::cli;
   try {
-    return cli::Run({argv + 1, argv + argc});
+    return cli::Run({argv, argv + argc});
   } catch (const cltape::IncompleteTraceError& error) {
     return cli::Fail(error, cltape::kExitFinding);
   } catch (const cltape::MismatchError& error) {

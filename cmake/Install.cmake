@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_CURRENT_LIST_DIR}/package)
 
-set(libraries base api language model trace backends recorder simulator cltape opencl)
+set(libraries base api language model trace backends recorder simulator launch cltape opencl)
 foreach(name IN LISTS libraries ITEMS dropin)
   set_target_properties(cltape_${name} PROPERTIES EXPORT_NAME internal_${name})
 endforeach()
@@ -29,8 +29,8 @@ install(FILES api/table/functions.txt examples/count_calls.py DESTINATION share/
 
 # The test kit's source, and the headers that it includes.
 install(DIRECTORY testkit/fixtures testkit/mock DESTINATION share/cltape/source/testkit)
-install(DIRECTORY base api language model backends recorder ${CLTAPE_FMT_INCLUDE_DIR}/fmt DESTINATION share/cltape/source
-        FILES_MATCHING PATTERN *.h PATTERN include EXCLUDE)
+install(DIRECTORY base api language model backends recorder dropin ${CLTAPE_FMT_INCLUDE_DIR}/fmt
+        DESTINATION share/cltape/source FILES_MATCHING PATTERN *.h PATTERN include EXCLUDE)
 install(FILES ${package}/source.cmake DESTINATION share/cltape/source RENAME CMakeLists.txt)
 
 # Each release keeps all that the earlier ones had.

@@ -1,17 +1,18 @@
-// The processes that this one has started, directly or not, as /proc shows them.
+// The processes that this one starts, directly or not, also after their parents have ended.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-namespace cltape::cli {
+#include "base/os/children.h"
+
+namespace cltape {
 
 struct Descendant {
-  pid_t pid = 0;
+  ProcessId pid = 0;
   std::string name;
   bool runnable = false;
   uint64_t cpu_ticks = 0;
@@ -19,7 +20,19 @@ struct Descendant {
   bool HasOpen(const std::string& path) const;
 };
 
-// Leaves out the processes of `strangers`, and all that descend from them.
-std::vector<Descendant> ListDescendants(const std::set<pid_t>& strangers = {});
+// Only those that start after it was made: a shell that replaced itself with this program has left it its own children.
+class Descendants {
+ public:
+  Descendants();
 
-}  // namespace cltape::cli
+  std::vector<Descendant> List() const;
+  void KillAll() const;
+
+  // Clears away the children that have ended, and tells how `wanted` did if it is one of them.
+  std::optional<ProcessEnd> Reap(ProcessId wanted);
+
+ private:
+  std::set<ProcessId> strangers_;
+};
+
+}  // namespace cltape

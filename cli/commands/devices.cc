@@ -5,6 +5,7 @@
 
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
+#include "cli/options/setting_options.h"
 #include "cltape/device_profile.h"
 #include "cltape/error.h"
 #include "cltape/real_backend.h"
@@ -124,18 +125,13 @@ void PrintDevicesJson(const nlohmann::ordered_json& json) {
 class Devices final : public Subcommand {
  public:
   Usage Describe() override {
-    return {
-        .name = "devices",
-        .summary = "List the simulator's profiles and the machine's real devices",
-        .details =
-            "The limits are those of a work-group, of local and constant memory, of one buffer and of all "
-            "memory, and a sub-buffer's alignment.",
-        .options = {{.names = "FILE", .target = &path_, .help = "List the devices in this output of clinfo instead"},
-                    {.names = "--driver",
-                     .value = "PATH",
-                     .target = &driver_,
-                     .help = "A loader or a vendor's library to use in place of the system's"},
-                    {.names = "--json", .target = &json_, .help = "Print JSON"}}};
+    return options_.AddTo(
+        {.name = "devices",
+         .summary = "List the simulator's profiles and the machine's real devices",
+         .details = "The limits are those of a work-group, of local and constant memory, of one buffer and of all "
+                    "memory, and a sub-buffer's alignment.",
+         .options = {{.names = "FILE", .target = &path_, .help = "List the devices in this output of clinfo instead"},
+                     {.names = "--json", .target = &json_, .help = "Print JSON"}}});
   }
 
   int Run() override { return path_.empty() ? ListProfilesAndMachine() : ListFile(); }
@@ -161,12 +157,13 @@ class Devices final : public Subcommand {
     std::vector<ListedDevice> profiles;
     for (const std::string& name : DeviceProfile::Names())
       profiles.push_back({name, DeviceProfile::Named(name).Describe()});
+    const std::string driver = options_.Read().driver;
     std::vector<ListedDevice> real;
     try {
-      RealBackend backend(driver_);
+      RealBackend backend(driver);
       if (backend.HasPlatform()) real = NumberedList(DescribeAllDevices(backend));
     } catch (const Error&) {
-      if (!driver_.empty()) throw;  // A machine with no loader just has no devices.
+      if (!driver.empty()) throw;  // A machine with no loader just has no devices.
     }
     if (json_) {
       PrintDevicesJson({{"profiles", DeviceListJson(profiles, false)}, {"devices", DeviceListJson(real, true)}});
@@ -180,7 +177,7 @@ class Devices final : public Subcommand {
   }
 
   std::string path_;
-  std::string driver_;
+  SettingOptions options_{setting::kDevices};
   bool json_ = false;
 };
 

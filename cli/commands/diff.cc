@@ -5,7 +5,7 @@
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
-#include "cli/options/ignore_option.h"
+#include "cli/options/setting_options.h"
 #include "cli/output/comparison_text.h"
 #include "cltape/comparison.h"
 #include "cltape/trace_reader.h"
@@ -52,19 +52,19 @@ void PrintText(const Comparison& comparison) {
 class DiffCommand final : public Subcommand {
  public:
   Usage Describe() override {
-    return {.name = "diff",
-            .summary = "Compare two traces by the rules of replay",
-            .details =
-                Format("{}\n\nThe exit status is 0 if the traces are equal, and 3 if they differ or one is not whole.",
-                       kRulesHelp),
-            .options = {{.names = "A", .target = &first_, .help = "The earlier trace", .required = true},
-                        {.names = "B", .target = &second_, .help = "The later trace", .required = true},
-                        IgnoreOption(ignore_),
-                        {.names = "--json", .target = &json_, .help = "Print JSON"}}};
+    return options_.AddTo(
+        {.name = "diff",
+         .summary = "Compare two traces by the rules of replay",
+         .details =
+             Format("{}\n\nThe exit status is 0 if the traces are equal, and 3 if they differ or one is not whole.",
+                    kRulesHelp),
+         .options = {{.names = "A", .target = &first_, .help = "The earlier trace", .required = true},
+                     {.names = "B", .target = &second_, .help = "The later trace", .required = true},
+                     {.names = "--json", .target = &json_, .help = "Print JSON"}}});
   }
 
   int Run() override {
-    const Comparison comparison = CompareTraces(first_, second_, ignore_);
+    const Comparison comparison = CompareTraces(first_, second_, options_.Read().ignore);
     // Equal data is known by its hashes, so the comparison has not read all of it.
     const TraceReader first(first_);
     const TraceReader second(second_);
@@ -81,7 +81,7 @@ class DiffCommand final : public Subcommand {
  private:
   std::string first_;
   std::string second_;
-  std::vector<std::string> ignore_;
+  SettingOptions options_{setting::kDiff};
   bool json_ = false;
 };
 

@@ -2,25 +2,40 @@
 #include "analysis/rerun/rerun.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <charconv>
 #include <filesystem>
 #include <iostream>
 #include <optional>
 
+#include "base/os/signals.h"
 #include "base/os/temporary_folder.h"
+#include "base/os/terminal.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/launcher/earlier_file.h"
 #include "cli/options/device_choice.h"
 #include "cli/options/rerun_flags.h"
-#include "cli/output/crash_note.h"
+#include "cli/options/setting_options.h"
 #include "cltape/own_calls.h"
 #include "cltape/real_backend.h"
 #include "cltape/recorder.h"
+#include "dropin/launch/setting_values.h"
 #include "dropin/launch/simulation.h"
 
 namespace cltape::cli {
 namespace {
+
+constinit std::atomic<uint64_t> reached_call = 0;
+
+// For a driver or a kernel that crashes the process.
+void TellReachedCall() {
+  std::array<char, 24> digits{};
+  const char* end = std::to_chars(digits.begin(), digits.end(), reached_call.load()).ptr;
+  WriteToStandardError("cltape: the rerun crashed at call ", {digits.data(), end},
+                       ", or in an earlier command; --finish-each shows which\n");
+}
 
 // With no choice, the one that the trace was made on, or else the first.
 cl_device_id ChooseRealDevice(Backend& api, const std::string& choice, const TraceReader& trace) {
@@ -31,10 +46,10 @@ cl_device_id ChooseRealDevice(Backend& api, const std::string& choice, const Tra
   for (size_t i = 0; i < devices.size(); ++i) {
     const std::string name = DeviceNameOf(api, devices[i]);
     if (choice.empty() ? std::ranges::count(trace.devices(), name, &DeviceInfo::name) != 0
-                       : ParseWholeNumber(choice) == i + 1) {
+                       : setting::ParseWholeNumber(choice) == i + 1) {
       return devices[i];
     }
-    if (!ParseWholeNumber(choice) && name.find(choice) != std::string::npos) found.push_back(devices[i]);
+    if (!setting::ParseWholeNumber(choice) && name.find(choice) != std::string::npos) found.push_back(devices[i]);
     listed.push_back(Format("{} {}", i + 1, Quote(name)));
   }
   if (choice.empty() || found.size() == 1) return choice.empty() ? devices[0] : found[0];
@@ -45,40 +60,39 @@ cl_device_id ChooseRealDevice(Backend& api, const std::string& choice, const Tra
 class RerunCommand final : public Subcommand {
  public:
   Usage Describe() override {
-    return flags_.AddTo(
+    return flags_.AddTo(setting_options_.AddTo(
         {.name = "rerun",
          .summary = "Run a trace's calls on a device, without the program, and compare what comes back",
          .details =
              "A trace is code: rerun builds and runs its kernels, with your rights. Rerun only what you trust.\n\n"
              "Exit status: 0 if all agrees, 3 for a difference, a hazard or a call that fails.\n\n"
              "Example: cltape rerun theirs.cltape --isolate --ulp 4",
-         .options = {
-             {.names = "FILE", .target = &path_, .help = "The trace", .required = true},
-             {"--device", "DEVICE", &device_,
-              "A number from 'cltape devices' or a part of a name; with --sim, what 'cltape sim' takes"},
-             {"--driver", "PATH", &driver_, "A loader or a vendor's library to use in place of the system's"},
-             {"--sim", "", &sim_, "Run on the simulator, and report hazards"},
-             {"--seed", "N", &seed_, "With --sim: run the commands in another legal order"},
-             {"--ignore", "HAZARD_KIND", &ignore_, "With --sim: don't report this kind of hazard; can be repeated"},
-             {"-o,--output", "FILE", &output_, "Record the rerun, with snapshots if the trace has any"}}});
+         .options = {{.names = "FILE", .target = &path_, .help = "The trace", .required = true},
+                     {"--device", "DEVICE", &device_,
+                      "A number from 'cltape devices' or a part of a name; with --sim, what 'cltape sim' takes"},
+                     {"--sim", "", &sim_, "Run on the simulator, and report hazards; --seed and --ignore need it"},
+                     {"-o,--output", "FILE", &output_, "Record the rerun, with snapshots if the trace has any"}}}));
   }
 
   int Run() override {
     RerunOptions options = flags_.ToOptions();
-    if (!sim_ && (!seed_.empty() || !ignore_.empty())) throw Error("--seed and --ignore need --sim");
+    const Settings settings = setting_options_.Read();
+    if (const auto option = setting_options_.FirstGiven(setting::kNeedsSim); !option.empty() && !sim_) {
+      throw Error(Format("{} needs --sim", option));
+    }
     std::error_code missing;
     if (std::filesystem::equivalent(path_, output_, missing)) throw Error("-o names the trace that is being rerun");
     if (flags_.Reads(output_)) throw Error("-o names a file of --source");
     const TraceReader trace(path_);
     options.plan.simulated = sim_;
-    NoteCrashes();
+    CallAtCrash(TellReachedCall, HandledCrashes::kGoFirst);
     options.on_call = [&](size_t, const CallRecord& call) {
-      NoteReachedCall(call.number);
+      reached_call = call.number;
       // The simulator tells of a hazard once, and that must not be the time that nobody heard it.
       if (unheard_.exchange(false)) simulator_->ClearHazards();
     };
 
-    Backend& backend = sim_ ? OpenSimulator() : static_cast<Backend&>(real_.emplace(driver_));
+    Backend& backend = sim_ ? OpenSimulator(settings) : static_cast<Backend&>(real_.emplace(settings.driver));
     cl_device_id device = sim_ ? DevicesOf(backend).at(0) : ChooseRealDevice(backend, device_, trace);
     const RerunReport report =
         output_.empty() ? Rerun(trace, {backend, backend, device}, options) : Record(trace, backend, device, options);
@@ -94,14 +108,9 @@ class RerunCommand final : public Subcommand {
   }
 
  private:
-  Backend& OpenSimulator() {
-    Settings settings;
-    settings.driver = driver_;
-    settings.ignore = ignore_;
-    settings.seed = ParseWholeNumber(seed_.empty() ? "0" : seed_);
-    if (!settings.seed) throw Error(Format("--seed: {} is not a whole number of at most 64 bits", Quote(seed_)));
+  Backend& OpenSimulator(Settings settings) {
     const TemporaryFolder folder;
-    DeviceChoice(device_, "").AddTo(settings, folder.path());
+    DeviceChoice(device_.empty() ? settings.device : device_, "").AddTo(settings, folder.path());
     SimulatorOptions options = SimulatorOptionsOf(settings);
     options.on_hazard = [this](const Hazard& hazard) {
       // A snapshot is all of a buffer, whatever the program has written of it.
@@ -151,12 +160,10 @@ class RerunCommand final : public Subcommand {
   }
 
   RerunFlags flags_;
+  SettingOptions setting_options_{setting::kRerun};
   std::string path_;
   std::string device_;
-  std::string driver_;
-  std::string seed_;
   std::string output_;
-  std::vector<std::string> ignore_;
   bool sim_ = false;
   std::atomic<uint64_t> hazards_ = 0;
   std::atomic<bool> unheard_ = false;

@@ -1,7 +1,7 @@
 // cltape run: a program on the real driver or the stub, under the chosen layers.
 #include "cli/commands/subcommands.h"
 #include "cli/launcher/launcher.h"
-#include "cli/options/launch_options.h"
+#include "cli/options/setting_options.h"
 
 namespace cltape::cli {
 namespace {
@@ -9,15 +9,14 @@ namespace {
 class RunCommand final : public Subcommand {
  public:
   Usage Describe() override {
-    return launch_.AddTo({.name = "run",
-                          .summary = "Run a program on the real driver or the stub",
-                          .details = "Example: cltape run --stub --log -- ./saxpy",
-                          .options = {launch_.StubOption()}});
+    return options_.AddTo({.name = "run",
+                           .summary = "Run a program on the real driver or the stub",
+                           .details = "Example: cltape run --stub --log -- ./saxpy"});
   }
 
   int Run() override {
-    const Settings settings = launch_.ToSettings();
-    const RunResult result = Launcher(launch_.program()).Run(settings);
+    const Settings settings = options_.Read();
+    const RunResult result = Launcher(options_.program()).Run(settings);
     // A fault that never struck has a warning of its own.
     const bool watched = settings.log || settings.leaks || !settings.max_version.empty();
     if (watched && !result.called) WarnOfNoCall("the options had no effect");
@@ -25,7 +24,7 @@ class RunCommand final : public Subcommand {
   }
 
  private:
-  LaunchOptions launch_;
+  SettingOptions options_{setting::kRun};
 };
 
 }  // namespace

@@ -22,6 +22,6 @@ std::unique_ptr<Subcommand> NewRun();
 std::unique_ptr<Subcommand> NewSim();
 std::unique_ptr<Subcommand> NewStats();
 std::unique_ptr<Subcommand> NewSweep();
-std::unique_ptr<Subcommand> NewTape();
+std::unique_ptr<Subcommand> NewTape(const std::vector<std::string>& command_line);
 
 }  // namespace cltape::cli

@@ -1,20 +1,19 @@
 // cltape sweep: a program once for each of its calls that can fail, with that call failing.
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 
 #include "backends/layers/sweep_plan.h"
+#include "base/os/terminal.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/launcher/launcher.h"
 #include "cli/options/device_choice.h"
-#include "cli/options/launch_options.h"
+#include "cli/options/setting_options.h"
 #include "cli/output/progress_line.h"
 #include "cltape/error.h"
 #include "cltape/hazard.h"
+#include "dropin/launch/setting_values.h"
 
 namespace cltape::cli {
 namespace {
@@ -24,20 +23,14 @@ using internal::SweepRun;
 // The first run fills the driver's caches, so it may take this many times --timeout.
 constexpr int kColdStart = 10;
 
-int StatusOfSignal(int signal) { return RunResult{.signal = signal}.ExitStatus(); }
-
-// A script ends with 128 and the number of the signal that killed its last command.
-bool Crashed(const RunResult& result) {
-  return result.signal != 0 || std::ranges::any_of(std::array{SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL},
-                                                   [&](int signal) { return result.status == StatusOfSignal(signal); });
-}
+int StatusOfSignal(int signal) { return ProcessEnd{.signal = signal}.ShellStatus(); }
 
 SweepRun ToSweepRun(const RunResult& result) {
   SweepRun run = {.end = result.timed_out     ? SweepRun::End::kHung
-                         : Crashed(result)    ? SweepRun::End::kCrashed
+                         : result.Crashed()   ? SweepRun::End::kCrashed
                          : result.status != 0 ? SweepRun::End::kReportedError
                                               : SweepRun::End::kSucceeded,
-                  .how = result.timed_out ? "did not end in time (--timeout)" : result.DescribeEnd()};
+                  .how = result.timed_out ? "did not end in time (--timeout)" : result.Describe()};
   for (const Notice& notice : result.notices) {
     if (notice.kind == Notice::Kind::kFallibleCall) run.calls.push_back(notice.text);
     if (notice.kind == Notice::Kind::kFailedCall) run.struck = notice.text;
@@ -51,19 +44,15 @@ SweepRun ToSweepRun(const RunResult& result) {
 class SweepCommand final : public Subcommand {
  public:
   Usage Describe() override {
-    Usage usage = launch_.AddTo(
+    return flags_.AddTo(
         {.name = "sweep",
          .summary = "Run a program once for each call that can fail, and report how it copes",
          .details = "A run passes if the program ends with a status other than 0, and releases what it has made.\n\n"
                     "Example: cltape sweep --stub -- ./saxpy",
          .options = {
-             launch_.StubOption(),
-             {.names = "--sim", .target = &sim_, .help = "Use the simulator, and report its hazards too"},
-             {.names = "--device", .value = "NAME_OR_FILE", .target = &device_, .help = "The same, with this device"},
-             {.names = "--ignore",
-              .value = "HAZARD_KIND",
-              .target = &ignore_,
-              .help = "On the simulator: don't report this kind of hazard; can be repeated"},
+             {.names = "--sim",
+              .target = &sim_,
+              .help = "Use the simulator, as --device does, and report its hazards too"},
              {.names = "--only",
               .value = "FUNCTION",
               .target = &only_,
@@ -81,18 +70,16 @@ class SweepCommand final : public Subcommand {
               .value = "SECONDS",
               .target = &timeout_,
               .help = "When a run has hung (default: ten times the first run, and at least 10)"}}});
-    std::erase_if(usage.options, [](const Option& option) { return option.names == "--fail"; });
-    return usage;
   }
 
   int Run() override {
     ReadOptions();
-    Settings settings = launch_.ToSettings();
-    const bool clean_leaks_count = std::exchange(settings.leaks, true);
-    settings.sweep = true;
-    Launcher launcher(launch_.program());
-    ChooseBackend(settings, launcher);
-    input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    Settings settings = asked_;
+    settings.leaks = settings.sweep = true;
+    const bool clean_leaks_count = asked_.leaks;
+    Launcher launcher(flags_.program());
+    if (settings.backend == BackendKind::kSim) DeviceChoice(asked_.device, "").AddTo(settings, launcher.folder());
+    input_start_ = InputPosition();
 
     const auto start = std::chrono::steady_clock::now();
     const RunResult first =
@@ -108,8 +95,6 @@ class SweepCommand final : public Subcommand {
                   Plural(clean.leaks.size(), "leak")));
     }
 
-    const rlimit no_core = {0, 0};
-    setrlimit(RLIMIT_CORE, &no_core);
     try {
       ProgressLine progress("sweep");
       const SweepReport report = internal::Sweep(
@@ -132,33 +117,26 @@ class SweepCommand final : public Subcommand {
   };
 
   void ReadOptions() {
-    WithName("--only", [&] { std::ranges::transform(only_, std::back_inserter(options_.only), ParseFunction); });
-    WithName("--skip", [&] { std::ranges::transform(skip_, std::back_inserter(options_.skip), ParseFunction); });
-    WithName("--allow",
-             [&] { std::ranges::transform(allow_, std::back_inserter(options_.allow), internal::ParseSweepProblem); });
+    setting::WithName("--only",
+                      [&] { std::ranges::transform(only_, std::back_inserter(options_.only), ParseFunction); });
+    setting::WithName("--skip",
+                      [&] { std::ranges::transform(skip_, std::back_inserter(options_.skip), ParseFunction); });
+    setting::WithName("--allow", [&] {
+      std::ranges::transform(allow_, std::back_inserter(options_.allow), internal::ParseSweepProblem);
+    });
     options_.first = static_cast<uint64_t>(first_);
-    options_.timeout = ParseSecondsOption("--timeout", timeout_);
-  }
+    if (!timeout_.empty())
+      setting::WithName("--timeout", [&] { setting::ReadValue(timeout_, options_.timeout.emplace()); });
 
-  void ChooseBackend(Settings& settings, const Launcher& launcher) {
-    const bool stub = settings.backend == Settings::BackendKind::kStub;
-    if (sim_ || !device_.empty()) {
-      if (stub) throw Error("--stub and the simulator can't both answer the program; leave out one");
-      settings.backend = Settings::BackendKind::kSim;
-      DeviceChoice(device_, "").AddTo(settings, launcher.folder());
-      again_ = {"cltape", "sim"};
-      settings.ignore = ignore_;
-      for (const std::string& kind : ignore_) {
-        again_.insert(again_.end(), {"--ignore", std::string(ToString(ParseHazardKind(kind)))});
+    asked_ = flags_.Read();
+    if (sim_ || flags_.Given("--device")) {
+      if (asked_.backend == BackendKind::kStub) {
+        throw Error("--stub and the simulator can't both answer the program; leave out one");
       }
-    } else {
-      if (!ignore_.empty()) throw Error("--ignore needs --sim");
-      again_ = {"cltape", "run"};
-    }
-    if (stub) again_.emplace_back("--stub");
-    for (const auto& [option, value] :
-         {std::pair{"--device", device_}, {"--driver", settings.driver}, {"--max-version", settings.max_version}}) {
-      if (!value.empty()) again_.insert(again_.end(), {option, value});
+      asked_.backend = BackendKind::kSim;
+      std::ranges::for_each(asked_.ignore, ParseHazardKind);
+    } else if (const auto option = flags_.FirstGiven(setting::kNeedsSim); !option.empty()) {
+      throw Error(Format("{} needs --sim", option));
     }
   }
 
@@ -167,13 +145,13 @@ class SweepCommand final : public Subcommand {
     for (const std::string& hazard : clean.failed_checks) Warn(hazard);
     Warn("a sweep needs a program that succeeds when no call fails, but it " + clean.how);
     if (!clean.failed_checks.empty() || first.timed_out) return kExitFinding;
-    return RunResult{.status = first.status, .signal = first.signal}.ExitStatus();
+    return first.ShellStatus();
   }
 
   SweepRun RunWith(Launcher& launcher, Settings settings, const Fault& fault, std::chrono::milliseconds timeout) const {
     if (const int signal = launcher.TakeStopSignal()) throw Stopped{StatusOfSignal(signal)};
-    if (input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
-    settings.fail = {ToString(fault)};
+    if (input_start_) SetInputPosition(*input_start_);
+    settings.fail = {fault};
     const RunResult result = launcher.Run(settings, Launcher::Output::kSilent, timeout);
     std::filesystem::remove_all(result.report_folder);
     if (result.stop_signal != 0) throw Stopped{StatusOfSignal(result.stop_signal)};
@@ -182,28 +160,24 @@ class SweepCommand final : public Subcommand {
   }
 
   void Print(const SweepFinding& finding) const {
-    std::vector<std::string> words = again_;
-    if (finding.problem == SweepProblem::kLeaked) words.emplace_back("--leaks");
-    if (finding.fault) words.insert(words.end(), {"--fail", ToString(*finding.fault)});
-    words.emplace_back("--");
-    words.insert(words.end(), launch_.program().begin(), launch_.program().end());
-    std::ranges::transform(words, words.begin(), ShellQuote);
-    Warn(Format("{}\n  To see it again: {}", finding.message, Join(words, " ")));
+    Settings again = asked_;
+    again.leaks = finding.problem == SweepProblem::kLeaked;
+    if (finding.fault) again.fail = {*finding.fault};
+    const setting::Tags launcher = again.backend == BackendKind::kSim ? setting::kSim : setting::kRun;
+    Warn(Format("{}\n  To see it again: {}", finding.message, again.Command(launcher, flags_.program())));
     for (const std::string& detail : finding.details) Warn(detail);
   }
 
-  LaunchOptions launch_;
+  SettingOptions flags_{setting::kSweep};
+  Settings asked_;
   SweepOptions options_;
   bool sim_ = false;
-  std::string device_;
-  std::vector<std::string> ignore_;
   std::vector<std::string> only_;
   std::vector<std::string> skip_;
   std::vector<std::string> allow_;
   int first_ = 0;
   std::string timeout_;
-  off_t input_start_ = -1;
-  std::vector<std::string> again_;  // The launcher that repeats one run.
+  std::optional<int64_t> input_start_;
 };
 
 }  // namespace

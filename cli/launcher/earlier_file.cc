@@ -1,8 +1,5 @@
 #include "cli/launcher/earlier_file.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <filesystem>
 
 #include "base/text/text.h"
@@ -12,19 +9,16 @@ namespace cltape::cli {
 
 namespace fs = std::filesystem;
 
-// A descriptor, unlike a second name, leaves nothing behind if the launcher is killed.
+// An open file, unlike a second name, leaves nothing behind if the launcher is killed.
 EarlierFile::EarlierFile(std::string path) : path_(std::move(path)) {
   std::error_code missing;
-  if (fs::file_size(path_, missing) != 0 && !missing) descriptor_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-}
-
-EarlierFile::~EarlierFile() {
-  if (exists()) close(descriptor_);
+  if (fs::file_size(path_, missing) == 0 || missing || AccessError(path_, FileAccess::kRead) != 0) return;
+  file_.emplace(path_, FileAccess::kRead, path_);
 }
 
 void EarlierFile::Restore() const {
   std::error_code error;
-  fs::copy_file(Format("/proc/self/fd/{}", descriptor_), path_, fs::copy_options::overwrite_existing, error);
+  fs::copy_file(file_->OwnPath(), path_, fs::copy_options::overwrite_existing, error);
   if (error) throw FileError(Format("cannot put back the earlier {}: {}", path_, error.message()));
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "base/os/file.h"
 
 namespace cltape::cli {
 
@@ -8,19 +11,16 @@ namespace cltape::cli {
 class EarlierFile {
  public:
   explicit EarlierFile(std::string path);
-  ~EarlierFile();
-  EarlierFile(const EarlierFile&) = delete;
-  EarlierFile& operator=(const EarlierFile&) = delete;
 
   // False for an empty file too.
-  bool exists() const { return descriptor_ >= 0; }
+  bool exists() const { return file_.has_value(); }
 
   // Puts its contents back, after another file has taken its name. Throws FileError.
   void Restore() const;
 
  private:
   std::string path_;
-  int descriptor_ = -1;
+  std::optional<File> file_;
 };
 
 }  // namespace cltape::cli

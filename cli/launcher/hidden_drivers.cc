@@ -1,7 +1,6 @@
 #include "cli/launcher/hidden_drivers.h"
 
 #include <array>
-#include <cstdlib>
 
 #include "backends/real/kernel_drivers.h"
 #include "base/text/text.h"
@@ -15,31 +14,25 @@ constexpr std::array kDriverVariables = {"CLTAPE_VENDORS", "OCL_ICD_VENDORS", "O
 // That variable holds "the launcher's value|the earlier value".
 std::string KeeperOf(const char* name) { return Format("CLTAPE_SAVED_{}", name); }
 
-std::string ValueOrEmpty(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  return value != nullptr ? value : "";
-}
-
 }  // namespace
 
-std::vector<Settings::Variable> HideDrivers(const std::filesystem::path& library_folder) {
+std::vector<Variable> HideDrivers(const std::filesystem::path& library_folder) {
   const std::array<std::string, kDriverVariables.size()> values = {InstalledVendors(), library_folder / "", "", "none"};
-  std::vector<Settings::Variable> changes;
+  std::vector<Variable> changes;
   for (size_t i = 0; i < values.size(); ++i) {
     const char* name = kDriverVariables[i];
     changes.push_back({name, values[i]});
-    changes.push_back({KeeperOf(name), values[i] + '|' + ValueOrEmpty(name)});
+    changes.push_back({KeeperOf(name), values[i] + '|' + GetVariable(name)});
   }
   return changes;
 }
 
 void RestoreHiddenDrivers() {
   for (const char* name : kDriverVariables) {
-    const std::string kept = ValueOrEmpty(KeeperOf(name));
-    const std::string present = ValueOrEmpty(name) + '|';
-    unsetenv(KeeperOf(name).c_str());
-    if (!kept.starts_with(present)) continue;
-    kept == present ? unsetenv(name) : setenv(name, kept.substr(present.size()).c_str(), 1);
+    const std::string kept = GetVariable(KeeperOf(name));
+    const std::string present = GetVariable(name) + '|';
+    SetVariable(KeeperOf(name), "");
+    if (kept.starts_with(present)) SetVariable(name, kept.substr(present.size()));
   }
 }
 

@@ -4,12 +4,12 @@
 #include <filesystem>
 #include <vector>
 
-#include "dropin/launch/settings.h"
+#include "base/os/children.h"
 
 namespace cltape::cli {
 
 // The changes to a program's environment. They keep the earlier values too.
-std::vector<Settings::Variable> HideDrivers(const std::filesystem::path& library_folder);
+std::vector<Variable> HideDrivers(const std::filesystem::path& library_folder);
 
 // Undoes that in this process, which a launched script may have started. What the script has set itself stays.
 void RestoreHiddenDrivers();

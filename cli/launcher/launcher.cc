@@ -1,18 +1,11 @@
 #include "cli/launcher/launcher.h"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <map>
 #include <utility>
 
 #include "base/os/descendants.h"
-#include "base/os/start_program.h"
+#include "base/os/file.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/fault.h"
@@ -22,7 +15,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int kSignalStatusBase = 128;
 constexpr std::chrono::milliseconds kPollInterval(50);
 
 // A process that outlives the program may be on its way to its first OpenCL call, or a daemon that will never
@@ -46,18 +38,11 @@ std::string Names(const std::vector<Descendant>& processes) {
 
 // Under another launcher, the variables are that one's and not the user's.
 void WarnOfDroppedVariables(const Settings& settings) {
-  if (!Settings::ReportFolderFromEnvironment().empty()) return;
+  if (!Settings::FromEnvironment(setting::kForReports).report.empty()) return;
   for (const auto& [name, value] : settings.Variables()) {
-    const char* inherited = std::getenv(name.c_str());
-    if (value.empty() && inherited != nullptr && *inherited != '\0') {
+    if (value.empty() && !GetVariable(name).empty()) {
       Warn(Format("warning: {} has no effect here, since a launcher reads only its options", name));
     }
-  }
-}
-
-void Apply(const std::vector<Settings::Variable>& changes) {
-  for (const auto& [name, value] : changes) {
-    value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
   }
 }
 
@@ -65,12 +50,14 @@ void Apply(const std::vector<Settings::Variable>& changes) {
 
 int RunResult::ExitStatus(int verdict) const {
   if (const int own = CombineStatus(reported, verdict); own != 0) return own;
-  return signal != 0 ? kSignalStatusBase + signal : status;
+  return ShellStatus();
 }
 
-std::string RunResult::DescribeEnd() const {
-  return signal != 0 ? Format("was killed by signal {} ({})", signal, strsignal(signal))
-                     : Format("ended with status {}", status);
+std::string LocateDriver(const std::string& driver) {
+  const int error = AccessError(driver, FileAccess::kRead);
+  if (error == 0) return std::filesystem::absolute(driver);
+  if (driver.find('/') == std::string::npos) return driver;
+  throw FileError(Format("cannot read the driver {}: {}", driver, ErrorText(error)));
 }
 
 void WarnOfNoCall(const std::string& consequence) {
@@ -89,16 +76,12 @@ class Launcher::Supervisor {
         trace_(settings.record.empty() ? settings.replay : settings.record),
         reports_(settings.report) {
     result_.report_folder = settings.report;
-    // A shell that replaced itself with the launcher has left it its own children.
-    for (const Descendant& process : ListDescendants()) strangers_.insert(process.pid);
   }
 
-  RunResult Follow(pid_t program) {
+  RunResult Follow(ProcessId program) {
     program_ = program;
     const std::optional<Signal> stop = WaitForProgram();
-    if (!quiet_ && result_.signal != 0 && result_.signal != SIGINT && result_.signal != SIGPIPE) {
-      Warn("the program " + result_.DescribeEnd());  // The shell would have said so.
-    }
+    if (!quiet_ && IsWorthTelling(result_.signal)) Warn("the program " + result_.Describe());
     if (const std::optional<Signal> later_stop = stop ? stop : WaitForOrphans()) StopOrphans(*later_stop);
     PrintReports();
     result_.called = reports_.called();
@@ -116,15 +99,15 @@ class Launcher::Supervisor {
     while (program_ != 0) {
       if (Clock::now() > deadline_) {
         result_.timed_out = true;
-        for (const Descendant& process : ListDescendants(strangers_)) kill(process.pid, SIGKILL);
+        descendants_.KillAll();
       }
       const std::optional<Signal> signal = Pause();
       if (!signal) continue;
       if (program_ != 0) signal->PassOn(program_);
       if (signal->AsksToStop()) stop = signal;
     }
-    if (stop) result_.stop_signal = stop->number();
-    const bool obeyed = stop && result_.ExitStatus() == kSignalStatusBase + stop->number();
+    if (stop) result_.stop_signal = stop->number;
+    const bool obeyed = stop && result_.ExitStatus() == ProcessEnd{.signal = stop->number}.ShellStatus();
     return obeyed ? stop : std::nullopt;
   }
 
@@ -135,7 +118,7 @@ class Launcher::Supervisor {
     Clock::time_point last_activity = start;
     uint64_t earlier_ticks = 0;
     bool announced = false;
-    for (auto orphans = ListDescendants(strangers_); !orphans.empty(); orphans = ListDescendants(strangers_)) {
+    for (auto orphans = descendants_.List(); !orphans.empty(); orphans = descendants_.List()) {
       const Clock::time_point now = Clock::now();
       uint64_t ticks = 0;
       for (const Descendant& orphan : orphans) {
@@ -156,7 +139,7 @@ class Launcher::Supervisor {
       const std::optional<Signal> signal = Pause();
       if (!signal) continue;
       if (signal->AsksToStop()) {
-        result_.signal = result_.stop_signal = signal->number();
+        result_.signal = result_.stop_signal = signal->number;
         return signal;
       }
     }
@@ -165,9 +148,9 @@ class Launcher::Supervisor {
 
   // A shell dies of a signal without passing it to its children.
   void StopOrphans(const Signal& signal) {
-    for (const Descendant& orphan : ListDescendants(strangers_)) signal.PassOn(orphan.pid);
+    for (const Descendant& orphan : descendants_.List()) signal.PassOn(orphan.pid);
     const Clock::time_point limit = Clock::now() + kIdleLimit;
-    for (auto orphans = ListDescendants(strangers_); !orphans.empty(); orphans = ListDescendants(strangers_)) {
+    for (auto orphans = descendants_.List(); !orphans.empty(); orphans = descendants_.List()) {
       if (Clock::now() > limit) return Warn(Format("{} did not stop", Names(orphans)));
       Pause();
     }
@@ -176,13 +159,9 @@ class Launcher::Supervisor {
   // Waits a little, and takes note of what has happened.
   std::optional<Signal> Pause() {
     const std::optional<Signal> signal = signals_.Wait(kPollInterval);
-    int status = 0;
-    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-      strangers_.erase(child);
-      if (child != program_) continue;
+    if (const std::optional<ProcessEnd> end = descendants_.Reap(program_)) {
       program_ = 0;
-      if (WIFSIGNALED(status)) result_.signal = WTERMSIG(status);
-      if (WIFEXITED(status)) result_.status = WEXITSTATUS(status);
+      static_cast<ProcessEnd&>(result_) = *end;
     }
     PrintReports();
     return signal;
@@ -217,50 +196,45 @@ class Launcher::Supervisor {
   }
 
   void WarnOfIdleFaults() const {
-    for (const std::string& fault : faults_) {
+    for (const Fault& fault : faults_) {
       const bool struck = std::ranges::any_of(result_.notices, [&](const Notice& notice) {
-        return notice.kind == Notice::Kind::kFaultStruck && notice.text == fault;
+        return notice.kind == Notice::Kind::kFaultStruck && notice.text == ToString(fault);
       });
-      if (!struck) Warn("warning: " + NeverStruck(ParseFault(fault)));
+      if (!struck) Warn("warning: " + NeverStruck(fault));
     }
   }
 
   const SignalWatch& signals_;
   bool quiet_;
   Clock::time_point deadline_;
-  std::vector<std::string> faults_;
+  std::vector<Fault> faults_;
   std::string trace_;
   ReportReader reports_;
-  std::set<pid_t> strangers_;
-  pid_t program_ = 0;  // Until it has ended.
+  Descendants descendants_;
+  ProcessId program_ = 0;  // Until it has ended.
   RunResult result_;
 };
 
-Launcher::Launcher(std::vector<std::string> program) : program_(std::move(program)) {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans become the launcher's children, and stay in sight.
-}
-
 RunResult Launcher::Run(Settings settings, Output output, std::optional<std::chrono::milliseconds> time_limit) {
+  settings.driver = LocateDriver(settings.driver);
   if (runs_ == 0) WarnOfDroppedVariables(settings);
   settings.report = folder() / Format("run-{}", ++runs_);
   std::filesystem::create_directory(settings.report);
-  const std::vector<Settings::Variable> changes = environment_.Changes(settings);
+  const bool silent = output == Output::kSilent;
+  const ChildOptions options = {.environment = environment_.Changes(settings),
+                                .output = silent || output == Output::kDiscarded ? kNullDevice : "",
+                                .errors = silent ? kNullDevice : "",
+                                .core_dumps = !silent,
+                                .signals = &signals_};
   Supervisor supervisor(signals_, settings, output, time_limit);
-  return supervisor.Follow(StartProgram(program_, [&] {
-    signals_.Restore();
-    Apply(changes);
-    if (output != Output::kDiscarded && output != Output::kSilent) return;
-    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    dup2(nowhere, STDOUT_FILENO);
-    if (output == Output::kSilent) dup2(nowhere, STDERR_FILENO);
-  }));
+  return supervisor.Follow(StartProgram(program_, options));
 }
 
 int Launcher::TakeStopSignal() {
   // One SIGCHLD can be pending, and it reads as no signal.
   for (int misses = 0; misses < 2;) {
     const std::optional<Signal> signal = signals_.Wait({});
-    if (signal && signal->AsksToStop()) return signal->number();
+    if (signal && signal->AsksToStop()) return signal->number;
     if (!signal) ++misses;
   }
   return 0;

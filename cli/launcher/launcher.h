@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "base/os/signal_watch.h"
+#include "base/os/signals.h"
 #include "base/os/temporary_folder.h"
 #include "cli/launcher/program_environment.h"
 #include "dropin/launch/report_channel.h"
@@ -18,9 +18,8 @@
 
 namespace cltape::cli {
 
-struct RunResult {
-  int status = 0;  // The program's own, unless a signal killed it.
-  int signal = 0;
+// How the program ended, and what its processes reported.
+struct RunResult : ProcessEnd {
   bool called = false;                // Whether any of its processes called OpenCL.
   int reported = 0;                   // What their reports call for: 0, kExitFailure or kExitFinding.
   std::set<std::string> failures;     // The messages of the reports with kExitFailure.
@@ -32,13 +31,14 @@ struct RunResult {
 
   // The launcher's own. `verdict` is what it has found itself.
   int ExitStatus(int verdict = 0) const;
-
-  // "ended with status 1", "was killed by signal 11 (Segmentation fault)".
-  std::string DescribeEnd() const;
 };
 
 // Says that the program made no OpenCL call, what follows from that, and the usual causes.
 void WarnOfNoCall(const std::string& consequence);
+
+// The absolute path of a driver; but a bare name that is no file here is left for the dynamic linker to find. Throws
+// FileError.
+std::string LocateDriver(const std::string& driver);
 
 // Signals that would end this process are held back until the launcher is gone, with its temporary files.
 class Launcher {
@@ -47,11 +47,11 @@ class Launcher {
     kShown,
     kDiscarded,   // Standard output.
     kUnreported,  // The program's is shown, and its findings are left to the caller.
-    kSilent,      // The same, and the program's is discarded, standard error too.
+    kSilent,      // The same, and the program's is discarded, with its standard error and its core dumps.
   };
 
   // Throws FileError.
-  explicit Launcher(std::vector<std::string> program);
+  explicit Launcher(std::vector<std::string> program) : program_(std::move(program)) {}
 
   // Passes signals on and prints reports until the program has ended, and with it every process that it started
   // and that uses the trace. Throws FileError if it can't be started. At the time limit, all are killed.

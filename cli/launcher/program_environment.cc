@@ -1,14 +1,11 @@
 #include "cli/launcher/program_environment.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
 
 #include "api/call/unset_fill.h"
+#include "base/os/file.h"
+#include "base/os/shared_library.h"
 #include "base/text/text.h"
 #include "cli/launcher/hidden_drivers.h"
 #include "cltape/error.h"
@@ -26,9 +23,7 @@ bool FitsLinkerLists(const fs::path& path) { return path.native().find_first_of(
 // In a build with a sanitizer, the drop-in works only if the sanitizer's runtime is loaded before all else.
 std::string SanitizerRuntime() {
   for (const char* name : {"__asan_init", "__tsan_init"}) {
-    Dl_info info = {};
-    const void* symbol = dlsym(RTLD_NEXT, name);
-    if (symbol != nullptr && dladdr(symbol, &info) != 0) return info.dli_fname;
+    if (const void* symbol = FindNextSymbol(name)) return ModuleAt(symbol).path;
   }
   return "";
 }
@@ -40,8 +35,8 @@ bool IsKernelDriver(const fs::path& driver) {
 }
 
 // Puts `first` before what a list in the environment has now.
-Settings::Variable Prepended(const char* name, std::vector<std::string> first) {
-  if (const char* present = std::getenv(name)) first.emplace_back(present);
+Variable Prepended(const char* name, std::vector<std::string> first) {
+  first.push_back(GetVariable(name));
   std::erase(first, "");
   return {name, Join(first, ":")};
 }
@@ -49,12 +44,11 @@ Settings::Variable Prepended(const char* name, std::vector<std::string> first) {
 }  // namespace
 
 ProgramEnvironment::ProgramEnvironment()
-    : library_folder_(fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "cltape") {
+    : library_folder_(ExecutablePath().parent_path().parent_path() / "lib" / "cltape") {
   const fs::path library = library_folder_ / kLibrary;
-  if (access(library.c_str(), R_OK) != 0) {
-    const char* cause = std::strerror(errno);
+  if (const int error = AccessError(library, FileAccess::kRead)) {
     throw FileError(Format("cannot read the drop-in library {}: {}; keep bin/cltape and lib/cltape/ together",
-                           library.string(), cause));
+                           library.string(), ErrorText(error)));
   }
   if (FitsLinkerLists(library_folder_)) return;
   alias_.emplace();
@@ -63,16 +57,15 @@ ProgramEnvironment::ProgramEnvironment()
   library_folder_ = alias_->path() / "lib";
 }
 
-std::vector<Settings::Variable> ProgramEnvironment::Changes(const Settings& settings) const {
-  std::vector<Settings::Variable> changes = settings.Variables();
+std::vector<Variable> ProgramEnvironment::Changes(const Settings& settings) const {
+  std::vector<Variable> changes = settings.Variables();
   const std::string sanitizer = SanitizerRuntime();
 
   // Preloading reaches programs that bring a renamed loader, and the path those that open libOpenCL.so.
   changes.push_back(Prepended("LD_PRELOAD", {sanitizer, library_folder_ / kLibrary}));
   changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
 
-  if (!settings.replay.empty() ||
-      (settings.backend != Settings::BackendKind::kReal && IsKernelDriver(settings.driver))) {
+  if (!settings.replay.empty() || (settings.backend != BackendKind::kReal && IsKernelDriver(settings.driver))) {
     std::ranges::move(HideDrivers(library_folder_), std::back_inserter(changes));
   }
 

@@ -16,7 +16,7 @@ class ProgramEnvironment {
   ProgramEnvironment();
 
   // What to change in this process's environment. A variable with an empty value is to be removed.
-  std::vector<Settings::Variable> Changes(const Settings& settings) const;
+  std::vector<Variable> Changes(const Settings& settings) const;
 
  private:
   std::filesystem::path library_folder_;

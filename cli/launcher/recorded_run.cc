@@ -7,6 +7,7 @@
 #include "cli/launcher/earlier_file.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
+#include "recorder/record/trace_header.h"
 #include "recorder/tape/trace_update.h"
 #include "trace/write/trace_writer.h"
 
@@ -26,22 +27,17 @@ bool HasCalls(const std::string& path) {
 
 void WriteEmptyTrace(const std::string& path, const std::string& program, const Settings& settings,
                      const RunResult& result) {
-  CreateTrace(path, NewRunId(),
-              {.program = std::filesystem::path(program).filename(),
-               .from_source = settings.from_source,
-               .passthrough = settings.passthrough,
-               .timing = settings.timing,
-               .no_data = settings.no_data});
+  CreateTrace(path, NewRunId(), HeaderOfRecording(std::filesystem::path(program).filename(), settings.recording));
   FinishTrace(path, {.status = result.status, .signal = result.signal});
 }
 
 }  // namespace
 
 RunResult RecordOnce(Launcher& launcher, Settings settings, Launcher::Output output) {
-  settings.run = NewRunId();
+  settings.recording.run = NewRunId();
   RunResult result = launcher.Run(settings, output);
   try {
-    if (BelongsToRun(settings.record, *settings.run)) {
+    if (BelongsToRun(settings.record, *settings.recording.run)) {
       result.called = true;
       FinishTrace(settings.record, {.status = result.status, .signal = result.signal});
     } else if (result.called && result.reported != kExitFailure && result.signal == 0) {
@@ -57,7 +53,8 @@ RunResult RecordOnce(Launcher& launcher, Settings settings, Launcher::Output out
   return result;
 }
 
-RecordedRun RecordInto(const std::string& path, Launcher& launcher, Settings settings) {
+RecordedRun RecordInto(Launcher& launcher, Settings settings) {
+  const std::string path = settings.record;
   settings.record = std::filesystem::absolute(path);
   CheckWritable(path);
   const EarlierFile earlier(path);
@@ -73,7 +70,8 @@ RecordedRun RecordInto(const std::string& path, Launcher& launcher, Settings set
     Warn(Format("warning: the program found no OpenCL platform, so the earlier {} is kept", path));
     return {result};
   }
-  if (earlier.exists() && !settings.start_at.empty() && !HasCalls(path)) {
+  const bool starts_late = settings.recording.start_at_launch != 0 || settings.recording.start_at_signal != 0;
+  if (earlier.exists() && starts_late && !HasCalls(path)) {
     earlier.Restore();
     Warn(Format("warning: the recording never started, so the earlier {} is kept", path));
     return {result};

@@ -16,8 +16,8 @@ struct RecordedRun {
   bool has_calls = false;  // The file now holds this run's calls, and nothing failed.
 };
 
-// RecordOnce() into the user's file at `path`, where an earlier trace is kept if this run comes to nothing. Throws
+// RecordOnce() into the user's file, where an earlier trace is kept if this run comes to nothing. Throws
 // FileError, before the program starts, if the file can't be written.
-RecordedRun RecordInto(const std::string& path, Launcher& launcher, Settings settings);
+RecordedRun RecordInto(Launcher& launcher, Settings settings);
 
 }  // namespace cltape::cli

@@ -7,6 +7,7 @@
 
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "recorder/tape/tape.h"
 
 namespace cltape::cli {
 namespace {
@@ -48,12 +49,9 @@ class GoogleTest final : public TestFramework {
 
   // The status is 0 also if no case ran, or if it was skipped; only the report tells.
   int RunCase(const TestProgram& program, const std::string& name) const override {
-    std::string filter = name;
-    // A filter can't escape its separators, and the name of a type may have them.
-    for (char& c : filter) c = c == ':' || c == '-' ? '?' : c;
-    unsetenv("GTEST_TOTAL_SHARDS");
-    unsetenv("GTEST_SHARD_INDEX");
-    const int status = program.Run({"--gtest_filter=" + filter, "--gtest_output=json:" + program.report_path()});
+    SetVariable("GTEST_TOTAL_SHARDS", "");
+    SetVariable("GTEST_SHARD_INDEX", "");
+    const int status = program.Run({GoogleTestFilter(name), "--gtest_output=json:" + program.report_path()});
     if (status != 0) return NeverSkipped(status);
     const std::string report = program.ReadReport();
     if (report.find(R"("result": "COMPLETED")") != std::string::npos) return 0;

@@ -1,10 +1,10 @@
 // A user's test program, to whose command a test framework's flags are added.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
+#include "base/os/children.h"
 #include "base/os/temporary_folder.h"
 
 namespace cltape::cli {
@@ -14,7 +14,7 @@ class TestProgram {
  public:
   explicit TestProgram(std::vector<std::string> command) : command_(std::move(command)) {}
 
-  int Run(const std::vector<std::string>& flags) const;
+  int Run(const std::vector<std::string>& flags, const ChildOptions& options = {}) const;
 
   struct Reply {
     int status = 0;
@@ -29,8 +29,6 @@ class TestProgram {
   std::string ReadReport() const;
 
  private:
-  int Run(const std::vector<std::string>& flags, const std::function<void()>& prepare) const;
-
   std::vector<std::string> command_;
   TemporaryFolder folder_;
 };

@@ -14,7 +14,7 @@ namespace cltape::cli {
 // A file is read here, once, and the program gets a copy: it may be a pipe, and each process needs it.
 class DeviceChoice {
  public:
-  // `device` is a name, a file, FILE:PICK, or empty. Throws Error.
+  // `device` is a name, a file, or FILE:PICK. Throws Error.
   DeviceChoice(std::string device, std::string pick);
 
   // Names the device in `settings`, and keeps the copy in `folder`. Throws Error if that gives no profile.

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "base/text/text.h"
-#include "dropin/launch/settings.h"
+#include "dropin/launch/setting_values.h"
 
 namespace cltape::cli {
 namespace {
@@ -66,7 +66,7 @@ RerunOptions RerunFlags::ToOptions() const {
   RerunOptions options = options_;
   if (no_snapshots_ && options.plan.isolate) throw Error("--isolate needs the snapshots; leave out --no-snapshots");
   options.plan.snapshots = !no_snapshots_;
-  const std::optional<uint64_t> ulp = ParseWholeNumber(ulp_);
+  const std::optional<uint64_t> ulp = setting::ParseWholeNumber(ulp_);
   if (!ulp) throw Error(Format("--ulp: {} is not a whole number", Quote(ulp_)));
   options.tolerance.ulp = *ulp;
   double& relative = options.tolerance.relative;

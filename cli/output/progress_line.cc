@@ -1,12 +1,10 @@
 #include "cli/output/progress_line.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <condition_variable>
 #include <cstdio>
 #include <iostream>
 
+#include "base/os/terminal.h"
 #include "base/text/text.h"
 
 namespace cltape::cli {
@@ -16,17 +14,14 @@ constexpr std::chrono::seconds kQuietTime(1);
 constexpr std::chrono::milliseconds kRefreshInterval(200);
 constexpr const char* kEraseToEndOfLine = "\033[K";
 
-bool OutputIsPipe() {
-  struct stat file = {};
-  return fstat(STDOUT_FILENO, &file) == 0 && S_ISFIFO(file.st_mode);
-}
-
 }  // namespace
 
 ProgressLine::ProgressLine(std::string subject)
-    : subject_(std::move(subject)), enabled_(isatty(STDERR_FILENO) != 0), piped_(OutputIsPipe()) {
+    : subject_(std::move(subject)),
+      enabled_(IsTerminal(StandardStream::kError)),
+      piped_(IsPipe(StandardStream::kOutput)) {
   // A stream flushes the one that it is tied to before each output. Output to a file is not in the way.
-  if (enabled_ && (piped_ || isatty(STDOUT_FILENO) != 0)) std::cout.tie(&eraser_);
+  if (enabled_ && (piped_ || IsTerminal(StandardStream::kOutput))) std::cout.tie(&eraser_);
 }
 
 ProgressLine::~ProgressLine() {

@@ -1,5 +1,5 @@
-# lib/cltape/libcltape-icd.so, and the file that names it to a loader. It takes only a header from the libraries.
-add_library(cltape_icd MODULE icd.cc)
+# lib/cltape/libcltape-icd.so, and the file that names it to a loader. It links none of the libraries.
+add_library(cltape_icd MODULE icd.cc ${cltape_SOURCE_DIR}/base/os/linux/bare_library.cc)
 set_target_properties(cltape_icd PROPERTIES OUTPUT_NAME cltape-icd)
 cltape_place(cltape_icd LIBRARY lib/cltape)
 target_compile_options(cltape_icd PRIVATE -fvisibility=default)

@@ -1,78 +1,81 @@
-// The environment variables that tell the drop-in library what to do. A launcher writes them, and
-// the drop-in reads them at the first OpenCL call.
+// All that a user can set with an option or a CLTAPE_ variable. A launcher takes the settings from its options and
+// writes them into the program's environment, where the drop-in reads them at the first OpenCL call.
 //
 //   Settings settings;
-//   settings.record = "/tmp/saxpy.cltape";
-//   for (const auto& [name, value] : settings.Variables()) ...  // CLTAPE_RECORD=/tmp/saxpy.cltape
+//   settings.recording.timing = true;
+//   settings.Variables();                             // CLTAPE_TIMING=1, and every other variable unset
+//   settings.Command(setting::kRecord, {"./saxpy"});  // "cltape record --timing -- ./saxpy"
+//
+// A new setting is a member, here or in one of the option structs, and a row in setting_table.cc.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
-#include <functional>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "base/os/children.h"
+#include "cltape/basic_simulator.h"
+#include "cltape/fault.h"
+#include "cltape/recorder.h"
+#include "cltape/replayer.h"
+#include "dropin/launch/setting_table.h"
 
 namespace cltape {
 
+enum class BackendKind : uint8_t { kReal, kStub, kSim };
+enum class TapeMode : uint8_t { kRecord, kReplay };
+
+// The table says what each member means.
 struct Settings {
-  enum class BackendKind : uint8_t { kReal, kStub, kSim };
-  enum class Kernels : uint8_t { kPocl, kOclgrind };
+  BackendKind backend = BackendKind::kReal;
+  std::string driver = {};
+  std::string record = {};  // The trace to write.
+  std::string replay = {};  // The trace that answers, in place of a backend.
+  std::string device = "portable";
+  std::string pick = {};
 
-  BackendKind backend = BackendKind::kReal;        // CLTAPE_BACKEND: real, stub or sim.
-  std::string driver;                              // CLTAPE_DRIVER: a loader or a vendor's library.
-  std::string record;                              // CLTAPE_RECORD: the trace to write.
-  std::string replay;                              // CLTAPE_REPLAY: the trace that answers, in place of a backend.
-  bool log = false;                                // CLTAPE_LOG: a line for each call on standard error.
-  std::vector<std::string> ignore;                 // CLTAPE_IGNORE: rules or kinds of hazard, separated by commas.
-  std::optional<std::chrono::milliseconds> stall;  // CLTAPE_STALL: in seconds.
-  bool timing = false;                             // CLTAPE_TIMING
-  bool from_source = false;                        // CLTAPE_FROM_SOURCE
-  bool passthrough = false;                        // CLTAPE_PASSTHROUGH
+  RecordOptions recording = {};
+  ReplayOptions replaying = {};      // Take these through ReplayOptionsOf(),
+  SimulatorOptions simulating = {};  // and these through SimulatorOptionsOf().
 
-  // For the recorder.
-  bool snapshots = false;                     // CLTAPE_SNAPSHOTS
-  std::vector<std::string> snapshot_kernels;  // CLTAPE_SNAPSHOT_KERNELS: separated by commas.
-  bool no_data = false;                       // CLTAPE_NO_DATA
-  std::string max_size;                       // CLTAPE_MAX_SIZE: see ParseMaxSize().
-  std::string start_at;                       // CLTAPE_START_AT: see ParseStartAt().
+  // A replay and the simulator each read these in their own way.
+  std::vector<std::string> ignore = {};
+  std::vector<std::string> breaks = {};
 
   // Layers.
-  bool leaks = false;             // CLTAPE_LEAKS
-  std::vector<std::string> fail;  // CLTAPE_FAIL: faults, separated by commas.
-  std::string max_version;        // CLTAPE_MAX_VERSION
+  bool log = false;
+  bool leaks = false;
+  std::vector<Fault> fail = {};
+  std::string max_version = {};
 
-  // CLTAPE_BREAK: the number of a call; "mismatch" for a replay, or "hazard" for the simulator; or both, with a comma.
-  std::vector<std::string> breaks;
+  // For a launcher itself.
+  uint64_t runs = 1;
+  bool expect_calls = false;
 
-  // For the simulator.
-  std::string device;                // CLTAPE_DEVICE: a profile's name, the output of clinfo, or a trace.
-  std::string pick;                  // CLTAPE_PICK: one of the file's devices.
-  std::optional<uint64_t> seed;      // CLTAPE_SEED
-  Kernels kernels = Kernels::kPocl;  // CLTAPE_KERNELS: pocl or oclgrind.
-  bool all_extensions = false;       // CLTAPE_ALL_EXTENSIONS
+  // For tests that have a trace of their own.
+  TapeMode mode = TapeMode::kReplay;
+  std::string trace_dir = {};
 
-  // Only a launcher sets these.
-  std::optional<uint64_t> run;  // CLTAPE_RUN: the recording to join.
-  std::string report;           // CLTAPE_REPORT: the folder of <cltape/report_channel.h>.
-  std::string record_command;   // CLTAPE_RECORD_COMMAND: for mismatch messages.
-  bool poison = false;          // CLTAPE_POISON: fill the unused stack after each call.
-  bool sweep = false;           // CLTAPE_SWEEP: name every leak, and with no fault each call that could fail.
+  // From a launcher to its processes.
+  std::string report = {};  // The folder of report_channel.h.
+  bool poison = false;      // Fill the unused stack after each call.
+  bool sweep = false;       // Name every leak, and with no fault each call that could fail.
 
-  // An empty variable counts as unset. Throws Error for a bad value, or for two that contradict each other.
+  // As the drop-in sees them. Throws Error for a bad value, or for two that contradict each other.
   static Settings FromEnvironment();
 
-  // `report` alone, so that a bad value of another variable can be reported there.
-  static std::string ReportFolderFromEnvironment();
+  // Only those with one of these tags. Throws Error for a bad value.
+  static Settings FromEnvironment(setting::Tags tags);
 
-  struct Variable {
-    std::string name;
-    std::string value;
-  };
-
-  // Every variable. One with an empty value is to be unset, so that the program does not inherit it.
+  // Every variable that the drop-in reads. One at its default is empty, so that the program doesn't inherit it.
   std::vector<Variable> Variables() const;
+
+  // For a shell: "NAME=VALUE " for each setting with one of these tags that is not at its default.
+  std::string Assignments(setting::Tags tags) const;
+
+  // For a shell: the command with those of these settings that the subcommand takes. Past `limit` bytes, the program's
+  // arguments give way to "...".
+  std::string Command(setting::Tags subcommand, const std::vector<std::string>& program, size_t limit = SIZE_MAX) const;
 };
 
 struct Breaks {
@@ -80,26 +83,8 @@ struct Breaks {
   bool finding = false;
 };
 
-// Throws Error if `settings.breaks` don't fit the backend.
+// Both throw Error if `settings.breaks` don't fit the backend.
 Breaks BreaksOf(const Settings& settings);
-
-// Puts the name of a variable or an option before any Error that `parse` throws.
-void WithName(std::string_view name, const std::function<void()>& parse);
-
-// A decimal number from 0 to 2^64 - 1. None for any other text.
-std::optional<uint64_t> ParseWholeNumber(std::string_view text);
-
-// A positive time such as "10" or "0.5", of at most a year. None for any other text.
-std::optional<std::chrono::milliseconds> ParseSeconds(std::string_view text);
-
-// Bytes, or a number and K, M, G or T, each 1024 times the last: "500M", "2GiB". Throws Error.
-uint64_t ParseMaxSize(std::string_view text);
-
-// The number of a launch, from 1, or SIGUSR1 or SIGUSR2. Throws Error.
-struct StartAt {
-  uint64_t launch = 0;
-  int signal = 0;
-};
-StartAt ParseStartAt(std::string_view text);
+ReplayOptions ReplayOptionsOf(const Settings& settings);
 
 }  // namespace cltape

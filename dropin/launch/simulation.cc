@@ -19,20 +19,14 @@ DeviceProfile DeviceProfileOf(const Settings& settings) {
       throw FileError(Format("can't take a device from {}: {}", settings.device, error.what()));
     }
   }
-  return DeviceProfile::FromNameOrFile(settings.device.empty() ? "portable" : settings.device, settings.pick);
+  return DeviceProfile::FromNameOrFile(settings.device, settings.pick);
 }
 
 SimulatorOptions SimulatorOptionsOf(const Settings& settings) {
-  const bool oclgrind = settings.kernels == Settings::Kernels::kOclgrind;
-  SimulatorOptions options;
-  options.seed = settings.seed.value_or(options.seed);
+  SimulatorOptions options = settings.simulating;
   for (const std::string& name : settings.ignore) options.ignore.push_back(ParseHazardKind(name));
-  options.all_extensions = settings.all_extensions;
-  options.stall_time = settings.stall.value_or(options.stall_time);
-  options.kernels = oclgrind ? KernelRunner::kOclgrind : KernelRunner::kPocl;
-  options.open_kernel_driver = [oclgrind, driver = settings.driver] {
-    return oclgrind ? OpenOclgrind(driver) : OpenPocl(driver);
-  };
+  options.open_kernel_driver = [open = options.kernels == KernelRunner::kOclgrind ? OpenOclgrind : OpenPocl,
+                                driver = settings.driver] { return open(driver); };
   return options;
 }
 

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <utility>
 
+#include "base/os/signals.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 
@@ -22,7 +23,7 @@ void Breakpoints::Handle(Call& call) {
   if (++calls_ == call_) Break(Format("at call {} ({})", call_, call.info().name));
   Invoke(next(), call);
   thread_place = outer == Place::kInCall ? outer : Place::kInProgram;
-  if (std::exchange(due_in_this_thread, false) || due_in_any_thread_.exchange(false)) std::raise(SIGTRAP);
+  if (std::exchange(due_in_this_thread, false) || due_in_any_thread_.exchange(false)) std::raise(kDebuggerSignal);
 }
 
 void Breakpoints::Break(const std::string& reason) {
@@ -32,7 +33,7 @@ void Breakpoints::Break(const std::string& reason) {
       due_in_this_thread = true;
       break;
     case Place::kInProgram:  // It has touched memory that it should not have, or it is exiting.
-      std::raise(SIGTRAP);
+      std::raise(kDebuggerSignal);
       break;
     case Place::kNeverCalled:  // It may be a backend's own.
       due_in_any_thread_ = true;

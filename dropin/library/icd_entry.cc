@@ -23,7 +23,7 @@ constinit thread_local size_t platforms_to_query = 0;
 bool StandsInForDrivers() {
   try {
     const Settings settings = Settings::FromEnvironment();
-    return settings.backend != Settings::BackendKind::kReal || !settings.replay.empty();
+    return settings.backend != BackendKind::kReal || !settings.replay.empty();
   } catch (const Error&) {
     return true;  // The backend reports it, and has no platform.
   }

@@ -1,9 +1,6 @@
 #include "dropin/library/leak_watch.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-
+#include "base/os/process.h"
 #include "base/text/text.h"
 
 namespace cltape::dropin {
@@ -37,7 +34,7 @@ void LeakWatch::ReportLeaks(size_t limit) {
 void LeakWatch::NoteHolding(bool holding) {
   if (holding_.exchange(holding) == holding) return;
   launcher_.Notify({holding ? Notice::Kind::kHolds : Notice::Kind::kHoldsNothing,
-                    Format("{} (pid {})", program_invocation_short_name, getpid())});
+                    Format("{} (pid {})", ProgramName(), ThisProcessId())});
 }
 
 }  // namespace cltape::dropin

@@ -2,8 +2,6 @@
 // programs that never call it, and called by exit handlers.
 #include "dropin/library/router.h"
 
-#include <alloca.h>
-
 #include <cstdio>
 #include <exception>
 #include <mutex>
@@ -147,7 +145,7 @@ void PoisonCallStack() {
   constexpr size_t kDepth = size_t{32} << 10;
   const Stack* stack = built_stack.load(std::memory_order_acquire);
   if (stack == nullptr || !stack->poisons()) return;
-  auto* unused = static_cast<volatile unsigned char*>(alloca(kDepth));
+  auto* unused = static_cast<volatile unsigned char*>(__builtin_alloca(kDepth));
   for (size_t i = 0; i < kDepth; ++i) unused[i] = kPoison;
 }
 

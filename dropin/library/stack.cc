@@ -1,13 +1,13 @@
 #include "dropin/library/stack.h"
 
-#include <unistd.h>
-
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 
 #include "backends/layers/fallible_calls.h"
 #include "base/os/forks.h"
+#include "base/os/process.h"
+#include "base/os/signals.h"
+#include "base/os/terminal.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/fault_injector.h"
@@ -20,7 +20,6 @@
 #include "dropin/launch/settings.h"
 #include "dropin/launch/simulation.h"
 #include "dropin/library/breakpoints.h"
-#include "dropin/library/crash_log.h"
 #include "dropin/library/leak_watch.h"
 
 namespace cltape::dropin {
@@ -28,6 +27,7 @@ namespace {
 
 constinit std::atomic<Stack*> the_stack = nullptr;
 constinit std::atomic<bool> finalizing = false;
+constinit std::atomic<Logger*> crash_logger = nullptr;
 
 // In place of a backend that could not be opened.
 class FailedBackend final : public GenericBackend {
@@ -52,15 +52,15 @@ int StatusFor(const std::exception& error) {
 // one runs after it: so after everything that could still call OpenCL.
 [[gnu::destructor]] void AwaitEndOfExit() {
   finalizing = true;
-  if (the_stack != nullptr) on_exit(Stack::EndExit, nullptr);
+  if (the_stack != nullptr) CallAtExit(Stack::EndExit);
 }
 
 // The signal may come long before the first call, and would end the process.
 [[gnu::constructor]] void CatchEarlyStartSignal() {
-  const char* start = secure_getenv("CLTAPE_START_AT");
-  if (start == nullptr || *start == '\0' || secure_getenv("CLTAPE_RECORD") == nullptr) return;
   try {
-    if (const int signal = ParseStartAt(start).signal) CatchStartSignal(signal);
+    const Settings settings = Settings::FromEnvironment(setting::kAtLoad);
+    const int signal = settings.recording.start_at_signal;
+    if (signal != 0 && !settings.record.empty()) CatchStartSignal(signal);
   } catch (const Error&) {
     return;  // The first call reports it.
   }
@@ -70,11 +70,11 @@ Stack& Stack::Build() {
   the_stack = new Stack;
   CallInEachChild(ForgetParent);
   if (finalizing) AwaitEndOfExit();
-  on_exit(BeginExit, nullptr);
+  CallAtExit(BeginExit);
   return *the_stack;
 }
 
-Stack::Stack() : reports_(Settings::ReportFolderFromEnvironment()) {
+Stack::Stack() : reports_(Settings::FromEnvironment(setting::kForReports).report) {
   reports_.NoteCall();
   Settings settings;
   try {
@@ -107,21 +107,18 @@ Part* Stack::Push(Arguments&&... arguments) {
 
 void Stack::AddBackend(const Settings& settings) {
   if (!settings.replay.empty()) {
-    ReplayOptions options{.ignore = settings.ignore, .record_command = settings.record_command};
-    options.stall_time = settings.stall.value_or(options.stall_time);
-    if (launched_) options.progress_folder = settings.report;
+    ReplayOptions options = ReplayOptionsOf(settings);
     options.on_mismatch = [this](const std::string& message) {
       mismatched_ = true;
       ReportFinding("mismatch", message);
     };
-    options.break_at = BreaksOf(settings).call;
     options.on_break = [this, call = options.break_at](const std::string& function) {
       breakpoints_->Break(Format("at call {} ({})", call, function));
     };
     replayer_ = Push<Replayer>(settings.replay, options);
-  } else if (settings.backend == Settings::BackendKind::kStub) {
+  } else if (settings.backend == BackendKind::kStub) {
     Push<StubBackend>(StubOptions{.keep_calls = false});
-  } else if (settings.backend == Settings::BackendKind::kSim) {
+  } else if (settings.backend == BackendKind::kSim) {
     SimulatorOptions options = SimulatorOptionsOf(settings);
     options.on_hazard = [this](const Hazard& hazard) { ReportFinding("hazard", hazard.message); };
     options.on_skipped_launch = [this] {
@@ -155,23 +152,14 @@ void Stack::AddFaults(const Settings& settings) {
     reports_.Notify({Notice::Kind::kFailedCall, call});
     Warn(Format("fault: {} strikes in {}", ToString(fault), call));
   });
-  for (const std::string& fault : settings.fail) faults_->Add(ParseFault(fault));
+  for (const Fault& fault : settings.fail) faults_->Add(fault);
 }
 
 // A trace that can't be written must not change what the program computes.
 void Stack::AddRecorder(const Settings& settings) {
-  const StartAt start = settings.start_at.empty() ? StartAt() : ParseStartAt(settings.start_at);
-  const RecordOptions options{.timing = settings.timing,
-                              .from_source = settings.from_source,
-                              .passthrough = settings.passthrough,
-                              .snapshots = settings.snapshots,
-                              .snapshot_kernels = settings.snapshot_kernels,
-                              .no_data = settings.no_data,
-                              .max_size = settings.max_size.empty() ? UINT64_MAX : ParseMaxSize(settings.max_size),
-                              .start_at_launch = start.launch,
-                              .start_at_signal = start.signal,
-                              .run = settings.run.value_or(0),
-                              .on_failure = [this](const std::string& message) { Report(kExitFailure, message); }};
+  RecordOptions options = settings.recording;
+  options.run = options.run.value_or(0);  // With no launcher, each process adds itself to the trace that is there.
+  options.on_failure = [this](const std::string& message) { Report(kExitFailure, message); };
   try {
     recorder_ = Push<Recorder>(*parts_.back(), settings.record, options);
   } catch (const std::exception& error) {
@@ -179,7 +167,12 @@ void Stack::AddRecorder(const Settings& settings) {
   }
 }
 
-void Stack::AddLogger() { LogCrashes(*Push<Logger>(*parts_.back(), Logger::Sink(WriteLogLine))); }
+// The log also shows the calls in which the process dies.
+void Stack::AddLogger() {
+  const Logger::Sink sink = [](std::string_view line) { WriteToStandardError("cltape: ", line, "\n"); };
+  crash_logger = Push<Logger>(*parts_.back(), sink);
+  CallAtCrash([] { crash_logger.load()->LogUnfinished(); }, HandledCrashes::kLeaveAlone);
+}
 
 void Stack::ReportFinding(std::string_view kind, const std::string& message) {
   Report(kExitFinding, message);
@@ -203,7 +196,7 @@ void Stack::ForgetParent() {
 }
 
 // Before the program's older static objects are destroyed: its callbacks may need them.
-void Stack::BeginExit(int status, void* /*unused*/) {
+void Stack::BeginExit(int status) {
   Stack& stack = *the_stack;
   if (!stack.called_ || stack.exit_begun_.exchange(true)) return;
   try {
@@ -214,10 +207,10 @@ void Stack::BeginExit(int status, void* /*unused*/) {
   }
 }
 
-void Stack::EndExit(int status, void* /*unused*/) {
+void Stack::EndExit(int status) {
   Stack& stack = *the_stack;
   if (!stack.called_) return;
-  BeginExit(status, nullptr);  // A child of fork() may have made its first call in an exit handler.
+  BeginExit(status);  // A child of fork() may have made its first call in an exit handler.
   // Under a launcher, other processes may do the rest of the recorded work; it judges them together.
   if (stack.replayer_ != nullptr && !stack.launched_ && !stack.mismatched_) {
     std::fflush(stdout);
@@ -239,10 +232,7 @@ void Stack::EndExit(int status, void* /*unused*/) {
     for (const Fault& fault : stack.faults_->pending()) Warn("warning: " + NeverStruck(fault));
   }
   if (stack.breakpoints_ != nullptr) stack.breakpoints_->WarnIfNeverReached();
-  if (stack.status_ == 0 || stack.status_ == status) return;
-  // Unlike fflush, this does not wait for a thread that is blocked on a stream. exit() does the same.
-  fcloseall();
-  _exit(stack.status_);
+  if (stack.status_ != 0 && stack.status_ != status) ExitInsteadWith(stack.status_);
 }
 
 }  // namespace cltape::dropin

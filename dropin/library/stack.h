@@ -53,8 +53,8 @@ class Stack {
   void Report(int status, const std::string& message);
 
   static void ForgetParent();
-  static void BeginExit(int status, void* /*unused*/);
-  static void EndExit(int status, void* /*unused*/);
+  static void BeginExit(int status);
+  static void EndExit(int status);
   friend void AwaitEndOfExit();
 
   ReportWriter reports_;

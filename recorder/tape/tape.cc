@@ -1,24 +1,14 @@
 #include "recorder/tape/tape.h"
 
-#include <unistd.h>
-
 #include <cerrno>
-#include <cstdlib>
 
+#include "base/os/file.h"
 #include "base/text/text.h"
 #include "cltape/data.h"
 #include "cltape/error.h"
 #include "recorder/match/ignore_rules.h"
 
 namespace cltape {
-
-TapeMode TapeModeFromEnvironment() {
-  const char* variable = std::getenv("CLTAPE_MODE");
-  const std::string_view mode = variable != nullptr ? variable : "";
-  if (mode == "record") return TapeMode::kRecord;
-  if (mode.empty() || mode == "replay") return TapeMode::kReplay;
-  throw Error(Format("CLTAPE_MODE is {}; it must be record or replay", Quote(mode)));
-}
 
 std::string TapeFileName(std::string_view test_name) {
   constexpr size_t kLongest = 160;  // File systems take 255 bytes.
@@ -38,10 +28,16 @@ std::string TapeFileName(std::string_view test_name) {
   return name + ".cltape";
 }
 
+std::string GoogleTestFilter(std::string test_name) {
+  // A filter can't escape its separators, and the name of a type may have them.
+  for (char& c : test_name) c = c == ':' || c == '-' ? '?' : c;
+  return "--gtest_filter=" + test_name;
+}
+
 void CheckIgnoreRules(const std::vector<std::string>& rules) { const IgnoreRules parsed(rules); }
 
 void RequireTape(const std::string& path, const std::string& record_command) {
-  if (access(path.c_str(), F_OK) == 0 || errno != ENOENT) return;
+  if (AccessError(path, FileAccess::kRead) != ENOENT) return;
   throw FileError(Format("there is no trace {}\n  Record it on a machine with a device: {}", path, record_command));
 }
 

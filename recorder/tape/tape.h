@@ -2,20 +2,17 @@
 // it is replayed.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace cltape {
 
-enum class TapeMode : uint8_t { kReplay, kRecord };
-
-// Throws Error if CLTAPE_MODE is set to anything but "record" or "replay".
-TapeMode TapeModeFromEnvironment();
-
 // "Blur.Works.cltape". No two names give the same file, and none leads out of the folder.
 std::string TapeFileName(std::string_view test_name);
+
+// The flag that has a GoogleTest program run only this test.
+std::string GoogleTestFilter(std::string test_name);
 
 // Throws Error for a bad rule, so that it shows before there is a trace to use it on.
 void CheckIgnoreRules(const std::vector<std::string>& rules);

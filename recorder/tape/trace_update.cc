@@ -1,8 +1,5 @@
 #include "recorder/tape/trace_update.h"
 
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <tuple>
 

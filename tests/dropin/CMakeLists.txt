@@ -29,6 +29,7 @@ cltape_test(dropin USES cltape::cltape cltape::opencl cltape_launch cltape_test_
 add_dependencies(dropin_test fake_vendor dropin_client ${openers})
 target_compile_definitions(dropin_test PRIVATE
   CLIENT="$<TARGET_FILE:dropin_client>"
+  COMMAND_PAGE="${PROJECT_SOURCE_DIR}/docs/command.md"
   DROPIN="$<TARGET_FILE:cltape_dropin>"
   DROPIN_FOLDER="$<TARGET_FILE_DIR:cltape_dropin>"
   FAKE_VENDOR="$<TARGET_FILE:fake_vendor>"

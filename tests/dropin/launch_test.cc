@@ -17,37 +17,35 @@ class SettingsTest : public testing::Test {
   ~SettingsTest() override { Export({}); }
 
   static void Export(const Settings& settings) {
-    for (const auto& [name, value] : settings.Variables()) {
-      value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
-    }
+    for (const auto& [name, value] : settings.Variables()) SetVariable(name, value);
   }
 };
 
 TEST_F(SettingsTest, SurviveTheEnvironment) {
-  const Settings sent = {.backend = Settings::BackendKind::kStub,
+  const Settings sent = {.backend = BackendKind::kStub,
                          .record = "a b.cltape",
-                         .log = true,
-                         .ignore = {"arg:k:1:1-3", "source"},
-                         .stall = std::chrono::milliseconds(1),
-                         .from_source = true,
                          .device = "board.txt",
                          .pick = "Mali",
-                         .seed = 0,
-                         .kernels = Settings::Kernels::kOclgrind,
-                         .all_extensions = true,
-                         .run = ~uint64_t{0}};
+                         .recording = {.from_source = true, .run = ~uint64_t{0}},
+                         .replaying = {.stall_time = std::chrono::milliseconds(1)},
+                         .simulating = {.seed = 7, .all_extensions = true, .kernels = KernelRunner::kOclgrind},
+                         .ignore = {"arg:k:1:1-3", "source"},
+                         .log = true,
+                         .fail = {ParseFault(R"(clBuildProgram=CL_BUILD_PROGRAM_FAILURE:log=a,b\c)")}};
   Export(sent);
   const Settings got = Settings::FromEnvironment();
   EXPECT_EQ(got.backend, sent.backend);
   EXPECT_EQ(got.record, sent.record);
   EXPECT_EQ(got.ignore, sent.ignore);
-  EXPECT_EQ(got.stall, sent.stall);
+  EXPECT_EQ(got.replaying.stall_time, sent.replaying.stall_time);
   EXPECT_EQ(got.device, sent.device);
   EXPECT_EQ(got.pick, sent.pick);
-  EXPECT_EQ(got.seed, sent.seed);
-  EXPECT_EQ(got.kernels, sent.kernels);
-  EXPECT_EQ(got.run, sent.run);
-  EXPECT_TRUE(got.log && got.all_extensions && got.from_source && !got.timing && !got.passthrough);
+  EXPECT_EQ(got.simulating.seed, sent.simulating.seed);
+  EXPECT_EQ(got.simulating.kernels, sent.simulating.kernels);
+  EXPECT_EQ(got.recording.run, sent.recording.run);
+  EXPECT_EQ(got.fail, sent.fail);
+  EXPECT_TRUE(got.log && got.simulating.all_extensions && got.recording.from_source && !got.recording.timing &&
+              !got.recording.passthrough);
 }
 
 TEST_F(SettingsTest, BadValuesAndContradictionsAreErrors) {
@@ -66,6 +64,33 @@ TEST_F(SettingsTest, BadValuesAndContradictionsAreErrors) {
     setenv(name, value, 1);
     EXPECT_THROW(Settings::FromEnvironment(), Error) << name << '=' << value;
   }
+}
+
+// Their defaults differ, and each is a value like any other for the other.
+TEST_F(SettingsTest, OneVariableServesTheReplaysStallTimeAndTheSimulators) {
+  Export({.simulating = {.stall_time = ReplayOptions().stall_time}});
+  EXPECT_EQ(Settings::FromEnvironment().simulating.stall_time, ReplayOptions().stall_time);
+  Export({.replaying = {.stall_time = SimulatorOptions().stall_time}});
+  EXPECT_EQ(Settings::FromEnvironment().replaying.stall_time, SimulatorOptions().stall_time);
+}
+
+TEST_F(SettingsTest, TheDropInAndTheFixturesReadOnlyTheirOwnVariables) {
+  SetVariable("CLTAPE_MODE", "neither");
+  EXPECT_NO_THROW(Settings::FromEnvironment());
+  SetVariable("CLTAPE_MODE", "record");
+  Export({.driver = "libmali.so"});
+  SetVariable("CLTAPE_SEED", "none");
+  EXPECT_EQ(Settings::FromEnvironment(setting::kForFixtures).Assignments(setting::kForFixtures),
+            "CLTAPE_DRIVER=libmali.so CLTAPE_MODE=record ");
+  SetVariable("CLTAPE_MODE", "");
+}
+
+TEST_F(SettingsTest, ACommandHasTheOptionsThatItsSubcommandTakes) {
+  const Settings settings = {
+      .record = "a b", .recording = {.timing = true, .snapshot_kernels = {"k", "l"}}, .simulating = {.seed = 3}};
+  EXPECT_EQ(settings.Command(setting::kRecord, {"sh", "$x"}),
+            "cltape record -o 'a b' --timing --snapshot-kernel k --snapshot-kernel l -- sh '$x'");
+  EXPECT_EQ(settings.Command(setting::kRun, {"sh", std::string(30, 'x')}, 30), "cltape run -- sh ...");
 }
 
 TEST(ReportChannel, DeliversEachWholeReportOnceAndAFailureOutranksFindings) {

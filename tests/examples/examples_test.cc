@@ -74,7 +74,7 @@ INSTANTIATE_TEST_SUITE_P(Docs, Page,
                          ::testing::Values("README.md", "docs/kernels.md", "docs/simulator.md", "docs/faults.md",
                                            "docs/capture.md", "docs/testing.md", "docs/debugging.md", "docs/rerun.md",
                                            "docs/reproducers.md", "docs/reading-traces.md", "docs/trace-text.md",
-                                           "docs/replay.md", "docs/profiles.md"),
+                                           "docs/replay.md", "docs/profiles.md", "docs/command.md"),
                          PageName);
 
 TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {

@@ -1,9 +1,11 @@
 #include "base/os/descendants.h"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cctype>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -11,13 +13,13 @@
 
 #include "base/text/text.h"
 
-namespace cltape::cli {
+namespace cltape {
 namespace {
 
 namespace fs = std::filesystem;
 
 // A folder of /proc can vanish at any time; it then ends early.
-std::vector<fs::path> Entries(const fs::path& folder) {
+std::vector<fs::path> ProcEntries(const fs::path& folder) {
   std::vector<fs::path> entries;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator(); entry.increment(error)) {
@@ -27,9 +29,9 @@ std::vector<fs::path> Entries(const fs::path& folder) {
 }
 
 // The fields of /proc/PID/stat are in proc(5).
-std::multimap<pid_t, Descendant> ProcessesByParent() {
-  std::multimap<pid_t, Descendant> processes;
-  for (const fs::path& folder : Entries("/proc")) {
+std::multimap<ProcessId, Descendant> ProcessesByParent() {
+  std::multimap<ProcessId, Descendant> processes;
+  for (const fs::path& folder : ProcEntries("/proc")) {
     if (std::isdigit(static_cast<unsigned char>(folder.filename().native().front())) == 0) continue;
     std::string line;
     std::getline(std::ifstream(folder / "stat"), line, '\0');
@@ -39,7 +41,7 @@ std::multimap<pid_t, Descendant> ProcessesByParent() {
 
     std::istringstream fields(line.substr(name_end + 1));
     char state = 0;
-    pid_t parent = 0;
+    ProcessId parent = 0;
     fields >> state >> parent;
     std::string skipped;
     for (int field = 5; field < 14; ++field) fields >> skipped;
@@ -62,20 +64,39 @@ bool HasChildren() {
 }  // namespace
 
 bool Descendant::HasOpen(const std::string& path) const {
-  for (const fs::path& descriptor : Entries(Format("/proc/{}/fd", pid))) {
+  for (const fs::path& descriptor : ProcEntries(Format("/proc/{}/fd", pid))) {
     std::error_code ignored;
     if (fs::equivalent(descriptor, path, ignored)) return true;
   }
   return false;
 }
 
-std::vector<Descendant> ListDescendants(const std::set<pid_t>& strangers) {
+Descendants::Descendants() {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans become this process's children, and so stay in sight.
+  for (const Descendant& process : List()) strangers_.insert(process.pid);
+}
+
+void Descendants::KillAll() const {
+  for (const Descendant& process : List()) kill(process.pid, SIGKILL);
+}
+
+std::optional<ProcessEnd> Descendants::Reap(ProcessId wanted) {
+  std::optional<ProcessEnd> end;
+  int status = 0;
+  for (ProcessId child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+    strangers_.erase(child);
+    if (child == wanted) end = ProcessEnd::FromWaitStatus(status);
+  }
+  return end;
+}
+
+std::vector<Descendant> Descendants::List() const {
   std::vector<Descendant> found;
   if (!HasChildren()) return found;
   auto processes = ProcessesByParent();
-  const auto add_children = [&](pid_t parent) {
+  const auto add_children = [&](ProcessId parent) {
     while (auto child = processes.extract(parent)) {
-      if (!strangers.contains(child.mapped().pid)) found.push_back(std::move(child.mapped()));
+      if (!strangers_.contains(child.mapped().pid)) found.push_back(std::move(child.mapped()));
     }
   };
   add_children(getpid());
@@ -83,4 +104,4 @@ std::vector<Descendant> ListDescendants(const std::set<pid_t>& strangers) {
   return found;
 }
 
-}  // namespace cltape::cli
+}  // namespace cltape

@@ -52,6 +52,11 @@ TEST_F(Replaying, AMismatchSaysHowToRecordAgainAndWhatToIgnore) {
   EXPECT_EQ(Cltape(Words{"replay", "--ignore", "arg:tick:0", kTrace, "--"} + changed).status, 0);
 }
 
+TEST_F(Replaying, TheCommandThatRecordsAgainKeepsTheLayers) {
+  EXPECT_THAT(Replay(Client({"launch=3"}), {"--max-version", "1.2", "--stall", "20"}),
+              Ends(3, HasSubstr("cltape record -o t.cltape --max-version 1.2 -- ")));
+}
+
 TEST_F(Replaying, TakesAVeryLongCommandLine) {
   EXPECT_THAT(Replay(Client({"launch=1", "launch=2"}) + Words(3, "sleep=" + std::string(60'000, '0'))),
               PassesQuietly());

@@ -112,6 +112,11 @@ TEST_F(Sim, APickFollowsTheFileOrHasItsOwnOption) {
   EXPECT_THAT(Simulate({"true"}, {"--device", "a:b.txt", "--pick", "Radeon"}), FailsInOneLine("a:b.txt"));
 }
 
+TEST_F(Sim, AnInheritedSeedIsNotDroppedInSilence) {
+  Set("CLTAPE_SEED=5");
+  EXPECT_THAT(Simulate(Client({"name"})), Ends(0, HasSubstr("CLTAPE_SEED has no effect here")));
+}
+
 TEST_F(Sim, AProgramWithNoCallGetsAWarning) {
   EXPECT_THAT(Simulate({"true"}), Ends(0, StartsWith("cltape: warning: the program made no OpenCL call")));
 }

@@ -1,0 +1,35 @@
+#include "base/os/process.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+namespace cltape {
+
+ProcessId ThisProcessId() { return getpid(); }
+ProcessId ParentProcessId() { return getppid(); }
+std::string ProgramName() { return program_invocation_short_name; }
+std::filesystem::path ExecutablePath() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::string GetVariable(const std::string& name) {
+  const char* value = secure_getenv(name.c_str());
+  return value != nullptr ? value : "";
+}
+
+void SetVariable(const std::string& name, const std::string& value) {
+  value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+}
+
+void CallAtExit(void (*handler)(int status)) {
+  on_exit([](int status, void* call) { reinterpret_cast<void (*)(int)>(call)(status); },
+          reinterpret_cast<void*>(handler));
+}
+
+void ExitInsteadWith(int status) {
+  fcloseall();  // Unlike fflush, this does not wait for a thread that is blocked on a stream. exit() does the same.
+  _exit(status);
+}
+
+}  // namespace cltape

@@ -1,0 +1,30 @@
+// This process: who it is, its environment, and how it ends.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace cltape {
+
+using ProcessId = int;
+
+ProcessId ThisProcessId();
+ProcessId ParentProcessId();
+
+// The name under which it was started, without the folder.
+std::string ProgramName();
+std::filesystem::path ExecutablePath();
+
+// Empty if it is unset. Also in a process with raised privileges, into which a variable could load any library.
+std::string GetVariable(const std::string& name);
+
+// An empty value unsets it.
+void SetVariable(const std::string& name, const std::string& value);
+
+// As std::atexit, but the handler is told the exit status.
+void CallAtExit(void (*handler)(int status));
+
+// For an exit handler: flushes the streams and ends the process, with another status than exit() was given.
+[[noreturn]] void ExitInsteadWith(int status);
+
+}  // namespace cltape
