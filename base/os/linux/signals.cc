@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::array kCrashSignals = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
 
-constinit void (*crash_handler)() = nullptr;
+void (*crash_handler)() = nullptr;
 constinit std::array<struct sigaction, NSIG> actions_before_crash_handler = {};
 
 struct sigaction ActionOf(int number) {
