@@ -131,7 +131,8 @@ void SetStruct(DeviceDescription& description, cl_uint query, std::string text) 
   if (query == CL_DEVICE_PCI_BUS_INFO_KHR) {
     description.SetArray(query, place);
   } else if (query == CL_DEVICE_TOPOLOGY_AMD) {
-    description.SetArray<cl_uint>(query, {CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD, 0, 0, 0, 0, 0});
+    constexpr cl_uint kPcie = 1;  // CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD, which Khronos's own headers lack.
+    description.SetArray<cl_uint>(query, {kPcie, 0, 0, 0, 0, 0});
     std::copy(place.begin() + 1, place.end(), description.answers[query].end() - 3);
   } else {
     description.SetNumber(kPciDomainIdNv, place[0]);
