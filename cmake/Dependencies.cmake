@@ -4,6 +4,7 @@ find_path(CLTAPE_OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
 find_path(CLTAPE_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 find_path(CLTAPE_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 find_path(CLTAPE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(CLTAPE_BOOST_INCLUDE_DIR boost/version.hpp REQUIRED)
 
 # Only the command needs these, and a project that includes cltape may not need the command.
 if(PROJECT_IS_TOP_LEVEL OR CLTAPE_BUILD_TESTS)

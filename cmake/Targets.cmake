@@ -18,7 +18,7 @@ function(cltape_sources target)
   target_sources(${target} PRIVATE ${ARGN})
   target_include_directories(${target} PRIVATE ${cltape_SOURCE_DIR})
   target_include_directories(${target} SYSTEM PRIVATE
-    ${CLTAPE_FMT_INCLUDE_DIR} ${CLTAPE_JSON_INCLUDE_DIR} ${CLTAPE_XXHASH_INCLUDE_DIR})
+    ${CLTAPE_FMT_INCLUDE_DIR} ${CLTAPE_JSON_INCLUDE_DIR} ${CLTAPE_XXHASH_INCLUDE_DIR} ${CLTAPE_BOOST_INCLUDE_DIR})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP PRECOMPILE_HEADERS_REUSE_FROM cltape_precompiled)
   foreach(source IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH source)

@@ -2,11 +2,11 @@
 // also if only the program was built with them.
 #pragma once
 
-#include <ucontext.h>
-
-#include <csetjmp>
 #include <cstddef>
 #include <functional>
+#include <optional>
+
+#include "base/os/pages.h"
 
 namespace cltape {
 
@@ -23,25 +23,22 @@ class Fiber {
   Fiber& operator=(const Fiber&) = delete;
 
   // For the fiber that is running. It returns when another switches back.
-  void SwitchTo(Fiber& next);
+  void SwitchTo(Fiber& next) { Arrive(Leave(next, &fake_stack_)); }
 
  private:
-  static void Start(unsigned high, unsigned low);
-  void AnnounceSwitch(Fiber& next, void** fake_stack);
-  void ConfirmSwitch();
+  void* Leave(Fiber& next, void** fake_stack);
+  void Arrive(void* left_context);
 
   std::function<Fiber&()> body_;
-  ucontext_t context_ = {};
-  jmp_buf jump_ = {};
-  bool can_jump_ = false;
-  void* mapping_ = nullptr;
+  std::optional<Pages> pages_;
+  void* context_ = nullptr;    // Where it goes on.
+  Fiber* previous_ = nullptr;  // The one that last switched to it.
 
   // For the sanitizers.
   const void* stack_ = nullptr;
   size_t stack_size_ = 0;
   void* fake_stack_ = nullptr;
   void* tsan_fiber_ = nullptr;
-  Fiber* previous_ = nullptr;
 };
 
 }  // namespace cltape
