@@ -1,74 +1,68 @@
 #include "base/text/text_lines.h"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <cerrno>
+#include <boost/locale/encoding_utf.hpp>
+#include <cstdio>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 #include "base/text/text.h"
 #include "cltape/error.h"
 
 namespace cltape {
+namespace {
 
-bool TextLines::Next(std::string& line) {
+namespace conv = boost::locale::conv;
+
+// The first byte of a byte order mark. UTF-8 has neither.
+constexpr int kLittleEndian = 0xFF;
+constexpr int kBigEndian = 0xFE;
+
+std::string RequireUtf8(const std::string& bytes) {
+  std::string valid = conv::utf_to_utf<char>(bytes, conv::skip);
+  if (valid.size() == bytes.size()) return valid;
+  const auto bad = std::ranges::mismatch(bytes, valid).in1;
+  const std::string run(bad, std::find_if(bad + 1, bytes.end(), [](unsigned char byte) { return byte < 0x80; }));
+  throw Error(Format("{} is not printable UTF-8; save the file as UTF-8", Quote(run, 8)));
+}
+
+}  // namespace
+
+// A line of bytes or of UTF-16 code units. A line end is one unit in both, and never a part of another character.
+template <typename Unit>
+std::basic_string<Unit> TextLines::NextUnits() {
   constexpr size_t kMaxLine = size_t{256} << 20;
+  std::basic_string<Unit> units;
+  for (int unit = in_.sbumpc(); unit != EOF; unit = in_.sbumpc()) {
+    if constexpr (sizeof(Unit) == 2) {
+      const int second = in_.sbumpc();
+      if (second == EOF) throw conv::conversion_error();
+      unit = first_byte_ == kBigEndian ? unit << 8 | second : second << 8 | unit;
+    }
+    if (std::exchange(after_return_, unit == '\r') && unit == '\n') continue;
+    ended_ = unit == '\n' || unit == '\r';
+    if (ended_) return units += Unit{'\n'};
+    if (units.size() == kMaxLine) throw Error(Format("a line is longer than {}", ByteSize(kMaxLine)));
+    units += static_cast<Unit>(unit);
+  }
+  return units;
+}
+
+bool TextLines::Next(std::string& line) try {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  line.clear();
-  ++number_;
-  bool ended = false;
-  while (!ended && (used_ < text_.size() || Refill())) {
-    if (std::exchange(after_return_, false) && text_[used_] == '\n') ++used_;
-    const std::string_view rest = std::string_view(text_).substr(used_);
-    const auto* end = std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; });
-    line.append(rest.begin(), end);
-    if (line.size() > kMaxLine) throw Error(Format("a line is longer than {}", ByteSize(kMaxLine)));
-    ended = end != rest.end();
-    after_return_ = ended && *end == '\r';
-    used_ += static_cast<size_t>(end - rest.begin()) + (ended ? 1 : 0);
-  }
+  if (++number_ == 1) first_byte_ = in_.sgetc();
+  line = first_byte_ == kLittleEndian || first_byte_ == kBigEndian
+             ? conv::utf_to_utf<char>(NextUnits<char16_t>(), conv::stop)
+             : RequireUtf8(NextUnits<char>());
+  // At any line, since files may have been joined.
   if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-  if (!ended && line.empty()) return false;
-  ended_ = ended;
+  if (line.empty()) return false;
+  if (ended_) line.pop_back();
   return true;
-}
-
-bool TextLines::Refill() {
-  constexpr size_t kStep = size_t{64} << 10;
-  const size_t kept = bytes_.size();
-  bytes_.resize(kept + kStep);
-  in_.read(bytes_.data() + kept, kStep);
-  if (in_.bad()) throw Error(std::generic_category().message(errno));
-  bytes_.resize(kept + static_cast<size_t>(in_.gcount()));
-  // PowerShell's ">" and Notepad's "Unicode" write UTF-16.
-  if (bytes_read_ == 0 && (bytes_.starts_with("\xFF\xFE") || bytes_.starts_with("\xFE\xFF"))) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (reinterpret_cast<intptr_t>(converter) == -1) throw Error("iconv can't read UTF-16 here; save it as UTF-8");
-    converter_.reset(converter, iconv_close);
-  }
-  bytes_read_ += bytes_.size() - kept;
-  used_ = 0;
-  if (converter_) {
-    Convert();
-  } else {
-    text_ = std::exchange(bytes_, {});
-  }
-  return !text_.empty();
-}
-
-// What comes before a fault is handed out first, so that the fault has the right line.
-void TextLines::Convert() {
-  text_.resize(2 * bytes_.size());
-  char* from = bytes_.data();
-  char* to = text_.data();
-  size_t left = bytes_.size();
-  size_t room = text_.size();
-  iconv(converter_.get(), &from, &left, &to, &room);
-  text_.resize(text_.size() - room);
-  bytes_.erase(0, bytes_.size() - left);
-  if (text_.empty() && left > 1) throw Error(Format("byte {} is not UTF-16", bytes_read_ - left));
+} catch (const conv::conversion_error&) {
+  throw Error("the file starts as UTF-16, but this line is not UTF-16; save the file as UTF-8");
+} catch (const std::ios::failure& failure) {
+  throw Error(failure.code().message());
 }
 
 }  // namespace cltape

@@ -3,14 +3,13 @@
 
 #include <cstdint>
 #include <istream>
-#include <memory>
 #include <string>
 
 namespace cltape {
 
 class TextLines {
  public:
-  explicit TextLines(std::istream& in) : in_(in) {}
+  explicit TextLines(std::istream& in) : in_(*in.rdbuf()) {}
 
   // The next line in UTF-8, without its end. False if there is none. Throws Error.
   bool Next(std::string& line);
@@ -22,15 +21,11 @@ class TextLines {
   bool ended() const { return ended_; }
 
  private:
-  bool Refill();
-  void Convert();
+  template <typename Unit>
+  std::basic_string<Unit> NextUnits();
 
-  std::istream& in_;
-  std::shared_ptr<void> converter_;  // From UTF-16; null for UTF-8.
-  std::string bytes_;                // Read, and not yet converted.
-  uint64_t bytes_read_ = 0;
-  std::string text_;
-  size_t used_ = 0;
+  std::streambuf& in_;
+  int first_byte_ = 0;
   bool after_return_ = false;
   bool ended_ = false;
   uint64_t number_ = 0;

@@ -1,6 +1,7 @@
 #include "simulator/profiles/clinfo.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <cerrno>
 #include <cstdio>
@@ -29,19 +30,15 @@ std::string ReadClinfoBytes(const std::string& path) {
 
 // With "\n" for each end of a line, and spaces for what editors and web pages make of them.
 std::string ClinfoText(const std::string& bytes) {
-  constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {{"\t", "  "}, {"\xC2\xA0", " "}};
   std::istringstream in(bytes);
   TextLines lines(in);
   std::string text;
-  for (std::string line; lines.Next(line); text += '\n') {
-    for (std::string_view rest = line; !rest.empty();) {
-      const auto* spelling =
-          std::ranges::find_if(kSpellings, [&](const auto& pair) { return rest.starts_with(pair.first); });
-      const bool found = spelling != std::end(kSpellings);
-      text += found ? spelling->second : rest.substr(0, 1);
-      rest.remove_prefix(found ? spelling->first.size() : 1);
-    }
+  try {
+    for (std::string line; lines.Next(line);) text += line + '\n';
+  } catch (const Error& error) {
+    throw Error(Format("line {}: {}", lines.number(), error.what()));
   }
+  text = boost::replace_all_copy(boost::replace_all_copy(text, "\t", "  "), "\u00A0", " ");
   // Whether the last line has an end shows whether it was cut.
   if (!text.empty() && !lines.ended()) text.pop_back();
   return text;

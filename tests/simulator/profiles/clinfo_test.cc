@@ -124,6 +124,11 @@ TEST_F(Clinfo, NamesTheLineOfAValueInOtherUnits) {
                 ::testing::ContainsRegex("line [0-9]+: CL_DEVICE_LOCAL_MEM_SIZE is \"48 KiB\""));
 }
 
+TEST_F(Clinfo, NamesTheLineOfBytesThatAreNoText) {
+  ExpectRefusal(ReplacedAll(plain, "NVIDIA H200", "NVIDIA\xAE H200"),
+                ::testing::ContainsRegex("line [0-9]+: .* is not printable UTF-8"));
+}
+
 TEST_F(Clinfo, NamesTheLimitWhoseLineIsGone) {
   ExpectRefusal(ReplacedAll(plain, "Max work group size ", "gone"), HasSubstr("CL_DEVICE_MAX_WORK_GROUP_SIZE"));
   ExpectRefusal(ReplacedAll(plain, "Max 2D image size", "gone"), HasSubstr("CL_DEVICE_IMAGE2D_MAX_WIDTH"));
