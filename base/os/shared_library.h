@@ -30,8 +30,10 @@ void* FindNextSymbol(const char* symbol);
 
 class SharedLibrary {
  public:
-  // None if it can't be opened; `error` then says why.
-  static std::optional<SharedLibrary> Open(const std::string& name, std::string& error);
+  // The file at a path, or else the first library of that name, in the dynamic linker's order, that is `wanted`.
+  // If `error` is empty, it gets the first reason why a library could not be opened.
+  static std::optional<SharedLibrary> Open(const std::string& name, bool (*wanted)(const SharedLibrary&),
+                                           std::string& error);
 
   // None unless it is loaded already.
   static std::optional<SharedLibrary> Loaded(const std::string& name);

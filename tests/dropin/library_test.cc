@@ -53,7 +53,7 @@ TEST(Library, NeedsNoLibraryThatAProgramMayHaveItsOwnVersionOf) {
   const std::set<std::string> needed = LastWords({"objdump", "-p", DROPIN}, "NEEDED");
   EXPECT_TRUE(needed.contains("libc.so.6"));
   for (const std::string& library : needed) {
-    for (const char* forbidden : {"proto", "fmt", "zstd", "xxhash", "OpenCL"})
+    for (const char* forbidden : {"proto", "fmt", "zstd", "xxhash", "boost", "OpenCL"})
       EXPECT_FALSE(Has(library, forbidden)) << library;
     EXPECT_TRUE(SANITIZED || !Has(library, "c++")) << library;
   }
@@ -79,6 +79,19 @@ TEST(Library, SkipsAnotherCopyOfItselfAndTakesTheNextLoaderOnThePath) {
       {CLIENT, "count"}, {.environment = {"LD_LIBRARY_PATH=" DROPIN_FOLDER ":" + copy.path() + ":" + vendor.path(),
                                           "ASAN_OPTIONS=detect_odr_violation=0"}});
   EXPECT_EQ(outcome.out, "reached 1\n") << outcome;
+}
+
+// As on a machine where CUDA has put its folder into /etc/ld.so.conf.d.
+TEST(Library, TakesALoaderThatOnlyTheDynamicLinkersCacheKnowsBeforeTheSystems) {
+  const ScratchFolder vendor;
+  std::filesystem::copy_file(FAKE_VENDOR, vendor / "libOpenCL.so.1");
+  // The program alone sees the new cache, in a mount namespace of its own.
+  const std::string script =
+      "mount -t tmpfs none /var/cache && /sbin/ldconfig -X -C /var/cache/new \"$0\" && "
+      "mount --bind /var/cache/new /etc/ld.so.cache && echo ready && LD_LIBRARY_PATH=$1 exec \"$2\" count";
+  const Outcome outcome = RunProgram({"unshare", "-rm", "sh", "-c", script, vendor.path(), DROPIN_FOLDER, CLIENT});
+  if (!outcome.out.starts_with("ready")) GTEST_SKIP() << "no mount namespace here: " << outcome.err;
+  EXPECT_EQ(outcome.out, "ready\nreached 1\n") << outcome;
 }
 
 TEST(Library, DoesNothingInAProgramThatNeverCallsIt) {

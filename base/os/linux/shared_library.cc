@@ -4,6 +4,8 @@
 #include <link.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <filesystem>
 #include <limits>
 #include <span>
 
@@ -25,6 +27,50 @@ int AddModule(dl_phdr_info* info, size_t /*size*/, void* modules) {
 void* Quietly(void* result) {
   if (result == nullptr) dlerror();
   return result;
+}
+
+// The program's RPATH, LD_LIBRARY_PATH, its RUNPATH, then the system's folders.
+std::vector<std::string> SearchFolders() {
+  void* program = dlopen(nullptr, RTLD_LAZY);
+  Dl_serinfo size{};
+  if (program == nullptr || dlinfo(program, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
+  std::vector<Dl_serinfo> room(size.dls_size / sizeof size + 1, size);
+  if (dlinfo(program, RTLD_DI_SERINFO, room.data()) != 0) return {};
+  const auto* paths = reinterpret_cast<const Dl_serpath*>(reinterpret_cast<const char*>(room.data()) +
+                                                          offsetof(Dl_serinfo, dls_serpath));
+  std::vector<std::string> folders(size.dls_cnt);
+  for (size_t i = 0; i < folders.size(); ++i) folders[i] = paths[i].dls_name;
+  return folders;
+}
+
+// glibc leaves dls_flags at 0, so the system's folders are known only by their names.
+bool IsSystemFolder(std::string_view folder) {
+  if (folder.starts_with("/usr")) folder.remove_prefix(4);
+  return folder == "/lib" || folder == "/lib64" ||
+         (folder.starts_with("/lib/") && folder.rfind('/') == 4 && folder.find("-linux-") != std::string_view::npos);
+}
+
+// A name that leads the dynamic linker straight to its cache, which alone knows folders such as CUDA's. glibc compares
+// versions as numbers there, and as text everywhere else. So "libX.so.01" is no loaded library and no file in a folder,
+// but it is the cache's "libX.so.1". A name with no version stays as it is.
+std::string NameInCache(std::string name) {
+  constexpr std::string_view kBeforeVersion = ".so.";
+  const size_t at = name.rfind(kBeforeVersion);
+  return at != std::string::npos ? name.insert(at + kBeforeVersion.size(), "0") : name;
+}
+
+// What to open for each library of that name, in the dynamic linker's order: its cache comes before the system's
+// folders, unless the program's own path has those too.
+std::vector<std::string> Namesakes(const std::string& name) {
+  std::vector<std::string> places = SearchFolders();
+  auto system = places.end();
+  while (system != places.begin() && IsSystemFolder(system[-1]) &&
+         std::find(system, places.end(), system[-1]) == places.end()) {
+    --system;
+  }
+  for (std::string& place : places) place += '/' + name;
+  places.insert(system, NameInCache(name));
+  return places;
 }
 
 }  // namespace
@@ -51,10 +97,24 @@ SharedLibrary::SharedLibrary(void* handle) : handle_(handle) {
 }
 
 // Not RTLD_DEEPBIND, which would keep a driver's calls to itself: the sanitizers abort on it.
-std::optional<SharedLibrary> SharedLibrary::Open(const std::string& name, std::string& error) {
-  if (void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) return SharedLibrary(handle);
-  const char* reason = dlerror();
-  error = reason != nullptr ? reason : name;
+std::optional<SharedLibrary> SharedLibrary::Open(const std::string& name, bool (*wanted)(const SharedLibrary&),
+                                                 std::string& error) {
+  const auto open = [&](const std::string& place) -> std::optional<SharedLibrary> {
+    if (void* handle = dlopen(place.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+      const SharedLibrary library(handle);
+      return wanted(library) ? std::optional(library) : std::nullopt;
+    }
+    const char* reason = dlerror();
+    std::error_code ignored;
+    if (error.empty() && (place == name || std::filesystem::exists(place, ignored))) {
+      error = reason != nullptr ? reason : place;
+    }
+    return std::nullopt;
+  };
+  if (auto library = open(name); library || name.find('/') != std::string::npos) return library;
+  for (const std::string& place : Namesakes(name)) {
+    if (auto library = open(place)) return library;
+  }
   return std::nullopt;
 }
 
