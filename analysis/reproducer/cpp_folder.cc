@@ -7,6 +7,7 @@
 #include <system_error>
 #include <vector>
 
+#include "base/os/file.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 
@@ -49,9 +50,8 @@ Folder::Folder(const TraceReader& trace, const std::string& path) : trace_(trace
   std::error_code error;
   created_ = fs::create_directory(path_, error);
   if (error) CannotWrite(path_, error);
-  std::string draft = path_ / ".draft-XXXXXX";
-  if (mkdtemp(draft.data()) == nullptr) CannotWrite(path_, {errno, std::generic_category()});
-  draft_ = draft;
+  draft_ = path_ / Format(".draft-{:x}", UniqueNumber());
+  if (!fs::create_directory(draft_, error)) CannotWrite(path_, error);
 }
 
 Folder::~Folder() {

@@ -1,7 +1,7 @@
 // The built-in profiles. The real devices' figures are those that clinfo printed on them.
-#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/text/text.h"
 #include "cltape/device_profile.h"
@@ -296,7 +296,9 @@ DeviceProfile DeviceProfile::FromNameOrFile(const std::string& name_or_file, std
   const bool named = std::ranges::count(Names(), name_or_file) != 0;
   if (named && !pick.empty())
     throw Error(Format("the profile {} has one device, so there is nothing to pick", name_or_file));
-  const bool path = name_or_file.find_first_of("/.") != std::string::npos || access(name_or_file.c_str(), F_OK) == 0;
+  std::error_code ignored;
+  const bool path =
+      name_or_file.find_first_of("/.") != std::string::npos || std::filesystem::exists(name_or_file, ignored);
   return !named && path ? FromFile(name_or_file, pick) : Named(name_or_file);
 }
 
