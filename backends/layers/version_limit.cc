@@ -86,7 +86,7 @@ void LowerVersion(Call& call, std::string_view prefix, int version) {
 // The last -cl-std counts.
 int RequestedLanguage(const char* options) {
   constexpr std::string_view kOption = "-cl-std=CL";
-  const size_t at = IsReadable(options, 1) ? std::string_view(options).rfind(kOption) : std::string_view::npos;
+  const size_t at = ReadableText(options).value_or("").rfind(kOption);
   return at != std::string_view::npos ? LeadingVersion(options + at + kOption.size()) : 0;
 }
 

@@ -132,7 +132,8 @@ void Driver::Forward(Call& call) {
     DispatchKey key = KeyOf(call);
     if (key.kind == ObjectKind::kPlatform && key.object == nullptr) key.object = tables_.front().platform();
     // The loader has the right error for a null object.
-    if (key.object != nullptr && DriverEntry(key.object, call.function()) == nullptr) return FailAsMissing(call);
+    if (key.object != nullptr && DriverEntry(DispatchOf(key.object), call.function()) == nullptr)
+      return FailAsMissing(call);
   }
   InvokeEntry(entry, call);
 }
@@ -144,14 +145,14 @@ void Driver::Dispatch(Call& call) {
     key.object = tables_.front().platform();
     if (call.Has(Param::kPlatform)) call.Set(Param::kPlatform, key.object);
   }
-  if (DispatchOf(key.object) == nullptr) return call.Fail(InvalidKeyStatus(call));
-  void* entry = DriverEntry(key.object, call.function());
+  const void* dispatch = DispatchOf(key.object);
+  if (dispatch == nullptr) return call.Fail(InvalidKeyStatus(call));
+  void* entry = DriverEntry(dispatch, call.function());
   if (entry == nullptr) return FailAsMissing(call);
   InvokeEntry(entry, call);
 }
 
-void* Driver::DriverEntry(const void* object, Function function) const {
-  const void* dispatch = DispatchOf(object);
+void* Driver::DriverEntry(const void* dispatch, Function function) const {
   if (tables_known_) {
     const auto table = std::ranges::find(tables_, dispatch, &DispatchTable::address);
     if (table != tables_.end()) return table->Entry(function);

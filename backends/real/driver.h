@@ -60,7 +60,7 @@ class Driver final : public GenericBackend {
 
   void Forward(Call& call);
   void Dispatch(Call& call);
-  void* DriverEntry(const void* object, Function function) const;
+  void* DriverEntry(const void* dispatch, Function function) const;
   void FailAsMissing(Call& call);
 
   std::string name_;

@@ -1,15 +1,21 @@
-// Whether a pointer that a program passed can be read through. Calls fail on purpose, with wild
-// pointers and absurd sizes, and must fail the same way under cltape.
+// Whether a pointer that a program passed can be read through. Calls fail on purpose, with wild pointers and absurd
+// sizes, and must fail the same way under cltape. No answer is remembered, since the program may unmap at any time.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
 
 namespace cltape {
 
-// Probes each page, but for those that this thread found readable lately. For small arguments.
+// For arguments. It costs a system call for each page, and none for the calling thread's local variables.
 bool IsReadable(const void* data, size_t size);
 
-// Probes the first and the last page, every time. For memory that the program may have freed.
+// For large ranges, which the program may have freed: all of it is mapped, and its first and last byte are readable.
 bool IsStillMapped(const void* data, size_t size);
+
+// The C string at `text`. None if it runs into memory that can't be read, or is longer than `limit`.
+std::optional<std::string_view> ReadableText(const char* text, size_t limit = SIZE_MAX);
 
 }  // namespace cltape

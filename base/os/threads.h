@@ -6,11 +6,16 @@
 #include <functional>
 #include <thread>
 
+#include "cltape/range.h"
+
 namespace cltape {
 
 // The system's number for the calling thread. It is never 0, and may be used again once the thread has ended.
 uint64_t SystemThreadId();
 bool ThreadHasEnded(uint64_t system_thread_id);
+
+// The addresses that the calling thread's stack has or may grow into. Empty if they can't be learnt.
+Range OwnStack();
 
 // Starts a thread that takes no signal but those of its own faults: the program's signals are for its own threads.
 std::thread StartBackgroundThread(std::function<void()> body);

@@ -24,14 +24,8 @@ uint64_t WordAt(const void* array, size_t index) {
 }
 
 Value ReadText(const char* text, size_t limit) {
-  constexpr size_t kPage = 4096;
-  for (size_t size = 0; text != nullptr && size < limit && IsReadable(text + size, 1);) {
-    const size_t rest_of_page = kPage - reinterpret_cast<uintptr_t>(text + size) % kPage;
-    const size_t found = strnlen(text + size, rest_of_page);
-    size += found;
-    if (found < rest_of_page) return Value::Bytes({text, size});
-  }
-  return Value::Pointer(text);
+  const std::optional<std::string_view> found = ReadableText(text, limit);
+  return found ? Value::Bytes(std::string(*found)) : Value::Pointer(text);
 }
 
 Value ValueReader::Handle(void* handle, ObjectKind kind) {

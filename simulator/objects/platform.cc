@@ -72,7 +72,7 @@ void UnloadPlatformCompiler(Request& request) { request.Object<Platform>(Param::
 void GetExtensionFunctionAddress(Request& request) {
   if (request.call.Has(Param::kPlatform)) request.Object<Platform>(Param::kPlatform);
   const char* name = request.Get<const char*>(Param::kFuncName);
-  const FunctionInfo* info = name != nullptr && IsReadable(name, 1) ? FindExtensionFunction(name) : nullptr;
+  const FunctionInfo* info = ReadableText(name) ? FindExtensionFunction(name) : nullptr;
   request.call.Return(info != nullptr ? StrayEntry(info->id) : nullptr);
 }
 

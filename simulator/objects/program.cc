@@ -229,10 +229,9 @@ std::vector<std::string> KernelNames(const Program& program) {
 
 std::string_view TextArgument(const char* text, cl_int error, std::string_view name) {
   Require(text != nullptr, error, "{} is null", name);
-  size_t size = 0;
-  while (IsReadable(text + size, 1) && text[size] != '\0') ++size;
-  Require(IsReadable(text + size, 1), error, "{} can't be read", name);
-  return {text, size};
+  const std::optional<std::string_view> found = ReadableText(text);
+  Require(found.has_value(), error, "{} can't be read", name);
+  return found.value_or("");
 }
 
 Handlers ProgramHandlers() {

@@ -8,11 +8,13 @@
 //   unwaited       starts a read, and never waits for it
 //   stuck          waits for a user event that nothing sets
 //   order          prints the times at which the commands of eight queues end
+//   unmapped       passes an argument from a page, unmaps that, and passes it again with no kernel
 //   sleep=MS       sleeps
 //   wait           prints "waiting", and sleeps until a signal comes
 //   exit=N, _exit=N, raise=SIGNAL
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
@@ -76,6 +78,13 @@ class Client {
     Check(clEnqueueReadBuffer(queue_, buffer, blocking, 0, sizeof word, &word, 0, nullptr, nullptr));
   }
 
+  void PassUnmapped() {
+    void* page = mmap(nullptr, sizeof(cl_uint), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    Check(clSetKernelArg(kernel_, 0, sizeof(cl_uint), page));
+    munmap(page, sizeof(cl_uint));
+    clSetKernelArg(nullptr, 0, sizeof(cl_uint), page);
+  }
+
   void WaitForever() {
     cl_event event = clCreateUserEvent(context_, nullptr);
     Check(clWaitForEvents(1, &event));
@@ -116,6 +125,8 @@ void Do(Client& client, const std::string& step, const std::string& value) {
     client.Read(false, CL_TRUE);
   } else if (step == "unwaited") {
     client.Read(true, CL_FALSE);
+  } else if (step == "unmapped") {
+    client.PassUnmapped();
   } else if (step == "stuck") {
     client.WaitForever();
   } else if (step == "order") {

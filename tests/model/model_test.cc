@@ -251,8 +251,8 @@ TEST_F(ModelTest, TwoMapsAtOneOffsetAreToldApartByTheirPointers) {
 class WildPointers : public ModelTest {
  protected:
   WildPointers() { mprotect(forbidden, page, PROT_NONE); }
+  ~WildPointers() override { munmap(allowed, 2 * page); }
 
-  // Never unmapped, so that no other test gets addresses that this thread has probed.
   size_t page = sysconf(_SC_PAGESIZE);
   char* allowed =
       static_cast<char*>(mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));

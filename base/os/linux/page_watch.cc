@@ -1,6 +1,5 @@
 #include "base/os/page_watch.h"
 
-#include <pthread.h>
 #include <semaphore.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -103,20 +102,6 @@ struct sigaction HandleFaults() {
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(SIGSEGV, &action, &earlier);
   return earlier;
-}
-
-// A fault in a stack leaves no room to handle it.
-bool IsInOwnStack(Range range) {
-  thread_local const Range stack = [] {
-    pthread_attr_t attributes;
-    void* begin = nullptr;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return Range{};
-    pthread_attr_getstack(&attributes, &begin, &size);
-    pthread_attr_destroy(&attributes);
-    return AddressRange(begin, size);
-  }();
-  return !Intersection(stack, range).empty();
 }
 
 // Never destroyed, like the handler.
@@ -265,7 +250,8 @@ PageWatch::PageWatch(const void* begin, uint64_t size, Receiver receiver) {
   const Range range = AddressRange(begin, size);
   const uint64_t first = WholePages(range.offset);
   const uint64_t last = range.end() & -PageSize();
-  if (first >= last || IsInOwnStack(range)) return;
+  // A fault in a stack leaves no room to handle it.
+  if (first >= last || !Intersection(OwnStack(), range).empty()) return;
   slot_ = WatchTable::Instance().Add({first, last - first}, std::move(receiver));
 }
 

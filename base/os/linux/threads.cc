@@ -1,5 +1,6 @@
 #include "base/os/threads.h"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +17,22 @@ uint64_t SystemThreadId() { return static_cast<uint64_t>(syscall(SYS_gettid)); }
 
 bool ThreadHasEnded(uint64_t system_thread_id) {
   return syscall(SYS_tgkill, getpid(), system_thread_id, 0) != 0 && errno == ESRCH;
+}
+
+Range OwnStack() {
+  thread_local const Range stack = [] {
+    const int saved = errno;
+    pthread_attr_t attributes;
+    void* begin = nullptr;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &begin, &size);
+      pthread_attr_destroy(&attributes);
+    }
+    errno = saved;
+    return Range{reinterpret_cast<uintptr_t>(begin), size};
+  }();
+  return stack;
 }
 
 // A thread inherits its mask, so there is no moment in which it could take a signal.

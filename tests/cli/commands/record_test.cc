@@ -59,6 +59,11 @@ TEST_F(Recording, ARunWithNoDriverCanBeRecorded) {
   EXPECT_THAT(Replay(Client()), Ends(1, ""));
 }
 
+TEST_F(Recording, APointerThatWasValidOnceIsNotFollowedAfterItsPageIsGone) {
+  ASSERT_THAT(Record(Client({"unmapped"})), PassesQuietly());
+  EXPECT_THAT(Replay(Client({"unmapped"})), PassesQuietly());
+}
+
 TEST_F(Recording, ReplacesAnEarlierTrace) {
   ASSERT_THAT(Record(Client({"launch=1"})), PassesQuietly());
   ASSERT_THAT(Record(Client({"launch=2"})), PassesQuietly());
