@@ -5,6 +5,7 @@ set_source_files_properties(text/text.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION O
 
 # Its users compile it for themselves.
 set_source_files_properties(os/linux/bare_library.cc PROPERTIES HEADER_FILE_ONLY ON)
+
 # Statically, since the drop-in library lives in processes that bring their own Boost, or none.
 find_library(CLTAPE_BOOST_CONTEXT_LIBRARY libboost_context.a REQUIRED)
 target_link_libraries(cltape_base PRIVATE

@@ -1,5 +1,5 @@
-// What memory holds before the program sets it, in the later runs of `cltape record --runs`. Two plain runs
-// may leave the same litter there, and a replay another.
+// What memory holds before the program sets it, in the later runs of `cltape record --runs`. Without it, two runs
+// could have the same unset bytes by chance, and the replay others.
 #pragma once
 
 namespace cltape {

@@ -1,5 +1,5 @@
-// The careful way into the real library, for the calls that RealBackend can't just jump to: those that a
-// driver may lack, those of a driver that has no loader before it, and all while the drop-in is loaded.
+// Calls the real library with checks, where RealBackend can't just jump to its function: for a function that a driver
+// may lack, for a driver that is used without a loader, and for each call while the drop-in is loaded.
 #pragma once
 
 #include <array>

@@ -1,12 +1,12 @@
 #include "backends/real/kernel_drivers.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
 #include "backends/real/library_search.h"
+#include "base/os/process.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/real_backend.h"
@@ -42,8 +42,8 @@ std::vector<std::string> DriversAt(const std::filesystem::path& place) {
 }
 
 std::string FromEnvironment(const char* name, const std::string& otherwise = "") {
-  const char* value = secure_getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
+  const std::string value = GetVariable(name);
+  return value.empty() ? otherwise : value;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "base/os/process.h"
 
@@ -13,6 +14,9 @@ namespace cltape {
 
 extern const std::array<int, 2> kUserSignals;  // SIGUSR1 and SIGUSR2.
 extern const int kDebuggerSignal;              // SIGTRAP: it stops in a debugger, and otherwise ends the process.
+
+// "signal 11 (Segmentation fault)"
+std::string SignalText(int number);
 
 // Whether a process gets this signal for a fault of its own, or from abort().
 bool IsCrashSignal(int number);

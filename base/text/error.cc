@@ -1,11 +1,9 @@
 #include "cltape/error.h"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/os/terminal.h"
 #include "base/text/text.h"
 
 namespace cltape {
@@ -14,10 +12,7 @@ namespace {
 bool ShowsColour() {
   const char* refusal = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
-  const int saved = errno;
-  const bool is_terminal = isatty(STDERR_FILENO) != 0;
-  errno = saved;
-  return is_terminal && (refusal == nullptr || *refusal == '\0') && terminal != nullptr &&
+  return IsTerminal(StandardStream::kError) && (refusal == nullptr || *refusal == '\0') && terminal != nullptr &&
          std::string_view(terminal) != "dumb";
 }
 

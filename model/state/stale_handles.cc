@@ -45,7 +45,7 @@ class StaleHandles {
     return entries_.contains(handle);
   }
 
-  // A use is told once for each handle. Releases come in long rows, and only the first is told.
+  // A use is reported once for each handle. A program releases many handles together, so only its first release is.
   std::optional<Entry> Meet(const void* handle, bool releases) {
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(handle);

@@ -6,7 +6,8 @@
 namespace cltape {
 namespace {
 
-// The recorded order is only a likeness of the program's own logic, so it is never insisted on for long.
+// The recorded order of callbacks and calls may be chance, and a program could deadlock on it. So each wait for it
+// ends.
 constexpr std::chrono::seconds kPatience{1};
 
 enum class Start : uint8_t { kNot, kHere, kElsewhere };
@@ -48,7 +49,7 @@ void CallbackPlayer::Register(const Call& call, const CallRecord& record, const 
   if (registration->subject) ObjectTable::Pin(*registration->subject);
   registered_[recorded.get()] = registration;
   for (const Firing& firing : recorded->firings) fired_[firing.begin_tick] = registration;
-  if (workers_.empty()) Hire();
+  if (workers_.empty()) AddWorker();
 }
 
 void CallbackPlayer::CollectFired(RecordedProcess& recorded_process) {
@@ -107,7 +108,8 @@ void CallbackPlayer::Run(std::list<Job>::iterator job, Lock& lock) {
   wake_.notify_one();
 }
 
-// Whether a callback that had ended by that tick has yet to end here. Those that this thread is in can't.
+// Whether a callback that had ended by `tick` in the recording has yet to end here. Those that the calling thread is
+// inside don't count, since it can't wait for them.
 bool CallbackPlayer::Outstanding(uint64_t tick) const {
   return std::ranges::any_of(jobs_, [&](const Job& job) {
     const bool ended =
@@ -191,7 +193,7 @@ void CallbackPlayer::Abandon() {
   wake_.notify_all();
 }
 
-void CallbackPlayer::Hire() {
+void CallbackPlayer::AddWorker() {
   ++idle_;
   workers_.push_back(StartBackgroundThread([this] { Work(); }));
 }
@@ -213,7 +215,7 @@ void CallbackPlayer::Work() {
       for (Job& waiting : jobs_) waiting.in_order = false;
       continue;
     }
-    if (--idle_ == 0) Hire();
+    if (--idle_ == 0) AddWorker();
     wake_.notify_one();
     Run(job, lock);
     ++idle_;

@@ -1,5 +1,6 @@
 // Runs the program's callbacks where they ran in the recording: inside the same call, or on another thread
-// once the call before them has been made. A call that outlasted a callback then does so again.
+// once the call before them has been made. If a callback ended before a recorded call returned, the replayed
+// call waits for it.
 #pragma once
 
 #include <chrono>
@@ -52,15 +53,15 @@ class CallbackPlayer {
     Step step;
     RecordedPtr recorded;
     ObjectPtr subject;
-    size_t started = 0;  // Of its firings.
+    size_t started = 0;  // How many of its recorded runs (Firing) have begun here.
   };
   using RegistrationPtr = std::shared_ptr<Registration>;
 
   struct Job {
     RegistrationPtr registration;
-    const Firing* firing;  // Null when abandoned.
+    const Firing* firing;  // Null for a run that Abandon() has added.
     std::thread::id runner = {};
-    bool in_order = true;  // It waits for those that had ended before it began.
+    bool in_order = true;  // It waits for the callbacks that, in the recording, had ended before it began.
   };
 
   void CollectFired(RecordedProcess& recorded_process);
@@ -69,7 +70,7 @@ class CallbackPlayer {
   void StartWhere(Choose choose, Lock& lock);
   void Run(std::list<Job>::iterator job, Lock& lock);
   void Work();
-  void Hire();
+  void AddWorker();
   void ForceOverdue(Lock& lock);
   bool Outstanding(uint64_t tick) const;
 

@@ -20,7 +20,7 @@ ProgressFile::ProgressFile(std::string folder) : folder_(std::move(folder)) {
   }
   const File file(Format("{}/{}{:x}", folder_, kPrefix, UniqueNumber()), FileAccess::kCreateNew,
                   Format("the replay's progress in {}", Quote(folder_)));
-  // Until it has read its recorded process, a process owes the first call.
+  // A process that dies before it has read the trace must not pass for finished.
   const Progress start{.owed = 1};
   file.WriteAt(0, {reinterpret_cast<const char*>(&start), sizeof start});
   mapping_ = FileMapping(file, 0, sizeof start, /*for_children=*/true);

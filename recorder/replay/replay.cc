@@ -5,6 +5,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/os/process.h"
+#include "base/os/signals.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
@@ -26,7 +28,7 @@ std::vector<uint32_t> Candidates(const TraceReader& trace, const ProgressFile& p
   std::vector<uint32_t> named;
   for (uint32_t i = 0; i < trace.processes().size(); ++i) {
     all.push_back(i);
-    if (trace.processes()[i].program == program_invocation_short_name) named.push_back(i);
+    if (trace.processes()[i].program == ProgramName()) named.push_back(i);
   }
   std::vector<uint32_t> candidates = named.empty() ? all : named;
   const auto unclaimed = std::ranges::find_if(candidates, [&](uint32_t process) { return progress.Claim(process); });
@@ -34,7 +36,7 @@ std::vector<uint32_t> Candidates(const TraceReader& trace, const ProgressFile& p
   return candidates;
 }
 
-// After a mismatch. A loop that polls an event and ignores errors must end too.
+// Fails a call that comes after a mismatch. An event's status is an error too, so that a loop which polls it ends.
 void Refuse(Call& call) {
   if (call.function() == Function::kGetEventInfo && call.Get(Role::kQuery) == CL_EVENT_COMMAND_EXECUTION_STATUS &&
       call.Get(Role::kAnswer) != 0 && call.Get(Role::kCapacity) >= sizeof(cl_int)) {
@@ -210,11 +212,11 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
 
 bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock) {
   Step step = model_.Begin(record);
-  // What a layer asks for itself says nothing of the program, and so is never a mismatch.
+  // A query that one of cltape's layers makes is not the program's, and so is never a mismatch.
   const bool layer_asks = OwnCalls::active() && call.Has(Role::kAnswer);
   if (layer_asks && ServeKernelName(call, record, step)) return true;
   const bool plain = IsPlainReferenceChange(record, step);
-  // A retain or a release that the program may make is in the recorded process only if it failed.
+  // Retains and releases are not matched in order. One is looked up only to learn whether it failed in the recording.
   const Series* series =
       plain ? matcher_.recorded_process().answers().Find(QueryKey(record, step), {}, true) : lookup_.Find(record, step);
   if (series == nullptr && plain) {
@@ -270,7 +272,7 @@ void Replay::NeverReturn(const RecordedCall& recorded, Lock& lock) {
     lock.unlock();
     std::exit(*status);
   }
-  // In a whole trace, another thread ended the process meanwhile.
+  // If the trace is complete, the call never returned because another thread ended the process. Give that one time.
   const Integrity& integrity = trace_->integrity();
   while (integrity.state == Integrity::State::kComplete && WaitForProgress(lock)) {
   }
@@ -302,7 +304,8 @@ bool Replay::WaitForProgress(Lock& lock) {
 }
 
 void Replay::Break(const CallRecord& record) const {
-  options_.on_break ? options_.on_break(std::string(record.info().name)) : static_cast<void>(std::raise(SIGTRAP));
+  options_.on_break ? options_.on_break(std::string(record.info().name))
+                    : static_cast<void>(std::raise(kDebuggerSignal));
 }
 
 void Replay::NoteProgress() {
@@ -328,7 +331,7 @@ void Replay::Throw(const Explanation& explanation) const {
   throw MismatchError(explanation.Report(options_.record_command));
 }
 
-// In a catch block.
+// Call it from a catch block: the current exception becomes the failure of the replay.
 void Replay::Fail() {
   if (failure_) return;
   failure_ = std::current_exception();

@@ -16,7 +16,8 @@ uint64_t MarginFor(uint64_t size) {
 
 }  // namespace
 
-// The word is an ordinary float near 1000, which any arithmetic changes. Poison is a NaN, which none does.
+// The guard's word is a float near 1000, so that a stray `x[i] += 1` changes it. A NaN, as for unset memory, would
+// stay.
 GuardedPages::GuardedPages(uint64_t size, uint64_t salt)
     : size_(size),
       margin_(MarginFor(size)),

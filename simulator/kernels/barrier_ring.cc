@@ -13,16 +13,16 @@ namespace {
 // No std::exception, so that a kernel's own handlers let it pass.
 struct WorkItemStopped {};
 
-bool SameStand(const std::optional<std::source_location>& a, const std::optional<std::source_location>& b) {
+bool SameBarrier(const std::optional<std::source_location>& a, const std::optional<std::source_location>& b) {
   if (!a || !b) return a.has_value() == b.has_value();
   return a->line() == b->line() && a->column() == b->column() &&
          (a->file_name() == b->file_name() || std::strcmp(a->file_name(), b->file_name()) == 0);
 }
 
-std::string StandText(const std::optional<std::source_location>& stand) {
-  if (!stand) return "has ended";
-  const std::string_view file = stand->file_name();
-  return Format("is at the barrier at {}:{}", file.substr(file.rfind('/') + 1), stand->line());
+std::string BarrierText(const std::optional<std::source_location>& place) {
+  if (!place) return "has ended";
+  const std::string_view file = place->file_name();
+  return Format("is at the barrier at {}:{}", file.substr(file.rfind('/') + 1), place->line());
 }
 
 std::string WorkIdText(const Triple& id, uint32_t dimensions) {
@@ -68,16 +68,16 @@ void BarrierRing::Stop() {
 
 void BarrierRing::ThrowFirstHasEnded(std::source_location where) const { throw Error(Disagreement("another", where)); }
 
-void BarrierRing::Round(Stand stand) {
-  first_ = stand;
+void BarrierRing::Round(Place place) {
+  first_ = place;
   if (count_ > 1 && !failure_) SwitchTo(1);
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void BarrierRing::HandOn(Stand stand) {
-  if (!failure_ && !SameStand(stand, first_)) {
+void BarrierRing::HandOn(Place place) {
+  if (!failure_ && !SameBarrier(place, first_)) {
     const std::string other = "work-item " + WorkIdText(LocalId(current_), groups_.launch().dimensions);
-    failure_ = std::make_exception_ptr(Error(Disagreement(other, stand)));
+    failure_ = std::make_exception_ptr(Error(Disagreement(other, place)));
   }
   SwitchTo(failure_ || current_ + 1 == count_ ? 0 : current_ + 1);
 }
@@ -101,9 +101,9 @@ Triple BarrierRing::LocalId(size_t index) const {
   return {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
 }
 
-std::string BarrierRing::Disagreement(const std::string& other, Stand stand) const {
+std::string BarrierRing::Disagreement(const std::string& other, Place place) const {
   return Format("in work-group {}, the first work-item {}, but {} {}; all must reach the same barriers",
-                WorkIdText(groups_.id(), groups_.launch().dimensions), StandText(first_), other, StandText(stand));
+                WorkIdText(groups_.id(), groups_.launch().dimensions), BarrierText(first_), other, BarrierText(place));
 }
 
 }  // namespace cltape::sim

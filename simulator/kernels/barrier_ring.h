@@ -30,21 +30,21 @@ class BarrierRing {
   [[noreturn]] void ThrowFirstHasEnded(std::source_location where) const;
 
  private:
-  using Stand = std::optional<std::source_location>;  // None for the kernel's end.
+  using Place = std::optional<std::source_location>;  // A barrier, or none for the kernel's end.
 
-  void Round(Stand stand);
-  void HandOn(Stand stand);
+  void Round(Place place);
+  void HandOn(Place place);
   void RunFiber(size_t index);
   void SwitchTo(size_t index);
   Triple LocalId(size_t index) const;
-  std::string Disagreement(const std::string& other, Stand stand) const;
+  std::string Disagreement(const std::string& other, Place place) const;
 
   const WorkGroups& groups_;
   const std::function<void(const Triple&)>& item_;
   std::deque<Fiber> fibers_;  // By linear local id. They serve one group after another.
   size_t count_ = 0;          // Of the group's work-items, from its first barrier to its end.
   size_t current_ = 0;
-  Stand first_;  // Where the first work-item stands, and so where all must.
+  Place first_;  // Where the first work-item is, and so where all must be.
   std::exception_ptr failure_;
   bool stopping_ = false;
 };

@@ -4,8 +4,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <cerrno>
-#include <cstdio>
-#include <memory>
+#include <cstring>
+#include <fstream>
 #include <sstream>
 
 #include "base/text/text.h"
@@ -18,10 +18,10 @@ namespace cltape {
 namespace {
 
 std::string ReadClinfoBytes(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   std::string bytes(kMaxClinfoSize + 1, '\0');
-  if (file) bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
-  if (!file || std::ferror(file.get()) != 0) throw Error(std::strerror(errno));
+  std::ifstream file(path, std::ios::binary);
+  bytes.resize(static_cast<size_t>(file.read(bytes.data(), std::ssize(bytes)).gcount()));
+  if (!file.eof() && file.fail()) throw Error(std::strerror(errno));
   if (bytes.size() > kMaxClinfoSize) {
     throw Error(Format("it is larger than {}, the limit for the output of clinfo", ByteSize(kMaxClinfoSize)));
   }

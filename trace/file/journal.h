@@ -45,7 +45,7 @@ class Journal {
     return true;
   }
 
-  // For when a block with this sequence number has been committed.
+  // Empties it, once its records are in the file as a block of their own, which is called sealing it.
   void StartNext();
 
  private:

@@ -61,7 +61,7 @@ void TraceFile::Enter(Append& append, const File& file, const ProcessInfo& proce
   append.Commit();
 }
 
-// Under a small limit, the journals must leave room for what they are there for.
+// Under a small --max-size, the journals must leave room for the records.
 Journal TraceFile::ReserveJournal(Append& append, const File& file, uint32_t stream) const {
   const size_t size = std::min<uint64_t>(kJournalSize, max_size_ / 16);
   RequireRoom(append, size);

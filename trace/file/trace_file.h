@@ -1,4 +1,4 @@
-// One process's hold on the trace that it writes.
+// The trace file as one process writes it. Other processes may be adding to it too.
 #pragma once
 
 #include <mutex>

@@ -1,9 +1,9 @@
 #include "cltape/trace_reader.h"
 
 #include <algorithm>
-#include <cstring>
 #include <unordered_set>
 
+#include "base/os/signals.h"
 #include "base/text/text.h"
 #include "base/text/work_done.h"
 #include "trace/read/merge.h"
@@ -75,7 +75,7 @@ class TraceReader::Impl {
       return Interrupted(Format("a write failed ({})", ErrorText(error)));
     }
     if (index.ending && index.ending->signal != 0) {
-      return Interrupted(Format("killed by signal {} ({})", index.ending->signal, strsignal(index.ending->signal)));
+      return Interrupted("killed by " + SignalText(index.ending->signal));
     }
     try {
       for (size_t i = 0; i < index.processes.size(); ++i) {

@@ -114,8 +114,7 @@ int ProcessEnd::ShellStatus() const { return signal != 0 ? kSignalStatusBase + s
 bool ProcessEnd::Crashed() const { return signal != 0 || IsCrashSignal(status - kSignalStatusBase); }
 
 std::string ProcessEnd::Describe() const {
-  return signal != 0 ? Format("was killed by signal {} ({})", signal, strsignal(signal))
-                     : Format("ended with status {}", status);
+  return signal != 0 ? "was killed by " + SignalText(signal) : Format("ended with status {}", status);
 }
 
 ProcessId StartProgram(const std::vector<std::string>& program, const ChildOptions& options) {

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
+
+#include "base/text/text.h"
 
 namespace cltape {
 namespace {
@@ -36,6 +39,8 @@ void OnCrashSignal(int number) {
 
 constinit const std::array<int, 2> kUserSignals = {SIGUSR1, SIGUSR2};
 constinit const int kDebuggerSignal = SIGTRAP;
+
+std::string SignalText(int number) { return Format("signal {} ({})", number, strsignal(number)); }
 
 bool IsCrashSignal(int number) { return std::ranges::count(kCrashSignals, number) != 0; }
 bool IsWorthTelling(int number) { return number != 0 && number != SIGINT && number != SIGPIPE; }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <list>
 #include <utility>
 
+#include "base/os/signals.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
@@ -40,10 +40,7 @@ bool IsBehindUserEvent(const ObjectPtr& object) {
 }  // namespace
 
 void CatchStartSignal(int signal) {
-  struct sigaction action = {};
-  action.sa_handler = [](int) { start_signal_came = true; };
-  action.sa_flags = SA_RESTART;
-  sigaction(signal, &action, nullptr);
+  CatchSignal(signal, [](int) { start_signal_came = true; });
 }
 
 LateStart::LateStart(Backend& driver, TraceWriter& writer, DataRecorder& data, const ObjectTable& objects,
@@ -120,7 +117,7 @@ bool LateStart::Start(uint64_t& last_call, std::unique_lock<std::mutex>& lock) {
   return started_;
 }
 
-// If it is done, everybody is held.
+// Waits until all calls, callbacks and commands have ended. After kDone, each new call waits at its entry.
 LateStart::Outcome LateStart::Drain(Clock::time_point deadline, std::unique_lock<std::mutex>& lock) {
   const auto gated = [&] {
     return std::ranges::any_of(live_objects_.live(), [](const auto& entry) { return IsBehindUserEvent(entry.second); });
@@ -208,7 +205,8 @@ void LateStart::WriteCheckpoint(const MemoryContents& contents, uint64_t& last_c
       Warn("warning: " + text);
     } else if (memory != nullptr && OwnsBytes(*memory) && memory->uses_host && name.kind != ObjectKind::kSvm &&
                memory->references > 0 && memory->mappings.empty()) {
-      // A host_ptr can be out of date. Its baseline keeps later calls from passing those bytes off as the host's work.
+      // The bytes at a host_ptr may be older than the buffer's. Note them, or a later call would record them as new
+      // data.
       const Region region = memory->image ? memory->image->Whole().value_or(Region{}) : Region::Line(0, memory->size);
       const HostAccess access{memory->host, region, object, true};
       const Transfer host = Capture(access, {}, &objects_, data_.sink());

@@ -1,4 +1,5 @@
-// Follows a program until the launch at which its recording is to start, brings it to rest, and writes a checkpoint.
+// Follows a program until the launch at which its recording is to start, waits until nothing runs, and writes a
+// checkpoint: calls that make the objects again as they are.
 #pragma once
 
 #include <condition_variable>
