@@ -11,3 +11,8 @@ find_library(CLTAPE_BOOST_CONTEXT_LIBRARY libboost_context.a REQUIRED)
 target_link_libraries(cltape_base PRIVATE
   $<BUILD_INTERFACE:${CLTAPE_BOOST_CONTEXT_LIBRARY}> $<INSTALL_INTERFACE:-l:libboost_context.a>)
 target_link_options(cltape_base INTERFACE LINKER:--exclude-libs,libboost_context.a)
+
+set_source_files_properties(bytes/hash_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(bytes/hash_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()

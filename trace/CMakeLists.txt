@@ -10,9 +10,5 @@ target_link_libraries(cltape_trace PRIVATE $<BUILD_INTERFACE:${CLTAPE_ZSTD_LIBRA
 # Debian's libzstd.a links into a shared library only if its symbols stay private there.
 target_link_options(cltape_trace INTERFACE LINKER:--exclude-libs,libzstd.a)
 target_compile_definitions(cltape_trace PRIVATE CLTAPE_WRITER="cltape ${PROJECT_VERSION}")
-set_source_files_properties(format/checksum_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set_source_files_properties(format/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
-endif()
 
 _cltape_add_proto(${CMAKE_CURRENT_SOURCE_DIR}/proto)

@@ -15,6 +15,8 @@
 #include "analysis/extract/extract_pieces.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "model/effects/made_up_calls.h"
+#include "model/effects/rules.h"
 #include "model/state/model.h"
 #include "trace/write/trace_builder.h"
 
@@ -111,7 +113,7 @@ class SliceWriter {
   }
 
   void Finish() {
-    Add(MadeUp(Function::kFinish, {{Param::kCommandQueue, Value::Object(running_->queue)}}));
+    Add({MadeUpCall(Function::kFinish, {{Param::kCommandQueue, Value::Object(running_->queue)}})});
     running_ = nullptr;
   }
 
@@ -129,15 +131,18 @@ class SliceWriter {
   static TracedCall Recorded(TracedCall call, bool is_target, bool with_contents) {
     DropEventsAndCallback(call);
     if (call.succeeded() && IsMemory(call.info().result_kind)) DetachFromHost(call, with_contents);
-    if (call[Param::kPtr].object && FindTransfer(call, Purpose::kUpload, 0) != nullptr) {
-      SetArgument(call, Param::kPtr, HostPointer());
+    // A write from SVM brings its recorded bytes.
+    const EffectRule& rule = RuleOf(call.function);
+    if (rule.kind == EffectKind::kCopy && FindTransfer(call, Purpose::kUpload, 0) != nullptr &&
+        rule.from.where == Operand::Where::kHost) {
+      SetArgument(call, *rule.from.base, HostPointer());
     }
     std::erase_if(call.transfers, [&](const Transfer& transfer) {
       if (transfer.purpose == Purpose::kSnapshot) return !is_target || !IsStored(&transfer);
       return (transfer.purpose == Purpose::kUpload || transfer.purpose == Purpose::kDownload) && transfer.slot != 0;
     });
     if (call.function == Function::kEnqueueWaitForEvents) {
-      return MadeUp(Function::kEnqueueBarrier, {{Param::kCommandQueue, call[Param::kCommandQueue]}});
+      return {MadeUpCall(Function::kEnqueueBarrier, {{Param::kCommandQueue, call[Param::kCommandQueue]}})};
     }
     return call;
   }
@@ -157,7 +162,8 @@ class SliceWriter {
     transfer.slot = 0;
     transfer.baseline.reset();
     transfer.baseline_relocations.clear();
-    TracedCall call = MadeUpTransfer(piece);
+    TracedCall call{
+        MadeUpTransfer(piece.queue, *As<Memory>(piece.memory), piece.place, piece.kind == Piece::Kind::kUpload)};
     call.transfers = {std::move(transfer)};
     return call;
   }

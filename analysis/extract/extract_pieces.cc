@@ -8,7 +8,7 @@
 #include "analysis/extract/extract_touches.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 #include "model/state/model.h"
 
 namespace cltape::extract {
@@ -59,14 +59,12 @@ class PieceFinder {
     const size_t first = pieces_.all.size();
     const bool command = call.info().category == Category::kCommand;
     if (is_target_) DescribeTarget(call, step);
-    if (command && (call.succeeded() || is_target_)) AddCommand(call, step);
+    const Effects effects = EffectsOf(call, step);
+    if (command && (call.succeeded() || is_target_)) AddCommand(call, step, effects);
     model_.End(call, step);
     if (!command && (call.succeeded() || is_target_)) AddSetup(call, step);
-    for (const Use& use : step.uses) {
-      Memory* memory = As<Memory>(use.object);
-      if (memory != nullptr && step.command && use.access == Access::kWrites) {
-        memory->root().Part<History>().last_writer = step.command;
-      }
+    for (const ObjectAccess& access : effects.objects) {
+      if (step.command && access.writes) access.memory().root().Part<History>().last_writer = step.command;
     }
     Model::Learn(call, step);
     if (command && step.gated()) {
@@ -209,8 +207,8 @@ class PieceFinder {
     if (!setup.empty()) NewPiece(Piece::Kind::kRelease, call, step).needs = {setup[0]};
   }
 
-  void AddCommand(const TracedCall& call, const Step& step) {
-    const std::vector<SharedAccess> shared = SharedAccesses(call, step);
+  void AddCommand(const TracedCall& call, const Step& step, const Effects& effects) {
+    const std::vector<SharedAccess>& shared = effects.shared;
     for (const Transfer& transfer : call.transfers) {
       const bool is_shared = transfer.purpose == Purpose::kUpload && transfer.slot - 1 < shared.size();
       if (is_shared && HostWrote(transfer, shared[transfer.slot - 1])) {
@@ -219,7 +217,7 @@ class PieceFinder {
       }
       if (is_target_ && transfer.baseline) AddSnapshot(call, step, transfer);
     }
-    AddWork(call, step);
+    AddWork(call, step, effects);
     for (const Transfer& transfer : call.transfers) {
       if (transfer.purpose == Purpose::kDownload && transfer.slot - 1 < shared.size()) {
         AddTransfer(Piece::Kind::kDownload, call, step, transfer, shared[transfer.slot - 1].memory,
@@ -246,19 +244,18 @@ class PieceFinder {
     AddTransfer(Piece::Kind::kUpload, call, step, transfer, memory, WholePlace(*As<Memory>(memory))).computes = true;
   }
 
-  void AddWork(const TracedCall& call, const Step& step) {
+  void AddWork(const TracedCall& call, const Step& step, const Effects& effects) {
     const Transfer* upload = FindTransfer(call, Purpose::kUpload, 0);
     const Transfer* download = FindTransfer(call, Purpose::kDownload, 0);
     const Value& unmapped = UnmappedPointer(call);
-    const bool moves_nothing = call.function == Function::kEnqueueSVMFree || unmapped.object;
-    if (moves_nothing && !is_target_) {
-      const std::optional<HostAccess> access = Upload(call, step);
+    if ((effects.kind == EffectKind::kFree || unmapped.object) && !is_target_) {
+      const std::optional<HostAccess>& access = effects.upload;
       if (access && upload) AddTransfer(Piece::Kind::kUpload, call, step, *upload, access->memory, access->place);
       return;
     }
     Piece& piece = AddRecorded(call, step);
     std::vector<ObjectPtr> reached;
-    piece.touches = TouchesOf(call, step, model_.objects(), is_target_, reached);
+    piece.touches = TouchesOf(call, step, effects, model_.objects(), is_target_, reached);
     for (const ObjectPtr& object : reached) Need(piece, object);
     for (const Transfer& transfer : call.transfers) {
       if (transfer.purpose == Purpose::kSnapshot ? is_target_ : transfer.slot == 0) NeedSourcesOf(piece, transfer);
@@ -266,7 +263,7 @@ class PieceFinder {
     if (Memory* memory = upload != nullptr ? As<Memory>(step.Find(upload->object)) : nullptr) {
       NotePointers(*memory, *upload);
     }
-    piece.computes |= IsLaunch(call.function) || call.function == Function::kEnqueueNativeKernel;
+    piece.computes |= effects.kind == EffectKind::kLaunch || !effects.unknown.empty();
     if (const ObjectPtr& kernel = step.Named(call, Param::kKernel); As<KernelObject>(kernel) != nullptr) {
       Need(piece, kernel->context);
       for (const auto& [index, argument] : As<KernelObject>(kernel)->arguments) piece.settings.push_back(argument.call);
@@ -276,20 +273,18 @@ class PieceFinder {
       const auto map = memory->Part<History>().maps.find(unmapped.number);
       if (map != memory->Part<History>().maps.end()) piece.needs.push_back(map->second);
     }
-    if (call.info().Has(Param::kMapFlags)) return AddMap(call, step, download);
+    if (effects.kind == EffectKind::kMap) return AddMap(call, step, effects, download);
     if (download != nullptr) pieces_.downloads[{call.number, 0}] = newest();
     piece.checks = IsStored(download);
   }
 
   // The map itself is only kept for the sake of an unmap. As a check, a read stands for it.
-  void AddMap(const TracedCall& call, const Step& step, const Transfer* download) {
-    const auto use = std::ranges::find(step.uses, step.Find(MappedPointer(call).object), &Use::object);
-    if (use == step.uses.end()) return;
-    use->object->Part<History>().maps[MappedPointer(call).number] = newest();
-    const std::optional<Region> place = TouchedRegion(call, *use);
-    if (!place || download == nullptr) return;
-    AddTransfer(Piece::Kind::kDownload, call, step, *download, use->object, *place).checks =
-        IsStored(download) && (call[Param::kMapFlags].number & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
+  void AddMap(const TracedCall& call, const Step& step, const Effects& effects, const Transfer* download) {
+    const Value& pointer = MappedPointer(call);
+    if (const ObjectPtr& memory = step.Find(pointer.object)) memory->Part<History>().maps[pointer.number] = newest();
+    if (!effects.download || download == nullptr) return;
+    AddTransfer(Piece::Kind::kDownload, call, step, *download, effects.download->memory, effects.download->place)
+        .checks = IsStored(download) && !effects.discards;
   }
 
   // Fine-grained SVM is stored when the program learns that commands are complete, and shows the work of them all.

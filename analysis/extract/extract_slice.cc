@@ -2,12 +2,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
-#include <map>
 #include <unordered_map>
 #include <vector>
 
 #include "analysis/extract/extract_pieces.h"
+#include "base/bytes/interval_map.h"
 
 namespace cltape::extract {
 namespace {
@@ -17,30 +16,22 @@ class ByteSet {
  public:
   bool Meets(const Touch& touch) const {
     const auto runs = runs_.find(touch.root);
-    if (runs == runs_.end() || !Meets(runs->second, touch.region.span())) return false;
+    if (runs == runs_.end() || !runs->second.Meets(touch.region.span())) return false;
     bool meets = false;
-    ForEachRun(touch.region, [&](Range range) { meets |= Meets(runs->second, range); });
+    ForEachRun(touch.region, [&](Range range) { meets |= runs->second.Meets(range); });
     return meets;
   }
 
   void Add(const Touch& touch) {
-    Runs& runs = runs_[touch.root];
-    ForEachRun(touch.region, [&](Range range) {
-      Erase(runs, range);
-      if (!range.empty()) runs[End(range)] = range.offset;
-    });
+    ForEachRun(touch.region, [&](Range range) { runs_[touch.root].Set(range, true); });
   }
 
   void Remove(const Touch& touch) {
     if (!IsExact(touch.region) || !Meets(touch)) return;
-    ForEachRun(touch.region, [&](Range range) { Erase(runs_[touch.root], range); });
+    ForEachRun(touch.region, [&](Range range) { runs_[touch.root].Erase(range); });
   }
 
  private:
-  using Runs = std::map<uint64_t, uint64_t>;  // From ends to beginnings.
-
-  static uint64_t End(Range range) { return range.end() < range.offset ? UINT64_MAX : range.end(); }
-
   static bool IsExact(const Region& region) {
     constexpr uint64_t kMaxRows = uint64_t{1} << 16;
     return region.span().size == region.size() || region.rows * region.slices <= kMaxRows;
@@ -52,21 +43,7 @@ class ByteSet {
     region.ForEachRun({0, region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) { visit({offset, size}); });
   }
 
-  static bool Meets(const Runs& runs, Range range) {
-    const auto run = runs.upper_bound(range.offset);
-    return !range.empty() && run != runs.end() && run->second < End(range);
-  }
-
-  static void Erase(Runs& runs, Range range) {
-    while (Meets(runs, range)) {
-      const auto [end, begin] = *runs.upper_bound(range.offset);
-      runs.erase(end);
-      if (begin < range.offset) runs[range.offset] = begin;
-      if (end > End(range)) runs[end] = End(range);
-    }
-  }
-
-  std::unordered_map<ObjectName, Runs> runs_;
+  std::unordered_map<ObjectName, IntervalMap<bool>> runs_;
 };
 
 bool ReadsFrom(const Piece& piece, const ByteSet& bytes) {

@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "language/kernel_signatures.h"
-#include "model/effects/host_access.h"
 
 namespace cltape::extract {
 namespace {
@@ -45,57 +44,49 @@ bool OnlyReads(const KernelObject& kernel, uint32_t index) {
 
 Touch MayTouch(Memory& memory, bool reads, bool writes) {
   Touch touch = TouchOf(memory, WholePlace(memory), Access::kReads);
-  const bool pipe = memory.name.kind == ObjectKind::kPipe;  // Reading one changes it.
-  touch.reads = reads || pipe;
-  touch.writes = writes || pipe;
+  touch.reads = reads;
+  touch.writes = writes;
   return touch;
 }
 
-void AddLaunchTouches(const KernelObject& kernel, const ObjectTable& objects, bool checked, std::vector<Touch>& touches,
-                      std::vector<ObjectPtr>& reached) {
+void AddLaunchTouches(const KernelObject& kernel, const Step& step, const Effects& effects, const ObjectTable& objects,
+                      bool checked, std::vector<Touch>& touches, std::vector<ObjectPtr>& reached) {
   std::set<ObjectName> seen;
   std::vector<Memory*> open;
-  const auto add = [&](const ObjectPtr& object, bool only_reads) {
-    Memory* memory = As<Memory>(object);
-    if (memory == nullptr) return;
-    touches.push_back(MayTouch(*memory, checked || (memory->flags & CL_MEM_WRITE_ONLY) == 0,
-                               !only_reads && (memory->flags & CL_MEM_READ_ONLY) == 0));
-    if (seen.insert(memory->name).second) open.push_back(memory);
+  const auto add = [&](Memory& memory, bool reads, bool writes) {
+    touches.push_back(MayTouch(memory, checked || reads, writes));
+    if (seen.insert(memory.name).second) open.push_back(&memory);
   };
-  for (const auto& [index, argument] : kernel.arguments) {
-    for (const ObjectPtr& object : argument.objects) add(object, OnlyReads(kernel, index));
+  for (const ObjectAccess& access : effects.objects) {
+    const Use& use = step.uses[access.use];
+    const bool by_signature = !use.indirect && access.object->name.kind != ObjectKind::kPipe;
+    add(access.memory(), access.reads, access.writes && !(by_signature && OnlyReads(kernel, use.argument)));
   }
-  for (const ObjectPtr& object : kernel.indirect) add(object, false);
   while (!open.empty()) {
     const Pointees* pointees = open.back()->root().FindPart<Pointees>();
     open.pop_back();
     if (pointees == nullptr) continue;
     for (const ObjectName name : pointees->names) {
       const ObjectPtr& object = objects.Find(name);
-      if (!object || !object->alive() || seen.contains(name)) continue;
+      Memory* memory = As<Memory>(object);
+      if (memory == nullptr || !object->alive() || seen.contains(name)) continue;
       reached.push_back(object);
-      add(object, false);
+      add(*memory, (memory->flags & CL_MEM_WRITE_ONLY) == 0, (memory->flags & CL_MEM_READ_ONLY) == 0);
     }
   }
 }
 
 }  // namespace
 
-Region WholePlace(const Memory& memory) {
-  if (!memory.image) return Region::Line(0, std::max<uint64_t>(memory.size, 1));
-  return memory.image->Pixels({}, memory.image->Extent(), 0, 0).value_or(Region::Line(0, 1));
-}
+Region WholePlace(const Memory& memory) { return memory.packed().size() != 0 ? memory.packed() : Region::Line(0, 1); }
 
 Touch TouchOf(Memory& memory, const Region& place, Access access) {
   const bool writes = access == Access::kWrites;
-  Touch touch{memory.root().name, place, !writes, writes, writes};
-  if (memory.image && !memory.root().image) {
-    // Its rows lie in a buffer, with that buffer's pitch.
-    touch.overwrites &= place.size() == WholePlace(memory).size();
-    touch.region = memory.image->Whole().value_or(place);
-  }
-  touch.region.offset += memory.offset_in_root;
-  return touch;
+  if (const std::optional<Region> in_root = memory.InRoot(place))
+    return {memory.root().name, *in_root, !writes, writes, writes};
+  Region rows = *memory.RowsInRoot();
+  rows.offset += memory.offset_in_root;
+  return {memory.root().name, rows, !writes, writes, writes && place.size() == rows.size()};
 }
 
 void NoteCode(const TraceReader& trace, const TracedCall& call, const Step& step) {
@@ -121,27 +112,22 @@ void NotePointers(Memory& memory, const Transfer& transfer) {
   }
 }
 
-std::vector<Touch> TouchesOf(const CallRecord& call, const Step& step, const ObjectTable& objects, bool checked,
-                             std::vector<ObjectPtr>& reached) {
+std::vector<Touch> TouchesOf(const CallRecord& call, const Step& step, const Effects& effects,
+                             const ObjectTable& objects, bool checked, std::vector<ObjectPtr>& reached) {
   std::vector<Touch> touches;
   if (const KernelObject* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) {
-    AddLaunchTouches(*kernel, objects, checked, touches, reached);
+    AddLaunchTouches(*kernel, step, effects, objects, checked, touches, reached);
     return touches;
   }
   const Pointees* copied = nullptr;
   std::vector<Memory*> written;
-  for (const Use& use : step.uses) {
-    Memory* memory = As<Memory>(use.object);
-    if (memory == nullptr) continue;
-    // The host side of a read can be SVM.
-    const bool receives = use.position == call.info().Position(Param::kPtr) && Download(call, step);
-    if (receives) touches.push_back(MayTouch(*memory, false, true));
-    if (use.access == Access::kNames) continue;
-    const std::optional<Region> place = TouchedRegion(call, use);
-    touches.push_back(place ? TouchOf(*memory, *place, use.access)
-                            : MayTouch(*memory, true, use.access == Access::kWrites));
-    if (use.access == Access::kWrites) written.push_back(&memory->root());
-    if (use.access == Access::kReads) copied = memory->root().FindPart<Pointees>();
+  for (const ObjectAccess& access : effects.objects) {
+    if (effects.upload && !access.writes) continue;  // The trace has the bytes that a write takes from SVM.
+    Memory& memory = access.memory();
+    touches.push_back(access.exact ? TouchOf(memory, access.region, access.writes ? Access::kWrites : Access::kReads)
+                                   : MayTouch(memory, true, access.writes));
+    if (access.writes) written.push_back(&memory.root());
+    if (!access.writes) copied = memory.root().FindPart<Pointees>();
   }
   for (Memory* root : written) {
     if (copied != nullptr) root->Part<Pointees>().names.merge(std::set(copied->names));

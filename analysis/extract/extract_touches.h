@@ -6,11 +6,11 @@
 #include "analysis/extract/extract_pieces.h"
 #include "cltape/records.h"
 #include "cltape/trace_reader.h"
-#include "model/state/model.h"
+#include "model/effects/effects.h"
 
 namespace cltape::extract {
 
-// All of an object's bytes; images count as tightly packed.
+// Memory::packed(), but one byte for an object of unknown size, so that its readers still depend on its writers.
 Region WholePlace(const Memory& memory);
 
 // It reads `place`, or overwrites it.
@@ -22,7 +22,7 @@ void NotePointers(Memory& memory, const Transfer& transfer);
 
 // `checked` says that the bytes which a launch leaves alone matter too. Adds the SVM that it reaches only through
 // pointers in memory to `reached`.
-std::vector<Touch> TouchesOf(const CallRecord& call, const Step& step, const ObjectTable& objects, bool checked,
-                             std::vector<ObjectPtr>& reached);
+std::vector<Touch> TouchesOf(const CallRecord& call, const Step& step, const Effects& effects,
+                             const ObjectTable& objects, bool checked, std::vector<ObjectPtr>& reached);
 
 }  // namespace cltape::extract

@@ -86,12 +86,13 @@ class Plan::Impl {
     const Step step = sequence_.model().Begin(portable.record);
     if (!HasItsObjects(portable.record, step)) return;
     if (info.category == Category::kWait && IsBlocking(call) && step.gated()) return WaitLater(portable);
-    if (info.category == Category::kCommand) return Enqueue(call, step, std::move(portable));
+    const Effects effects = EffectsOf(call, step);
+    if (info.category == Category::kCommand) return Enqueue(call, step, effects, std::move(portable));
 
     const ObjectPtr& queue = step.Named(call, Param::kCommandQueue);
     if (call.function == Function::kReleaseCommandQueue && queue && queue->references == 1) sequence_.Finish(queue);
     const auto code = context_.programs.Prepare(call, step, portable);
-    const plan::HostMemory::Binding binding = host_.Bind(call, step, portable);
+    const plan::HostMemory::Binding binding = host_.Bind(call, step, effects, portable);
     sequence_.Run(std::move(portable), [&](const Step& done) {
       plan::Programs::Remember(code, call, done);
       host_.Accepted(call, done, binding);
@@ -171,10 +172,9 @@ class Plan::Impl {
     sequence_.Release(event);
   }
 
-  void Enqueue(const TracedCall& call, const Step& step, plan::Call command) {
-    const bool frees_in_callback = call.function == Function::kEnqueueSVMFree && !call[Role::kCallback].null();
-    const bool host_to_host =
-        call[Param::kDstPtr].type == Value::Type::kPointer && call[Param::kSrcPtr].type == Value::Type::kPointer;
+  void Enqueue(const TracedCall& call, const Step& step, const Effects& effects, plan::Call command) {
+    const bool frees_in_callback = effects.kind == EffectKind::kFree && !call[Role::kCallback].null();
+    const bool host_to_host = effects.kind == EffectKind::kCopy && effects.objects.empty();
     const bool replaced = frees_in_callback || host_to_host;
     const bool waits_later = IsBlocking(call) && (step.gated() || replaced);
     if (replaced) command = MarkerFor(command);
@@ -186,19 +186,19 @@ class Plan::Impl {
     std::optional<plan::LaunchProbe> probe;
     plan::HostMemory::Binding binding;
     if (!replaced) {
-      shared_.Prepare(call, step);
-      if (IsLaunch(call.function)) probe.emplace(context_, call, step);
-      binding = host_.Bind(call, step, command);
+      shared_.Prepare(call, step, effects);
+      if (effects.kind == EffectKind::kLaunch) probe.emplace(context_, call, step, effects);
+      binding = host_.Bind(call, step, effects, command);
     }
     if (const auto* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) command.kernel = kernel->function_name;
-    const plan::Area unmapped = call.function == Function::kEnqueueUnmapMemObject ? command.host : 0;
+    const plan::Area unmapped = effects.kind == EffectKind::kUnmap ? command.host : 0;
     const ObjectPtr queue = sequence_
                                 .Run(std::move(command),
                                      [&](const Step& done) {
                                        sequence_.Close(unmapped);
                                        if (replaced) return;
                                        host_.Accepted(call, done, binding);
-                                       plan::NoteWrites(call, done);
+                                       plan::NoteWrites(effects);
                                      })
                                 .queue;
     if (probe) probe->Conclude();

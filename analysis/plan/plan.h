@@ -16,9 +16,9 @@
 #include <vector>
 
 #include "analysis/walk/element_type.h"
+#include "base/bytes/ranges.h"
 #include "cltape/internal/region.h"
 #include "cltape/trace_reader.h"
-#include "recorder/data/ranges.h"
 
 namespace cltape {
 namespace plan {

@@ -144,7 +144,7 @@ void CopyOutcome(const CallRecord& recorded, CallRecord& call) {
 Call Portable(const CallRecord& recorded) {
   const FunctionInfo& info = recorded.info();
   if (info.extension) Unsupported(recorded, "it shares an object with OpenGL or EGL");
-  if (info.id == Function::kEnqueueNativeKernel) Unsupported(recorded, "it runs a function of the program");
+  if (RuleOf(info.id).kind == EffectKind::kNative) Unsupported(recorded, "it runs a function of the program");
 
   const bool by_type = info.id == Function::kCreateContextFromType;
   Call call = MadeUp(recorded.number, by_type ? Function::kCreateContext : info.id, {});

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "model/effects/host_access.h"
+#include "model/layout/packing.h"
+#include "recorder/data/capture.h"
 
 namespace cltape::plan {
 namespace {
@@ -10,30 +11,15 @@ namespace {
 // Beyond this, the rows of a region are not told apart: a trace could name any number.
 constexpr uint64_t kMaxTrackedRows = uint64_t{1} << 22;
 
-// None for an image that lies in a buffer, with pitches of its own.
-std::optional<Region> InRoot(const Memory& memory, Region region) {
-  if ((memory.image && memory.parent) || region.size() == 0 || region.rows * region.slices > kMaxTrackedRows) {
-    return std::nullopt;
-  }
-  region.offset += memory.offset_in_root;
-  return region;
+std::optional<Region> Tracked(const Memory& memory, const Region& region) {
+  return region.rows * region.slices <= kMaxTrackedRows ? memory.InRoot(region) : std::nullopt;
 }
 
 Ranges UnsetIn(Memory& memory, const Region& region) {
-  const Ranges& unset = ContentsOf(memory).unset;
+  const IntervalMap<bool>& unset = ContentsOf(memory).unset;
   if (unset.empty()) return {};
-  const std::optional<Region> place = InRoot(memory, region);
-  if (!place) return {{0, region.size()}};
-  Ranges packed;
-  auto first = unset.begin();
-  place->ForEachRun({0, place->size()}, [&](uint64_t offset, uint64_t at, uint64_t size) {
-    while (first != unset.end() && first->end() <= offset) ++first;
-    for (auto range = first; range != unset.end() && range->offset < offset + size; ++range) {
-      const Range part = Intersection(*range, {offset, size});
-      Append(packed, {at + part.offset - offset, part.size});
-    }
-  });
-  return packed;
+  const std::optional<Region> place = Tracked(memory, region);
+  return place ? Packed(unset.Covered(place->span()), *place) : Ranges{{0, region.size()}};
 }
 
 // A copy brings along its source's unset bytes, its type and its writer.
@@ -42,11 +28,10 @@ void NoteCopy(Memory& from, const Region& source, Memory& to, const Region& targ
   NoteSet(to, target);
   const Contents& origin = ContentsOf(from);
   Contents& contents = ContentsOf(to);
-  if (const std::optional<Region> place = InRoot(to, target); place && !unset.empty()) {
-    std::ranges::copy(Unpacked(unset, *place), std::back_inserter(contents.unset));
-    contents.unset = Normalized(std::move(contents.unset));
+  if (const std::optional<Region> place = Tracked(to, target); place && !unset.empty()) {
+    for (const Range range : Unpacked(unset, *place)) contents.unset.Set(range, true);
   }
-  const ElementType type = from.image ? ElementTypeOf(from.image->format) : origin.type;
+  const ElementType type = from.image ? PixelFormat(from.image->format).element : origin.type;
   if (type != ElementType{}) contents.type = type;
   if (origin.launch <= contents.launch) return;
   contents.launch = origin.launch;
@@ -57,30 +42,23 @@ void NoteCopy(Memory& from, const Region& source, Memory& to, const Region& targ
 
 }  // namespace
 
-Region PackedRegion(const Memory& memory) {
-  if (!memory.image) return Region::Line(0, memory.size);
-  return memory.image->Pixels({}, memory.image->Extent(), 0, 0).value_or(Region{});
-}
-
-std::vector<Reached> ReachedBy(const KernelObject& kernel, Programs& programs) {
+std::vector<Reached> ReachedBy(const KernelObject& kernel, const Step& step, const Effects& effects,
+                               Programs& programs) {
   std::vector<Reached> all;
-  const auto add = [&](const ObjectPtr& object, uint32_t index) {
-    const Memory* memory = As<Memory>(object);
-    if (memory == nullptr || !memory->alive()) return;
-    Reached reached{object, index, programs.TypeOf(kernel, index)};
-    if (memory->image) reached.argument.type = ElementTypeOf(memory->image->format);
-    reached.writable = !reached.argument.read_only && (memory->flags & CL_MEM_READ_ONLY) == 0;
-    const auto earlier = std::ranges::find(all, object, &Reached::object);
+  for (const ObjectAccess& access : effects.objects) {
+    const Memory& memory = access.memory();
+    if (!memory.alive()) continue;
+    const uint32_t index = SlotOf(step.uses[access.use]);
+    Reached reached{access.object, index, programs.TypeOf(kernel, index)};
+    if (memory.image) reached.argument.type = PixelFormat(memory.image->format).element;
+    reached.writable = access.writes && !reached.argument.read_only;
+    const auto earlier = std::ranges::find(all, access.object, &Reached::object);
     if (earlier == all.end()) {
       all.push_back(std::move(reached));
     } else if (reached.writable && !earlier->writable) {
       *earlier = std::move(reached);
     }
-  };
-  for (const auto& [index, argument] : kernel.arguments) {
-    for (const ObjectPtr& object : argument.objects) add(object, index);
   }
-  for (uint32_t i = 0; i < kernel.indirect.size(); ++i) add(kernel.indirect[i], kFirstIndirectSlot + i);
   return all;
 }
 
@@ -99,36 +77,22 @@ void NoteLaunch(uint64_t call, const KernelObject& kernel, const std::vector<Rea
 }
 
 void NoteSet(Memory& memory, const Region& region) {
-  Ranges& unset = ContentsOf(memory).unset;
-  const std::optional<Region> place = InRoot(memory, region);
-  if (place && !unset.empty()) unset = Subtract(unset, Unpacked({{0, place->size()}}, *place));
+  IntervalMap<bool>& unset = ContentsOf(memory).unset;
+  const std::optional<Region> place = unset.empty() ? std::nullopt : Tracked(memory, region);
+  for (const Range range : place ? Unpacked(*place) : Ranges{}) unset.Erase(range);
 }
 
-void NoteWrites(const CallRecord& call, const Step& step) {
-  const auto find = [&](Access access) {
-    return std::ranges::find_if(
-        step.uses, [&](const Use& use) { return use.access == access && IsMemory(use.object->name.kind); });
-  };
-  const auto written = find(Access::kWrites);
-  if (written == step.uses.end()) return;
-  const auto read = find(Access::kReads);
-  std::optional<Region> target = TouchedRegion(call, *written);
-  std::optional<Region> source = read != step.uses.end() ? TouchedRegion(call, *read) : std::nullopt;
-  if (call.function == Function::kEnqueueCopyImageToBuffer && source) {
-    target = Region::Line(call[Param::kDstOffset].number, source->size());
-  } else if (call.function == Function::kEnqueueCopyBufferToImage && target) {
-    source = Region::Line(call[Param::kSrcOffset].number, target->size());
-  }
-  if (target && source) {
-    NoteCopy(*As<Memory>(read->object), *source, *As<Memory>(written->object), *target);
-  } else if (target) {
-    NoteSet(*As<Memory>(written->object), *target);
-  }
+void NoteWrites(const Effects& effects) {
+  const ObjectAccess* source = effects.upload ? nullptr : effects.source();
+  const ObjectAccess* target = effects.target();
+  if (target == nullptr || effects.kind == EffectKind::kUnmap) return;
+  if (source == nullptr) return NoteSet(target->memory(), target->region);
+  NoteCopy(source->memory(), source->region, target->memory(), target->region);
 }
 
 Check CheckOf(Memory& memory, const Region& in_object, Programs& programs) {
   const Contents& contents = ContentsOf(memory);
-  const ElementType own = memory.image ? ElementTypeOf(memory.image->format) : contents.type;
+  const ElementType own = memory.image ? PixelFormat(memory.image->format).element : contents.type;
   return {.object = memory.name,
           .type = programs.GivenType(ToString(memory.name)).value_or(own),
           .in_object = in_object,

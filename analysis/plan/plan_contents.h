@@ -5,13 +5,14 @@
 
 #include "analysis/plan/plan.h"
 #include "analysis/plan/plan_programs.h"
-#include "model/state/model.h"
+#include "base/bytes/interval_map.h"
+#include "model/effects/effects.h"
 
 namespace cltape::plan {
 
 // Kept with the object that owns the bytes.
 struct Contents {
-  Ranges unset;
+  IntervalMap<bool> unset;
   Area host = 0;       // SVM, or the block of CL_MEM_USE_HOST_PTR.
   bool marked = true;  // The unset bytes hold the mark, as far as they ever will.
   ElementType type;
@@ -23,9 +24,6 @@ struct Contents {
 
 inline Contents& ContentsOf(Memory& memory) { return memory.root().Part<Contents>(); }
 
-// All its bytes, tightly packed. Empty for a pipe, or an image of unknown format.
-Region PackedRegion(const Memory& memory);
-
 // A memory object that a launch can reach.
 struct Reached {
   ObjectPtr object;
@@ -35,12 +33,13 @@ struct Reached {
 };
 
 // Each once, under its first argument that can be written, if there is one.
-std::vector<Reached> ReachedBy(const KernelObject& kernel, Programs& programs);
+std::vector<Reached> ReachedBy(const KernelObject& kernel, const Step& step, const Effects& effects,
+                               Programs& programs);
 
 void NoteLaunch(uint64_t call, const KernelObject& kernel, const std::vector<Reached>& reached);
 
-// For a command that is no launch.
-void NoteWrites(const CallRecord& call, const Step& step);
+// For a copy or a fill.
+void NoteWrites(const Effects& effects);
 void NoteSet(Memory& memory, const Region& region);
 
 // A check of `in_object`, without its call, place and data.

@@ -90,7 +90,7 @@ bool HostMemory::ReadsForSnapshots() {
   return *has_snapshots_;
 }
 
-HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& step, Call& call) {
+HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& step, const Effects& effects, Call& call) {
   Binding binding;
   const CallRecord& record = call.record;
   const FunctionInfo& info = record.info();
@@ -108,19 +108,21 @@ HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& ste
     ArgumentOf(call.record, Param::kFlags).number &= ~kHostLimits;
   }
 
-  if (info.Has(Param::kHostPtr)) {
-    BindCreation(recorded, step, call, binding);
-  } else if (info.returns == Returns::kMapping || info.id == Function::kSVMAlloc) {
+  if (effects.unknown == kOutsideItsObject) Contradiction(record, effects.unknown);
+  if (!effects.unknown.empty()) Unsupported(record, effects.unknown);
+  if (effects.kind == EffectKind::kCreate) {
+    BindCreation(recorded, effects, call, binding);
+  } else if (info.returns == Returns::kMapping || effects.kind == EffectKind::kAllocate) {
     call.opens = binding.area = context_.sequence.NewArea();
-  } else if (info.id == Function::kEnqueueUnmapMemObject || info.id == Function::kEnqueueSVMUnmap) {
+  } else if (effects.kind == EffectKind::kUnmap) {
     BindUnmap(recorded, step, call);
   } else if (BarePointer(record) >= 0) {
-    BindTransfer(recorded, step, call, binding);
+    BindTransfer(recorded, effects, call, binding);
   }
   return binding;
 }
 
-void HostMemory::BindCreation(const TracedCall& recorded, const Step& step, Call& call, Binding& binding) {
+void HostMemory::BindCreation(const TracedCall& recorded, const Effects& effects, Call& call, Binding& binding) {
   CallRecord& record = call.record;
   Value& pointer = ArgumentOf(record, Param::kHostPtr);
   if (pointer.type == Value::Type::kAddress) return;
@@ -134,8 +136,8 @@ void HostMemory::BindCreation(const TracedCall& recorded, const Step& step, Call
     ArgumentOf(record, Param::kFlags).number |= CL_MEM_COPY_HOST_PTR;
     binding = {context_.sequence.NewBlock(memory.size, true), memory.size, true};
   } else {
-    const std::optional<HostAccess> upload = Upload(record, step);
-    if (!upload) Unsupported(record, "the extent of its host_ptr is not known");
+    const std::optional<HostAccess>& upload = effects.upload;
+    if (!upload) Contradiction(record, "it has a host_ptr that its flags leave unused");
     binding.area = context_.sequence.NewBlock(BlockSize(upload->region));
     Fill(recorded, {binding.area, upload->region});
   }
@@ -143,23 +145,18 @@ void HostMemory::BindCreation(const TracedCall& recorded, const Step& step, Call
   call.host = binding.area;
 }
 
-void HostMemory::BindTransfer(const TracedCall& recorded, const Step& step, Call& call, Binding& binding) {
+void HostMemory::BindTransfer(const TracedCall& recorded, const Effects& effects, Call& call, Binding& binding) {
   const CallRecord& record = call.record;
-  if (!record.info().Has(Param::kPtr) && record.function != Function::kEnqueueSVMMemcpy) {
-    Unsupported(record, "it uses plain host memory as SVM, whose contents are not recorded");
-  }
-  const std::optional<HostAccess> upload = Upload(record, step);
-  const std::optional<HostAccess> access = upload ? upload : Download(record, step);
-  const bool empty = record.info().Has(Param::kSize) && record[Param::kSize].number == 0;
-  if (!empty && (!access || As<Memory>(access->memory) == nullptr)) {
-    Contradiction(record, "its region is not inside its object");
-  }
+  if (effects.kind != EffectKind::kCopy) Unsupported(record, "its pointer is not one to SVM");
+  const std::optional<HostAccess>& access = effects.upload ? effects.upload : effects.download;
+  const bool empty = !access;
+  if (access && !access->memory) Contradiction(record, "it has no object");
   binding.size = empty ? 1 : BlockSize(access->region);
   call.host = binding.area = context_.sequence.NewBlock(binding.size);
   call.host_position = BarePointer(record);
   if (empty) return;
   const Place place{binding.area, access->region};
-  if (upload) return Fill(recorded, place);
+  if (effects.upload) return Fill(recorded, place);
   binding.check = CheckOf(*As<Memory>(access->memory), access->place, context_.programs);
   binding.check->place = place;
 }
@@ -192,7 +189,7 @@ void HostMemory::Accepted(const TracedCall& recorded, const Step& step, const Bi
   Sequence& sequence = context_.sequence;
   if (!step.created.empty() && IsMemory(step.created[0]->name.kind)) {
     Created(recorded, step.created[0], binding);
-  } else if (recorded.info().Has(Param::kMapFlags)) {
+  } else if (RuleOf(recorded.function).kind == EffectKind::kMap) {
     Mapped(recorded, step, binding.area);
   } else if (binding.area != 0) {
     if (binding.check) Expect(recorded, step.command, *binding.check);
@@ -227,7 +224,7 @@ void HostMemory::Created(const TracedCall& recorded, const ObjectPtr& object, co
   Memory& memory = *As<Memory>(object);
   if (memory.parent) return;
   Contents& contents = ContentsOf(memory);
-  if (binding.marked || recorded[Param::kHostPtr].null()) Append(contents.unset, {0, PackedRegion(memory).size()});
+  if (binding.marked || recorded[Param::kHostPtr].null()) contents.unset.Set({0, memory.packed().size()}, true);
   if (!memory.uses_host) return context_.sequence.Close(binding.area);
   contents.host = binding.area;
   lent_[memory.name] = {binding.area, {}};
@@ -236,8 +233,8 @@ void HostMemory::Created(const TracedCall& recorded, const ObjectPtr& object, co
   // Fine-grained SVM starts with the litter that the recording found there.
   const Transfer* first = OwnTransfer(recorded, Purpose::kDownload);
   if (first == nullptr || first->state != Transfer::State::kStored) return;
-  PutUpload(context_, recorded, *first, {binding.area, PackedRegion(memory)});
-  contents.unset.clear();
+  PutUpload(context_, recorded, *first, {binding.area, memory.packed()});
+  contents.unset = {};
   contents.marked = true;
 }
 
@@ -247,7 +244,7 @@ void HostMemory::Mapped(const TracedCall& recorded, const Step& step, Area area)
   const Mapping& mapping = memory->mappings.back();
   memory->Part<MapAreas>().entries.push_back({area, step.command, step.queue});
   if (mapping.region.size() == 0 || mapping.region.size() != mapping.place.size()) {
-    Contradiction(recorded, "its region is not inside its object");
+    Contradiction(recorded, kOutsideItsObject);
   }
   if ((mapping.flags & CL_MAP_WRITE_INVALIDATE_REGION) != 0) return;
   Check check = CheckOf(*memory, mapping.place, context_.programs);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/plan/plan_context.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape::plan {
 
@@ -21,12 +21,12 @@ class HostMemory {
     bool marked = false;
     std::optional<Check> check;
   };
-  Binding Bind(const TracedCall& recorded, const Step& step, Call& call);
+  Binding Bind(const TracedCall& recorded, const Step& step, const Effects& effects, Call& call);
   void Accepted(const TracedCall& recorded, const Step& step, const Binding& binding);
 
  private:
-  void BindCreation(const TracedCall& recorded, const Step& step, Call& call, Binding& binding);
-  void BindTransfer(const TracedCall& recorded, const Step& step, Call& call, Binding& binding);
+  void BindCreation(const TracedCall& recorded, const Effects& effects, Call& call, Binding& binding);
+  void BindTransfer(const TracedCall& recorded, const Effects& effects, Call& call, Binding& binding);
   void BindUnmap(const TracedCall& recorded, const Step& step, Call& call);
   void Created(const TracedCall& recorded, const ObjectPtr& object, const Binding& binding);
   void Mapped(const TracedCall& recorded, const Step& step, Area area);

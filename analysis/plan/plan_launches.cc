@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
+#include "model/effects/made_up_calls.h"
 
 namespace cltape::plan {
 
@@ -16,14 +17,14 @@ bool HasSnapshots(const TraceReader& trace, size_t process) {
   return false;
 }
 
-LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step& step)
+LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step& step, const Effects& effects)
     : context_(context), call_(launch.number), function_(launch.function), queue_(step.queue) {
   const KernelObject* kernel = As<KernelObject>(step.Named(launch, Param::kKernel));
   if (kernel == nullptr) return;
   const PlanOptions& options = context.options;
   Sequence& sequence = context.sequence;
   kernel_ = kernel->function_name;
-  const std::vector<Reached> reached = ReachedBy(*kernel, context.programs);
+  const std::vector<Reached> reached = ReachedBy(*kernel, step, effects, context.programs);
   NoteLaunch(call_, *kernel, reached);
   for (const Reached& one : reached) subjects_.push_back({one});
   if (options.snapshots) AddSnapshots(launch);
@@ -47,7 +48,7 @@ LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step&
   }
   for (Subject& subject : subjects_) {
     Memory& memory = *As<Memory>(subject.reached.object);
-    const Region region = PackedRegion(memory);
+    const Region region = memory.packed();
     if (options.watch_floats && subject.reached.writable && region.size() != 0) {
       const ElementType type =
           context.programs.GivenType(ToString(memory.name)).value_or(subject.reached.argument.type);
@@ -80,7 +81,7 @@ void LaunchProbe::AddSnapshots(const TracedCall& launch) {
   if (!whole) context_.sequence.Add(Omission{"that launched a kernel, with snapshots missing", 1});
   for (const Subject& subject : subjects_) {
     const Memory& memory = *As<Memory>(subject.reached.object);
-    if (subject.snapshot && (subject.snapshot->data.size != PackedRegion(memory).size() || memory.size == 0)) {
+    if (subject.snapshot && (subject.snapshot->data.size != memory.packed().size() || memory.size == 0)) {
       Contradiction(launch, Format("its snapshot of {} has another size than that object", ToString(memory.name)));
     }
   }
@@ -88,36 +89,18 @@ void LaunchProbe::AddSnapshots(const TracedCall& launch) {
 
 // A blocking read or write of all of it.
 Call LaunchProbe::Access(const Memory& memory, Area block, bool writes) const {
-  const Value object = Value::Object(memory.name);
-  const Value size = Value::Number(memory.size);
-  Param host = Param::kPtr;
-  Call call;
-  if (memory.name.kind == ObjectKind::kSvm) {
-    host = writes ? Param::kSrcPtr : Param::kDstPtr;
-    call = MadeUp(call_, Function::kEnqueueSVMMemcpy,
-                  {{writes ? Param::kDstPtr : Param::kSrcPtr, Value::Address(memory.name, 0)}, {Param::kSize, size}});
-  } else if (memory.image) {
-    const auto list = [](Triple t) {
-      return Value::List({Value::Number(t[0]), Value::Number(t[1]), Value::Number(t[2])});
-    };
-    call =
-        MadeUp(call_, writes ? Function::kEnqueueWriteImage : Function::kEnqueueReadImage,
-               {{Param::kImage, object}, {Param::kOrigin, list({})}, {Param::kRegion, list(memory.image->Extent())}});
-  } else {
-    call = MadeUp(call_, writes ? Function::kEnqueueWriteBuffer : Function::kEnqueueReadBuffer,
-                  {{Param::kBuffer, object}, {Param::kSize, size}});
-  }
-  ArgumentOf(call.record, Param::kCommandQueue) = Value::Object(queue_->name);
-  ArgumentOf(call.record, Role::kBlocking) = Value::Number(1);
-  ArgumentOf(call.record, host).type = Value::Type::kPointer;
-  call.host_position = call.record.info().Position(host);
+  Call call{.origin = Call::Origin::kMadeUp};
+  call.record = MadeUpTransfer(queue_->name, memory, memory.packed(), writes);
+  call.record.number = call_;
+  const EffectRule& rule = RuleOf(call.record.function);
+  call.host_position = call.record.info().Position(*(writes ? rule.from : rule.to).base);
   call.host = block;
   if (!writes) call.origin = Call::Origin::kProbe;
   return call;
 }
 
 Area LaunchProbe::Fetch(const Memory& memory) {
-  const Area block = context_.sequence.NewBlock(PackedRegion(memory).size());
+  const Area block = context_.sequence.NewBlock(memory.packed().size());
   context_.sequence.Run(Access(memory, block, false));
   return block;
 }
@@ -130,7 +113,7 @@ void LaunchProbe::Restore(Memory& memory, const Transfer& snapshot) {
   sequence.Add(Put{{block, Region::Line(0, size)}, *snapshot.baseline, snapshot.baseline_relocations, {0, size}});
   sequence.Run(Access(memory, block, true));
   sequence.Close(block);
-  NoteSet(memory, PackedRegion(memory));
+  NoteSet(memory, memory.packed());
 }
 
 void LaunchProbe::Conclude() {
@@ -146,7 +129,7 @@ void LaunchProbe::Conclude() {
 void LaunchProbe::CheckOutput(const Subject& subject) {
   Sequence& sequence = context_.sequence;
   Memory& memory = *As<Memory>(subject.reached.object);
-  const Region region = PackedRegion(memory);
+  const Region region = memory.packed();
   Check check = CheckOf(memory, region, context_.programs);
   check.call = check.launch = call_;
   check.function = function_;

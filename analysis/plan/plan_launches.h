@@ -11,7 +11,7 @@ namespace cltape::plan {
 class LaunchProbe {
  public:
   // Adds what comes before the launch.
-  LaunchProbe(Context& context, const TracedCall& launch, const Step& step);
+  LaunchProbe(Context& context, const TracedCall& launch, const Step& step, const Effects& effects);
 
   // Adds what follows it.
   void Conclude();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
+#include "model/effects/made_up_calls.h"
 
 namespace cltape::plan {
 
@@ -16,14 +17,8 @@ void Unsupported(const CallRecord& call, std::string_view why) {
 
 Call MadeUp(uint64_t number, Function function, std::initializer_list<std::pair<Param, Value>> arguments) {
   Call call{.origin = Call::Origin::kMadeUp};
+  call.record = MadeUpCall(function, arguments);
   call.record.number = number;
-  call.record.function = function;
-  call.record.returned = true;
-  for (const ParameterInfo& parameter : Info(function).parameters) {
-    const bool scalar = parameter.role == Role::kNumber || parameter.role == Role::kBlocking;
-    call.record.arguments.push_back(scalar ? Value::Number(0) : Value{});
-  }
-  for (const auto& [param, value] : arguments) ArgumentOf(call.record, param) = value;
   return call;
 }
 

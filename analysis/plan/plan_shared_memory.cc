@@ -41,9 +41,9 @@ void SharedMemory::Mark(const Step& step) {
   }
 }
 
-void SharedMemory::Prepare(const TracedCall& recorded, const Step& step) {
+void SharedMemory::Prepare(const TracedCall& recorded, const Step& step, const Effects& effects) {
   Mark(step);
-  const std::vector<SharedAccess> accesses = SharedAccesses(recorded, step);
+  const std::vector<SharedAccess>& accesses = effects.shared;
   for (const Transfer& announced : recorded.transfers) {
     const bool uploads = announced.purpose == Purpose::kUpload;
     if (announced.slot == 0 || (!uploads && announced.purpose != Purpose::kDownload)) continue;

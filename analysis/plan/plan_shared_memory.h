@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/plan/plan_context.h"
+#include "model/effects/effects.h"
 
 namespace cltape::plan {
 
@@ -14,7 +15,7 @@ class SharedMemory {
   explicit SharedMemory(Context& context) : context_(context) {}
 
   // Before a command: adds what the host has written.
-  void Prepare(const TracedCall& recorded, const Step& step);
+  void Prepare(const TracedCall& recorded, const Step& step, const Effects& effects);
 
   // Fine-grained SVM is compared when the recording stored it, and no other command was to write it.
   void Arrived(const LateData& late);

@@ -9,21 +9,10 @@
 #include "base/text/text.h"
 #include "cltape/enums.h"
 #include "cltape/error.h"
-#include "simulator/kernels/pixel_codec.h"
+#include "model/layout/pixel_format.h"
 
 namespace cltape {
 namespace {
-
-// PNG is sRGB too, so such pixels stay as they are stored.
-cl_channel_order PictureOrder(cl_channel_order order) {
-  constexpr std::pair<cl_channel_order, cl_channel_order> kStandIns[] = {
-      {CL_sRGB, CL_RGB},    {CL_sRGBx, CL_RGBx},          {CL_sRGBA, CL_RGBA},      {CL_sBGRA, CL_BGRA},
-      {CL_R, CL_LUMINANCE}, {CL_INTENSITY, CL_LUMINANCE}, {CL_DEPTH, CL_LUMINANCE}, {CL_A, CL_LUMINANCE}};
-  for (const auto& [stored, shown] : kStandIns) {
-    if (stored == order) return shown;
-  }
-  return order;
-}
 
 std::string EncodePng(const std::vector<uint8_t>& rgba, uint64_t width) {
   png_image png = {};
@@ -43,19 +32,21 @@ std::string EncodePng(const std::vector<uint8_t>& rgba, uint64_t width) {
 }  // namespace
 
 Picture MakePicture(const ImageLayout& image, std::string_view pixels) {
-  const sim::PixelCodec codec({PictureOrder(image.format.image_channel_order), image.format.image_channel_data_type});
-  if (!codec.convertible() || image.pixel_size != PixelSize(image.format) || image.width == 0) {
+  PixelFormat format(image.format);
+  format.srgb = false;  // PNG is sRGB too, so such pixels stay as they are stored.
+  if (format.channels.size() == 1) format.channels = "l";
+  if (!format.convertible() || image.pixel_size != format.size || image.width == 0) {
     throw Error(Format("cltape can't convert the pixels of {} and {}; export them with --to bytes",
                        EnumName(EnumGroup::kChannelOrder, image.format.image_channel_order),
                        EnumName(EnumGroup::kChannelType, image.format.image_channel_data_type)));
   }
-  const double nominal = codec.kind() == sim::ColorKind::kFloat ? 1 : 255;
-  const bool has_alpha = codec.Border()[3] == 0 && codec.Load(std::string(image.pixel_size, '\0').data())[3] == 0;
+  const double nominal = format.kind == ColorKind::kFloat ? 1 : 255;
+  const bool has_alpha = format.Border()[3] == 0 && format.Load(std::string(image.pixel_size, '\0').data())[3] == 0;
   Picture picture{.white = nominal};
   double opaque = nominal;
   for (size_t at = 0; at < pixels.size(); at += image.pixel_size) {
-    const sim::Color color = codec.Load(&pixels[at]);
-    if (codec.kind() != sim::ColorKind::kFloat) opaque = std::max(opaque, color[3]);
+    const Color color = format.Load(&pixels[at]);
+    if (format.kind != ColorKind::kFloat) opaque = std::max(opaque, color[3]);
     for (const double value : {color[0], color[1], color[2]}) {
       if (!std::isfinite(value)) continue;
       picture.black = std::min(picture.black, value);
@@ -67,7 +58,7 @@ Picture MakePicture(const ImageLayout& image, std::string_view pixels) {
   const auto level = [](double share) { return static_cast<uint8_t>(std::lround(255 * std::clamp(share, 0.0, 1.0))); };
   std::vector<uint8_t> rgba;
   for (size_t at = 0; at < pixels.size(); at += image.pixel_size) {
-    const sim::Color color = codec.Load(&pixels[at]);
+    const Color color = format.Load(&pixels[at]);
     if (!std::ranges::all_of(color, [](double value) { return std::isfinite(value); })) {
       rgba.insert(rgba.end(), {255, 0, 255, 255});
       continue;

@@ -5,9 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/walk/contents_survey.h"
 #include "analysis/walk/record_walk.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape {
 namespace {
@@ -61,17 +60,13 @@ class ProcessTally {
   }
 
   void CountBytes(const TracedCall& call, const Step& step) {
-    const std::optional<HostAccess> upload = Upload(call, step);
-    const std::optional<HostAccess> download = Download(call, step);
-    const bool invalidates = (call[Param::kMapFlags].number & CL_MAP_WRITE_INVALIDATE_REGION) != 0;
-    if (upload) statistics_.bytes_to_device += upload->region.size();
-    if (download && step.queue && !invalidates) statistics_.bytes_to_host += download->region.size();
-    if (upload || download) return;
-    const bool fills = call.info().Has(Param::kPattern) || call.info().Has(Role::kColor);
-    for (const Use& use : step.uses) {
-      if (use.access != Access::kWrites || As<Memory>(use.object) == nullptr) continue;
-      const std::optional<contents::Place> place = contents::ExactPlace(call, step, use);
-      if (place) (fills ? statistics_.bytes_filled : statistics_.bytes_copied) += place->region.size();
+    const Effects effects = EffectsOf(call, step);
+    if (effects.upload) statistics_.bytes_to_device += effects.upload->region.size();
+    if (effects.download && step.queue && !effects.discards)
+      statistics_.bytes_to_host += effects.download->region.size();
+    if (const ObjectAccess* target = effects.upload || effects.download ? nullptr : effects.target()) {
+      (effects.kind == EffectKind::kFill ? statistics_.bytes_filled : statistics_.bytes_copied) +=
+          target->region.size();
     }
   }
 
@@ -81,7 +76,7 @@ class ProcessTally {
       const Memory* memory = As<Memory>(object);
       if (memory == nullptr || memory->parent) continue;
       const uint64_t packets = call[Param::kPipePacketSize].number * call[Param::kPipeMaxPackets].number;
-      live_bytes_ += object->Part<Counted>().bytes = contents::PackedSize(*memory) + packets;
+      live_bytes_ += object->Part<Counted>().bytes = memory->packed().size() + packets;
     }
     for (const ObjectPtr& object : step.destroyed) live_bytes_ -= std::exchange(object->Part<Counted>().bytes, 0);
     if (live_bytes_ <= statistics_.peak_bytes) return;

@@ -1,7 +1,6 @@
 #include "analysis/rerun/rerun_elements.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -15,16 +14,6 @@ using Kind = ElementType::Kind;
 
 constexpr double kInfinite = std::numeric_limits<double>::infinity();
 
-// GCC 12 has _Float16 on some processors only.
-double HalfValue(uint64_t bits) {
-  const int exponent = static_cast<int>(bits >> 10 & 31);
-  const auto fraction = static_cast<double>(bits & 1023);
-  const double special = fraction == 0 ? kInfinite : std::numeric_limits<double>::quiet_NaN();
-  const double magnitude =
-      exponent == 31 ? special : std::ldexp(exponent == 0 ? fraction : 1024 + fraction, std::max(exponent, 1) - 25);
-  return bits >> 15 != 0 ? -magnitude : magnitude;
-}
-
 }  // namespace
 
 Element::Element(ElementType type, const char* bytes) : type_(type) { std::memcpy(&bits_, bytes, type.size); }
@@ -34,22 +23,7 @@ int64_t Element::Signed() const {
   return static_cast<int64_t>(bits_ << unused) >> unused;
 }
 
-double Element::value() const {
-  const auto steps = [&](int sign_bits) { return std::ldexp(1, 8 * static_cast<int>(type_.size) - sign_bits) - 1; };
-  switch (type_.kind) {
-    case Kind::kFloat:
-      if (type_.size == 2) return HalfValue(bits_);
-      return type_.size == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits_)) : std::bit_cast<double>(bits_);
-    case Kind::kSigned:
-      return static_cast<double>(Signed());
-    case Kind::kSignedNormalized:
-      return std::max(-1.0, static_cast<double>(Signed()) / steps(1));
-    case Kind::kUnsignedNormalized:
-      return static_cast<double>(bits_) / steps(0);
-    default:
-      return static_cast<double>(bits_);
-  }
-}
+double Element::value() const { return type_.Load(reinterpret_cast<const char*>(&bits_)); }
 
 bool Element::finite() const { return std::isfinite(value()); }
 

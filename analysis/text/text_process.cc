@@ -5,7 +5,7 @@
 
 #include "analysis/text/text_calls.h"
 #include "base/text/text.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape::text {
 namespace {
@@ -121,10 +121,11 @@ void ProcessStatements::WriteReturn(uint64_t number) {
 // A replay would serve or compare the wrong number of bytes.
 void ProcessStatements::CheckSizes(const TracedCall& call) {
   Step step = model_.Begin(call);
+  const Effects effects = EffectsOf(call, step);
   for (const Transfer& transfer : call.transfers) {
     if (!call.succeeded() || transfer.slot != 0) continue;
-    const std::optional<HostAccess> access = transfer.purpose == Purpose::kUpload     ? Upload(call, step)
-                                             : transfer.purpose == Purpose::kDownload ? Download(call, step)
+    const std::optional<HostAccess> access = transfer.purpose == Purpose::kUpload     ? effects.upload
+                                             : transfer.purpose == Purpose::kDownload ? effects.download
                                                                                       : std::nullopt;
     if (!access) continue;
     RequireSize(transfer, access->region.size());
@@ -133,8 +134,8 @@ void ProcessStatements::CheckSizes(const TracedCall& call) {
   }
   // The calls that a checkpoint makes up carry only the data that they need.
   if (call.succeeded() && !starts_late_) {
-    RequireTransfer(call, Purpose::kUpload, Upload(call, step));
-    RequireTransfer(call, Purpose::kDownload, Download(call, step));
+    RequireTransfer(call, Purpose::kUpload, effects.upload);
+    RequireTransfer(call, Purpose::kDownload, effects.download);
   }
   if (!call.returned) return;
   model_.End(call, step);

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "base/bytes/interval_map.h"
 #include "cltape/data.h"
-#include "cltape/range.h"
 
 namespace cltape::contents {
 
@@ -22,16 +21,30 @@ struct Piece {
 
 class PieceMap {
  public:
-  void Put(uint64_t at, Piece piece);
-  void Put(uint64_t at, const std::vector<Piece>& pieces);
+  // One after another from `at`.
+  void Put(uint64_t at, const std::vector<Piece>& pieces) {
+    for (const Piece& piece : pieces) {
+      runs_.Set({at, piece.size}, {piece.origin, piece.offset - at});
+      at += piece.size;
+    }
+  }
 
   // In order, and as large together as the range.
-  std::vector<Piece> Get(Range range) const;
+  std::vector<Piece> Get(Range range) const {
+    std::vector<Piece> found;
+    uint64_t at = range.offset;
+    for (const auto& [part, source] : runs_.Within(range)) {
+      if (part.offset > at) found.push_back({nullptr, 0, part.offset - at});
+      found.push_back({source.first, part.offset + source.second, part.size});
+      at = part.end();
+    }
+    if (at < range.end()) found.push_back({nullptr, 0, range.end() - at});
+    return found;
+  }
 
  private:
-  void Split(uint64_t at);
-
-  std::map<uint64_t, Piece> pieces_;
+  // The origin, and what to add to an offset here to get the offset there, which stays right when a run is cut.
+  IntervalMap<std::pair<std::shared_ptr<Origin>, uint64_t>> runs_;
 };
 
 // One write. It has data, a pattern, or a reason why its bytes are not known.

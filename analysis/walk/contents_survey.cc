@@ -6,7 +6,7 @@
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape::contents {
 namespace {
@@ -17,13 +17,6 @@ void VisitRuns(const Region& region, Range part, const std::function<void(uint64
     throw Error(Format("a command has more than {} rows", kMaxRows));
   }
   region.ForEachRun(part, visit);
-}
-
-// How the packed pixels of an image lie in the buffer that it was made from.
-std::optional<Region> PitchedIn(Memory& memory) {
-  const Memory* image = &memory;
-  while (image->parent && As<Memory>(image->parent)->image) image = As<Memory>(image->parent);
-  return image->parent && image->image ? image->image->Whole() : std::nullopt;
 }
 
 class RaceFinder {
@@ -72,12 +65,11 @@ class RaceFinder {
 
   void Return(const TracedCall& call, Step& step) {
     const bool gated = step.gated();
+    const Effects effects = EffectsOf(call, step);
     model_.End(call, step);
     if (step.command) {
       if (gated || step.command->failed()) at_risk_.push_back(step.command);
-      for (const Use& use : step.uses) {
-        if (As<Memory>(use.object) != nullptr && use.access != Access::kNames) Add(call, step, use);
-      }
+      for (const ObjectAccess& access : effects.objects) Add(call, step, access);
     }
     const EventObject* event = As<EventObject>(step.Named(call, Param::kEvent));
     if (call.function == Function::kSetEventCallback && event != nullptr && event->command) {
@@ -88,11 +80,10 @@ class RaceFinder {
     }
   }
 
-  void Add(const TracedCall& call, const Step& step, const Use& use) {
-    Memory& memory = *As<Memory>(use.object);
-    const std::optional<Place> place = PitchedIn(memory) ? std::nullopt : ExactPlace(call, step, use);
-    Touch touch{step.command, place ? place->region.span() : Range{0, memory.size}, use.access == Access::kWrites};
-    touch.span.offset += memory.offset_in_root;
+  void Add(const TracedCall& call, const Step& step, const ObjectAccess& access) {
+    Memory& memory = access.memory();
+    const Region place = memory.InRoot(access.region).value_or(Region::Line(memory.offset_in_root, memory.size));
+    Touch touch{step.command, place.span(), access.writes};
     std::vector<Touch>& open = memory.root().Part<Touches>().open;
     std::erase_if(open, [&](const Touch& earlier) {
       if (earlier.command->complete()) return true;
@@ -120,7 +111,7 @@ class RaceFinder {
 
 void Place::ForEachRun(const std::function<void(Range, uint64_t)>& visit) const {
   const uint64_t base = memory().offset_in_root;
-  const std::optional<Region> pitched = PitchedIn(memory());
+  const std::optional<Region> pitched = memory().RowsInRoot();
   if (region.size() == 0) return;
   if (!Range{0, INT64_MAX}.Contains({base, memory().size})) {
     throw Error(Format("{} ends beyond any device's memory", ToString(object->name)));
@@ -133,29 +124,7 @@ void Place::ForEachRun(const std::function<void(Range, uint64_t)>& visit) const 
   });
 }
 
-uint64_t PackedSize(const Memory& memory) {
-  if (!memory.image) return memory.size;
-  const std::optional<Region> whole = memory.image->Whole();
-  return whole ? whole->size() : 0;
-}
-
-Place WholeOf(const ObjectPtr& object) { return {object, Region::Line(0, PackedSize(*As<Memory>(object)))}; }
-
-std::optional<Place> ExactPlace(const CallRecord& call, const Step& step, const Use& use) {
-  if (const std::optional<Region> region = TouchedRegion(call, use)) return Place{use.object, *region};
-  const bool to_buffer = call.function == Function::kEnqueueCopyImageToBuffer;
-  if (!to_buffer && call.function != Function::kEnqueueCopyBufferToImage) return std::nullopt;
-  // The buffer's part is as large as the image's.
-  for (const Use& other : step.uses) {
-    const std::optional<Region> pixels = TouchedRegion(call, other);
-    if (!pixels) continue;
-    const Range range{call[to_buffer ? Param::kDstOffset : Param::kSrcOffset].number, pixels->size()};
-    if (Range{0, PackedSize(*As<Memory>(use.object))}.Contains(range)) {
-      return Place{use.object, Region::Line(range.offset, range.size)};
-    }
-  }
-  return std::nullopt;
-}
+Place WholeOf(const ObjectPtr& object) { return {object, As<Memory>(object)->packed()}; }
 
 std::map<uint64_t, std::string> FindDoubtfulCommands(const TraceReader& trace, size_t process) {
   RaceFinder finder;

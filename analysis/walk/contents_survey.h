@@ -24,11 +24,7 @@ struct Place {
   void ForEachRun(const std::function<void(Range, uint64_t)>& visit) const;
 };
 
-uint64_t PackedSize(const Memory& memory);
 Place WholeOf(const ObjectPtr& object);
-
-// What a use of a memory object touches. None if the call doesn't say.
-std::optional<Place> ExactPlace(const CallRecord& call, const Step& step, const Use& use);
 
 // Commands whose effect their place in the trace doesn't tell, with the reason: they race, failed, or never ran.
 std::map<uint64_t, std::string> FindDoubtfulCommands(const TraceReader& trace, size_t process);

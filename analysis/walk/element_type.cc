@@ -35,37 +35,6 @@ std::optional<ElementType> ParseElementType(std::string_view name) {
   return std::nullopt;
 }
 
-ElementType ElementTypeOf(cl_image_format format) {
-  switch (format.image_channel_data_type) {
-    case CL_SNORM_INT8:
-      return {ElementKind::kSignedNormalized, 1};
-    case CL_SNORM_INT16:
-      return {ElementKind::kSignedNormalized, 2};
-    case CL_UNORM_INT8:
-      return {ElementKind::kUnsignedNormalized, 1};
-    case CL_UNORM_INT16:
-      return {ElementKind::kUnsignedNormalized, 2};
-    case CL_SIGNED_INT8:
-      return {ElementKind::kSigned, 1};
-    case CL_SIGNED_INT16:
-      return {ElementKind::kSigned, 2};
-    case CL_SIGNED_INT32:
-      return {ElementKind::kSigned, 4};
-    case CL_UNSIGNED_INT8:
-      return {ElementKind::kUnsigned, 1};
-    case CL_UNSIGNED_INT16:
-      return {ElementKind::kUnsigned, 2};
-    case CL_UNSIGNED_INT32:
-      return {ElementKind::kUnsigned, 4};
-    case CL_HALF_FLOAT:
-      return {ElementKind::kFloat, 2};
-    case CL_FLOAT:
-      return {ElementKind::kFloat, 4};
-    default:
-      return {};
-  }
-}
-
 std::string ToString(ElementType type) {
   if (type.kind == ElementKind::kSignedNormalized) return Format("snorm{}", 8 * type.size);
   if (type.kind == ElementKind::kUnsignedNormalized) return Format("unorm{}", 8 * type.size);

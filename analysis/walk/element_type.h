@@ -1,4 +1,4 @@
-// What the bytes of a buffer or an image are, as far as comparing them goes. A vector counts as its components.
+// The names of element types in OpenCL C. A vector counts as its components.
 #pragma once
 
 #include <cstdint>
@@ -6,23 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include "cltape/opencl.h"
+#include "model/layout/pixel_format.h"
 
 namespace cltape {
 
-struct ElementType {
-  enum class Kind : uint8_t { kUnknown, kSigned, kUnsigned, kFloat, kSignedNormalized, kUnsignedNormalized };
-  Kind kind = Kind::kUnknown;
-  uint32_t size = 1;
-
-  bool operator==(const ElementType&) const = default;
-};
-
 // Of a scalar or vector type of OpenCL C, such as "float4".
 std::optional<ElementType> ParseElementType(std::string_view name);
-
-// Unknown for the packed formats.
-ElementType ElementTypeOf(cl_image_format format);
 
 // "float", "uchar", "unorm8", or "byte" if it is unknown.
 std::string ToString(ElementType type);

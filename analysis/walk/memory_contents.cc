@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/walk/contents_effects.h"
+#include "analysis/walk/contents_tracker.h"
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -16,7 +16,7 @@ namespace {
 class Search {
  public:
   Search(const TraceReader& trace, size_t process, ObjectName name, Moment moment)
-      : effects_(trace, process), name_(name), moment_(moment) {
+      : tracker_(trace, process), name_(name), moment_(moment) {
     ForEachRecord(trace, process, [&](const Record& record) {
       if (const auto* call = std::get_if<TracedCall>(&record.body)) Apply(*call);
       return true;
@@ -33,13 +33,13 @@ class Search {
     Step step = model_.Begin(call);
     const bool has_effect = call.succeeded() || !call.returned;
     if (!object_) object_ = step.Find(name_);
-    if (has_effect) effects_.Observe(call, step);
+    if (has_effect) tracker_.Observe(call, step);
     if (call.number == moment_.call && moment_.before) Take(step);
     if (call.returned) model_.End(call, step);
     if (!object_) object_ = model_.objects().Find(name_);
-    if (has_effect) effects_.Run(call, step);
+    if (has_effect) tracker_.Run(call, step);
     if (call.number == moment_.call && !moment_.before) Take(step);
-    if (has_effect) Effects::HandToHost(call, step);
+    if (has_effect) tracker_.HandToHost(call);
     if (std::ranges::count(step.destroyed, object_) != 0) released_by_ = call.number;
     Model::Learn(call, step);
   }
@@ -55,11 +55,11 @@ class Search {
     if (!IsFineGrained(*As<Memory>(object_)) || step.Find(name_) || std::ranges::count(step.created, object_) != 0)
       return;
     const Origin unseen{.reason = "the host can change fine-grained SVM with no call; choose a command that uses it"};
-    pieces_ = {{std::make_shared<Origin>(unseen), 0, PackedSize(memory())}};
+    pieces_ = {{std::make_shared<Origin>(unseen), 0, memory().packed().size()}};
   }
 
   Model model_;
-  Effects effects_;
+  Tracker tracker_;
   ObjectName name_;
   Moment moment_;
   ObjectPtr object_;

@@ -3,8 +3,8 @@
 
 #include <utility>
 
+#include "base/bytes/ranges.h"
 #include "cltape/records.h"
-#include "recorder/data/ranges.h"
 
 namespace cltape {
 

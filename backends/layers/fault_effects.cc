@@ -5,7 +5,7 @@
 #include "cltape/callback.h"
 #include "cltape/own_calls.h"
 #include "model/device/answer.h"
-#include "model/state/command_type.h"
+#include "model/effects/rules.h"
 
 namespace cltape::faults {
 namespace {
@@ -81,15 +81,8 @@ void UseFailedProgram(const Request& request, FailedProgram& program) {
 
 // Unmaps, frees and releases always run: otherwise the program could not give back its mappings and memory.
 bool MustReachBackend(const FunctionInfo& info) {
-  return info.Has(Role::kMapping) || info.id == Function::kEnqueueSVMUnmap || info.id == Function::kEnqueueSVMFree ||
-         info.id == Function::kEnqueueReleaseGLObjects || info.id == Function::kEnqueueReleaseEGLObjectsKHR;
-}
-
-// Markers and barriers always run, since later commands rely on them for their order, even after the failure.
-bool OnlyOrders(Function function) {
-  return function == Function::kEnqueueMarker || function == Function::kEnqueueMarkerWithWaitList ||
-         function == Function::kEnqueueBarrier || function == Function::kEnqueueBarrierWithWaitList ||
-         function == Function::kEnqueueWaitForEvents;
+  const EffectKind kind = RuleOf(info.id).kind;
+  return kind == EffectKind::kUnmap || kind == EffectKind::kFree || kind == EffectKind::kRelease;
 }
 
 // A marker with an empty wait list waits for the whole queue. In an out-of-order queue that can deadlock, on a user
@@ -131,7 +124,9 @@ cl_int EnqueueStandIn(Backend& next, const Call& call, bool out_of_order) {
 void FailCommand(Request& request, cl_int error) {
   Call& call = request.call;
   const bool blocks = IsBlocking(request.record);
-  if (MustReachBackend(call.info()) || OnlyOrders(call.function()) || (call.Has(Param::kMapFlags) && !blocks)) {
+  // Markers and barriers always run, since later commands rely on them for their order, even after the failure.
+  if (MustReachBackend(call.info()) || OnlyOrders(call.function()) ||
+      (RuleOf(call.function()).kind == EffectKind::kMap && !blocks)) {
     request.Pass();
   } else {
     const QueueObject* queue = As<QueueObject>(request.step.queue);
@@ -143,7 +138,7 @@ void FailCommand(Request& request, cl_int error) {
     request.step.queue->Part<UntoldFailures>() = {};
     return call.Fail(error);
   }
-  request.afterwards = [&step = request.step, error, type = CommandTypeOf(call.function())] {
+  request.afterwards = [&step = request.step, error, type = RuleOf(call.function()).command] {
     for (const ObjectPtr& event : step.created) event->Part<FailedEvent>() = {error, type};
     auto& untold = step.queue->Part<UntoldFailures>();
     if (untold.commands.empty()) untold.error = error;

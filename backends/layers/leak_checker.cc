@@ -11,6 +11,7 @@
 #include "cltape/format.h"
 #include "cltape/handles.h"
 #include "model/decode/decode.h"
+#include "model/effects/effects.h"
 #include "model/state/call_notes.h"
 #include "model/state/model.h"
 
@@ -41,7 +42,7 @@ std::vector<const Value*> Released(const CallRecord& call) {
   if (call.function == Function::kSVMFree) return {&call[Param::kSvmPtr]};
   if (call.info().category == Category::kRelease) return {&call.arguments.front()};
   std::vector<const Value*> pointers;
-  if (call.function == Function::kEnqueueSVMFree && call[Role::kCallback].null()) {
+  if (RuleOf(call.function).kind == EffectKind::kFree && call[Role::kCallback].null()) {
     for (const Value& pointer : call[Param::kSvmPointers].items) pointers.push_back(&pointer);
   }
   return pointers;
@@ -184,11 +185,11 @@ class LeakChecker::Impl {
   }
 
   void CountMaps(const CallRecord& call) {
-    const bool unmaps = call.function == Function::kEnqueueSVMUnmap || call.info().Has(Role::kMapping);
-    if (call.info().Has(Param::kMapFlags)) {
+    const EffectKind kind = RuleOf(call.function).kind;
+    if (kind == EffectKind::kMap) {
       const Value& pointer = MappedPointer(call);
       if (call.succeeded()) maps_.emplace(std::pair(pointer.object, pointer.pointer), call);
-    } else if (unmaps && (call.succeeded() || IsBackendsFault(call.status))) {
+    } else if (kind == EffectKind::kUnmap && (call.succeeded() || IsBackendsFault(call.status))) {
       const Value& pointer = UnmappedPointer(call);
       const auto [first, last] = maps_.equal_range({pointer.object, pointer.pointer});
       if (first != last) maps_.erase(std::prev(last));

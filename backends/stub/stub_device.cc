@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/text/text.h"
+#include "model/layout/pixel_format.h"
 
 namespace cltape::stub {
 namespace {
@@ -195,11 +196,7 @@ Answer DeviceInfo(cl_uint query) {
 std::vector<cl_image_format> ImageFormats() {
   std::vector<cl_image_format> formats = {{CL_BGRA, CL_UNORM_INT8}};
   for (const cl_channel_order order : {CL_R, CL_RG, CL_RGBA}) {
-    for (const cl_channel_type type :
-         {CL_UNORM_INT8, CL_UNORM_INT16, CL_SNORM_INT8, CL_SNORM_INT16, CL_SIGNED_INT8, CL_SIGNED_INT16,
-          CL_SIGNED_INT32, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_UNSIGNED_INT32, CL_HALF_FLOAT, CL_FLOAT}) {
-      formats.push_back({order, type});
-    }
+    for (const cl_channel_type type : PlainChannelTypes()) formats.push_back({order, type});
   }
   return formats;
 }

@@ -7,7 +7,7 @@
 #include "backends/stub/stub_queries.h"
 #include "base/os/readable.h"
 #include "model/decode/decode.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape::stub {
 namespace {
@@ -58,18 +58,6 @@ bool CanReach(const HostAccess& access) {
   return access.base != nullptr && IsStillMapped(access.begin(), access.region.span().size);
 }
 
-// A test may pass a buffer that it made up, or none. Then only the call tells how much it moves.
-std::optional<HostAccess> UncheckedTransfer(const Request& request, Function function) {
-  const ObjectPtr& buffer = request.step.Named(request.record, Param::kBuffer);
-  if (request.record.function != function ||
-      (buffer && As<Memory>(buffer) != nullptr && As<Memory>(buffer)->size != 0)) {
-    return std::nullopt;
-  }
-  const bool maps = function == Function::kEnqueueMapBuffer;
-  return HostAccess{maps ? static_cast<char*>(request.call.result()) : request.call.Get<char*>(Param::kPtr),
-                    Region::Line(0, request.record[Param::kSize].number)};
-}
-
 // Null unless `size` bytes from there are inside SVM, or are plain host memory.
 char* SvmOrHost(const Request& request, Param param, uint64_t size) {
   const Value& pointer = request.record[param];
@@ -81,22 +69,15 @@ char* SvmOrHost(const Request& request, Param param, uint64_t size) {
 
 void RunSvmCommand(const Request& request) {
   const uint64_t size = request.record[Param::kSize].number;
-  if (request.record.function == Function::kEnqueueSVMMemFill) {
+  const EffectRule& rule = RuleOf(request.record.function);
+  char* target = rule.to.where == Operand::Where::kSvm ? SvmOrHost(request, *rule.to.base, size) : nullptr;
+  if (target == nullptr) return;
+  if (rule.kind == EffectKind::kFill) {
     const std::string& pattern = request.record[Param::kPattern].bytes;
-    char* target = SvmOrHost(request, Param::kSvmPtr, size);
-    if (target != nullptr) Repeat({reinterpret_cast<const uint8_t*>(pattern.data()), pattern.size()}, 0, target, size);
-  } else if (request.record.function == Function::kEnqueueSVMMemcpy) {
-    char* target = SvmOrHost(request, Param::kDstPtr, size);
-    const char* source = SvmOrHost(request, Param::kSrcPtr, size);
-    if (target != nullptr && source != nullptr) std::memmove(target, source, size);
+    Repeat({reinterpret_cast<const uint8_t*>(pattern.data()), pattern.size()}, 0, target, size);
+  } else if (const char* source = SvmOrHost(request, *rule.from.base, size)) {
+    std::memmove(target, source, size);
   }
-}
-
-std::optional<HostAccess> Destination(const Request& request) {
-  if (request.call.info().category != Category::kCommand) return std::nullopt;
-  if (auto access = UncheckedTransfer(request, Function::kEnqueueReadBuffer)) return access;
-  if (auto access = UncheckedTransfer(request, Function::kEnqueueMapBuffer)) return access;
-  return Download(request.record, request.step);
 }
 
 }  // namespace
@@ -162,8 +143,8 @@ Answer MemoryAnswer(Memory& memory, cl_uint query) {
 
 void Map(const Request& request, std::vector<std::unique_ptr<Pages>>& loose) {
   Call& call = request.call;
-  const bool is_image = call.Has(Param::kImage);
-  Memory* memory = As<Memory>(request.step.Named(request.record, is_image ? Param::kImage : Param::kBuffer));
+  const bool is_image = RuleOf(call.function()).from.shape == Operand::Shape::kPixels;
+  Memory* memory = As<Memory>(request.step.Find(MappedObject(request.record).object));
   if (!is_image && (memory == nullptr || memory->size == 0)) {
     char* data = loose.emplace_back(std::make_unique<Pages>(call.Get(Param::kSize), 0))->data();
     return call.Return(data, data != nullptr ? CL_SUCCESS : CL_MAP_FAILURE);
@@ -186,32 +167,34 @@ void Map(const Request& request, std::vector<std::unique_ptr<Pages>>& loose) {
 
 void Deliver(const Request& request, const ByteVector& read_bytes) {
   RunSvmCommand(request);
-  const std::optional<HostAccess> access = Destination(request);
-  if (!access || !CanReach(*access)) return;
-  const bool maps = request.call.Has(Param::kMapFlags);
-  if (maps && request.call.Get(Param::kMapFlags) == CL_MAP_WRITE_INVALIDATE_REGION) return;
+  const EffectRule& rule = RuleOf(request.record.function);
+  if (request.call.info().category != Category::kCommand || rule.from.where == Operand::Where::kHost) return;
+  const Effects effects = EffectsOf(request.record, request.step);
+  const std::optional<HostAccess> access =
+      effects.download ? effects.download : UncheckedTransfer(request.record, request.step);
+  if (!access || !CanReach(*access) || effects.discards) return;
 
+  const bool maps = effects.kind == EffectKind::kMap;
   const Memory* memory = As<Memory>(access->memory);
   const auto* state = memory != nullptr ? memory->FindPart<MemoryState>() : nullptr;
-  const auto use = std::ranges::find(request.step.uses, access->memory, &Use::object);
-  const std::optional<Region> source =
-      use != request.step.uses.end() ? TouchedRegion(request.record, *use) : std::nullopt;
-  const bool has_contents = state != nullptr && state->contents && source;
+  const bool has_contents = state != nullptr && state->contents;
   const bool reads = !maps || (request.call.Get(Param::kMapFlags) & CL_MAP_READ) != 0;
   const Pattern pattern = reads ? Pattern(read_bytes) : Pattern();
-  const bool hosts_own = maps ? memory != nullptr && memory->uses_host : request.call.Has(Param::kDstPtr);
+  const bool hosts_own = maps ? memory != nullptr && memory->uses_host : rule.to.where == Operand::Where::kSvm;
   if (!has_contents && pattern.empty() && hosts_own) return;
 
   access->region.ForEachRun({0, access->region.size()}, [&](uint64_t offset, uint64_t packed, uint64_t size) {
-    if (has_contents) return CopyContents(*state->contents, *source, {packed, size}, access->base + offset);
+    if (has_contents) return CopyContents(*state->contents, access->place, {packed, size}, access->base + offset);
     Repeat(pattern, packed, access->base + offset, size);
   });
 }
 
 std::string UploadedBytes(const Request& request) {
   if (const std::vector<std::string> code = DecodeCode(request.call); !code.empty()) return code.front();
-  std::optional<HostAccess> access = UncheckedTransfer(request, Function::kEnqueueWriteBuffer);
-  if (!access) access = Upload(request.record, request.step);
+  std::optional<HostAccess> access = EffectsOf(request.record, request.step).upload;
+  if (!access && RuleOf(request.record.function).from.where == Operand::Where::kHost) {
+    access = UncheckedTransfer(request.record, request.step);
+  }
   std::string bytes;
   if (!access || !CanReach(*access) || !IsReadable(access->begin(), access->region.span().size)) return bytes;
   access->region.ForEachRun({0, access->region.size()}, [&](uint64_t offset, uint64_t /*packed*/, uint64_t size) {

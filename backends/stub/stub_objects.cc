@@ -85,7 +85,7 @@ void Register(const Request& request, std::vector<DueCallback>& due) {
   Object& subject = *request.subject;
   if (call.function() == Function::kSetEventCallback) {
     subject.Part<EventState>().waiters.push_back({callback, call.Get<cl_int>(Param::kCommandExecCallbackType)});
-  } else if (call.function() == Function::kEnqueueSVMFree) {
+  } else if (RuleOf(call.function()).kind == EffectKind::kFree) {
     due.push_back({callback,
                    {.handle = subject.handle,
                     .num_pointers = call.Get<cl_uint>(Param::kNumSvmPointers),

@@ -6,7 +6,7 @@
 #include "api/call/icd.h"
 #include "backends/stub/stub_memory.h"
 #include "backends/stub/stub_programs.h"
-#include "model/state/command_type.h"
+#include "model/effects/rules.h"
 
 namespace cltape::stub {
 namespace {
@@ -85,7 +85,7 @@ Answer EventAnswer(Object& event, cl_uint query) {
     case CL_EVENT_COMMAND_QUEUE:
       return HandleOf(event.parent);
     case CL_EVENT_COMMAND_TYPE:
-      return Answer::Number(CommandTypeOf(event.Part<Creation>().call.function));
+      return Answer::Number(RuleOf(event.Part<Creation>().call.function).command);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
       return Answer::Number(static_cast<uint64_t>(event.Part<EventState>().status));
     case CL_PROFILING_COMMAND_QUEUED:

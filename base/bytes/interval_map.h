@@ -1,12 +1,13 @@
-// A value for some of the bytes of a storage, kept as runs.
+// At most one value for each byte, kept as runs: setting a range replaces what was there, and equal neighbours merge.
+// With `bool` as the value it is a set. Each operation costs a logarithm, plus the runs that it meets.
 #pragma once
 
 #include <map>
 #include <vector>
 
-#include "cltape/range.h"
+#include "base/bytes/ranges.h"
 
-namespace cltape::sim {
+namespace cltape {
 
 template <typename T>
 class IntervalMap {
@@ -22,14 +23,28 @@ class IntervalMap {
   std::vector<Run> Within(Range range) const {
     std::vector<Run> found;
     for (auto run = runs_.upper_bound(range.offset); run != runs_.end(); ++run) {
-      const Range part = Intersection(run->second.range, range);
+      const Range part = Intersection(run->second.range, Clipped(range));
       if (part.empty()) break;
       found.push_back({part, run->second.value});
     }
     return found;
   }
 
+  // The same without the values.
+  Ranges Covered(Range range) const {
+    Ranges found;
+    for (const Run& run : Within(range)) Append(found, run.range);
+    return found;
+  }
+
+  // Whether any byte of `range` has a value.
+  bool Meets(Range range) const {
+    const auto run = runs_.upper_bound(range.offset);
+    return run != runs_.end() && !Intersection(run->second.range, Clipped(range)).empty();
+  }
+
   void Erase(Range range) {
+    range = Clipped(range);
     auto run = runs_.upper_bound(range.offset);
     while (!range.empty() && run != runs_.end() && run->second.range.offset < range.end()) {
       const auto [old, value] = run->second;
@@ -40,6 +55,7 @@ class IntervalMap {
   }
 
   void Set(Range range, T value) {
+    range = Clipped(range);
     if (range.empty()) return;
     Erase(range);
     if (const auto left = runs_.find(range.offset); left != runs_.end() && left->second.value == value) {
@@ -54,9 +70,12 @@ class IntervalMap {
   }
 
  private:
+  // A damaged trace can name a range whose end wraps around.
+  static Range Clipped(Range range) { return {range.offset, std::min(range.size, UINT64_MAX - range.offset)}; }
+
   void Insert(Range range, T value) { runs_.insert_or_assign(range.end(), Run{range, value}); }
 
   std::map<uint64_t, Run> runs_;  // By their ends.
 };
 
-}  // namespace cltape::sim
+}  // namespace cltape

@@ -1,4 +1,5 @@
-// Values by the ranges of bytes that they concern, which may overlap.
+// Values by the ranges of bytes that they concern, where ranges may overlap and each keeps its identity. An IntervalMap
+// would have to cut every earlier range at each new one.
 #pragma once
 
 #include <bit>

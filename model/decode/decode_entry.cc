@@ -3,6 +3,7 @@
 #include "base/os/readable.h"
 #include "model/decode/decode.h"
 #include "model/decode/value_reader.h"
+#include "model/layout/pixel_format.h"
 
 namespace cltape {
 namespace {
@@ -108,8 +109,7 @@ class EntryDecoder {
 
   size_t ColorSize() const {
     const Memory* memory = As<Memory>(objects_.FindHandle(call_.Get<void*>(Param::kImage)));
-    const bool depth = memory != nullptr && memory->image && memory->image->format.image_channel_order == CL_DEPTH;
-    return depth ? sizeof(cl_float) : sizeof(cl_float4);
+    return PixelFormat(memory != nullptr && memory->image ? memory->image->format : cl_image_format{}).color_size;
   }
 
   Value Mapped(void* pointer) const {

@@ -4,7 +4,7 @@
 #include "base/os/readable.h"
 #include "model/decode/decode.h"
 #include "model/decode/value_reader.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape {
 namespace {
@@ -86,7 +86,7 @@ Value DecodeResult(const Call& call, const CallRecord& record, ObjectTable& obje
     return ValueReader(objects).NewHandle(call.result(), call.info().result_kind);
   }
   if (call.info().returns != Returns::kMapping) return Value::Pointer(call.result());
-  const ObjectName name = record[call.Has(Param::kImage) ? Param::kImage : Param::kBuffer].object;
+  const ObjectName name = MappedObject(record).object;
   Memory foreign;
   for (const Description& description : record.descriptions) {
     foreign.name = name;

@@ -8,37 +8,6 @@ namespace {
 __extension__ using Wide = unsigned __int128;
 constexpr uint64_t kLargest = std::numeric_limits<int64_t>::max();
 
-uint64_t Channels(cl_channel_order order) {
-  switch (order) {
-    case CL_R:
-    case CL_A:
-    case CL_INTENSITY:
-    case CL_LUMINANCE:
-    case CL_DEPTH:
-      return 1;
-    case CL_RG:
-    case CL_RA:
-    case CL_Rx:
-    case CL_DEPTH_STENCIL:
-      return 2;
-    case CL_RGB:
-    case CL_RGx:
-    case CL_sRGB:
-      return 3;
-    case CL_RGBA:
-    case CL_BGRA:
-    case CL_ARGB:
-    case CL_ABGR:
-    case CL_RGBx:
-    case CL_sRGBx:
-    case CL_sRGBA:
-    case CL_sBGRA:
-      return 4;
-    default:
-      return 0;
-  }
-}
-
 }  // namespace
 
 std::optional<Region> Region::Box(Triple origin, Triple extent, uint64_t row_pitch, uint64_t slice_pitch) {
@@ -66,37 +35,6 @@ std::optional<uint64_t> Region::NextByte(uint64_t from) const {
   const uint64_t row = rows > 1 ? std::min((from - start) / row_pitch, rows - 1) : 0;
   if (from < start + row * row_pitch + width) return from;
   return row + 1 < rows ? start + (row + 1) * row_pitch : start + slice_pitch;
-}
-
-uint64_t PixelSize(cl_image_format format) {
-  const uint64_t channels = Channels(format.image_channel_order);
-  if (channels == 0) return 0;
-  switch (format.image_channel_data_type) {
-    case CL_SNORM_INT8:
-    case CL_UNORM_INT8:
-    case CL_SIGNED_INT8:
-    case CL_UNSIGNED_INT8:
-      return channels;
-    case CL_SNORM_INT16:
-    case CL_UNORM_INT16:
-    case CL_SIGNED_INT16:
-    case CL_UNSIGNED_INT16:
-    case CL_HALF_FLOAT:
-      return 2 * channels;
-    case CL_SIGNED_INT32:
-    case CL_UNSIGNED_INT32:
-    case CL_FLOAT:
-      return 4 * channels;
-    case CL_UNORM_SHORT_565:
-    case CL_UNORM_SHORT_555:
-      return 2;
-    case CL_UNORM_INT_101010:
-    case CL_UNORM_INT_101010_2:
-    case CL_UNORM_INT24:
-      return 4;
-    default:
-      return 0;
-  }
 }
 
 Triple ImageLayout::Extent() const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape {
 namespace {
@@ -27,25 +27,12 @@ void AddUses(const ObjectTable& objects, const Value& value, Access access, int 
 }
 
 // Without the kernel's source, only a memory object's flags say that a launch can't change it.
-void AddKernelUses(const std::vector<ObjectPtr>& objects, Step& step) {
-  for (const ObjectPtr& object : objects) {
-    const Memory* memory = As<Memory>(object);
-    const Access access = memory == nullptr                         ? Access::kNames
-                          : (memory->flags & CL_MEM_READ_ONLY) != 0 ? Access::kReads
-                                                                    : Access::kWrites;
-    step.uses.push_back({object, access});
-  }
-}
-
-bool IsBarrier(Function function) {
-  return function == Function::kEnqueueBarrier || function == Function::kEnqueueBarrierWithWaitList ||
-         function == Function::kEnqueueWaitForEvents;
-}
-
-bool FollowsWholeQueue(const CallRecord& call) {
-  return call.function == Function::kFinish || call.function == Function::kEnqueueMarker ||
-         ((IsBarrier(call.function) || call.function == Function::kEnqueueMarkerWithWaitList) &&
-          call[Param::kEventList].items.empty());
+void AddKernelUse(const ObjectPtr& object, uint32_t argument, bool indirect, Step& step) {
+  const Memory* memory = As<Memory>(object);
+  const Access access = memory == nullptr                         ? Access::kNames
+                        : (memory->flags & CL_MEM_READ_ONLY) != 0 ? Access::kReads
+                                                                  : Access::kWrites;
+  step.uses.push_back({.object = object, .access = access, .argument = argument, .indirect = indirect});
 }
 
 void Order(const CallRecord& call, Step& step) {
@@ -77,18 +64,14 @@ void Enqueue(const CallRecord& call, Step& step) {
     last.reserve(2 * last.size());
   }
   last.push_back(step.command);
-  if (IsBarrier(call.function)) queue->barrier = step.command;
+  if (RuleOf(call.function).kind == EffectKind::kBarrier) queue->barrier = step.command;
 }
 
 void UpdateMappings(const CallRecord& call, const Step& step) {
-  if (call.info().Has(Param::kMapFlags)) {
-    const Value& pointer = MappedPointer(call);
-    Memory* memory = As<Memory>(step.Find(pointer.object));
-    if (memory == nullptr) return;
-    const Region region = MappedRegion(call, *memory).value_or(Region{});
-    const Region place =
-        TouchedRegion(call, *std::ranges::find(step.uses, step.Find(pointer.object), &Use::object)).value_or(Region{});
-    memory->mappings.push_back({pointer.number, pointer.pointer, region, place, call[Param::kMapFlags].number});
+  if (const Value& pointer = MappedPointer(call); Memory* mapped = As<Memory>(step.Find(pointer.object))) {
+    const HostAccess access = EffectsOf(call, step).download.value_or(HostAccess{});
+    mapped->mappings.push_back(
+        {pointer.number, pointer.pointer, access.region, access.place, call[Param::kMapFlags].number});
   } else if (Memory* memory = As<Memory>(step.Find(UnmappedPointer(call).object))) {
     const Mapping* mapping = memory->MappingAt(UnmappedPointer(call));
     if (mapping != nullptr) memory->mappings.erase(memory->mappings.begin() + (mapping - memory->mappings.data()));
@@ -185,21 +168,13 @@ bool Step::gated() const {
   return std::ranges::any_of(implied, &Command::gated) || std::ranges::any_of(waits, &Command::gated);
 }
 
-bool IsLaunch(Function function) {
-  return function == Function::kEnqueueNDRangeKernel || function == Function::kEnqueueTask;
-}
-
 bool IsBlocking(const CallRecord& call) {
   return call[Role::kBlocking].number != 0 || call.function == Function::kFinish ||
          call.function == Function::kWaitForEvents;
 }
 
-const Value& MappedPointer(const CallRecord& call) {
-  return call.function == Function::kEnqueueSVMMap ? call[Param::kSvmPtr] : call.result;
-}
-
-const Value& UnmappedPointer(const CallRecord& call) {
-  return call.function == Function::kEnqueueSVMUnmap ? call[Param::kSvmPtr] : call[Role::kMapping];
+bool FollowsWholeQueue(const CallRecord& call) {
+  return call.function == Function::kFinish || (OnlyOrders(call.function) && call[Param::kEventList].items.empty());
 }
 
 bool IsStatusPoll(const CallRecord& call) {
@@ -230,8 +205,10 @@ Step Model::Begin(const CallRecord& call) const {
     if (mapping != nullptr && mapping->writable()) use.access = Access::kWrites;
   }
   if (const KernelObject* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) {
-    for (const auto& [index, argument] : kernel->arguments) AddKernelUses(argument.objects, step);
-    AddKernelUses(kernel->indirect, step);
+    for (const auto& [index, argument] : kernel->arguments) {
+      for (const ObjectPtr& object : argument.objects) AddKernelUse(object, index, false, step);
+    }
+    for (uint32_t i = 0; i < kernel->indirect.size(); ++i) AddKernelUse(kernel->indirect[i], i, true, step);
   }
   return step;
 }
@@ -256,7 +233,7 @@ void Model::Apply(const CallRecord& call, Step& step) {
   }
   for (const Use& use : step.uses) {
     const bool is_svm = use.object->name.kind == ObjectKind::kSvm;
-    const bool frees = call.function == Function::kEnqueueSVMFree && call[Role::kCallback].null();
+    const bool frees = RuleOf(call.function).kind == EffectKind::kFree && call[Role::kCallback].null();
     if (category == Category::kRetain) ++use.object->references;
     if (category == Category::kRelease ? is_svm == (call.function == Function::kSVMFree) : frees && is_svm) {
       objects_.Release(use.object, step.destroyed);

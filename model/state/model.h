@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/effects/rules.h"
 #include "model/state/object_table.h"
 
 namespace cltape {
@@ -17,8 +18,10 @@ namespace cltape {
 struct Use {
   ObjectPtr object;
   Access access = Access::kNames;
-  int position = -1;    // Of the parameter that names it; -1 for an argument of a launched kernel.
-  bool adopts = false;  // The object is foreign, and this is the first that the model sees of it.
+  int position = -1;      // Of the parameter that names it; -1 for an argument of a launched kernel.
+  bool adopts = false;    // The object is foreign, and this is the first that the model sees of it.
+  uint32_t argument = 0;  // Of a launched kernel: the index of the argument, or with `indirect`, of the pointer.
+  bool indirect = false;  // The kernel got it through CL_KERNEL_EXEC_INFO_SVM_PTRS.
 };
 
 // One call's part in the model.
@@ -44,12 +47,10 @@ struct Step {
   bool Follows(const Command& earlier) const { return earlier.Precedes(implied) || earlier.Precedes(waits); }
 };
 
-bool IsLaunch(Function function);
 bool IsBlocking(const CallRecord& call);
 
-// The host pointer that a map opens, or that an unmap closes; of a memory object or of SVM.
-const Value& MappedPointer(const CallRecord& call);
-const Value& UnmappedPointer(const CallRecord& call);
+// It waits for every earlier command of its queue, even if that is out of order.
+bool FollowsWholeQueue(const CallRecord& call);
 
 // The status that a call for CL_EVENT_COMMAND_EXECUTION_STATUS returned.
 bool IsStatusPoll(const CallRecord& call);

@@ -1,5 +1,7 @@
 #include "model/state/objects.h"
 
+#include "model/layout/pixel_format.h"
+
 namespace cltape {
 namespace {
 
@@ -10,7 +12,7 @@ cl_image_format ToFormat(const Value& list) {
 ImageLayout LayoutOf(const CallRecord& call) {
   ImageLayout layout;
   layout.format = ToFormat(call[Role::kImageFormat]);
-  layout.pixel_size = PixelSize(layout.format);
+  layout.pixel_size = PixelFormat(layout.format).size;
   if (call.info().Has(Role::kImageDesc)) {
     const Value& desc = call[Role::kImageDesc];
     layout.type = static_cast<cl_mem_object_type>(desc[kDescType].number);
@@ -46,6 +48,23 @@ void DescribeMemory(Memory& memory, const Description& facts) {
 }
 
 }  // namespace
+
+Region Memory::packed() const {
+  return image ? image->Pixels({}, image->Extent(), 0, 0).value_or(Region{}) : Region::Line(0, size);
+}
+
+std::optional<Region> Memory::InRoot(Region place) const {
+  const std::optional<Region> rows = RowsInRoot();
+  if (rows && rows->span().size != rows->size()) return std::nullopt;
+  place.offset += offset_in_root;
+  return place;
+}
+
+std::optional<Region> Memory::RowsInRoot() const {
+  const Memory* holder = As<Memory>(parent);
+  if (!image || holder == nullptr) return std::nullopt;
+  return holder->image ? holder->RowsInRoot() : image->Whole();
+}
 
 const Mapping* Memory::MappingAt(const Value& pointer) const {
   const auto found = std::find_if(mappings.rbegin(), mappings.rend(), [&](const Mapping& mapping) {

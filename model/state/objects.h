@@ -66,6 +66,15 @@ struct Memory : Object {
   // The object that owns the bytes.
   Memory& root() { return parent ? static_cast<Memory&>(*parent).root() : *this; }
 
+  // All its bytes, with an image's rows one after another. Empty for a pipe, or an image of unknown format.
+  Region packed() const;
+
+  // Where a part of those lies in root().packed(). None for an image whose rows lie apart in a buffer or in SVM.
+  std::optional<Region> InRoot(Region place) const;
+
+  // How packed() lies in the buffer or the SVM that an image was made from. None for other objects.
+  std::optional<Region> RowsInRoot() const;
+
   // The latest open mapping with this pointer, or null.
   const Mapping* MappingAt(const Value& pointer) const;
 };

@@ -225,9 +225,9 @@ void ProcessComparison::CompareOutcomes(const RecordedCall& first, const Recorde
 
 void ProcessComparison::CompareDownloads(const RecordedCall& first, const RecordedCall& second) {
   // A map for writing and fresh SVM show whatever the memory happened to hold.
-  const bool defined =
-      first.call.function != Function::kSVMAlloc &&
-      (!first.call.info().Has(Param::kMapFlags) || (first.call[Param::kMapFlags].number & CL_MAP_READ) != 0);
+  const EffectKind kind = RuleOf(first.call.function).kind;
+  const bool defined = kind != EffectKind::kAllocate &&
+                       (kind != EffectKind::kMap || (first.call[Param::kMapFlags].number & CL_MAP_READ) != 0);
   for (size_t i = 0; i < first.call.transfers.size(); ++i) {
     const uint32_t slot = first.call.transfers[i].slot;
     if (first.call.transfers[i].purpose != Purpose::kDownload || (slot < kFirstSharedSlot && !defined)) continue;

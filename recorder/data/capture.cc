@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "base/bytes/ranges.h"
 #include "base/os/page_watch.h"
 #include "base/os/readable.h"
-#include "recorder/data/ranges.h"
 
 namespace cltape {
 namespace {

@@ -3,13 +3,16 @@
 
 #include <optional>
 
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 #include "recorder/data/content.h"
 
 namespace cltape {
 
 // A call's own upload or download has slot 0, and its shared accesses follow.
 inline constexpr uint32_t kFirstSharedSlot = 1;
+
+// The slot of the snapshot of a kernel's argument.
+inline uint32_t SlotOf(const Use& use) { return (use.indirect ? kFirstIndirectSlot : 0) + use.argument; }
 
 // The bytes of `access`, with `feeds` as zeros and pointers to SVM as relocations. `objects` may be null
 // where there is no SVM. Withheld if the memory is no longer there.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/bytes/ranges.h"
 #include "recorder/data/capture.h"
-#include "recorder/data/ranges.h"
 
 namespace cltape {
 namespace {
@@ -116,7 +116,7 @@ std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& st
     const EventObject* event = As<EventObject>(step.Named(call, Param::kEvent));
     if (event != nullptr && event->command && status < 0) Command::Fail(event->command, newly);
     if (event != nullptr && event->command && status == CL_COMPLETE) known = {event->command};
-  } else if (call.function == Function::kEnqueueSVMFree) {
+  } else if (RuleOf(call.function).kind == EffectKind::kFree) {
     known = step.implied;
     known.insert(known.end(), step.waits.begin(), step.waits.end());
   } else if (call.function == Function::kSetMemObjectDestructorCallback && !step.uses.empty()) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cltape/records.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape {
 

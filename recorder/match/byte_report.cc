@@ -1,6 +1,7 @@
 #include "recorder/match/byte_report.h"
 
 #include "base/text/text.h"
+#include "model/layout/packing.h"
 
 namespace cltape {
 namespace {

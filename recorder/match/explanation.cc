@@ -1,6 +1,7 @@
 #include "recorder/match/explanation.h"
 
 #include "base/text/text.h"
+#include "model/layout/packing.h"
 #include "recorder/match/byte_report.h"
 
 namespace cltape {

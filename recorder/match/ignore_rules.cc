@@ -4,6 +4,7 @@
 
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "model/layout/packing.h"
 
 namespace cltape {
 namespace {
@@ -74,7 +75,7 @@ Ranges IgnoreRules::ForData(ObjectName object, const Region& place) const {
   for (const Rule& rule : objects_) {
     if (rule.subject != ToString(object)) continue;
     if (rule.range == kEverything) return {kEverything};
-    for (const Range range : Packed(rule.range, place)) ranges.push_back(range);
+    for (const Range range : Packed({rule.range}, place)) ranges.push_back(range);
   }
   return Normalized(ranges);
 }

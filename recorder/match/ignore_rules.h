@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes/ranges.h"
+#include "cltape/internal/region.h"
 #include "cltape/object_name.h"
-#include "recorder/data/ranges.h"
 
 namespace cltape {
 

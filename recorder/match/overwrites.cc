@@ -1,5 +1,6 @@
 #include "recorder/match/overwrites.h"
 
+#include "model/layout/packing.h"
 #include "recorder/match/recorded_process.h"
 
 namespace cltape {
@@ -38,25 +39,14 @@ Ranges NotOverwritten(const RecordedCall& upload, const Region& place, const Ran
           open.clear();
           continue;
         }
-        const Ranges touched = Unpacked({{0, use.region->size()}}, *use.region);
+        const Ranges touched = Unpacked(*use.region);
         if (pass == Access::kWrites) std::ranges::copy(Common(open, touched), std::back_inserter(overwritten));
         open = Subtract(open, touched);
       }
     }
   }
 
-  // Both lists are in the same order, so one pass maps the bytes that remain back to packed ones.
-  const Ranges remaining = Subtract(Unpacked(packed, in_root), Normalized(std::move(overwritten)));
-  Ranges result;
-  auto next = remaining.begin();
-  in_root.ForEachRun({0, in_root.size()}, [&](uint64_t offset, uint64_t at, uint64_t size) {
-    while (next != remaining.end() && next->end() <= offset) ++next;
-    for (auto range = next; range != remaining.end() && range->offset < offset + size; ++range) {
-      const Range part = Intersection(*range, {offset, size});
-      Append(result, {at + part.offset - offset, part.size});
-    }
-  });
-  return result;
+  return Packed(Subtract(Unpacked(packed, in_root), Normalized(std::move(overwritten))), in_root);
 }
 
 bool IsNeverLaunched(const RecordedCall& setter) {

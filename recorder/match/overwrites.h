@@ -5,8 +5,8 @@
 
 namespace cltape {
 
-// Those of the packed bytes `packed` of a call's own upload, at `place` in its object, for which the calls
-// that follow don't prove that.
+// Of the bytes `packed` of a call's own upload, those that may be read before later calls overwrite them. `place` is
+// where the upload goes in its object.
 Ranges NotOverwritten(const RecordedCall& upload, const Region& place, const Ranges& packed);
 
 // Whether no launch ever uses the value of a kernel argument.

@@ -4,9 +4,9 @@
 #include <deque>
 #include <optional>
 
+#include "base/bytes/ranges.h"
 #include "cltape/records.h"
 #include "recorder/data/content.h"
-#include "recorder/data/ranges.h"
 #include "recorder/match/lineage.h"
 
 namespace cltape {

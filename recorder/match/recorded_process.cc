@@ -114,8 +114,9 @@ void RecordedProcess::Read(TracedCall& call, const Record& record) {
         feeder->command && feeder->Find(Purpose::kDownload, 0) != nullptr && !step.Follows(*feeder->command);
   }
   ApplyDescriptions(recorded->call, step, recorded->call);
-  DescribeUses(*recorded, step);
-  SetTerms(*recorded, step);
+  const Effects effects = EffectsOf(recorded->call, step);
+  DescribeUses(*recorded, step, effects);
+  SetTerms(*recorded, effects);
   Identify(*recorded);
 
   model_.End(recorded->call, step);
@@ -134,7 +135,7 @@ void RecordedProcess::ReadLookup(const TracedCall& call, Step& step, uint32_t th
     recorded->call = call;
     recorded->recorded_process = this;
     recorded->thread = thread;
-    DescribeUses(*recorded, step);
+    DescribeUses(*recorded, step, EffectsOf(call, step));
     return recorded;
   };
   if (tap_) {
@@ -147,7 +148,7 @@ void RecordedProcess::ReadLookup(const TracedCall& call, Step& step, uint32_t th
   if (recorded) DescribeResults(*recorded);
 }
 
-void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step) const {
+void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step, const Effects& effects) const {
   const QueueObject* queue = As<QueueObject>(step.queue);
   recorded.uses.reserve(step.uses.size());
   for (const Use& use : step.uses) {
@@ -158,8 +159,6 @@ void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step) con
     Memory* memory = As<Memory>(use.object);
     if (memory == nullptr || use.access == Access::kNames) continue;
     described.root = memory->root().name;
-    if (!memory->image || !memory->parent) described.region = TouchedRegion(recorded.call, use);
-    if (described.region) described.region->offset += memory->offset_in_root;
     // On one in-order queue, the lane shows a wait that is missing.
     bool all_waited = queue != nullptr;
     for (const auto& [other_queue, command] : Conflicts(use)) {
@@ -167,6 +166,11 @@ void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step) con
       const Waited* waited = command->FindPart<Waited>();
       described.after_wait = all_waited = waited != nullptr && waited->thread == recorded.thread;
     }
+  }
+  // An unmap is not sure to overwrite anything: the host may have left the mapped bytes as they were.
+  for (const ObjectAccess& access : effects.objects) {
+    if (!access.exact || effects.kind == EffectKind::kUnmap) continue;
+    recorded.uses[access.use].region = access.memory().InRoot(access.region);
   }
   const ObjectPtr& kernel = step.Named(recorded.call, Param::kKernel);
   if (!kernel || !IsOrdered(recorded.call)) return;
@@ -185,7 +189,7 @@ void RecordedProcess::DescribeResults(RecordedCall& recorded) const {
   }
 }
 
-void RecordedProcess::SetTerms(RecordedCall& recorded, const Step& step) const {
+void RecordedProcess::SetTerms(RecordedCall& recorded, const Effects& effects) const {
   const TracedCall& call = recorded.call;
   const auto marked = [&](Purpose purpose, uint32_t slot, Ranges ranges) {
     for (auto [mark, last] = unchecked_.equal_range(call.number); mark != last; ++mark) {
@@ -200,8 +204,8 @@ void RecordedProcess::SetTerms(RecordedCall& recorded, const Step& step) const {
                rules_.ForArgument(call[Param::kKernel].object, recorded.kernel_name, call[Param::kArgIndex].number));
   }
   if (call.transfers.empty()) return;
-  const std::optional<HostAccess> own = Upload(call, step);
-  const std::vector<SharedAccess> shared = SharedAccesses(call, step);
+  const std::optional<HostAccess>& own = effects.upload;
+  const std::vector<SharedAccess>& shared = effects.shared;
   for (const Transfer& transfer : call.transfers) {
     InputTerms& terms = recorded.terms.emplace_back();
     if (transfer.purpose != Purpose::kUpload) {
@@ -216,7 +220,7 @@ void RecordedProcess::SetTerms(RecordedCall& recorded, const Step& step) const {
   }
   Memory* target = own ? As<Memory>(own->memory) : nullptr;
   if (own && !own->memory) recorded.upload_root = call.result.object;
-  if (target != nullptr && (!target->image || !target->parent)) {
+  if (target != nullptr && target->InRoot(own->place)) {
     recorded.upload_root = target->root().name;
     recorded.upload_offset = target->offset_in_root;
   }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cltape/trace_reader.h"
+#include "model/effects/effects.h"
 #include "recorder/match/answers.h"
 #include "recorder/match/ignore_rules.h"
 
@@ -95,9 +96,9 @@ class RecordedProcess {
 
   void Identify(RecordedCall& recorded);
   void ReadLookup(const TracedCall& call, Step& step, uint32_t thread);
-  void DescribeUses(RecordedCall& recorded, const Step& step) const;
+  void DescribeUses(RecordedCall& recorded, const Step& step, const Effects& effects) const;
   void DescribeResults(RecordedCall& recorded) const;
-  void SetTerms(RecordedCall& recorded, const Step& step) const;
+  void SetTerms(RecordedCall& recorded, const Effects& effects) const;
   void Expect(const RecordedPtr& recorded, const Step& step);
 
   std::shared_ptr<const TraceReader> trace_;

@@ -55,7 +55,8 @@ DataRecorder::Plan DataRecorder::Before(TracedCall& call, const Step& step) {
   if (call.info().category != Category::kCommand) return plan;
   // A blocking call is not back before its gates open, and its command may have run by then.
   plan.gated = step.gated() && !IsBlocking(call);
-  plan.shared = SharedAccesses(call, step);
+  Effects effects = EffectsOf(call, step);
+  plan.shared = std::move(effects.shared);
   for (uint32_t i = 0; i < plan.shared.size(); ++i) {
     if (!plan.shared[i].host_writes) continue;
     if (step.gated() && IsBlocking(call)) {
@@ -66,16 +67,14 @@ DataRecorder::Plan DataRecorder::Before(TracedCall& call, const Step& step) {
       PlanUpload(call, plan.shared[i], kFirstSharedSlot + i, plan);
     }
   }
-  if (call.function == Function::kEnqueueUnmapMemObject || call.function == Function::kEnqueueSVMUnmap) {
-    if (const std::optional<HostAccess> upload = Upload(call, step)) PlanUpload(call, *upload, 0, plan);
-  }
+  if (effects.kind == EffectKind::kUnmap && effects.upload) PlanUpload(call, *effects.upload, 0, plan);
   return plan;
 }
 
 void DataRecorder::Accepted(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock) {
-  plan.download = Download(call, step);
-  const std::optional<HostAccess> upload = Upload(call, step);
-  if (!upload || (upload->mapped && upload->memory)) return;
+  plan.effects = EffectsOf(call, step);
+  const std::optional<HostAccess>& upload = plan.effects.upload;
+  if (!upload || plan.effects.kind == EffectKind::kUnmap) return;
   if (plan.gated || !pending_.Overlapping(*upload, call.number).empty()) return PlanUpload(call, *upload, 0, plan);
   call.transfers.push_back(CaptureUnlocked(*upload, lock));
   call.transfers.back().purpose = Purpose::kUpload;
@@ -94,8 +93,8 @@ void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, std::un
   for (uint32_t i = 0; i < plan.shared.size(); ++i) {
     if (plan.shared[i].device_writes) expect({plan.shared[i], step.command, call.number, kFirstSharedSlot + i});
   }
-  if (plan.download) {
-    PendingDownload read{*plan.download, step.command, call.number};
+  if (plan.effects.download) {
+    PendingDownload read{*plan.effects.download, step.command, call.number};
     if (step.command) NoteOverwrites(read, step, pending_);
     if (step.command && !IsBlocking(call)) {
       expect(std::move(read));
@@ -109,7 +108,7 @@ void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, std::un
   // The first contents of a new object are the baseline of its host memory.
   if (step.created.empty() || call.transfers.empty() || !IsMemory(step.created[0]->name.kind)) return;
   call.transfers[0].object = step.created[0]->name;
-  if (std::optional<HostAccess> access = plan.download ? plan.download : Upload(call, step)) {
+  if (std::optional<HostAccess> access = plan.effects.download ? plan.effects.download : plan.effects.upload) {
     access->memory = step.created[0];
     SetBaseline(*access, Stored(call.transfers[0]));
   }

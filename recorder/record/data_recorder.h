@@ -22,7 +22,7 @@ class DataRecorder {
     bool gated = false;
     std::vector<SharedAccess> shared;
     std::vector<LateUpload> late;
-    std::optional<HostAccess> download;
+    Effects effects;  // Once the driver has accepted the call.
   };
 
   DataRecorder(TraceWriter& writer, const ObjectTable& objects);

@@ -5,24 +5,18 @@
 
 namespace cltape {
 
-void Notes::AddLimitsOf(const CallRecord& record) {
-  const char* limit = nullptr;
-  if (record.function == Function::kEnqueueNativeKernel) {
-    limit = "the program runs a native kernel; a replay does not call it, so what it does to host memory is missing";
+void Notes::AddLimitsOf(const CallRecord& record, std::string_view unknown_effects) {
+  if (!unknown_effects.empty()) {
+    Add(Note::Kind::kLimit,
+        Format("{}: {}; a replay neither checks nor fills that memory", record.info().name, unknown_effects));
   } else if (record.function == Function::kSVMAlloc && (record[Param::kFlags].number & CL_MEM_SVM_ATOMICS) != 0) {
-    limit = "the program uses SVM atomics; a replay can't show what a kernel does to that memory while it runs";
-  } else if (record.function == Function::kSetKernelArgSVMPointer &&
-             record[Param::kArgValue].type == Value::Type::kPointer) {
-    limit =
-        "the program passes plain host memory to a kernel (system SVM); a replay neither checks nor fills that memory";
-  } else if (record.info().extension && record.info().category == Category::kCommand) {
-    limit = "the program shares memory with OpenGL or EGL; a replay neither checks nor changes what is drawn";
+    Add(Note::Kind::kLimit,
+        "the program uses SVM atomics; a replay can't show what a kernel does to that memory while it runs");
   } else if (record.info().returns == Returns::kFunction && !record.result.null() &&
              FindFunction(record[Param::kFuncName].bytes) == nullptr) {
     Add(Note::Kind::kNotReplayable,
         Format("calls to {} are not recorded, so this trace can't be replayed", Quote(record[Param::kFuncName].bytes)));
   }
-  if (limit != nullptr) Add(Note::Kind::kLimit, limit);
 }
 
 void Notes::Write(Note::Kind kind, const std::string& text, bool warns) {

@@ -25,8 +25,8 @@ class Notes {
   // Warns the user of something that doesn't affect a replay, and so stores it as a remark.
   void Tell(const std::string& text) { Write(Note::Kind::kRemark, text, true); }
 
-  // Warns if a replay can't reproduce the effect of this successful call.
-  void AddLimitsOf(const CallRecord& record);
+  // Warns if a replay can't reproduce the effect of this successful call. The text is Effects::unknown.
+  void AddLimitsOf(const CallRecord& record, std::string_view unknown_effects);
 
   void Release();
 

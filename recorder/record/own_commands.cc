@@ -19,11 +19,8 @@ Sizes SizesOf(const Triple& extent) { return {extent[0], extent[1], extent[2]}; 
 }  // namespace
 
 ReadTarget ReadTargetOf(const Memory& memory) {
-  ReadTarget target{memory.name, memory.handle, memory.size};
-  if (memory.image) {
-    target.extent = memory.image->Extent();
-    target.size = memory.image->Pixels({}, *target.extent, 0, 0).value_or(Region{}).size();
-  }
+  ReadTarget target{memory.name, memory.handle, memory.packed().size()};
+  if (memory.image) target.extent = memory.image->Extent();
   for (const Memory* holder = &memory; holder != nullptr; holder = As<Memory>(holder->parent)) {
     target.host_reads &= (holder->flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
   }

@@ -201,7 +201,7 @@ void Recording::Handle(Call& call) {
       step.created[0]->Part<ProgramSource>().text = std::move(code[0]);
     }
     if (written) data_.After(record, step, plan, lock);
-    notes_.AddLimitsOf(record);
+    notes_.AddLimitsOf(record, written ? plan.effects.unknown : EffectsOf(record, step).unknown);
   }
   if (takes_snapshots) snapshots_->After(record, step, snapshots, lock);
   written ? writer_.WriteResult(record) : late_start_->Leave(record, step, std::move(held));

@@ -29,12 +29,6 @@ bool HasSvmAtomics(const Use& use) {
   return use.object->name.kind == ObjectKind::kSvm && (As<Memory>(use.object)->flags & CL_MEM_SVM_ATOMICS) != 0;
 }
 
-// With no list, these wait for the whole queue; with one, they would not.
-bool IsQueueWide(const CallRecord& call) {
-  return call[Param::kEventList].null() && (call.function == Function::kEnqueueMarkerWithWaitList ||
-                                            call.function == Function::kEnqueueBarrierWithWaitList);
-}
-
 }  // namespace
 
 Snapshotter::Snapshotter(Backend& driver, TraceWriter& writer, DataRecorder& data, std::vector<std::string> kernels,
@@ -48,7 +42,8 @@ Snapshotter::Plan Snapshotter::Before(const CallRecord& call, const Step& step, 
     return plan;
   }
   for (const Late& late : late_) {
-    const bool ordered = late.in_order_queue == queue->name || IsQueueWide(call);
+    // A marker that waits for the whole queue would not do so with an event list.
+    const bool ordered = late.in_order_queue == queue->name || FollowsWholeQueue(call);
     if (late.launch && !ordered && !late.launch->failed() && step.Follows(*late.launch)) {
       plan.earlier.push_back(late.reads);
     }
@@ -60,35 +55,30 @@ Snapshotter::Plan Snapshotter::Before(const CallRecord& call, const Step& step, 
   plan.in_order = !queue->out_of_order && queue->origin == Object::Origin::kCreated;
   plan.waits = !in_callback && !step.gated() && std::ranges::none_of(step.uses, HasSvmAtomics) &&
                std::ranges::none_of(late_, &Late::stalled);
-  ChooseSnapshots(*kernel, plan);
+  ChooseSnapshots(EffectsOf(call, step), step, plan);
   return plan;
 }
 
-void Snapshotter::ChooseSnapshots(const KernelObject& kernel, Plan& plan) {
+void Snapshotter::ChooseSnapshots(const Effects& effects, const Step& step, Plan& plan) {
   uint64_t late_bytes = 0;
   for (const Late& late : late_) {
     for (const Snapshot& snapshot : late.snapshots) late_bytes += snapshot.before.size() + snapshot.after.size();
   }
   const bool crowded = !plan.waits && (late_.size() >= kMaxLateLaunches || late_bytes >= kMaxLateBytes);
-  const auto add = [&](const ObjectPtr& object, uint32_t slot) {
-    const Memory* memory = As<Memory>(object);
+  for (const ObjectAccess& access : effects.objects) {
+    const Memory* memory = &access.memory();
     const auto same = [&](const Snapshot& other) { return other.target.name == memory->name; };
-    if (memory == nullptr || memory->name.kind == ObjectKind::kPipe || std::ranges::any_of(plan.snapshots, same))
-      return;
+    if (memory->name.kind == ObjectKind::kPipe || std::ranges::any_of(plan.snapshots, same)) continue;
     // A callback may free or change such memory as soon as the launch is over.
     const bool exposed = !plan.waits && memory->uses_host;
     if (crowded) warn_("too many launches were held back at once, so some have no snapshots");
     if (exposed)
       warn_("a launch behind a user event, in a callback or with SVM atomics has no snapshots of SVM or a host_ptr");
     plan.snapshots.push_back({.target = ReadTargetOf(*memory),
-                              .slot = slot,
+                              .slot = SlotOf(step.uses[access.use]),
                               .wanted = !crowded && !exposed && memory->alive(),
-                              .writable = (memory->flags & CL_MEM_READ_ONLY) == 0});
-  };
-  for (const auto& [index, argument] : kernel.arguments) {
-    for (const ObjectPtr& object : argument.objects) add(object, index);
+                              .writable = access.writes});
   }
-  for (uint32_t i = 0; i < kernel.indirect.size(); ++i) add(kernel.indirect[i], kFirstIndirectSlot + i);
 }
 
 void Snapshotter::Pass(Call& call, Plan& plan, const std::function<void(Call&)>& to_driver) const {

@@ -65,7 +65,7 @@ class Snapshotter {
     bool stalled = false;  // It was waited for in vain.
   };
 
-  void ChooseSnapshots(const KernelObject& kernel, Plan& plan);
+  void ChooseSnapshots(const Effects& effects, const Step& step, Plan& plan);
   Transfer ToTransfer(const Snapshot& snapshot, OwnCommands::State state, std::unique_lock<std::mutex>& lock);
 
   Backend& driver_;

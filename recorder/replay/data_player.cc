@@ -60,9 +60,10 @@ LiveInputs::LiveInputs(DataPlayer& player, const CommandPtr& command, uint32_t s
 const std::map<uint32_t, HostAccess>& LiveInputs::Uploads() {
   if (uploads_) return *uploads_;
   auto& uploads = uploads_.emplace();
-  if (const std::optional<HostAccess> own = Upload(*record_, *step_)) uploads.emplace(0, *own);
+  const Effects effects = EffectsOf(*record_, *step_);
+  if (effects.upload) uploads.emplace(0, *effects.upload);
   uint32_t slot = kFirstSharedSlot;
-  for (const SharedAccess& shared : SharedAccesses(*record_, *step_)) {
+  for (const SharedAccess& shared : effects.shared) {
     if (shared.host_writes) uploads.emplace(slot, shared);
     ++slot;
   }
@@ -130,12 +131,14 @@ DataPlayer::Plan DataPlayer::Before(const CallRecord& record, const Step& step, 
   Plan plan;
   if (!record.succeeded()) return plan;
   inputs.Uploads();
+  const Effects effects = EffectsOf(record, step);
+  ForgetUnsetBytes(effects);
   uint32_t slot = kFirstSharedSlot;
-  for (const SharedAccess& shared : SharedAccesses(record, step)) {
+  for (const SharedAccess& shared : effects.shared) {
     if (shared.device_writes) plan.downloads.emplace_back(slot, shared);
     ++slot;
   }
-  if (const std::optional<HostAccess> own = Download(record, step)) plan.downloads.emplace_back(0, *own);
+  if (effects.download) plan.downloads.emplace_back(0, *effects.download);
   return plan;
 }
 
@@ -155,7 +158,6 @@ uint64_t DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveIn
   if (created && inputs.call_->Has(Param::kStrings) && inputs.Count(Purpose::kSource) == 1) {
     created->Part<ProgramSource>().text = inputs.Code(Purpose::kSource)[0].text;
   }
-  ForgetUnsetBytes(*inputs.record_, step);
   const Transfer* upload = recorded->Find(Purpose::kUpload, 0);
   const auto read = inputs.read_.find({Purpose::kUpload, 0});
   if (upload != nullptr && read != inputs.read_.end() && inputs.Uploads().contains(0)) {

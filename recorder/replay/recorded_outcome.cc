@@ -4,7 +4,7 @@
 
 #include "api/call/icd.h"
 #include "cltape/handles.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape {
 namespace {
@@ -63,7 +63,7 @@ void RecordedOutcome::ServeResult() {
     record_.result = Value::Pointer(function != nullptr ? StrayEntry(function->id) : nullptr);
   }
   if (returns != Returns::kMapping) return;
-  Memory* memory = As<Memory>(step_.Named(record_, call_.Has(Param::kImage) ? Param::kImage : Param::kBuffer));
+  Memory* memory = As<Memory>(step_.Find(MappedObject(record_).object));
   if (memory != nullptr)
     record_.result = Value::Address(memory->name, MapOffset(record_, *memory), MapPointer(record_, *memory));
 }

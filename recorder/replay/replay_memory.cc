@@ -3,7 +3,7 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/handles.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 #include "model/state/stale_handles.h"
 
 namespace cltape {

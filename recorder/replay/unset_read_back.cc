@@ -2,36 +2,37 @@
 
 #include <cstring>
 
+#include "base/bytes/interval_map.h"
+#include "model/layout/packing.h"
+
 namespace cltape {
 namespace {
 
 // Kept with the object that owns the bytes.
 struct OwnBytes {
-  Ranges kept;
+  IntervalMap<bool> kept;
   std::string bytes;
 };
 
-std::optional<Region> InRoot(const ObjectPtr& object, std::optional<Region> place) {
-  Memory* memory = As<Memory>(object);
-  if (memory == nullptr || memory->image || memory->root().image || !place || place->size() == 0) return std::nullopt;
-  place->offset += memory->offset_in_root;
-  return place;
+std::optional<Region> InRoot(const HostAccess& access) {
+  const Memory* memory = As<Memory>(access.memory);
+  return memory != nullptr ? memory->InRoot(access.place) : std::nullopt;
 }
 
 }  // namespace
 
-void ForgetUnsetBytes(const CallRecord& call, const Step& step) {
-  for (const Use& use : step.uses) {
-    Memory* memory = use.access == Access::kWrites ? As<Memory>(use.object) : nullptr;
-    OwnBytes* own = memory != nullptr ? memory->root().FindPart<OwnBytes>() : nullptr;
+void ForgetUnsetBytes(const Effects& effects) {
+  for (const ObjectAccess& access : effects.objects) {
+    OwnBytes* own = access.writes ? access.memory().root().FindPart<OwnBytes>() : nullptr;
     if (own == nullptr) continue;
-    const std::optional<Region> written = InRoot(use.object, TouchedRegion(call, use));
-    own->kept = written ? Subtract(own->kept, Unpacked({{0, written->size()}}, *written)) : Ranges{};
+    const std::optional<Region> written = access.memory().InRoot(access.region);
+    if (!written) own->kept = {};
+    for (const Range range : written ? Unpacked(*written) : Ranges{}) own->kept.Erase(range);
   }
 }
 
 void KeepUnsetBytes(const HostAccess& upload, const Input& input, const Ranges& ranges) {
-  const std::optional<Region> place = InRoot(upload.memory, upload.place);
+  const std::optional<Region> place = InRoot(upload);
   if (ranges.empty() || !place || place->size() != input.content.data.size || !input.transfer.relocations.empty())
     return;
   auto& own = As<Memory>(upload.memory)->root().Part<OwnBytes>();
@@ -40,19 +41,16 @@ void KeepUnsetBytes(const HostAccess& upload, const Input& input, const Ranges& 
   place->ForEachRun({0, bytes.size()}, [&](uint64_t offset, uint64_t packed, uint64_t size) {
     bytes.copy(&own.bytes[offset], size, packed);
   });
-  std::ranges::copy(Unpacked(ranges, *place), std::back_inserter(own.kept));
-  own.kept = Normalized(std::move(own.kept));
+  for (const Range range : Unpacked(ranges, *place)) own.kept.Set(range, true);
 }
 
 UnsetBytes UnsetBytesOf(const HostAccess& download) {
   UnsetBytes unset_bytes;
-  const std::optional<Region> place = InRoot(download.memory, download.place);
+  const std::optional<Region> place = download.mapped ? std::nullopt : InRoot(download);
   const OwnBytes* own = place ? As<Memory>(download.memory)->root().FindPart<OwnBytes>() : nullptr;
   if (own == nullptr) return unset_bytes;
   place->ForEachRun({0, place->size()}, [&](uint64_t offset, uint64_t packed, uint64_t size) {
-    auto range = std::ranges::upper_bound(own->kept, offset, {}, &Range::end);
-    for (; range != own->kept.end() && range->offset < offset + size; ++range) {
-      const Range part = Intersection(*range, {offset, size});
+    for (const Range part : own->kept.Covered({offset, size})) {
       unset_bytes.emplace_back(packed + part.offset - offset, own->bytes.substr(part.offset, part.size));
     }
   });

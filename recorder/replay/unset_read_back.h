@@ -2,15 +2,15 @@
 // written there, it gets its own, and not the recorded ones.
 #pragma once
 
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 #include "recorder/match/inputs.h"
 
 namespace cltape {
 
 // For each matched call: forgets the bytes that it may overwrite.
-void ForgetUnsetBytes(const CallRecord& call, const Step& step);
+void ForgetUnsetBytes(const Effects& effects);
 
-// Keeps the packed bytes `ranges` of an upload to a buffer.
+// Keeps the packed bytes `ranges` of an upload.
 void KeepUnsetBytes(const HostAccess& upload, const Input& input, const Ranges& ranges);
 
 // What a read would bring back of those, as offsets into its packed bytes.

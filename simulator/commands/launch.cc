@@ -1,6 +1,7 @@
 // Launches of kernels and of native kernels, within the device's limits.
 #include <cstring>
 
+#include "model/effects/rules.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
@@ -213,8 +214,7 @@ void EnqueueKernel(Request& request) {
   BindArguments(request, *queue, bound);
   CheckResources(kernel, *bound.code, queue->profile(), bound.launch);
 
-  const bool task = request.function() == Function::kEnqueueTask;
-  Work work{.type = static_cast<cl_command_type>(task ? CL_COMMAND_TASK : CL_COMMAND_NDRANGE_KERNEL),
+  Work work{.type = RuleOf(request.function()).command,
             .amount = Volume(bound.launch.global),
             .observed = bound.uses_system_svm};
   for (const KernelMemory& use : bound.memory) {

@@ -113,24 +113,20 @@ void RunUnmap(const Execution& run, Mapping& mapping, const TransferSide& place)
   EndWrite(run, place);
 }
 
-void MapBuffer(Request& request) {
+void MapMemory(Request& request) {
+  const Operand& operand = RuleOf(request.function()).from;
   const QueuePtr queue = QueueOf(request);
-  const MemoryPtr buffer = BufferOf(request, Param::kBuffer, *queue);
-  const Region line = Region::Line(request.Get(Param::kOffset), request.Get(Param::kSize));
-  if (const MappingPtr mapping = Map(request, queue, CL_COMMAND_MAP_BUFFER, InMemory(buffer, line))) {
-    request.call.Return(mapping->pointer());
+  const MemoryPtr memory = ObjectOf(request, operand, *queue);
+  const TransferSide place = SideOf(request, operand, memory);
+  if (!memory->image) {
+    if (const MappingPtr mapping = Map(request, queue, place)) request.call.Return(mapping->pointer());
+    return;
   }
-}
-
-void MapImage(Request& request) {
-  const QueuePtr queue = QueueOf(request);
-  const MemoryPtr image = ImageOf(request, Param::kImage, *queue);
-  const TransferSide place = InImage(image, request.Sizes(Param::kOrigin), request.Sizes(Param::kRegion));
-  const ImageLayout& layout = *image->image;
+  const ImageLayout& layout = *memory->image;
   Require(request.Get(Param::kImageRowPitch) != 0, CL_INVALID_VALUE, "image_row_pitch is null");
   Require(request.Get(Param::kImageSlicePitch) != 0 || !HasSlices(layout), CL_INVALID_VALUE,
           "image_slice_pitch is null");
-  const MappingPtr mapping = Map(request, queue, CL_COMMAND_MAP_IMAGE, place);
+  const MappingPtr mapping = Map(request, queue, place);
   if (!mapping) return;
   const Region& region = mapping->host.region;
   const uint64_t slice_pitch = layout.type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? region.row_pitch : region.slice_pitch;
@@ -143,7 +139,7 @@ void UnmapMemory(Request& request) {
   const QueuePtr queue = QueueOf(request);
   const MemoryPtr memory = request.Object<Memory>(Param::kMemobj);
   CheckUsable(*memory, *queue);
-  Unmap(request, queue, CL_COMMAND_UNMAP_MEM_OBJECT, memory, request.Get<const void*>(Param::kMappedPtr));
+  Unmap(request, queue, memory, request.Get<const void*>(Param::kMappedPtr));
 }
 
 }  // namespace
@@ -153,7 +149,7 @@ Mapping::~Mapping() {
   if (keeper != nullptr) keeper->Retire(*this);
 }
 
-MappingPtr Map(Request& request, const QueuePtr& queue, cl_command_type type, const TransferSide& place) {
+MappingPtr Map(Request& request, const QueuePtr& queue, const TransferSide& place) {
   Memory& memory = *place.memory;
   Require(place.region.size() != 0, CL_INVALID_VALUE, "the size is 0");
   auto mapping = std::make_shared<Mapping>();
@@ -162,12 +158,12 @@ MappingPtr Map(Request& request, const QueuePtr& queue, cl_command_type type, co
   mapping->storage = memory.storage;
   mapping->place = place.region;
   for (const MappingPtr& other : memory.mappings) {
-    const bool both_write = other->writable() && mapping->writable() && type != CL_COMMAND_SVM_MAP;
+    const bool both_write = other->writable() && mapping->writable() && memory.name.kind != ObjectKind::kSvm;
     Require(!both_write || !FirstCommonByte(other->place, place.region), CL_INVALID_OPERATION,
             "{} has mapped some of these bytes of {} for writing already", other->mapped, memory);
   }
   PlaceOnHost(*mapping, memory);
-  Work work{type,
+  Work work{RuleOf(request.function()).command,
             {place.memory},
             {mapping->host},
             [mapping, place](Execution& run) { RunMap(run, *mapping, place); },
@@ -179,8 +175,7 @@ MappingPtr Map(Request& request, const QueuePtr& queue, cl_command_type type, co
   return mapping;
 }
 
-void Unmap(Request& request, const QueuePtr& queue, cl_command_type type, const MemoryPtr& memory,
-           const void* pointer) {
+void Unmap(Request& request, const QueuePtr& queue, const MemoryPtr& memory, const void* pointer) {
   const auto found = std::ranges::find(memory->mappings.rbegin(), memory->mappings.rend(), pointer, &Mapping::pointer);
   Require(found != memory->mappings.rend(), CL_INVALID_VALUE, "the pointer is not that of an open map of {}", *memory);
   const MappingPtr mapping = *found;
@@ -189,7 +184,9 @@ void Unmap(Request& request, const QueuePtr& queue, cl_command_type type, const 
   source.writes = false;
   source.unmaps = mapping.get();
   const TransferSide place = {memory, memory->storage->data(), mapping->place};
-  Work work{type, {memory}, {source}, [mapping, place](Execution& run) { RunUnmap(run, *mapping, place); }};
+  Work work{RuleOf(request.function()).command, {memory}, {source}, [mapping, place](Execution& run) {
+              RunUnmap(run, *mapping, place);
+            }};
   if (mapping->storage->kind == Storage::Kind::kFineSvm) work.host.clear();
   Enqueue(request, queue, std::move(work));
   mapping->unmapped = request.site;
@@ -197,8 +194,8 @@ void Unmap(Request& request, const QueuePtr& queue, cl_command_type type, const 
 }
 
 Handlers MappingHandlers() {
-  return {{Function::kEnqueueMapBuffer, MapBuffer},
-          {Function::kEnqueueMapImage, MapImage},
+  return {{Function::kEnqueueMapBuffer, MapMemory},
+          {Function::kEnqueueMapImage, MapMemory},
           {Function::kEnqueueUnmapMemObject, UnmapMemory}};
 }
 

@@ -39,9 +39,7 @@ struct Mapping {
 };
 
 // For buffers, images and SVM alike. Map() returns the mapping, or null if the call has failed.
-std::shared_ptr<Mapping> Map(Request& request, const std::shared_ptr<Queue>& queue, cl_command_type type,
-                             const TransferSide& place);
-void Unmap(Request& request, const std::shared_ptr<Queue>& queue, cl_command_type type, const MemoryPtr& memory,
-           const void* pointer);
+std::shared_ptr<Mapping> Map(Request& request, const std::shared_ptr<Queue>& queue, const TransferSide& place);
+void Unmap(Request& request, const std::shared_ptr<Queue>& queue, const MemoryPtr& memory, const void* pointer);
 
 }  // namespace cltape::sim

@@ -39,14 +39,6 @@ void AddSide(Work& work, const TransferSide& end, bool writes, const TransferSid
     work.host.push_back({end.base, end.region, writes, other.memory ? other.memory->name : ObjectName{}});
 }
 
-}  // namespace
-
-TransferSide InMemory(const MemoryPtr& memory, Region region) {
-  CheckInside(*memory, region.span());
-  region.offset += memory->offset;
-  return {memory, memory->storage->data(), region};
-}
-
 TransferSide InImage(const MemoryPtr& image, Triple origin, Triple extent) {
   const ImageLayout& layout = *image->image;
   const Triple whole = layout.Extent();
@@ -67,16 +59,58 @@ TransferSide AtPointer(const Request& request, Param pointer, Region region) {
   return end;
 }
 
-Region RectOf(const Request& request, Param origin, Param row_pitch, Param slice_pitch) {
+Region RectOf(const Request& request, const Operand& operand) {
   const Triple extent = request.Sizes(Param::kRegion);
-  const std::optional<Region> box =
-      Region::Box(request.Sizes(origin), extent, request.Get(row_pitch), request.Get(slice_pitch));
+  const std::optional<Region> box = Region::Box(request.Sizes(*operand.origin), extent, request.Get(*operand.row_pitch),
+                                                request.Get(*operand.slice_pitch));
   Require(box.has_value(), CL_INVALID_VALUE, "the region is empty or far too large, or a pitch is too small for it");
   Require(box->row_pitch >= extent[0], CL_INVALID_VALUE, "a row pitch of {} is less than the region's width",
           box->row_pitch);
   Require(box->slice_pitch / box->row_pitch >= extent[1] && box->slice_pitch % box->row_pitch == 0, CL_INVALID_VALUE,
           "a slice pitch of {} is less than the region's rows, or no multiple of the row pitch", box->slice_pitch);
   return *box;
+}
+
+Region HostPixels(const Request& request, const Operand& operand, const Memory& image) {
+  const uint64_t slice_pitch = request.Get(*operand.slice_pitch);
+  Require(slice_pitch == 0 || HasSlices(*image.image), CL_INVALID_VALUE, "the slice pitch must be 0 for {}", image);
+  const std::optional<Region> pixels =
+      image.image->Pixels({}, request.Sizes(Param::kRegion), request.Get(*operand.row_pitch), slice_pitch);
+  Require(pixels && pixels->row_pitch >= pixels->width, CL_INVALID_VALUE, "a pitch is too small for the region");
+  return *pixels;
+}
+
+}  // namespace
+
+TransferSide InMemory(const MemoryPtr& memory, Region region) {
+  CheckInside(*memory, region.span());
+  region.offset += memory->offset;
+  return {memory, memory->storage->data(), region};
+}
+
+MemoryPtr ObjectOf(const Request& request, const Operand& operand, const Queue& queue) {
+  if (operand.where != Operand::Where::kObject) return nullptr;
+  MemoryPtr memory = request.Object<Memory>(*operand.base);
+  const bool image = operand.shape == Operand::Shape::kPixels;
+  Require(memory->image.has_value() == image, CL_INVALID_MEM_OBJECT, "{} is no {}", *memory,
+          image ? "image" : "buffer");
+  CheckUsable(*memory, queue);
+  return memory;
+}
+
+TransferSide SideOf(const Request& request, const Operand& operand, const MemoryPtr& memory,
+                    const TransferSide* other) {
+  Region region;
+  if (operand.shape == Operand::Shape::kPixels) {
+    if (memory) return InImage(memory, request.Sizes(*operand.origin), request.Sizes(Param::kRegion));
+    region = HostPixels(request, operand, *other->memory);
+  } else if (operand.shape == Operand::Shape::kRect) {
+    region = RectOf(request, operand);
+  } else {
+    region = Region::Line(operand.origin ? request.Get(*operand.origin) : 0,
+                          operand.shape == Operand::Shape::kLine ? request.Get(Param::kSize) : other->region.size());
+  }
+  return memory ? InMemory(memory, region) : AtPointer(request, *operand.base, region);
 }
 
 std::string_view PatternOf(const Request& request, uint64_t start, uint64_t size) {
@@ -134,9 +168,8 @@ void CopyBytes(const Execution& run, const TransferSide& from, const TransferSid
   });
 }
 
-void EnqueueCopy(Request& request, const QueuePtr& queue, cl_command_type type, const TransferSide& from,
-                 const TransferSide& to) {
-  Work work{type};
+void EnqueueCopy(Request& request, const QueuePtr& queue, const TransferSide& from, const TransferSide& to) {
+  Work work{RuleOf(request.function()).command};
   // A layer only looks on: its copy is in no hazard, and settles nothing for the program.
   if (OwnCalls::active()) {
     work.run = [from, to](Execution& run) {
@@ -170,9 +203,8 @@ void EnqueueCopy(Request& request, const QueuePtr& queue, cl_command_type type, 
   Enqueue(request, queue, std::move(work));
 }
 
-void EnqueueFill(Request& request, const QueuePtr& queue, cl_command_type type, const TransferSide& to,
-                 std::string_view pattern) {
-  Work work{type};
+void EnqueueFill(Request& request, const QueuePtr& queue, const TransferSide& to, std::string_view pattern) {
+  Work work{RuleOf(request.function()).command};
   AddSide(work, to, true, {});
   if (work.amount != 0)
     work.run = [to, pattern = std::string(pattern)](Execution& run) {

@@ -1,8 +1,6 @@
 #include "simulator/hazards/host_memory.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/bytes/hash.h"
 #include "base/os/readable.h"
 #include "simulator/calls/state.h"
 #include "simulator/hazards/host_copy.h"
@@ -38,7 +36,7 @@ uint64_t HashOf(const HostUse& use) {
   uint64_t hash = 0;
   if (!IsThere(use)) return hash;
   use.region.ForEachRun({0, use.region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
-    hash = XXH3_64bits_withSeed(use.base + offset, size, hash);
+    hash = Checksum({use.base + offset, size}, hash);
   });
   return hash;
 }

@@ -1,13 +1,10 @@
 #include "simulator/hazards/undefined_bytes.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <string>
 
-#include "base/os/page_watch.h"
+#include "base/os/pages.h"
 
 namespace cltape::sim {
 namespace {
@@ -18,21 +15,11 @@ char ByteOfWord(const char* at, uint32_t word) {
   return reinterpret_cast<const char*>(&word)[reinterpret_cast<uintptr_t>(at) % sizeof word];
 }
 
-// Maps one file of poison over and over, so that a page takes up room only once it is written. Returns how much of
-// the range that covered.
+// Poisons pages so that each takes up room only once it is written. Returns how much of the range that covered.
 uint64_t TilePoison(char* begin, uint64_t size) {
   const uint64_t tile = std::clamp(size / 16 / kMiB, uint64_t{1}, uint64_t{8}) * kMiB;
-  const int file = memfd_create("cltape poison", MFD_CLOEXEC);
   const std::vector<uint32_t> words(tile / sizeof kPoisonWord, kPoisonWord);
-  uint64_t done = 0;
-  if (write(file, words.data(), tile) == static_cast<ssize_t>(tile)) {
-    constexpr int kFlags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE;
-    while (size - done >= tile && mmap(begin + done, tile, PROT_READ | PROT_WRITE, kFlags, file, 0) != MAP_FAILED) {
-      done += tile;
-    }
-  }
-  close(file);
-  return done;
+  return TilePages(begin, size, {reinterpret_cast<const char*>(words.data()), tile});
 }
 
 // The first run of whole poison words that is at least `least` bytes long.

@@ -5,8 +5,9 @@
 #include <cmath>
 
 #include "base/text/text.h"
+#include "cltape/enums.h"
 #include "cltape/error.h"
-#include "simulator/kernels/pixel_codec.h"
+#include "model/layout/pixel_format.h"
 
 namespace cltape::sim {
 namespace {
@@ -19,6 +20,19 @@ struct SampleTaps {
 
 bool WrapsAround(const SamplerSettings& sampler) {
   return sampler.addressing == CL_ADDRESS_REPEAT || sampler.addressing == CL_ADDRESS_MIRRORED_REPEAT;
+}
+
+// Throws Error if the image functions of `kind` are not for the image's format.
+PixelFormat FormatFor(const PixelGrid& grid, ColorKind kind) {
+  const PixelFormat format(grid.layout->format);
+  if (format.convertible() && format.kind == kind) return format;
+  constexpr std::array<std::string_view, 3> kNames = {"Float", "Int", "Uint"};
+  throw Error(Format("argument {} is an image of {} and {}; {}", grid.argument,
+                     EnumName(EnumGroup::kChannelOrder, grid.layout->format.image_channel_order),
+                     EnumName(EnumGroup::kChannelType, grid.layout->format.image_channel_data_type),
+                     format.convertible()
+                         ? Format("use Read{0}() and Write{0}()", kNames.at(static_cast<size_t>(format.kind)))
+                         : "cltape can't convert that, so use its pixels as they are stored"));
 }
 
 // What makes a read undefined, or null.
@@ -84,7 +98,7 @@ void PixelGrid::ThrowOutside(int64_t x, int64_t y, int64_t z) const {
 }
 
 Color PixelGrid::Sample(ColorKind kind, const SamplerSettings& sampler, const std::array<double, 3>& at) const {
-  const PixelCodec codec(*this, kind);
+  const PixelFormat format = FormatFor(*this, kind);
   if (const char* fault = SampleFault(kind, sampler, at))
     throw Error(Format("argument {} is read {}", argument, fault));
 
@@ -107,14 +121,14 @@ Color PixelGrid::Sample(ColorKind kind, const SamplerSettings& sampler, const st
     }
     if (weight == 0) continue;
     const bool border = !inside && sampler.addressing == CL_ADDRESS_CLAMP;
-    const Color color = border ? codec.Border() : codec.Load(At(pixel[0], pixel[1], pixel[2]));
+    const Color color = border ? format.Border() : format.Load(At(pixel[0], pixel[1], pixel[2]));
     for (size_t i = 0; i < sum.size(); ++i) sum[i] += weight * color[i];
   }
   return sum;
 }
 
 void PixelGrid::Store(ColorKind kind, const Color& color, char* pixel) const {
-  PixelCodec(*this, kind).Store(color, pixel);
+  FormatFor(*this, kind).Store(color, pixel);
 }
 
 }  // namespace cltape::sim

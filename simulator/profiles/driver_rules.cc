@@ -13,8 +13,10 @@ void RequireOfNvidia(bool holds, std::string_view what, std::string_view cure) {
   RequireWithinLimit(holds, CL_INVALID_VALUE, "NVIDIA's driver fails for {}. {}", what, cure);
 }
 
-void CheckSlicePitch(const Request& request, Param buffer, Param pitch) {
-  RequireOfNvidia(request.Get(pitch) == 0 || request.Get(pitch) <= request.Object<Memory>(buffer)->size,
+void CheckSlicePitch(const Request& request, const Operand& operand) {
+  if (operand.where != Operand::Where::kObject || operand.shape != Operand::Shape::kRect) return;
+  const uint64_t pitch = request.Get(*operand.slice_pitch);
+  RequireOfNvidia(pitch == 0 || pitch <= request.Object<Memory>(*operand.base)->size,
                   "a slice pitch that is larger than the buffer", "Pass 0 for a single slice");
 }
 
@@ -32,14 +34,9 @@ void CheckNvidiaRules(const Request& request) {
       return RequireOfNvidia(request.Get(Role::kMemories) != 0, "an empty list", "Leave the call out");
     case Function::kEnqueueSVMMemcpy:
       return RequireOfNvidia(request.Get(Param::kSize) != 0, "a size of 0", "Leave the call out");
-    case Function::kEnqueueReadBufferRect:
-    case Function::kEnqueueWriteBufferRect:
-      return CheckSlicePitch(request, Param::kBuffer, Param::kBufferSlicePitch);
-    case Function::kEnqueueCopyBufferRect:
-      CheckSlicePitch(request, Param::kSrcBuffer, Param::kSrcSlicePitch);
-      return CheckSlicePitch(request, Param::kDstBuffer, Param::kDstSlicePitch);
     default:
-      return;
+      CheckSlicePitch(request, RuleOf(request.function()).from);
+      CheckSlicePitch(request, RuleOf(request.function()).to);
   }
 }
 
@@ -53,7 +50,7 @@ void CheckDriverRules(const Request& request) {
 bool TakesSourceEarly(const Request& request, const TransferSide& from, const TransferSide& to) {
   constexpr uint64_t kLargest = uint64_t{64} << 10;
   if (!request.state.platform->is_nvidias || from.memory || !to.memory || to.memory->image) return false;
-  const Range source = AddressRange(from.base + from.region.offset, from.region.span().size);
+  const Range source = from.addresses();
   const Storage& target = *to.memory->storage;
   return request.Get<cl_bool>(Role::kBlocking) == CL_FALSE && !source.empty() && source.size <= kLargest &&
          source.size == from.region.width && (target.is_resident() || !target.filled_from_host) &&

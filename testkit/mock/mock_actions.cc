@@ -26,14 +26,15 @@ ActionResult Misfit(MockCall& call, const std::string& message) {
 }
 
 bool ReadsToHost(const CallRecord& call) {
-  if (call.function == Function::kEnqueueSVMMemcpy) return call[Param::kDstPtr].type != Value::Type::kAddress;
-  return call.info().Has(Param::kPtr) && call.info().parameters[1].access == Access::kReads;
+  const EffectRule& rule = RuleOf(call.function);
+  return rule.kind == EffectKind::kCopy && (rule.to.where == Operand::Where::kHost ||
+                                            (rule.to.where == Operand::Where::kSvm && !call[*rule.to.base].object));
 }
 
 std::optional<HostAccess> ReadTarget(const MockCall& call) {
   const std::lock_guard lock(call.known().mutex);
-  std::optional<HostAccess> target = Download(call.record(), call.step());
-  if (!target) target = call.UncheckedTransfer();
+  std::optional<HostAccess> target = EffectsOf(call.record(), call.step()).download;
+  if (!target) target = UncheckedTransfer(call.record(), call.step());
   return target && target->base != nullptr ? target : std::nullopt;
 }
 

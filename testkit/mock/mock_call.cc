@@ -148,14 +148,6 @@ void MockCall::ReportMisuse(const std::string& message) {
   ADD_FAILURE_AT(source_.file, source_.line) << message << "\n    Function call: " << EntryText();
 }
 
-std::optional<HostAccess> MockCall::UncheckedTransfer() const {
-  const Memory* buffer = As<Memory>(step_.Named(record_, Param::kBuffer));
-  if (!call_.Has(Param::kPtr) || !call_.Has(Param::kSize) || (buffer != nullptr && buffer->size != 0)) return {};
-  const std::optional<Region> line = Region::Box({}, {call_.Get(Param::kSize), 1, 1}, 0, 0);
-  if (!line) return {};
-  return HostAccess{call_.Get<char*>(Param::kPtr), *line};
-}
-
 Labeler MockCall::labeler() const {
   return [this](ObjectName name) {
     const std::lock_guard lock(known_->mutex);

@@ -48,9 +48,6 @@ class MockCall {
   void SetSource(const SpecSource& source) { source_ = source; }
   void ReportMisuse(const std::string& message);
 
-  // What a call with no known buffer transfers is still clear from its size.
-  std::optional<HostAccess> UncheckedTransfer() const;
-
   std::string EntryText() const;
   std::string ArgumentText(size_t position) const;
   std::string OutcomeText() const;

@@ -191,23 +191,23 @@ Found FindSizes(const MockCall& call, const void* pointer, bool of_launch) {
 
 // The parameter that points to what a call uploads.
 std::optional<Param> UploadParameter(const FunctionInfo& info) {
-  if (info.Has(Param::kPtr) && info.parameters[1].access == Access::kWrites) return Param::kPtr;
-  if (info.id == Function::kEnqueueSVMUnmap) return Param::kSvmPtr;
-  for (const Param param : {Param::kHostPtr, Param::kSrcPtr, Param::kMappedPtr}) {
-    if (info.Has(param)) return param;
-  }
-  return std::nullopt;
+  const EffectRule& rule = RuleOf(info.id);
+  const bool uploads =
+      rule.kind == EffectKind::kCopy || rule.kind == EffectKind::kUnmap || rule.kind == EffectKind::kCreate;
+  return uploads && rule.from.where != Operand::Where::kObject ? rule.from.base : std::nullopt;
 }
 
 Found WhyNoUpload(const MockCall& call) {
   const CallRecord& record = call.record();
-  if (record[Param::kSrcPtr].type == Value::Type::kAddress) return Found::CantTell("can't read a copy from SVM");
+  const EffectRule& rule = RuleOf(record.function);
+  if (rule.kind == EffectKind::kCopy && rule.from.where == Operand::Where::kSvm && record[*rule.from.base].object)
+    return Found::CantTell("can't read a copy from SVM");
   for (const Use& use : call.step().uses) {
     if (!IsMemory(use.object->name.kind) || use.object->origin == Object::Origin::kCreated) continue;
     return Found::CantTell(
         Format("can't tell the layout of {}: it was not made through this mock", ToString(use.object->name)));
   }
-  if (record.info().Has(Param::kHostPtr)) return Found::Nothing("which the flags or the size leave unused");
+  if (rule.kind == EffectKind::kCreate) return Found::Nothing("which the flags or the size leave unused");
   if (!UnmappedPointer(record).null()) return Found::Nothing("which is not mapped for writing");
   return Found::Nothing("for a range that is empty or outside its object");
 }
@@ -219,8 +219,8 @@ Found FindData(const MockCall& call, const void* pointer) {
     return Found::CantTell("is for a pointer that hands data to the device");
   }
   if (pointer == nullptr) return Found::Nothing();
-  std::optional<HostAccess> upload = Upload(call.record(), call.step());
-  if (!upload) upload = call.UncheckedTransfer();
+  std::optional<HostAccess> upload = EffectsOf(call.record(), call.step()).upload;
+  if (!upload) upload = UncheckedTransfer(call.record(), call.step());
   if (!upload) return WhyNoUpload(call);
   const Region& region = upload->region;
   if (!IsStillMapped(upload->begin(), region.span().size) || !IsReadable(upload->begin(), region.span().size)) {

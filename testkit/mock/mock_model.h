@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 #include "model/state/model.h"
 
 namespace cltape::internal {

@@ -37,7 +37,7 @@ TEST(RerunElements, HalvesAndNormalizedPixelsHaveTheirValues) {
   EXPECT_EQ(ElementOf("half", uint16_t{0xc100}).value(), -2.5);
   EXPECT_EQ(ElementOf("half", uint16_t{1}).value(), std::ldexp(1, -24));
   EXPECT_FALSE(ElementOf("half", uint16_t{0x7c00}).finite());
-  const ElementType unorm = ElementTypeOf({CL_RGBA, CL_UNORM_INT8});
+  const ElementType unorm = PixelFormat({CL_RGBA, CL_UNORM_INT8}).element;
   EXPECT_EQ(Element(unorm, "\xff").value(), 1);
   EXPECT_TRUE(Element(unorm, "\xff").Tolerates(Element(unorm, "\xfe"), {.ulp = 1}));
   EXPECT_FALSE(Element(unorm, "\xff").Tolerates(Element(unorm, "\xfd"), {.ulp = 1}));

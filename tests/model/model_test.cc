@@ -7,55 +7,11 @@
 #include <cstring>
 
 #include "base/os/readable.h"
-#include "cltape/generic_backend.h"
-#include "cltape/handles.h"
 #include "model/decode/decode.h"
-#include "model/effects/host_access.h"
+#include "model/follower.h"
 
 namespace cltape {
 namespace {
-
-using Numbers = std::vector<uint64_t>;
-using Names = std::vector<std::string>;
-
-// Makes up an outcome for each call, runs it through a model, and keeps what the model said.
-class Follower : public GenericBackend {
- public:
-  void Handle(Call& call) override {
-    record = {.number = record.number + 1};
-    DecodeEntry(call, model.objects(), record);
-    step = model.Begin(record);
-    upload = Upload(record, step);
-    ObservedCall observed(call);
-    if (call.info().returns == Returns::kObject) observed.call().Return(NewHandle());
-    if (next_result != nullptr) observed.call().Return(std::exchange(next_result, nullptr));
-    if (call.Has(Role::kNewEvent) && call.Get(Role::kNewEvent) != 0) {
-      *observed.call().Get<void**>(Role::kNewEvent) = NewHandle();
-    }
-    if (failure != CL_SUCCESS) observed.call().Fail(failure);
-    observed.Finish();
-    DecodeOutcome(observed, model.objects(), record);
-    download = Download(record, step);
-    model.End(record, step);
-    completed.clear();
-    for (const CommandPtr& command : Model::Learn(record, step)) completed.push_back(command->call());
-  }
-
-  Names Destroyed() const {
-    Names names;
-    for (const ObjectPtr& object : step.destroyed) names.push_back(ToString(object->name));
-    return names;
-  }
-
-  void* next_result = nullptr;
-  cl_int failure = CL_SUCCESS;
-  Model model;
-  CallRecord record;
-  Step step;
-  std::optional<HostAccess> upload;
-  std::optional<HostAccess> download;
-  Numbers completed;
-};
 
 class ModelTest : public testing::Test {
  protected:
@@ -215,13 +171,13 @@ TEST_F(ModelTest, APinnedObjectStaysKnownLongAfterItsRelease) {
 
 TEST_F(ModelTest, HostMemoryIsGivenOnlyForATransferInsideItsObject) {
   api.EnqueueWriteBuffer(queue, buffer, CL_TRUE, 60, 4, host.data(), 0, nullptr, nullptr);
-  EXPECT_EQ(api.upload.value().region, Region::Line(0, 4));
-  EXPECT_FALSE(api.download);
+  EXPECT_EQ(api.effects.upload.value().region, Region::Line(0, 4));
+  EXPECT_FALSE(api.effects.download);
   for (const Range range : {Range{61, 4}, Range{0, ~size_t{0}}, Range{~size_t{0}, 2}}) {
     api.EnqueueWriteBuffer(queue, buffer, CL_TRUE, range.offset, range.size, host.data(), 0, nullptr, nullptr);
-    EXPECT_FALSE(api.upload);
+    EXPECT_FALSE(api.effects.upload);
     api.EnqueueReadBuffer(queue, buffer, CL_TRUE, range.offset, range.size, host.data(), 0, nullptr, nullptr);
-    EXPECT_FALSE(api.download);
+    EXPECT_FALSE(api.effects.download);
   }
 }
 
@@ -229,9 +185,9 @@ TEST_F(ModelTest, OnlyAWriteMappingIsUploadedAtItsUnmap) {
   for (const cl_map_flags flags : {CL_MAP_READ, CL_MAP_WRITE}) {
     api.next_result = host.data();
     api.EnqueueMapBuffer(queue, buffer, CL_TRUE, flags, 8, 16, 0, nullptr, nullptr, nullptr);
-    EXPECT_EQ(api.download.value().region.size(), 16U);
+    EXPECT_EQ(api.effects.download.value().region.size(), 16U);
     api.EnqueueUnmapMemObject(queue, buffer, host.data(), 0, nullptr, nullptr);
-    EXPECT_EQ(api.upload.has_value(), flags == CL_MAP_WRITE);
+    EXPECT_EQ(api.effects.upload.has_value(), flags == CL_MAP_WRITE);
   }
 }
 

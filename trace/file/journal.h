@@ -6,8 +6,8 @@
 #include <cstring>
 #include <string>
 
+#include "base/bytes/hash.h"
 #include "trace/file/append.h"
-#include "trace/format/checksum.h"
 #include "trace/format/compression.h"
 
 namespace cltape::trace {

@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "base/bytes/hash.h"
 #include "base/os/file.h"
 #include "base/text/text.h"
-#include "trace/format/checksum.h"
 
 namespace cltape::trace {
 namespace {

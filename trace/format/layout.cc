@@ -1,8 +1,8 @@
 #include "trace/format/layout.h"
 
+#include "base/bytes/hash.h"
 #include "base/os/file.h"
 #include "base/text/text.h"
-#include "trace/format/checksum.h"
 
 namespace cltape::trace {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "base/text/text.h"
-
 namespace cltape {
 
 std::string_view ToString(Purpose purpose) {
@@ -11,7 +9,5 @@ std::string_view ToString(Purpose purpose) {
                                                       "binary", "header", "answer",   "snapshot"};
   return kNames.at(static_cast<size_t>(purpose));
 }
-
-std::string ToString(const Digest& digest) { return Format("{:016x}{:016x}", digest.high, digest.low); }
 
 }  // namespace cltape

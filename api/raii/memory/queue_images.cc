@@ -12,19 +12,10 @@ void CheckHostPixels(const internal::Enqueuing& call, const ImagePart& part, siz
   call.Refuse(Format("the pixels have {}, and the host data has {}", ByteSize(part.size_bytes()), ByteSize(host_size)));
 }
 
+// The name of a channel type says whether it holds plain integers.
 std::string_view ColorTypeOf(cl_image_format format) {
-  switch (format.image_channel_data_type) {
-    case CL_SIGNED_INT8:
-    case CL_SIGNED_INT16:
-    case CL_SIGNED_INT32:
-      return "cl_int4";
-    case CL_UNSIGNED_INT8:
-    case CL_UNSIGNED_INT16:
-    case CL_UNSIGNED_INT32:
-      return "cl_uint4";
-    default:
-      return "cl_float4";
-  }
+  const std::string type = EnumName(EnumGroup::kChannelType, format.image_channel_data_type);
+  return type.starts_with("CL_SIGNED_") ? "cl_int4" : type.starts_with("CL_UNSIGNED_") ? "cl_uint4" : "cl_float4";
 }
 
 // The driver gets only a pointer, and would take the bits of a wrong type without a word.

@@ -4,22 +4,22 @@
 #include <set>
 #include <utility>
 
+#include "model/effects/made_up_calls.h"
+
 namespace cltape {
 namespace {
-
-Value HostPointer() { return {.type = Value::Type::kPointer}; }
 
 // The retain or the release that takes an object of this kind.
 TracedCall ReferenceCall(Category category, const Object& object) {
   const ObjectKind kind = object.name.kind;
   if (kind == ObjectKind::kSvm) {
-    return MadeUpCall(Function::kSVMFree, {{Param::kContext, Value::Object(object.context->name)},
-                                           {Param::kSvmPtr, Value::Address(object.name, 0)}});
+    return {MadeUpCall(Function::kSVMFree, {{Param::kContext, Value::Object(object.context->name)},
+                                            {Param::kSvmPtr, Value::Address(object.name, 0)}})};
   }
   const auto info = std::ranges::find_if(kFunctions, [&](const FunctionInfo& one) {
     return one.category == category && one.parameters[0].kind == (IsMemory(kind) ? ObjectKind::kBuffer : kind);
   });
-  return MadeUpCall(info->id, {{info->parameters[0].id, Value::Object(object.name)}});
+  return {MadeUpCall(info->id, {{info->parameters[0].id, Value::Object(object.name)}})};
 }
 
 class CheckpointMaker {
@@ -41,7 +41,7 @@ class CheckpointMaker {
       if (IsMemory(name.kind)) Map(*object);
     }
     for (const ObjectName queue : marked_) {
-      calls_.push_back(MadeUpCall(Function::kFinish, {{Param::kCommandQueue, Value::Object(queue)}}));
+      calls_.push_back({MadeUpCall(Function::kFinish, {{Param::kCommandQueue, Value::Object(queue)}})});
     }
     for (auto name = created_.rbegin(); name != created_.rend(); ++name) CountReferences(*name);
     return std::move(calls_);
@@ -54,7 +54,7 @@ class CheckpointMaker {
     if (made_by->creation && made_.insert(made_by->creation.get()).second) {
       Add(*made_by->creation);
       created_.insert(created_.end(), made_by->creation->makes.begin(), made_by->creation->makes.end());
-      if (calls_.back().info().Has(Param::kHostPtr)) GiveContents(*As<Memory>(object), calls_.back());
+      if (RuleOf(calls_.back().function).kind == EffectKind::kCreate) GiveContents(*As<Memory>(object), calls_.back());
     }
     for (const KeptPtr& setting : made_by->settings) {
       const bool of_kernel = object->name.kind == ObjectKind::kKernel;
@@ -85,13 +85,7 @@ class CheckpointMaker {
     const auto found = contents_.find(memory.name);
     const auto queue = queues_.find(memory.context.get());
     if (found == contents_.end() || queue == queues_.end()) return;
-    calls_.push_back(MadeUpCall(Function::kEnqueueSVMMemcpy, {{Param::kCommandQueue, Value::Object(queue->second)},
-                                                              {Param::kBlocking, Value::Number(1)},
-                                                              {Param::kDstPtr, Value::Address(memory.name, 0)},
-                                                              {Param::kSrcPtr, HostPointer()},
-                                                              {Param::kSize, Value::Number(memory.size)},
-                                                              {Param::kNumEvents, Value::Number(0)}}));
-    calls_.back().transfers = {found->second};
+    calls_.push_back({MadeUpTransfer(queue->second, memory, memory.packed(), true), {found->second}});
   }
 
   // A command's event becomes a marker's, and one that has failed a user event.
@@ -104,18 +98,18 @@ class CheckpointMaker {
     created_.push_back(event.name);
     if (event.parent && !failed) {
       TracedCall& marker = calls_.emplace_back(
-          MadeUpCall(Function::kEnqueueMarker,
-                     {{Param::kCommandQueue, Value::Object(event.parent->name)}, {Param::kEvent, HostPointer()}}));
+          TracedCall{MadeUpCall(Function::kEnqueueMarker, {{Param::kCommandQueue, Value::Object(event.parent->name)},
+                                                           {Param::kEvent, HostPointer()}})});
       marker.outputs = {{}, name};
       marked_.insert(event.parent->name);
       return;
     }
-    calls_.push_back(MadeUpCall(Function::kCreateUserEvent, {{Param::kContext, Value::Object(event.context->name)}}));
+    calls_.push_back({MadeUpCall(Function::kCreateUserEvent, {{Param::kContext, Value::Object(event.context->name)}})});
     calls_.back().result = name;
     if (event.command && event.command->gated()) return;
     const int64_t status = failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
-    calls_.push_back(MadeUpCall(Function::kSetUserEventStatus,
-                                {{Param::kEvent, name}, {Param::kExecutionStatus, Value::Number(status)}}));
+    calls_.push_back({MadeUpCall(Function::kSetUserEventStatus,
+                                 {{Param::kEvent, name}, {Param::kExecutionStatus, Value::Number(status)}})});
   }
 
   void Map(const Object& memory) {

@@ -4,6 +4,9 @@
 #include <array>
 #include <iterator>
 
+#include "model/effects/effects.h"
+#include "model/effects/made_up_calls.h"
+
 namespace cltape {
 namespace {
 
@@ -27,8 +30,8 @@ std::shared_ptr<KeptCall> KeepCall(const TracedCall& call, const Step& step, con
 // A clone's original may be gone, and of the kernels that were made all at once, some.
 void KeepKernel(const CallRecord& call, const Step& step, KernelObject& kernel) {
   if (!kernel.parent) return;
-  TracedCall creation = MadeUpCall(Function::kCreateKernel, {{Param::kProgram, Value::Object(kernel.parent->name)},
-                                                             {Param::kKernelName, Value::Bytes(kernel.function_name)}});
+  TracedCall creation{MadeUpCall(Function::kCreateKernel, {{Param::kProgram, Value::Object(kernel.parent->name)},
+                                                           {Param::kKernelName, Value::Bytes(kernel.function_name)}})};
   creation.result = Value::Object(kernel.name);
   auto& made_by = kernel.Part<CreationCalls>();
   made_by.creation = std::make_shared<KeptCall>(KeptCall{creation, {}, {kernel.parent}, {kernel.name}});
@@ -115,7 +118,7 @@ void LiveObjects::Follow(const TracedCall& call, const Step& step, HeldChunks ch
   const bool sets = info.category == Category::kSetting && call.succeeded() && !info.Has(Role::kCallback);
   if (built || sets) return KeepSetting(call, step, std::move(chunks));
   if (info.category != Category::kCommand || !call.succeeded()) return;
-  info.Has(Param::kMapFlags) ? KeepMap(call, step) : ForgetMap(call, step);
+  RuleOf(call.function).kind == EffectKind::kMap ? KeepMap(call, step) : ForgetMap(call, step);
 }
 
 void LiveObjects::Clear() {
@@ -123,19 +126,6 @@ void LiveObjects::Clear() {
     if (CreationCalls* made_by = object->FindPart<CreationCalls>()) *made_by = {};
   }
   live_.clear();
-}
-
-TracedCall MadeUpCall(Function function, const std::vector<std::pair<Param, Value>>& arguments) {
-  TracedCall call;
-  call.function = function;
-  call.returned = true;
-  call.arguments.resize(call.info().parameters.size());
-  for (const auto& [param, value] : arguments) SetArgument(call, param, value);
-  return call;
-}
-
-void SetArgument(CallRecord& call, Param param, Value value) {
-  call.arguments[call.info().Position(param)] = std::move(value);
 }
 
 }  // namespace cltape

@@ -43,8 +43,4 @@ class LiveObjects {
   std::map<ObjectName, ObjectPtr> live_;
 };
 
-// A call that returned, with null arguments but for these.
-TracedCall MadeUpCall(Function function, const std::vector<std::pair<Param, Value>>& arguments);
-void SetArgument(CallRecord& call, Param param, Value value);
-
 }  // namespace cltape

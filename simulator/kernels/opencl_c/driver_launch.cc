@@ -4,23 +4,13 @@
 #include <list>
 
 #include "cltape/enums.h"
+#include "model/layout/pixel_format.h"
 #include "simulator/calls/refusal.h"
 #include "simulator/kernels/opencl_c/kernel_driver.h"
 #include "simulator/kernels/opencl_c/oclgrind.h"
 
 namespace cltape::sim {
 namespace {
-
-// The bytes of a channel that reads as 1.
-std::string ChannelOfOne(cl_channel_type type, size_t size) {
-  const uint32_t one = type == CL_FLOAT                                  ? 0x3f80'0000
-                       : type == CL_HALF_FLOAT                           ? 0x3c00
-                       : type == CL_UNORM_INT8 || type == CL_UNORM_INT16 ? 0xffff
-                       : type == CL_SNORM_INT8                           ? 0x7f
-                       : type == CL_SNORM_INT16                          ? 0x7fff
-                                                                         : 1;
-  return {reinterpret_cast<const char*>(&one), size};
-}
 
 // A tight copy of an image that the driver can't take as it lies. CL_RG can be widened to CL_RGBA.
 class ImageCopy {
@@ -29,9 +19,8 @@ class ImageCopy {
     layout_.row_pitch = layout_.slice_pitch = 0;
     std::string pixel(layout_.pixel_size, '\0');
     if (widen) {
-      const size_t channel = layout_.pixel_size / 2;
-      pixel += std::string(channel, '\0') + ChannelOfOne(layout_.format.image_channel_data_type, channel);
       layout_.format.image_channel_order = CL_RGBA;
+      pixel = PixelFormat(layout_.format).Pixel({0, 0, 0, 1});
       layout_.pixel_size = pixel.size();
     }
     pixels_.resize(layout_.Whole()->size());

@@ -1,11 +1,9 @@
 #include "simulator/kernels/opencl_c/program_code.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <charconv>
 
+#include "base/bytes/hash.h"
 #include "base/text/text.h"
 
 namespace cltape::sim {
@@ -16,7 +14,7 @@ namespace {
 constexpr std::string_view kBinarySignature = "cltape simulator binary 1\n";
 constexpr size_t kBinaryHashSize = 16;
 
-std::string BinaryHash(std::string_view bytes) { return Format("{:016x}", XXH3_64bits(bytes.data(), bytes.size())); }
+std::string BinaryHash(std::string_view bytes) { return Format("{:016x}", Checksum(bytes)); }
 
 class BinaryReader {
  public:

@@ -1,4 +1,5 @@
 // Images of all six types: how they are made, and what they say about themselves.
+#include "model/layout/pixel_format.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/objects/memory/memory.h"
 
@@ -7,14 +8,6 @@ namespace {
 
 bool IsImageType(cl_mem_object_type type) {
   return type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER;
-}
-
-// The pairs of order and type that the specification allows.
-bool IsValidFormat(cl_image_format format) {
-  const cl_channel_type type = format.image_channel_data_type;
-  const bool packed = type == CL_UNORM_SHORT_565 || type == CL_UNORM_SHORT_555 || type == CL_UNORM_INT_101010;
-  const bool packs = format.image_channel_order == CL_RGB || format.image_channel_order == CL_RGBx;
-  return PixelSize(format) != 0 && packed == packs;
 }
 
 cl_image_desc DescriptionOf(const Request& request) {
@@ -42,7 +35,7 @@ ImageLayout LayoutOf(const cl_image_desc& description, cl_image_format format) {
   const bool array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
   return {.type = type,
           .format = format,
-          .pixel_size = PixelSize(format),
+          .pixel_size = PixelFormat(format).size,
           .width = description.image_width,
           .height = type <= CL_MEM_OBJECT_IMAGE2D_ARRAY ? description.image_height : 0,
           .depth = type == CL_MEM_OBJECT_IMAGE3D ? description.image_depth : 0,
@@ -96,7 +89,7 @@ void CheckImageFromImage(const ImageLayout& image, const ImageLayout& other) {
 void CreateImage(Request& request) {
   const MemoryPtr memory = NewMemory(request);
   const auto* format = request.Get<const cl_image_format*>(Param::kImageFormat);
-  Require(format != nullptr && IsValidFormat(*format), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+  Require(format != nullptr && PixelFormat(*format).valid, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
           "image_format is null, or its order and type don't go together");
   const cl_image_desc description = DescriptionOf(request);
   CheckHostPointer(request, *memory);

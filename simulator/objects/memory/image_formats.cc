@@ -1,3 +1,4 @@
+#include "model/layout/pixel_format.h"
 #include "simulator/objects/memory/memory.h"
 
 namespace cltape::sim {
@@ -16,12 +17,10 @@ std::vector<cl_image_format> SupportedFormats(const DeviceProfile& profile, cl_m
   }
 
   std::vector<cl_image_format> formats;
-  const auto add = [&](cl_channel_order order, std::initializer_list<cl_channel_type> channels) {
+  const auto add = [&](cl_channel_order order, const std::vector<cl_channel_type>& channels) {
     for (const cl_channel_type channel : channels) formats.push_back({order, channel});
   };
-  const std::initializer_list<cl_channel_type> all = {
-      CL_UNORM_INT8,   CL_UNORM_INT16,   CL_SNORM_INT8,     CL_SNORM_INT16,    CL_SIGNED_INT8, CL_SIGNED_INT16,
-      CL_SIGNED_INT32, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_UNSIGNED_INT32, CL_HALF_FLOAT,  CL_FLOAT};
+  const std::vector<cl_channel_type> all = PlainChannelTypes();
   // PoCL 3.1 runs these, and they cover the minimum lists of OpenCL 1.x and 3.0.
   for (const cl_channel_order order : {CL_R, CL_A, CL_RGBA}) add(order, all);
   for (const cl_channel_order order : {CL_BGRA, CL_ARGB})

@@ -61,14 +61,6 @@ void MigrateMemory(Request& request) {
   Enqueue(request, queue, std::move(work));
 }
 
-MemoryPtr UsableMemory(const Request& request, Param param, const Queue& queue, bool image) {
-  MemoryPtr memory = request.Object<Memory>(param);
-  Require(memory->image.has_value() == image, CL_INVALID_MEM_OBJECT, "{} is no {}", *memory,
-          image ? "image" : "buffer");
-  CheckUsable(*memory, queue);
-  return memory;
-}
-
 }  // namespace
 
 Memory::~Memory() { destructor_callbacks.Defer(*this); }
@@ -170,14 +162,6 @@ void CheckUsable(const Memory& memory, const Queue& queue) {
   if (!memory.image) CheckAllocationSize(memory.size, CL_MEM_OBJECT_ALLOCATION_FAILURE, queue.profile());
   if (memory.image) return CheckImageOn(*memory.image, memory.flags, queue.profile());
   if (memory.parent) CheckAlignment(*memory.parent, memory.offset - memory.parent->offset, queue.profile());
-}
-
-MemoryPtr BufferOf(const Request& request, Param param, const Queue& queue) {
-  return UsableMemory(request, param, queue, false);
-}
-
-MemoryPtr ImageOf(const Request& request, Param param, const Queue& queue) {
-  return UsableMemory(request, param, queue, true);
 }
 
 void CheckHostAccess(const Memory& memory, bool writes) {

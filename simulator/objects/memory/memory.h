@@ -66,10 +66,6 @@ void CheckAlignment(const Memory& parent, uint64_t origin, const DeviceProfile& 
 // Refuses a range, from the start of the object, that reaches outside it.
 void CheckInside(const Memory& memory, Range range);
 
-// The object that a parameter names, which must be of the kind that the function's parameter has.
-MemoryPtr BufferOf(const Request& request, Param param, const Queue& queue);
-MemoryPtr ImageOf(const Request& request, Param param, const Queue& queue);
-
 // Refuses a read or a write by the host that the object's flags rule out.
 void CheckHostAccess(const Memory& memory, bool writes);
 

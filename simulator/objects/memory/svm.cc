@@ -114,28 +114,27 @@ void EnqueueSvmFree(Request& request) {
 
 void CopySvm(Request& request) {
   const QueuePtr queue = SvmQueueOf(request);
-  const uint64_t size = request.Get(Param::kSize);
-  const TransferSide to = AtPointer(request, Param::kDstPtr, Region::Line(0, size));
-  const TransferSide from = AtPointer(request, Param::kSrcPtr, Region::Line(0, size));
-  Require(Intersection({request.Get(Param::kDstPtr), size}, {request.Get(Param::kSrcPtr), size}).empty(),
-          CL_MEM_COPY_OVERLAP, "the source and the target overlap");
-  EnqueueCopy(request, queue, CL_COMMAND_SVM_MEMCPY, from, to);
+  const EffectRule& rule = RuleOf(request.function());
+  const TransferSide to = SideOf(request, rule.to, nullptr);
+  const TransferSide from = SideOf(request, rule.from, nullptr);
+  Require(Intersection(to.addresses(), from.addresses()).empty(), CL_MEM_COPY_OVERLAP,
+          "the source and the target overlap");
+  EnqueueCopy(request, queue, from, to);
 }
 
 void FillSvm(Request& request) {
   const QueuePtr queue = SvmQueueOf(request);
-  const uint64_t size = request.Get(Param::kSize);
-  SvmAt(request, *queue, request.Get<const void*>(Param::kSvmPtr));
-  EnqueueFill(request, queue, CL_COMMAND_SVM_MEMFILL, AtPointer(request, Param::kSvmPtr, Region::Line(0, size)),
-              PatternOf(request, request.Get(Param::kSvmPtr), size));
+  const Operand& operand = RuleOf(request.function()).to;
+  SvmAt(request, *queue, request.Get<const void*>(*operand.base));
+  const TransferSide to = SideOf(request, operand, nullptr);
+  EnqueueFill(request, queue, to, PatternOf(request, to.addresses().offset, to.region.width));
 }
 
 void MapSvm(Request& request) {
   const QueuePtr queue = SvmQueueOf(request);
   const auto* pointer = request.Get<const char*>(Param::kSvmPtr);
   if (const MemoryPtr memory = SvmAt(request, *queue, pointer)) {
-    Map(request, queue, CL_COMMAND_SVM_MAP,
-        InMemory(memory, Region::Line(pointer - memory->host, request.Get(Param::kSize))));
+    Map(request, queue, InMemory(memory, Region::Line(pointer - memory->host, request.Get(Param::kSize))));
   } else {
     Enqueue(request, queue, {CL_COMMAND_SVM_MAP});
   }
@@ -146,7 +145,7 @@ void UnmapSvm(Request& request) {
   const auto* pointer = request.Get<const void*>(Param::kSvmPtr);
   const MemoryPtr memory = SvmAt(request, *queue, pointer);
   const bool needs_no_map = !memory || (memory->storage->kind == Storage::Kind::kFineSvm && memory->mappings.empty());
-  if (!needs_no_map) return Unmap(request, queue, CL_COMMAND_SVM_UNMAP, memory, pointer);
+  if (!needs_no_map) return Unmap(request, queue, memory, pointer);
   Enqueue(request, queue, {CL_COMMAND_SVM_UNMAP});
 }
 

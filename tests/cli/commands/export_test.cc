@@ -78,6 +78,34 @@ TEST_F(Exports, BytesThatNoCallShowsAreNeverGuessed) {
   EXPECT_EQ(ReadFile(folder / "out"), "earlier");
 }
 
+class SvmExports : public Exports {
+ protected:
+  static constexpr const char* kFilled =
+      R"(10 clSVMAlloc(context=context#1, flags=0, size=8, alignment=0) = 0 -> result=svm#1
+      11 clEnqueueSVMMemFill(command_queue=queue#1, svm_ptr=svm#1+0, pattern="x", size=8) = 0
+  )";
+};
+
+TEST_F(SvmExports, AReadIntoSvmChangesIt) {
+  Given(std::string(kFilled) + R"(
+      12 clEnqueueReadBuffer(command_queue=queue#1, buffer=buffer#1, blocking=1, offset=0, size=2, ptr=svm#1+4) = 0
+      download
+      "ab")");
+  EXPECT_EQ(Held("svm#1"), "xxxxabxx");
+}
+
+TEST_F(SvmExports, AMigrationDiscardsOnlyItsRange) {
+  Given(std::string(kFilled) + R"(
+      12 clEnqueueSVMMigrateMem(command_queue=queue#1, svm_pointers=[svm#1+2], sizes=[3], flags=CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) = 0)");
+  EXPECT_THAT(Held("svm#1"), HasSubstr("bytes 2-4: call 12 left them undefined"));
+}
+
+TEST_F(Exports, AFillOfNoBytesChangesNone) {
+  Given(Moves("Write", 0, "abcdefgh") +
+        R"(clEnqueueFillBuffer(command_queue=queue#1, buffer=buffer#1, pattern="!", offset=0, size=0) = 0)");
+  EXPECT_EQ(Held("buffer#1"), "abcdefgh");
+}
+
 TEST_F(Exports, SnapshotsShowBothSidesOfALaunch) {
   Given(std::string(kLaunch) + R"(snapshot object=buffer#1 pending
       late_data call=20

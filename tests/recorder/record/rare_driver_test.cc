@@ -61,6 +61,22 @@ TEST_F(RareDriver, AFailedCommandCallsBackWithItsErrorAndDeliversNothing) {
   ExpectReplays(program, {CL_OUT_OF_RESOURCES});
 }
 
+TEST_F(RareDriver, AReadOfAnImageOfUnknownFormatIsRecordedWithAWarning) {
+  StubBackend driver;
+  testing::internal::CaptureStderr();
+  RecordOn(driver, [](Host& host) {
+    const cl_image_format vendors = {CL_R, 0x4444};
+    cl_mem image = host.api.CreateImage2D(host.context, 0, &vendors, 1, 1, 0, nullptr, nullptr);
+    const size_t origin[] = {0, 0, 0};
+    const size_t region[] = {1, 1, 1};
+    int pixel = 0;
+    host.api.EnqueueReadImage(host.queue, image, CL_TRUE, origin, region, 0, 0, &pixel, 0, nullptr, nullptr);
+    host.api.ReleaseMemObject(image);
+  });
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              HasSubstr("clEnqueueReadImage: cltape does not know the format of its image"));
+}
+
 TEST_F(RareDriver, AContextsErrorCallbackComesInsideEachFailingCall) {
   struct Complaining : StubBackend {
     cl_context CreateContextFromType(const cl_context_properties* properties, cl_device_type type, ErrorCallback notify,

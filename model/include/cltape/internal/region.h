@@ -59,9 +59,6 @@ std::optional<uint64_t> FirstCommonByte(const A& a, const B& b) {
   return std::nullopt;
 }
 
-// The bytes of one pixel; 0 for a format that OpenCL does not define.
-uint64_t PixelSize(cl_image_format format);
-
 struct ImageLayout {
   cl_mem_object_type type = CL_MEM_OBJECT_IMAGE2D;
   cl_image_format format = {};

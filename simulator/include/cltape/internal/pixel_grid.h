@@ -4,15 +4,13 @@
 #include <array>
 #include <cstdint>
 
+#include "cltape/internal/color.h"
 #include "cltape/internal/launch.h"
 
 namespace cltape::sim {
 
-// Red, green, blue and alpha. A double holds every float, int and uint.
-using Color = std::array<double, 4>;
-
-// Which of OpenCL C's three sets of image functions is meant.
-enum class ColorKind : uint8_t { kFloat, kInt, kUint };
+using internal::Color;
+using internal::ColorKind;
 
 // All of it throws Error for what OpenCL C leaves undefined.
 struct PixelGrid {

@@ -1,9 +1,10 @@
-// Sets of bytes, as ranges in order that don't touch.
+// A set of bytes as a plain list: ranges in order that don't touch. It is what traces store and reports print, and
+// each operation is one pass. A set that is changed piece by piece is an IntervalMap.
 #pragma once
 
 #include <vector>
 
-#include "cltape/internal/region.h"
+#include "cltape/range.h"
 
 namespace cltape {
 
@@ -17,9 +18,5 @@ Ranges Normalized(Ranges ranges);
 
 Ranges Subtract(const Ranges& from, const Ranges& what);
 uint64_t TotalSize(const Ranges& ranges);
-
-// Packed bytes of a region as bytes of its memory, and back.
-Ranges Unpacked(const Ranges& packed, const Region& region);
-Ranges Packed(Range range, const Region& region);
 
 }  // namespace cltape

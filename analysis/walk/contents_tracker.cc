@@ -1,15 +1,14 @@
-#include "analysis/walk/contents_effects.h"
+#include "analysis/walk/contents_tracker.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 #include <iterator>
 #include <utility>
 
 #include "analysis/walk/overwritten_bytes.h"
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
-#include "simulator/kernels/pixel_codec.h"
+#include "model/layout/pixel_format.h"
+#include "recorder/data/capture.h"
 
 namespace cltape::contents {
 namespace {
@@ -18,7 +17,7 @@ PieceMap& PiecesOf(const Place& place) { return place.memory().root().Part<Piece
 
 PieceMap Uniform(Origin origin, uint64_t size) {
   PieceMap bytes;
-  bytes.Put(0, {std::make_shared<Origin>(std::move(origin)), 0, size});
+  bytes.Put(0, {{std::make_shared<Origin>(std::move(origin)), 0, size}});
   return bytes;
 }
 
@@ -47,45 +46,28 @@ void Show(const Place& place, const PieceMap& bytes, const Ranges& hidden = {}) 
 
 // Empty unless the pixel is certain: drivers may round a color that the format can't hold exactly.
 std::string FillPixel(const ImageLayout& image, const std::string& fill_color) {
-  const sim::PixelCodec codec(image.format);
-  if (!codec.convertible() || image.pixel_size != PixelSize(image.format)) return {};
-  const auto stored = [&](const sim::Color& color) {
-    std::string pixel(image.pixel_size, '\0');
-    codec.Store(color, pixel.data());
-    return pixel;
-  };
-  sim::Color color = {};
-  for (size_t i = 0; i < std::min(color.size(), fill_color.size() / sizeof(uint32_t)); ++i) {
-    uint32_t bits = 0;
-    std::memcpy(&bits, &fill_color[i * sizeof bits], sizeof bits);
-    color.at(i) = codec.kind() == sim::ColorKind::kUint  ? static_cast<double>(bits)
-                  : codec.kind() == sim::ColorKind::kInt ? static_cast<double>(static_cast<int32_t>(bits))
-                                                         : static_cast<double>(std::bit_cast<float>(bits));
-  }
-  const sim::Color loaded = codec.Load(stored(color).data());
+  const PixelFormat format(image.format);
+  if (!format.convertible() || image.pixel_size != format.size) return {};
+  const Color color = format.FillColor(fill_color);
+  const Color loaded = format.Load(format.Pixel(color).data());
   for (size_t i = 0; i < color.size(); ++i) {
-    sim::Color one = {};
+    Color one = {};
     one.at(i) = 1;
-    const bool exact = codec.kind() == sim::ColorKind::kFloat
+    const bool exact = format.kind == ColorKind::kFloat
                            ? static_cast<float>(loaded.at(i)) == static_cast<float>(color.at(i))
                            : loaded.at(i) == color.at(i);
-    if (!exact && stored(one) != stored({})) return {};
+    if (!exact && format.Pixel(one) != format.Pixel({})) return {};
   }
-  return stored(color);
+  return format.Pixel(color);
 }
 
 std::optional<Place> SnapshotPlace(const Step& step, const Transfer& snapshot) {
   const ObjectPtr& object = step.Find(snapshot.object);
-  if (As<Memory>(object) == nullptr || PackedSize(*As<Memory>(object)) != snapshot.data.size) return std::nullopt;
+  if (As<Memory>(object) == nullptr || As<Memory>(object)->packed().size() != snapshot.data.size) return std::nullopt;
   return WholeOf(object);
 }
 
-std::optional<Place> ReadPlace(const TracedCall& call, const Step& step) {
-  for (const Use& use : step.uses) {
-    if (As<Memory>(use.object) != nullptr && use.access == Access::kReads) return ExactPlace(call, step, use);
-  }
-  return std::nullopt;
-}
+Place PlaceOf(const ObjectAccess& access) { return {access.object, access.region}; }
 
 }  // namespace
 
@@ -96,7 +78,7 @@ std::vector<Piece> Load(const Place& place) {
   return pieces;
 }
 
-Effects::Effects(const TraceReader& trace, size_t process) : doubts_(FindDoubtfulCommands(trace, process)) {
+Tracker::Tracker(const TraceReader& trace, size_t process) : doubts_(FindDoubtfulCommands(trace, process)) {
   ForEachRecord(trace, process, [&](const Record& record) {
     const auto* late = std::get_if<LateData>(&record.body);
     if (late != nullptr) late_[{late->call, late->transfer.purpose, late->transfer.slot}] = late->transfer;
@@ -104,20 +86,20 @@ Effects::Effects(const TraceReader& trace, size_t process) : doubts_(FindDoubtfu
   });
 }
 
-const Transfer* Effects::Stored(uint64_t call, const Transfer& transfer) const {
+const Transfer* Tracker::Stored(uint64_t call, const Transfer& transfer) const {
   if (transfer.state == Transfer::State::kStored) return &transfer;
   const auto late = late_.find({call, transfer.purpose, transfer.slot});
   return late != late_.end() && late->second.state == Transfer::State::kStored ? &late->second : nullptr;
 }
 
-const Transfer* Effects::Find(const TracedCall& call, Purpose purpose, uint32_t slot) const {
+const Transfer* Tracker::Find(const TracedCall& call, Purpose purpose, uint32_t slot) const {
   for (const Transfer& transfer : call.transfers) {
     if (transfer.purpose == purpose && transfer.slot == slot) return Stored(call.number, transfer);
   }
   return nullptr;
 }
 
-PieceMap Effects::BytesOf(const Transfer& transfer, bool baseline) const {
+PieceMap Tracker::BytesOf(const Transfer& transfer, bool baseline) const {
   const Data data = baseline ? transfer.baseline.value_or(Data{}) : transfer.data;
   PieceMap bytes = Uniform({.data = data}, data.size);
   const auto lack = [&](Range range, std::string reason) {
@@ -143,14 +125,14 @@ PieceMap Effects::BytesOf(const Transfer& transfer, bool baseline) const {
   return bytes;
 }
 
-void Effects::Observe(const TracedCall& call, const Step& step) {
-  upload_ = Upload(call, step);
+void Tracker::Observe(const TracedCall& call, const Step& step) {
+  effects_ = EffectsOf(call, step);
   if (call.info().category != Category::kCommand || doubts_.contains(call.number)) return;
   ObserveShared(call, step);
   const Transfer* download = Find(call, Purpose::kDownload, 0);
-  const std::optional<Place> read = ReadPlace(call, step);
-  if (download != nullptr && read && (call[Param::kMapFlags].number & CL_MAP_WRITE_INVALIDATE_REGION) == 0) {
-    Show(*read, BytesOf(*download), OverwrittenBytes(*download));
+  const ObjectAccess* source = effects_.source();
+  if (download != nullptr && source != nullptr && !effects_.discards) {
+    Show(PlaceOf(*source), BytesOf(*download), OverwrittenBytes(*download));
   }
   for (const Transfer& transfer : call.transfers) {
     const Transfer* snapshot = transfer.purpose == Purpose::kSnapshot ? Stored(call.number, transfer) : nullptr;
@@ -160,16 +142,16 @@ void Effects::Observe(const TracedCall& call, const Step& step) {
 }
 
 // Only in fine-grained SVM are the host's bytes the device's. A host_ptr or a mapping may be a copy.
-void Effects::ObserveShared(const TracedCall& call, const Step& step) {
+void Tracker::ObserveShared(const TracedCall& call, const Step& step) {
   for (const Use& use : step.uses) {
     Memory* memory = As<Memory>(use.object);
     if (memory == nullptr || !IsFineGrained(*memory)) continue;
     Forget(WholeOf(use.object), "the host can change fine-grained SVM with no call, and this call does not show it",
            false);
   }
-  const std::vector<SharedAccess> shared = SharedAccesses(call, step);
+  const std::vector<SharedAccess>& shared = effects_.shared;
   for (uint32_t i = 0; i < shared.size(); ++i) {
-    const Transfer* upload = Find(call, Purpose::kUpload, i + 1);
+    const Transfer* upload = Find(call, Purpose::kUpload, kFirstSharedSlot + i);
     if (upload == nullptr) continue;
     const Place place{shared[i].memory, shared[i].place};
     if (IsFineGrained(place.memory())) {
@@ -182,16 +164,14 @@ void Effects::ObserveShared(const TracedCall& call, const Step& step) {
   }
 }
 
-void Effects::Run(const TracedCall& call, const Step& step) {
+void Tracker::Run(const TracedCall& call, const Step& step) {
   for (const ObjectPtr& object : step.created) {
     if (As<Memory>(object) != nullptr && !object->parent) Create(call, object);
   }
   if (call.info().category != Category::kCommand) return;
-  const bool discards = (call[Param::kFlags].number & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
-  for (const Use& use : step.uses) {
-    if (As<Memory>(use.object) == nullptr) continue;
-    if (discards) Forget(WholeOf(use.object), Format("call {} left them undefined", call.number), false);
-    if (use.access == Access::kWrites) Write(call, step, use);
+  for (const ObjectAccess& access : effects_.objects) {
+    if (effects_.discards) Forget(PlaceOf(access), Format("call {} left them undefined", call.number), false);
+    if (access.writes) Write(call, access);
   }
   if (doubts_.contains(call.number)) return;
   for (const Transfer& transfer : call.transfers) {
@@ -201,48 +181,45 @@ void Effects::Run(const TracedCall& call, const Step& step) {
   }
 }
 
-void Effects::Create(const TracedCall& call, const ObjectPtr& object) {
+void Tracker::Create(const TracedCall& call, const ObjectPtr& object) {
   const Transfer* first = Find(call, object->name.kind == ObjectKind::kSvm ? Purpose::kDownload : Purpose::kUpload, 0);
   if (first != nullptr) return Store(WholeOf(object), BytesOf(*first));
   Forget(WholeOf(object), Format("nothing has written them since call {} made {}", call.number, ToString(object->name)),
          false);
 }
 
-void Effects::Write(const TracedCall& call, const Step& step, const Use& use) {
-  const bool uploads = upload_ && upload_->memory == use.object;
-  const std::optional<Place> exact = uploads ? Place{use.object, upload_->place} : ExactPlace(call, step, use);
-  const Place place = exact.value_or(WholeOf(use.object));
+void Tracker::Write(const TracedCall& call, const ObjectAccess& access) {
+  const Place place = PlaceOf(access);
   const std::string culprit = Format("call {} ({})", call.number, call.info().name);
   if (!call.returned) return Forget(place, culprit + " did not return", false);
   if (const auto doubt = doubts_.find(call.number); doubt != doubts_.end()) return Forget(place, doubt->second, false);
 
-  if (const Transfer* upload = uploads ? Find(call, Purpose::kUpload, 0) : nullptr)
+  if (const Transfer* upload = effects_.upload ? Find(call, Purpose::kUpload, 0) : nullptr)
     return Store(place, BytesOf(*upload));
-  if (const std::optional<Place> source = exact && !uploads ? ReadPlace(call, step) : std::nullopt) {
+  if (const ObjectAccess* source = access.exact && !effects_.upload ? effects_.source() : nullptr) {
     PieceMap bytes;
-    bytes.Put(0, Load(*source));
+    bytes.Put(0, Load(PlaceOf(*source)));
     return Store(place, bytes);
   }
   const std::optional<ImageLayout>& image = place.memory().image;
-  const bool fills_image = image && call.info().Has(Role::kColor);
+  const bool fills_image = image && effects_.kind == EffectKind::kFill;
   const std::string pattern = fills_image ? FillPixel(*image, call[Role::kColor].bytes) : call[Param::kPattern].bytes;
-  if (exact && !pattern.empty()) return Store(place, Uniform({.pattern = pattern}, place.region.size()));
+  if (access.exact && !pattern.empty()) return Store(place, Uniform({.pattern = pattern}, place.region.size()));
 
   const std::string cause =
-      IsLaunch(call.function)
+      effects_.kind == EffectKind::kLaunch
           ? "may have written them, and no read or snapshot shows what it left; record with --snapshots"
       : fills_image ? "filled them with a color that a driver may round, and no read shows how"
                     : "wrote them, and the trace lacks the bytes";
   // What another API shares with OpenCL is that API's once it is released.
-  const bool lasting = !call.info().extension || call.info().name.starts_with("clEnqueueAcquire");
-  Forget(place, culprit + ' ' + cause, lasting);
+  Forget(place, culprit + ' ' + cause, effects_.kind != EffectKind::kRelease);
 }
 
-void Effects::HandToHost(const TracedCall& call, const Step& step) {
-  if (!call.info().Has(Param::kMapFlags) || call[Param::kMapFlags].number == CL_MAP_READ) return;
-  if (const std::optional<Place> place = ReadPlace(call, step)) {
-    Forget(*place, Format("call {} has mapped them for writing, and they are known only at the unmap", call.number),
-           false);
+void Tracker::HandToHost(const TracedCall& call) const {
+  if (effects_.kind != EffectKind::kMap || call[Param::kMapFlags].number == CL_MAP_READ) return;
+  if (const ObjectAccess* source = effects_.source()) {
+    Forget(PlaceOf(*source),
+           Format("call {} has mapped them for writing, and they are known only at the unmap", call.number), false);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "recorder/data/ranges.h"
+#include "base/bytes/ranges.h"
 
 namespace cltape {
 
@@ -34,25 +34,6 @@ uint64_t TotalSize(const Ranges& ranges) {
   uint64_t total = 0;
   for (const Range range : ranges) total += range.size;
   return total;
-}
-
-Ranges Unpacked(const Ranges& packed, const Region& region) {
-  Ranges ranges;
-  for (const Range range : packed) {
-    region.ForEachRun(Intersection(range, {0, region.size()}), [&](uint64_t offset, uint64_t, uint64_t size) {
-      Append(ranges, {offset, size});
-    });
-  }
-  return ranges;
-}
-
-Ranges Packed(Range range, const Region& region) {
-  Ranges ranges;
-  region.ForEachRun({0, region.size()}, [&](uint64_t offset, uint64_t packed, uint64_t size) {
-    const Range part = Intersection(range, {offset, size});
-    Append(ranges, {packed + part.offset - offset, part.size});
-  });
-  return ranges;
 }
 
 }  // namespace cltape

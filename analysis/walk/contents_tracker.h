@@ -1,4 +1,5 @@
-// What each call shows of the memory objects, and what it does to them.
+// Follows the contents of memory objects through a trace: each call's effects, with the bytes that the trace has for
+// them.
 #pragma once
 
 #include <map>
@@ -10,7 +11,7 @@
 #include "analysis/walk/contents_pieces.h"
 #include "analysis/walk/contents_survey.h"
 #include "cltape/trace_reader.h"
-#include "model/effects/host_access.h"
+#include "model/effects/effects.h"
 
 namespace cltape::contents {
 
@@ -18,13 +19,13 @@ namespace cltape::contents {
 std::vector<Piece> Load(const Place& place);
 
 // For each call that has not failed, call the three methods in order: the first before Model::End(), the others after.
-class Effects {
+class Tracker {
  public:
-  Effects(const TraceReader& trace, size_t process);
+  Tracker(const TraceReader& trace, size_t process);
 
   void Observe(const TracedCall& call, const Step& step);
   void Run(const TracedCall& call, const Step& step);
-  static void HandToHost(const TracedCall& call, const Step& step);
+  void HandToHost(const TracedCall& call) const;
 
  private:
   const Transfer* Stored(uint64_t call, const Transfer& transfer) const;
@@ -32,11 +33,11 @@ class Effects {
   PieceMap BytesOf(const Transfer& transfer, bool baseline = false) const;
   void ObserveShared(const TracedCall& call, const Step& step);
   void Create(const TracedCall& call, const ObjectPtr& object);
-  void Write(const TracedCall& call, const Step& step, const Use& use);
+  void Write(const TracedCall& call, const ObjectAccess& access);
 
   std::map<std::tuple<uint64_t, Purpose, uint32_t>, Transfer> late_;  // By call, purpose and slot.
   std::map<uint64_t, std::string> doubts_;
-  std::optional<HostAccess> upload_;  // Of the call at hand.
+  Effects effects_;  // Of the call at hand.
 };
 
 }  // namespace cltape::contents

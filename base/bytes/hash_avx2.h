@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cltape/data.h"
+#include "cltape/digest.h"
 
-namespace cltape::trace::avx2 {
+namespace cltape::avx2 {
 
 Digest Hash(const char* bytes, size_t size);
 uint64_t Checksum(const char* bytes, size_t size, uint64_t seed);
 
-}  // namespace cltape::trace::avx2
+}  // namespace cltape::avx2

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "model/layout/packing.h"
+
 namespace cltape {
 namespace {
 
@@ -80,13 +82,10 @@ TEST(ImageLayout, EachTypeUsesItsOwnDimensionsAndPitches) {
   }
 }
 
-TEST(ImageLayout, PackedFormatsHaveOneSizeForAllChannels) {
-  EXPECT_EQ(PixelSize({CL_RGBA, CL_FLOAT}), 16U);
-  EXPECT_EQ(PixelSize({CL_RG, CL_HALF_FLOAT}), 4U);
-  EXPECT_EQ(PixelSize({CL_RGB, CL_UNORM_SHORT_565}), 2U);
-  EXPECT_EQ(PixelSize({CL_RGBx, CL_UNORM_INT_101010}), 4U);
-  EXPECT_EQ(PixelSize({CL_RGBA, 0}), 0U);
-  EXPECT_EQ(PixelSize({0, CL_FLOAT}), 0U);
+TEST(Region, PackingLeavesOutTheGapsAndUnpackingPutsThemBack) {
+  const Region box = Region::Box({1, 0, 0}, {3, 3, 1}, 10, 0).value();
+  EXPECT_EQ(Packed({{0, 2}, {3, 9}, {23, 50}}, box), (Ranges{{0, 1}, {2, 2}, {8, 1}}));
+  EXPECT_EQ(Unpacked({{2, 2}, {8, 5}}, box), (Ranges{{3, 1}, {11, 1}, {23, 1}}));
 }
 
 TEST(Region, TheNextByteSkipsTheGapsBetweenRowsAndSlices) {

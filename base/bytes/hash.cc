@@ -1,9 +1,10 @@
-#include "trace/format/checksum.h"
+#include "base/bytes/hash.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "trace/format/checksum_avx2.h"
+#include "base/bytes/hash_avx2.h"
+#include "base/text/text.h"
 
 namespace cltape {
 namespace {
@@ -19,12 +20,14 @@ bool GainsFromAvx2([[maybe_unused]] std::string_view bytes) {
 }  // namespace
 
 Digest Hash(std::string_view bytes) {
-  if (GainsFromAvx2(bytes)) return trace::avx2::Hash(bytes.data(), bytes.size());
+  if (GainsFromAvx2(bytes)) return avx2::Hash(bytes.data(), bytes.size());
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {hash.low64, hash.high64};
 }
 
-uint64_t trace::Checksum(std::string_view bytes, uint64_t seed) {
+std::string ToString(const Digest& digest) { return Format("{:016x}{:016x}", digest.high, digest.low); }
+
+uint64_t Checksum(std::string_view bytes, uint64_t seed) {
   if (GainsFromAvx2(bytes)) return avx2::Checksum(bytes.data(), bytes.size(), seed);
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }

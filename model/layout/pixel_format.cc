@@ -1,0 +1,172 @@
+#include "model/layout/pixel_format.h"
+
+#include <CL/cl_half.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace cltape {
+namespace {
+
+using enum ElementType::Kind;
+
+constexpr std::string_view kColorLetters = "rgba";
+
+struct ChannelOrder {
+  cl_channel_order id;
+  std::string_view channels;
+  bool srgb = false;
+};
+
+constexpr ChannelOrder kChannelOrders[] = {{CL_RGBA, "rgba"},
+                                           {CL_R, "r"},
+                                           {CL_BGRA, "bgra"},
+                                           {CL_A, "a"},
+                                           {CL_RG, "rg"},
+                                           {CL_RA, "ra"},
+                                           {CL_RGB, "rgb"},
+                                           {CL_ARGB, "argb"},
+                                           {CL_ABGR, "abgr"},
+                                           {CL_INTENSITY, "i"},
+                                           {CL_LUMINANCE, "l"},
+                                           {CL_DEPTH, "r"},
+                                           {CL_Rx, "rx"},
+                                           {CL_RGx, "rgx"},
+                                           {CL_RGBx, "rgbx"},
+                                           {CL_DEPTH_STENCIL, "rx"},
+                                           {CL_sRGB, "rgb", true},
+                                           {CL_sRGBx, "rgbx", true},
+                                           {CL_sRGBA, "rgba", true},
+                                           {CL_sBGRA, "bgra", true}};
+
+struct ChannelType {
+  cl_channel_type id;
+  ElementType element;
+  uint64_t packed_size = 0;    // Of a whole pixel, if its channels share their bytes.
+  cl_channel_order packs = 0;  // The order that such a type needs. CL_RGB stands for CL_RGBx too.
+};
+
+constexpr ChannelType kChannelTypes[] = {
+    {CL_UNORM_INT8, {kUnsignedNormalized, 1}},
+    {CL_UNORM_INT16, {kUnsignedNormalized, 2}},
+    {CL_SNORM_INT8, {kSignedNormalized, 1}},
+    {CL_SNORM_INT16, {kSignedNormalized, 2}},
+    {CL_SIGNED_INT8, {kSigned, 1}},
+    {CL_SIGNED_INT16, {kSigned, 2}},
+    {CL_SIGNED_INT32, {kSigned, 4}},
+    {CL_UNSIGNED_INT8, {kUnsigned, 1}},
+    {CL_UNSIGNED_INT16, {kUnsigned, 2}},
+    {CL_UNSIGNED_INT32, {kUnsigned, 4}},
+    {CL_HALF_FLOAT, {kFloat, 2}},
+    {CL_FLOAT, {kFloat, 4}},
+    {CL_UNORM_SHORT_565, {}, 2, CL_RGB},
+    {CL_UNORM_SHORT_555, {}, 2, CL_RGB},
+    {CL_UNORM_INT_101010, {}, 4, CL_RGB},
+    {CL_UNORM_INT_101010_2, {}, 4, CL_RGBA},
+    {CL_UNORM_INT24, {}, 4, CL_DEPTH_STENCIL},
+};
+
+bool IsSigned(ElementType type) { return type.kind == kSigned || type.kind == kSignedNormalized; }
+bool IsNormalized(ElementType type) { return type.kind == kSignedNormalized || type.kind == kUnsignedNormalized; }
+
+// Of an integer type.
+double Largest(ElementType type) { return static_cast<double>(UINT64_MAX >> (64 - 8 * type.size + IsSigned(type))); }
+
+void StoreChannel(ElementType type, double value, char* to) {
+  int64_t bits = 0;
+  if (type.kind == kFloat) {
+    const auto single = static_cast<float>(value);
+    bits = type.size == 2 ? cl_half_from_float(single, CL_HALF_RTE) : std::bit_cast<uint32_t>(single);
+  } else if (!std::isnan(value)) {
+    const double largest = Largest(type);
+    if (IsNormalized(type)) value = std::rint(static_cast<float>(value) * static_cast<float>(largest));
+    bits = static_cast<int64_t>(std::clamp(value, IsSigned(type) ? -largest - 1 : 0, largest));
+  }
+  std::memcpy(to, &bits, type.size);
+}
+
+double SrgbToLinear(double c) { return c <= 0.04045 ? c / 12.92 : std::pow((c + 0.055) / 1.055, 2.4); }
+double LinearToSrgb(double c) { return c < 0.0031308 ? 12.92 * c : 1.055 * std::pow(c, 1 / 2.4) - 0.055; }
+
+}  // namespace
+
+double ElementType::Load(const char* bytes) const {
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes, size);
+  if (kind == kFloat && size == 2) return cl_half_to_float(static_cast<cl_half>(bits));
+  if (kind == kFloat)
+    return size == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
+  const uint32_t unused = 64 - 8 * size;
+  const double value =
+      IsSigned(*this) ? static_cast<double>(static_cast<int64_t>(bits << unused) >> unused) : static_cast<double>(bits);
+  return IsNormalized(*this) ? std::max(-1.0, value / Largest(*this)) : value;
+}
+
+PixelFormat::PixelFormat(cl_image_format format) {
+  const auto* order = std::ranges::find(kChannelOrders, format.image_channel_order, &ChannelOrder::id);
+  const auto* type = std::ranges::find(kChannelTypes, format.image_channel_data_type, &ChannelType::id);
+  if (format.image_channel_order == CL_DEPTH) color_size = sizeof(cl_float);
+  if (order == std::end(kChannelOrders) || type == std::end(kChannelTypes)) return;
+  channels = order->channels;
+  element = type->element;
+  kind = element.kind == kSigned ? ColorKind::kInt : element.kind == kUnsigned ? ColorKind::kUint : ColorKind::kFloat;
+  size = type->packed_size != 0 ? type->packed_size : channels.size() * element.size;
+  srgb = order->srgb;
+  const cl_channel_order family = order->id == CL_RGBx ? CL_RGB : order->id;
+  valid = type->packs != 0 ? type->packs == family : family != CL_RGB;
+}
+
+Color PixelFormat::Load(const char* pixel) const {
+  Color color = {0, 0, 0, 1};
+  for (const char channel : channels) {
+    double value = element.Load(pixel);
+    pixel += element.size;
+    if (srgb && channel != 'a') value = SrgbToLinear(value);
+    if (channel == 'i' || channel == 'l') {
+      color = {value, value, value, channel == 'i' ? value : 1};
+    } else if (channel != 'x') {
+      color[kColorLetters.find(channel)] = value;
+    }
+  }
+  return color;
+}
+
+void PixelFormat::Store(const Color& color, char* pixel) const {
+  for (const char channel : channels) {
+    const size_t index = kColorLetters.find(channel);
+    const double value = color[index != std::string_view::npos ? index : 0];
+    StoreChannel(element, srgb && channel != 'a' ? LinearToSrgb(value) : value, pixel);
+    pixel += element.size;
+  }
+}
+
+std::string PixelFormat::Pixel(const Color& color) const {
+  std::string pixel(size, '\0');
+  Store(color, pixel.data());
+  return pixel;
+}
+
+Color PixelFormat::Border() const {
+  return {0, 0, 0, channels.find_first_of("aix") == std::string_view::npos ? 1.0 : 0.0};
+}
+
+Color PixelFormat::FillColor(std::string_view bytes) const {
+  const ElementType given{kind == ColorKind::kFloat ? kFloat : element.kind, 4};
+  Color color = {};
+  for (size_t i = 0; i < std::min(color.size(), bytes.size() / given.size); ++i) {
+    color[i] = given.Load(&bytes[i * given.size]);
+  }
+  return color;
+}
+
+std::vector<cl_channel_type> PlainChannelTypes() {
+  std::vector<cl_channel_type> types;
+  for (const ChannelType& type : kChannelTypes) {
+    if (type.packed_size == 0) types.push_back(type.id);
+  }
+  return types;
+}
+
+}  // namespace cltape

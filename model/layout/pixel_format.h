@@ -1,0 +1,60 @@
+// All that cltape knows of image formats, and the "Conversion Rules" of OpenCL C between stored pixels and colors.
+//
+//   const PixelFormat format({CL_BGRA, CL_UNORM_INT8});
+//   const std::string red = format.Pixel({1, 0, 0, 1});  // 00 00 ff ff
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cltape/internal/color.h"
+#include "cltape/opencl.h"
+
+namespace cltape {
+
+using internal::Color;
+using internal::ColorKind;
+
+// How one number is stored: a channel of a pixel, or a scalar in a buffer.
+struct ElementType {
+  enum class Kind : uint8_t { kUnknown, kSigned, kUnsigned, kFloat, kSignedNormalized, kUnsignedNormalized };
+  Kind kind = Kind::kUnknown;
+  uint32_t size = 1;
+
+  // A normalized one counts from -1 or 0 to 1, and an unknown one as unsigned.
+  double Load(const char* bytes) const;
+
+  bool operator==(const ElementType&) const = default;
+};
+
+struct PixelFormat {
+  explicit PixelFormat(cl_image_format format);
+
+  // The rest of the methods need this. False for a packed format, whose channels share their bytes.
+  bool convertible() const { return size != 0 && element != ElementType{}; }
+
+  Color Load(const char* pixel) const;
+  void Store(const Color& color, char* pixel) const;
+  std::string Pixel(const Color& color) const;
+
+  // What CL_ADDRESS_CLAMP gives outside the image.
+  Color Border() const;
+
+  // The fill_color of clEnqueueFillImage, which has `color_size` bytes.
+  Color FillColor(std::string_view bytes) const;
+
+  // A letter for each, in memory's order: r, g, b, a, i (intensity), l (luminance) or x (unused).
+  std::string_view channels;
+  ElementType element;  // Of each channel; unknown for a packed format.
+  ColorKind kind = ColorKind::kFloat;
+  uint64_t size = 0;  // Of a pixel; 0 if the order or the type is unknown.
+  uint64_t color_size = sizeof(cl_float4);
+  bool srgb = false;
+  bool valid = false;  // The specification lets this order and this type go together.
+};
+
+// The types that are not packed.
+std::vector<cl_channel_type> PlainChannelTypes();
+
+}  // namespace cltape
