@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "language/lexer.h"
+
 namespace cltape {
 namespace {
 
@@ -13,32 +15,13 @@ using Tokens = std::span<const std::string_view>;
 
 bool IsWordCharacter(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
-// Up to and with the first `end` that no backslash escapes.
-size_t LengthThrough(std::string_view text, char end) {
-  size_t at = 1;
-  while (at < text.size() && text[at] != end)
-    at += text.substr(at).starts_with("\\\r\n") ? 3 : text[at] == '\\' ? 2 : 1;
-  return std::min(at + 1, text.size());
-}
-
-// The length of the blank, comment, directive or literal that `text` starts with; 0 if there is none.
-size_t SkippedLength(std::string_view text) {
-  if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size() - 2) + 2;
-  if (text.starts_with("//") || text.starts_with('#')) return LengthThrough(text, '\n');
-  if (text.starts_with('"') || text.starts_with('\'')) return LengthThrough(text, text[0]);
-  return std::isspace(static_cast<unsigned char>(text[0])) != 0 ? 1 : 0;
-}
-
-// Words and single characters, without attributes. Those go to `attributes`.
+// The code without its literals and attributes. The attributes go to `attributes`.
 std::vector<std::string_view> Tokenize(std::string_view text, std::string* attributes = nullptr) {
   std::vector<std::string_view> tokens;
   bool in_attribute = false;
   int depth = 0;
-  for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = SkippedLength(text);
-    if (length != 0) continue;
-    length = std::max<size_t>(1, std::ranges::find_if_not(text, IsWordCharacter) - text.begin());
-    const std::string_view token = text.substr(0, length);
+  for (const auto& [kind, token, spaced] : CodeTokens(text)) {
+    if (kind == SourceToken::Kind::kLiteral) continue;
     if (in_attribute) {
       const int before = std::exchange(depth, depth + (token == "(" ? 1 : token == ")" ? -1 : 0));
       in_attribute = depth > 0;
@@ -106,11 +89,16 @@ KernelParameter ReadParameter(Tokens tokens) {
 }
 
 bool HasConditional(std::string_view text) {
-  for (size_t at = text.find('#'); at != std::string_view::npos; at = text.find('#', at + 1)) {
-    const std::string_view word = text.substr(std::min(text.find_first_not_of(" \t", at + 1), text.size()));
-    if (word.starts_with("if") || word.starts_with("el") || word.starts_with("endif")) return true;
-  }
-  return false;
+  return std::ranges::any_of(Directives(text), [](const Directive& directive) {
+    return directive.name.starts_with("if") || directive.name.starts_with("el") || directive.name == "endif";
+  });
+}
+
+// "unsigned char" as "uchar".
+std::string TypeFromTokens(SourceTokens tokens) {
+  std::string name;
+  for (const SourceToken& token : tokens) name += token == "unsigned" ? "u" : token.text;
+  return name == "u" ? "uint" : name;
 }
 
 // One word for the type, and an address space for a pointer. A macro leaves more, or less.
@@ -198,6 +186,38 @@ std::vector<ConstantArray> FindConstantArrays(std::string_view source) {
     token = end;
   }
   return arrays;
+}
+
+bool MayDeclareLocalArray(std::string_view source) {
+  bool after_local = false;
+  for (const std::string_view token : Tokenize(source)) {
+    if (after_local && token == "[") return true;
+    after_local = Is(token, "local") || (after_local && token.find_first_of(",;()") == std::string_view::npos);
+  }
+  return false;
+}
+
+std::set<std::string> TypeDefinitions(std::string_view name, std::string_view source,
+                                      const std::vector<BuildOption>& options) {
+  std::set<std::string> found;
+  const std::string start = std::string(name) + '=';
+  for (const BuildOption& option : options) {
+    if (option.name == "-D" && option.value.starts_with(start))
+      found = {TypeFromTokens(LineTokens(std::string_view(option.value).substr(start.size())))};
+  }
+  // A source that defines the name too does so as a default.
+  if (!found.empty()) return found;
+  for (const Directive& directive : Directives(source)) {
+    const SourceTokens tokens = directive.operands;
+    if (directive.name == "define" && tokens.size() > 1 && tokens[0] == name)
+      found.insert(TypeFromTokens(tokens.subspan(1)));
+  }
+  const std::vector<SourceToken> code = CodeTokens(source);
+  for (auto begin = code.begin(); (begin = std::find(begin, code.end(), "typedef")) != code.end(); ++begin) {
+    const auto end = std::find(begin, code.end(), ";");
+    if (end - begin > 2 && end[-1] == name) found.insert(TypeFromTokens({begin + 1, end - 1}));
+  }
+  return found;
 }
 
 uint64_t BuiltInTypeSize(std::string_view type) {

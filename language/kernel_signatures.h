@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cltape/opencl.h"
+#include "language/build_options.h"
 
 namespace cltape {
 
@@ -41,6 +43,12 @@ struct ConstantArray {
 
 // The arrays that are defined in the constant address space, but for those with an #if in their definition.
 std::vector<ConstantArray> FindConstantArrays(std::string_view source);
+
+bool MayDeclareLocalArray(std::string_view source);
+
+// All that a -D, a #define or a typedef makes of a name.
+std::set<std::string> TypeDefinitions(std::string_view name, std::string_view source,
+                                      const std::vector<BuildOption>& options);
 
 // The size of a scalar or vector type of OpenCL C, such as "float3"; 0 for any other type.
 uint64_t BuiltInTypeSize(std::string_view type);

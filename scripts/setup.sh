@@ -21,6 +21,7 @@ build   libxxhash-dev         header  xxhash.h
 build   libcli11-dev          header  CLI/App.hpp
 build   libfmt-dev            header  fmt/core.h
 build   nlohmann-json3-dev    header  nlohmann/json_fwd.hpp
+build   libboost-dev          header  boost/wave/wave_config.hpp
 build   libpng-dev            header  png.h
 driver  pocl-opencl-icd       file    /etc/OpenCL/vendors/pocl.icd
 test    mold                  command mold

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "analysis/plan/plan.h"
-#include "analysis/plan/plan_programs.h"
+#include "analysis/plan/programs/plan_programs.h"
 #include "base/bytes/interval_map.h"
 #include "model/effects/effects.h"
 

@@ -6,8 +6,8 @@
 
 #include "analysis/plan/plan.h"
 #include "analysis/plan/plan_late_data.h"
-#include "analysis/plan/plan_programs.h"
 #include "analysis/plan/plan_sequence.h"
+#include "analysis/plan/programs/plan_programs.h"
 
 namespace cltape::plan {
 

@@ -16,7 +16,7 @@
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cltape/format.h"
-#include "language/include_paths.h"
+#include "language/build_files.h"
 
 namespace cltape {
 namespace {
@@ -112,8 +112,7 @@ class StableProcess {
       const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
       if (is_text && !trace_.header().no_data) {
         const std::string& name = transfer.name;
-        if (!name.empty())
-          beneath += Format("    header {}\n", Quote(name.substr(name[0] == '/' ? name.rfind('/') : 0)));
+        if (!name.empty()) beneath += Format("    header {}\n", Quote(WithoutAbsoluteFolder(name)));
         std::ostringstream lines;
         text::WriteTextLines(WithoutIncludeFolders(trace_.Read(transfer.data)), lines);
         beneath += lines.str();

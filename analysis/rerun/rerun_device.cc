@@ -4,10 +4,10 @@
 #include <array>
 
 #include "analysis/plan/plan_sequence.h"
-#include "analysis/plan/plan_source_text.h"
 #include "analysis/rerun/rerun.h"
 #include "base/text/text.h"
 #include "cltape/device_description.h"
+#include "language/build_options.h"
 #include "model/state/model.h"
 
 namespace cltape {
@@ -83,16 +83,16 @@ std::optional<std::string> Device::Fit(plan::Call& planned) const {
 std::optional<std::string> Device::NewerLanguage(const Call& failed) const {
   if (failed.function() != Function::kBuildProgram && failed.function() != Function::kCompileProgram) return {};
   const char* given = failed.Get<const char*>(Role::kOptions);
-  std::vector<std::string> words = plan::OptionWords(given != nullptr ? given : "");
-  const auto option = std::ranges::find(words, "-cl-std=CL2.0");
+  std::vector<BuildOption> words = SplitOptions(given != nullptr ? given : "");
+  const auto option = std::ranges::find(words, "-cl-std=CL2.0", &BuildOption::name);
   std::array<cl_name_version, 16> languages{};
   api_.GetDeviceInfo(device_, CL_DEVICE_OPENCL_C_ALL_VERSIONS, sizeof languages, languages.data(), nullptr);
   const auto has = [&](cl_uint major) {
     return std::ranges::count(languages, CL_MAKE_VERSION(major, 0, 0), &cl_name_version::version) != 0;
   };
   if (option == words.end() || has(2) || !has(3)) return {};
-  *option = "-cl-std=CL3.0";
-  return Join(words, " ");
+  option->written = "-cl-std=CL3.0";
+  return JoinOptions(words);
 }
 
 Region Device::MappedImage(const Call& map, uint64_t row_pitch, uint64_t slice_pitch) const {

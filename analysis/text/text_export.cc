@@ -132,6 +132,7 @@ class Exporter {
     const bool size_only = data.size != 0 && data.bytes.empty() && data.chunks.empty();
     out_ << "  " << Spelled(ToString(transfer.purpose), transfer) << (size_only ? Format(" size={}", data.size) : "")
          << '\n';
+    for (const Inclusion& inclusion : transfer.included_by) Put("    included_by", inclusion);
     const Purpose purpose = transfer.purpose;
     WriteData(trace_, data, purpose == Purpose::kSource || purpose == Purpose::kHeader || purpose == Purpose::kAnswer,
               out_);

@@ -105,12 +105,13 @@ template <typename Visitor, typename T>
 void VisitFields(Visitor& v, T& fields) {
   using Struct = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Struct, TraceHeader>) {
-    auto& [writer, program, from_source, passthrough, timing, no_data] = fields;
+    auto& [writer, program, from_source, passthrough, timing, no_data, unevaluated_includes] = fields;
     v.Field("program", program);
     v.Flag("from_source", from_source);
     v.Flag("passthrough", passthrough);
     v.Flag("timing", timing);
     v.Flag("no_data", no_data);
+    v.Flag("unevaluated_includes", unevaluated_includes);
   } else if constexpr (std::is_same_v<Struct, DeviceInfo>) {
     auto& [name, platform, driver_version, answers] = fields;
     v.Field("name", name);
@@ -122,12 +123,18 @@ void VisitFields(Visitor& v, T& fields) {
     v.Field("pid", pid);
     v.Field("parent_pid", parent_pid);
   } else if constexpr (std::is_same_v<Struct, Transfer>) {
-    auto& [purpose, slot, state, object, name, data, baseline, relocations, feeds, baseline_relocations] = fields;
+    auto& [purpose, slot, state, object, name, data, baseline, relocations, feeds, baseline_relocations, included_by] =
+        fields;
     v.Field("object", object);
     v.Field("slot", slot);
     v.Field("name", name);
     VisitChoice(v, "pending", state, Transfer::State::kPending);
     VisitChoice(v, "withheld", state, Transfer::State::kWithheld);
+  } else if constexpr (std::is_same_v<Struct, Inclusion>) {
+    auto& [file, name, angled] = fields;
+    v.Field("file", file);
+    v.Field("name", name);
+    v.Flag("angled", angled);
   } else if constexpr (std::is_same_v<Struct, Relocation>) {
     auto& [offset, target] = fields;
     v.Field("offset", offset);

@@ -212,6 +212,7 @@ class Importer {
       VisitFields(fields, transfer);
       if (transfer.state != Transfer::State::kStored) fields.Field("size", size);
     });
+    while (line_.TakeWord("included_by")) transfer.included_by.push_back(ReadFields<Inclusion>());
     transfer.data = ReadData(transfer.relocations, &transfer.feeds);
     if (transfer.data.size == 0) transfer.data.size = size;
     if (!line_.TakeWord("baseline")) return transfer;

@@ -10,6 +10,7 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
+#include "language/build_options.h"
 #include "model/state/call_notes.h"
 
 namespace cltape {
@@ -83,12 +84,7 @@ void LowerVersion(Call& call, std::string_view prefix, int version) {
   }
 }
 
-// The last -cl-std counts.
-int RequestedLanguage(const char* options) {
-  constexpr std::string_view kOption = "-cl-std=CL";
-  const size_t at = ReadableText(options).value_or("").rfind(kOption);
-  return at != std::string_view::npos ? LeadingVersion(options + at + kOption.size()) : 0;
-}
+int RequestedLanguage(const char* options) { return LanguageVersion(SplitOptions(ReadableText(options).value_or(""))); }
 
 std::string TooNew(std::string_view what, int needed, int limit) {
   return Format("{} needs OpenCL {}, and the device is limited to {}", what, VersionText(needed), VersionText(limit));

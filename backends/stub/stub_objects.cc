@@ -59,7 +59,7 @@ void Change(const Request& request) {
   switch (call.function) {
     case Function::kBuildProgram:
     case Function::kCompileProgram:
-      return MarkBuilt(subject, call);
+      return MarkBuilt(subject, request);
     case Function::kSetUserEventStatus:
       subject.Part<EventState>().status = static_cast<cl_int>(call[Param::kExecutionStatus].number);
       return;

@@ -5,6 +5,7 @@
 
 #include "backends/stub/stub_queries.h"
 #include "base/text/text.h"
+#include "language/includes.h"
 #include "model/decode/decode.h"
 
 namespace cltape::stub {
@@ -13,7 +14,9 @@ namespace {
 constexpr std::string_view kBinarySignature = "cltape stub binary\n";
 
 std::string BinaryOf(const ProgramState& program) {
-  return program.binary_type == CL_PROGRAM_BINARY_TYPE_NONE ? "" : std::string(kBinarySignature) + program.code;
+  return program.binary_type == CL_PROGRAM_BINARY_TYPE_NONE
+             ? ""
+             : std::string(kBinarySignature) + program.headers + program.code;
 }
 
 std::vector<KernelSignature> BuiltInKernels(std::string_view names) {
@@ -82,7 +85,7 @@ void InitializeProgram(Object& program, const Request& request) {
   const std::vector<std::string> pieces = DecodeCode(request.call);
   if (!pieces.empty()) state.code = pieces.front();
   for (const Use& use : request.step.uses) {
-    if (const auto* input = use.object->FindPart<ProgramState>()) state.code += input->code + '\n';
+    if (const auto* input = use.object->FindPart<ProgramState>()) state.code += input->headers + input->code + '\n';
   }
   if (request.call.Has(Param::kBinaries)) {
     state.code.erase(0, state.code.starts_with(kBinarySignature) ? kBinarySignature.size() : state.code.size());
@@ -90,14 +93,26 @@ void InitializeProgram(Object& program, const Request& request) {
   }
   state.kernels = request.call.Has(Param::kKernelNames) ? BuiltInKernels(request.record[Param::kKernelNames].bytes)
                                                         : FindKernels(state.code);
-  if (request.call.function() == Function::kLinkProgram) MarkBuilt(program, request.record);
+  if (request.call.function() == Function::kLinkProgram) MarkBuilt(program, request);
 }
 
-void MarkBuilt(Object& program, const CallRecord& call) {
+void MarkBuilt(Object& program, const Request& request) {
+  const CallRecord& call = request.record;
   auto& state = program.Part<ProgramState>();
   state.options = call[Role::kOptions].bytes;
   state.status = CL_BUILD_SUCCESS;
-  const bool is_library = state.options.find("-create-library") != std::string::npos;
+  BuildFiles build(state.code, SplitOptions(state.options));
+  if (program.Part<Creation>().call.function == Function::kCreateProgramWithSource) {
+    const Value& headers = call[Param::kInputHeaders];
+    for (size_t i = 0; i < headers.items.size(); ++i) {
+      const ObjectPtr& header = request.step.Find(headers[i].object);
+      build.Embed(call[Param::kHeaderIncludeNames][i].bytes, header ? header->Part<ProgramState>().code : "");
+    }
+    FindIncludes(build, SearchFolders());
+    if (std::exchange(state.headers, build.HeaderText()) != state.headers)
+      state.kernels = FindKernels(state.headers + state.code);
+  }
+  const bool is_library = HasOption(build.options, "-create-library");
   state.binary_type = call.function == Function::kCompileProgram ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
                       : is_library                               ? CL_PROGRAM_BINARY_TYPE_LIBRARY
                                                                  : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;

@@ -9,7 +9,7 @@ namespace cltape::stub {
 void InitializeProgram(Object& program, const Request& request);
 
 // For clBuildProgram, clCompileProgram, and the result of clLinkProgram.
-void MarkBuilt(Object& program, const CallRecord& call);
+void MarkBuilt(Object& program, const Request& request);
 
 Answer ProgramAnswer(const Request& request, cl_uint query);
 Answer KernelAnswer(const Request& request, cl_uint query);

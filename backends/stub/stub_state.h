@@ -47,7 +47,8 @@ struct QueueState {
 };
 
 struct ProgramState {
-  std::string code;  // Source; of a program that was linked or loaded, the source behind it.
+  std::string code;     // Source; of a program that was linked or loaded, the source behind it.
+  std::string headers;  // The text of those that its last build included.
   std::vector<KernelSignature> kernels;
   std::string options;
   cl_build_status status = CL_BUILD_NONE;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 namespace cltape {
@@ -22,7 +23,7 @@ std::string GetVariable(const std::string& name);
 void SetVariable(const std::string& name, const std::string& value);
 
 // As std::atexit, but the handler is told the exit status.
-void CallAtExit(void (*handler)(int status));
+void CallAtExit(std::function<void(int status)> handler);
 
 // For an exit handler: flushes the streams and ends the process, with another status than exit() was given.
 [[noreturn]] void ExitInsteadWith(int status);

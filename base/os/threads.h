@@ -20,6 +20,21 @@ Range OwnStack();
 // Starts a thread that takes no signal but those of its own faults: the program's signals are for its own threads.
 std::thread StartBackgroundThread(std::function<void()> body);
 
+// Gives the calling thread its signal stack back when it ends. LLVM replaces that of the thread that first uses it, and
+// AddressSanitizer then aborts when the thread ends.
+class KeepSignalStack {
+ public:
+  KeepSignalStack();
+  KeepSignalStack(const KeepSignalStack&) = delete;
+  KeepSignalStack& operator=(const KeepSignalStack&) = delete;
+  ~KeepSignalStack();
+
+ private:
+  void* base_;
+  size_t size_;
+  int flags_;
+};
+
 // The processor time that this process has used, less that of the calling thread.
 std::chrono::nanoseconds CpuTimeOfOtherThreads();
 

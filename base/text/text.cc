@@ -14,12 +14,6 @@ std::string FormatArguments(fmt::string_view format, fmt::format_args arguments)
   return fmt::vformat(format, arguments);
 }
 
-std::string_view TakeSourceLine(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-  text.remove_prefix(line.size());
-  return line;
-}
-
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));
 }

@@ -19,9 +19,6 @@ std::string Format(fmt::format_string<const Arguments&...> format, const Argumen
 
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 
-// Removes the first line from `text`, and returns it with its line break.
-std::string_view TakeSourceLine(std::string_view& text);
-
 // In double quotes, with line breaks, control characters and invalid UTF-8 escaped. Text beyond
 // `limit` bytes is left out, and "..." follows.
 std::string Quote(std::string_view text, size_t limit = std::string_view::npos);

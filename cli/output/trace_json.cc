@@ -68,6 +68,8 @@ Json ToJson(const Transfer& transfer) {
                {"data", ToJson(transfer.data)}};
   if (transfer.object) json["object"] = ToString(transfer.object);
   if (!transfer.name.empty()) json["name"] = transfer.name;
+  for (const auto& [file, name, angled] : transfer.included_by)
+    json["included_by"].push_back({{"file", file}, {"name", name}, {"angled", angled}});
   if (transfer.baseline) json["baseline"] = ToJson(*transfer.baseline);
   for (const Relocation& relocation : transfer.relocations) {
     json["relocations"].push_back({{"offset", relocation.offset}, {"target", ToString(relocation.target)}});
@@ -164,15 +166,11 @@ Json ToJson(const Ending& ending) {
 
 std::string SummaryJson(const TraceReader& trace) {
   const TraceHeader& header = trace.header();
-  Json json = {{"format", trace.format_version()},
-               {"writer", header.writer},
-               {"program", header.program},
-               {"from_source", header.from_source},
-               {"passthrough", header.passthrough},
-               {"timing", header.timing},
-               {"no_data", header.no_data},
-               {"devices", Json::array()},
-               {"ending", trace.ending() ? ToJson(*trace.ending()) : Json()}};
+  Json json = {{"format", trace.format_version()},  {"writer", header.writer},
+               {"program", header.program},         {"from_source", header.from_source},
+               {"passthrough", header.passthrough}, {"timing", header.timing},
+               {"no_data", header.no_data},         {"unevaluated_includes", header.unevaluated_includes},
+               {"devices", Json::array()},          {"ending", trace.ending() ? ToJson(*trace.ending()) : Json()}};
   for (const DeviceInfo& device : trace.devices()) {
     json["devices"].push_back(
         {{"name", device.name}, {"platform", device.platform}, {"driver_version", device.driver_version}});

@@ -1,10 +1,10 @@
-// What a build reads besides its source: the included files, and the options.
+// What a build reads besides its source and options: the included files.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "language/include_paths.h"
+#include "cltape/records.h"
 #include "model/state/model.h"
 
 namespace cltape {
@@ -15,17 +15,17 @@ struct ProgramSource {
 };
 
 struct IncludedFile {
-  std::string name;  // As the directive writes it.
+  std::string name;  // As it was first asked for.
   std::string text;
+  std::vector<Inclusion> included_by = {};
 };
 
 struct Includes {
-  std::vector<IncludedFile> files;      // Each once, in the order of their first directives.
-  std::vector<std::string> unresolved;  // Directives whose file name is computed, and can't be followed.
+  std::vector<IncludedFile> files;      // Each once, in the order in which they are first asked for.
+  std::vector<std::string> unresolved;  // The operands of directives whose file may be missing.
 };
 
-// The files that a build or a compile can include. The conditions around a directive are not evaluated,
-// so a file that exists counts even if the compiler skips it.
-Includes FindIncludes(const CallRecord& call, const Step& step);
+// The files on disk that a build or a compilation can read or test for. `unevaluated` is as in TraceHeader.
+Includes FindIncludes(const CallRecord& call, const Step& step, bool unevaluated = false);
 
 }  // namespace cltape

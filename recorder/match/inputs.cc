@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "recorder/data/build_inputs.h"
+#include "language/build_files.h"
 #include "recorder/match/overwrites.h"
 #include "recorder/match/recorded_process.h"
 
@@ -84,6 +84,15 @@ void CompareValue(const RecordedCall& recorded, const CallRecord& now, const Key
   result.differences.push_back({.kind = Kind::kValue, .bytes = differing});
 }
 
+bool SameCode(const Input& was, const Input& is, Purpose purpose) {
+  if (was.content.hashed() || is.content.hashed()) return was.content.data == is.content.data;
+  // A __has_include tells apart two headers with the same contents.
+  if (WithoutAbsoluteFolder(was.transfer.name) != WithoutAbsoluteFolder(is.transfer.name)) return false;
+  return was.content.data == is.content.data ||
+         (purpose != Purpose::kBinary &&
+          WithoutIncludeFolders(was.content.Read()) == WithoutIncludeFolders(is.content.Read()));
+}
+
 void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inputs, InputComparison& result) {
   const size_t count = std::ranges::count(recorded.call.transfers, purpose, &Transfer::purpose);
   const bool ignored = recorded.recorded_process->rules().source();
@@ -91,11 +100,7 @@ void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inp
     const std::optional<Input> was = RecordedInput(recorded, purpose, slot);
     const Input* is = inputs.Get(purpose, slot);
     if (was && ignored) result.unchecked += was->content.data.size;
-    if (was && is != nullptr && was->content.data == is->content.data) continue;
-    if (was && is != nullptr && purpose != Purpose::kBinary && !was->content.hashed() &&
-        WithoutIncludeFolders(was->content.Read()) == WithoutIncludeFolders(is->content.Read())) {
-      continue;
-    }
+    if (was && is != nullptr && SameCode(*was, *is, purpose)) continue;
     result.exact = false;
     if (!ignored) return result.differences.push_back({.purpose = purpose, .slot = slot});
   }

@@ -1,11 +1,9 @@
 #include "recorder/record/recording.h"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <chrono>
 
 #include "base/os/forks.h"
+#include "base/os/process.h"
 #include "base/os/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -81,12 +79,12 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
       top_(&driver),
       options_(options),
       writer_(path, run,
-              {.program = program_invocation_short_name,
+              {.program = ProgramName(),
                .from_source = options.from_source,
                .passthrough = options.passthrough,
                .timing = options.timing,
                .no_data = options.no_data},
-              {program_invocation_short_name, static_cast<uint64_t>(getpid()), static_cast<uint64_t>(getppid())},
+              {ProgramName(), static_cast<uint64_t>(ThisProcessId()), static_cast<uint64_t>(ParentProcessId())},
               options.on_failure, options.max_size.value_or(UINT64_MAX)),
       data_(writer_, model_.objects()),
       first_call_(options.start_at_launch != 0 || options.start_at_signal != 0 ? kNotStarted : 0),
@@ -223,8 +221,11 @@ void Recording::AddIncludes(TracedCall& record, const Step& step, const ChunkSin
   const Includes includes = FindIncludes(record, step);
   for (uint32_t i = 0; i < includes.files.size(); ++i) {
     const IncludedFile& file = includes.files[i];
-    record.transfers.push_back(
-        {.purpose = Purpose::kHeader, .slot = i, .name = file.name, .data = MakeData(file.text, keep)});
+    record.transfers.push_back({.purpose = Purpose::kHeader,
+                                .slot = i,
+                                .name = file.name,
+                                .data = MakeData(file.text, keep),
+                                .included_by = file.included_by});
   }
   for (const std::string& target : includes.unresolved) {
     notes_.Add(Note::Kind::kLimit,

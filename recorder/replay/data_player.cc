@@ -72,7 +72,8 @@ const std::map<uint32_t, HostAccess>& LiveInputs::Uploads() {
 
 const std::vector<IncludedFile>& LiveInputs::Code(Purpose purpose) {
   if (code_) return *code_;
-  if (purpose == Purpose::kHeader) return code_.emplace(FindIncludes(*record_, *step_).files);
+  if (purpose == Purpose::kHeader)
+    return code_.emplace(FindIncludes(*record_, *step_, player_.trace_->header().unevaluated_includes).files);
   auto& code = code_.emplace();
   for (std::string& piece : DecodeCode(*call_)) code.push_back({"", std::move(piece)});
   return code;

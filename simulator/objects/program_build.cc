@@ -59,7 +59,8 @@ std::optional<Refusal> BuildForDevice(State& state, ProgramBuild& build, Program
 }
 
 // Serves clBuildProgram and clCompileProgram, once they have checked their arguments.
-void BuildEach(Request& request, Program& program, const std::vector<ProgramBuild*>& targets, const Headers& headers) {
+void BuildEach(Request& request, Program& program, const std::vector<ProgramBuild*>& targets,
+               const std::vector<SourceFile>& headers) {
   const bool only_compile = request.function() == Function::kCompileProgram;
   const std::string options = OptionsText(request);
   BuildOptions parsed = BuildOptions::Parse(options, request.function());
@@ -100,11 +101,11 @@ void CompileProgram(Request& request) {
   const auto count = request.Get<cl_uint>(Param::kNumInputHeaders);
   Require((names == nullptr) == (count == 0) && IsReadable(names, count * sizeof(char*)), CL_INVALID_VALUE,
           "header_include_names does not have the {} names of num_input_headers", count);
-  Headers headers;
+  std::vector<SourceFile> headers;
   for (const auto& header : request.Objects<Program>(Param::kInputHeaders)) {
     Require(header->context == program->context, CL_INVALID_CONTEXT, "{} is of another context", *header);
     Require(header->origin == Program::Origin::kSource, CL_INVALID_OPERATION, "the header {} has no source", *header);
-    headers.emplace(TextArgument(*names++, CL_INVALID_VALUE, "the name of a header"), header->source);
+    headers.push_back({std::string(TextArgument(*names++, CL_INVALID_VALUE, "the name of a header")), header->source});
   }
   Require(program->origin == Program::Origin::kSource, CL_INVALID_OPERATION, "{} has no source", *program);
   BuildEach(request, *program, targets, headers);

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <regex>
 #include <string>
 
 #include "programs/rerun_fixture.h"
@@ -50,6 +51,61 @@ TEST_F(RerunHeaders, EachIncludeGetsTheFileThatItMeant) {
     TakeWith(start);
     ExpectRerun({}, 0, {"no difference"});
   }
+}
+
+TEST_F(RerunHeaders, TheFoldersAreNotNeededHoweverAHeaderIsAskedFor) {
+  const std::string quote = "#define Q(x) #x\n#define S(x) Q(x)\n";
+  for (const std::string& start : std::vector<std::string>{
+           "#include \\\n  \"v.h\"", "/* c */ #include \"marked.h\"", quote + "#include S(v.h)",
+           quote + "#include S(" + At("inc/v.h").string() + ")",
+           "#if __has_include(\"v.h\") && !__has_include(\"late.h\")\n#define V 1\n#else\n#define V 2\n#endif",
+           "#define HAS(x) __has_include(x)\n#if HAS(<v.h>)\n#define V 1\n#else\n#define V 2\n#endif",
+           "#define H \"a/x.h\"\n#include H\n#undef H\n#define H \"b/y.h\"\n#include H"}) {
+    SCOPED_TRACE(start);
+    SetUp();
+    Put("inc/marked.h", "\xEF\xBB\xBF#include \\\r\n\"v.h\"\r\n");
+    TakeWith(start);
+    std::filesystem::remove_all(At("inc"));
+    Put("inc/late.h", "");
+    ExpectRerun({}, 0, {"no difference"});
+    std::filesystem::remove_all(At("inc"));
+  }
+}
+
+TEST_F(RerunHeaders, WhoIncludedAHeaderSurvivesTextAndShowsInJson) {
+  TakeWith("#include <a/x.h>\n#include \"b/y.h\"\n#include \"a/x.h\"");
+  const std::string text = trace() + ".txt";
+  ASSERT_EQ(RunCltape({"export", trace(), "--to", "text", "-o", text}).status, 0);
+  EXPECT_THAT(ReadFile(text),
+              testing::HasSubstr("included_by name=\"a/x.h\" angled\n    included_by name=\"a/x.h\"\n"));
+  ASSERT_EQ(RunCltape({"import", text, "-o", trace()}).status, 0);
+  EXPECT_THAT(RunCltape({"dump", "--json", trace()}).out, testing::ContainsRegex("included_by[^}]*\"file\": ?3"));
+  std::filesystem::remove_all(At("inc"));
+  ExpectRerun({}, 0, {"no difference"});
+}
+
+TEST_F(RerunHeaders, HeadersWithoutLinksAreToldApartByTheirOrder) {
+  const auto take_unlinked = [&](const std::string& start) {
+    TakeWith(start);
+    const std::string text = trace() + ".txt";
+    ASSERT_EQ(RunCltape({"export", trace(), "--to", "text", "-o", text}).status, 0);
+    WriteFile(text, std::regex_replace(ReadFile(text), std::regex(" *included_by.*\n"), ""));
+    ASSERT_EQ(RunCltape({"import", text, "-o", trace()}).status, 0);
+  };
+  for (const char* start :
+       {"#include \"a/x.h\"\n#include \"b/y.h\"", "#include \"a/z.h\"\n#include \"a/v.h\"\n#include \"a/z.h\"",
+        "#include \"a/x.h\"\n#include \"b/y.h\"\n#include <a/c.h>",
+        "#include \"a/x.h\"\n#define H \"b/y.h\"\n#include H"}) {
+    SCOPED_TRACE(start);
+    take_unlinked(start);
+    ExpectRerun({}, 0, {"no difference"});
+  }
+  Put("v.h", Defining(2));
+  take_unlinked("#include \"v.h\"\n#include \"a/x.h\"");
+  ExpectRerun({}, 0, {"no difference"});
+  Put("v.h", Defining(3));
+  take_unlinked("#include \"v.h\"");
+  ExpectRerun({}, 3, {"which #include meant which file called \"v.h\""});
 }
 
 TEST_F(RerunHeaders, TwoFilesForOneIncludeMustBeTheSame) {

@@ -80,6 +80,21 @@ TEST_P(ReleasedTrace, Reruns) {
 
 INSTANTIATE_TEST_SUITE_P(Format1, ReleasedTrace, testing::ValuesIn(kStored), testing::PrintToStringParamName());
 
+TEST(ReleasedTraces, KeepTheirWayOfFindingHeadersThroughText) {
+  const ScratchFolder folder;
+  const auto run = [&](const std::vector<std::string>& words) {
+    const Outcome outcome =
+        RunCltape(words, {.environment = {"ASAN_OPTIONS=detect_leaks=0"}, .directory = folder.path()});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+  };
+  for (const std::string name : {"nested_headers", "computed_include"}) {
+    run({"export", CLTAPE_TRACES "/1.0/" + name + ".cltape", "--to", "text", "-o", "t.txt"});
+    run({"import", "t.txt", "-o", "t.cltape"});
+    if (name == "nested_headers") run({"rerun", "t.cltape"});
+    run({"replay", "t.cltape", "--", CLTAPE_PROGRAMS "/frozen", name});
+  }
+}
+
 TEST(ReleasedTraces, HoldEachKindOfRecordAndOfData) {
   std::set<size_t> bodies;
   std::set<Purpose> purposes;

@@ -54,6 +54,12 @@ void Set(proto::Transfer* out, const Transfer& transfer) {
     added->set_offset(relocation.offset);
     Set(added->mutable_target(), relocation.target);
   }
+  for (const Inclusion& inclusion : transfer.included_by) {
+    proto::Inclusion* added = out->add_included_by();
+    added->set_file(inclusion.file);
+    added->set_name(inclusion.name);
+    added->set_angled(inclusion.angled);
+  }
   for (const Feed& feed : transfer.feeds) {
     proto::Feed* added = out->add_feeds();
     added->mutable_range()->set_offset(feed.range.offset);

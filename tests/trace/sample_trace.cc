@@ -29,7 +29,8 @@ Transfer FullTransfer() {
           .baseline = DataOf(SampleChunk()),
           .relocations = {{0, kSvm}, {292, kSvm}},
           .feeds = {{{16, 8}, 1, 3, 24}},
-          .baseline_relocations = {{8, kSvm}}};
+          .baseline_relocations = {{8, kSvm}},
+          .included_by = {{0, "common.h"}, {2, "lib/common.h", true}}};
 }
 
 TracedCall FullCall() {

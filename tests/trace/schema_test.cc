@@ -138,6 +138,7 @@ TEST_F(Schema, TheWriterCanSetEveryField) {
 
   TraceHeader header = SampleHeader();
   header.no_data = true;
+  header.unevaluated_includes = true;
   TraceWriter(path_, kRun, header, SampleProcess()).Close();
   TraceWriter writer(path_, kRun, {}, {});
   WriteSample(writer);

@@ -72,6 +72,7 @@ class Indexer {
     switch (header.kind) {
       case BlockKind::kHeader:
         index_.header = DecodeHeader(ReadRaw(file_, block));
+        index_.header.unevaluated_includes |= index_.file_header.minor == 0;
         return;
       case BlockKind::kProcess:
         if (header.owner.process != index_.processes.size()) throw Malformed("a process is out of order");

@@ -148,6 +148,16 @@ Feed ToFeed(std::string_view bytes) {
   return feed;
 }
 
+Inclusion ToInclusion(std::string_view bytes) {
+  Inclusion inclusion;
+  ForEachField(bytes, [&](const WireField& f) {
+    if (f.tag() == field::Inclusion::kFile) inclusion.file = f.Number32();
+    if (f.tag() == field::Inclusion::kName) inclusion.name = f.Bytes();
+    if (f.tag() == field::Inclusion::kAngled) inclusion.angled = f.Number() != 0;
+  });
+  return inclusion;
+}
+
 void Validate(const Transfer& transfer) {
   const Data& data = transfer.data;
   const bool size_only = transfer.state != Transfer::State::kStored && data.bytes.empty() && data.chunks.empty();
@@ -184,6 +194,7 @@ void Fill(Transfer& transfer, std::string_view bytes, Budget& budget) {
     if (f.tag() == F::kRelocations) AddRelocation(transfer.relocations, f.Bytes());
     if (f.tag() == F::kBaselineRelocations) AddRelocation(transfer.baseline_relocations, f.Bytes());
     if (f.tag() == F::kFeeds) budget.Add(transfer.feeds) = ToFeed(f.Bytes());
+    if (f.tag() == F::kIncludedBy) budget.Add(transfer.included_by) = ToInclusion(f.Bytes());
   });
   Validate(transfer);
 }

@@ -15,6 +15,7 @@ TraceHeader DecodeHeader(std::string_view bytes) {
     if (f.tag() == F::kPassthrough) header.passthrough = f.Number() != 0;
     if (f.tag() == F::kTiming) header.timing = f.Number() != 0;
     if (f.tag() == F::kNoData) header.no_data = f.Number() != 0;
+    if (f.tag() == F::kUnevaluatedIncludes) header.unevaluated_includes = f.Number() != 0;
   });
   return header;
 }

@@ -156,6 +156,13 @@ void Put(Fields out, uint32_t tag, const Transfer& transfer) {
       });
     }
     for (const Relocation& relocation : transfer.baseline_relocations) Put(out, F::kBaselineRelocations, relocation);
+    for (const Inclusion& inclusion : transfer.included_by) {
+      out.Message(F::kIncludedBy, [&] {
+        out.Number(field::Inclusion::kFile, inclusion.file);
+        out.Bytes(field::Inclusion::kName, inclusion.name);
+        out.Number(field::Inclusion::kAngled, inclusion.angled);
+      });
+    }
   });
 }
 
@@ -286,6 +293,7 @@ std::string Encode(const TraceHeader& header) {
     out.Number(F::kPassthrough, header.passthrough);
     out.Number(F::kTiming, header.timing);
     out.Number(F::kNoData, header.no_data);
+    out.Number(F::kUnevaluatedIncludes, header.unevaluated_includes);
   });
 }
 

@@ -16,8 +16,9 @@ struct Range { enum : uint8_t { kOffset = 1, kSize }; };
 struct Data { enum : uint8_t { kSize = 1, kBytes, kChunks }; };
 struct Relocation { enum : uint8_t { kOffset = 1, kTarget }; };
 struct Feed { enum : uint8_t { kRange = 1, kCall, kSlot, kSourceOffset }; };
+struct Inclusion { enum : uint8_t { kFile = 1, kName, kAngled }; };
 struct Transfer { enum : uint8_t { kPurpose = 1, kSlot, kState, kObject, kName, kData, kBaseline, kRelocations, kFeeds,
-                                   kBaselineRelocations }; };
+                                   kBaselineRelocations, kIncludedBy }; };
 struct Entry { enum : uint8_t { kFunction = 1, kArguments, kCallsBetween, kTime }; };
 struct Result { enum : uint8_t { kStatus = 1, kResult, kOutputs, kTransfers, kDescriptions, kTime }; };
 struct LateData { enum : uint8_t { kCall = 1, kTransfer }; };
@@ -30,7 +31,8 @@ struct Checkpoint { enum : uint8_t { kCalls = 1, kSkippedCalls, kSkippedLaunches
 struct Record { enum : uint8_t { kRecordsBetween = 1, kThread, kEntry, kResult, kLateData, kCallbackBegin, kCallbackEnd,
                                  kDeviceTimes, kNote, kExit, kCheckpoint }; };
 struct Records { enum : uint8_t { kRecords = 1 }; };
-struct Header { enum : uint8_t { kWriter = 1, kProgram, kFromSource, kPassthrough, kTiming, kNoData }; };
+struct Header { enum : uint8_t { kWriter = 1, kProgram, kFromSource, kPassthrough, kTiming, kNoData,
+                                 kUnevaluatedIncludes }; };
 struct Process { enum : uint8_t { kProgram = 1, kPid, kParentPid }; };
 struct Answer { enum : uint8_t { kQuery = 1, kValue }; };
 struct Device { enum : uint8_t { kName = 1, kPlatform, kDriverVersion, kAnswers }; };

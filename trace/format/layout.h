@@ -18,7 +18,7 @@ static_assert(std::endian::native == std::endian::little, "Headers are read and 
 
 inline constexpr std::array<char, 8> kSignature = {'\x89', 'C', 'L', 'T', 'A', 'P', 'E', '\n'};
 inline constexpr uint16_t kMajorVersion = 1;
-inline constexpr uint16_t kMinorVersion = 0;
+inline constexpr uint16_t kMinorVersion = 1;
 inline constexpr uint32_t kMaxPayload = uint32_t{256} << 20;
 
 template <typename T>

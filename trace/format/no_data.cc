@@ -20,6 +20,7 @@ void ReplaceByHash(Data& data) {
 
 void ReplaceByHash(Transfer& transfer) {
   ReplaceByHash(transfer.name);
+  for (Inclusion& inclusion : transfer.included_by) ReplaceByHash(inclusion.name);
   ReplaceByHash(transfer.data);
   if (transfer.baseline) ReplaceByHash(*transfer.baseline);
 }

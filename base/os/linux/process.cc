@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 
 namespace cltape {
 
@@ -22,9 +23,10 @@ void SetVariable(const std::string& name, const std::string& value) {
   value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
 }
 
-void CallAtExit(void (*handler)(int status)) {
-  on_exit([](int status, void* call) { reinterpret_cast<void (*)(int)>(call)(status); },
-          reinterpret_cast<void*>(handler));
+void CallAtExit(std::function<void(int status)> handler) {
+  using Handler = decltype(handler);
+  on_exit([](int status, void* call) { (*std::unique_ptr<Handler>(static_cast<Handler*>(call)))(status); },
+          new Handler(std::move(handler)));
 }
 
 void ExitInsteadWith(int status) {

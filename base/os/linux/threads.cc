@@ -47,6 +47,19 @@ std::thread StartBackgroundThread(std::function<void()> body) {
   return std::thread(std::move(body));
 }
 
+KeepSignalStack::KeepSignalStack() {
+  stack_t stack{};
+  sigaltstack(nullptr, &stack);
+  base_ = stack.ss_sp;
+  size_ = stack.ss_size;
+  flags_ = stack.ss_flags;
+}
+
+KeepSignalStack::~KeepSignalStack() {
+  const stack_t stack{.ss_sp = base_, .ss_flags = flags_, .ss_size = size_};
+  sigaltstack(&stack, nullptr);
+}
+
 std::chrono::nanoseconds CpuTimeOfOtherThreads() {
   const auto read = [](clockid_t clock) {
     timespec time{};

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "language/build_options.h"
 #include "simulator/calls/refusal.h"
 
 namespace cltape::sim {
@@ -81,26 +82,6 @@ int UseOfOption(std::string_view option) {
   return found != kStandardOptions.end() ? found->use : 0;
 }
 
-// Double quotes keep blanks in a word, and \" stands for the character itself.
-std::vector<std::string> SplitOptions(std::string_view text, cl_int error) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("\\\"")) {
-      words.back() += text[++at];
-    } else if (text[at] == '"') {
-      quoted = !quoted;
-    } else if (quoted || std::isspace(static_cast<unsigned char>(text[at])) == 0) {
-      words.back() += text[at];
-    } else {
-      words.emplace_back();
-    }
-  }
-  Require(!quoted, error, "a quote in the options is not closed");
-  std::erase(words, "");
-  return words;
-}
-
 }  // namespace
 
 BuildOptions BuildOptions::Parse(std::string_view text, Function function) {
@@ -108,20 +89,20 @@ BuildOptions BuildOptions::Parse(std::string_view text, Function function) {
   const cl_int error = linking                               ? CL_INVALID_LINKER_OPTIONS
                        : function == Function::kBuildProgram ? CL_INVALID_BUILD_OPTIONS
                                                              : CL_INVALID_COMPILER_OPTIONS;
-  const std::vector<std::string> given = SplitOptions(text, error);
   BuildOptions options;
-  for (auto next = given.begin(); next != given.end();) {
-    std::string word = *next++;
+  for (const BuildOption& given : SplitOptions(text)) {
+    Require(!given.open_quote, error, "a quote in the options is not closed");
+    std::string word = given.name + given.value;
+    if (word.empty()) continue;
     if (std::ranges::any_of(kVendorOptions, [&](std::string_view start) { return word.starts_with(start); })) continue;
     if (word.starts_with("-cl-std=CLC++") || word == "-x") NotSimulated("a kernel language other than OpenCL C", error);
-    if (!linking && (word.starts_with("-D") || word.starts_with("-I"))) {
-      Require(word.size() > 2 || next != given.end(), error, "{} lacks its value", word);
-      if (word.size() == 2) word += *next++;
+    if (!linking && (given.name == "-D" || given.name == "-I")) {
+      Require(word.size() > 2, error, "{} lacks its value", word);
       Require(word[1] == 'I' || word[2] == '_' || std::isalpha(static_cast<unsigned char>(word[2])) != 0, error,
               "{} does not name a macro", Quote(word));
     } else {
       Require((UseOfOption(word) & (linking ? kForLinker : kForCompiler)) != 0, error, "{} is not an option of the {}",
-              Quote(word), linking ? "linker" : "compiler");
+              Quote(given.name), linking ? "linker" : "compiler");
     }
     options.words.push_back(std::move(word));
   }
@@ -132,18 +113,18 @@ BuildOptions BuildOptions::Parse(std::string_view text, Function function) {
 
 bool BuildOptions::Has(std::string_view option) const { return std::ranges::find(words, option) != words.end(); }
 
-std::vector<std::string_view> BuildOptions::Values(std::string_view prefix) const {
-  std::vector<std::string_view> values;
-  for (const std::string_view word : words) {
-    if (word.starts_with(prefix)) values.push_back(word.substr(prefix.size()));
+std::vector<BuildOption> BuildOptions::Split() const {
+  std::vector<BuildOption> options;
+  for (const std::string& word : words) {
+    const size_t length = word.starts_with("-D") || word.starts_with("-I") ? 2 : word.size();
+    options.push_back({word.substr(0, length), word.substr(length), word});
   }
-  return values;
+  return options;
 }
 
 int BuildOptions::Language(const DeviceProfile& profile) const {
-  const std::vector<std::string_view> asked = Values("-cl-std=CL");
-  if (asked.empty() || asked.back().size() != 3) return std::min(profile.opencl_c_version, 12);
-  return (asked.back()[0] - '0') * 10 + (asked.back()[2] - '0');
+  const int asked = LanguageVersion(Split());
+  return asked != 0 ? asked : std::min(profile.opencl_c_version, 12);
 }
 
 std::string BuildOptions::Flags() const {

@@ -7,6 +7,7 @@
 
 #include "cltape/device_profile.h"
 #include "cltape/function.h"
+#include "language/build_options.h"
 
 namespace cltape::sim {
 
@@ -16,8 +17,7 @@ struct BuildOptions {
 
   bool Has(std::string_view option) const;
 
-  // What follows `prefix` in each option that starts with it.
-  std::vector<std::string_view> Values(std::string_view prefix) const;
+  std::vector<BuildOption> Split() const;
 
   // The version of OpenCL C: 12 for 1.2.
   int Language(const DeviceProfile& profile) const;

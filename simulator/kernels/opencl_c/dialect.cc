@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "language/kernel_signatures.h"
+#include "language/lexer.h"
 
 namespace cltape::sim {
 namespace {
 
 constexpr std::string_view kPreludePrefix = "__cltape_";
-constexpr std::string_view kConstantLimit = "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE";
 
 // What Clang and its headers define of their own accord, beyond what a driver says that it has.
 constexpr auto kCompilerMacros = std::to_array<std::string_view>({"cl_khr_int64",
@@ -48,40 +49,33 @@ constexpr auto kCompilerMacros = std::to_array<std::string_view>({"cl_khr_int64"
 
 // Something that a device can have and a kernel driver can lack.
 struct DriverGap {
-  std::string_view symptom;     // In the compiler's error.
+  // The names that show its use, apart by spaces. One that ends in _ is a prefix, and digits at a name's end don't
+  // count.
+  std::string_view names;
   std::string_view capability;  // Part of the name of an extension or a feature.
   std::string_view what;
 };
 
 constexpr auto kDriverGaps = std::to_array<DriverGap>({
-    {"half", "cl_khr_fp16", "half"},
-    {"fp16", "cl_khr_fp16", "half"},
-    {"_imageh", "cl_khr_fp16", "half"},
-    {"sub_group", "subgroups", "sub-groups"},
+    {"half read_imageh write_imageh", "cl_khr_fp16", "half"},
+    {"sub_group_ get_sub_group_ get_num_sub_groups get_max_sub_group_size", "subgroups", "sub-groups"},
     {"pipe", "__opencl_c_pipes", "pipes"},
-    {"'enqueue_", "__opencl_c_device_enqueue", "device-side enqueue"},
-    {"queue_t", "__opencl_c_device_enqueue", "device-side enqueue"},
-    {"ndrange_", "__opencl_c_device_enqueue", "device-side enqueue"},
-    {"blocks support", "__opencl_c_device_enqueue", "blocks"},
-    {"'work_group_", "__opencl_c_work_group_collective_functions", "work-group functions"},
-    {"address space of", "__opencl_c_generic_address_space", "the generic address space"},
-    {"generic", "__opencl_c_generic_address_space", "the generic address space"},
-    {"'to_", "__opencl_c_generic_address_space", "the generic address space"},
-    {"variable must reside in", "__opencl_c_program_scope_global_variables", "program-scope variables"},
-    {"cannot be declared static", "__opencl_c_program_scope_global_variables", "program-scope variables"},
+    {"enqueue_kernel enqueue_marker queue_t ndrange_", "__opencl_c_device_enqueue", "device-side enqueue"},
+    {"work_group_", "__opencl_c_work_group_collective_functions", "work-group functions"},
     {"memory_scope_all_", "__opencl_c_atomic_scope_all_devices", "atomics across devices"},
-    {"atomic_fetch_", "cl_ext_float_atomics", "atomics on floats"},
-    {"_depth_t", "cl_khr_depth_images", "depth images"},
-    {"_msaa_", "cl_khr_gl_msaa_sharing", "multi-sample images"},
-    {"dot", "integer_dot_product", "integer dot products"},
-    {"'bit", "cl_khr_extended_bit_ops", "extended bit operations"},
-    {"asm", "cl_nv_", "inline assembly"},
-    {"asm", "cl_amd_", "inline assembly"},
-    {"__nvvm_", "cl_nv_", "NVIDIA's built-in functions"},
-    {"amd", "cl_amd_", "AMD's built-in functions"},
+    {"atomic_float atomic_double atomic_half", "cl_ext_float_atomics", "atomics on floats"},
+    {"image2d_depth_t image2d_array_depth_t", "cl_khr_depth_images", "depth images"},
+    {"image2d_msaa_ image2d_array_msaa_", "cl_khr_gl_msaa_sharing", "multi-sample images"},
+    {"dot_acc_ dot_4x8packed_", "integer_dot_product", "integer dot products"},
+    {"bitfield_ bit_reverse", "cl_khr_extended_bit_ops", "extended bit operations"},
+    {"asm __asm __asm__ __nvvm_", "cl_nv_", "NVIDIA's assembly or built-in functions"},
+    {"asm __asm __asm__ amd_ __builtin_amdgcn_", "cl_amd_", "AMD's assembly or built-in functions"},
     {"intel_", "cl_intel_", "Intel's built-in functions"},
-    {"'arm_", "cl_arm_", "Arm's built-in functions"},
-    {"'qcom_", "cl_qcom_", "Qualcomm's built-in functions"},
+    {"arm_", "cl_arm_", "Arm's built-in functions"},
+    {"qcom_", "cl_qcom_", "Qualcomm's built-in functions"},
+    // No name shows these, so any code with a kernel may use them.
+    {"kernel __kernel", "__opencl_c_generic_address_space", "the generic address space"},
+    {"kernel __kernel", "__opencl_c_program_scope_global_variables", "program-scope variables"},
 });
 
 bool Mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
@@ -103,6 +97,16 @@ std::vector<std::string_view> LogLines(std::string_view log) {
     lines.push_back(log.substr(begin, end - begin));
   }
   return lines;
+}
+
+// Of the code and its macros, without the digits at their ends.
+std::set<std::string> NamesIn(const std::string& text) {
+  std::vector<SourceToken> tokens = CodeTokens(text);
+  for (const Directive& directive : Directives(text)) std::ranges::copy(directive.operands, std::back_inserter(tokens));
+  std::set<std::string> names;
+  for (const SourceToken& token : tokens)
+    names.emplace(token.text.substr(0, token.text.find_last_not_of("0123456789") + 1));
+  return names;
 }
 
 // Makes each use of a type an error. A macro or a dead branch can still name it.
@@ -173,8 +177,9 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
   }
 
   // Here, and not as options, they can't clash with the driver's headers, nor lose their quotes.
-  for (std::string_view macro : options.Values("-D")) {
-    macro = macro.substr(0, macro.find('\n'));
+  for (const BuildOption& option : options.Split()) {
+    if (option.name != "-D") continue;
+    const std::string macro = option.value.substr(0, option.value.find('\n'));
     const size_t equals = macro.find('=');
     undefine(macro.substr(0, macro.find_first_of("=(")));
     text +=
@@ -183,16 +188,22 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
   return text + "#pragma clang diagnostic pop\n";
 }
 
-std::string WithConstantChecks(std::string_view source, const DeviceProfile& profile) {
+std::string ConstantLimitRule(std::string_view array, const DeviceProfile& profile) {
+  return Format(
+      "the constant array {} is larger than the {} of {} (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE); pass it in a "
+      "global buffer",
+      array, ByteSize(profile.max_constant_buffer_size), profile.name);
+}
+
+std::string WithConstantChecks(std::string_view source, const DeviceProfile& profile,
+                               std::span<const std::string_view> unchecked) {
   std::string checked;
   size_t copied = 0;
   for (const ConstantArray& array : FindConstantArrays(source)) {
-    const std::string message =
-        Format("the constant array {} is larger than the {} of {} ({}); pass it in a global buffer", array.name,
-               ByteSize(profile.max_constant_buffer_size), profile.name, kConstantLimit);
+    if (std::ranges::count(unchecked, array.name) != 0) continue;
     checked += source.substr(copied, array.end - copied);
     checked += Format(" _Static_assert(sizeof({}) <= {}UL, {});", array.name, profile.max_constant_buffer_size,
-                      Quote(message));
+                      Quote(ConstantLimitRule(array.name, profile)));
     copied = array.end;
   }
   return checked.append(source.substr(copied));
@@ -217,27 +228,23 @@ std::string CleanLog(std::string_view log) {
 Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const Device& device) {
   int language = 0;
   for (const TranslationUnit& unit : code.units) language = std::max(language, unit.options.Language(device.profile));
-  std::vector<std::string_view> errors = LogLines(log);
-  std::erase_if(errors, [](std::string_view line) { return !Mentions(line, "error: ") && !Mentions(line, "symbol"); });
-  for (const std::string_view error : errors) {
-    if (Mentions(error, kConstantLimit) && Mentions(error, "the constant array")) {
-      std::string_view rule = error.substr(error.find("the constant array"));
-      if (rule.ends_with('"')) rule.remove_suffix(1);
-      return {CL_BUILD_PROGRAM_FAILURE, std::string(rule), Refusal::Kind::kDeviceLimit};
-    }
-    const auto* gap = std::ranges::find_if(kDriverGaps, [&](const DriverGap& candidate) {
-      return Mentions(error, candidate.symptom) && RealDeviceHas(device, candidate.capability, language);
-    });
-    // Only built-in functions are overloaded, as a rule, and so have mangled names.
-    if (gap == kDriverGaps.end() && !Mentions(error, "Cannot find symbol _Z")) continue;
-    return {CL_BUILD_PROGRAM_FAILURE,
-            Format("OpenCL C with {}, which {} has and the kernel driver lacks ({}); give the program's kernels with "
-                   "DefineKernel",
-                   gap != kDriverGaps.end() ? gap->what : "a built-in function", device.profile.name, error),
-            Refusal::Kind::kNotSimulated};
+  const std::set<std::string> used = NamesIn(code.Text());
+  const auto is_used = [&](const std::string& name) {
+    const auto next = used.lower_bound(name);
+    return next != used.end() && (name.ends_with('_') ? next->starts_with(name) : *next == name);
+  };
+  const std::string_view start = log.empty() ? "the build log is empty" : log.substr(0, log.find('\n'));
+  for (const DriverGap& gap : kDriverGaps) {
+    if (!RealDeviceHas(device, gap.capability, language) || std::ranges::none_of(SplitWords(gap.names), is_used))
+      continue;
+    return {
+        CL_BUILD_PROGRAM_FAILURE,
+        Format("OpenCL C with {}, which {} has and the kernel driver may lack. If that is why the build fails ({}), "
+               "give the program's kernels with DefineKernel",
+               gap.what, device.profile.name, start),
+        Refusal::Kind::kNotSimulated};
   }
-  return {CL_BUILD_PROGRAM_FAILURE, Format("the code does not build for {}: {}", device.profile.name,
-                                           errors.empty() ? "see the build log" : errors[0])};
+  return {CL_BUILD_PROGRAM_FAILURE, Format("the code does not build for {}: {}", device.profile.name, start)};
 }
 
 }  // namespace cltape::sim

@@ -1,6 +1,7 @@
 // OpenCL C as one device speaks it. The kernel driver's compiler does the work, told by a prelude.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,12 +21,14 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
                     const std::vector<std::string>& driver_macros);
 
 // A source or a header, with the same lines, that does not compile if a constant array is too large for the device.
-std::string WithConstantChecks(std::string_view source, const DeviceProfile& profile);
+std::string WithConstantChecks(std::string_view source, const DeviceProfile& profile,
+                               std::span<const std::string_view> unchecked);
+std::string ConstantLimitRule(std::string_view array, const DeviceProfile& profile);
 
 // A log of the driver, without what is about the prelude or this machine.
 std::string CleanLog(std::string_view log);
 
-// Says whose fault a failed build is: the program's, the device's limit, or the kernel driver's.
+// A failed build is the program's fault, unless the code uses something that the device has and kernel drivers lack.
 Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const Device& device);
 
 }  // namespace cltape::sim

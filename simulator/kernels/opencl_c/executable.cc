@@ -37,15 +37,6 @@ static size_t __cltape_group_id(uint d) { return __cltape_id(d) / get_enqueued_l
 )";
 }
 
-bool MayDeclareLocalArray(const TranslationUnit& unit) {
-  const std::string& text = unit.source;
-  for (size_t at = text.find("local "); at != std::string::npos; at = text.find("local ", at)) {
-    at = text.find_first_of(",;()[", at);
-    if (at != std::string::npos && text[at] == '[') return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::optional<Triple> RequiredGroupSize(const KernelSignature& signature) {
@@ -66,12 +57,7 @@ bool SameParameters(const KernelSignature* one, const KernelSignature* other) {
 }
 
 Executable::Executable(ProgramCode code, DevicePtr device) : code_(std::move(code)), device_(std::move(device)) {
-  std::string text;
-  for (const TranslationUnit& unit : code_.units) {
-    for (const auto& [name, content] : unit.headers) text += content + "\n;";
-    text += unit.source + "\n;";
-  }
-  kernels_ = FindKernels(text);
+  kernels_ = FindKernels(code_.Text());
 }
 
 bool Executable::NeedsDriver(const State& state) const {
@@ -93,7 +79,8 @@ std::optional<Refusal> Executable::Compile(State& state) {
       kernels_.clear();
       for (const DriverKernel& kernel : compiled_->kernels) kernels_.push_back(kernel.signature);
       if (std::ranges::none_of(compiled_->kernels, &DriverKernel::local_size) &&
-          std::ranges::any_of(code_.units, MayDeclareLocalArray) && !driver.TellsLocalSizes()) {
+          std::ranges::any_of(code_.units, MayDeclareLocalArray, &TranslationUnit::source) &&
+          !driver.TellsLocalSizes()) {
         state.reporter->NotSimulated(
             "the size of a kernel's own local arrays, which this PoCL does not tell. They don't count towards "
             "CL_DEVICE_LOCAL_MEM_SIZE");
@@ -101,7 +88,22 @@ std::optional<Refusal> Executable::Compile(State& state) {
     }
   }
   if (compiled_->built) return {};
-  return ExplainFailedBuild(compiled_->log, code_, *device_);
+  if (!failure_) failure_ = OversizedConstant().value_or(ExplainFailedBuild(compiled_->log, code_, *device_));
+  return failure_;
+}
+
+// If the code builds with the checks of some arrays left out, the device's limit is its only fault.
+std::optional<Refusal> Executable::OversizedConstant() const {
+  const std::string text = code_.Text();
+  std::vector<std::string_view> names;
+  for (const ConstantArray& array : FindConstantArrays(text)) names.push_back(array.name);
+  const auto builds_without = [&](const std::string_view& first) {
+    const std::span<const std::string_view> unchecked(&first, names.data() + names.size() - &first);
+    return compiled_->driver->Build(code_, device_->profile, {}, unchecked)->built;
+  };
+  if (names.empty() || !builds_without(names[0])) return {};
+  const auto after = std::partition_point(names.begin() + 1, names.end(), builds_without);
+  return Refusal{CL_BUILD_PROGRAM_FAILURE, ConstantLimitRule(after[-1], device_->profile), Refusal::Kind::kDeviceLimit};
 }
 
 const KernelSignature* Executable::Find(std::string_view name) const {

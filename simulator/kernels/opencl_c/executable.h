@@ -48,6 +48,7 @@ class Executable {
  private:
   using KernelAndType = std::pair<std::string, std::string>;
 
+  std::optional<Refusal> OversizedConstant() const;
   void MeasureTypes();
   std::vector<std::string> RunInParts(const std::string& name, const Launch& launch);
 
@@ -55,6 +56,7 @@ class Executable {
   const DevicePtr device_;
   std::vector<KernelSignature> kernels_;
   std::shared_ptr<DriverProgram> compiled_;
+  std::optional<Refusal> failure_;
   std::optional<std::map<KernelAndType, uint64_t>> type_sizes_;
   std::map<std::string, std::shared_ptr<DriverProgram>> shaped_;  // For non-uniform launches, by their macros.
 };

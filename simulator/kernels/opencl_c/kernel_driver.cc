@@ -1,13 +1,11 @@
 #include "simulator/kernels/opencl_c/kernel_driver.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <csignal>
-#include <cstdlib>
 #include <utility>
 
+#include "base/os/process.h"
+#include "base/os/threads.h"
 #include "simulator/calls/state.h"
 #include "simulator/kernels/opencl_c/dialect.h"
 #include "simulator/kernels/opencl_c/oclgrind.h"
@@ -21,24 +19,6 @@ constexpr std::string_view kOclgrindFeatures =
     "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst";
 
 std::atomic<bool> process_is_exiting = false;
-
-// LLVM gives the thread that first uses it another signal stack, and AddressSanitizer then aborts when that thread
-// ends.
-class KeepSignalStack {
- public:
-  KeepSignalStack() { sigaltstack(nullptr, &own_); }
-  KeepSignalStack(const KeepSignalStack&) = delete;
-  KeepSignalStack& operator=(const KeepSignalStack&) = delete;
-  ~KeepSignalStack() { sigaltstack(&own_, nullptr); }
-
- private:
-  stack_t own_{};
-};
-
-struct LastCall {
-  std::weak_ptr<KernelDriver> driver;
-  pid_t process;
-};
 
 // `query` is a clGet*Info call that lacks its last three arguments.
 template <typename T, typename... Parameters, typename Interface, typename... Keys>
@@ -109,13 +89,11 @@ KernelDriver& KernelDriver::Of(State& state) {
 // own handlers may wait for a kernel later, when it could no longer run.
 void KernelDriver::WatchForExit() {
   if (!absence_.empty()) return;
-  const auto at_exit = [](int /*status*/, void* data) {
-    const std::unique_ptr<LastCall> last(static_cast<LastCall*>(data));
-    const std::shared_ptr<KernelDriver> driver = last->driver.lock();
-    if (driver && last->process == getpid() && !process_is_exiting) driver->before_exit_();
+  CallAtExit([weak = weak_from_this(), process = ThisProcessId()](int /*status*/) {
+    const std::shared_ptr<KernelDriver> driver = weak.lock();
+    if (driver && process == ThisProcessId() && !process_is_exiting) driver->before_exit_();
     process_is_exiting = true;
-  };
-  on_exit(at_exit, new LastCall{weak_from_this(), getpid()});
+  });
 }
 
 KernelDriver::KernelDriver(const SimulatorOptions& options) : is_oclgrind_(options.kernels == KernelRunner::kOclgrind) {
@@ -181,17 +159,17 @@ cl_program KernelDriver::NewProgram(const std::string& source, DriverProgram& pr
 }
 
 bool KernelDriver::Compile(const TranslationUnit& unit, const DeviceProfile& profile, std::string_view macros,
-                           bool and_link, DriverProgram& program) {
+                           std::span<const std::string_view> unchecked, bool and_link, DriverProgram& program) {
   std::vector<cl_program> headers;
   std::vector<const char*> names;
   for (const auto& [name, content] : unit.headers) {
     // PoCL writes each to a file of that name.
     if (name.starts_with('/') || name.find("..") != std::string::npos) continue;
-    headers.push_back(NewProgram(WithConstantChecks(content, profile) + '\n', program));
+    headers.push_back(NewProgram(WithConstantChecks(content, profile, unchecked) + '\n', program));
     names.push_back(name.c_str());
   }
   const std::string prelude = Format("{}{}#line 1 \"<source>\"\n", Prelude(unit.options, profile, macros_), macros);
-  cl_program handle = NewProgram(prelude + WithConstantChecks(unit.source, profile) + '\n', program);
+  cl_program handle = NewProgram(prelude + WithConstantChecks(unit.source, profile, unchecked) + '\n', program);
 
   // Neither driver can run the generic address space, which every function on pointers has in OpenCL C 2.0.
   const int language = unit.options.Language(profile);
@@ -215,7 +193,8 @@ bool KernelDriver::Compile(const TranslationUnit& unit, const DeviceProfile& pro
 }
 
 std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, const DeviceProfile& profile,
-                                                   std::string_view macros) {
+                                                   std::string_view macros,
+                                                   std::span<const std::string_view> unchecked) {
   auto program = std::make_shared<DriverProgram>(shared_from_this());
   const std::lock_guard lock(mutex_);
   const KeepSignalStack signal_stack;
@@ -224,7 +203,7 @@ std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, cons
   const bool one_step = executable && code.units.size() == 1 && code.units[0].headers.empty();
   std::vector<cl_program> objects;
   for (const TranslationUnit& unit : code.units) {
-    if (!Compile(unit, profile, macros, one_step, *program)) return program;
+    if (!Compile(unit, profile, macros, unchecked, one_step, *program)) return program;
     objects.push_back(program->handles.back());
   }
   if (!one_step && code.type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -54,8 +55,9 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
   std::string_view Absence() const;
 
   // Compiles the code as the device would, and links it unless it is a compiled object. `macros` go before each source.
+  // The constant arrays that `unchecked` names may be larger than the device allows.
   std::shared_ptr<DriverProgram> Build(const ProgramCode& code, const DeviceProfile& profile,
-                                       std::string_view macros = {});
+                                       std::string_view macros = {}, std::span<const std::string_view> unchecked = {});
 
   // PoCL 6.0 answers 0 for the local variables of every kernel.
   bool TellsLocalSizes();
@@ -70,8 +72,8 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
 
   void Open(const SimulatorOptions& options);
   cl_program NewProgram(const std::string& source, DriverProgram& program);
-  bool Compile(const TranslationUnit& unit, const DeviceProfile& profile, std::string_view macros, bool and_link,
-               DriverProgram& program);
+  bool Compile(const TranslationUnit& unit, const DeviceProfile& profile, std::string_view macros,
+               std::span<const std::string_view> unchecked, bool and_link, DriverProgram& program);
   DriverKernel Describe(cl_kernel handle);
   void ReleaseUnused();
   void WatchForExit();

@@ -1,20 +1,13 @@
 #include "simulator/kernels/opencl_c/oclgrind.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
 #include <set>
 #include <sstream>
 #include <utility>
 
-#include "cltape/error.h"
+#include "base/os/process.h"
 #include "simulator/calls/refusal.h"
 
 namespace cltape::sim {
@@ -57,8 +50,6 @@ std::string OclgrindBuildLog(const std::string& log, size_t prelude_lines) {
   std::istringstream lines(log);
   std::string kept;
   for (std::string line; std::getline(lines, line);) {
-    // Notes and excerpts would show the prelude.
-    if (line.find("error: ") == std::string::npos && line.find("warning: ") == std::string::npos) continue;
     if (line.starts_with(kSource)) {
       char* rest = nullptr;
       const size_t number = std::strtoul(&line[kSource.size()], &rest, 10);
@@ -70,19 +61,12 @@ std::string OclgrindBuildLog(const std::string& log, size_t prelude_lines) {
   return kept;
 }
 
-OclgrindLog::OclgrindLog() : file_(memfd_create("oclgrind-log", MFD_CLOEXEC)) {
-  if (file_ < 0) throw Error(Format("no file for Oclgrind's reports can be made: {}", std::strerror(errno)));
-}
-
-OclgrindLog::~OclgrindLog() { close(file_); }
-
-std::string OclgrindLog::Path() const { return Format("/proc/self/fd/{}", file_); }
-
 std::vector<std::string> OclgrindLog::Take() {
-  const int64_t end = lseek(file_, 0, SEEK_END);
+  const uint64_t end = file_.Size();
   if (end <= taken_) return {};
-  std::ifstream log(Path());
-  log.seekg(std::exchange(taken_, end));
+  std::string text(end - taken_, '\0');
+  file_.ReadAt(std::exchange(taken_, end), text.data(), text.size());
+  std::istringstream log(text);
   std::set<std::string> summaries;
   OclgrindReport report;
   const auto finish = [&] {
@@ -96,7 +80,7 @@ std::vector<std::string> OclgrindLog::Take() {
   }
   finish();
   // Oclgrind keeps its position, so the file can't be cut.
-  fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, end);
+  file_.DiscardStart(end);
   for (const std::string& summary : summaries) {
     if (summary.find("FATAL ERROR") == std::string::npos) continue;
     NotSimulated(Format("what Oclgrind can't run ({}); run it on PoCL", summary.substr(summary.find(": ") + 2)));
@@ -106,9 +90,8 @@ std::vector<std::string> OclgrindLog::Take() {
 
 OclgrindSettings::OclgrindSettings(const OclgrindLog& log) {
   const auto set = [&](const char* name, const std::string& value) {
-    const char* old = std::getenv(name);
-    saved_.emplace_back(name, old != nullptr ? std::optional<std::string>(old) : std::nullopt);
-    setenv(name, value.c_str(), 1);
+    saved_.emplace_back(name, GetVariable(name));
+    SetVariable(name, value);
   };
   set("OCLGRIND_LOG", log.Path());
   set("OCLGRIND_DATA_RACES", "1");
@@ -120,13 +103,7 @@ OclgrindSettings::OclgrindSettings(const OclgrindLog& log) {
 }
 
 OclgrindSettings::~OclgrindSettings() {
-  for (const auto& [name, value] : saved_) {
-    if (value) {
-      setenv(name, value->c_str(), 1);
-    } else {
-      unsetenv(name);
-    }
-  }
+  for (const auto& [name, value] : saved_) SetVariable(name, value);
 }
 
 }  // namespace cltape::sim

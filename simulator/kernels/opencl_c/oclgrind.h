@@ -2,32 +2,28 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/os/file.h"
+
 namespace cltape::sim {
 
-// The errors and warnings of a build, with the program's own line numbers: in this log, Oclgrind ignores #line.
+// The log of a build, with the program's own line numbers: in this log, Oclgrind ignores #line.
 std::string OclgrindBuildLog(const std::string& log, size_t prelude_lines);
 
 // A file in memory for Oclgrind to write to.
 class OclgrindLog {
  public:
-  OclgrindLog();  // Throws Error.
-  OclgrindLog(const OclgrindLog&) = delete;
-  OclgrindLog& operator=(const OclgrindLog&) = delete;
-  ~OclgrindLog();
-
-  std::string Path() const;
+  std::string Path() const { return file_.OwnPath(); }
 
   // The reports since the last time, each on one line: what happened, and where. One that repeats stands once.
   // Refuses, as not simulated, a kernel that Oclgrind gave up on.
   std::vector<std::string> Take();
 
  private:
-  int file_;
-  int64_t taken_ = 0;
+  File file_ = File::InMemory("oclgrind-log");
+  uint64_t taken_ = 0;
 };
 
 // While it lives, Oclgrind's first call and its new contexts find their settings.
@@ -39,7 +35,7 @@ class OclgrindSettings {
   ~OclgrindSettings();
 
  private:
-  std::vector<std::pair<const char*, std::optional<std::string>>> saved_;
+  std::vector<std::pair<const char*, std::string>> saved_;
 };
 
 }  // namespace cltape::sim

@@ -5,6 +5,8 @@
 
 #include "base/bytes/hash.h"
 #include "base/text/text.h"
+#include "language/includes.h"
+#include "language/local_headers.h"
 
 namespace cltape::sim {
 namespace {
@@ -46,6 +48,31 @@ class BinaryReader {
 
 }  // namespace
 
+TranslationUnit TranslationUnit::Read(std::string_view source, BuildOptions options,
+                                      const std::vector<SourceFile>& embedded) {
+  BuildFiles build(std::string(WithoutByteOrderMark(source)), options.Split());
+  for (const SourceFile& header : embedded) build.Embed(header.name, header.text);
+  // A simulated device looks in the working folder last.
+  FindIncludes(build, [search = SearchFolders()](BuildFiles& files, const HeaderLookup& lookup) {
+    std::vector<size_t> found = search(files, lookup);
+    found.resize(std::min<size_t>(found.size(), 1));
+    return found;
+  });
+  LocalHeaders local = Localize(build);
+  const bool copies_suffice = local.doubt.empty() && build.unresolved.empty();
+  if (!local.doubt.empty()) local = {};
+  TranslationUnit unit{WithLocalNames(build.files[0].text, local.names), std::move(options), {}};
+  if (copies_suffice) {
+    // Folders often have a new name in each run, and would change the binary and miss the driver's cache.
+    std::erase_if(unit.options.words, [](const std::string& word) { return word.starts_with("-I"); });
+  } else {
+    for (const SourceFile& header : embedded) unit.headers.emplace(header.name, header.text);
+  }
+  for (const auto& [name, file] : local.files)
+    unit.headers[name] = Format("#line 1 {}\n{}\n", Quote(file.name), WithoutByteOrderMark(file.text));
+  return unit;
+}
+
 std::string ProgramCode::Encode() const {
   std::string bytes(kBinarySignature);
   const auto number = [&](uint64_t value) { bytes += Format("{}\n", value); };
@@ -85,6 +112,15 @@ std::optional<ProgramCode> ProgramCode::Decode(std::string_view binary) {
   }
   if (!reader.AtEnd() || code.units.empty()) return {};
   return code;
+}
+
+std::string ProgramCode::Text() const {
+  std::string text;
+  for (const TranslationUnit& unit : units) {
+    for (const auto& [name, content] : unit.headers) text += content + "\n;\n";
+    text += unit.source + "\n;\n";
+  }
+  return text;
 }
 
 bool ProgramCode::AnyUnitHas(std::string_view option) const {

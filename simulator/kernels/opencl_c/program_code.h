@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "language/build_files.h"
 #include "simulator/kernels/opencl_c/build_options.h"
 
 namespace cltape::sim {
@@ -14,7 +15,7 @@ using Headers = std::map<std::string, std::string>;  // By the name that #includ
 
 struct TranslationUnit {
   // Reads the headers that the source includes, since they may be gone or changed when it is compiled.
-  static TranslationUnit Read(std::string_view source, BuildOptions options, const Headers& embedded);
+  static TranslationUnit Read(std::string_view source, BuildOptions options, const std::vector<SourceFile>& embedded);
 
   std::string source;
   BuildOptions options;
@@ -27,6 +28,9 @@ struct ProgramCode {
   std::string Encode() const;
 
   bool AnyUnitHas(std::string_view option) const;
+
+  // All headers and sources, for a search by look.
+  std::string Text() const;
 
   cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
   std::string device;  // Its name.

@@ -142,6 +142,17 @@ TEST_F(StubPrograms, KernelsAndTheirArgumentsComeFromTheSource) {
   EXPECT_EQ(Ask<cl_ulong>(&Backend::GetKernelWorkGroupInfo, saxpy, device, CL_KERNEL_LOCAL_MEM_SIZE), 96U);
 }
 
+TEST_F(StubPrograms, KernelsInIncludedHeadersCount) {
+  std::array texts = {"#define S(x) #x\n/* c */ #include S(a.h)\n#if 0\n#include \"b.h\"\n#endif",
+                      "kernel void a(int x) {}", "kernel void b(int x) {}"};
+  std::array<cl_program, 3> programs{};
+  for (size_t i = 0; i < 3; ++i) programs[i] = stub.CreateProgramWithSource(context, 1, &texts[i], nullptr, nullptr);
+  std::array names = {"a.h", "b.h"};
+  stub.CompileProgram(programs[0], 0, nullptr, "", 2, &programs[1], names.data(), nullptr, nullptr);
+  cl_program linked = stub.LinkProgram(context, 0, nullptr, "", 1, programs.data(), nullptr, nullptr, nullptr);
+  EXPECT_EQ(AskText(&Backend::GetProgramInfo, linked, CL_PROGRAM_KERNEL_NAMES), "a");
+}
+
 TEST_F(StubPrograms, SourceThatIsCutAnywhereIsStillAccepted) {
   const char* source = kSource;
   for (size_t length = 1; source[length] != '\0'; ++length) {

@@ -67,12 +67,28 @@ TEST(Programs, HeadersAreComparedByContentAndNotByPath) {
         {"  #  include <sub/outer.h>", "-I"},
         {"#include \"%/sub/outer.h\"", ""},
         {"#if 1\n#define A \"sub/outer.h\"\n#else\n#define A <none.h>\n#endif\n#define B A\n#include B", "-I "},
+        {"#define S(x) #x\n#include S(sub/outer.h)", "-I "},
         {"// /*\n/* a\n b */ # /* c */ include \\\n \"sub/outer.h\"", "-I "}}) {
     SCOPED_TRACE(directive);
     EXPECT_THAT(ExpectFaithful(Including(directive, option, "9")), ElementsAre(10));
     EXPECT_THAT(ExpectCaught(Including(directive, option, "8")),
                 AllOf(HasSubstr("header    \"inner.h\""), HasSubstr("now       line 2: #define STEP 8")));
   }
+}
+
+TEST(Programs, AHeaderThatIsOnlyTestedForMustNotAppearOrGo) {
+  const auto program = [](const std::string& recorded, const std::string& now) -> Program {
+    return [=](Host& host) {
+      const ScratchFolder folder;
+      WriteFile(folder / (host.replaying ? now : recorded), "");
+      host.Kernel(std::string("#if __has_include(\"a.h\")\n#elif __has_include(<b.h>)\n#endif\n") + kAdd, "add",
+                  "-I " + folder.path());
+    };
+  };
+  ExpectFaithful(program("a.h", "a.h"));
+  EXPECT_THAT(ExpectCaught(program("a.h", "other.h")), HasSubstr("that file is not found"));
+  EXPECT_THAT(ExpectCaught(program("other.h", "b.h")), HasSubstr("includes \"b.h\""));
+  EXPECT_THAT(ExpectCaught(program("a.h", "b.h")), HasSubstr("includes \"b.h\""));
 }
 
 TEST(Programs, HowTheSourceIsCutIntoStringsDoesNotMatter) {

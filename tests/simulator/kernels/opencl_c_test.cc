@@ -178,6 +178,48 @@ TEST(OpenClC, WhatOnlyPoclLacksIsNotSimulated) {
   EXPECT_THAT(bench.Hazards(), ElementsAre());
 }
 
+TEST(OpenClC, HeadersAreFoundHoweverTheyAreAskedFor) {
+  const ScratchFolder folder;
+  WriteFile(folder / "a.h", "#define A 1");
+  WriteFile(folder / "b.h", "\xEF\xBB\xBF#define B \\\r\n 20\r\n");
+  WriteFile(folder / "c.h", "#define C 300");
+  WriteFile(folder / "d.h", "#define D 4000");
+  WriteFile(folder / "flag.h", "#error not to be read");
+  ProgramBench bench(kPocl);
+  cl_program program = bench.Built(R"(
+    #if __has_include("a.h") && __has_include(<flag.h>) && !__has_include("none.h")
+    #include "a.h"
+    #else
+    #define A 0
+    #endif
+    /* c */ #include "b.h"
+    #include \
+      <c.h>
+    #define S(x) #x
+    #ifdef __IMAGE_SUPPORT__
+    #define H S(d.h)
+    #else
+    #define H S(a.h)
+    #endif
+    #include H
+    kernel void k(global int* a) { *a = A + B + C + D; })",
+                                   "-I \"" + folder.path() + '"');
+  cl_mem buffer = bench.Buffer({0});
+  bench.Launch(bench.Kernel(program), 1, 1, buffer);
+  EXPECT_THAT(bench.Read(buffer), ElementsAre(4321));
+}
+
+TEST(OpenClC, TheWordsOfALogDoNotDecideWhoseFaultAFailedBuildIs) {
+  ProgramBench bench(kPocl, {DeviceProfile::Named("mali-g610")}, {.all_extensions = true});
+  cl_program program = bench.Source(
+      "#error the constant array t is half of CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE\nconstant int t[] = {1};");
+  cl_program misspelt = bench.Source("kernel void k(global int* a) { *a = second_half; }");
+  EXPECT_THAT(ErrorOutputOf([&] { EXPECT_EQ(bench.Build(misspelt), CL_BUILD_PROGRAM_FAILURE); }),
+              Not(HasSubstr("not simulated")));
+  ErrorOutputOf([&] { EXPECT_EQ(bench.Build(program), CL_BUILD_PROGRAM_FAILURE); });
+  EXPECT_THAT(bench.Hazards(), ElementsAre());
+}
+
 TEST(OpenClC, LinksBinariesWhoseHeadersAreGone) {
   ProgramBench earlier(ProgramBench::Driver::kNone);
   cl_program object =

@@ -41,6 +41,13 @@ struct Feed {
   bool operator==(const Feed&) const = default;
 };
 
+struct Inclusion {
+  uint32_t file = 0;
+  std::string name;
+  bool angled = false;
+  bool operator==(const Inclusion&) const = default;
+};
+
 struct Transfer {
   enum class State : uint8_t { kStored, kPending, kWithheld };
 
@@ -54,6 +61,7 @@ struct Transfer {
   std::vector<Relocation> relocations;                // In order, and inside the data.
   std::vector<Feed> feeds;                            // Inside the data. Where two overlap, the later one holds.
   std::vector<Relocation> baseline_relocations = {};  // Of a snapshot.
+  std::vector<Inclusion> included_by = {};            // Of a header.
   bool operator==(const Transfer&) const = default;
 };
 
@@ -122,6 +130,7 @@ struct TraceHeader {
   bool passthrough = false;
   bool timing = false;
   bool no_data = false;
+  bool unevaluated_includes = false;
 };
 
 struct ProcessInfo {

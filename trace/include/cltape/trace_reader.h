@@ -69,7 +69,7 @@ class TraceReader {
   TraceReader& operator=(const TraceReader&) = delete;
 
   const std::string& path() const;
-  std::string format_version() const;  // "1.0"
+  std::string format_version() const;  // "1.1"
   const TraceHeader& header() const;
   const std::vector<ProcessInfo>& processes() const;  // In the order of their first calls.
   const std::vector<DeviceInfo>& devices() const;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analysis/plan/plan.h"
-#include "analysis/plan/plan_headers.h"
+#include "analysis/plan/programs/plan_headers.h"
 #include "model/state/model.h"
 
 namespace cltape::plan {
@@ -41,11 +41,11 @@ class Programs {
   void FindSwaps(size_t process);
   std::optional<std::string> Swap(ObjectName program, ProgramCode& code);
   void FindBuilds();
-  LocalHeaders HeadersOf(const TracedCall& build) const;
-  HeaderNames NamesFor(ObjectName program);
+  BuildHeaders HeadersOf(const TracedCall& build, const std::string& source) const;
+  std::string SourceForDriver(ObjectName program, ProgramCode& code);
   std::shared_ptr<ProgramCode> Create(const TracedCall& recorded, Call& call);
   std::shared_ptr<ProgramCode> Build(const TracedCall& recorded, const Step& step, Call& call);
-  std::string Edited(const ProgramCode& code, bool compiles);
+  std::vector<BuildOption> Edited(const std::string& text, bool compiles) const;
   void NoteUse(const std::string& edit);
 
   struct Candidate {
@@ -60,7 +60,7 @@ class Programs {
   std::multimap<ObjectName, Candidate> swaps_;
   std::map<Digest, std::shared_ptr<ProgramCode>> origins_;
   std::map<ObjectName, Data> sources_;
-  std::optional<std::multimap<ObjectName, TracedCall>> builds_;  // With headers, by each program that they read.
+  std::optional<std::multimap<ObjectName, TracedCall>> builds_;  // By the program that they build.
 };
 
 }  // namespace cltape::plan

@@ -1,21 +1,21 @@
-#include "analysis/plan/plan_programs.h"
+#include "analysis/plan/programs/plan_programs.h"
 
 #include <algorithm>
 
 #include "analysis/plan/plan_sequence.h"
-#include "analysis/plan/plan_source_text.h"
 #include "base/text/text.h"
 #include "language/kernel_signatures.h"
 
 namespace cltape::plan {
 
 struct ProgramCode {
-  std::string source;
-  std::string options;  // Before the user's edits.
-  LocalHeaders headers;
-  std::vector<std::string> swaps;  // The keys of PlanOptions::sources that gave `source`.
-  bool executable = false;         // Built from `source` in one step.
-  bool from_binary = false;        // The source stands in for a binary, and needs the options that made it.
+  std::string source;               // With the user's edits.
+  std::string options;              // Before the user's edits.
+  std::optional<TracedCall> build;  // The call that has its headers.
+  bool has_local_names = false;     // The driver got the source with the names of LocalHeaders.
+  std::vector<std::string> swaps;   // The keys of PlanOptions::sources that gave `source`.
+  bool executable = false;          // Built from `source` in one step.
+  bool from_binary = false;         // The source stands in for a binary, and needs the options that made it.
 
   std::string all_text;  // With its headers, or the sources that were linked.
   std::string all_options;
@@ -37,9 +37,11 @@ Digest IdentityOf(const Data& data) {
   return Hash(names);
 }
 
-bool ReadsHeaders(const TracedCall& build) {
-  return !build[Param::kInputHeaders].items.empty() ||
-         std::ranges::count(build.transfers, Purpose::kHeader, &Transfer::purpose) != 0;
+// "-DN" removes "-DN=4" too.
+bool Removes(const std::string& removal, const BuildOption& option) {
+  return std::ranges::any_of(SplitOptions(removal), [&](const BuildOption& unwanted) {
+    return (option.name + option.value + '=').starts_with(unwanted.name + unwanted.value + '=');
+  });
 }
 
 }  // namespace
@@ -87,38 +89,43 @@ void Programs::FindBuilds() {
     for (const Transfer& transfer : call->transfers) {
       if (transfer.purpose == Purpose::kSource) sources_[call->result.object] = transfer.data;
     }
-    if (call->info().category != Category::kBuild || !ReadsHeaders(*call)) continue;
+    if (call->info().category != Category::kBuild) continue;
     builds_->emplace((*call)[Param::kProgram].object, *call);
-    for (const Value& header : (*call)[Param::kInputHeaders].items) builds_->emplace(header.object, *call);
   }
 }
 
-LocalHeaders Programs::HeadersOf(const TracedCall& build) const {
-  const auto source = [&](const Value& program) {
+BuildHeaders Programs::HeadersOf(const TracedCall& build, const std::string& source) const {
+  const auto recorded_text = [&](const Value& program) {
     const auto found = sources_.find(program.object);
     return found == sources_.end() ? std::string() : trace_.Read(found->second);
   };
-  BuildTexts texts;
-  texts.source = source(build[Param::kProgram]);
-  texts.options = build[Role::kOptions].bytes;
+  const std::string& options = build[Role::kOptions].bytes;
+  BuildFiles recorded(recorded_text(build[Param::kProgram]), SplitOptions(options));
+  BuildFiles edited(source, Edited(options, true));
   const std::vector<Value>& programs = build[Param::kInputHeaders].items;
-  const std::vector<Value>& names = build[Param::kHeaderIncludeNames].items;
-  for (size_t i = 0; i < std::min(programs.size(), names.size()); ++i) {
-    texts.embedded.emplace(names[i].bytes, source(programs[i]));
+  for (size_t i = 0; i < programs.size(); ++i) {
+    const std::string& name = build[Param::kHeaderIncludeNames][i].bytes;
+    const auto swap = options_.sources.find(ToString(programs[i].object));
+    recorded.Embed(name, recorded_text(programs[i]));
+    edited.Embed(name, swap != options_.sources.end() ? swap->second : recorded.files.back().text);
   }
-  for (const Transfer& transfer : build.transfers) {
-    if (transfer.purpose == Purpose::kHeader) texts.recorded.push_back({transfer.name, trace_.Read(transfer.data)});
-  }
-  return Localize(build, texts);
+  return HeadersFromTrace(trace_, build, std::move(recorded), std::move(edited));
 }
 
-HeaderNames Programs::NamesFor(ObjectName program) {
+// One source must serve all the builds that the program goes on to make of it.
+std::string Programs::SourceForDriver(ObjectName program, ProgramCode& code) {
+  if (WithLinesJoined(code.source).find("include") == std::string::npos) return code.source;
   if (!builds_) FindBuilds();
-  HeaderNames names;
-  for (auto [build, end] = builds_->equal_range(program); build != end; ++build) {
-    names.merge(HeadersOf(build->second).names);
+  std::vector<const TracedCall*> builds;
+  for (auto [build, end] = builds_->equal_range(program); build != end; ++build) builds.push_back(&build->second);
+  if (code.build) builds = {&*code.build};
+  LocalNames names;
+  for (const TracedCall* build : builds) {
+    BuildHeaders headers = HeadersOf(*build, code.source);
+    code.has_local_names |= headers.needed;
+    names.merge(headers.names);
   }
-  return names;
+  return code.has_local_names ? WithLocalNames(code.source, names) : code.source;
 }
 
 void Programs::NoteUse(const std::string& edit) {
@@ -161,17 +168,13 @@ std::shared_ptr<ProgramCode> Programs::Create(const TracedCall& recorded, Call& 
   if (origin != origins_.end()) {
     code->source = origin->second->source;
     code->options = origin->second->options;
-    code->headers = origin->second->headers;
+    code->build = origin->second->build;
     code->from_binary = true;
   } else if (is_source) {
     code->source = trace_.Read(given->data);
   }
   const std::optional<std::string> swapped = Swap(recorded.result.object, *code);
   if (swapped) code->source = *swapped;
-  if (code->source.find("include") != std::string::npos) {
-    const HeaderNames names = is_source ? NamesFor(recorded.result.object) : code->headers.names;
-    code->source = WithHeaderNames(recorded, code->source, names);
-  }
   if (!is_source && !swapped && !code->from_binary) {
     call.code = trace_.Read(given->data);
     if (call.record.info().Has(Param::kLength))
@@ -186,7 +189,7 @@ std::shared_ptr<ProgramCode> Programs::Create(const TracedCall& recorded, Call& 
                  {Param::kLengths, pointer}});
   call.origin = Call::Origin::kRecorded;
   call.record.result = recorded.result;
-  call.code = code->source;
+  call.code = SourceForDriver(recorded.result.object, *code);
   return code;
 }
 
@@ -197,29 +200,41 @@ std::shared_ptr<ProgramCode> Programs::Build(const TracedCall& recorded, const S
     code->source = earlier->source;
     code->swaps = earlier->swaps;
     code->from_binary = earlier->from_binary;
-    if (code->from_binary) {
-      code->options = earlier->options;
-      code->headers = earlier->headers;
-    }
+    code->has_local_names = earlier->has_local_names;
+    code->options = earlier->options;
+    code->build = earlier->build;
   }
-  if (!code->from_binary) code->options = recorded[Role::kOptions].bytes;
+  if (!code->from_binary) {
+    code->options = recorded[Role::kOptions].bytes;
+    code->build = recorded;
+  }
   for (const std::string& key : code->swaps) NoteUse(key);
-  if (ReadsHeaders(recorded)) {
+  code->executable = recorded.function == Function::kBuildProgram && !code->source.empty();
+  const std::vector<BuildOption> given = SplitOptions(code->options);
+  for (const std::string& removal : options_.remove_options) {
+    if (std::ranges::any_of(given, [&](const BuildOption& option) { return Removes(removal, option); }))
+      NoteUse(removal);
+  }
+  std::vector<BuildOption> options = Edited(code->options, !links);
+  if (code->has_local_names || (!code->source.empty() && HasOption(options, "-include"))) {
     if (!builds_) FindBuilds();
-    code->headers = HeadersOf(recorded);
+    const BuildHeaders headers = HeadersOf(code->build.value(), code->source);
+    for (const auto& [name, file] : headers.files) call.headers.push_back({name, file.text});
+    for (BuildOption& option : options) {
+      const auto local = headers.names.find('"' + option.value + '"');
+      if (option.name == "-include" && local != headers.names.end()) option.written = "-include " + local->second;
+    }
   }
   if (recorded.info().Has(Role::kTexts)) {
+    // A driver may write an embedded header to a file of its name. The code includes a local copy of such a one.
     for (Value& name : ArgumentOf(call.record, Role::kTexts).items) {
-      if (!StaysInFolder(name.bytes) && code->headers.names.contains(name.bytes))
-        name.bytes = code->headers.names.at(name.bytes);
+      if (!StaysInFolder(name.bytes)) name.bytes = ToString(Hash(name.bytes)) + ".h";
     }
   }
-  code->executable = recorded.function == Function::kBuildProgram && !code->source.empty();
-  code->all_options = Edited(*code, !links);
+  code->all_options = options == given ? code->options : JoinOptions(options);
   if (!code->all_options.empty() || !recorded[Role::kOptions].null()) {
     ArgumentOf(call.record, Role::kOptions) = Value::Bytes(code->all_options);
   }
-  call.headers = code->headers.files;
 
   code->all_text = code->source;
   for (const Header& header : call.headers) code->all_text += "\n" + header.text;
@@ -233,29 +248,14 @@ std::shared_ptr<ProgramCode> Programs::Build(const TracedCall& recorded, const S
   return code;
 }
 
-std::string Programs::Edited(const ProgramCode& code, bool compiles) {
-  const std::string& options = code.options;
-  const std::vector<std::string> before = OptionWords(options);
-  std::vector<std::string> words = before;
-  for (size_t i = 1; i < words.size(); ++i) {
-    if (words[i - 1] != "-include") continue;
-    std::string name = words[i];
-    std::erase(name, '"');
-    if (code.headers.names.contains(name)) words[i] = code.headers.names.at(name);
-  }
-  for (const std::string& removed : options_.remove_options) {
-    for (const std::string& unwanted : OptionWords(removed)) {
-      const auto matches = [&](const std::string& word) {
-        return word == unwanted || word.starts_with(unwanted + "=");
-      };
-      if (std::erase_if(words, matches) != 0) NoteUse(removed);
-    }
-  }
-  std::string edited = words == before ? options : Join(words, " ");
+std::vector<BuildOption> Programs::Edited(const std::string& text, bool compiles) const {
+  std::vector<BuildOption> options = SplitOptions(text);
+  for (const std::string& removal : options_.remove_options)
+    std::erase_if(options, [&](const BuildOption& option) { return Removes(removal, option); });
   for (const std::string& added : options_.add_options) {
-    if (compiles) edited += (edited.empty() ? "" : " ") + added;
+    if (compiles) std::ranges::copy(SplitOptions(added), std::back_inserter(options));
   }
-  return edited;
+  return options;
 }
 
 void Programs::Remember(const std::shared_ptr<ProgramCode>& code, const CallRecord& call, const Step& step) {
@@ -305,7 +305,7 @@ ArgumentType Programs::TypeOf(const KernelObject& kernel, uint32_t index) {
     if (!type) type = ParseElementType(name);
     known->second = type.value_or(ElementType{});
     const std::set<std::string> meanings =
-        type ? std::set<std::string>() : Definitions(name, code->all_text, code->all_options);
+        type ? std::set<std::string>() : TypeDefinitions(name, code->all_text, SplitOptions(code->all_options));
     if (meanings.size() != 1) break;
     name = *meanings.begin();
   }

@@ -1,0 +1,1 @@
+cltape_test(language USES cltape_language cltape_test_support)
