@@ -1,40 +1,18 @@
 // The `cltape` command: runs a subcommand, and turns what it throws into a message and an exit status.
+#include <array>
 #include <cstdio>
 #include <exception>
 #include <iostream>
-#include <memory>
 #include <vector>
 
 #include "cli/commands/subcommands.h"
-#include "cli/launcher/hidden_drivers.h"
+#include "cli/launcher/program_environment.h"
 #include "cli/options/command_line.h"
 #include "cli/output/progress_line.h"
 #include "cltape/error.h"
 
 namespace cltape::cli {
 namespace {
-
-// In the order of --help.
-std::vector<std::unique_ptr<Subcommand>> AllSubcommands(const std::vector<std::string>& command_line) {
-  std::vector<std::unique_ptr<Subcommand>> all;
-  all.push_back(NewRecord());
-  all.push_back(NewReplay());
-  all.push_back(NewSim());
-  all.push_back(NewRun());
-  all.push_back(NewSweep());
-  all.push_back(NewTape(command_line));
-  all.push_back(NewCase());
-  all.push_back(NewDump());
-  all.push_back(NewStats());
-  all.push_back(NewCheck());
-  all.push_back(NewDiff());
-  all.push_back(NewRerun());
-  all.push_back(NewExport());
-  all.push_back(NewExtract());
-  all.push_back(NewImport());
-  all.push_back(NewDevices());
-  return all;
-}
 
 // Under a launcher, the terminal is the program's.
 int RunWithProgress(Subcommand& subcommand) {
@@ -47,7 +25,10 @@ int RunWithProgress(Subcommand& subcommand) {
 
 int Run(const std::vector<std::string>& command_line) {
   RestoreHiddenDrivers();
-  const auto subcommands = AllSubcommands(command_line);
+  // In the order of --help.
+  const std::array subcommands = {
+      NewRecord(), NewReplay(), NewSim(),  NewRun(),   NewSweep(),  NewTape(command_line), NewCase(),   NewDump(),
+      NewStats(),  NewCheck(),  NewDiff(), NewRerun(), NewExport(), NewExtract(),          NewImport(), NewDevices()};
   Subcommand* chosen = ParseCommandLine(subcommands, {command_line.begin() + 1, command_line.end()});
   const int status = chosen != nullptr ? RunWithProgress(*chosen) : kExitOk;
   if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
@@ -56,24 +37,15 @@ int Run(const std::vector<std::string>& command_line) {
   return status;
 }
 
-int Fail(const std::exception& error, int status) {
-  std::cout.flush();
-  Warn(error.what());
-  return status;
-}
-
 }  // namespace
 }  // namespace cltape::cli
 
 int main(int argc, char** argv) {
-  namespace cli = cltape::cli;
   try {
-    return cli::Run({argv, argv + argc});
-  } catch (const cltape::IncompleteTraceError& error) {
-    return cli::Fail(error, cltape::kExitFinding);
-  } catch (const cltape::MismatchError& error) {
-    return cli::Fail(error, cltape::kExitFinding);
+    return cltape::cli::Run({argv, argv + argc});
   } catch (const std::exception& error) {
-    return cli::Fail(error, cltape::kExitFailure);
+    std::cout.flush();
+    cltape::Warn(error.what());
+    return cltape::StatusFor(error);
   }
 }

@@ -10,8 +10,8 @@ struct SweepRun {
   enum class End : uint8_t { kSucceeded, kReportedError, kCrashed, kHung };
 
   End end = End::kCrashed;
-  std::string how;                 // It ended: "was killed by signal 11 (Segmentation fault)".
-  std::vector<std::string> calls;  // From FallibleCalls.
+  std::string how;                 // How it ended: "was killed by signal 11 (Segmentation fault)".
+  std::vector<std::string> calls;  // Each call that could fail, as the text of a Fault.
   std::string struck;              // The call that failed, as a FaultInjector names it; empty if none did.
   std::vector<std::string> leaks;
   std::vector<std::string> failed_checks;

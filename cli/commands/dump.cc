@@ -6,6 +6,7 @@
 #include "analysis/reports/stable_dump.h"
 #include "analysis/walk/record_filter.h"
 #include "analysis/walk/record_walk.h"
+#include "base/bytes/ranges.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/options/only_process.h"
@@ -53,9 +54,7 @@ void PrintProcess(const TraceReader& trace, size_t process, RecordFilter& filter
 void PrintEnding(const Ending& ending) {
   std::cout << '\n';
   for (const Unchecked& unchecked : ending.unchecked) {
-    uint64_t size = 0;
-    for (const Range range : unchecked.ranges) size += range.size;
-    std::cout << Format("unchecked: {} of the {} of call {} in process {}\n", ByteSize(size),
+    std::cout << Format("unchecked: {} of the {} of call {} in process {}\n", ByteSize(TotalSize(unchecked.ranges)),
                         unchecked.purpose == Purpose::kNone ? "argument" : ToString(unchecked.purpose), unchecked.call,
                         unchecked.process + 1);
   }

@@ -1,6 +1,5 @@
 // cltape export: writes a trace, or a part of it, in another form.
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -18,6 +17,7 @@
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
+#include "cli/options/input_file.h"
 #include "cli/options/only_process.h"
 #include "cli/output/trace_json.h"
 #include "cltape/error.h"
@@ -194,7 +194,7 @@ class Export final : public Subcommand {
     refuse_unless_taken("--call", request_.call != 0);
     refuse_unless_taken("--before", request_.before);
     refuse_unless_taken("--partial", request_.partial);
-    if (std::error_code missing; std::filesystem::equivalent(path_, request_.output, missing)) {
+    if (IsSameFile(path_, request_.output)) {
       throw Error(Format("{} is the trace itself; choose another output", request_.output));
     }
     const TraceReader trace(path_);

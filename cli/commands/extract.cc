@@ -1,14 +1,13 @@
 // cltape extract: writes the smallest trace that still runs one call with the same inputs.
 #include "analysis/extract/extract.h"
 
-#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <string>
-#include <system_error>
 
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
+#include "cli/options/input_file.h"
 #include "cli/options/only_process.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
@@ -32,7 +31,7 @@ class ExtractCall final : public Subcommand {
   }
 
   int Run() override {
-    if (std::error_code missing; std::filesystem::equivalent(path_, output_, missing)) {
+    if (IsSameFile(path_, output_)) {
       throw Error(Format("{} is the trace itself; choose another output", output_));
     }
     const TraceReader trace(path_);

@@ -1,15 +1,14 @@
 // cltape import: makes a trace from its text.
 #include <cerrno>
-#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <string>
-#include <system_error>
 
 #include "analysis/text/trace_text.h"
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
+#include "cli/options/input_file.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
 
@@ -32,14 +31,14 @@ class Import final : public Subcommand {
 
   int Run() override {
     if (output_ == "-") throw Error("a trace can't go to standard output; name a file");
-    if (std::error_code missing; std::filesystem::equivalent(path_, output_, missing)) {
+    if (IsSameFile(path_, output_)) {
       throw Error(Format("{} is the text itself; choose another output", output_));
     }
     if (path_ == "-") {
       ReadTraceText(std::cin, "standard input", output_);
     } else {
       std::ifstream file(path_, std::ios::binary);
-      if (!file) throw FileError(Format("cannot read {}: {}", path_, std::generic_category().message(errno)));
+      if (!file) throw SystemError("read", path_, errno);
       ReadTraceText(file, path_, output_);
     }
     const TraceReader trace(output_);

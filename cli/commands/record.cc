@@ -1,12 +1,14 @@
 // cltape record: runs a program and writes a trace; with --runs, also finds what varies from run to run.
+#include <map>
+#include <tuple>
 
+#include "base/bytes/ranges.h"
 #include "base/os/terminal.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/commands/tape_modes.h"
 #include "cli/launcher/launcher.h"
 #include "cli/launcher/recorded_run.h"
-#include "cli/launcher/varying_bytes.h"
 #include "cli/options/setting_options.h"
 #include "cli/output/comparison_text.h"
 #include "cltape/comparison.h"
@@ -16,17 +18,25 @@
 namespace cltape::cli {
 namespace {
 
+// The bytes that differed between the first run and any later one: an entry for each argument or upload.
+using VaryingBytes = std::map<std::tuple<uint32_t, uint64_t, Purpose, uint32_t>, Unchecked>;
+
 // Lists the differences, and returns whether a replay can get past them once `varying` is left unchecked.
 bool Reconcile(const Comparison& comparison, uint64_t run, VaryingBytes& varying) {
   if (comparison.equal()) return true;
   for (const Difference& difference : comparison.differences) Warn(Format("run {}: {}", run, TextOf(difference)));
   Warn(Format("run {}: {}", run, Summary(comparison)));
-  for (const Unchecked& bytes : comparison.varying) varying.Add(bytes);
+  for (const Unchecked& bytes : comparison.varying) {
+    Ranges& ranges =
+        varying.try_emplace({bytes.process, bytes.call, bytes.purpose, bytes.slot}, bytes).first->second.ranges;
+    ranges.insert(ranges.end(), bytes.ranges.begin(), bytes.ranges.end());
+    ranges = Normalized(std::move(ranges));
+  }
   return comparison.call_differences == 0 && comparison.input_differences <= comparison.varying.size();
 }
 
 // Returns the exit status.
-int RecordAgain(Launcher& launcher, Settings settings, const RunResult& first, std::optional<int64_t> input_start) {
+int RecordAgain(Launcher& launcher, Settings settings, const RunResult& first) {
   const std::string path = settings.record;
   settings.record = launcher.folder() / "again.cltape";
   settings.log = false;
@@ -34,8 +44,7 @@ int RecordAgain(Launcher& launcher, Settings settings, const RunResult& first, s
   VaryingBytes varying;
   bool repeatable = true;
   for (uint64_t run = 2; run <= settings.runs && repeatable; ++run) {
-    if (const int signal = launcher.TakeStopSignal()) return ProcessEnd{.signal = signal}.ShellStatus();
-    if (input_start) SetInputPosition(*input_start);
+    if (const int status = launcher.TakeStopRequest()) return status;
     const RunResult again = RecordOnce(launcher, settings, Launcher::Output::kDiscarded);
     if (again.reported != 0 || again.signal != 0) {
       Warn(Format("run {} failed; {} holds run 1, with nothing marked as unchecked", run, path));
@@ -48,15 +57,17 @@ int RecordAgain(Launcher& launcher, Settings settings, const RunResult& first, s
     repeatable = again.called && Reconcile(CompareTraces(path, settings.record), run, varying);
   }
 
-  if (varying.size() != 0) {
-    FinishTrace(path, {.status = first.status, .unchecked = varying.Merged()});
-    Warn(Format("{} varied; replays of {} leave {} unchecked", Plural(varying.size(), "byte"), path,
-                varying.size() == 1 ? "it" : "them"));
+  Ending ending = {.status = first.status};
+  uint64_t size = 0;
+  for (const auto& [place, bytes] : varying) size += TotalSize(ending.unchecked.emplace_back(bytes).ranges);
+  if (size != 0) {
+    FinishTrace(path, ending);
+    Warn(Format("{} varied; replays of {} leave {} unchecked", Plural(size, "byte"), path, size == 1 ? "it" : "them"));
   } else if (repeatable) {
     Warn(Format("the program sent the same in {}; 0 bytes are unchecked", Plural(settings.runs, "run")));
   }
   if (!repeatable) {
-    const bool input_is_spent = !input_start && !IsTerminal(StandardStream::kInput);
+    const bool input_is_spent = !InputPosition() && !IsTerminal(StandardStream::kInput);
     Warn(Format("mismatch: the runs differ in more than the bytes of arguments and uploads, so {} may not replay{}",
                 path, input_is_spent ? "\n  If the program reads standard input, give it a file, not a pipe." : ""));
   }
@@ -90,10 +101,9 @@ class RecordCommand final : public Subcommand {
 
 int RecordProgram(const Settings& settings, const std::vector<std::string>& program) {
   Launcher launcher(program);
-  const std::optional<int64_t> input_start = InputPosition();
   const auto [first, has_calls] = RecordInto(launcher, settings);
   if (!has_calls || first.reported != 0 || settings.runs == 1) return first.ExitStatus();
-  if (first.signal == 0) return RecordAgain(launcher, settings, first, input_start);
+  if (first.signal == 0) return RecordAgain(launcher, settings, first);
   Warn("the program is not run again, because its first run was cut short");
   return first.ExitStatus();
 }

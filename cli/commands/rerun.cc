@@ -5,7 +5,6 @@
 #include <array>
 #include <atomic>
 #include <charconv>
-#include <filesystem>
 #include <iostream>
 #include <optional>
 
@@ -16,6 +15,7 @@
 #include "cli/commands/subcommands.h"
 #include "cli/launcher/earlier_file.h"
 #include "cli/options/device_choice.h"
+#include "cli/options/input_file.h"
 #include "cli/options/rerun_flags.h"
 #include "cli/options/setting_options.h"
 #include "cltape/own_calls.h"
@@ -80,8 +80,7 @@ class RerunCommand final : public Subcommand {
     if (const auto option = setting_options_.FirstGiven(setting::kNeedsSim); !option.empty() && !sim_) {
       throw Error(Format("{} needs --sim", option));
     }
-    std::error_code missing;
-    if (std::filesystem::equivalent(path_, output_, missing)) throw Error("-o names the trace that is being rerun");
+    if (IsSameFile(path_, output_)) throw Error("-o names the trace that is being rerun");
     if (flags_.Reads(output_)) throw Error("-o names a file of --source");
     const TraceReader trace(path_);
     options.plan.simulated = sim_;

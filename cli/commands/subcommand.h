@@ -9,6 +9,8 @@
 //     }
 //     int Run() override { ... }
 //   };
+//
+// Options that are rows of the table of settings come from a SettingOptions.
 #pragma once
 
 #include <string>
@@ -48,8 +50,7 @@ class Subcommand {
   // The targets are filled in before Run().
   virtual Usage Describe() = 0;
 
-  // Returns the exit status. What it throws is printed as one message: IncompleteTraceError and MismatchError give
-  // kExitFinding, and anything else kExitFailure.
+  // Returns the exit status. What it throws is printed as one message, and StatusFor() gives the status.
   virtual int Run() = 0;
 };
 

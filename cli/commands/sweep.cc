@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "backends/layers/sweep_plan.h"
-#include "base/os/terminal.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/launcher/launcher.h"
@@ -22,8 +21,6 @@ using internal::SweepRun;
 
 // The first run fills the driver's caches, so it may take this many times --timeout.
 constexpr int kColdStart = 10;
-
-int StatusOfSignal(int signal) { return ProcessEnd{.signal = signal}.ShellStatus(); }
 
 SweepRun ToSweepRun(const RunResult& result) {
   SweepRun run = {.end = result.timed_out     ? SweepRun::End::kHung
@@ -76,21 +73,19 @@ class SweepCommand final : public Subcommand {
     ReadOptions();
     Settings settings = asked_;
     settings.leaks = settings.sweep = true;
-    const bool clean_leaks_count = asked_.leaks;
     Launcher launcher(flags_.program());
     if (settings.backend == BackendKind::kSim) DeviceChoice(asked_.device, "").AddTo(settings, launcher.folder());
-    input_start_ = InputPosition();
 
     const auto start = std::chrono::steady_clock::now();
     const RunResult first =
         launcher.Run(settings, Launcher::Output::kUnreported,
                      options_.timeout ? std::optional(*options_.timeout * kColdStart) : std::nullopt);
-    if (first.stop_signal != 0) return StatusOfSignal(first.stop_signal);
+    if (first.stop_status != 0) return first.stop_status;
     SweepRun clean = ToSweepRun(first);
     clean.time = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
     if (clean.end != SweepRun::End::kSucceeded || first.reported == kExitFailure) return Refuse(first, clean);
     if (!first.called) WarnOfNoCall("no call can be failed");
-    if (!clean.leaks.empty() && !clean_leaks_count) {
+    if (!clean.leaks.empty() && !asked_.leaks) {
       Warn(Format("sweep: {} of the run with no fault left aside; --leaks lists them",
                   Plural(clean.leaks.size(), "leak")));
     }
@@ -98,7 +93,7 @@ class SweepCommand final : public Subcommand {
     try {
       ProgressLine progress("sweep");
       const SweepReport report = internal::Sweep(
-          clean, clean_leaks_count, options_,
+          clean, asked_.leaks, options_,
           [&](const Fault& fault, std::chrono::milliseconds timeout) {
             progress.Refresh();
             return RunWith(launcher, settings, fault, timeout);
@@ -148,13 +143,13 @@ class SweepCommand final : public Subcommand {
     return first.ShellStatus();
   }
 
-  SweepRun RunWith(Launcher& launcher, Settings settings, const Fault& fault, std::chrono::milliseconds timeout) const {
-    if (const int signal = launcher.TakeStopSignal()) throw Stopped{StatusOfSignal(signal)};
-    if (input_start_) SetInputPosition(*input_start_);
+  static SweepRun RunWith(Launcher& launcher, Settings settings, const Fault& fault,
+                          std::chrono::milliseconds timeout) {
+    if (const int status = launcher.TakeStopRequest()) throw Stopped{status};
     settings.fail = {fault};
     const RunResult result = launcher.Run(settings, Launcher::Output::kSilent, timeout);
     std::filesystem::remove_all(result.report_folder);
-    if (result.stop_signal != 0) throw Stopped{StatusOfSignal(result.stop_signal)};
+    if (result.stop_status != 0) throw Stopped{result.stop_status};
     if (result.reported == kExitFailure) throw Stopped{kExitFailure};
     return ToSweepRun(result);
   }
@@ -177,7 +172,6 @@ class SweepCommand final : public Subcommand {
   std::vector<std::string> allow_;
   int first_ = 0;
   std::string timeout_;
-  std::optional<int64_t> input_start_;
 };
 
 }  // namespace

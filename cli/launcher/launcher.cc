@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kPollInterval(50);
 
 // A process that outlives the program may be on its way to its first OpenCL call, or a daemon that will never
-// make one. It is taken for a daemon once it has been idle for the first time, or has run for the second.
+// make one. It is taken for a daemon once it has been idle for kIdleLimit, or has run for kBusyLimit.
 constexpr std::chrono::seconds kIdleLimit(2);
 constexpr std::chrono::seconds kBusyLimit(20);
 
@@ -28,6 +28,8 @@ constexpr const char* kUsualCauses =
     "  - it runs with a cleared environment (sudo, env -i, a container), or is setuid\n"
     "  - it makes its calls under another cltape launcher, which alone sees them\n"
     "  - it fell back to the CPU, or ended before it got to OpenCL";
+
+int StatusOfSignal(const Signal& signal) { return ProcessEnd{.signal = signal.number}.ShellStatus(); }
 
 std::string Names(const std::vector<Descendant>& processes) {
   std::vector<std::string> names(processes.size());
@@ -106,8 +108,8 @@ class Launcher::Supervisor {
       if (program_ != 0) signal->PassOn(program_);
       if (signal->AsksToStop()) stop = signal;
     }
-    if (stop) result_.stop_signal = stop->number;
-    const bool obeyed = stop && result_.ExitStatus() == ProcessEnd{.signal = stop->number}.ShellStatus();
+    if (stop) result_.stop_status = StatusOfSignal(*stop);
+    const bool obeyed = stop && result_.ExitStatus() == result_.stop_status;
     return obeyed ? stop : std::nullopt;
   }
 
@@ -139,7 +141,8 @@ class Launcher::Supervisor {
       const std::optional<Signal> signal = Pause();
       if (!signal) continue;
       if (signal->AsksToStop()) {
-        result_.signal = result_.stop_signal = signal->number;
+        result_.signal = signal->number;
+        result_.stop_status = StatusOfSignal(*signal);
         return signal;
       }
     }
@@ -218,6 +221,7 @@ class Launcher::Supervisor {
 RunResult Launcher::Run(Settings settings, Output output, std::optional<std::chrono::milliseconds> time_limit) {
   settings.driver = LocateDriver(settings.driver);
   if (runs_ == 0) WarnOfDroppedVariables(settings);
+  if (runs_ != 0 && input_start_) SetInputPosition(*input_start_);
   settings.report = folder() / Format("run-{}", ++runs_);
   std::filesystem::create_directory(settings.report);
   const bool silent = output == Output::kSilent;
@@ -230,11 +234,11 @@ RunResult Launcher::Run(Settings settings, Output output, std::optional<std::chr
   return supervisor.Follow(StartProgram(program_, options));
 }
 
-int Launcher::TakeStopSignal() {
+int Launcher::TakeStopRequest() {
   // One SIGCHLD can be pending, and it reads as no signal.
   for (int misses = 0; misses < 2;) {
     const std::optional<Signal> signal = signals_.Wait({});
-    if (signal && signal->AsksToStop()) return signal->number;
+    if (signal && signal->AsksToStop()) return StatusOfSignal(*signal);
     if (!signal) ++misses;
   }
   return 0;

@@ -12,6 +12,7 @@
 
 #include "base/os/signals.h"
 #include "base/os/temporary_folder.h"
+#include "base/os/terminal.h"
 #include "cli/launcher/program_environment.h"
 #include "dropin/launch/report_channel.h"
 #include "dropin/launch/settings.h"
@@ -26,7 +27,7 @@ struct RunResult : ProcessEnd {
   std::vector<std::string> findings;  // Of those with kExitFinding.
   std::vector<Notice> notices;
   bool timed_out = false;
-  int stop_signal = 0;        // One that asked the launcher to stop, whether or not the program obeyed.
+  int stop_status = 0;        // For a signal that asked the launcher to stop, whether or not the program obeyed.
   std::string report_folder;  // It lasts as long as the launcher.
 
   // The launcher's own. `verdict` is what it has found itself.
@@ -54,12 +55,13 @@ class Launcher {
   explicit Launcher(std::vector<std::string> program) : program_(std::move(program)) {}
 
   // Passes signals on and prints reports until the program has ended, and with it every process that it started
-  // and that uses the trace. Throws FileError if it can't be started. At the time limit, all are killed.
+  // and that uses the trace. Throws FileError if it can't be started. At the time limit, all are killed. Each run
+  // starts at the same place of standard input, if that is a file.
   RunResult Run(Settings settings, Output output = Output::kShown,
                 std::optional<std::chrono::milliseconds> time_limit = {});
 
-  // A signal that has asked the launcher to stop since the last run, or 0.
-  int TakeStopSignal();
+  // The exit status for a signal that has asked the launcher to stop since the last run, or 0.
+  int TakeStopRequest();
 
   const std::vector<std::string>& program() const { return program_; }
 
@@ -73,6 +75,7 @@ class Launcher {
   SignalWatch signals_;
   TemporaryFolder folder_;
   ProgramEnvironment environment_;
+  const std::optional<int64_t> input_start_ = InputPosition();
   int runs_ = 0;
 };
 

@@ -1,13 +1,13 @@
 #include "cli/launcher/program_environment.h"
 
-#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "api/call/unset_fill.h"
+#include "backends/real/kernel_drivers.h"
 #include "base/os/file.h"
 #include "base/os/shared_library.h"
 #include "base/text/text.h"
-#include "cli/launcher/hidden_drivers.h"
 #include "cltape/error.h"
 
 namespace cltape::cli {
@@ -41,7 +41,32 @@ Variable Prepended(const char* name, std::vector<std::string> first) {
   return {name, Join(first, ":")};
 }
 
+constexpr std::array kDriverVariables = {"CLTAPE_VENDORS", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+                                         "OCL_ICD_PLATFORM_SORT"};
+
+// The variable that lets a nested command undo the change. It holds "the launcher's value|the earlier value".
+std::string KeeperOf(const char* name) { return Format("CLTAPE_SAVED_{}", name); }
+
+// Has a program with a loader of its own find only cltape's driver.
+void HideDrivers(const fs::path& library_folder, std::vector<Variable>& changes) {
+  const std::array<std::string, kDriverVariables.size()> values = {InstalledVendors(), library_folder / "", "", "none"};
+  for (size_t i = 0; i < values.size(); ++i) {
+    const char* name = kDriverVariables[i];
+    changes.push_back({name, values[i]});
+    changes.push_back({KeeperOf(name), values[i] + '|' + GetVariable(name)});
+  }
+}
+
 }  // namespace
+
+void RestoreHiddenDrivers() {
+  for (const char* name : kDriverVariables) {
+    const std::string kept = GetVariable(KeeperOf(name));
+    const std::string present = GetVariable(name) + '|';
+    SetVariable(KeeperOf(name), "");
+    if (kept.starts_with(present)) SetVariable(name, kept.substr(present.size()));
+  }
+}
 
 ProgramEnvironment::ProgramEnvironment()
     : library_folder_(ExecutablePath().parent_path().parent_path() / "lib" / "cltape") {
@@ -66,7 +91,7 @@ std::vector<Variable> ProgramEnvironment::Changes(const Settings& settings) cons
   changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
 
   if (!settings.replay.empty() || (settings.backend != BackendKind::kReal && IsKernelDriver(settings.driver))) {
-    std::ranges::move(HideDrivers(library_folder_), std::back_inserter(changes));
+    HideDrivers(library_folder_, changes);
   }
 
   // Programs that did not ask for a sanitizer, shells among them, would fail its search for leaks.

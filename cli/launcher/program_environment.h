@@ -23,4 +23,8 @@ class ProgramEnvironment {
   std::optional<TemporaryFolder> alias_;
 };
 
+// For a command that runs under a launcher: shows it the real drivers again, which that launcher may have hidden. What
+// a script between the two has set stays.
+void RestoreHiddenDrivers();
+
 }  // namespace cltape::cli

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <utility>
 
 #include "base/text/text.h"
+#include "cli/options/input_file.h"
 #include "cltape/error.h"
 #include "cltape/recorded_devices.h"
 #include "dropin/launch/simulation.h"
@@ -18,21 +18,6 @@ namespace {
 bool IsDeviceFile(const std::string& word) {
   std::error_code ignored;
   return std::ranges::count(DeviceProfile::Names(), word) == 0 && std::filesystem::exists(word, ignored);
-}
-
-std::string ReadDeviceFile(const std::string& path) {
-  constexpr size_t kLimit = size_t{16} << 20;
-  constexpr size_t kBlock = size_t{64} << 10;
-  std::ifstream file(path, std::ios::binary);
-  std::string contents;
-  while (file) {
-    const size_t size = contents.size();
-    if (size > kLimit) throw FileError(Format("{} is too large to be the output of clinfo", path));
-    contents.resize(size + kBlock);
-    contents.resize(size + file.read(contents.data() + size, kBlock).gcount());
-  }
-  if (!file.eof()) throw FileError(Format("cannot read {}: {}", path, std::strerror(errno)));
-  return contents;
 }
 
 }  // namespace
@@ -49,7 +34,7 @@ DeviceChoice::DeviceChoice(std::string device, std::string pick) : device_(std::
     if (IsTraceFile(device_)) {
       recorded_ = RecordedDevices(device_);
     } else {
-      contents_ = ReadDeviceFile(device_);
+      contents_ = ReadInputFile(device_, size_t{16} << 20, "the output of clinfo");
     }
     break;
   }
@@ -60,7 +45,7 @@ void DeviceChoice::AddTo(Settings& settings, const std::filesystem::path& folder
   settings.device = copied ? (folder / "device").string() : device_;
   settings.pick = pick_;
   if (contents_ && !(std::ofstream(settings.device, std::ios::binary) << *contents_ << std::flush)) {
-    throw FileError(Format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
+    throw SystemError("write in", folder, errno);
   }
   if (!recorded_.empty()) {
     TraceWriter copy(settings.device, NewRunId(), {}, {});

@@ -1,16 +1,12 @@
 #include "cli/options/rerun_flags.h"
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <utility>
 
 #include "base/text/text.h"
+#include "cli/options/input_file.h"
 #include "dropin/launch/setting_values.h"
 
 namespace cltape::cli {
@@ -27,14 +23,7 @@ std::pair<std::string, std::string> SplitAtEquals(std::string_view form, const s
 }
 
 std::string ReadEditedSource(const std::string& path) {
-  constexpr size_t kLimit = size_t{256} << 20;
-  std::ifstream file(path, std::ios::binary);
-  std::string text;
-  for (std::array<char, 4096> block{}; file;) {
-    text.append(block.data(), file.read(block.data(), block.size()).gcount());
-    if (text.size() > kLimit) throw FileError(Format("{} is too large to be a kernel's source", path));
-  }
-  if (!file.eof()) throw FileError(Format("cannot read {}: {}", path, std::strerror(errno)));
+  std::string text = ReadInputFile(path, size_t{256} << 20, "a kernel's source");
   if (text.empty()) throw FileError(Format("{} is empty", path));
   return text;
 }
@@ -90,10 +79,8 @@ RerunOptions RerunFlags::ToOptions() const {
 }
 
 bool RerunFlags::Reads(const std::string& path) const {
-  return std::ranges::any_of(sources_, [&](const std::string& source) {
-    std::error_code missing;
-    return std::filesystem::equivalent(SplitAtEquals(kSourceForm, source).second, path, missing);
-  });
+  return std::ranges::any_of(
+      sources_, [&](const std::string& source) { return IsSameFile(SplitAtEquals(kSourceForm, source).second, path); });
 }
 
 }  // namespace cltape::cli

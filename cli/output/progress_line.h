@@ -20,10 +20,10 @@ class ProgressLine : private std::streambuf {
   explicit ProgressLine(std::string subject);
   ~ProgressLine() override;
 
-  // For work that can call it often enough, and that forks, so that it can't have a second thread.
+  // Work that forks must not have a second thread, and so calls this itself from time to time.
   void Refresh();
 
-  // For any other.
+  // Any other work calls this once.
   void RefreshInBackground();
 
  private:

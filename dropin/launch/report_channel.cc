@@ -3,12 +3,10 @@
 #include "dropin/launch/report_channel.h"
 
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 
 #include "base/os/file.h"
-#include "base/text/text.h"
 #include "cltape/error.h"
 
 namespace cltape {
@@ -24,6 +22,12 @@ std::string ReadFrom(const std::string& path, uint64_t offset) {
 }
 
 }  // namespace
+
+int StatusFor(const std::exception& error) {
+  const bool is_finding = dynamic_cast<const MismatchError*>(&error) != nullptr ||
+                          dynamic_cast<const IncompleteTraceError*>(&error) != nullptr;
+  return is_finding ? kExitFinding : kExitFailure;
+}
 
 bool ReportWriter::Send(const Report& report) const {
   std::string entry = std::to_string(report.status) + report.message;
@@ -43,9 +47,7 @@ void ReportWriter::NoteCall() const {
 }
 
 ReportReader::ReportReader(std::string folder) : folder_(std::move(folder)) {
-  if (!AppendToFile(ReportsPath(folder_), "")) {
-    throw FileError(Format("cannot write in {}: {}", folder_, std::strerror(errno)));
-  }
+  if (!AppendToFile(ReportsPath(folder_), "")) throw SystemError("write in", folder_, errno);
 }
 
 std::vector<Report> ReportReader::Poll() {

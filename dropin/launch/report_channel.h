@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +17,9 @@ namespace cltape {
 
 inline constexpr int kExitFailure = 2;  // Wrong usage, or a file or a driver that can't be used.
 inline constexpr int kExitFinding = 3;  // A mismatch, a hazard, a leak, a difference or an incomplete trace.
+
+// kExitFinding for a MismatchError or an IncompleteTraceError, and otherwise kExitFailure.
+int StatusFor(const std::exception& error);
 
 struct Report {
   int status = kExitFinding;

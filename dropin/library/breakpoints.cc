@@ -35,7 +35,7 @@ void Breakpoints::Break(const std::string& reason) {
     case Place::kInProgram:  // It has touched memory that it should not have, or it is exiting.
       std::raise(kDebuggerSignal);
       break;
-    case Place::kNeverCalled:  // It may be a backend's own.
+    case Place::kNeverCalled:  // The thread may be a backend's own, whose stack would show nothing of the program.
       due_in_any_thread_ = true;
       break;
   }

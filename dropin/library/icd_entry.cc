@@ -16,7 +16,8 @@ namespace {
 
 using PlatformList = std::array<cl_platform_id, 32>;
 
-// A loader queries each platform that it has listed, and ends with the suffix. No trace need have those answers.
+// As it starts, a loader queries each platform that it has listed, and asks for CL_PLATFORM_ICD_SUFFIX_KHR last. A
+// trace may lack those answers, so they are made up here until the count is 0.
 constinit thread_local size_t platforms_to_query = 0;
 
 // A real backend would lead back to the loader, which is still starting.
@@ -29,7 +30,7 @@ bool StandsInForDrivers() {
   }
 }
 
-// A trace has the list only as far as its program asked for it.
+// A replay answers only what the recorded program asked, so this tries each way of asking until one is answered.
 std::span<cl_platform_id> ListPlatforms(PlatformList& list) {
   const OwnCalls own;
   cl_uint count = 0;

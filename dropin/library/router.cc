@@ -122,7 +122,7 @@ constexpr internal::DropInHook kHook = {internal::DropInHook::kVersion,
 }  // namespace
 
 Backend* CallingDriver(const void* caller) {
-  // The thread tells even after a tail call, and the address tells on the driver's own threads.
+  // After a tail call the return address is not the driver's, and on the driver's own threads only the address tells.
   Backend* driver = thread_driver;
   return driver != nullptr ? driver : OwnerOfCode(reinterpret_cast<uintptr_t>(caller));
 }

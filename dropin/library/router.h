@@ -9,18 +9,19 @@
 
 namespace cltape::dropin {
 
-// With no layer and no scope, the real library's functions, by number. Its own calls need no telling
-// apart then, because all calls go the same way.
+// The real library's functions, by number, while there is no layer and no ScopedBackend; otherwise null. A call then
+// jumps straight to the driver, since it would end up there whoever made it.
 [[gnu::visibility("hidden")]] extern constinit std::array<std::atomic<void*>, kFunctionCount + 1> direct_entries;
 
 inline void* DirectEntry(Function function) {
   return direct_entries[static_cast<size_t>(function)].load(std::memory_order_acquire);
 }
 
-// The real library that this call comes from, or null if it is the program's. `caller` is its return address.
+// Some drivers call OpenCL's names themselves, and such a call must go back to them. This gives the driver that a call
+// comes from, or null if the program made it. `caller` is the call's return address.
 Backend* CallingDriver(const void* caller);
 
-// The stack, which is built when it is first needed.
+// The backend and layers of stack.h, which are built when they are first needed.
 Backend* DefaultBackend();
 
 // The latest ScopedBackend, or else the stack.

@@ -40,16 +40,10 @@ class FailedBackend final : public GenericBackend {
   }
 };
 
-int StatusFor(const std::exception& error) {
-  const bool is_finding = dynamic_cast<const MismatchError*>(&error) != nullptr ||
-                          dynamic_cast<const IncompleteTraceError*>(&error) != nullptr;
-  return is_finding ? kExitFinding : kExitFailure;
-}
-
 }  // namespace
 
-// Libraries' destructors run in the last of the exit handlers, and a handler that is registered during
-// one runs after it: so after everything that could still call OpenCL.
+// Registers EndExit() so that it runs after everything that could still call OpenCL: libraries' destructors run in the
+// last exit handler, and a handler that is registered meanwhile runs after that.
 [[gnu::destructor]] void AwaitEndOfExit() {
   finalizing = true;
   if (the_stack != nullptr) CallAtExit(Stack::EndExit);
@@ -77,15 +71,13 @@ Stack& Stack::Build() {
 Stack::Stack() : reports_(Settings::FromEnvironment(setting::kForReports).report) {
   reports_.NoteCall();
   Settings settings;
-  try {
+  Try([&] {
     settings = Settings::FromEnvironment();
     launched_ = !settings.report.empty();
     poisons_ = settings.poison;
     sweeping_ = settings.sweep;
     AddBackend(settings);
-  } catch (const std::exception& error) {
-    Report(StatusFor(error), error.what());
-  }
+  });
   if (parts_.empty()) {
     Push<FailedBackend>();
   } else {
@@ -160,11 +152,7 @@ void Stack::AddRecorder(const Settings& settings) {
   RecordOptions options = settings.recording;
   options.run = options.run.value_or(0);  // With no launcher, each process adds itself to the trace that is there.
   options.on_failure = [this](const std::string& message) { Report(kExitFailure, message); };
-  try {
-    recorder_ = Push<Recorder>(*parts_.back(), settings.record, options);
-  } catch (const std::exception& error) {
-    Report(kExitFailure, error.what());
-  }
+  Try([&] { recorder_ = Push<Recorder>(*parts_.back(), settings.record, options); });
 }
 
 // The log also shows the calls in which the process dies.
@@ -186,6 +174,10 @@ void Stack::Report(int status, const std::string& message) {
   }
 }
 
+void Stack::Try(const std::function<void()>& work) try { work(); } catch (const std::exception& error) {
+  Report(StatusFor(error), error.what());
+}
+
 void Stack::ForgetParent() {
   Stack& stack = *the_stack;
   stack.called_ = false;
@@ -199,12 +191,10 @@ void Stack::ForgetParent() {
 void Stack::BeginExit(int status) {
   Stack& stack = *the_stack;
   if (!stack.called_ || stack.exit_begun_.exchange(true)) return;
-  try {
+  stack.Try([&] {
     if (stack.replayer_ != nullptr) stack.replayer_->Settle();
     if (stack.recorder_ != nullptr) stack.recorder_->NoteExit(status);
-  } catch (const std::exception& error) {
-    stack.Report(kExitFailure, error.what());
-  }
+  });
 }
 
 void Stack::EndExit(int status) {
@@ -220,13 +210,7 @@ void Stack::EndExit(int status) {
       if (!stack.mismatched_) stack.Report(StatusFor(error), error.what());
     }
   }
-  if (stack.simulator_ != nullptr) {
-    try {
-      stack.simulator_->CheckUnfinished();
-    } catch (const std::exception& error) {
-      stack.Report(kExitFailure, error.what());
-    }
-  }
+  if (stack.simulator_ != nullptr) stack.Try([&] { stack.simulator_->CheckUnfinished(); });
   if (stack.leaks_ != nullptr) stack.leaks_->ReportLeaks(stack.sweeping_ ? SIZE_MAX : LeakError::kMaxListed);
   if (stack.faults_ != nullptr && !stack.launched_) {
     for (const Fault& fault : stack.faults_->pending()) Warn("warning: " + NeverStruck(fault));

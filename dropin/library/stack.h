@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -51,6 +52,7 @@ class Stack {
   void AddLogger();
   void ReportFinding(std::string_view kind, const std::string& message);
   void Report(int status, const std::string& message);
+  void Try(const std::function<void()>& work);  // Reports what it throws.
 
   static void ForgetParent();
   static void BeginExit(int status);

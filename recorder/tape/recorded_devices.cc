@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
+#include "trace/format/layout.h"
 
 namespace cltape {
 
@@ -33,11 +34,10 @@ std::vector<DeviceDescription> RecordedDevices(const std::string& path) {
 }
 
 bool IsTraceFile(const std::string& path) {
-  constexpr std::string_view kSignature = "\x89\x43LTAPE\n";
   std::error_code ignored;
-  std::string start(kSignature.size(), '\0');
+  std::array<char, trace::kSignature.size()> start = {};
   return std::filesystem::is_regular_file(path, ignored) &&
-         std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)) && start == kSignature;
+         std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)) && start == trace::kSignature;
 }
 
 }  // namespace cltape

@@ -37,7 +37,7 @@ MockCall::MockCall(Call& call, std::shared_ptr<MockModel> known, Backend& next)
   record_.number = ++known_->calls;
   DecodeEntry(call, known_->model.objects(), record_);
   step_ = known_->model.Begin(record_);
-  // The model would wait for a call that succeeds, and until then give a foreign object a new name in each message.
+  // Name unknown handles at once. The model does so only when a call succeeds, so each message would have another name.
   for (const Use& use : step_.uses) {
     if (use.adopts) known_->model.objects().Add(use.object);
   }
@@ -67,7 +67,8 @@ void MockCall::LearnKernelName() {
   kernel->function_name = std::move(name);
 }
 
-// A callback is the one way to learn that a read is complete which no later call shows.
+// A callback can tell the program that a read is complete with no further call, so the read's bytes must be there
+// first.
 void MockCall::InvokeNext() {
   const Callback callback(call_);
   CommandPtr command;
