@@ -15,6 +15,7 @@
 #include "recorder/record/driver_queries.h"
 #include "recorder/record/extension_filter.h"
 #include "recorder/record/snapshotter.h"
+#include "recorder/record/trace_header.h"
 
 namespace cltape {
 namespace {
@@ -78,12 +79,7 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
     : driver_(driver),
       top_(&driver),
       options_(options),
-      writer_(path, run,
-              {.program = ProgramName(),
-               .from_source = options.from_source,
-               .passthrough = options.passthrough,
-               .timing = options.timing,
-               .no_data = options.no_data},
+      writer_(path, run, HeaderOfRecording(ProgramName(), options),
               {ProgramName(), static_cast<uint64_t>(ThisProcessId()), static_cast<uint64_t>(ParentProcessId())},
               options.on_failure, options.max_size.value_or(UINT64_MAX)),
       data_(writer_, model_.objects()),
