@@ -1,5 +1,6 @@
 find_package(OpenCL REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_compile_options(-O2)
 
 add_executable(bench_plain plain.cc)
 set_target_properties(bench_plain PROPERTIES OUTPUT_NAME plain)

@@ -21,6 +21,8 @@ int main(int argc, char** argv) {
   device.DefineKernel("spin", [](cltape::WorkItem, cl_uint rounds, std::span<cl_uint> state) {
     for (cl_uint i = 0; i < rounds; ++i) state[0] = state[0] * state[0] + i;
   });
+  device.DefineKernel("shift", [](cltape::WorkItem item, cl_uint amount, std::span<const cl_uint> in,
+                                  std::span<cl_uint> out) { out[item.GlobalId(0)] = in[item.GlobalId(0)] + amount; });
   run(device);
   device.Verify();
 }

@@ -25,6 +25,7 @@ struct Loader {
   static constexpr auto Finish = clFinish;
   static constexpr auto Flush = clFlush;
   static constexpr auto GetDeviceIDs = clGetDeviceIDs;
+  static constexpr auto GetEventProfilingInfo = clGetEventProfilingInfo;
   static constexpr auto GetPlatformIDs = clGetPlatformIDs;
   static constexpr auto ReleaseEvent = clReleaseEvent;
   static constexpr auto ReleaseMemObject = clReleaseMemObject;

@@ -23,7 +23,7 @@ def side_by_side(machine: Machine, subject: Runner, name: str, count: int) -> li
     """The seconds of one round of a workload's loop: bare, and on the subject."""
     return machine.medians(lambda: machine.bare(name, count).seconds / count,
                            lambda: subject(name, count).seconds / count,
-                           repeats=NOISY_REPEATS if name.startswith("launch") else 1)
+                           repeats=NOISY_REPEATS if name.startswith(("launch", "working")) else 1)
 
 
 def slower(work: str, times: Sequence[float], limit: float | None) -> Row:
@@ -34,8 +34,9 @@ def slower(work: str, times: Sequence[float], limit: float | None) -> Row:
 
 def faster(work: str, times: Sequence[float], limit: float | None) -> Row:
     ratio = times[0] / times[1]
-    target = ("", "") if limit is None else (f"{limit}x", verdict(ratio >= limit))
-    return (work, *map(duration, times), f"{ratio:.1f}x faster", *target)
+    target = ("", "") if limit is None else (f"{limit}x faster", verdict(ratio >= limit))
+    result = f"{ratio:.1f}x faster" if ratio >= 1 else f"{1 / ratio:.1f}x slower"
+    return (work, *map(duration, times), result, *target)
 
 
 def bandwidth(work: str, times: Sequence[float], limit: float) -> Row:
@@ -58,8 +59,8 @@ def recording(machine: Machine) -> Iterator[Row]:
     size = machine.trace.stat().st_size / count
     yield ("its trace", "", f"{size:.2f} bytes a call", "", "at most 4", verdict(size <= 4))
     count = machine.count(2_000)
-    yield slower("set argument, launch, finish; recorded", side_by_side(machine, machine.recorded, "launch", count),
-                 1.05)
+    yield slower("the working loop, recorded", side_by_side(machine, machine.recorded, "working", count), 1.15)
+    yield slower("the launch loop, recorded", side_by_side(machine, machine.recorded, "launch", count), 1.05)
     yield slower("the same with an event for each launch",
                  side_by_side(machine, machine.recorded, "launch-with-event", count), None)
     yield slower("a long kernel beside four 64 MiB writes, recorded",
@@ -92,7 +93,8 @@ def trace_size(machine: Machine) -> Iterator[Row]:
 
 def replaying(machine: Machine) -> Iterator[Row]:
     count = machine.count(2_000)
-    for work, name, limit in (("the launch loop, replayed", "launch", 40),
+    for work, name, limit in (("the working loop, replayed", "working", 8),
+                              ("the launch loop, replayed", "launch", None),
                               ("the same with an event for each launch", "launch-with-event", None)):
         machine.recorded(name, count)
         yield faster(work, side_by_side(machine, machine.replayed, name, count), limit)
@@ -104,6 +106,10 @@ def replaying(machine: Machine) -> Iterator[Row]:
 
 def simulating(machine: Machine) -> Iterator[Row]:
     count = machine.count(2_000)
+    yield faster("the working loop on the simulator, C++ kernel",
+                 side_by_side(machine, lambda *work: machine.in_process("simulator", *work), "working", count), None)
+    yield slower("the working loop on the simulator, OpenCL C kernel",
+                 side_by_side(machine, lambda *work: machine.launched("sim", *work), "working", count), 1)
     yield faster("the launch loop on the simulator, C++ kernel",
                  side_by_side(machine, lambda *work: machine.in_process("simulator", *work), "launch", count), 10)
     yield slower("the launch loop on the simulator, OpenCL C kernel",

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 #include <source_location>
 #include <string>
@@ -22,6 +23,9 @@ inline constexpr size_t kTransferSize = 64 * kMiB;
 inline constexpr const char* kSource = R"(
   kernel void add(uint amount, global uint* sum) { *sum += amount; }
   kernel void spin(uint rounds, global uint* state) { for (uint i = 0; i < rounds; ++i) *state = *state * *state + i; }
+  kernel void shift(uint amount, global const uint* in, global uint* out) {
+    out[get_global_id(0)] = in[get_global_id(0)] + amount;
+  }
 )";
 
 inline void Require(bool holds, std::source_location where = std::source_location::current()) {
@@ -69,6 +73,7 @@ class Workloads {
     if (name == "set-argument") return OnThreads(threads, [&](Lane& lane) { SetArguments(lane, count); });
     if (name == "launch") return OnThreads(threads, [&](Lane& lane) { Launches(lane, count); });
     if (name == "launch-with-event") return OnThreads(threads, [&](Lane& lane) { LaunchesWithEvents(lane, count); });
+    if (name == "working") return WorkingLoop(count);
     if (name == "write-repeated" || name == "write-fresh") return Writes(count, name == "write-fresh");
     if (name == "overlap") return WritesBesideKernel(count);
     if (name == "objects") return Buffers(count, sizeof(uint64_t));
@@ -154,6 +159,38 @@ class Workloads {
     });
     for (const Lane& lane : lanes) Require(FirstNumber(lane.queue, lane.sum) == lane.expected);
     return seconds;
+  }
+
+  // What programs usually do in a loop: upload, set arguments, launch with an event, download, ask for the times.
+  double WorkingLoop(cl_uint count) {
+    constexpr size_t kItems = 1024;
+    constexpr size_t kSize = kItems * sizeof(cl_uint);
+    cl_command_queue queue = api_.CreateCommandQueue(context_, device_, CL_QUEUE_PROFILING_ENABLE, nullptr);
+    cl_kernel kernel = api_.CreateKernel(program_, "shift", nullptr);
+    cl_mem in = api_.CreateBuffer(context_, CL_MEM_READ_WRITE, kSize, nullptr, nullptr);
+    cl_mem out = api_.CreateBuffer(context_, CL_MEM_READ_WRITE, kSize, nullptr, nullptr);
+    std::vector<cl_uint> sent(kItems);
+    std::vector<cl_uint> received(kItems);
+    std::iota(sent.begin(), sent.end(), 0);
+    const auto round = [&](cl_uint amount) {
+      cl_event done = nullptr;
+      cl_ulong time = 0;
+      std::swap(in, out);
+      Require(api_.EnqueueWriteBuffer(queue, in, CL_FALSE, 0, kSize, sent.data(), 0, nullptr, nullptr) == CL_SUCCESS);
+      Require(api_.SetKernelArg(kernel, 0, sizeof amount, &amount) == CL_SUCCESS);
+      Require(api_.SetKernelArg(kernel, 1, sizeof(cl_mem), &in) == CL_SUCCESS);
+      Require(api_.SetKernelArg(kernel, 2, sizeof(cl_mem), &out) == CL_SUCCESS);
+      Require(api_.EnqueueNDRangeKernel(queue, kernel, 1, nullptr, &kItems, nullptr, 0, nullptr, &done) == CL_SUCCESS);
+      Require(api_.EnqueueReadBuffer(queue, out, CL_TRUE, 0, kSize, received.data(), 1, &done, nullptr) == CL_SUCCESS);
+      for (const cl_profiling_info query : {CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END}) {
+        Require(api_.GetEventProfilingInfo(done, query, sizeof time, &time, nullptr) == CL_SUCCESS);
+      }
+      Require(api_.ReleaseEvent(done) == CL_SUCCESS && received.back() == sent.back() + amount);
+    };
+    round(0);  // Drivers compile at the first launch.
+    return Seconds([&] {
+      for (cl_uint i = 1; i <= count; ++i) round(i);
+    });
   }
 
   double Writes(cl_uint count, bool fresh) {
