@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <map>
-#include <set>
 #include <sstream>
+#include <utility>
 
 #include "support/process.h"
 
@@ -17,43 +17,19 @@ std::map<std::string, std::string> Answers(const std::string& survey) {
   return answers;
 }
 
-// docs/simulator.md gives the reason for each.
-TEST(NvidiaH200, TheSimulatorAnswersAlikeOrIsStricter) {
-  const std::set<std::string> explained = {"clCreateContextFromType",
-                                           "clCreateContextFromType: device_type = 1",
-                                           "clCreateContextFromType: device_type = 3",
-                                           "clGetCommandQueueInfo: CL_QUEUE_DEVICE_DEFAULT",
-                                           "clGetDeviceIDs: device_type = 3",
-                                           "clGetDeviceIDs: platform = 0",
-                                           "clGetDeviceInfo: CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES",
-                                           "clGetDeviceInfo: CL_DEVICE_EXTENSIONS",
-                                           "clGetDeviceInfo: CL_DEVICE_EXTENSIONS_WITH_VERSION",
-                                           "clGetDeviceInfo: CL_DEVICE_PARTITION_TYPE",
-                                           "clGetKernelWorkGroupInfo: CL_KERNEL_LOCAL_MEM_SIZE",
-                                           "clGetKernelWorkGroupInfo: CL_KERNEL_WORK_GROUP_SIZE",
-                                           "clGetMemObjectInfo: CL_MEM_FLAGS",
-                                           "clGetPlatformInfo: CL_PLATFORM_EXTENSIONS",
-                                           "clGetPlatformInfo: CL_PLATFORM_EXTENSIONS_WITH_VERSION",
-                                           "clGetPlatformInfo: platform = 0",
-                                           "clGetProgramBuildInfo: CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE",
-                                           "clGetProgramBuildInfo: CL_PROGRAM_BUILD_LOG",
-                                           "clGetProgramInfo: CL_PROGRAM_BINARY_SIZES"};
+// docs/simulator.md gives the reason for each kind of difference. A call that is newly refused must be invalid by the
+// specification.
+TEST(NvidiaH200, TheSimulatorAnswersAlikeButForTheListedDifferences) {
   const Outcome survey = RunProgram({CLTAPE_SURVEY, "nvidia-h200"}, {.environment = {kNoDrivers}});
   ASSERT_EQ(survey.status, 0) << survey;
   const auto simulated = Answers(survey.out);
-  std::set<std::string> different;
-  size_t accepted_only_there = 0;
-  const auto measured = Answers(ReadFile(CLTAPE_DEVICE_FILES "/nvidia-h200.txt"));
-  for (const auto& [question, answer] : simulated) {
-    ASSERT_TRUE(measured.contains(question)) << "the H200 was never asked: " << question;
-    const std::string& real = measured.at(question);
-    const bool refuses = answer.starts_with("CL_") && answer != "CL_SUCCESS";
-    if (refuses && real == "CL_SUCCESS") ++accepted_only_there;
-    if (answer == "crash" || (answer != real && (!refuses || real.starts_with('"')))) different.insert(question);
+  auto expected = Answers(ReadFile(CLTAPE_DEVICE_FILES "/nvidia-h200.txt"));
+  for (const auto& [question, answer] : Answers(ReadFile(CLTAPE_DEVICE_FILES "/nvidia-h200.simulated.txt"))) {
+    EXPECT_NE(std::exchange(expected.at(question), answer), answer) << question << " is listed, but doesn't differ";
+    EXPECT_NE(answer, "crash") << question;
   }
-  EXPECT_EQ(simulated.size(), measured.size());
-  EXPECT_EQ(different, explained);
-  EXPECT_EQ(accepted_only_there, 41U) << "a call that is newly refused must be invalid by the specification";
+  EXPECT_EQ(simulated.size(), expected.size());
+  for (const auto& [question, answer] : simulated) EXPECT_EQ(answer, expected[question]) << question;
 }
 
 class NvidiaTraces : public testing::Test {
