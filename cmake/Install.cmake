@@ -23,7 +23,8 @@ endforeach()
 foreach(folder api backends testkit)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/include/ DESTINATION include)
 endforeach()
-add_dependencies(cltape_command cltape_testkit_generated)
+# Whoever has built the command can install.
+add_dependencies(cltape_command ${libraries} cltape_testkit_generated)
 install(FILES trace/proto/trace.proto DESTINATION include/cltape)
 install(FILES api/table/functions.txt examples/count_calls.py DESTINATION share/cltape)
 
