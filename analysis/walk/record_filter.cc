@@ -1,11 +1,10 @@
 #include "analysis/walk/record_filter.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <charconv>
 #include <optional>
 
+#include "base/os/file.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 
@@ -30,7 +29,7 @@ std::pair<uint64_t, uint64_t> FilterRange(std::string_view word) {
 }
 
 bool FitsPattern(const std::string& pattern, const std::string& name) {
-  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  return pattern == name || MatchesGlob(pattern, name);
 }
 
 }  // namespace
