@@ -16,3 +16,7 @@ set_source_files_properties(bytes/hash_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLU
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_source_files_properties(bytes/hash_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
+
+# Every byte of a trace is hashed here, which is far too slow unoptimized, in a debug build too.
+target_compile_options(cltape_base PRIVATE -O2)
+set_target_properties(cltape_base PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

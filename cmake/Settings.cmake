@@ -9,9 +9,12 @@ if(PROJECT_IS_TOP_LEVEL)
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   # A changed file relinks the drop-in, the command and most test programs.
-  include(CheckLinkerFlag)
-  check_linker_flag(CXX -fuse-ld=mold CLTAPE_HAS_MOLD)
-  if(CLTAPE_HAS_MOLD AND NOT CMAKE_CROSSCOMPILING)
+  find_program(CLTAPE_MOLD ld.mold)
+  if(CLTAPE_MOLD AND NOT CMAKE_CROSSCOMPILING)
+    include(CheckLinkerFlag)
+    check_linker_flag(CXX -fuse-ld=mold CLTAPE_COMPILER_KNOWS_MOLD)
+  endif()
+  if(CLTAPE_COMPILER_KNOWS_MOLD)
     add_link_options(-fuse-ld=mold)
   endif()
 endif()
@@ -38,10 +41,18 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-
 # GCC 12 reports overlapping copies in std::string concatenation that can't happen (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
+# Clang blames the caller of std::stable_sort for a deprecated function inside libstdc++ 12.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+
 # In a batch, GCC takes each source for a header.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 if(CLTAPE_SANITIZE)
   add_compile_options(-fsanitize=${CLTAPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CLTAPE_SANITIZE})
+  # The launchers preload the runtime into other programs, so it must be a shared library, as GCC's is.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE clang OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_link_options(-shared-libsan LINKER:-rpath,${clang}/lib/linux)
+  endif()
 endif()

@@ -48,10 +48,11 @@ package python3-protobuf      module  google.protobuf
 package python3-venv          module  ensurepip
 package python3-zstandard     module  zstandard
 kit     qemu-user             command qemu-aarch64
-clang   clang-16              command clang++-16
-clang   libclang-rt-16-dev    file    /usr/lib/llvm-16/lib/clang/16/lib
+clang   clang-22              command clang++-22
+clang   libclang-rt-22-dev    file    /usr/lib/llvm-22/lib/clang/22/lib
+clang   llvm-22               command llvm-symbolizer-22
 lint    clang-format-16       command clang-format-16
-lint    clang-tidy-16         command clang-tidy-16
+lint    clang-tidy-22         command clang-tidy-22
 lint    flake8                command flake8
 lint    git                   command git
 lint    mypy                  command mypy
@@ -61,10 +62,10 @@ END
 
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
 
-# is_installed PACKAGE KIND NAME
+# is_installed PACKAGE KIND NAME, with what dpkg knows in $installed.
 is_installed() {
   if has_apt; then
-    [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$1") =~ (^| )installed ]]
+    [[ $installed == *" $1=installed "* ]]
     return
   fi
   case $2 in
@@ -78,7 +79,8 @@ is_installed() {
 
 # missing_packages GROUP... prints "PACKAGE KIND NAME" for each package of these groups that is not installed.
 missing_packages() {
-  local group package kind name
+  local group package kind name installed
+  if has_apt; then installed=$(dpkg-query --show --showformat=' ${Package}=${db:Status-Status} '); fi
   while read -r group package kind name; do
     if [[ " $* " == *" $group "* ]] && ! is_installed "$package" "$kind" "$name" </dev/null &>/dev/null; then
       echo "$package $kind $name"
@@ -109,7 +111,7 @@ install_packages() {
   # One source that is out of reach fails the update, though the others may have all that is needed.
   "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists at hand." >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${packages[@]}"
+    apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "${packages[@]}"
 }
 
 # Installs the packages that not every distribution has. Their tests are skipped without them.

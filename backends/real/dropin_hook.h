@@ -4,13 +4,14 @@
 
 #include <cstdint>
 
+#include "cltape/identifiers.h"
 #include "cltape/interfaces.h"
 
 namespace cltape::internal {
 
 struct DropInHook {
-  // Changes with this struct, and with the order of Backend's methods.
-  static constexpr uint32_t kVersion = 3;
+  // The first number rises with each change to this struct. A new function changes the order of Backend's methods.
+  static constexpr uint32_t kVersion = 4 << 16 | kFunctionCount;
   uint32_t version;
 
   // Plain OpenCL calls go to the latest backend that was added and is not yet removed. False if
