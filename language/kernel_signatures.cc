@@ -221,23 +221,12 @@ std::set<std::string> TypeDefinitions(std::string_view name, std::string_view so
 }
 
 uint64_t BuiltInTypeSize(std::string_view type) {
-  using Sizes = std::pair<std::string_view, uint64_t>;
-  static constexpr auto kScalars = std::to_array<Sizes>({{"char", 1},
-                                                         {"uchar", 1},
-                                                         {"short", 2},
-                                                         {"ushort", 2},
-                                                         {"half", 2},
-                                                         {"int", 4},
-                                                         {"uint", 4},
-                                                         {"float", 4},
-                                                         {"long", 8},
-                                                         {"ulong", 8},
-                                                         {"double", 8}});
+  using Sizes = std::pair<std::string_view, uint32_t>;
   static constexpr auto kWidths = std::to_array<Sizes>({{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}});
   const size_t digits = std::min(type.find_first_of("0123456789"), type.size());
-  const auto* scalar = std::ranges::find(kScalars, type.substr(0, digits), &Sizes::first);
+  const auto* scalar = std::ranges::find(kScalarTypes, type.substr(0, digits), &Sizes::first);
   const auto* width = std::ranges::find(kWidths, type.substr(digits), &Sizes::first);
-  return scalar != kScalars.end() && width != kWidths.end() ? scalar->second * width->second : 0;
+  return scalar != std::end(kScalarTypes) && width != kWidths.end() ? scalar->second * width->second : 0;
 }
 
 }  // namespace cltape

@@ -20,6 +20,12 @@ struct KernelParameter {
   cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
   cl_kernel_arg_type_qualifier qualifiers = CL_KERNEL_ARG_TYPE_NONE;
 
+  // A kernel can cast the const of a pointer away, and `trust_const` says that it doesn't.
+  bool IsReadOnly(bool trust_const = true) const {
+    if (access != CL_KERNEL_ARG_ACCESS_NONE) return access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    return address == CL_KERNEL_ARG_ADDRESS_CONSTANT || (trust_const && (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0);
+  }
+
   bool operator==(const KernelParameter&) const = default;
 };
 
@@ -49,6 +55,12 @@ bool MayDeclareLocalArray(std::string_view source);
 // All that a -D, a #define or a typedef makes of a name.
 std::set<std::string> TypeDefinitions(std::string_view name, std::string_view source,
                                       const std::vector<BuildOption>& options);
+
+// The scalar types of OpenCL C with their sizes: the signed integers, the unsigned ones, and the floats.
+inline constexpr std::pair<std::string_view, uint32_t> kScalarTypes[] = {
+    {"char", 1}, {"short", 2}, {"int", 4},  {"long", 8},  {"uchar", 1},  {"ushort", 2},
+    {"uint", 4}, {"ulong", 8}, {"half", 2}, {"float", 4}, {"double", 8},
+};
 
 // The size of a scalar or vector type of OpenCL C, such as "float3"; 0 for any other type.
 uint64_t BuiltInTypeSize(std::string_view type);

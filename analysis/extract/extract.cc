@@ -10,9 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/extract/extract_calls.h"
-#include "analysis/extract/extract_edits.h"
 #include "analysis/extract/extract_pieces.h"
+#include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "model/effects/made_up_calls.h"
@@ -23,17 +22,58 @@
 namespace cltape::extract {
 namespace {
 
+// The new object gets its own copy of the host's bytes or none, and the host may read and write it.
+void DetachFromHost(TracedCall& call, bool with_contents) {
+  cl_mem_flags flags = call[Param::kFlags].number;
+  const bool in_svm = (flags & CL_MEM_USE_HOST_PTR) != 0 && call[Param::kHostPtr].type == Value::Type::kAddress;
+  flags &= ~cl_mem_flags{CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY};
+  if (!in_svm && !call[Param::kHostPtr].null()) {
+    flags &= ~cl_mem_flags{CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR};
+    if (with_contents) flags |= CL_MEM_COPY_HOST_PTR;
+    SetArgument(call, Param::kHostPtr, with_contents ? HostPointer() : Value{});
+    // Pitches describe the host_ptr, and must be 0 without one.
+    if (Value desc = call[Role::kImageDesc]; !with_contents && desc.items.size() > kDescSlicePitch) {
+      desc.items[kDescRowPitch] = desc.items[kDescSlicePitch] = Value::Number(0);
+      SetArgument(call, Role::kImageDesc, desc);
+    } else if (!with_contents) {
+      SetArgument(call, Param::kImageRowPitch, Value::Number(0));
+      SetArgument(call, Param::kImageSlicePitch, Value::Number(0));
+    }
+  }
+  SetArgument(call, Param::kFlags, Value::Number(flags));
+  if (!with_contents) call.transfers.clear();
+}
+
+// A transfer also becomes blocking.
+void DropEventsAndCallback(TracedCall& call) {
+  SetArgument(call, Param::kNumEvents, Value::Number(0));
+  SetArgument(call, Param::kEventList, {});
+  SetArgument(call, Role::kNewEvent, {});
+  if (call.info().Has(Role::kNewEvent) && !call.outputs.empty())
+    call.outputs[call.info().Position(Role::kNewEvent)] = {};
+  SetArgument(call, Role::kBlocking, Value::Number(1));
+  if (call.info().category == Category::kSetting) return;  // It would be invalid without its callback.
+  SetArgument(call, Role::kCallback, {});
+  SetArgument(call, Role::kUserData, {});
+}
+
 class SliceWriter {
  public:
   using Sink = std::function<void(const Record&)>;
 
-  SliceWriter(const SettledCalls& settled, const Pieces& pieces, const std::vector<size_t>& slice, Sink sink)
-      : pieces_(pieces), slice_(slice), sink_(std::move(sink)), recorded_(settled) {
+  SliceWriter(const TraceReader& trace, size_t process, LateTransfers& late, const Pieces& pieces,
+              const std::vector<size_t>& slice, Sink sink)
+      : trace_(trace),
+        records_(trace.Records(process)),
+        recorded_late_(late),
+        pieces_(pieces),
+        slice_(slice),
+        sink_(std::move(sink)) {
     for (const size_t id : slice_) {
       const Piece& piece = pieces.all[id];
       if (!piece.obstacle.empty()) throw Error(Format("call {} is needed, but {}", piece.call, piece.obstacle));
-      if (piece.kind != Piece::Kind::kContents) recorded_.Want(piece.call);
-      for (const uint64_t setter : piece.settings) recorded_.Want(setter);
+      if (piece.kind != Piece::Kind::kContents) ++uses_[piece.call];
+      for (const uint64_t setter : piece.settings) ++uses_[setter];
       for (const size_t need : piece.needs) {
         if (pieces.all[need].kind == Piece::Kind::kDownload || pieces.all[need].checks) feeders_.insert(need);
       }
@@ -73,11 +113,24 @@ class SliceWriter {
   }
 
  private:
+  // Calls are needed in about their order, so each is held only until its last use.
+  TracedCall TakeRecorded(uint64_t number) {
+    while (!held_.contains(number)) {
+      std::optional<Record> record = records_.Next();
+      if (!record) throw FileError(trace_.path() + " changed while it was read");
+      auto* call = std::get_if<TracedCall>(&record->body);
+      if (call == nullptr || !uses_.contains(call->number)) continue;
+      recorded_late_.Settle(*call);
+      held_.emplace(call->number, *call);
+    }
+    return --uses_[number] > 0 ? held_.at(number) : std::move(held_.extract(number).mapped());
+  }
+
   void WritePiece(size_t id, bool with_contents) {
     const Piece& piece = pieces_.all[id];
     const bool is_target = id == pieces_.target;
     if (piece.queue && running_ != nullptr && (running_->queue != piece.queue || running_->out_of_order)) Finish();
-    TracedCall call = recorded_.Take(piece.call);
+    TracedCall call = TakeRecorded(piece.call);
     SetArguments(call[Param::kKernel], piece.settings);
     const bool made_up = piece.kind == Piece::Kind::kUpload || piece.kind == Piece::Kind::kDownload;
     call = made_up ? Moved(piece, call) : Recorded(std::move(call), is_target, with_contents);
@@ -120,7 +173,7 @@ class SliceWriter {
   // A clone has the arguments that were set on its original.
   void SetArguments(const Value& kernel, const std::vector<uint64_t>& setters) {
     for (const uint64_t number : setters) {
-      TracedCall setter = recorded_.Take(number);
+      TracedCall setter = TakeRecorded(number);
       SetArgument(setter, Param::kKernel, kernel);
       const bool exec_info = setter.info().Has(Role::kExecInfo);
       auto& current = set_[{kernel.object, exec_info, setter[exec_info ? Param::kParamName : Param::kArgIndex].number}];
@@ -188,10 +241,14 @@ class SliceWriter {
     }
   }
 
+  const TraceReader& trace_;
+  RecordStream records_;
+  LateTransfers& recorded_late_;
   const Pieces& pieces_;
   const std::vector<size_t>& slice_;
   const Sink sink_;
-  WantedCalls recorded_;
+  std::unordered_map<uint64_t, size_t> uses_;  // Of each recorded call, those still to come.
+  std::unordered_map<uint64_t, TracedCall> held_;
   Extraction made_;
   std::unordered_set<size_t> feeders_;  // Downloads whose bytes are uploaded again.
   std::vector<LateData> late_;
@@ -210,11 +267,11 @@ Extraction Extract(const TraceReader& trace, size_t process, uint64_t call, cons
   if (trace.header().no_data) {
     throw Error(Format("{} was recorded with --no-data, so it has no inputs to extract", trace.path()));
   }
-  const extract::SettledCalls settled(trace, process);
-  const extract::Pieces pieces = extract::FindPieces(settled, call);
+  LateTransfers late(trace, process);
+  const extract::Pieces pieces = extract::FindPieces(trace, process, late, call);
   const std::vector<size_t> slice = extract::Slice(pieces);
   // The checkpoint comes first, and says how many calls restore it.
-  Extraction extraction = extract::SliceWriter(settled, pieces, slice, [](const Record&) {}).Write();
+  Extraction extraction = extract::SliceWriter(trace, process, late, pieces, slice, [](const Record&) {}).Write();
 
   TraceHeader header = trace.header();
   header.timing = false;
@@ -224,7 +281,7 @@ Extraction Extract(const TraceReader& trace, size_t process, uint64_t call, cons
   Checkpoint checkpoint = pieces.before;
   checkpoint.calls = extraction.call - 1;
   out.Add(Record{.body = checkpoint});
-  extract::SliceWriter writer(settled, pieces, slice, [&](const Record& record) {
+  extract::SliceWriter writer(trace, process, late, pieces, slice, [&](const Record& record) {
     out.CopyData(trace, record);
     out.Add(record);
   });

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "analysis/extract/extract_touches.h"
+#include "analysis/plan/plan_arguments.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "model/effects/effects.h"
@@ -181,7 +182,8 @@ class PieceFinder {
       object->Part<History>().setup = {newest()};
       if (kernel) object->Part<History>().exec_info = kernel->Part<History>().exec_info;
       // Kernels can enqueue on the default queue of a device without naming it.
-      if (object->name.kind == ObjectKind::kQueue && object->context && IsOnDevice(object->properties)) {
+      if (object->name.kind == ObjectKind::kQueue && object->context &&
+          (plan::QueueFlagsIn(object->properties) & CL_QUEUE_ON_DEVICE) != 0) {
         object->context->Part<History>().setup.push_back(newest());
       }
     }
@@ -190,13 +192,6 @@ class PieceFinder {
     AddTransfer(Piece::Kind::kContents, call, step, *contents, step.created[0],
                 WholePlace(*As<Memory>(step.created[0])));
     if (is_target_) piece.needs.push_back(newest());
-  }
-
-  static bool IsOnDevice(const Value& properties) {
-    for (size_t i = 0; i < properties.items.size(); i += 2) {
-      if (properties[i].number == CL_QUEUE_PROPERTIES) return (properties[i + 1].number & CL_QUEUE_ON_DEVICE) != 0;
-    }
-    return false;
   }
 
   // Without these, a chain of temporary buffers would fill the device, and a program could not be built again.
@@ -315,10 +310,13 @@ class PieceFinder {
 
 }  // namespace
 
-Pieces FindPieces(const SettledCalls& calls, uint64_t target) {
-  PieceFinder finder(calls.trace(), target);
-  RecordStream records = calls.Open();
-  while (const std::optional<Record> record = calls.Next(records)) finder.Add(*record);
+Pieces FindPieces(const TraceReader& trace, size_t process, LateTransfers& late, uint64_t target) {
+  PieceFinder finder(trace, target);
+  RecordStream records = trace.Records(process);
+  while (std::optional<Record> record = records.Next()) {
+    if (auto* call = std::get_if<TracedCall>(&record->body)) late.Settle(*call);
+    finder.Add(*record);
+  }
   return finder.Finish();
 }
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/extract/extract_calls.h"
+#include "analysis/walk/transfers.h"
 #include "cltape/records.h"
 #include "model/state/objects.h"
 
@@ -62,7 +62,7 @@ struct Pieces {
 };
 
 // Throws Error if there is no such call, or it can't stand alone.
-Pieces FindPieces(const SettledCalls& calls, uint64_t target);
+Pieces FindPieces(const TraceReader& trace, size_t process, LateTransfers& late, uint64_t target);
 
 // Those that the target needs, itself, and those that check it, in the order in which they run.
 std::vector<size_t> Slice(const Pieces& pieces);

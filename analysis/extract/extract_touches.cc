@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "language/kernel_signatures.h"
+#include "language/lexer.h"
 
 namespace cltape::extract {
 namespace {
@@ -22,14 +23,16 @@ struct Pointees {
   std::set<ObjectName> names;
 };
 
-bool MayCastPointer(std::string_view text) {
-  char last = 0;
-  for (const char c : text) {
-    if (last == '*' && c == ')') return true;
-    if (c > ' ') last = c;
-  }
-  return text.find("define") != std::string_view::npos || text.find("typedef") != std::string_view::npos ||
-         text.find("include") != std::string_view::npos;
+// A type's name, a macro or a header can hide the cast.
+bool MayCastPointer(std::string_view source) {
+  const std::vector<SourceToken> tokens = CodeTokens(source);
+  const auto ends_cast = [](const SourceToken& first, const SourceToken& second) {
+    return first == "*" && second == ")";
+  };
+  const auto hides = [](const Directive& line) { return line.name == "define" || line.name.starts_with("include"); };
+  return std::ranges::adjacent_find(tokens, ends_cast) != tokens.end() ||
+         std::ranges::count(tokens, "typedef", &SourceToken::text) != 0 ||
+         std::ranges::any_of(Directives(source), hides);
 }
 
 bool OnlyReads(const KernelObject& kernel, uint32_t index) {
@@ -37,9 +40,7 @@ bool OnlyReads(const KernelObject& kernel, uint32_t index) {
   if (signatures == nullptr) return false;
   const auto found = signatures->kernels.find(kernel.function_name);
   if (found == signatures->kernels.end() || index >= found->second.size()) return false;
-  const KernelParameter& parameter = found->second[index];
-  return parameter.address == CL_KERNEL_ARG_ADDRESS_CONSTANT || parameter.access == CL_KERNEL_ARG_ACCESS_READ_ONLY ||
-         (signatures->keeps_const && (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0);
+  return found->second[index].IsReadOnly(signatures->keeps_const);
 }
 
 Touch MayTouch(Memory& memory, bool reads, bool writes) {
@@ -94,7 +95,7 @@ void NoteCode(const TraceReader& trace, const TracedCall& call, const Step& step
   if (IsStored(source) && !step.created.empty()) {
     const std::string text = trace.Read(source->data);
     auto& signatures = step.created[0]->Part<Signatures>();
-    signatures.keeps_const = !MayCastPointer(text);
+    signatures.keeps_const = !MayCastPointer(WithLinesJoined(text));
     for (KernelSignature& kernel : FindKernels(text)) {
       if (kernel.certain) signatures.kernels[kernel.name] = std::move(kernel.parameters);
     }

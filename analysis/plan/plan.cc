@@ -9,17 +9,13 @@
 #include "analysis/plan/plan_launches.h"
 #include "analysis/plan/plan_shared_memory.h"
 #include "base/text/text.h"
+#include "model/effects/made_up_calls.h"
 
 namespace cltape {
 namespace {
 
 // A program can enqueue many transfers of one array, and a plan needs a block for each.
 constexpr uint64_t kMaxHeldBytes = uint64_t{256} << 20;
-
-bool ConcernsDevicesOnly(const CallRecord& call) {
-  const FunctionInfo& info = call.info();
-  return info.parameters[0].kind == ObjectKind::kDevice;
-}
 
 // A hang or a crash is in one of these. The others lack their data until they return.
 bool RunsWithoutResult(const CallRecord& call) {
@@ -45,7 +41,7 @@ plan::Call MarkerFor(const plan::Call& command) {
 class Plan::Impl {
  public:
   Impl(const TraceReader& trace, size_t process, PlanOptions options)
-      : context_(trace, process, std::move(options)), records_(trace.Records(process)) {}
+      : context_{trace, process, std::move(options)}, records_(trace.Records(process)) {}
 
   std::optional<plan::Action> Next() {
     for (;;) {
@@ -68,7 +64,7 @@ class Plan::Impl {
     }
   }
 
-  const std::vector<std::string>& used_edits() const { return context_.used_edits; }
+  const std::set<std::string>& used_edits() const { return context_.programs.used_edits(); }
 
  private:
   const ObjectPtr& Find(ObjectName name) const { return sequence_.model().objects().Find(name); }
@@ -76,7 +72,7 @@ class Plan::Impl {
   void AddRecorded(const TracedCall& call) {
     const FunctionInfo& info = call.info();
     if (info.category == Category::kQuery) return Asked(call);
-    if (ConcernsDevicesOnly(call)) return;
+    if (info.parameters[0].kind == ObjectKind::kDevice) return;  // All devices are one here.
     if (!call.returned && !RunsWithoutResult(call)) return sequence_.Add(plan::Omission{"that never returned", 1});
     if (call.returned && !call.succeeded()) return sequence_.Add(plan::Omission{"that failed in the recording", 1});
     if (info.returns == Returns::kObject && call.result.null()) return;  // clSVMAlloc has no status.
@@ -150,12 +146,10 @@ class Plan::Impl {
     for (const Value& kernel : call.Output(Role::kAnswer).items) {
       const auto description = std::ranges::find(call.descriptions, kernel.object, &Description::object);
       if (description == call.descriptions.end()) plan::Contradiction(call, "one of its kernels has no name");
-      TracedCall single;
-      static_cast<CallRecord&>(single) =
-          plan::MadeUp(call.number, Function::kCreateKernel,
-                       {{Param::kProgram, call[Param::kProgram]},
-                        {Param::kKernelName, Value::Bytes((*description)[CL_KERNEL_FUNCTION_NAME].bytes)}})
-              .record;
+      const Value name = Value::Bytes((*description)[CL_KERNEL_FUNCTION_NAME].bytes);
+      TracedCall single{
+          MadeUpCall(Function::kCreateKernel, {{Param::kProgram, call[Param::kProgram]}, {Param::kKernelName, name}})};
+      single.number = call.number;
       single.result = kernel;
       AddRecorded(single);
     }
@@ -230,8 +224,17 @@ Plan::Plan(const TraceReader& trace, size_t process, PlanOptions options) {
 
 Plan::~Plan() = default;
 
+void plan::Omission::AddTo(std::map<std::string, Omission>& sums) const {
+  Omission& sum = sums[reason];
+  sum = {reason, sum.calls + calls, sum.bytes + bytes};
+}
+
+std::string plan::Omission::Text() const {
+  return (calls != 0 ? Plural(calls, "call") : ByteSize(bytes)) + ' ' + reason;
+}
+
 std::optional<plan::Action> Plan::Next() { return impl_->Next(); }
 
-const std::vector<std::string>& Plan::used_edits() const { return impl_->used_edits(); }
+const std::set<std::string>& Plan::used_edits() const { return impl_->used_edits(); }
 
 }  // namespace cltape

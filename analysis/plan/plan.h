@@ -11,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -90,6 +91,14 @@ struct Put {
   uint64_t to = 0;
 };
 
+// A launch that could write an object, and the argument through which.
+struct Writer {
+  uint64_t launch = 0;
+  std::string kernel = {};
+  uint32_t argument = 0;  // 65536 and above for SVM that the kernel reaches through pointers.
+  std::string argument_name = {};
+};
+
 // The place must hold `expected`, with its relocations applied as in Put. All ranges count packed bytes.
 struct Check {
   uint64_t call = 0;  // The read, the map or the launch.
@@ -110,11 +119,7 @@ struct Check {
   // unless `baseline` shows that the recorded launch changed it.
   Ranges unset;
 
-  // The launch: this call if it is a snapshot, or else the last that could write the object.
-  uint64_t launch = 0;
-  std::string kernel;
-  uint32_t argument = 0;  // 65536 and above for SVM that the kernel reaches through pointers.
-  std::string argument_name;
+  Writer writer;  // This call if it is a snapshot, or else the last launch that could write the object.
 
   std::optional<Data> baseline;  // Of a snapshot: the recorded contents before the launch.
   std::vector<Relocation> baseline_relocations;
@@ -126,6 +131,9 @@ struct Omission {
   std::string reason;  // "that failed in the recording"
   uint64_t calls = 0;
   uint64_t bytes = 0;
+
+  void AddTo(std::map<std::string, Omission>& sums) const;
+  std::string Text() const;  // "2 calls that failed in the recording"
 };
 
 using Action = std::variant<Allocate, Free, Call, Put, Check, Omission>;
@@ -167,7 +175,7 @@ class Plan {
   std::optional<plan::Action> Next();
 
   // The keys of `sources` and `types`, and the options to remove, that have applied so far.
-  const std::vector<std::string>& used_edits() const;
+  const std::set<std::string>& used_edits() const;
 
  private:
   class Impl;

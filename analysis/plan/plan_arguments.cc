@@ -4,6 +4,7 @@
 
 #include "analysis/plan/plan_sequence.h"
 #include "base/text/text.h"
+#include "model/effects/effects.h"
 
 namespace cltape::plan {
 namespace {
@@ -118,7 +119,7 @@ void CopyOutcome(const CallRecord& recorded, CallRecord& call) {
     call.result = Value::Object({info.result_kind, recorded.result.object.number});
     if (call.result != recorded.result) Contradiction(recorded, "it made an object of another kind");
   } else if (info.returns == Returns::kMapping) {
-    const ObjectName mapped = recorded[info.Has(Param::kImage) ? Param::kImage : Param::kBuffer].object;
+    const ObjectName mapped = MappedObject(recorded).object;
     if (recorded.result.type != ValueType::kAddress || recorded.result.object != mapped) {
       Contradiction(recorded, "its result is not in the object that it maps");
     }
@@ -140,6 +141,13 @@ void CopyOutcome(const CallRecord& recorded, CallRecord& call) {
 }
 
 }  // namespace
+
+cl_command_queue_properties QueueFlagsIn(const Value& properties) {
+  for (size_t i = 0; i < properties.items.size(); i += 2) {
+    if (properties[i].number == CL_QUEUE_PROPERTIES) return properties[i + 1].number;
+  }
+  return properties.number;
+}
 
 Call Portable(const CallRecord& recorded) {
   const FunctionInfo& info = recorded.info();

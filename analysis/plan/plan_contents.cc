@@ -33,11 +33,7 @@ void NoteCopy(Memory& from, const Region& source, Memory& to, const Region& targ
   }
   const ElementType type = from.image ? PixelFormat(from.image->format).element : origin.type;
   if (type != ElementType{}) contents.type = type;
-  if (origin.launch <= contents.launch) return;
-  contents.launch = origin.launch;
-  contents.kernel = origin.kernel;
-  contents.argument = origin.argument;
-  contents.argument_name = origin.argument_name;
+  if (origin.writer.launch > contents.writer.launch) contents.writer = origin.writer;
 }
 
 }  // namespace
@@ -68,11 +64,7 @@ void NoteLaunch(uint64_t call, const KernelObject& kernel, const std::vector<Rea
     if (contents.type == ElementType{} || (one.writable && one.argument.type != ElementType{})) {
       contents.type = one.argument.type;
     }
-    if (!one.writable) continue;
-    contents.launch = call;
-    contents.kernel = kernel.function_name;
-    contents.argument = one.index;
-    contents.argument_name = one.argument.name;
+    if (one.writable) contents.writer = {call, kernel.function_name, one.index, one.argument.name};
   }
 }
 
@@ -98,10 +90,7 @@ Check CheckOf(Memory& memory, const Region& in_object, Programs& programs) {
           .in_object = in_object,
           .image = memory.image,
           .unset = UnsetIn(memory, in_object),
-          .launch = contents.launch,
-          .kernel = contents.kernel,
-          .argument = contents.argument,
-          .argument_name = contents.argument_name};
+          .writer = contents.writer};
 }
 
 void AddIgnored(const TraceReader& trace, size_t process, const Transfer& transfer, Check& check) {

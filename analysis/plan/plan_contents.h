@@ -16,10 +16,7 @@ struct Contents {
   Area host = 0;       // SVM, or the block of CL_MEM_USE_HOST_PTR.
   bool marked = true;  // The unset bytes hold the mark, as far as they ever will.
   ElementType type;
-  uint64_t launch = 0;  // The last that could write it.
-  std::string kernel;
-  uint32_t argument = 0;
-  std::string argument_name;
+  Writer writer;  // The last.
 };
 
 inline Contents& ContentsOf(Memory& memory) { return memory.root().Part<Contents>(); }

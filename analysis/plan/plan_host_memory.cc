@@ -1,9 +1,7 @@
 #include "analysis/plan/plan_host_memory.h"
 
-#include <algorithm>
-
 #include "analysis/plan/plan_contents.h"
-#include "analysis/walk/overwritten_bytes.h"
+#include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 
 namespace cltape::plan {
@@ -18,12 +16,6 @@ struct MapAreas {
   };
   std::vector<Entry> entries;
 };
-
-const Transfer* OwnTransfer(const TracedCall& call, Purpose purpose) {
-  const auto found = std::ranges::find_if(
-      call.transfers, [&](const Transfer& transfer) { return transfer.purpose == purpose && transfer.slot == 0; });
-  return found != call.transfers.end() ? &*found : nullptr;
-}
 
 // A driver may read the padding after the last row too.
 uint64_t BlockSize(const Region& region) {
@@ -54,7 +46,7 @@ void PutUpload(Context& context, const CallRecord& call, const Transfer& upload,
   context.sequence.Add(Put{place, upload.data, upload.relocations, {0, upload.data.size}});
   for (auto next = upload.feeds.begin(); next != upload.feeds.end();) {
     const Feed& feed = *next++;
-    const std::optional<Transfer> read = context.late.Find(feed.call, Purpose::kDownload, feed.slot);
+    const Transfer* read = context.late.SourceOf(feed);
     if (!read) Unsupported(call, Format("it uploads what call {} reads, and the trace lacks those bytes", feed.call));
     const Range part{feed.source_offset, feed.range.size};
     if (!Range{0, read->data.size}.Contains(part)) Contradiction(call, "it uploads more than the read that feeds it");
@@ -76,9 +68,9 @@ void PutUpload(Context& context, const CallRecord& call, const Transfer& upload,
 }
 
 void HostMemory::Fill(const TracedCall& recorded, const Place& place) {
-  const Transfer* announced = OwnTransfer(recorded, Purpose::kUpload);
+  const Transfer* announced = FindTransfer(recorded, Purpose::kUpload);
   if (announced == nullptr) Contradiction(recorded, "it has no data to upload");
-  if (const std::optional<Transfer> upload = context_.late.Settled(recorded.number, *announced)) {
+  if (const Transfer* upload = context_.late.Stored(recorded.number, *announced)) {
     PutUpload(context_, recorded, *upload, place);
   } else {
     context_.sequence.Add(Omission{"of uploads are not in the trace", 0, place.region.size()});
@@ -109,6 +101,9 @@ HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& ste
   }
 
   if (effects.unknown == kOutsideItsObject) Contradiction(record, effects.unknown);
+  // This is a limit of cltape's, and says nothing about the program or the device.
+  if (effects.unknown == kUnknownImageFormat)
+    throw Error(Format("call {} ({}) can't be made again: {}", record.number, info.name, effects.unknown));
   if (!effects.unknown.empty()) Unsupported(record, effects.unknown);
   if (effects.kind == EffectKind::kCreate) {
     BindCreation(recorded, effects, call, binding);
@@ -231,8 +226,8 @@ void HostMemory::Created(const TracedCall& recorded, const ObjectPtr& object, co
   if (memory.name.kind != ObjectKind::kSvm) return;
   contents.marked = context_.options.simulated;
   // Fine-grained SVM starts with the litter that the recording found there.
-  const Transfer* first = OwnTransfer(recorded, Purpose::kDownload);
-  if (first == nullptr || first->state != Transfer::State::kStored) return;
+  const Transfer* first = FindTransfer(recorded, Purpose::kDownload);
+  if (!IsStored(first)) return;
   PutUpload(context_, recorded, *first, {binding.area, memory.packed()});
   contents.unset = {};
   contents.marked = true;
@@ -249,7 +244,7 @@ void HostMemory::Mapped(const TracedCall& recorded, const Step& step, Area area)
   if ((mapping.flags & CL_MAP_WRITE_INVALIDATE_REGION) != 0) return;
   Check check = CheckOf(*memory, mapping.place, context_.programs);
   // The usual way to fill a new object.
-  if (mapping.writable() && check.launch == 0 && TotalSize(check.unset) == mapping.place.size()) return;
+  if (mapping.writable() && check.writer.launch == 0 && TotalSize(check.unset) == mapping.place.size()) return;
   check.place = PlaceOf(*memory, mapping);
   Expect(recorded, step.command, std::move(check));
 }
@@ -258,12 +253,12 @@ void HostMemory::Expect(const TracedCall& recorded, const CommandPtr& command, C
   if (context_.options.isolate) return;
   check.call = recorded.number;
   check.function = recorded.function;
-  const Transfer* found = OwnTransfer(recorded, Purpose::kDownload);
+  const Transfer* found = FindTransfer(recorded, Purpose::kDownload);
   const Transfer announced = found != nullptr ? *found : Transfer{.state = Transfer::State::kWithheld};
   Context& context = context_;
   const uint64_t size = check.place.region.size();
   context.sequence.Await(command, size, [&context, command, announced, size, check = std::move(check)]() mutable {
-    const std::optional<Transfer> download = context.late.Settled(check.call, announced);
+    const Transfer* download = context.late.Stored(check.call, announced);
     if (!download || command->failed() || !context.sequence.IsOpen(check.place.area)) {
       return context.sequence.Add(Omission{std::string(kNeverArrived), 0, size});
     }

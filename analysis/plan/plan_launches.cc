@@ -2,35 +2,31 @@
 
 #include <algorithm>
 
+#include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "model/effects/made_up_calls.h"
 
 namespace cltape::plan {
 
 bool HasSnapshots(const TraceReader& trace, size_t process) {
-  RecordStream records = trace.Records(process);
-  while (const std::optional<Record> record = records.Next()) {
-    const auto* call = std::get_if<TracedCall>(&record->body);
-    if (call != nullptr && std::ranges::count(call->transfers, Purpose::kSnapshot, &Transfer::purpose) != 0)
-      return true;
-  }
-  return false;
+  return AnyCall(trace, process, [](const TracedCall& call) {
+    return std::ranges::count(call.transfers, Purpose::kSnapshot, &Transfer::purpose) != 0;
+  });
 }
 
 LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step& step, const Effects& effects)
-    : context_(context), call_(launch.number), function_(launch.function), queue_(step.queue) {
+    : context_(context), launch_(launch), queue_(step.queue) {
   const KernelObject* kernel = As<KernelObject>(step.Named(launch, Param::kKernel));
   if (kernel == nullptr) return;
   const PlanOptions& options = context.options;
   Sequence& sequence = context.sequence;
   kernel_ = kernel->function_name;
   const std::vector<Reached> reached = ReachedBy(*kernel, step, effects, context.programs);
-  NoteLaunch(call_, *kernel, reached);
+  NoteLaunch(launch_.number, *kernel, reached);
   for (const Reached& one : reached) subjects_.push_back({one});
-  if (options.snapshots) AddSnapshots(launch);
+  if (options.snapshots) AddSnapshots();
 
-  const bool has_snapshots =
-      std::ranges::any_of(subjects_, [](const Subject& one) { return one.snapshot.has_value(); });
+  const bool has_snapshots = std::ranges::any_of(subjects_, &Subject::snapshot);
   if (options.isolate && !has_snapshots) sequence.Add(Omission{"that launched a kernel without snapshots", 1});
   if (!has_snapshots && !options.watch_floats) return;
   const QueueObject* queue = As<QueueObject>(queue_);
@@ -58,11 +54,11 @@ LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step&
   }
 }
 
-void LaunchProbe::AddSnapshots(const TracedCall& launch) {
+void LaunchProbe::AddSnapshots() {
   bool whole = true;
-  for (const Transfer& announced : launch.transfers) {
+  for (const Transfer& announced : launch_.transfers) {
     if (announced.purpose != Purpose::kSnapshot) continue;
-    std::optional<Transfer> snapshot = context_.late.Settled(call_, announced);
+    const Transfer* snapshot = context_.late.Stored(launch_.number, announced);
     const auto subject = std::ranges::find_if(
         subjects_, [&](const Subject& one) { return one.reached.object->name == announced.object; });
     if (!snapshot) {
@@ -71,31 +67,30 @@ void LaunchProbe::AddSnapshots(const TracedCall& launch) {
       // SVM that the kernel reaches through pointers in its data.
       const ObjectPtr& object = context_.sequence.model().objects().Find(announced.object);
       if (As<Memory>(object) == nullptr || !object->alive()) {
-        Contradiction(launch, Format("it has a snapshot of {}, which does not exist", ToString(announced.object)));
+        Contradiction(launch_, Format("it has a snapshot of {}, which does not exist", ToString(announced.object)));
       }
-      subjects_.push_back({{.object = object, .index = announced.slot, .writable = true}, std::move(snapshot)});
+      subjects_.push_back({{.object = object, .index = announced.slot, .writable = true}, snapshot});
     } else {
-      subject->snapshot = std::move(snapshot);
+      subject->snapshot = snapshot;
     }
   }
   if (!whole) context_.sequence.Add(Omission{"that launched a kernel, with snapshots missing", 1});
   for (const Subject& subject : subjects_) {
     const Memory& memory = *As<Memory>(subject.reached.object);
     if (subject.snapshot && (subject.snapshot->data.size != memory.packed().size() || memory.size == 0)) {
-      Contradiction(launch, Format("its snapshot of {} has another size than that object", ToString(memory.name)));
+      Contradiction(launch_, Format("its snapshot of {} has another size than that object", ToString(memory.name)));
     }
   }
 }
 
 // A blocking read or write of all of it.
 Call LaunchProbe::Access(const Memory& memory, Area block, bool writes) const {
-  Call call{.origin = Call::Origin::kMadeUp};
-  call.record = MadeUpTransfer(queue_->name, memory, memory.packed(), writes);
-  call.record.number = call_;
+  Call call{writes ? Call::Origin::kMadeUp : Call::Origin::kProbe,
+            MadeUpTransfer(queue_->name, memory, memory.packed(), writes)};
+  call.record.number = launch_.number;
   const EffectRule& rule = RuleOf(call.record.function);
   call.host_position = call.record.info().Position(*(writes ? rule.from : rule.to).base);
   call.host = block;
-  if (!writes) call.origin = Call::Origin::kProbe;
   return call;
 }
 
@@ -107,7 +102,8 @@ Area LaunchProbe::Fetch(const Memory& memory) {
 
 void LaunchProbe::Restore(Memory& memory, const Transfer& snapshot) {
   Sequence& sequence = context_.sequence;
-  if (!snapshot.baseline) throw Error(Format("call {} has a snapshot without the contents before the launch", call_));
+  if (!snapshot.baseline)
+    throw Error(Format("call {} has a snapshot without the contents before the launch", launch_.number));
   const uint64_t size = snapshot.baseline->size;
   const Area block = sequence.NewBlock(size);
   sequence.Add(Put{{block, Region::Line(0, size)}, *snapshot.baseline, snapshot.baseline_relocations, {0, size}});
@@ -131,11 +127,9 @@ void LaunchProbe::CheckOutput(const Subject& subject) {
   Memory& memory = *As<Memory>(subject.reached.object);
   const Region region = memory.packed();
   Check check = CheckOf(memory, region, context_.programs);
-  check.call = check.launch = call_;
-  check.function = function_;
-  check.kernel = kernel_;
-  check.argument = subject.reached.index;
-  check.argument_name = subject.reached.argument.name;
+  check.call = launch_.number;
+  check.function = launch_.function;
+  check.writer = {launch_.number, kernel_, subject.reached.index, subject.reached.argument.name};
   check.type = context_.programs.GivenType(ToString(memory.name)).value_or(subject.reached.argument.type);
   check.before = subject.before;
   check.place = {Fetch(memory), Region::Line(0, region.size())};

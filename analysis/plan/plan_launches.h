@@ -19,19 +19,18 @@ class LaunchProbe {
  private:
   struct Subject {
     Reached reached;
-    std::optional<Transfer> snapshot;
+    const Transfer* snapshot = nullptr;
     Area before = 0;
   };
 
-  void AddSnapshots(const TracedCall& launch);
+  void AddSnapshots();
   Call Access(const Memory& memory, Area block, bool writes) const;
   Area Fetch(const Memory& memory);
   void Restore(Memory& memory, const Transfer& snapshot);
   void CheckOutput(const Subject& subject);
 
   Context& context_;
-  const uint64_t call_;
-  const Function function_;
+  const TracedCall& launch_;
   ObjectPtr queue_;
   std::string kernel_;
   std::vector<Subject> subjects_;

@@ -60,7 +60,7 @@ void SharedMemory::Prepare(const TracedCall& recorded, const Step& step, const E
       if (fine) ++memory.root().Part<SharedWriters>().pending;
       continue;
     }
-    const std::optional<Transfer> upload = context_.late.Settled(recorded.number, announced);
+    const Transfer* upload = context_.late.Stored(recorded.number, announced);
     // Without a baseline, stale bytes of a host_ptr can't be told from ones that the host wrote.
     if (!upload || upload->baseline == upload->data || (!fine && !upload->baseline)) continue;
     if (fine || (memory.uses_host && memory.root().name.kind != ObjectKind::kSvm)) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 #include "cltape/format.h"
 
@@ -12,27 +13,11 @@ constexpr size_t kBytesShown = 16;
 constexpr size_t kTextShown = 60;
 constexpr size_t kHashDigitsShown = 8;
 
-std::string Contents(const Transfer& transfer) {
-  const Data& data = transfer.data;
-  if (transfer.state != Transfer::State::kStored) {
-    return transfer.state == Transfer::State::kPending ? "pending" : "withheld";
-  }
-  if (data.size == 0) return ByteSize(0);
-  const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
-  if (data.chunks.empty() && data.size <= (is_text ? kTextShown : kBytesShown)) {
-    return Format("{}, {}", ByteSize(data.size), is_text ? Quote(data.bytes) : Hex(data.bytes));
-  }
-  const std::string_view digests(reinterpret_cast<const char*>(data.chunks.data()),
-                                 data.chunks.size() * sizeof(Digest));
-  const Digest digest = data.chunks.size() == 1 ? data.chunks[0] : Hash(digests.empty() ? data.bytes : digests);
-  return Format("{}, hash {}", ByteSize(data.size), ToString(digest).substr(0, kHashDigitsShown));
-}
-
 std::string TransferText(const Transfer& transfer) {
   std::string text(ToString(transfer.purpose));
   if (!transfer.name.empty()) text += ' ' + Quote(transfer.name);
   if (transfer.object) text += ' ' + ToString(transfer.object);
-  text += ": " + Contents(transfer);
+  text += ": " + NarrateContents(transfer);
   if (!transfer.relocations.empty()) text += ", " + Plural(transfer.relocations.size(), "SVM pointer");
   if (!transfer.feeds.empty()) {
     const uint64_t call = transfer.feeds.back().call;
@@ -44,12 +29,9 @@ std::string TransferText(const Transfer& transfer) {
 
 std::string Inside(uint64_t call) { return call == 0 ? "" : Format(", inside call {}", call); }
 
-class Narrator {
- public:
-  explicit Narrator(const Model& model) : model_(model) {}
-
+struct Narrator {
   std::string operator()(const TracedCall& call) const {
-    std::string text = FormatCall(call, [this](ObjectName name) { return model_.Label(name); });
+    std::string text = FormatCall(call, [this](ObjectName name) { return model.Label(name); });
     for (const Transfer& transfer : call.transfers) text += ' ' + TransferText(transfer);
     return call.returned ? text : text + "  <- was running: no result";
   }
@@ -81,15 +63,23 @@ class Narrator {
                   Plural(checkpoint.calls, "call"));
   }
 
- private:
-  const Model& model_;
+  const Model& model;
 };
 
 }  // namespace
 
-std::string Narrate(const Record& record, const Model& model) { return std::visit(Narrator(model), record.body); }
+std::string Narrate(const Record& record, const Model& model) { return std::visit(Narrator{model}, record.body); }
 
-std::string NarrateContents(const Transfer& transfer) { return Contents(transfer); }
+std::string NarrateContents(const Transfer& transfer) {
+  const Data& data = transfer.data;
+  if (!IsStored(&transfer)) return transfer.state == Transfer::State::kPending ? "pending" : "withheld";
+  if (data.size == 0) return ByteSize(0);
+  const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
+  if (data.chunks.empty() && data.size <= (is_text ? kTextShown : kBytesShown)) {
+    return Format("{}, {}", ByteSize(data.size), is_text ? Quote(data.bytes) : Hex(data.bytes));
+  }
+  return Format("{}, hash {}", ByteSize(data.size), ToString(IdentityOf(data)).substr(0, kHashDigitsShown));
+}
 
 std::string Escaped(std::string_view text) {
   const std::string quoted = Quote(text);

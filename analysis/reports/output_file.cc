@@ -3,48 +3,44 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
-#include <system_error>
-#include <utility>
 
+#include "base/os/file.h"
 #include "base/text/text.h"
-#include "cltape/error.h"
-#include "trace/write/trace_writer.h"
 
 namespace cltape {
 
-OutputFile::OutputFile(std::string path) : name_(std::move(path)), target_(name_) {
+void WriteOutput(const std::string& path, const std::function<void(std::ostream&)>& write) {
   namespace fs = std::filesystem;
-  if (name_ == "-") return;
+  const auto require = [&](bool done, int code) {
+    if (!done) throw SystemError("write", path == "-" ? "to standard output" : path, code != 0 ? code : EIO);
+  };
   std::error_code error;
-  const fs::file_status status = fs::status(name_, error);
-  if (!fs::exists(status) || fs::is_regular_file(status)) {
-    const fs::path target = fs::weakly_canonical(name_, error);
-    if (error) Fail(error.value());
-    target_ = target;
-    draft_ = target.parent_path() / Format(".cltape-{:016x}", NewRunId());
+  const fs::file_status status = fs::status(path, error);
+  const bool direct = path == "-" || (fs::exists(status) && !fs::is_regular_file(status));
+  // With links followed, since rename() would replace them.
+  const fs::path target = direct ? fs::path(path) : fs::weakly_canonical(path, error);
+  require(direct || !error, error.value());
+  const fs::path draft = direct ? target : target.parent_path() / Format(".cltape-{:016x}", UniqueNumber());
+  std::ofstream file;
+  if (path != "-") file.open(draft, std::ios::binary);
+  require(file.good(), errno);
+  try {
+    if (!direct && fs::exists(status)) fs::permissions(draft, status.permissions(), error);
+    std::ostream& out = path == "-" ? std::cout : file;
+    write(out);
+    if (file.is_open()) file.close();
+    const bool done = out.flush() && (direct || std::rename(draft.c_str(), target.c_str()) == 0);
+    require(done, errno);
+  } catch (...) {
+    if (!direct) std::remove(draft.c_str());
+    throw;
   }
-  file_.open(draft_.empty() ? target_ : draft_, std::ios::binary);
-  if (!file_) Fail(errno);
-  if (fs::is_regular_file(status)) fs::permissions(draft_, status.permissions(), error);
 }
 
-OutputFile::~OutputFile() {
-  if (!draft_.empty()) std::remove(draft_.c_str());
-}
-
-std::ostream& OutputFile::stream() { return name_ == "-" ? std::cout : file_; }
-
-void OutputFile::Commit() {
-  if (file_.is_open()) file_.close();
-  if (!stream().flush()) Fail(errno != 0 ? errno : EIO);
-  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) Fail(errno);
-  draft_.clear();
-}
-
-void OutputFile::Fail(int error) const {
-  throw FileError(Format("cannot write {}: {}", name_ == "-" ? "to standard output" : name_,
-                         std::generic_category().message(error)));
+void WriteOutput(const std::string& path, std::string_view bytes) {
+  WriteOutput(path, [&](std::ostream& out) { out << bytes; });
 }
 
 }  // namespace cltape

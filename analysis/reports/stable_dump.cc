@@ -14,6 +14,7 @@
 #include "analysis/reports/narrator.h"
 #include "analysis/text/text_data.h"
 #include "analysis/walk/record_walk.h"
+#include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 #include "cltape/format.h"
 #include "language/build_files.h"
@@ -25,17 +26,12 @@ namespace {
 // thread and each callback is a part with its own names for objects, and the parts are sorted.
 class StableProcess {
  public:
-  StableProcess(const TraceReader& trace, size_t process) : trace_(trace) {
+  StableProcess(const TraceReader& trace, size_t process) : trace_(trace), late_(trace, process) {
     if (const std::optional<Ending>& ending = trace.ending()) {
       for (const Unchecked& unchecked : ending->unchecked) {
         if (unchecked.process == process) unchecked_.emplace(unchecked.call, unchecked.purpose, unchecked.slot);
       }
     }
-    ForEachRecord(trace, process, [&](const Record& record) {
-      const auto* late = std::get_if<LateData>(&record.body);
-      if (late != nullptr && IsInput(late->transfer.purpose)) late_[{late->call, late->transfer.slot}] = late->transfer;
-      return true;
-    });
     FollowRecords(trace, process, model_, [&](const Record& record, const Step&) {
       Add(record);
       return true;
@@ -106,9 +102,7 @@ class StableProcess {
     }
     part.text += "  " + FormatCall(call, label);
     for (const Transfer& announced : call.transfers) {
-      const auto late = late_.find({call.number, announced.slot});
-      const bool is_late = announced.state == Transfer::State::kPending && late != late_.end();
-      const Transfer& transfer = is_late && IsInput(announced.purpose) ? late->second : announced;
+      const Transfer& transfer = IsInput(announced.purpose) ? late_.Settled(call.number, announced) : announced;
       const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
       if (is_text && !trace_.header().no_data) {
         const std::string& name = transfer.name;
@@ -131,8 +125,8 @@ class StableProcess {
   const TraceReader& trace_;
   Model model_;
   std::set<std::tuple<uint64_t, Purpose, uint32_t>> unchecked_;
-  std::map<std::pair<uint64_t, uint32_t>, Transfer> late_;  // Uploads, by call and slot.
-  std::map<uint32_t, std::vector<Part>> open_;              // Of each thread: itself, then the callbacks that it is in.
+  LateTransfers late_;
+  std::map<uint32_t, std::vector<Part>> open_;  // Of each thread: itself, then the callbacks that it is in.
   std::vector<std::string> closed_;
 };
 

@@ -49,7 +49,7 @@ class Timeline {
     uint64_t end = 0;
   };
 
-  using OnCall = std::function<void(const TracedCall&, uint32_t thread, const Model&, const std::string& name)>;
+  using OnCall = std::function<void(const TracedCall&, uint32_t thread, const Model&)>;
   using OnRun = std::function<void(const Enqueue&, const DeviceTimes&)>;
 
   void Walk(size_t process, const OnCall& on_call, const OnRun& on_run) const {
@@ -64,7 +64,7 @@ class Timeline {
       if (call == nullptr || !call->entry_time) return true;
       const KernelObject* kernel = As<KernelObject>(step.Named(*call, Param::kKernel));
       const std::string function(call->info().name);
-      on_call(*call, record.thread, model, function);
+      on_call(*call, record.thread, model);
       if (!trace_.header().timing || call->info().category != Category::kCommand || !step.queue) return out_.good();
       const ObjectName device = step.queue->parent ? step.queue->parent->name : step.queue->name;
       const std::string name = kernel != nullptr ? kernel->function_name : function.substr(sizeof "clEnqueue" - 1);
@@ -77,7 +77,7 @@ class Timeline {
   void Measure(size_t process) {
     Walk(
         process,
-        [&](const TracedCall& call, uint32_t, const Model&, const std::string&) {
+        [&](const TracedCall& call, uint32_t, const Model&) {
           start_ = std::min(start_, call.entry_time.value_or(start_));
         },
         [&](const Enqueue& enqueue, const DeviceTimes& times) {
@@ -96,11 +96,11 @@ class Timeline {
     std::set<uint32_t> threads;
     Walk(
         process,
-        [&](const TracedCall& call, uint32_t thread, const Model& model, const std::string& name) {
+        [&](const TracedCall& call, uint32_t thread, const Model& model) {
           if (threads.insert(thread).second) WriteName("thread_name", thread, Format("host thread {}", thread));
           const uint64_t entry = call.entry_time.value_or(0);
           const bool ends = call.result_time >= entry;
-          Json event = Event(ends ? "X" : "B", name, thread, entry);
+          Json event = Event(ends ? "X" : "B", std::string(call.info().name), thread, entry);
           if (ends) event["dur"] = Microseconds(call.result_time.value_or(0) - entry);
           event["args"] = {{"call", call.number},
                            {"text", FormatCall(call, [&](ObjectName object) { return model.Label(object); })}};

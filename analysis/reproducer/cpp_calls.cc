@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string.hpp>
 #include <string_view>
 
 #include "analysis/reports/file_name.h"
 #include "base/text/text.h"
 #include "cltape/enums.h"
+#include "cltape/format.h"
+#include "model/effects/rules.h"
 
 namespace cltape::cpp {
 namespace {
@@ -21,21 +24,13 @@ std::string TypeOf(ObjectKind kind) {
 }
 
 std::string Named(EnumGroup group, uint64_t value) {
-  if (group == EnumGroup::kNone) return Integer(value);
-  std::string text;
-  for (const char c : EnumName(group, value)) text += c == '|' ? std::string(" | ") : std::string(1, c);
-  return text;
+  return group == EnumGroup::kNone ? Integer(value) : boost::replace_all_copy(EnumName(group, value), "|", " | ");
 }
 
 std::string PropertyType(const FunctionInfo& info) {
   if (info.result_kind == ObjectKind::kContext) return "cl_context_properties";
   if (info.result_kind == ObjectKind::kBuffer || info.result_kind == ObjectKind::kImage) return "cl_mem_properties";
   return Format("cl_{}_properties", ToString(info.result_kind));
-}
-
-EnumGroup GroupOfProperty(uint64_t property) {
-  const EnumGroup group = FindQuery(EnumGroup::kCommandQueueInfo, property).value_group;
-  return group != EnumGroup::kNone ? group : FindQuery(EnumGroup::kSamplerInfo, property).value_group;
 }
 
 // A bare number says little in a call with a dozen arguments.
@@ -77,8 +72,8 @@ std::vector<std::string> CallPrinter::Statements(const plan::Call& call) {
   if (!call.headers.empty()) PrepareHeaders(call, statements);
   const auto code = programs_.find(record[Param::kProgram].object);
   if (record.function == Function::kCreateKernel && code != programs_.end()) {
-    statements.push_back("// From " + code->second->file);
-    const std::vector<KernelSignature>& all = code->second->kernels;
+    statements.push_back("// From " + code->second);
+    const std::vector<KernelSignature>& all = files_.at(code->second);
     const auto kernel = std::ranges::find(all, record[Param::kKernelName].bytes, &KernelSignature::name);
     if (kernel != all.end() && kernel->certain) kernels_[record.result.object] = kernel->parameters;
   }
@@ -116,9 +111,7 @@ void CallPrinter::PrepareCode(const plan::Call& call, std::vector<std::string>& 
   const char* extension = is_source ? ".cl" : call.record.info().Has(Param::kIl) ? ".spv" : ".bin";
   const std::string file =
       folder_.WriteOnce(Format("kernels/program{}{}", program.number, label), extension, call.code);
-  std::shared_ptr<const Code>& code = files_[file];
-  if (!code) code = std::make_shared<Code>(Code{file, std::move(kernels)});
-  programs_[program] = code;
+  files_.try_emplace(programs_[program] = file, std::move(kernels));
   statements.push_back(Format("code = Bytes({});", Literal(file)));
 }
 
@@ -143,7 +136,7 @@ std::string CallPrinter::Result(const plan::Call& call) {
     name = variables_.Declare("Address", Format("mapping{}", call.opens));
   }
   if (call.opens != 0) variables_.Open(call.opens, name);
-  if (record.function == Function::kEnqueueMapImage) {
+  if (const EffectRule& rule = RuleOf(record.function); rule.kind == EffectKind::kMap && rule.to.row_pitch) {
     const std::string row = variables_.Declare("size_t", name + "_row_pitch");
     const std::string slice = variables_.Declare("size_t", name + "_slice_pitch");
     pitches_[call.opens] = {image_rows_are_slices_.contains(record[Param::kImage].object) ? slice : row, slice};
@@ -163,7 +156,7 @@ std::string CallPrinter::Argument(const plan::Call& call, size_t position) {
     case Role::kNewEvent:
       return value.null() ? "nullptr" : '&' + Plain(record.Output(Role::kNewEvent));
     case Role::kOutNumber:
-      if (record.function != Function::kEnqueueMapImage) return "nullptr";
+      if (RuleOf(record.function).kind != EffectKind::kMap) return "nullptr";
       return Format("&{}_{}", variables_.Of(call.opens), parameter.name.substr(std::string_view("image_").size()));
     case Role::kCode:
       if (parameter.id == Param::kStrings) return "Array<const char*>({code.data()})";
@@ -225,14 +218,15 @@ std::string CallPrinter::List(const CallRecord& call, const ParameterInfo& param
     case Role::kProperties: {
       const std::string type = PropertyType(call.info());
       for (size_t i = 0; i < items.size(); ++i) {
-        const EnumGroup group = i % 2 == 0 ? EnumGroup::kProperty : GroupOfProperty(list[i - 1].number);
+        const EnumGroup group = i % 2 == 0 ? EnumGroup::kProperty : PropertyGroup(list[i - 1].number);
         items[i] = list[i].object ? Format("reinterpret_cast<{}>({})", type, items[i]) : Named(group, list[i].number);
       }
       items.emplace_back("0");
       return Format("Array<{}>({})", type, Braced(items));
     }
     default:
-      return Format("Array<{}void*>({})", call.function == Function::kEnqueueSVMFree ? "" : "const ", Braced(items));
+      return Format("Array<{}void*>({})", RuleOf(call.function).kind == EffectKind::kFree ? "" : "const ",
+                    Braced(items));
   }
 }
 

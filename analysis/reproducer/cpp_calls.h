@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -49,11 +48,6 @@ class CallPrinter {
   std::pair<std::string, std::string> Pitches(plan::Area area) const { return pitches_.at(area); }
 
  private:
-  struct Code {
-    std::string file;
-    std::vector<KernelSignature> kernels;
-  };
-
   void PrepareCode(const plan::Call& call, std::vector<std::string>& statements);
   void PrepareHeaders(const plan::Call& call, std::vector<std::string>& statements);
   std::string Result(const plan::Call& call);
@@ -65,8 +59,8 @@ class CallPrinter {
 
   Folder& folder_;
   Variables& variables_;
-  std::unordered_map<ObjectName, std::shared_ptr<const Code>> programs_;
-  std::map<std::string, std::shared_ptr<const Code>> files_;
+  std::unordered_map<ObjectName, std::string> programs_;  // The file of each.
+  std::map<std::string, std::vector<KernelSignature>> files_;
   std::unordered_map<ObjectName, std::vector<KernelParameter>> kernels_;
   std::set<ObjectName> image_rows_are_slices_;  // 1D arrays.
   std::unordered_map<plan::Area, std::pair<std::string, std::string>> pitches_;

@@ -12,6 +12,7 @@
 #include "analysis/reproducer/cpp_folder.h"
 #include "analysis/reproducer/cpp_program.h"
 #include "analysis/reproducer/cpp_syntax.h"
+#include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "model/state/model.h"
@@ -26,18 +27,6 @@ namespace {
              trace.path(), limit, what));
 }
 
-// Before any data is read or written.
-void RefuseIfTooLong(const TraceReader& trace, size_t process) {
-  RecordStream records = trace.Records(process);
-  uint64_t calls = 0;
-  while (const std::optional<Record> record = records.Next()) {
-    const auto* call = std::get_if<TracedCall>(&record->body);
-    if (call != nullptr && call->info().category != Category::kQuery && ++calls > kMaxExportedCalls) {
-      TooLong(trace, kMaxExportedCalls, "calls besides queries");
-    }
-  }
-}
-
 std::string RangeList(const Ranges& ranges) {
   std::vector<std::string> items;
   for (const Range range : ranges) items.push_back(Format("{{{}, {}}}", range.offset, range.size));
@@ -47,11 +36,11 @@ std::string RangeList(const Ranges& ranges) {
 // call 31, buffer#3, argument 1 (dst) of kernel "blur"
 std::string Subject(const plan::Check& check) {
   std::string text = Format("call {} ({}), {}", check.call, Info(check.function).name, ToString(check.object));
-  if (check.launch == 0) return text;
-  text += check.argument >= kFirstIndirectSlot ? ", reached by" : Format(", argument {}", check.argument);
-  if (!check.argument_name.empty()) text += Format(" ({})", Identifier(check.argument_name));
-  text += Format("{} kernel {}", check.argument >= kFirstIndirectSlot ? "" : " of", Quote(check.kernel));
-  return check.launch == check.call ? text : Format("{} in call {}", text, check.launch);
+  if (check.writer.launch == 0) return text;
+  text += check.writer.argument >= kFirstIndirectSlot ? ", reached by" : Format(", argument {}", check.writer.argument);
+  if (!check.writer.argument_name.empty()) text += Format(" ({})", Identifier(check.writer.argument_name));
+  text += Format("{} kernel {}", check.writer.argument >= kFirstIndirectSlot ? "" : " of", Quote(check.writer.kernel));
+  return check.writer.launch == check.call ? text : Format("{} in call {}", text, check.writer.launch);
 }
 
 class ActionPrinter {
@@ -107,18 +96,14 @@ class ActionPrinter {
     program_.Add(Format("{}.In({});", text, PlaceOf(check.place)));
   }
 
-  void operator()(const plan::Omission& omission) {
-    omissions_[omission.reason].calls += omission.calls;
-    omissions_[omission.reason].bytes += omission.bytes;
-  }
+  void operator()(const plan::Omission& omission) { omission.AddTo(omissions_); }
 
   size_t statements() const { return program_.statements(); }
 
   CppExport Finish(const TraceReader& trace) {
     std::vector<std::string> notes;
     for (const auto& [reason, sum] : omissions_) {
-      summary_.omissions.push_back(
-          Format("{} {}", sum.calls != 0 ? Plural(sum.calls, "call") : ByteSize(sum.bytes), reason));
+      summary_.omissions.push_back(sum.Text());
       notes.push_back("Left out: " + Literal(summary_.omissions.back()));
     }
     std::vector<std::string> devices;
@@ -170,7 +155,12 @@ class ActionPrinter {
 namespace cltape {
 
 CppExport ExportCpp(const TraceReader& trace, size_t process, const std::string& folder) {
-  cpp::RefuseIfTooLong(trace, process);
+  // Before any data is read or written.
+  uint64_t calls = 0;
+  const auto is_too_many = [&](const TracedCall& call) {
+    return call.info().category != Category::kQuery && ++calls > kMaxExportedCalls;
+  };
+  if (AnyCall(trace, process, is_too_many)) cpp::TooLong(trace, kMaxExportedCalls, "calls besides queries");
   Plan plan(trace, process);
   cpp::Folder out(trace, folder);
   cpp::ActionPrinter printer(out);

@@ -1,15 +1,17 @@
 #include "analysis/reproducer/cpp_folder.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <fstream>
 #include <set>
 #include <system_error>
 #include <vector>
 
+#include "analysis/walk/transfers.h"
 #include "base/os/file.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "language/local_headers.h"
 
 namespace cltape::cpp {
 namespace {
@@ -60,29 +62,21 @@ Folder::~Folder() {
   if (created_) fs::remove(path_, ignored);  // Only if it is empty.
 }
 
-std::ofstream Folder::Open(const std::string& name) const {
-  const fs::path relative(name);
-  if (relative.is_absolute() || name.find('\0') != std::string::npos ||
-      std::find(relative.begin(), relative.end(), "..") != relative.end()) {
+void Folder::Write(const std::string& name, const std::function<void(std::ostream&)>& write) const {
+  if (!StaysInFolder(name)) {
     throw FileError(Format("{} is not the name of a file in {}", Quote(name), path_.string()));
   }
   std::error_code error;
-  fs::create_directories((draft_ / relative).parent_path(), error);
+  fs::create_directories((draft_ / name).parent_path(), error);
   if (error) CannotWrite(path_ / name, error);
-  std::ofstream file(draft_ / relative, std::ios::binary);
-  if (!file) CannotWrite(path_ / name, {errno, std::generic_category()});
-  return file;
-}
-
-void Folder::Close(std::ofstream& file, const std::string& name) const {
+  std::ofstream file(draft_ / name, std::ios::binary);
+  if (file) write(file);
   file.close();
   if (!file) CannotWrite(path_ / name, {errno, std::generic_category()});
 }
 
 void Folder::Write(const std::string& name, std::string_view text) {
-  std::ofstream file = Open(name);
-  file << text;
-  Close(file, name);
+  Write(name, [&](std::ostream& file) { file << text; });
 }
 
 std::string Folder::NewName(const std::string& stem, std::string_view extension) {
@@ -97,15 +91,12 @@ std::string Folder::WriteOnce(const std::string& stem, std::string_view extensio
 }
 
 std::string Folder::WriteOnce(const std::string& stem, const Data& data) {
-  std::string key = Format("{} {}", data.size, data.bytes);
-  for (const Digest& digest : data.chunks) key += ToString(digest);
-  std::string& name = data_[Hash(key)];
+  std::string& name = data_[IdentityOf(data)];
   if (!name.empty()) return name;
-  name = NewName(stem, ".bin");
-  std::ofstream file = Open(name);
-  file << data.bytes;
-  for (const Digest& digest : data.chunks) file << trace_.ReadChunk(digest);
-  Close(file, name);
+  Write(name = NewName(stem, ".bin"), [&](std::ostream& file) {
+    file << data.bytes;
+    for (const Digest& digest : data.chunks) file << trace_.ReadChunk(digest);
+  });
   return name;
 }
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
+#include <functional>
 #include <map>
+#include <ostream>
 #include <string>
 #include <string_view>
 
@@ -30,8 +31,7 @@ class Folder {
   void Commit();
 
  private:
-  std::ofstream Open(const std::string& name) const;
-  void Close(std::ofstream& file, const std::string& name) const;
+  void Write(const std::string& name, const std::function<void(std::ostream&)>& write) const;
   std::string NewName(const std::string& stem, std::string_view extension);
 
   const TraceReader& trace_;

@@ -12,13 +12,6 @@ namespace {
 
 using ElementKind = ElementType::Kind;
 
-template <typename T>
-T LoadElement(std::string_view bytes) {
-  T value{};
-  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
-  return value;
-}
-
 template <typename Real>
 std::optional<std::string> RealLiteral(Real value, const char* suffix) {
   if (!std::isnormal(value) && value != 0) return std::nullopt;
@@ -29,10 +22,10 @@ std::optional<std::string> RealLiteral(Real value, const char* suffix) {
 // None for a value that has no literal, or none that every compiler reads exactly.
 std::optional<std::string> ElementLiteral(std::string_view bytes, ElementType type) {
   if (type.kind == ElementKind::kFloat) {
-    if (type.size == sizeof(float)) return RealLiteral(LoadElement<float>(bytes), "f");
-    return type.size == sizeof(double) ? RealLiteral(LoadElement<double>(bytes), "") : std::nullopt;
+    if (type.size == sizeof(float)) return RealLiteral(ElementAt<float>(bytes), "f");
+    return type.size == sizeof(double) ? RealLiteral(ElementAt<double>(bytes), "") : std::nullopt;
   }
-  const auto bits = LoadElement<uint64_t>(bytes);
+  const auto bits = ElementAt<uint64_t>(bytes);
   if (type.kind != ElementKind::kSigned) return Integer(bits);
   const uint64_t sign = uint64_t{1} << (8 * type.size - 1);
   const auto number = static_cast<int64_t>((bits ^ sign) - sign);
@@ -44,12 +37,12 @@ ElementType GuessType(std::string_view bytes) {
   const auto plausible = [](double real) { return std::abs(real) > 1e-20 && std::abs(real) < 1e20; };
   if (bytes.size() % sizeof(float) != 0) return {ElementKind::kUnsigned, 1};
   if (bytes.size() == sizeof(double)) {
-    return {plausible(LoadElement<double>(bytes)) ? ElementKind::kFloat : ElementKind::kSigned, sizeof(double)};
+    return {plausible(ElementAt<double>(bytes)) ? ElementKind::kFloat : ElementKind::kSigned, sizeof(double)};
   }
   bool real = false;
   for (size_t at = 0; at < bytes.size(); at += sizeof(float)) {
-    if (LoadElement<uint32_t>(bytes.substr(at)) == 0) continue;
-    real = plausible(LoadElement<float>(bytes.substr(at)));
+    if (ElementAt<uint32_t>(bytes.substr(at)) == 0) continue;
+    real = plausible(ElementAt<float>(bytes.substr(at)));
     if (!real) break;
   }
   return {real ? ElementKind::kFloat : ElementKind::kSigned, sizeof(float)};

@@ -1,13 +1,11 @@
 #include "analysis/rerun/rerun.h"
 
 #include <algorithm>
-#include <deque>
 #include <set>
 
 #include "analysis/rerun/rerun_call.h"
 #include "analysis/rerun/rerun_comparison.h"
 #include "analysis/rerun/rerun_device.h"
-#include "analysis/rerun/rerun_headers.h"
 #include "base/text/text.h"
 #include "cltape/format.h"
 #include "cltape/own_calls.h"
@@ -42,9 +40,7 @@ class Executor {
   void operator()(const plan::Put& put) const { resources_.Put(put); }
 
   void operator()(const plan::Omission& omission) {
-    if (omission.calls == 0 && omission.bytes == 0) return;
-    plan::Omission& sum = report_.omissions[omission.reason];
-    sum = {omission.reason, sum.calls + omission.calls, sum.bytes + omission.bytes};
+    if (omission.calls != 0 || omission.bytes != 0) omission.AddTo(report_.omissions);
   }
 
   void operator()(plan::Call& planned) {
@@ -53,7 +49,7 @@ class Executor {
     if (const std::optional<std::string> lost = device_.Fit(planned)) Remark(report_, *lost);
     if (!planned.headers.empty()) {
       Value& options = record.arguments[record.info().Position(Role::kOptions)];
-      options = Value::Bytes(Format("-I {} {}", headers_.emplace_back(planned.headers).path(), options.bytes));
+      options = Value::Bytes(Format("-I {} {}", resources_.WriteHeaders(planned.headers), options.bytes));
     }
     LiveCall live(planned, resources_);
     Call& call = live.call();
@@ -140,7 +136,7 @@ class Executor {
   }
 
   void Rank(const RerunFinding& difference) {
-    KernelError& kernel = report_.kernels[difference.check.kernel];
+    KernelError& kernel = report_.kernels[difference.check.writer.kernel];
     const uint64_t launch = difference.check.call;
     if (std::exchange(last_ranked_, launch) != launch) ++kernel.launches;
     kernel.error = std::max(kernel.error, difference.error);
@@ -170,7 +166,6 @@ class Executor {
   RerunReport& report_;
   Resources resources_;
   Device device_{target_.probes, target_.device};
-  std::deque<HeaderFolder> headers_;  // A driver may compile again at a launch.
   std::map<cl_command_queue, int> queues_;
   std::set<ObjectName> user_events_;  // Those that are not set.
   uint64_t last_ranked_ = 0;
@@ -198,7 +193,7 @@ void RequireEditsUsed(const PlanOptions& options, const std::set<std::string>& u
 }  // namespace rerun
 
 RerunReport Rerun(const TraceReader& trace, const RerunTarget& target, const RerunOptions& options) {
-  RerunReport report{.device = DeviceNameOf(target.probes, target.device),
+  RerunReport report{.device = DescribeDevice(target.probes, target.device).Text(CL_DEVICE_NAME),
                      .processes = trace.processes().size(),
                      .isolated = options.plan.isolate};
   if (trace.devices().size() > 1) {

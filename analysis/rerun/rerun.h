@@ -92,6 +92,5 @@ std::string ToString(const RerunReport& report);
 
 // All devices, in the order of `cltape devices`.
 std::vector<cl_device_id> DevicesOf(Backend& api);
-std::string DeviceNameOf(Backend& api, cl_device_id device);
 
 }  // namespace cltape

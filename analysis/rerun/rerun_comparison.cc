@@ -99,10 +99,7 @@ class Judgement {
                      .object = check_.object,
                      .type = type_,
                      .image = check_.image,
-                     .launch = check_.launch,
-                     .kernel = check_.kernel,
-                     .argument = check_.argument,
-                     .argument_name = check_.argument_name};
+                     .writer = check_.writer};
     if (check_.baseline) finding.check.baseline.emplace();
     return finding;
   }

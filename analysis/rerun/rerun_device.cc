@@ -1,33 +1,16 @@
 #include "analysis/rerun/rerun_device.h"
 
 #include <algorithm>
-#include <array>
 
-#include "analysis/plan/plan_sequence.h"
+#include "analysis/plan/plan_arguments.h"
 #include "analysis/rerun/rerun.h"
 #include "base/text/text.h"
 #include "cltape/device_description.h"
 #include "language/build_options.h"
+#include "model/effects/made_up_calls.h"
 #include "model/state/model.h"
 
 namespace cltape {
-namespace {
-
-template <typename Ask>
-std::string TextAnswer(Ask ask) {
-  size_t size = 0;
-  if (ask(0, nullptr, &size) != CL_SUCCESS) return {};
-  std::string text(size, '\0');
-  ask(size, text.data(), nullptr);
-  return text.substr(0, text.find('\0'));
-}
-
-std::string DeviceTextAnswer(Backend& api, cl_device_id device, cl_uint query) {
-  return TextAnswer(
-      [&](size_t size, void* to, size_t* all) { return api.GetDeviceInfo(device, query, size, to, all); });
-}
-
-}  // namespace
 
 std::vector<cl_device_id> DevicesOf(Backend& api) {
   cl_uint count = 0;
@@ -43,37 +26,29 @@ std::vector<cl_device_id> DevicesOf(Backend& api) {
   return devices;
 }
 
-std::string DeviceNameOf(Backend& api, cl_device_id device) { return DeviceTextAnswer(api, device, CL_DEVICE_NAME); }
-
 namespace rerun {
 
-uint64_t Device::Number(cl_uint query) const {
-  uint64_t number = 0;
-  api_.GetDeviceInfo(device_, query, sizeof number, &number, nullptr);
-  return number;
+cl_platform_id Device::platform() const {
+  cl_platform_id platform = nullptr;
+  api_.GetDeviceInfo(device_, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), static_cast<void*>(&platform), nullptr);
+  return platform;
 }
-
-cl_platform_id Device::platform() const { return reinterpret_cast<cl_platform_id>(Number(CL_DEVICE_PLATFORM)); }
 
 std::optional<std::string> Device::Fit(plan::Call& planned) const {
   CallRecord& record = planned.record;
   if (record.info().result_kind != ObjectKind::kQueue) return std::nullopt;
   const Value given = record[Param::kProperties];
-  uint64_t flags = given.number;
-  for (size_t i = 0; i < given.items.size(); i += 2) {
-    if (given[i].number == CL_QUEUE_PROPERTIES) flags = given[i + 1].number;
-  }
+  const uint64_t flags = plan::QueueFlagsIn(given);
   if ((flags & CL_QUEUE_ON_DEVICE) != 0) return std::nullopt;
   // The other properties are a vendor's hints, and every version of OpenCL has the older function.
   const uint64_t kept = flags & Number(CL_DEVICE_QUEUE_PROPERTIES);
-  CallRecord older = plan::MadeUp(record.number, Function::kCreateCommandQueue,
-                                  {{Param::kContext, record[Param::kContext]},
-                                   {Param::kDevice, record[Param::kDevice]},
-                                   {Param::kProperties, Value::Number(kept)}})
-                         .record;
+  CallRecord older = MadeUpCall(Function::kCreateCommandQueue, {{Param::kContext, record[Param::kContext]},
+                                                                {Param::kDevice, record[Param::kDevice]},
+                                                                {Param::kProperties, Value::Number(kept)}});
+  older.number = record.number;
   older.result = record.result;
   const bool plain = given.items.empty() || (given.items.size() == 2 && given[0].number == CL_QUEUE_PROPERTIES);
-  if (kept != flags || !plain || VersionIn(DeviceTextAnswer(api_, device_, CL_DEVICE_VERSION)) < 20) record = older;
+  if (kept != flags || !plain || VersionIn(answers_.Text(CL_DEVICE_VERSION)) < 20) record = older;
   if (!plain) return "a queue's hints for its driver were left out";
   if (kept == flags) return std::nullopt;
   return Format("this device lacks {}, so queues were made without",
@@ -85,8 +60,7 @@ std::optional<std::string> Device::NewerLanguage(const Call& failed) const {
   const char* given = failed.Get<const char*>(Role::kOptions);
   std::vector<BuildOption> words = SplitOptions(given != nullptr ? given : "");
   const auto option = std::ranges::find(words, "-cl-std=CL2.0", &BuildOption::name);
-  std::array<cl_name_version, 16> languages{};
-  api_.GetDeviceInfo(device_, CL_DEVICE_OPENCL_C_ALL_VERSIONS, sizeof languages, languages.data(), nullptr);
+  const auto languages = answers_.Array<cl_name_version>(CL_DEVICE_OPENCL_C_ALL_VERSIONS);
   const auto has = [&](cl_uint major) {
     return std::ranges::count(languages, CL_MAKE_VERSION(major, 0, 0), &cl_name_version::version) != 0;
   };
@@ -108,12 +82,11 @@ Region Device::MappedImage(const Call& map, uint64_t row_pitch, uint64_t slice_p
 std::string Device::BuildAdvice(const Call& failed) const {
   const auto program =
       failed.Has(Param::kProgram) ? failed.Get<cl_program>(Param::kProgram) : static_cast<cl_program>(failed.result());
-  std::string log;
-  if (program != nullptr) {
-    log = TextAnswer([&](size_t size, void* to, size_t* all) {
-      return api_.GetProgramBuildInfo(program, device_, CL_PROGRAM_BUILD_LOG, size, to, all);
-    });
-  }
+  size_t size = 0;
+  if (program != nullptr) api_.GetProgramBuildInfo(program, device_, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::string log(size, '\0');
+  if (size != 0) api_.GetProgramBuildInfo(program, device_, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  log.resize(std::min(log.find('\0'), size));
   if (!log.empty() && !log.ends_with('\n')) log += '\n';
   return log + "--remove-option and --add-option change a build's options, and --source its code";
 }
@@ -124,8 +97,8 @@ std::string Device::LaunchLimits(const Call& failed) const {
     api_.GetKernelWorkGroupInfo(failed.Get<cl_kernel>(Param::kKernel), device_, query, sizeof number, &number, nullptr);
     return number;
   };
-  std::array<size_t, 3> sizes{};
-  api_.GetDeviceInfo(device_, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes.data(), nullptr);
+  std::vector<size_t> sizes = answers_.Array<size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  sizes.resize(3);
   return Format(
       "The launch can't carry over: here this kernel's work-groups have at most {} items, within {}x{}x{}, and "
       "it takes {} of the {} of local memory",

@@ -6,6 +6,7 @@
 
 #include "analysis/plan/plan.h"
 #include "cltape/call.h"
+#include "cltape/device_description.h"
 
 namespace cltape::rerun {
 
@@ -14,7 +15,7 @@ class Device {
   Device(Backend& api, cl_device_id device) : api_(api), device_(device) {}
 
   cl_platform_id platform() const;
-  uint64_t Number(cl_uint query) const;
+  uint64_t Number(cl_uint query) const { return answers_.Number(query); }
 
   // Changes a call for a queue that the device can't have to one for the nearest that it can. Says what was lost.
   std::optional<std::string> Fit(plan::Call& planned) const;
@@ -34,6 +35,7 @@ class Device {
 
   Backend& api_;
   cl_device_id device_;
+  const DeviceDescription answers_ = DescribeDevice(api_, device_);
 };
 
 }  // namespace cltape::rerun

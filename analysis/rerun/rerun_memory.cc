@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <mutex>
 
 #include "api/call/unset_fill.h"
+#include "base/os/file.h"
 #include "base/text/text.h"
 
 namespace cltape::rerun {
@@ -114,6 +117,21 @@ std::string Resources::Read(const plan::Place& place, Range packed) const {
   std::string bytes;
   region.ForEachRun(packed, [&](uint64_t offset, uint64_t, uint64_t run) { bytes.append(start + offset, run); });
   return bytes;
+}
+
+std::string Resources::WriteHeaders(const std::vector<plan::Header>& headers) {
+  std::error_code error;
+  const std::string parent = std::filesystem::temp_directory_path(error);
+  // Few drivers take an include path with a space in it.
+  const std::filesystem::path& folder =
+      headers_.emplace_back(error || parent.find_first_of(" \"") != std::string::npos ? "/tmp" : parent).path();
+  for (const plan::Header& header : headers) {
+    std::filesystem::create_directories((folder / header.name).parent_path(), error);  // The write reports it.
+    if (std::ofstream(folder / header.name, std::ios::binary) << header.text << std::flush) continue;
+    const int code = errno;
+    throw SystemError("write", Format("the recorded header {} in {}", Quote(header.name), folder.string()), code);
+  }
+  return folder;
 }
 
 }  // namespace cltape::rerun

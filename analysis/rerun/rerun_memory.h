@@ -1,6 +1,7 @@
 // The handles and the host memory of a rerun. Every access is checked against what was really allocated or mapped.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -8,6 +9,7 @@
 
 #include "analysis/plan/plan.h"
 #include "base/os/pages.h"
+#include "base/os/temporary_folder.h"
 
 namespace cltape::rerun {
 
@@ -34,6 +36,9 @@ class Resources {
   // A part of the data, with this run's addresses.
   std::string Read(const Data& data, const std::vector<Relocation>& relocations, Range part) const;
 
+  // Puts a build's recorded headers in a folder of their own, and returns that. Throws FileError.
+  std::string WriteHeaders(const std::vector<plan::Header>& headers);
+
  private:
   struct Extent {
     char* start = nullptr;
@@ -47,6 +52,7 @@ class Resources {
   const TraceReader& trace_;
   std::unordered_map<ObjectName, void*> handles_;
   std::unordered_map<plan::Area, Extent> areas_;
+  std::deque<TemporaryFolder> headers_;  // A driver may compile again at a launch.
 };
 
 }  // namespace cltape::rerun

@@ -1,5 +1,6 @@
 // A rerun's findings as text.
 #include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <tuple>
 
 #include "analysis/rerun/rerun.h"
@@ -10,8 +11,9 @@ namespace rerun {
 namespace {
 
 std::string ArgumentText(const plan::Check& check) {
-  if (check.argument >= kFirstIndirectSlot) return "memory that it reaches through a pointer";
-  return Format("argument {}{}", check.argument, check.argument_name.empty() ? "" : " " + Quote(check.argument_name));
+  if (check.writer.argument >= kFirstIndirectSlot) return "memory that it reaches through a pointer";
+  return Format("argument {}{}", check.writer.argument,
+                check.writer.argument_name.empty() ? "" : " " + Quote(check.writer.argument_name));
 }
 
 std::string PositionText(const RerunFinding& finding) {
@@ -32,8 +34,8 @@ std::string FindingText(const RerunReport& report, std::string_view title, const
   const plan::Check& check = finding.check;
   std::string text = Format("{}: {}call {}, ", title,
                             report.processes > 1 ? Format("process {}, ", finding.process + 1) : "", check.call);
-  if (check.launch == check.call) {
-    text += Format("kernel {}, {} ({})\n", Quote(check.kernel), ArgumentText(check), ToString(check.object));
+  if (check.writer.launch == check.call) {
+    text += Format("kernel {}, {} ({})\n", Quote(check.writer.kernel), ArgumentText(check), ToString(check.object));
   } else {
     text += Format("{} of {}\n", Info(check.function).name, ToString(check.object));
   }
@@ -41,8 +43,9 @@ std::string FindingText(const RerunReport& report, std::string_view title, const
                  check.type == ElementType{} ? "bytes" : ToString(check.type) + " elements", PositionText(finding));
   if (!finding.recorded.empty()) text += Format("  recorded  {}\n", finding.recorded);
   text += Format("  now       {}\n", finding.now);
-  if (check.launch != check.call && check.launch != 0) {
-    text += Format("  after     call {}, kernel {}, {}\n", check.launch, Quote(check.kernel), ArgumentText(check));
+  if (check.writer.launch != check.call && check.writer.launch != 0) {
+    text += Format("  after     call {}, kernel {}, {}\n", check.writer.launch, Quote(check.writer.kernel),
+                   ArgumentText(check));
   }
   return text;
 }
@@ -77,10 +80,7 @@ std::string SummaryText(const RerunReport& report) {
                             report.launches, report.launches == 1 ? "" : "es", Quote(report.device),
                             ByteSize(report.compared_bytes), Plural(report.checks, "result"));
   if (report.tolerated != 0) text += Format("  within the tolerance: {}\n", Plural(report.tolerated, "element"));
-  for (const auto& [reason, omission] : report.omissions) {
-    text += Format("  not checked: {} {}\n",
-                   omission.calls != 0 ? Plural(omission.calls, "call") : ByteSize(omission.bytes), reason);
-  }
+  for (const auto& [reason, omission] : report.omissions) text += Format("  not checked: {}\n", omission.Text());
   for (const std::string& remark : report.remarks) text += Format("  note: {}\n", remark);
   return text;
 }
@@ -100,20 +100,17 @@ std::string ToString(const RerunReport& report) {
   }
   add("first read that differs", report.first_read, "differ");
   if (const std::optional<RerunFinding>& first = report.first_launch ? report.first_launch : report.first_read) {
-    if (first->check.type == ElementType{} && first->check.launch != 0) {
+    if (first->check.type == ElementType{} && first->check.writer.launch != 0) {
       text += "The type is not known, so bytes were compared; --type gives it.\n";
     }
-    if (report.kernels.empty() && first->check.launch != 0) {
+    if (report.kernels.empty() && first->check.writer.launch != 0) {
       text += "With the snapshots of 'cltape record --snapshots', rerun names the first launch that differs.\n";
     }
   }
   add("first NaN or infinity", report.first_nan, "made");
   add("first NaN or infinity in the recording", report.first_recorded_nan, "made");
-  for (const std::string& failure : report.failures) {
-    text += "stopped: ";
-    for (const char c : failure) text += c == '\n' ? std::string("\n  ") : std::string(1, c);
-    text += '\n';
-  }
+  for (const std::string& failure : report.failures)
+    text += Format("stopped: {}\n", boost::replace_all_copy(failure, "\n", "\n  "));
   return text + rerun::SummaryText(report);
 }
 

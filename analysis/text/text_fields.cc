@@ -56,7 +56,7 @@ void FieldWriter::Field(std::string_view name, const std::optional<uint64_t>& nu
   if (number) Put(name, std::to_string(*number));
 }
 
-FieldReader::FieldReader(Line& line) {
+FieldReader::FieldReader(Line& line, const CallLabels& labels) : labels_(labels) {
   while (!line.AtEnd()) {
     const std::string_view name = line.Word("the name of a field");
     const auto [field, added] = fields_.try_emplace(std::string(name));
@@ -78,7 +78,7 @@ void FieldReader::Call(std::string_view name, uint64_t& number) {
   std::optional<uint64_t> label;
   Field(name, label);
   if (!label) return;
-  const std::optional<uint64_t> found = labels_ != nullptr ? labels_->Find(*label) : std::nullopt;
+  const std::optional<uint64_t> found = labels_.Find(*label);
   if (!found) throw Error(Format("no call above has the number {}", *label));
   number = *found;
 }

@@ -9,7 +9,6 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "analysis/text/text_syntax.h"
@@ -60,9 +59,7 @@ class FieldWriter {
 // Takes the rest of a line. Methods throw Error.
 class FieldReader {
  public:
-  explicit FieldReader(Line& line);
-
-  void UseLabels(const CallLabels& labels) { labels_ = &labels; }
+  FieldReader(Line& line, const CallLabels& labels);
 
   void Flag(std::string_view name, bool& on);
   void Call(std::string_view name, uint64_t& number);
@@ -87,7 +84,7 @@ class FieldReader {
 
   std::map<std::string, std::optional<Value>, std::less<>> fields_;  // A flag has no value.
   std::vector<std::string> known_;
-  const CallLabels* labels_ = nullptr;
+  const CallLabels& labels_;
 };
 
 // An enum, as a flag for each value but 0.

@@ -70,8 +70,7 @@ class Importer {
 
   template <typename Visit>
   void ReadFieldsWith(Visit visit) {
-    FieldReader fields(line_);
-    fields.UseLabels(labels_);
+    FieldReader fields(line_, labels_);
     visit(fields);
     fields.Finish();
     Advance();

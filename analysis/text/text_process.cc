@@ -1,9 +1,9 @@
 #include "analysis/text/text_process.h"
 
-#include <algorithm>
 #include <optional>
 
 #include "analysis/text/text_calls.h"
+#include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 #include "model/effects/effects.h"
 
@@ -34,9 +34,8 @@ void RequireSize(const Transfer& transfer, uint64_t size) {
 // Without it, a replay would check or serve nothing, and pass.
 void RequireTransfer(const TracedCall& call, Purpose purpose, const std::optional<HostAccess>& access) {
   if (!access) return;
-  const auto transfer = std::ranges::find_if(
-      call.transfers, [&](const Transfer& one) { return one.purpose == purpose && one.slot == 0; });
-  if (transfer == call.transfers.end()) {
+  const Transfer* transfer = FindTransfer(call, purpose);
+  if (transfer == nullptr) {
     throw Error(
         Format("this call moves {}, but no {} follows it", Plural(access->region.size(), "byte"), ToString(purpose)));
   }

@@ -1,6 +1,7 @@
 #include "analysis/text/text_syntax.h"
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <cctype>
 #include <charconv>
 
@@ -150,23 +151,12 @@ uint64_t ParseInteger(std::string_view word) {
   return negative ? -number : number;
 }
 
-std::string HexDigits(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  for (const char byte : bytes) hex += {kDigits[static_cast<uint8_t>(byte) >> 4], kDigits[byte & 15]};
-  return hex;
-}
+std::string HexDigits(std::string_view bytes) { return boost::algorithm::hex_lower(std::string(bytes)); }
 
-std::string ParseHexDigits(std::string_view word) {
-  std::string bytes;
-  for (size_t at = 0; at < word.size(); at += 2) {
-    uint8_t byte = 0;
-    if (at + 2 > word.size() || std::from_chars(&word[at], &word[at] + 2, byte, 16).ptr != &word[at] + 2) {
-      throw Error(Format("{} is not pairs of hexadecimal digits", Quote(word, 40)));
-    }
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
+std::string ParseHexDigits(std::string_view word) try {
+  return boost::algorithm::unhex(std::string(word));
+} catch (const boost::algorithm::hex_decode_error&) {
+  throw Error(Format("{} is not pairs of hexadecimal digits", Quote(word, 40)));
 }
 
 }  // namespace cltape::text

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/walk/element_type.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/format.h"
@@ -18,13 +19,6 @@ namespace cltape::text {
 namespace {
 
 using Type = Value::Type;
-
-template <typename T>
-T ElementAt(std::string_view bytes, size_t index) {
-  T element{};
-  bytes.copy(reinterpret_cast<char*>(&element), sizeof element, index * sizeof element);
-  return element;
-}
 
 // Calls visit(T()) for a number type of OpenCL C. False for any other word.
 template <typename Visit>

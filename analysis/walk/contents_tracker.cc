@@ -4,8 +4,6 @@
 #include <iterator>
 #include <utility>
 
-#include "analysis/walk/overwritten_bytes.h"
-#include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "model/layout/pixel_format.h"
 #include "recorder/data/capture.h"
@@ -25,7 +23,7 @@ void Store(const Place& place, const PieceMap& bytes) {
   place.ForEachRun([&](Range run, uint64_t packed) { PiecesOf(place).Put(run.offset, bytes.Get({packed, run.size})); });
 }
 
-void Forget(const Place& place, std::string reason, bool lasting) {
+void Forget(const Place& place, std::string reason, bool lasting = false) {
   Store(place, Uniform({.reason = std::move(reason), .lasting = lasting}, place.region.size()));
 }
 
@@ -61,12 +59,6 @@ std::string FillPixel(const ImageLayout& image, const std::string& fill_color) {
   return format.Pixel(color);
 }
 
-std::optional<Place> SnapshotPlace(const Step& step, const Transfer& snapshot) {
-  const ObjectPtr& object = step.Find(snapshot.object);
-  if (As<Memory>(object) == nullptr || As<Memory>(object)->packed().size() != snapshot.data.size) return std::nullopt;
-  return WholeOf(object);
-}
-
 Place PlaceOf(const ObjectAccess& access) { return {access.object, access.region}; }
 
 }  // namespace
@@ -78,28 +70,15 @@ std::vector<Piece> Load(const Place& place) {
   return pieces;
 }
 
-Tracker::Tracker(const TraceReader& trace, size_t process) : doubts_(FindDoubtfulCommands(trace, process)) {
-  ForEachRecord(trace, process, [&](const Record& record) {
-    const auto* late = std::get_if<LateData>(&record.body);
-    if (late != nullptr) late_[{late->call, late->transfer.purpose, late->transfer.slot}] = late->transfer;
-    return true;
-  });
+Tracker::Tracker(const TraceReader& trace, size_t process)
+    : late_(trace, process), doubts_(FindDoubtfulCommands(trace, process)) {}
+
+const Transfer* Tracker::Find(const TracedCall& call, Purpose purpose, uint32_t slot) {
+  const Transfer* transfer = FindTransfer(call, purpose, slot);
+  return transfer != nullptr ? late_.Stored(call.number, *transfer) : nullptr;
 }
 
-const Transfer* Tracker::Stored(uint64_t call, const Transfer& transfer) const {
-  if (transfer.state == Transfer::State::kStored) return &transfer;
-  const auto late = late_.find({call, transfer.purpose, transfer.slot});
-  return late != late_.end() && late->second.state == Transfer::State::kStored ? &late->second : nullptr;
-}
-
-const Transfer* Tracker::Find(const TracedCall& call, Purpose purpose, uint32_t slot) const {
-  for (const Transfer& transfer : call.transfers) {
-    if (transfer.purpose == purpose && transfer.slot == slot) return Stored(call.number, transfer);
-  }
-  return nullptr;
-}
-
-PieceMap Tracker::BytesOf(const Transfer& transfer, bool baseline) const {
+PieceMap Tracker::BytesOf(const Transfer& transfer, bool baseline) {
   const Data data = baseline ? transfer.baseline.value_or(Data{}) : transfer.data;
   PieceMap bytes = Uniform({.data = data}, data.size);
   const auto lack = [&](Range range, std::string reason) {
@@ -114,8 +93,7 @@ PieceMap Tracker::BytesOf(const Transfer& transfer, bool baseline) const {
       lack(feed.range, "they come from a read that another read overwrote on the host");
       continue;
     }
-    const Transfer pending{.purpose = Purpose::kDownload, .slot = feed.slot, .state = Transfer::State::kPending};
-    const Transfer* read = Stored(feed.call, pending);
+    const Transfer* read = late_.SourceOf(feed);
     if (read != nullptr && !baseline) {
       bytes.Put(feed.range.offset, BytesOf(*read).Get({feed.source_offset, feed.range.size}));
     } else {
@@ -123,6 +101,18 @@ PieceMap Tracker::BytesOf(const Transfer& transfer, bool baseline) const {
     }
   }
   return bytes;
+}
+
+std::vector<std::pair<Place, const Transfer*>> Tracker::Snapshots(const TracedCall& call, const Step& step) {
+  std::vector<std::pair<Place, const Transfer*>> found;
+  for (const Transfer& transfer : call.transfers) {
+    const Transfer* snapshot = transfer.purpose == Purpose::kSnapshot ? late_.Stored(call.number, transfer) : nullptr;
+    if (snapshot == nullptr) continue;
+    const ObjectPtr& object = step.Find(snapshot->object);
+    if (As<Memory>(object) != nullptr && As<Memory>(object)->packed().size() == snapshot->data.size)
+      found.emplace_back(WholeOf(object), snapshot);
+  }
+  return found;
 }
 
 void Tracker::Observe(const TracedCall& call, const Step& step) {
@@ -134,10 +124,8 @@ void Tracker::Observe(const TracedCall& call, const Step& step) {
   if (download != nullptr && source != nullptr && !effects_.discards) {
     Show(PlaceOf(*source), BytesOf(*download), OverwrittenBytes(*download));
   }
-  for (const Transfer& transfer : call.transfers) {
-    const Transfer* snapshot = transfer.purpose == Purpose::kSnapshot ? Stored(call.number, transfer) : nullptr;
-    const std::optional<Place> place = snapshot != nullptr ? SnapshotPlace(step, *snapshot) : std::nullopt;
-    if (place && snapshot->baseline) Show(*place, BytesOf(*snapshot, true));
+  for (const auto& [place, snapshot] : Snapshots(call, step)) {
+    if (snapshot->baseline) Show(place, BytesOf(*snapshot, true));
   }
 }
 
@@ -146,8 +134,7 @@ void Tracker::ObserveShared(const TracedCall& call, const Step& step) {
   for (const Use& use : step.uses) {
     Memory* memory = As<Memory>(use.object);
     if (memory == nullptr || !IsFineGrained(*memory)) continue;
-    Forget(WholeOf(use.object), "the host can change fine-grained SVM with no call, and this call does not show it",
-           false);
+    Forget(WholeOf(use.object), "the host can change fine-grained SVM with no call, and this call does not show it");
   }
   const std::vector<SharedAccess>& shared = effects_.shared;
   for (uint32_t i = 0; i < shared.size(); ++i) {
@@ -158,8 +145,7 @@ void Tracker::ObserveShared(const TracedCall& call, const Step& step) {
       Store(place, BytesOf(*upload));
     } else if (upload->baseline && upload->baseline != upload->data) {
       Forget(place,
-             Format("the host changed them before call {} with no unmap, which a device may not see", call.number),
-             false);
+             Format("the host changed them before call {} with no unmap, which a device may not see", call.number));
     }
   }
 }
@@ -170,29 +156,25 @@ void Tracker::Run(const TracedCall& call, const Step& step) {
   }
   if (call.info().category != Category::kCommand) return;
   for (const ObjectAccess& access : effects_.objects) {
-    if (effects_.discards) Forget(PlaceOf(access), Format("call {} left them undefined", call.number), false);
+    if (effects_.discards) Forget(PlaceOf(access), Format("call {} left them undefined", call.number));
     if (access.writes) Write(call, access);
   }
   if (doubts_.contains(call.number)) return;
-  for (const Transfer& transfer : call.transfers) {
-    const Transfer* snapshot = transfer.purpose == Purpose::kSnapshot ? Stored(call.number, transfer) : nullptr;
-    const std::optional<Place> place = snapshot != nullptr ? SnapshotPlace(step, *snapshot) : std::nullopt;
-    if (place) Store(*place, BytesOf(*snapshot));
-  }
+  for (const auto& [place, snapshot] : Snapshots(call, step)) Store(place, BytesOf(*snapshot));
 }
 
 void Tracker::Create(const TracedCall& call, const ObjectPtr& object) {
   const Transfer* first = Find(call, object->name.kind == ObjectKind::kSvm ? Purpose::kDownload : Purpose::kUpload, 0);
   if (first != nullptr) return Store(WholeOf(object), BytesOf(*first));
-  Forget(WholeOf(object), Format("nothing has written them since call {} made {}", call.number, ToString(object->name)),
-         false);
+  Forget(WholeOf(object),
+         Format("nothing has written them since call {} made {}", call.number, ToString(object->name)));
 }
 
 void Tracker::Write(const TracedCall& call, const ObjectAccess& access) {
   const Place place = PlaceOf(access);
   const std::string culprit = Format("call {} ({})", call.number, call.info().name);
-  if (!call.returned) return Forget(place, culprit + " did not return", false);
-  if (const auto doubt = doubts_.find(call.number); doubt != doubts_.end()) return Forget(place, doubt->second, false);
+  if (!call.returned) return Forget(place, culprit + " did not return");
+  if (const auto doubt = doubts_.find(call.number); doubt != doubts_.end()) return Forget(place, doubt->second);
 
   if (const Transfer* upload = effects_.upload ? Find(call, Purpose::kUpload, 0) : nullptr)
     return Store(place, BytesOf(*upload));
@@ -219,7 +201,7 @@ void Tracker::HandToHost(const TracedCall& call) const {
   if (effects_.kind != EffectKind::kMap || call[Param::kMapFlags].number == CL_MAP_READ) return;
   if (const ObjectAccess* source = effects_.source()) {
     Forget(PlaceOf(*source),
-           Format("call {} has mapped them for writing, and they are known only at the unmap", call.number), false);
+           Format("call {} has mapped them for writing, and they are known only at the unmap", call.number));
   }
 }
 

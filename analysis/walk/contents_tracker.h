@@ -3,13 +3,12 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "analysis/walk/contents_pieces.h"
 #include "analysis/walk/contents_survey.h"
+#include "analysis/walk/transfers.h"
 #include "cltape/trace_reader.h"
 #include "model/effects/effects.h"
 
@@ -28,14 +27,14 @@ class Tracker {
   void HandToHost(const TracedCall& call) const;
 
  private:
-  const Transfer* Stored(uint64_t call, const Transfer& transfer) const;
-  const Transfer* Find(const TracedCall& call, Purpose purpose, uint32_t slot) const;
-  PieceMap BytesOf(const Transfer& transfer, bool baseline = false) const;
+  const Transfer* Find(const TracedCall& call, Purpose purpose, uint32_t slot);
+  PieceMap BytesOf(const Transfer& transfer, bool baseline = false);
+  std::vector<std::pair<Place, const Transfer*>> Snapshots(const TracedCall& call, const Step& step);
   void ObserveShared(const TracedCall& call, const Step& step);
   void Create(const TracedCall& call, const ObjectPtr& object);
   void Write(const TracedCall& call, const ObjectAccess& access);
 
-  std::map<std::tuple<uint64_t, Purpose, uint32_t>, Transfer> late_;  // By call, purpose and slot.
+  LateTransfers late_;
   std::map<uint64_t, std::string> doubts_;
   Effects effects_;  // Of the call at hand.
 };

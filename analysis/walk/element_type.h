@@ -16,4 +16,12 @@ std::optional<ElementType> ParseElementType(std::string_view name);
 // "float", "uchar", "unorm8", or "byte" if it is unknown.
 std::string ToString(ElementType type);
 
+// Zeros stand in for bytes past the end.
+template <typename T>
+T ElementAt(std::string_view bytes, size_t index = 0) {
+  T element{};
+  bytes.copy(reinterpret_cast<char*>(&element), sizeof element, index * sizeof element);
+  return element;
+}
+
 }  // namespace cltape

@@ -1,7 +1,6 @@
 #include "analysis/walk/memory_contents.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "analysis/walk/contents_tracker.h"
 #include "analysis/walk/record_walk.h"
@@ -17,10 +16,7 @@ class Search {
  public:
   Search(const TraceReader& trace, size_t process, ObjectName name, Moment moment)
       : tracker_(trace, process), name_(name), moment_(moment) {
-    ForEachRecord(trace, process, [&](const Record& record) {
-      if (const auto* call = std::get_if<TracedCall>(&record.body)) Apply(*call);
-      return true;
-    });
+    ForEachCall(trace, process, [&](const TracedCall& call) { Apply(call); });
     if (moment.call == 0) Take({});
     if (!taken_) throw Error(Format("{} has no call {}", trace.path(), moment.call));
   }

@@ -119,11 +119,7 @@ void ProgramSources::WriteAll(const std::string& folder) const {
     std::error_code error;
     fs::create_directories(own, error);
     if (error) throw FileError(Format("cannot make the folder {}: {}", own.string(), error.message()));
-    for (const auto& [name, bytes] : files) {
-      OutputFile file(inside(own / name));
-      file.stream() << bytes;
-      file.Commit();
-    }
+    for (const auto& [name, bytes] : files) WriteOutput(inside(own / name), bytes);
     any = true;
   }
   if (!any) throw Error(Format("{} has no program that was made from source", trace_.path()));

@@ -6,17 +6,32 @@
 
 namespace cltape {
 
+std::optional<Record> NextIntact(RecordStream& records) try {
+  return records.Next();
+} catch (const IncompleteTraceError&) {
+  return std::nullopt;
+}
+
 void ForEachRecord(const TraceReader& trace, size_t process, const std::function<bool(const Record&)>& visit) {
   RecordStream records = trace.Records(process);
-  for (;;) {
-    std::optional<Record> record;
-    try {
-      record = records.Next();
-    } catch (const IncompleteTraceError&) {
-      return;
-    }
-    if (!record || !visit(*record)) return;
+  while (const std::optional<Record> record = NextIntact(records)) {
+    if (!visit(*record)) return;
   }
+}
+
+void ForEachCall(const TraceReader& trace, size_t process, const std::function<void(const TracedCall&)>& visit) {
+  AnyCall(trace, process, [&](const TracedCall& call) {
+    visit(call);
+    return false;
+  });
+}
+
+bool AnyCall(const TraceReader& trace, size_t process, const std::function<bool(const TracedCall&)>& test) {
+  RecordStream records = trace.Records(process);
+  while (const std::optional<Record> record = NextIntact(records)) {
+    if (const auto* call = std::get_if<TracedCall>(&record->body); call != nullptr && test(*call)) return true;
+  }
+  return false;
 }
 
 void FollowRecords(const TraceReader& trace, size_t process, Model& model,

@@ -8,10 +8,15 @@
 
 namespace cltape {
 
-// Visits the records until `visit` returns false. It ends at damage without a word: TraceReader::Check() reports that.
-void ForEachRecord(const TraceReader& trace, size_t process, const std::function<bool(const Record&)>& visit);
+// None at damage too, without a word: TraceReader::Check() reports that.
+std::optional<Record> NextIntact(RecordStream& records);
 
-// The same, with each call applied to `model` before it is visited. The step of any other record is empty.
+// Visits the records until `visit` returns false.
+void ForEachRecord(const TraceReader& trace, size_t process, const std::function<bool(const Record&)>& visit);
+void ForEachCall(const TraceReader& trace, size_t process, const std::function<void(const TracedCall&)>& visit);
+bool AnyCall(const TraceReader& trace, size_t process, const std::function<bool(const TracedCall&)>& test);
+
+// As ForEachRecord(), with each call applied to `model` before it is visited. The step of any other record is empty.
 void FollowRecords(const TraceReader& trace, size_t process, Model& model,
                    const std::function<bool(const Record&, const Step&)>& visit);
 

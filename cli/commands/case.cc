@@ -3,51 +3,34 @@
 
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
-#include "cli/launcher/test_framework.h"
+#include "cli/launcher/test_program.h"
 #include "cltape/error.h"
 
 namespace cltape::cli {
-namespace {
 
-class CaseCommand final : public Subcommand {
- public:
-  Usage Describe() override {
-    return {.name = "case",
-            .summary = "List the cases of a test program, or run one of them",
-            .details =
-                "The status is 0 only if the case ran and passed, and 77 if a GoogleTest case skipped itself.\n\n"
-                "Example: cltape sim -- cltape case --framework catch2 --name 'blurs an edge' -- ./tests",
-            .options = {{.names = "--framework",
-                         .value = "gtest|catch2|boost",
-                         .target = &framework_,
-                         .help = "What the program is written with",
-                         .required = true},
-                        {.names = "--list", .target = &list_, .help = "Print the cases, one to a line"},
-                        {.names = "--name", .value = "CASE", .target = &name_, .help = "Run this case"}},
-            .program = &program_};
-  }
+int CaseCommand(CommandLine& command) {
+  std::string framework_name;
+  bool list = false;
+  std::string name;
+  std::vector<std::string> words;
+  command.Parse({.details =
+                     "The status is 0 only if the case ran and passed, and 77 if a GoogleTest case skipped itself.\n\n"
+                     "Example: cltape sim -- cltape case --framework catch2 --name 'blurs an edge' -- ./tests",
+                 .options = {{"--framework", "gtest|catch2|boost", &framework_name, "What the program is written with",
+                              kRequired},
+                             {"--list", "", &list, "Print the cases, one to a line"},
+                             {"--name", "CASE", &name, "Run this case"}},
+                 .program = &words});
 
-  int Run() override {
-    if (list_ != name_.empty()) throw Error("give either --list or --name (see 'cltape case --help')");
-    const std::unique_ptr<TestFramework> framework = TestFramework::Named(framework_);
-    const TestProgram program(program_);
-    if (!list_) return framework->RunCase(program, name_);
+  if (list != name.empty()) throw Error("give either --list or --name (see 'cltape case --help')");
+  const TestFramework& framework = TestFrameworkNamed(framework_name);
+  const TestProgram program(words);
+  if (!list) return framework.run_case(program, name);
 
-    const std::vector<std::string> cases = framework->ListCases(program);
-    if (cases.empty()) throw Error(Format("{} lists no {} case", ShellQuote(program_.front()), framework_));
-    for (const std::string& name : cases) std::cout << name << '\n';
-    return kExitOk;
-  }
-
- private:
-  std::string framework_;
-  bool list_ = false;
-  std::string name_;
-  std::vector<std::string> program_;
-};
-
-}  // namespace
-
-std::unique_ptr<Subcommand> NewCase() { return std::make_unique<CaseCommand>(); }
+  const std::vector<std::string> cases = framework.list_cases(program);
+  if (cases.empty()) throw Error(Format("{} lists no {} case", ShellQuote(words.front()), framework_name));
+  for (const std::string& listed : cases) std::cout << listed << '\n';
+  return kExitOk;
+}
 
 }  // namespace cltape::cli

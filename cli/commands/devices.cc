@@ -1,11 +1,11 @@
 // cltape devices: the simulator's profiles and the machine's real devices, or the devices in a file.
 #include <algorithm>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/options/setting_options.h"
+#include "cli/output/trace_json.h"
 #include "cltape/device_profile.h"
 #include "cltape/error.h"
 #include "cltape/real_backend.h"
@@ -88,10 +88,10 @@ void PrintDeviceTable(const std::string& first_column, const std::vector<ListedD
   }
 }
 
-nlohmann::ordered_json DeviceListJson(const std::vector<ListedDevice>& devices, bool numbered) {
-  auto list = nlohmann::ordered_json::array();
+Json DeviceListJson(const std::vector<ListedDevice>& devices, bool numbered) {
+  auto list = Json::array();
   for (const auto& [key, device, problem] : devices) {
-    nlohmann::ordered_json json = {{"profile", key}};
+    Json json = {{"profile", key}};
     if (numbered) json = {{"number", list.size() + 1}};
     json["name"] = device.Text(CL_DEVICE_NAME);
     json["platform"] = device.Text(CL_PLATFORM_NAME);
@@ -117,72 +117,57 @@ nlohmann::ordered_json DeviceListJson(const std::vector<ListedDevice>& devices, 
   return list;
 }
 
-// Names come from drivers and files, and need not be UTF-8.
-void PrintDevicesJson(const nlohmann::ordered_json& json) {
-  std::cout << json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) << '\n';
+int ListFile(const std::string& path, bool json) {
+  const std::vector<ListedDevice> devices = NumberedList(ReadClinfo(path));
+  if (json) {
+    std::cout << JsonText({{"devices", DeviceListJson(devices, true)}}, 2) << '\n';
+  } else {
+    PrintDeviceTable("pick", devices);
+  }
+  std::cout.flush();
+  for (const ListedDevice& device : devices) {
+    if (!device.problem.empty())
+      Warn(Format("device {} of {} can't be simulated: {}", device.key, path, device.problem));
+  }
+  const auto usable = [](const ListedDevice& device) { return device.problem.empty(); };
+  return std::ranges::any_of(devices, usable) ? kExitOk : kExitFailure;
 }
 
-class Devices final : public Subcommand {
- public:
-  Usage Describe() override {
-    return options_.AddTo(
-        {.name = "devices",
-         .summary = "List the simulator's profiles and the machine's real devices",
-         .details = "The limits are those of a work-group, of local and constant memory, of one buffer and of all "
-                    "memory, and a sub-buffer's alignment.",
-         .options = {{.names = "FILE", .target = &path_, .help = "List the devices in this output of clinfo instead"},
-                     {.names = "--json", .target = &json_, .help = "Print JSON"}}});
+int ListProfilesAndMachine(const std::string& driver, bool json) {
+  std::vector<ListedDevice> profiles;
+  for (const std::string& name : DeviceProfile::Names())
+    profiles.push_back({name, DeviceProfile::Named(name).Describe()});
+  std::vector<ListedDevice> real;
+  try {
+    RealBackend backend(driver);
+    if (backend.HasPlatform()) real = NumberedList(DescribeAllDevices(backend));
+  } catch (const Error&) {
+    if (!driver.empty()) throw;  // A machine with no loader just has no devices.
   }
-
-  int Run() override { return path_.empty() ? ListProfilesAndMachine() : ListFile(); }
-
- private:
-  int ListFile() const {
-    const std::vector<ListedDevice> devices = NumberedList(ReadClinfo(path_));
-    if (json_) {
-      PrintDevicesJson({{"devices", DeviceListJson(devices, true)}});
-    } else {
-      PrintDeviceTable("pick", devices);
-    }
-    std::cout.flush();
-    for (const ListedDevice& device : devices) {
-      if (!device.problem.empty())
-        Warn(Format("device {} of {} can't be simulated: {}", device.key, path_, device.problem));
-    }
-    const auto usable = [](const ListedDevice& device) { return device.problem.empty(); };
-    return std::ranges::any_of(devices, usable) ? kExitOk : kExitFailure;
-  }
-
-  int ListProfilesAndMachine() const {
-    std::vector<ListedDevice> profiles;
-    for (const std::string& name : DeviceProfile::Names())
-      profiles.push_back({name, DeviceProfile::Named(name).Describe()});
-    const std::string driver = options_.Read().driver;
-    std::vector<ListedDevice> real;
-    try {
-      RealBackend backend(driver);
-      if (backend.HasPlatform()) real = NumberedList(DescribeAllDevices(backend));
-    } catch (const Error&) {
-      if (!driver.empty()) throw;  // A machine with no loader just has no devices.
-    }
-    if (json_) {
-      PrintDevicesJson({{"profiles", DeviceListJson(profiles, false)}, {"devices", DeviceListJson(real, true)}});
-      return kExitOk;
-    }
-    std::cout << "Profiles, for cltape sim --device:\n";
-    PrintDeviceTable("profile", profiles);
-    std::cout << (real.empty() ? "\nThis machine has no OpenCL device.\n" : "\nThis machine:\n");
-    if (!real.empty()) PrintDeviceTable("number", real);
+  if (json) {
+    std::cout << JsonText({{"profiles", DeviceListJson(profiles, false)}, {"devices", DeviceListJson(real, true)}}, 2)
+              << '\n';
     return kExitOk;
   }
-
-  std::string path_;
-  SettingOptions options_{setting::kDevices};
-  bool json_ = false;
-};
+  std::cout << "Profiles, for cltape sim --device:\n";
+  PrintDeviceTable("profile", profiles);
+  std::cout << (real.empty() ? "\nThis machine has no OpenCL device.\n" : "\nThis machine:\n");
+  if (!real.empty()) PrintDeviceTable("number", real);
+  return kExitOk;
+}
 
 }  // namespace
 
-std::unique_ptr<Subcommand> NewDevices() { return std::make_unique<Devices>(); }
+int DevicesCommand(CommandLine& command) {
+  std::string path;
+  SettingOptions options{setting::kDevices};
+  bool json = false;
+  command.Parse(options.AddTo(
+      {.details = "The limits are those of a work-group, of local and constant memory, of one buffer and of all "
+                  "memory, and a sub-buffer's alignment.",
+       .options = {{"FILE", "", &path, "List the devices in this output of clinfo instead"},
+                   {"--json", "", &json, "Print JSON"}}}));
+  return path.empty() ? ListProfilesAndMachine(options.Read().driver, json) : ListFile(path, json);
+}
 
 }  // namespace cltape::cli

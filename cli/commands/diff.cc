@@ -1,19 +1,17 @@
 // cltape diff: compares two traces by the rules of replay.
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/options/setting_options.h"
 #include "cli/output/comparison_text.h"
+#include "cli/output/trace_json.h"
 #include "cltape/comparison.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 const char* NameOf(Difference::Kind kind) {
   return kind == Difference::Kind::kCalls ? "calls" : kind == Difference::Kind::kInput ? "input" : "output";
@@ -38,8 +36,7 @@ void PrintJson(const Comparison& comparison, bool complete) {
                          {"output", comparison.output_differences}}},
                        {"unchecked_bytes", comparison.unchecked_bytes},
                        {"differences", differences}};
-  // Kernel source and file names need not be UTF-8.
-  std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  std::cout << JsonText(report, 2) << '\n';
 }
 
 void PrintText(const Comparison& comparison) {
@@ -49,44 +46,32 @@ void PrintText(const Comparison& comparison) {
   std::cout << '\n';
 }
 
-class DiffCommand final : public Subcommand {
- public:
-  Usage Describe() override {
-    return options_.AddTo(
-        {.name = "diff",
-         .summary = "Compare two traces by the rules of replay",
-         .details =
-             Format("{}\n\nThe exit status is 0 if the traces are equal, and 3 if they differ or one is not whole.",
-                    kRulesHelp),
-         .options = {{.names = "A", .target = &first_, .help = "The earlier trace", .required = true},
-                     {.names = "B", .target = &second_, .help = "The later trace", .required = true},
-                     {.names = "--json", .target = &json_, .help = "Print JSON"}}});
-  }
-
-  int Run() override {
-    const Comparison comparison = CompareTraces(first_, second_, options_.Read().ignore);
-    // Equal data is known by its hashes, so the comparison has not read all of it.
-    const TraceReader first(first_);
-    const TraceReader second(second_);
-    const Integrity first_integrity = first.Check();
-    const Integrity second_integrity = second.Check();
-    const bool complete =
-        first_integrity.state == Integrity::State::kComplete && second_integrity.state == Integrity::State::kComplete;
-    json_ ? PrintJson(comparison, complete) : PrintText(comparison);
-    RequireComplete(first, first_integrity);
-    RequireComplete(second, second_integrity);
-    return comparison.equal() ? kExitOk : kExitFinding;
-  }
-
- private:
-  std::string first_;
-  std::string second_;
-  SettingOptions options_{setting::kDiff};
-  bool json_ = false;
-};
-
 }  // namespace
 
-std::unique_ptr<Subcommand> NewDiff() { return std::make_unique<DiffCommand>(); }
+int DiffCommand(CommandLine& command) {
+  std::string first_path;
+  std::string second_path;
+  SettingOptions options{setting::kDiff};
+  bool json = false;
+  command.Parse(options.AddTo(
+      {.details = Format(
+           "{}\n\nThe exit status is 0 if the traces are equal, and 3 if they differ or one is not whole.", kRulesHelp),
+       .options = {{"A", "", &first_path, "The earlier trace", kRequired},
+                   {"B", "", &second_path, "The later trace", kRequired},
+                   {"--json", "", &json, "Print JSON"}}}));
+
+  const Comparison comparison = CompareTraces(first_path, second_path, options.Read().ignore);
+  // Equal data is known by its hashes, so the comparison has not read all of it.
+  const TraceReader first(first_path);
+  const TraceReader second(second_path);
+  const Integrity first_integrity = first.Check();
+  const Integrity second_integrity = second.Check();
+  const bool complete =
+      first_integrity.state == Integrity::State::kComplete && second_integrity.state == Integrity::State::kComplete;
+  json ? PrintJson(comparison, complete) : PrintText(comparison);
+  RequireComplete(first, first_integrity);
+  RequireComplete(second, second_integrity);
+  return comparison.equal() ? kExitOk : kExitFinding;
+}
 
 }  // namespace cltape::cli

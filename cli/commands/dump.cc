@@ -9,7 +9,7 @@
 #include "base/bytes/ranges.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
-#include "cli/options/only_process.h"
+#include "cli/options/input_file.h"
 #include "cli/output/trace_json.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
@@ -79,55 +79,43 @@ void PrintStable(const TraceReader& trace) {
   if (integrity.state != Integrity::State::kComplete) std::cout << "the trace is " << integrity.reason << '\n';
 }
 
-class Dump final : public Subcommand {
- public:
-  Usage Describe() override {
-    return {
-        .name = "dump",
-        .summary = "Print the calls in a trace",
-        .details =
-            "A call is printed if it meets every kind of filter that is given. A filter can be repeated, and then "
-            "one\nof its values must fit. A PATTERN is a name, or has * and ? as in a shell.\n\n"
-            "Of a trace that is cut short or damaged, it prints the intact part and exits with status 3.",
-        .options = {
-            {.names = "FILE", .target = &path_, .help = "The trace", .required = true},
-            {.names = "--calls", .value = "RANGE", .target = &words_.calls, .help = "14, 10-20, or 10- for the rest"},
-            {.names = "--function", .value = "PATTERN", .target = &words_.functions, .help = "Calls of a function"},
-            {.names = "--kernel", .value = "PATTERN", .target = &words_.kernels, .help = "Calls on a kernel"},
-            {.names = "--object", .value = "NAME", .target = &words_.objects, .help = "Calls that use buffer#3, say"},
-            {.names = "--thread", .value = "N", .target = &words_.threads, .help = "Calls of a thread"},
-            {.names = "--process", .value = "N", .target = &words_.process, .help = "Calls of a process"},
-            {.names = "--stable", .target = &stable_, .help = "Only what is the same in each run, for git diff"},
-            {.names = "--json", .target = &json_, .help = "Print JSON"}}};
-  }
-
-  int Run() override {
-    RecordFilter filter(words_);
-    if (stable_ && (json_ || filter.narrows() || words_.process != 0)) throw Error("--stable takes no other option");
-    const TraceReader trace(path_);
-    if (words_.process != 0) OnlyProcess(trace, words_.process);
-    if (stable_) {
-      PrintStable(trace);
-    } else if (json_) {
-      RequireComplete(trace, WriteJson(trace, filter, std::cout));
-    } else {
-      PrintText(trace, filter);
-      std::cout.flush();  // Checking the data can take a while.
-      RequireComplete(trace, trace.Check());
-    }
-    if (filter.narrows() && !filter.kept_any()) Warn("no call meets the filters");
-    return kExitOk;
-  }
-
- private:
-  std::string path_;
-  FilterWords words_;
-  bool stable_ = false;
-  bool json_ = false;
-};
-
 }  // namespace
 
-std::unique_ptr<Subcommand> NewDump() { return std::make_unique<Dump>(); }
+int DumpCommand(CommandLine& command) {
+  std::string path;
+  FilterWords words;
+  bool stable = false;
+  bool json = false;
+  command.Parse(
+      {.details =
+           "A call is printed if it meets every kind of filter that is given. A filter can be repeated, and then "
+           "one\nof its values must fit. A PATTERN is a name, or has * and ? as in a shell.\n\n"
+           "Of a trace that is cut short or damaged, it prints the intact part and exits with status 3.",
+       .options = {{"FILE", "", &path, "The trace", kRequired},
+                   {"--calls", "RANGE", &words.calls, "14, 10-20, or 10- for the rest"},
+                   {"--function", "PATTERN", &words.functions, "Calls of a function"},
+                   {"--kernel", "PATTERN", &words.kernels, "Calls on a kernel"},
+                   {"--object", "NAME", &words.objects, "Calls that use buffer#3, say"},
+                   {"--thread", "N", &words.threads, "Calls of a thread"},
+                   {"--process", "N", &words.process, "Calls of a process"},
+                   {"--stable", "", &stable, "Only what is the same in each run, for git diff"},
+                   {"--json", "", &json, "Print JSON"}}});
+
+  RecordFilter filter(words);
+  if (stable && (json || filter.narrows() || words.process != 0)) throw Error("--stable takes no other option");
+  const TraceReader trace(path);
+  if (words.process != 0) OnlyProcess(trace, words.process);
+  if (stable) {
+    PrintStable(trace);
+  } else if (json) {
+    RequireComplete(trace, WriteJson(trace, filter, std::cout));
+  } else {
+    PrintText(trace, filter);
+    std::cout.flush();  // Checking the data can take a while.
+    RequireComplete(trace, trace.Check());
+  }
+  if (filter.narrows() && !filter.kept_any()) Warn("no call meets the filters");
+  return kExitOk;
+}
 
 }  // namespace cltape::cli

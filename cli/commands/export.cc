@@ -18,7 +18,6 @@
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/options/input_file.h"
-#include "cli/options/only_process.h"
 #include "cli/output/trace_json.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
@@ -44,11 +43,8 @@ struct ExportFormat {
 };
 
 void ExportJson(const TraceReader& trace, const ExportRequest& request) {
-  OutputFile file(request.output);
   RecordFilter every_record;
-  const Integrity integrity = WriteJson(trace, every_record, file.stream());
-  file.Commit();
-  RequireComplete(trace, integrity);
+  WriteOutput(request.output, [&](std::ostream& out) { WriteJson(trace, every_record, out); });
 }
 
 void ExportReproducer(const TraceReader& trace, const ExportRequest& request) {
@@ -58,32 +54,21 @@ void ExportReproducer(const TraceReader& trace, const ExportRequest& request) {
 }
 
 void ExportText(const TraceReader& trace, const ExportRequest& request) {
-  const Integrity integrity = trace.Check();
-  OutputFile file(request.output);
-  WriteTraceText(trace, integrity, file.stream());
-  file.Commit();
-  RequireComplete(trace, integrity);
+  WriteOutput(request.output, [&](std::ostream& out) { WriteTraceText(trace, trace.Check(), out); });
 }
 
 void ExportTimeline(const TraceReader& trace, const ExportRequest& request) {
-  OutputFile file(request.output);
-  const uint64_t runs = WriteTimeline(trace, file.stream());
-  file.Commit();
+  uint64_t runs = 0;
+  WriteOutput(request.output, [&](std::ostream& out) { runs = WriteTimeline(trace, out); });
   if (runs == 0 && !trace.header().timing)
     Warn("the timeline shows only the host; for the queues, record with --timing");
-}
-
-void ExportWhole(const std::string& bytes, const ExportRequest& request) {
-  OutputFile file(request.output);
-  file.stream() << bytes;
-  file.Commit();
 }
 
 void ExportSource(const TraceReader& trace, const ExportRequest& request) {
   if (!request.kernel.empty() && !request.object.empty()) throw Error("give --kernel or --object, not both");
   const ProgramSources sources(trace, OnlyProcess(trace, request.process));
-  if (!request.kernel.empty()) return ExportWhole(sources.OfKernelNamed(request.kernel), request);
-  if (!request.object.empty()) return ExportWhole(sources.Of(ObjectNamed(request.object)), request);
+  if (!request.kernel.empty()) return WriteOutput(request.output, sources.OfKernelNamed(request.kernel));
+  if (!request.object.empty()) return WriteOutput(request.output, sources.Of(ObjectNamed(request.object)));
   if (request.output == "-") throw Error("all sources go to a folder; for one, add --kernel or --object");
   sources.WriteAll(request.output);
 }
@@ -116,9 +101,7 @@ void ReportGaps(const MemoryContents& contents, const ExportRequest& request) {
 void ExportBytes(const TraceReader& trace, const ExportRequest& request) {
   const MemoryContents contents = ChosenContents(trace, request);
   ReportGaps(contents, request);
-  OutputFile file(request.output);
-  contents.Write(file.stream());
-  file.Commit();
+  WriteOutput(request.output, [&](std::ostream& out) { contents.Write(out); });
 }
 
 void ExportPicture(const TraceReader& trace, const ExportRequest& request) {
@@ -133,7 +116,7 @@ void ExportPicture(const TraceReader& trace, const ExportRequest& request) {
   std::ostringstream pixels;
   contents.Write(pixels);
   const Picture picture = MakePicture(*image, pixels.view());
-  ExportWhole(picture.png, request);
+  WriteOutput(request.output, picture.png);
   if (picture.stretched) Warn(Format("black stands for {:g}, and white for {:g}", picture.black, picture.white));
 }
 
@@ -156,70 +139,54 @@ std::vector<ExportFormat> ExportFormats() {
   };
 }
 
-class Export final : public Subcommand {
- public:
-  Usage Describe() override {
-    std::string details = "Formats:\n";
-    for (const ExportFormat& format : ExportFormats()) details += Format("  {:<10}{}\n", format.name, format.help);
-    return {.name = "export",
-            .summary = "Write a trace, or a part of it, in another form",
-            .details = details + "\nOf a trace that is cut short, it writes the intact part and exits with status 3.",
-            .options = {
-                {.names = "FILE", .target = &path_, .help = "The trace", .required = true},
-                {.names = "--to", .value = "FORMAT", .target = &format_, .help = "See below", .required = true},
-                {.names = "-o,--output",
-                 .value = "PATH",
-                 .target = &request_.output,
-                 .help = "Where to write; - for standard output",
-                 .required = true},
-                {.names = "--process", .value = "N", .target = &request_.process, .help = "Which process, from 1"},
-                {.names = "--kernel", .value = "NAME", .target = &request_.kernel, .help = "Which kernel's source"},
-                {.names = "--object", .value = "NAME", .target = &request_.object, .help = "Which object: buffer#3"},
-                {.names = "--call", .value = "N", .target = &request_.call, .help = "Once this call's command has run"},
-                {.names = "--before", .target = &request_.before, .help = "Before it runs, instead"},
-                {.names = "--partial", .target = &request_.partial, .help = "Write zeros for bytes that are not known"},
-            }};
+ExportFormat ChosenFormat(const std::string& format_name) {
+  std::vector<std::string> names;
+  for (const ExportFormat& format : ExportFormats()) {
+    if (format.name == format_name) return format;
+    names.emplace_back(format.name);
   }
-
-  int Run() override {
-    const ExportFormat format = ChosenFormat();
-    const auto refuse_unless_taken = [&](std::string_view option, bool given) {
-      if (given && std::ranges::find(format.options, option) == format.options.end()) {
-        throw Error(Format("--to {} takes no {}", format.name, option));
-      }
-    };
-    refuse_unless_taken("--process", request_.process != 0);
-    refuse_unless_taken("--kernel", !request_.kernel.empty());
-    refuse_unless_taken("--object", !request_.object.empty());
-    refuse_unless_taken("--call", request_.call != 0);
-    refuse_unless_taken("--before", request_.before);
-    refuse_unless_taken("--partial", request_.partial);
-    if (IsSameFile(path_, request_.output)) {
-      throw Error(Format("{} is the trace itself; choose another output", request_.output));
-    }
-    const TraceReader trace(path_);
-    format.write(trace, request_);
-    RequireComplete(trace, trace.Check());
-    return kExitOk;
-  }
-
- private:
-  ExportFormat ChosenFormat() const {
-    std::vector<std::string> names;
-    for (const ExportFormat& format : ExportFormats()) {
-      if (format.name == format_) return format;
-      names.emplace_back(format.name);
-    }
-    throw Error(Format("{} is not a format; choose one of {}", Quote(format_), Join(names, ", ")));
-  }
-
-  std::string path_;
-  std::string format_;
-  ExportRequest request_;
-};
+  throw Error(Format("{} is not a format; choose one of {}", Quote(format_name), Join(names, ", ")));
+}
 
 }  // namespace
 
-std::unique_ptr<Subcommand> NewExport() { return std::make_unique<Export>(); }
+int ExportCommand(CommandLine& command) {
+  std::string path;
+  std::string format_name;
+  ExportRequest request;
+  std::string details = "Formats:\n";
+  for (const ExportFormat& format : ExportFormats()) details += Format("  {:<10}{}\n", format.name, format.help);
+  command.Parse(
+      {.details = details + "\nOf a trace that is cut short, it writes the intact part and exits with status 3.",
+       .options = {
+           {"FILE", "", &path, "The trace", kRequired},
+           {"--to", "FORMAT", &format_name, "See below", kRequired},
+           {"-o,--output", "PATH", &request.output, "Where to write; - for standard output", kRequired},
+           {"--process", "N", &request.process, "Which process, from 1"},
+           {"--kernel", "NAME", &request.kernel, "Which kernel's source"},
+           {"--object", "NAME", &request.object, "Which object: buffer#3"},
+           {"--call", "N", &request.call, "Once this call's command has run"},
+           {"--before", "", &request.before, "Before it runs, instead"},
+           {"--partial", "", &request.partial, "Write zeros for bytes that are not known"},
+       }});
+
+  const ExportFormat format = ChosenFormat(format_name);
+  const auto refuse_unless_taken = [&](std::string_view option, bool given) {
+    if (given && std::ranges::find(format.options, option) == format.options.end()) {
+      throw Error(Format("--to {} takes no {}", format.name, option));
+    }
+  };
+  refuse_unless_taken("--process", request.process != 0);
+  refuse_unless_taken("--kernel", !request.kernel.empty());
+  refuse_unless_taken("--object", !request.object.empty());
+  refuse_unless_taken("--call", request.call != 0);
+  refuse_unless_taken("--before", request.before);
+  refuse_unless_taken("--partial", request.partial);
+  RequireOtherOutput(path, request.output, "trace");
+  const TraceReader trace(path);
+  format.write(trace, request);
+  RequireComplete(trace, trace.Check());
+  return kExitOk;
+}
 
 }  // namespace cltape::cli

@@ -13,46 +13,26 @@
 #include "cltape/trace_reader.h"
 
 namespace cltape::cli {
-namespace {
 
-class Import final : public Subcommand {
- public:
-  Usage Describe() override {
-    return {.name = "import",
-            .summary = "Make a trace from the text that 'export --to text' wrote",
-            .details = "The exit status is 3 if the text is that of a trace which is cut short.",
-            .options = {{.names = "FILE", .target = &path_, .help = "The text; - for standard input", .required = true},
-                        {.names = "-o,--output",
-                         .value = "FILE",
-                         .target = &output_,
-                         .help = "The trace to write",
-                         .required = true}}};
+int ImportCommand(CommandLine& command) {
+  std::string path;
+  std::string output;
+  command.Parse({.details = "The exit status is 3 if the text is that of a trace which is cut short.",
+                 .options = {{"FILE", "", &path, "The text; - for standard input", kRequired},
+                             {"-o,--output", "FILE", &output, "The trace to write", kRequired}}});
+
+  if (output == "-") throw Error("a trace can't go to standard output; name a file");
+  RequireOtherOutput(path, output, "text");
+  if (path == "-") {
+    ReadTraceText(std::cin, "standard input", output);
+  } else {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) throw SystemError("read", path, errno);
+    ReadTraceText(file, path, output);
   }
-
-  int Run() override {
-    if (output_ == "-") throw Error("a trace can't go to standard output; name a file");
-    if (IsSameFile(path_, output_)) {
-      throw Error(Format("{} is the text itself; choose another output", output_));
-    }
-    if (path_ == "-") {
-      ReadTraceText(std::cin, "standard input", output_);
-    } else {
-      std::ifstream file(path_, std::ios::binary);
-      if (!file) throw SystemError("read", path_, errno);
-      ReadTraceText(file, path_, output_);
-    }
-    const TraceReader trace(output_);
-    RequireComplete(trace, trace.integrity());
-    return kExitOk;
-  }
-
- private:
-  std::string path_;
-  std::string output_;
-};
-
-}  // namespace
-
-std::unique_ptr<Subcommand> NewImport() { return std::make_unique<Import>(); }
+  const TraceReader trace(output);
+  RequireComplete(trace, trace.integrity());
+  return kExitOk;
+}
 
 }  // namespace cltape::cli

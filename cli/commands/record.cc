@@ -6,7 +6,6 @@
 #include "base/os/terminal.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
-#include "cli/commands/tape_modes.h"
 #include "cli/launcher/launcher.h"
 #include "cli/launcher/recorded_run.h"
 #include "cli/options/setting_options.h"
@@ -74,29 +73,6 @@ int RecordAgain(Launcher& launcher, Settings settings, const RunResult& first) {
   return first.ExitStatus(repeatable ? kExitOk : kExitFinding);
 }
 
-class RecordCommand final : public Subcommand {
- public:
-  Usage Describe() override {
-    return options_.AddTo(
-        {.name = "record",
-         .summary = "Run a program on the real driver, and write a trace",
-         .details =
-             "An earlier trace of the same name is kept if the program makes no OpenCL call, or finds no platform.\n\n"
-             "Example: cltape record -o saxpy.cltape -- ./saxpy"});
-  }
-
-  int Run() override {
-    const Settings settings = options_.Read();
-    if (const auto option = options_.FirstGiven(setting::kRulesOutReplay); !option.empty() && settings.runs > 1) {
-      throw Error(Format("--runs prepares a trace for replay, which {} rules out", option));
-    }
-    return RecordProgram(settings, options_.program());
-  }
-
- private:
-  SettingOptions options_{setting::kRecord};
-};
-
 }  // namespace
 
 int RecordProgram(const Settings& settings, const std::vector<std::string>& program) {
@@ -108,6 +84,18 @@ int RecordProgram(const Settings& settings, const std::vector<std::string>& prog
   return first.ExitStatus();
 }
 
-std::unique_ptr<Subcommand> NewRecord() { return std::make_unique<RecordCommand>(); }
+int RecordCommand(CommandLine& command) {
+  SettingOptions options{setting::kRecord};
+  command.Parse(options.AddTo(
+      {.details =
+           "An earlier trace of the same name is kept if the program makes no OpenCL call, or finds no platform.\n\n"
+           "Example: cltape record -o saxpy.cltape -- ./saxpy"}));
+
+  const Settings settings = options.Read();
+  if (const auto option = options.FirstGiven(setting::kRulesOutReplay); !option.empty() && settings.runs > 1) {
+    throw Error(Format("--runs prepares a trace for replay, which {} rules out", option));
+  }
+  return RecordProgram(settings, options.program());
+}
 
 }  // namespace cltape::cli

@@ -4,7 +4,6 @@
 #include "base/os/signals.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
-#include "cli/commands/tape_modes.h"
 #include "cli/launcher/launcher.h"
 #include "cli/options/setting_options.h"
 #include "cltape/error.h"
@@ -12,30 +11,6 @@
 #include "recorder/replay/verdict.h"
 
 namespace cltape::cli {
-namespace {
-
-class ReplayCommand final : public Subcommand {
- public:
-  Usage Describe() override {
-    return options_.AddTo({.name = "replay",
-                           .summary = "Answer a program from a trace, with no driver, and check that it does the same",
-                           .details = Format("{}\n\nExample: cltape replay saxpy.cltape -- ./saxpy", kRulesHelp)});
-  }
-
-  int Run() override {
-    constexpr size_t kLongestCommand = 4096;  // It travels in a variable, and exec refuses a very long one.
-    Settings settings = options_.Read();
-    Settings again = settings;
-    again.record = settings.replay;
-    settings.replaying.record_command = again.Command(setting::kRecord, options_.program(), kLongestCommand);
-    return ReplayProgram(settings, options_.program());
-  }
-
- private:
-  SettingOptions options_{setting::kReplay};
-};
-
-}  // namespace
 
 int ReplayProgram(Settings settings, const std::vector<std::string>& program, int skip_status) {
   const std::string path = settings.replay;
@@ -55,6 +30,16 @@ int ReplayProgram(Settings settings, const std::vector<std::string>& program, in
   return result.ExitStatus(verdict.passed ? kExitOk : kExitFinding);
 }
 
-std::unique_ptr<Subcommand> NewReplay() { return std::make_unique<ReplayCommand>(); }
+int ReplayCommand(CommandLine& command) {
+  SettingOptions options{setting::kReplay};
+  command.Parse(options.AddTo({.details = Format("{}\n\nExample: cltape replay saxpy.cltape -- ./saxpy", kRulesHelp)}));
+
+  constexpr size_t kLongestCommand = 4096;  // It travels in a variable, and exec refuses a very long one.
+  Settings settings = options.Read();
+  Settings again = settings;
+  again.record = settings.replay;
+  settings.replaying.record_command = again.Command(setting::kRecord, options.program(), kLongestCommand);
+  return ReplayProgram(settings, options.program());
+}
 
 }  // namespace cltape::cli

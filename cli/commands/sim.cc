@@ -10,45 +10,31 @@
 #include "dropin/launch/simulation.h"
 
 namespace cltape::cli {
-namespace {
 
-class SimCommand final : public Subcommand {
- public:
-  Usage Describe() override {
-    return options_.AddTo(
-        {.name = "sim",
-         .summary = "Run a program on a simulated GPU, and report the bugs that a CPU driver hides",
-         .details = "'cltape devices' lists the built-in devices. --driver names the library that runs the kernels.\n\n"
-                    "Example: cltape sim --device mali-g610 -- ./saxpy"});
+int SimCommand(CommandLine& command) {
+  SettingOptions options{setting::kSim};
+  command.Parse(options.AddTo(
+      {.details = "'cltape devices' lists the built-in devices. --driver names the library that runs the kernels.\n\n"
+                  "Example: cltape sim --device mali-g610 -- ./saxpy"}));
+
+  Settings settings = options.Read();
+  if (const auto option = options.FirstGiven(setting::kNeedsTrace); !option.empty() && settings.record.empty()) {
+    throw Error(Format("{} is about the trace; name one with -o", option));
   }
+  settings.backend = BackendKind::kSim;
+  settings.driver = LocateDriver(settings.driver);
+  setting::WithName("--break", [&] { BreaksOf(settings); });
+  const SimulatorOptions simulating = SimulatorOptionsOf(settings);
+  const DeviceChoice device(settings.device, settings.pick);
+  Launcher launcher(options.program());
+  device.AddTo(settings, launcher.folder());
+  // PoCL may be missing, as long as the program has no kernel. What the user asked for must be there.
+  if (simulating.kernels == KernelRunner::kOclgrind || !settings.driver.empty()) simulating.open_kernel_driver();
 
-  int Run() override {
-    Settings settings = options_.Read();
-    if (const auto option = options_.FirstGiven(setting::kNeedsTrace); !option.empty() && settings.record.empty()) {
-      throw Error(Format("{} is about the trace; name one with -o", option));
-    }
-    settings.backend = BackendKind::kSim;
-    settings.driver = LocateDriver(settings.driver);
-    setting::WithName("--break", [&] { BreaksOf(settings); });
-    const SimulatorOptions simulating = SimulatorOptionsOf(settings);
-    const DeviceChoice device(settings.device, settings.pick);
-    Launcher launcher(options_.program());
-    device.AddTo(settings, launcher.folder());
-    // PoCL may be missing, as long as the program has no kernel. What the user asked for must be there.
-    if (simulating.kernels == KernelRunner::kOclgrind || !settings.driver.empty()) simulating.open_kernel_driver();
-
-    const RunResult result = settings.record.empty() ? launcher.Run(settings) : RecordInto(launcher, settings).result;
-    if (settings.record.empty() && !result.called) WarnOfNoCall("nothing was checked");
-    const int status = result.ExitStatus();
-    return settings.expect_calls && !result.called && status == kExitOk ? kExitFinding : status;
-  }
-
- private:
-  SettingOptions options_{setting::kSim};
-};
-
-}  // namespace
-
-std::unique_ptr<Subcommand> NewSim() { return std::make_unique<SimCommand>(); }
+  const RunResult result = settings.record.empty() ? launcher.Run(settings) : RecordInto(launcher, settings).result;
+  if (settings.record.empty() && !result.called) WarnOfNoCall("nothing was checked");
+  const int status = result.ExitStatus();
+  return settings.expect_calls && !result.called && status == kExitOk ? kExitFinding : status;
+}
 
 }  // namespace cltape::cli

@@ -1,27 +1,34 @@
-// The subcommands of `cltape`. Each is defined in the file of its name.
+// The subcommands of `cltape`. Each is defined in the file of its name, and has a row in main.cc.
 #pragma once
 
-#include <memory>
+#include <string>
+#include <vector>
 
-#include "cli/commands/subcommand.h"
+#include "cli/options/command_line.h"
+#include "dropin/launch/settings.h"
 
 namespace cltape::cli {
 
-std::unique_ptr<Subcommand> NewCase();
-std::unique_ptr<Subcommand> NewCheck();
-std::unique_ptr<Subcommand> NewDevices();
-std::unique_ptr<Subcommand> NewDiff();
-std::unique_ptr<Subcommand> NewDump();
-std::unique_ptr<Subcommand> NewExport();
-std::unique_ptr<Subcommand> NewExtract();
-std::unique_ptr<Subcommand> NewImport();
-std::unique_ptr<Subcommand> NewRecord();
-std::unique_ptr<Subcommand> NewReplay();
-std::unique_ptr<Subcommand> NewRerun();
-std::unique_ptr<Subcommand> NewRun();
-std::unique_ptr<Subcommand> NewSim();
-std::unique_ptr<Subcommand> NewStats();
-std::unique_ptr<Subcommand> NewSweep();
-std::unique_ptr<Subcommand> NewTape(const std::vector<std::string>& command_line);
+int CaseCommand(CommandLine& command);
+int CheckCommand(CommandLine& command);
+int DevicesCommand(CommandLine& command);
+int DiffCommand(CommandLine& command);
+int DumpCommand(CommandLine& command);
+int ExportCommand(CommandLine& command);
+int ExtractCommand(CommandLine& command);
+int ImportCommand(CommandLine& command);
+int RecordCommand(CommandLine& command);
+int ReplayCommand(CommandLine& command);
+int RerunCommand(CommandLine& command);
+int RunCommand(CommandLine& command);
+int SimCommand(CommandLine& command);
+int StatsCommand(CommandLine& command);
+int SweepCommand(CommandLine& command);
+int TapeCommand(CommandLine& command);
+
+// The work of `record` and of `replay`, which `tape` does too. Both return the exit status.
+int RecordProgram(const Settings& settings, const std::vector<std::string>& program);
+// A program that ends with `skip_status`, and with no mismatch, may leave recorded work out. 0 for none.
+int ReplayProgram(Settings settings, const std::vector<std::string>& program, int skip_status = 0);
 
 }  // namespace cltape::cli

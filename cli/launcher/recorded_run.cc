@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cli/launcher/earlier_file.h"
 #include "cltape/error.h"
@@ -17,10 +18,7 @@ namespace {
 bool HasCalls(const std::string& path) {
   const TraceReader trace(path);
   for (size_t process = 0; process < trace.processes().size(); ++process) {
-    RecordStream records = trace.Records(process);
-    while (const std::optional<Record> record = records.Next()) {
-      if (std::holds_alternative<TracedCall>(record->body)) return true;
-    }
+    if (AnyCall(trace, process, [](const TracedCall&) { return true; })) return true;
   }
   return false;
 }

@@ -33,4 +33,16 @@ class TestProgram {
   TemporaryFolder folder_;
 };
 
+// How the programs of GoogleTest, Catch2 or Boost.Test list their cases, and run just one.
+struct TestFramework {
+  std::string_view name;
+  // Without those that are disabled or hidden. Throws Error.
+  std::vector<std::string> (*list_cases)(const TestProgram& program);
+  // Returns 0 only if the case ran and passed. May throw Error if there is no such case.
+  int (*run_case)(const TestProgram& program, const std::string& name);
+};
+
+// "gtest", "catch2" or "boost". Throws Error, which lists the names.
+const TestFramework& TestFrameworkNamed(const std::string& name);
+
 }  // namespace cltape::cli

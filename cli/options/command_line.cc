@@ -4,11 +4,11 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <charconv>
 #include <type_traits>
 
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "dropin/launch/setting_values.h"
 
 namespace cltape::cli {
 namespace {
@@ -29,10 +29,10 @@ class LauncherFormatter final : public CLI::Formatter {
   }
 };
 
+struct HelpShown {};
+
 std::string CheckPositive(const std::string& text) {
-  int number = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-  return *end == '\0' && number > 0 ? "" : Quote(text) + " is not a whole number above 0";
+  return setting::ParseNumber<int>(text) > 0 ? "" : Quote(text) + " is not a whole number above 0";
 }
 
 template <typename Value>
@@ -48,15 +48,8 @@ CLI::Option* Add(CLI::App& app, const Option& option, Value& target) {
   }
 }
 
-void Declare(CLI::App& app, const Usage& usage) {
-  app.description(usage.summary)->footer(usage.details);
-  for (const Option& option : usage.options) {
-    std::visit([&](auto* target) { Add(app, option, *target)->required(option.required); }, option.target);
-  }
-}
-
 // Returns false if it printed the help or the version. `name` is the command with its subcommand, if any.
-bool Parse(CLI::App& app, const std::string& name, std::vector<std::string> words, bool lacks_program) {
+bool ParseWords(CLI::App& app, const std::string& name, std::vector<std::string> words, bool lacks_program) {
   std::ranges::reverse(words);  // CLI11 takes them from the back.
   std::string problem;
   try {
@@ -76,42 +69,43 @@ bool Parse(CLI::App& app, const std::string& name, std::vector<std::string> word
   throw Error(Format("{} (see '{} --help')", problem, name));
 }
 
-bool ParseSubcommand(const Usage& usage, std::vector<std::string> words) {
-  const std::string name = "cltape " + usage.name;
-  CLI::App app("", name);
-  Declare(app, usage);
-  if (usage.program != nullptr) {
-    app.formatter(std::make_shared<LauncherFormatter>());
-    const auto separator = std::ranges::find(words, "--");
-    if (separator != words.end()) usage.program->assign(separator + 1, words.end());
-    words.erase(separator, words.end());
-  }
-  return Parse(app, name, std::move(words), usage.program != nullptr && usage.program->empty());
-}
-
 }  // namespace
 
-Subcommand* ParseCommandLine(std::span<const std::unique_ptr<Subcommand>> subcommands, std::vector<std::string> words) {
+void CommandLine::Parse(const Usage& usage) {
+  const std::string name = Format("cltape {}", subcommand.name);
+  CLI::App app(subcommand.summary, name);
+  app.footer(usage.details);
+  for (const Option& option : usage.options) {
+    std::visit([&](auto* target) { Add(app, option, *target)->required(option.required); }, option.target);
+  }
+  const bool launches = usage.program != nullptr;
+  const auto separator = launches ? std::ranges::find(words, "--") : words.end();
+  if (launches) app.formatter(std::make_shared<LauncherFormatter>());
+  if (separator != words.end()) usage.program->assign(separator + 1, words.end());
+  if (!ParseWords(app, name, {words.begin() + 2, separator}, launches && usage.program->empty())) throw HelpShown();
+  // Under a launcher, the terminal is the program's.
+  if (!launches) progress.emplace(subcommand.name).RefreshInBackground();
+}
+
+int RunSubcommand(std::span<const Subcommand> subcommands, const std::vector<std::string>& words) {
+  const std::string first = words.size() > 1 ? words[1] : "";
   CLI::App app(kSummary, "cltape");
   std::vector<std::string> names;
-  for (const auto& subcommand : subcommands) {
-    const Usage usage = subcommand->Describe();
-    if (!words.empty() && words.front() == usage.name) {
-      words.erase(words.begin());
-      return ParseSubcommand(usage, std::move(words)) ? subcommand.get() : nullptr;
+  for (const Subcommand& subcommand : subcommands) {
+    try {
+      CommandLine command{subcommand, words};
+      if (first == subcommand.name) return subcommand.run(command);
+    } catch (const HelpShown&) {
+      return kExitOk;
     }
-    app.add_subcommand(usage.name, usage.summary);
-    names.push_back(usage.name);
+    app.add_subcommand(names.emplace_back(subcommand.name), subcommand.summary);
   }
-
   app.footer(kDetails)->require_subcommand(0, 1);
   app.set_version_flag("--version", "cltape " CLTAPE_VERSION);
   app.get_formatter()->column_width(16);
-  const bool has_option = !words.empty() && words.front().starts_with('-') && words.front() != "--";
-  if (has_option && !Parse(app, "cltape", {words.front()}, false)) return nullptr;
+  if (first.starts_with('-') && first != "--" && !ParseWords(app, "cltape", {first}, false)) return kExitOk;
   throw Error(Format("{}; choose one of {} (see 'cltape --help')",
-                     words.empty() ? "no subcommand" : Quote(words.front()) + " is not a subcommand",
-                     Join(names, ", ")));
+                     words.size() < 2 ? "no subcommand" : Quote(first) + " is not a subcommand", Join(names, ", ")));
 }
 
 }  // namespace cltape::cli

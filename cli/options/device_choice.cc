@@ -1,6 +1,7 @@
 #include "cli/options/device_choice.h"
 
 #include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <cerrno>
 #include <fstream>
 #include <utility>
@@ -56,12 +57,7 @@ void DeviceChoice::AddTo(Settings& settings, const std::filesystem::path& folder
     // The constructor refuses figures that no device could have.
     const BasicSimulator trial({DeviceProfileOf(settings)});
   } catch (const Error& error) {
-    std::string message = error.what();
-    for (size_t at = 0; copied && (at = message.find(settings.device, at)) != std::string::npos;) {
-      message.replace(at, settings.device.size(), device_);
-      at += device_.size();
-    }
-    throw Error(message);
+    throw Error(boost::replace_all_copy(std::string(error.what()), settings.device, device_));
   }
 }
 

@@ -1,7 +1,6 @@
 #include "cli/options/rerun_flags.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -55,12 +54,11 @@ RerunOptions RerunFlags::ToOptions() const {
   RerunOptions options = options_;
   if (no_snapshots_ && options.plan.isolate) throw Error("--isolate needs the snapshots; leave out --no-snapshots");
   options.plan.snapshots = !no_snapshots_;
-  const std::optional<uint64_t> ulp = setting::ParseWholeNumber(ulp_);
+  const std::optional<uint64_t> ulp = setting::ParseNumber(ulp_);
   if (!ulp) throw Error(Format("--ulp: {} is not a whole number", Quote(ulp_)));
   options.tolerance.ulp = *ulp;
-  double& relative = options.tolerance.relative;
-  const auto [end, error] = std::from_chars(tolerance_.data(), tolerance_.data() + tolerance_.size(), relative);
-  if (error != std::errc() || *end != '\0' || !std::isfinite(relative) || relative < 0) {
+  options.tolerance.relative = setting::ParseNumber<double>(tolerance_).value_or(-1);
+  if (!std::isfinite(options.tolerance.relative) || options.tolerance.relative < 0) {
     throw Error(Format("--tolerance: {} is not a number of at least 0, such as 1e-5", Quote(tolerance_)));
   }
   for (const std::string& source : sources_) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/rerun/rerun.h"
-#include "cli/commands/subcommand.h"
+#include "cli/options/command_line.h"
 
 namespace cltape::cli {
 

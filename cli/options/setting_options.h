@@ -1,14 +1,14 @@
 // A subcommand's options from the table of settings.
 //
-//   SettingOptions options_{setting::kRun};
-//   Usage Describe() override { return options_.AddTo({.name = "run", .summary = "..."}); }
-//   int Run() override { return Launcher(options_.program()).Run(options_.Read()).ExitStatus(); }
+//   SettingOptions options(setting::kRun);
+//   command.Parse(options.AddTo({.details = "..."}));
+//   return Launcher(options.program()).Run(options.Read()).ExitStatus();
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "cli/commands/subcommand.h"
+#include "cli/options/command_line.h"
 #include "dropin/launch/settings.h"
 
 namespace cltape::cli {

@@ -2,26 +2,35 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "analysis/reports/narrator.h"
+#include "analysis/text/text_fields.h"
 #include "analysis/walk/record_walk.h"
 
 namespace cltape::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+// The fields of a line of a text trace as members, for the structs whose two forms have the same names.
+struct JsonFields {
+  void Field(std::string_view name, const auto& value) { json[std::string(name)] = value; }
+  void Field(std::string_view name, ObjectName object) { Field(name, ToString(object)); }
+  void Flag(std::string_view name, bool on) { Field(name, on); }
+  void Call(std::string_view name, uint64_t number) { Field(name, number); }
 
-// Names and messages come from programs and drivers, and need not be UTF-8.
-std::string Text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+  Json json;
+};
+
+template <typename T>
+Json ToJson(const T& fields, Json first = {}) {
+  JsonFields members{std::move(first)};
+  text::VisitFields(members, fields);
+  return std::move(members.json);
+}
 
 // "hex" has every byte; "text" is there for people and for grep.
 void AddBytes(Json& json, std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  for (const char byte : bytes) hex += {kDigits[static_cast<uint8_t>(byte) >> 4], kDigits[byte & 15]};
-  json["hex"] = std::move(hex);
+  json["hex"] = text::HexDigits(bytes);
   if (bytes.ends_with('\0')) bytes.remove_suffix(1);
   const auto printable = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t' || c == '\r'; };
   if (!bytes.empty() && std::ranges::all_of(bytes, printable)) json["text"] = bytes;
@@ -68,15 +77,11 @@ Json ToJson(const Transfer& transfer) {
                {"data", ToJson(transfer.data)}};
   if (transfer.object) json["object"] = ToString(transfer.object);
   if (!transfer.name.empty()) json["name"] = transfer.name;
-  for (const auto& [file, name, angled] : transfer.included_by)
-    json["included_by"].push_back({{"file", file}, {"name", name}, {"angled", angled}});
+  for (const Inclusion& inclusion : transfer.included_by) json["included_by"].push_back(ToJson(inclusion));
   if (transfer.baseline) json["baseline"] = ToJson(*transfer.baseline);
-  for (const Relocation& relocation : transfer.relocations) {
-    json["relocations"].push_back({{"offset", relocation.offset}, {"target", ToString(relocation.target)}});
-  }
-  for (const Relocation& relocation : transfer.baseline_relocations) {
-    json["baseline_relocations"].push_back({{"offset", relocation.offset}, {"target", ToString(relocation.target)}});
-  }
+  for (const Relocation& relocation : transfer.relocations) json["relocations"].push_back(ToJson(relocation));
+  for (const Relocation& relocation : transfer.baseline_relocations)
+    json["baseline_relocations"].push_back(ToJson(relocation));
   for (const Feed& feed : transfer.feeds) {
     json["feeds"].push_back({{"range", ToJson(feed.range)},
                              {"call", feed.call},
@@ -127,12 +132,9 @@ Json ToJson(const CallbackBegin& callback) {
   return json;
 }
 
-Json ToJson(const CallbackEnd& callback) { return {{"type", "callback_end"}, {"call", callback.call}}; }
-
-Json ToJson(const DeviceTimes& times) {
-  return {{"type", "device_times"},       {"call", times.call},       {"queued", times.queued},
-          {"submitted", times.submitted}, {"started", times.started}, {"ended", times.ended}};
-}
+Json ToJson(const CallbackEnd& callback) { return ToJson(callback, {{"type", "callback_end"}}); }
+Json ToJson(const DeviceTimes& times) { return ToJson(times, {{"type", "device_times"}}); }
+Json ToJson(const Exit& exit) { return ToJson(exit, {{"type", "exit"}}); }
 
 Json ToJson(const Note& note) {
   constexpr std::array kKinds = {"remark", "limit", "not_replayable"};
@@ -140,13 +142,8 @@ Json ToJson(const Note& note) {
       {"type", "note"}, {"kind", kKinds.at(static_cast<size_t>(note.kind))}, {"call", note.call}, {"note", note.text}};
 }
 
-Json ToJson(const Exit& exit) { return {{"type", "exit"}, {"status", exit.status}, {"inside_call", exit.inside_call}}; }
-
 Json ToJson(const Checkpoint& checkpoint) {
-  return {{"type", "checkpoint"},
-          {"calls", checkpoint.calls},
-          {"skipped_calls", checkpoint.skipped_calls},
-          {"skipped_launches", checkpoint.skipped_launches}};
+  return ToJson(checkpoint, {{"type", "checkpoint"}, {"calls", checkpoint.calls}});
 }
 
 Json ToJson(const Ending& ending) {
@@ -165,26 +162,18 @@ Json ToJson(const Ending& ending) {
 }
 
 std::string SummaryJson(const TraceReader& trace) {
-  const TraceHeader& header = trace.header();
-  Json json = {{"format", trace.format_version()},  {"writer", header.writer},
-               {"program", header.program},         {"from_source", header.from_source},
-               {"passthrough", header.passthrough}, {"timing", header.timing},
-               {"no_data", header.no_data},         {"unevaluated_includes", header.unevaluated_includes},
-               {"devices", Json::array()},          {"ending", trace.ending() ? ToJson(*trace.ending()) : Json()}};
+  Json json = ToJson(trace.header(), {{"format", trace.format_version()}, {"writer", trace.header().writer}});
+  json["devices"] = Json::array();
+  json["ending"] = trace.ending() ? ToJson(*trace.ending()) : Json();
   for (const DeviceInfo& device : trace.devices()) {
-    json["devices"].push_back(
-        {{"name", device.name}, {"platform", device.platform}, {"driver_version", device.driver_version}});
+    json["devices"].push_back(ToJson(device));
     for (const auto& [query, answer] : device.answers) {
       Json fact = {{"query", query}};
       AddBytes(fact["answer"], answer);
       json["devices"].back()["answers"].push_back(std::move(fact));
     }
   }
-  return Text(json);
-}
-
-std::string ProcessJson(const ProcessInfo& process) {
-  return Text({{"program", process.program}, {"pid", process.pid}, {"parent_pid", process.parent_pid}});
+  return JsonText(json);
 }
 
 std::string RecordJson(const Record& record, const std::string& text) {
@@ -192,31 +181,31 @@ std::string RecordJson(const Record& record, const std::string& text) {
   json["thread"] = record.thread;
   json["tick"] = record.tick;
   json["text"] = text;
-  return Text(json);
+  return JsonText(json);
 }
 
 }  // namespace
 
 std::string IntegrityJson(const Integrity& integrity, const TraceCounts& counts) {
   constexpr std::array kStates = {"complete", "interrupted", "truncated", "damaged"};
-  return Text({{"state", kStates.at(static_cast<size_t>(integrity.state))},
-               {"reason", integrity.reason},
-               {"offset", integrity.offset ? Json(*integrity.offset) : Json()},
-               {"file_bytes", counts.file_bytes},
-               {"processes", counts.processes},
-               {"threads", counts.threads},
-               {"records", counts.records},
-               {"calls", counts.calls},
-               {"unfinished_calls", counts.unfinished_calls},
-               {"chunks", counts.chunks},
-               {"chunk_bytes", counts.chunk_bytes}});
+  return JsonText({{"state", kStates.at(static_cast<size_t>(integrity.state))},
+                   {"reason", integrity.reason},
+                   {"offset", integrity.offset ? Json(*integrity.offset) : Json()},
+                   {"file_bytes", counts.file_bytes},
+                   {"processes", counts.processes},
+                   {"threads", counts.threads},
+                   {"records", counts.records},
+                   {"calls", counts.calls},
+                   {"unfinished_calls", counts.unfinished_calls},
+                   {"chunks", counts.chunks},
+                   {"chunk_bytes", counts.chunk_bytes}});
 }
 
 // Put together by hand, a record on each line, so that a trace of any length takes little memory.
 Integrity WriteJson(const TraceReader& trace, RecordFilter& filter, std::ostream& out) {
   out << "{\"trace\":" << SummaryJson(trace) << ",\n\"processes\":[";
   for (size_t i = 0; i < trace.processes().size(); ++i) {
-    out << (i == 0 ? "\n" : ",\n") << "{\"process\":" << ProcessJson(trace.processes()[i]) << ",\"records\":[";
+    out << (i == 0 ? "\n" : ",\n") << "{\"process\":" << JsonText(ToJson(trace.processes()[i])) << ",\"records\":[";
     Model model;
     const char* separator = "\n";
     const bool wanted = filter.BeginProcess(i);

@@ -1,8 +1,7 @@
 #include "dropin/launch/setting_values.h"
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
+#include <boost/algorithm/string.hpp>
 #include <cmath>
 
 #include "base/os/signals.h"
@@ -11,22 +10,6 @@
 #include "trace/write/trace_writer.h"
 
 namespace cltape::setting {
-namespace {
-
-template <typename Number>
-std::optional<Number> ParseNumber(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-std::string InCapitals(std::string_view text) {
-  std::string capitals(text);
-  for (char& c : capitals) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  return capitals;
-}
-
-}  // namespace
 
 void WithName(std::string_view name, const std::function<void()>& parse) {
   try {
@@ -35,8 +18,6 @@ void WithName(std::string_view name, const std::function<void()>& parse) {
     throw Error(Format("{}: {}", name, error.what()));
   }
 }
-
-std::optional<uint64_t> ParseWholeNumber(std::string_view text) { return ParseNumber<uint64_t>(text); }
 
 size_t ReadChoice(std::string_view text, Texts names) {
   if (const auto found = std::ranges::find(names, text); found != names.end()) return found - names.begin();
@@ -47,7 +28,7 @@ size_t ReadChoice(std::string_view text, Texts names) {
 }
 
 void ReadValue(std::string_view text, uint64_t& to) {
-  const std::optional<uint64_t> number = ParseWholeNumber(text);
+  const std::optional<uint64_t> number = ParseNumber(text);
   if (!number) throw BadValue(Quote(text) + " is not a whole number of at most 64 bits", "a whole number");
   to = *number;
 }
@@ -62,7 +43,7 @@ void ReadValue(std::string_view text, std::chrono::milliseconds& to) {
 }
 
 void ReadCount(std::string_view text, uint64_t& to) {
-  to = ParseWholeNumber(text).value_or(0);
+  to = ParseNumber(text).value_or(0);
   if (to == 0) throw Error(Quote(text) + " is not a whole number above 0");
 }
 
@@ -81,8 +62,8 @@ void ReadVersion(std::string_view text, std::string& to) {
 
 void ReadTraceSize(std::string_view text, std::optional<uint64_t>& to) {
   const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::optional<uint64_t> number = ParseWholeNumber(text.substr(0, digits));
-  const std::string unit = InCapitals(text.substr(digits));
+  const std::optional<uint64_t> number = ParseNumber(text.substr(0, digits));
+  const std::string unit = boost::to_upper_copy(std::string(text.substr(digits)), std::locale::classic());
   std::optional<int> shift = unit.empty() || unit == "B" ? std::optional(0) : std::nullopt;
   for (int bits = 10; const std::string letter : {"K", "M", "G", "T"}) {
     if (unit == letter || unit == letter + "B" || unit == letter + "IB") shift = bits;
@@ -96,8 +77,8 @@ void ReadTraceSize(std::string_view text, std::optional<uint64_t>& to) {
 }
 
 void ReadStartAt(std::string_view text, RecordOptions& to) {
-  const std::string name = InCapitals(text);
-  to.start_at_launch = ParseWholeNumber(text).value_or(0);
+  const std::string name = boost::to_upper_copy(std::string(text), std::locale::classic());
+  to.start_at_launch = ParseNumber(text).value_or(0);
   if (name == "SIGUSR1" || name == "USR1") to.start_at_signal = kUserSignals[0];
   if (name == "SIGUSR2" || name == "USR2") to.start_at_signal = kUserSignals[1];
   if (to.start_at_launch != 0 || to.start_at_signal != 0) return;

@@ -153,8 +153,7 @@ class EffectFinder {
   }
 
   void CannotLocate(const ImageLayout* image) {
-    effects_.unknown =
-        image != nullptr && image->pixel_size == 0 ? "cltape does not know the format of its image" : kOutsideItsObject;
+    effects_.unknown = image != nullptr && image->pixel_size == 0 ? kUnknownImageFormat : kOutsideItsObject;
   }
 
   // The next of a list of SVM pointers. A size of 0, or no sizes, means all of the allocation.

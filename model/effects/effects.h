@@ -48,6 +48,8 @@ struct SharedAccess : HostAccess {
 
 // The reason in Effects::unknown for a call that a driver must refuse, as far as the model knows the object.
 inline constexpr std::string_view kOutsideItsObject = "its region is not inside its object";
+// And for one that may be right, but whose bytes can't be counted.
+inline constexpr std::string_view kUnknownImageFormat = "cltape does not know the format of its image";
 
 struct Effects {
   EffectKind kind = EffectKind::kNone;

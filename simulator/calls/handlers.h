@@ -29,6 +29,7 @@ Handlers SvmHandlers();
 Handlers ProgramHandlers();
 Handlers ProgramBuildHandlers();
 Handlers KernelHandlers();
+Handlers KernelArgumentHandlers();
 Handlers LaunchHandlers();
 Handlers UnsimulatedHandlers();
 

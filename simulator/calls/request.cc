@@ -82,15 +82,17 @@ void* Request::Publish(const std::shared_ptr<sim::Object>& object, ObjectKind ki
   return state.objects.Add(object, kind, site);
 }
 
-void Request::Reply(const std::optional<Answer>& answer) const {
-  const EnumGroup group = call.info().Parameter(Role::kQuery).group;
-  if (!answer) Refuse(CL_INVALID_VALUE, "there is no query {} here", EnumName(group, query()));
-  answer->WriteTo(call, FindQuery(group, query()));
+void Request::Reply(const Answer& answer) const {
+  answer.WriteTo(call, FindQuery(call.info().Parameter(Role::kQuery).group, query()));
   if (call.status() != CL_SUCCESS) Fail(call.status(), "param_value_size is too small for the answer");
 }
 
-std::optional<Answer> Request::Since(int version, Answer answer) const {
-  return state.platform->version >= version ? std::optional(std::move(answer)) : std::nullopt;
+void Request::ReplyFrom(std::initializer_list<Fact> facts) const {
+  const Fact* fact = std::ranges::find(facts, query(), &Fact::query);
+  if (fact == facts.end() || fact->since > state.platform->version) {
+    Refuse(CL_INVALID_VALUE, "there is no query {} here", EnumName(call.info().Parameter(Role::kQuery).group, query()));
+  }
+  Reply(fact->object != nullptr ? Answer::Pointer(fact->object->Reveal()) : fact->answer);
 }
 
 Triple Request::Sizes(Param param) const {

@@ -2,11 +2,11 @@
 //
 //   void GetSamplerInfo(Request& request) {
 //     const auto sampler = request.Object<Sampler>(Param::kSampler);
-//     request.Reply(SamplerAnswer(*sampler, request.query()));
+//     request.ReplyFrom({{CL_SAMPLER_CONTEXT, sampler->context}, {CL_SAMPLER_FILTER_MODE, sampler->settings.filter}});
 //   }
 #pragma once
 
-#include <functional>
+#include <initializer_list>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -33,6 +33,22 @@ struct Properties {
 
   // As the program passed it, for a query.
   Answer ToAnswer() const;
+};
+
+// What an object answers to a query, on a platform of the OpenCL version `since` or a later one.
+struct Fact {
+  Fact(cl_uint query, Answer answer, int since = 0) : query(query), answer(std::move(answer)), since(since) {}
+  Fact(cl_uint query, uint64_t number, int since = 0) : Fact(query, Answer::Number(number), since) {}
+  Fact(cl_uint query, const std::string& text) : Fact(query, Answer::Text(text)) {}
+  // An object is revealed only if the program asks for it.
+  template <typename T>
+  Fact(cl_uint query, const std::shared_ptr<T>& object, int since = 0)
+      : query(query), object(object.get()), since(since) {}
+
+  cl_uint query;
+  Answer answer;
+  Object* object = nullptr;
+  int since;
 };
 
 class Request {
@@ -82,11 +98,9 @@ class Request {
     call.Return(Publish(object, kind));
   }
 
-  // Answers a clGet*Info call. With std::nullopt, refuses it as a query that the object doesn't have.
-  void Reply(const std::optional<Answer>& answer) const;
-
-  // `answer`, for a query that is new in that OpenCL version; none on an older platform.
-  std::optional<Answer> Since(int version, Answer answer) const;
+  // These answer a clGet*Info call. The second refuses a query that is not among the facts.
+  void Reply(const Answer& answer) const;
+  void ReplyFrom(std::initializer_list<Fact> facts) const;
 
   // An array of three sizes. Refuses a null one.
   Triple Sizes(Param param) const;

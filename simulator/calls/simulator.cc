@@ -44,7 +44,7 @@ HandlerTable MakeHandlerTable() {
   for (const auto part :
        {PlatformHandlers, DeviceHandlers, ContextHandlers, QueueHandlers, EventHandlers, MemoryHandlers, BufferHandlers,
         ImageHandlers, SamplerHandlers, TransferHandlers, MappingHandlers, SvmHandlers, ProgramHandlers,
-        ProgramBuildHandlers, KernelHandlers, LaunchHandlers, UnsimulatedHandlers}) {
+        ProgramBuildHandlers, KernelHandlers, KernelArgumentHandlers, LaunchHandlers, UnsimulatedHandlers}) {
     for (const Handler& handler : part()) table[static_cast<size_t>(handler.function)] = handler.run;
   }
   return table;

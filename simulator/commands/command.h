@@ -3,7 +3,6 @@
 
 #include <array>
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "base/bytes/range_index.h"
@@ -42,12 +41,12 @@ struct Execution {
 };
 
 struct Work {
-  cl_command_type type = CL_COMMAND_MARKER;
   std::vector<MemoryPtr> memory = {};
   std::vector<HostUse> host = {};
   std::function<void(Execution&)> run = {};  // It may throw a Refusal, whose status the command then ends with.
   uint64_t amount = 0;                       // Bytes or work-items, for the virtual clock.
   bool observed = false;                     // The program can see its effect without a wait, so a flush must run it.
+  cl_command_type type = CL_COMMAND_MARKER;  // Enqueue() sets it.
 };
 
 struct EventListener {

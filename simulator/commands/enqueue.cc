@@ -1,5 +1,6 @@
 #include "simulator/commands/enqueue.h"
 
+#include "model/effects/rules.h"
 #include "simulator/calls/state.h"
 #include "simulator/hazards/reporter.h"
 #include "simulator/objects/event.h"
@@ -36,6 +37,7 @@ bool Enqueue(Request& request, const QueuePtr& queue, Work work) {
   command->site = request.site;
   command->queue = queue;
   command->work = std::move(work);
+  command->work.type = RuleOf(call.function()).command;
   const bool blocking = call.Has(Role::kBlocking) && call.Get<cl_bool>(Role::kBlocking) != CL_FALSE;
   request.state.scheduler->Add(command, blocking);
   if (blocking && !WaitAndCheck(request, {command})) return false;

@@ -1,7 +1,6 @@
 // Launches of kernels and of native kernels, within the device's limits.
 #include <cstring>
 
-#include "model/effects/rules.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
@@ -15,8 +14,6 @@
 
 namespace cltape::sim {
 namespace {
-
-using ArgumentKind = LaunchArgument::Kind;
 
 uint64_t Volume(const Triple& sizes) {
   uint64_t volume = 1;
@@ -132,11 +129,6 @@ Definedness::Layout LayoutOf(std::string_view type) {
   return plain ? Definedness::Layout::kPlain : Definedness::Layout::kPadded;
 }
 
-bool IsReadOnly(const KernelParameter& parameter) {
-  if (parameter.access != CL_KERNEL_ARG_ACCESS_NONE) return parameter.access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
-  return parameter.address == CL_KERNEL_ARG_ADDRESS_CONSTANT || (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
-}
-
 // A launch with its arguments as they are now.
 struct BoundLaunch {
   std::shared_ptr<Kernel> kernel;
@@ -182,7 +174,7 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
     CheckUsable(*memory, queue);
     const KernelParameter& parameter = bound.code->parameters[i];
     const uint64_t start = memory->size - argument.size;
-    bound.memory.push_back({memory, static_cast<int>(i), IsReadOnly(parameter), LayoutOf(parameter.type), start});
+    bound.memory.push_back({memory, static_cast<int>(i), parameter.IsReadOnly(), LayoutOf(parameter.type), start});
   }
   for (const void* pointer : kernel.svm_pointers) {
     if (const MemoryPtr memory = BindSvm(request, queue, pointer, bound)) bound.memory.push_back({memory});
@@ -194,7 +186,7 @@ void RunLaunch(const Execution& run, const BoundLaunch& bound) {
   const KernelLabel label = [&] { return bound.kernel->Label(); };
   RunKernel(run, label, bound.memory, [&] {
     const PageWatch::LastWords last_words(bound.code->crash_report);
-    for (const std::string& fault : bound.code->Run(bound.launch)) {
+    for (const std::string& fault : bound.code->run(bound.launch)) {
       run.state.reporter->Report(HazardKind::kKernelFault, "{} in {}: {}", *bound.kernel, run.command->site, fault);
     }
   });
@@ -214,9 +206,7 @@ void EnqueueKernel(Request& request) {
   BindArguments(request, *queue, bound);
   CheckResources(kernel, *bound.code, queue->profile(), bound.launch);
 
-  Work work{.type = RuleOf(request.function()).command,
-            .amount = Volume(bound.launch.global),
-            .observed = bound.uses_system_svm};
+  Work work{.amount = Volume(bound.launch.global), .observed = bound.uses_system_svm};
   for (const KernelMemory& use : bound.memory) {
     work.memory.push_back(use.memory);
     work.observed |= (use.memory->flags & CL_MEM_SVM_ATOMICS) != 0;
@@ -231,7 +221,7 @@ void EnqueueNativeKernel(Request& request) {
   const auto* given = request.Get<const char*>(Param::kArgs);
   const uint64_t size = request.Get(Param::kCbArgs);
   const auto* places = request.Get<const char* const*>(Param::kArgsMemLoc);
-  Work work{.type = CL_COMMAND_NATIVE_KERNEL, .memory = request.Objects<Memory>(Param::kMemObjects), .observed = true};
+  Work work{.memory = request.Objects<Memory>(Param::kMemObjects), .observed = true};
   Require(function != nullptr, CL_INVALID_VALUE, "user_func is null");
   Require((given == nullptr) == (size == 0), CL_INVALID_VALUE, "only one of args and cb_args is given");
   Require((places == nullptr) == work.memory.empty(), CL_INVALID_VALUE,

@@ -163,8 +163,7 @@ MappingPtr Map(Request& request, const QueuePtr& queue, const TransferSide& plac
             "{} has mapped some of these bytes of {} for writing already", other->mapped, memory);
   }
   PlaceOnHost(*mapping, memory);
-  Work work{RuleOf(request.function()).command,
-            {place.memory},
+  Work work{{place.memory},
             {mapping->host},
             [mapping, place](Execution& run) { RunMap(run, *mapping, place); },
             place.region.size()};
@@ -184,9 +183,7 @@ void Unmap(Request& request, const QueuePtr& queue, const MemoryPtr& memory, con
   source.writes = false;
   source.unmaps = mapping.get();
   const TransferSide place = {memory, memory->storage->data(), mapping->place};
-  Work work{RuleOf(request.function()).command, {memory}, {source}, [mapping, place](Execution& run) {
-              RunUnmap(run, *mapping, place);
-            }};
+  Work work{{memory}, {source}, [mapping, place](Execution& run) { RunUnmap(run, *mapping, place); }};
   if (mapping->storage->kind == Storage::Kind::kFineSvm) work.host.clear();
   Enqueue(request, queue, std::move(work));
   mapping->unmapped = request.site;

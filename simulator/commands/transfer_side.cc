@@ -169,7 +169,7 @@ void CopyBytes(const Execution& run, const TransferSide& from, const TransferSid
 }
 
 void EnqueueCopy(Request& request, const QueuePtr& queue, const TransferSide& from, const TransferSide& to) {
-  Work work{RuleOf(request.function()).command};
+  Work work;
   // A layer only looks on: its copy is in no hazard, and settles nothing for the program.
   if (OwnCalls::active()) {
     work.run = [from, to](Execution& run) {
@@ -204,7 +204,7 @@ void EnqueueCopy(Request& request, const QueuePtr& queue, const TransferSide& fr
 }
 
 void EnqueueFill(Request& request, const QueuePtr& queue, const TransferSide& to, std::string_view pattern) {
-  Work work{RuleOf(request.function()).command};
+  Work work;
   AddSide(work, to, true, {});
   if (work.amount != 0)
     work.run = [to, pattern = std::string(pattern)](Execution& run) {

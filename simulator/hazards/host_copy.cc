@@ -15,13 +15,6 @@ HostCopy::HostCopy(char* host, const Region& region, CallSite created)
   Accept(region, created);
 }
 
-template <typename Visit>
-void HostCopy::ForEachRunIn(Range range, Visit visit) const {
-  region_.ForEachRun({0, region_.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
-    if (const Range part = Intersection({offset, size}, range); !part.empty()) visit(part);
-  });
-}
-
 void HostCopy::Accept(const Region& region, CallSite site) {
   const PageWatch::Lift lift(host_ + region.offset, region.span().size);
   if (!IsStillMapped(host_ + region.offset, region.span().size)) return;
@@ -35,9 +28,10 @@ std::optional<uint64_t> HostCopy::FindChange(Range range) const {
   const PageWatch::Lift lift(host_ + range.offset, range.size);
   if (!IsStillMapped(host_ + range.offset, range.size)) return range.offset;
   std::optional<uint64_t> change;
-  ForEachRunIn(range, [&](Range part) {
+  region_.ForEachRun({0, region_.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
+    const Range part = Intersection({offset, size}, range);
     const char* now = host_ + part.offset;
-    if (change || std::memcmp(now, seen_.data() + part.offset, part.size) == 0) return;
+    if (change || part.empty() || std::memcmp(now, seen_.data() + part.offset, part.size) == 0) return;
     change = std::mismatch(now, now + part.size, seen_.data() + part.offset).first - host_;
   });
   return change;

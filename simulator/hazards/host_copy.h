@@ -34,9 +34,6 @@ class HostCopy {
   CallSite device_writer;
 
  private:
-  template <typename Visit>
-  void ForEachRunIn(Range range, Visit visit) const;
-
   char* host_;
   Region region_;
   Pages seen_;

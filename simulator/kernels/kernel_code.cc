@@ -11,33 +11,6 @@
 namespace cltape::sim {
 namespace {
 
-using SlotKind = ArgumentSlot::Kind;
-
-class DefinedCode : public KernelCode {
- public:
-  explicit DefinedCode(std::shared_ptr<const KernelDefinition> definition) : definition_(std::move(definition)) {}
-
-  std::vector<std::string> Run(const Launch& launch) override {
-    definition_->run(launch);
-    return {};
-  }
-
- private:
-  std::shared_ptr<const KernelDefinition> definition_;
-};
-
-class CompiledCode : public KernelCode {
- public:
-  CompiledCode(std::shared_ptr<Executable> executable, const DriverKernel& kernel)
-      : executable_(std::move(executable)), kernel_(kernel) {}
-
-  std::vector<std::string> Run(const Launch& launch) override { return executable_->Run(kernel_, launch); }
-
- private:
-  std::shared_ptr<Executable> executable_;
-  const DriverKernel& kernel_;
-};
-
 ArgumentSlot DeclaredSlot(const KernelParameter& parameter, const std::string& kernel, Executable& executable) {
   static constexpr auto kImageTypes = std::to_array<std::pair<std::string_view, cl_mem_object_type>>(
       {{"image1d_t", CL_MEM_OBJECT_IMAGE1D},
@@ -50,17 +23,17 @@ ArgumentSlot DeclaredSlot(const KernelParameter& parameter, const std::string& k
   if (parameter.access != CL_KERNEL_ARG_ACCESS_NONE) {
     const auto* image =
         std::ranges::find_if(kImageTypes, [&](const auto& entry) { return type.starts_with(entry.first); });
-    return {SlotKind::kImage, 0, image != kImageTypes.end() ? image->second : 0, type.ends_with("_depth_t")};
+    return {ArgumentKind::kImage, 0, image != kImageTypes.end() ? image->second : 0, type.ends_with("_depth_t")};
   }
   if (parameter.address != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
-    return {parameter.address == CL_KERNEL_ARG_ADDRESS_LOCAL ? SlotKind::kLocal : SlotKind::kPointer,
+    return {parameter.address == CL_KERNEL_ARG_ADDRESS_LOCAL ? ArgumentKind::kLocal : ArgumentKind::kBuffer,
             type.ends_with('*') ? BuiltInTypeSize(std::string_view(type).substr(0, type.size() - 1)) : 0};
   }
-  if (type == "sampler_t") return {SlotKind::kSampler};
+  if (type == "sampler_t") return {ArgumentKind::kSampler};
   const uint64_t size = executable.ValueSize(kernel, type);
   // Only the compiler knows whether another name hides a pointer or an image.
   if (size == 0 && executable.Compiled(kernel) == nullptr) return {};
-  return {SlotKind::kValue, size};
+  return {ArgumentKind::kValue, size};
 }
 
 KernelParameter DefinedSignature(const DefinedParameter& defined, size_t index) {
@@ -71,37 +44,28 @@ KernelParameter DefinedSignature(const DefinedParameter& defined, size_t index) 
                    : size == 4 ? "uint"
                    : size == 8 ? "ulong"
                                : Format("struct bytes{}", size);
-  if (defined.kind == SlotKind::kSampler) parameter.type = "sampler_t";
-  if (defined.kind == SlotKind::kImage) {
+  if (defined.kind == ArgumentKind::kSampler) parameter.type = "sampler_t";
+  if (defined.kind == ArgumentKind::kImage) {
     parameter.type = "image2d_t";
     parameter.address = CL_KERNEL_ARG_ADDRESS_GLOBAL;
     parameter.access = defined.read_only ? CL_KERNEL_ARG_ACCESS_READ_ONLY : CL_KERNEL_ARG_ACCESS_READ_WRITE;
-  } else if (defined.kind == SlotKind::kPointer || defined.kind == SlotKind::kLocal) {
+  } else if (defined.kind == ArgumentKind::kBuffer || defined.kind == ArgumentKind::kLocal) {
     parameter.type += '*';
-    parameter.address = defined.kind == SlotKind::kLocal ? CL_KERNEL_ARG_ADDRESS_LOCAL : CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    parameter.address =
+        defined.kind == ArgumentKind::kLocal ? CL_KERNEL_ARG_ADDRESS_LOCAL : CL_KERNEL_ARG_ADDRESS_GLOBAL;
     if (defined.read_only) parameter.qualifiers = CL_KERNEL_ARG_TYPE_CONST;
   }
   return parameter;
 }
 
-std::string DescribeSlot(SlotKind kind, uint64_t size) {
-  switch (kind) {
-    case SlotKind::kValue:
-      return size != 0 ? Format("a value of {}", ByteSize(size)) : "a value";
-    case SlotKind::kLocal:
-      return "local memory";
-    case SlotKind::kPointer:
-      return "a buffer";
-    case SlotKind::kImage:
-      return "an image";
-    case SlotKind::kSampler:
-      break;
-  }
-  return "a sampler";
+std::string DescribeSlot(ArgumentKind kind, uint64_t size) {
+  constexpr std::array kKinds = {"a value", "local memory", "a buffer", "SVM", "an image", "a sampler"};
+  const std::string text = kKinds.at(static_cast<size_t>(kind));
+  return kind == ArgumentKind::kValue && size != 0 ? Format("{} of {}", text, ByteSize(size)) : text;
 }
 
-bool Suits(const DefinedParameter& defined, SlotKind kind, uint64_t size) {
-  return defined.kind == kind && (kind != SlotKind::kValue || size == 0 || size == defined.size);
+bool Suits(const DefinedParameter& defined, ArgumentKind kind, uint64_t size) {
+  return defined.kind == kind && (kind != ArgumentKind::kValue || size == 0 || size == defined.size);
 }
 
 // Fills the gaps in what the source tells. Returns where the two disagree.
@@ -118,7 +82,7 @@ std::string MergeDefinition(Kernel& kernel) {
   for (size_t i = 0; i < defined.size(); ++i) {
     ArgumentSlot& slot = kernel.slots[i];
     KernelParameter& parameter = kernel.signature.parameters[i];
-    if (!slot.kind && (parameter.name.empty() || defined[i].kind != SlotKind::kValue))
+    if (!slot.kind && (parameter.name.empty() || defined[i].kind != ArgumentKind::kValue))
       parameter = DefinedSignature(defined[i], i);
     if (slot.kind && !Suits(defined[i], *slot.kind, slot.size)) {
       return Format("for argument {} it takes {}, and the source's \"{} {}\" is {}", i,
@@ -126,24 +90,9 @@ std::string MergeDefinition(Kernel& kernel) {
                     DescribeSlot(*slot.kind, slot.size));
     }
     slot.kind = defined[i].kind;
-    if (slot.kind == SlotKind::kValue) slot.size = defined[i].size;
+    if (slot.kind == ArgumentKind::kValue) slot.size = defined[i].size;
   }
   return {};
-}
-
-SlotKind KindOfArgument(const LaunchArgument& argument) {
-  switch (argument.kind) {
-    case LaunchArgument::Kind::kValue:
-      return SlotKind::kValue;
-    case LaunchArgument::Kind::kLocal:
-      return SlotKind::kLocal;
-    case LaunchArgument::Kind::kImage:
-      return SlotKind::kImage;
-    case LaunchArgument::Kind::kSampler:
-      return SlotKind::kSampler;
-    default:
-      return SlotKind::kPointer;
-  }
 }
 
 // The arguments may have been set before the definition was made.
@@ -160,16 +109,15 @@ void CheckAgainstDefinition(const Request& request, Kernel& kernel) {
     Require(argument.has_value(), CL_INVALID_KERNEL_ARGS, "argument {} of {} is not set", i, kernel);
     if (argument->untyped) {
       const KernelArgument given = *argument;
-      const bool is_null = given.value.kind == LaunchArgument::Kind::kLocal;
+      const bool is_null = given.value.kind == ArgumentKind::kLocal;
       try {
         SetArgument(request, kernel, i, is_null ? given.value.size : given.value.bytes.size(),
                     is_null ? nullptr : given.value.bytes.data());
       } catch (const Refusal& refusal) {
         Refuse(CL_INVALID_KERNEL_ARGS, "{}", refusal.rule);
       }
-      kernel.arguments[i]->set = given.set;
     }
-    const SlotKind kind = KindOfArgument(argument->value);
+    const ArgumentKind kind = argument->value.kind == ArgumentKind::kSvm ? ArgumentKind::kBuffer : argument->value.kind;
     if (Suits(defined[i], kind, argument->value.bytes.size())) continue;
     Refuse(CL_INVALID_KERNEL_ARGS, "argument {} of {} is {}, and its definition takes {}", i, kernel,
            DescribeSlot(kind, argument->value.bytes.size()), DescribeSlot(defined[i].kind, defined[i].size));
@@ -180,11 +128,14 @@ std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
                                            const std::shared_ptr<Executable>& executable) {
   const std::string& name = kernel.signature.name;
   const DriverKernel* compiled = executable->Compiled(name);
-  std::shared_ptr<KernelCode> code;
+  auto code = std::make_shared<KernelCode>();
   if (kernel.definition) {
-    code = std::make_shared<DefinedCode>(kernel.definition);
+    code->run = [definition = kernel.definition](const Launch& launch) {
+      definition->run(launch);
+      return std::vector<std::string>();
+    };
   } else if (compiled != nullptr) {
-    code = std::make_shared<CompiledCode>(executable, *compiled);
+    code->run = [executable, compiled](const Launch& launch) { return executable->Run(*compiled, launch); };
   } else {
     std::vector<std::string> defined;
     defined.reserve(state.definitions.size());
@@ -204,7 +155,7 @@ std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
   code->parameters = kernel.signature.parameters;
   for (size_t i = 0; kernel.definition && i < code->parameters.size(); ++i) {
     const DefinedParameter& defined = kernel.definition->parameters[i];
-    if (defined.kind == SlotKind::kPointer && defined.read_only)
+    if (defined.kind == ArgumentKind::kBuffer && defined.read_only)
       code->parameters[i].qualifiers |= CL_KERNEL_ARG_TYPE_CONST;
   }
   if (const KernelSignature* own = executable->Find(name)) code->required_group_size = RequiredGroupSize(*own);

@@ -18,7 +18,7 @@ void ThrowOutsideLocal(size_t index, size_t size) {
 
 WorkGroups::WorkGroups(const Launch& launch) : launch_(launch) {
   for (const LaunchArgument& argument : launch.arguments) {
-    const uint64_t size = argument.kind == LaunchArgument::Kind::kLocal ? argument.size : 0;
+    const uint64_t size = argument.kind == ArgumentKind::kLocal ? argument.size : 0;
     locals_.emplace_back((size + sizeof(LocalBlock) - 1) / sizeof(LocalBlock));
   }
   PoisonLocals();

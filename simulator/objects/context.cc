@@ -26,31 +26,20 @@ void CreateContext(Request& request) {
   request.Return(context);
 }
 
-std::optional<Answer> ContextAnswer(const Context& context, cl_uint query) {
-  switch (query) {
-    case CL_CONTEXT_REFERENCE_COUNT:
-      return Answer::Number(context.ReferenceCount());
-    case CL_CONTEXT_NUM_DEVICES:
-      return Answer::Number(context.devices.size());
-    case CL_CONTEXT_PROPERTIES:
-      return context.properties.ToAnswer();
-    case CL_CONTEXT_DEVICES: {
-      std::vector<void*> handles(context.devices.size());
-      std::ranges::transform(context.devices, handles.begin(), &Device::Reveal);
-      return Answer::Array(handles);
-    }
-    default:
-      return std::nullopt;
-  }
-}
-
 void GetContextInfo(Request& request) {
-  request.Reply(ContextAnswer(*request.Object<Context>(Param::kContext), request.query()));
+  const auto context = request.Object<Context>(Param::kContext);
+  if (request.query() == CL_CONTEXT_DEVICES) {
+    std::vector<void*> handles(context->devices.size());
+    std::ranges::transform(context->devices, handles.begin(), &Device::Reveal);
+    return request.Reply(Answer::Array(handles));
+  }
+  request.ReplyFrom({{CL_CONTEXT_REFERENCE_COUNT, context->ReferenceCount()},
+                     {CL_CONTEXT_NUM_DEVICES, context->devices.size()},
+                     {CL_CONTEXT_PROPERTIES, context->properties.ToAnswer()}});
 }
 
 void SetContextDestructorCallback(Request& request) {
-  const auto context = request.Object<Context>(Param::kContext);
-  context->destructor_callbacks.Add(request);
+  request.Object<Context>(Param::kContext)->destructor_callbacks.Add(request);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 namespace cltape::sim {
 
-// The destructor callbacks of a context or a memory object. They run once it is gone, the latest first.
+// The destructor callbacks of a context, a program or a memory object. They run once it is gone, the latest first.
 class DestructorCallbacks {
  public:
   void Add(const Request& request);

@@ -42,27 +42,20 @@ void SetEventCallback(Request& request) {
 
 void GetEventInfo(Request& request) {
   const auto event = request.Object<Event>(Param::kEvent);
-  switch (request.query()) {
-    case CL_EVENT_COMMAND_QUEUE:
-      return request.Reply(Answer::Pointer(event->queue ? event->queue->Reveal() : nullptr));
-    case CL_EVENT_CONTEXT:
-      return request.Reply(Answer::Pointer(event->context->Reveal()));
-    case CL_EVENT_COMMAND_TYPE:
-      return request.Reply(Answer::Number(event->command->work.type));
-    case CL_EVENT_REFERENCE_COUNT:
-      return request.Reply(Answer::Number(event->ReferenceCount()));
-    case CL_EVENT_COMMAND_EXECUTION_STATUS:
-      if (request.Get(Role::kAnswer) == 0) return request.Reply(Answer());  // Asking for the size is no poll.
-      return request.Reply(Answer::Number(request.state.scheduler->Poll(request, event->command)));
-    default:
-      return request.Reply(std::nullopt);
+  if (request.query() == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+    if (request.Get(Role::kAnswer) == 0) return request.Reply(Answer());  // Asking for the size is no poll.
+    return request.Reply(Answer::Number(request.state.scheduler->Poll(request, event->command)));
   }
+  request.ReplyFrom({{CL_EVENT_COMMAND_QUEUE, event->queue},
+                     {CL_EVENT_CONTEXT, event->context},
+                     {CL_EVENT_COMMAND_TYPE, event->command->work.type},
+                     {CL_EVENT_REFERENCE_COUNT, event->ReferenceCount()}});
 }
 
 void GetEventProfilingInfo(Request& request) {
   const auto event = request.Object<Event>(Param::kEvent);
   const cl_uint last = request.state.platform->version >= 20 ? CL_PROFILING_COMMAND_COMPLETE : CL_PROFILING_COMMAND_END;
-  if (request.query() < CL_PROFILING_COMMAND_QUEUED || request.query() > last) return request.Reply(std::nullopt);
+  if (request.query() < CL_PROFILING_COMMAND_QUEUED || request.query() > last) return request.ReplyFrom({});
   Require(event->profiled, CL_PROFILING_INFO_NOT_AVAILABLE, "{} is not of a queue with CL_QUEUE_PROFILING_ENABLE",
           *event);
   Require(request.state.scheduler->Poll(request, event->command) == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE,

@@ -80,46 +80,17 @@ void CloneKernel(Request& request) {
   request.Return(kernel);
 }
 
-std::optional<Answer> KernelAnswer(Kernel& kernel, cl_uint query) {
-  switch (query) {
-    case CL_KERNEL_FUNCTION_NAME:
-      return Answer::Text(kernel.signature.name);
-    case CL_KERNEL_NUM_ARGS:
-      return Answer::Number(kernel.signature.parameters.size());
-    case CL_KERNEL_REFERENCE_COUNT:
-      return Answer::Number(kernel.ReferenceCount());
-    case CL_KERNEL_CONTEXT:
-      return Answer::Pointer(kernel.context->Reveal());
-    case CL_KERNEL_PROGRAM:
-      return Answer::Pointer(kernel.program->Reveal());
-    case CL_KERNEL_ATTRIBUTES:
-      return Answer::Text(kernel.program->origin == Program::Origin::kBinary ? "" : kernel.signature.attributes);
-    default:
-      return std::nullopt;
-  }
-}
-
 void GetKernelInfo(Request& request) {
   const auto kernel = request.Object<Kernel>(Param::kKernel);
   FollowDefinition(request.state, *kernel);
-  request.Reply(KernelAnswer(*kernel, request.query()));
-}
-
-std::optional<Answer> KernelArgumentAnswer(const KernelParameter& parameter, cl_uint query) {
-  switch (query) {
-    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
-      return Answer::Number(parameter.address);
-    case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-      return Answer::Number(parameter.access);
-    case CL_KERNEL_ARG_TYPE_NAME:
-      return Answer::Text(parameter.type);
-    case CL_KERNEL_ARG_TYPE_QUALIFIER:
-      return Answer::Number(parameter.qualifiers);
-    case CL_KERNEL_ARG_NAME:
-      return Answer::Text(parameter.name);
-    default:
-      return std::nullopt;
-  }
+  const KernelSignature& signature = kernel->signature;
+  request.ReplyFrom(
+      {{CL_KERNEL_FUNCTION_NAME, signature.name},
+       {CL_KERNEL_NUM_ARGS, signature.parameters.size()},
+       {CL_KERNEL_REFERENCE_COUNT, kernel->ReferenceCount()},
+       {CL_KERNEL_CONTEXT, kernel->context},
+       {CL_KERNEL_PROGRAM, kernel->program},
+       {CL_KERNEL_ATTRIBUTES, kernel->program->origin == Program::Origin::kBinary ? "" : signature.attributes}});
 }
 
 void GetKernelArgInfo(Request& request) {
@@ -129,12 +100,17 @@ void GetKernelArgInfo(Request& request) {
   const std::vector<KernelParameter>& parameters = kernel->signature.parameters;
   Require(index < parameters.size(), CL_INVALID_ARG_INDEX, "the index is {}, and {} takes {} arguments", index, *kernel,
           parameters.size());
-  const std::optional<Answer> answer = KernelArgumentAnswer(parameters[index], request.query());
+  const bool known = request.query() >= CL_KERNEL_ARG_ADDRESS_QUALIFIER && request.query() <= CL_KERNEL_ARG_NAME;
   const Program& program = *kernel->program;
-  Require(!answer || (program.origin != Program::Origin::kBinary &&
-                      program.Executables()[0]->code().AnyUnitHas("-cl-kernel-arg-info")),
+  Require(!known || (program.origin != Program::Origin::kBinary &&
+                     program.Executables()[0]->code().AnyUnitHas("-cl-kernel-arg-info")),
           CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "{} was not built from source with -cl-kernel-arg-info", program);
-  request.Reply(answer);
+  const KernelParameter& parameter = parameters[index];
+  request.ReplyFrom({{CL_KERNEL_ARG_ADDRESS_QUALIFIER, parameter.address},
+                     {CL_KERNEL_ARG_ACCESS_QUALIFIER, parameter.access},
+                     {CL_KERNEL_ARG_TYPE_NAME, parameter.type},
+                     {CL_KERNEL_ARG_TYPE_QUALIFIER, parameter.qualifiers},
+                     {CL_KERNEL_ARG_NAME, parameter.name}});
 }
 
 DevicePtr DeviceOfKernelQuery(const Request& request, const Kernel& kernel) {
@@ -147,43 +123,34 @@ DevicePtr DeviceOfKernelQuery(const Request& request, const Kernel& kernel) {
   return device;
 }
 
-std::optional<Answer> WorkGroupAnswer(const Kernel& kernel, const Device& device, cl_uint query) {
-  const ProgramBuild* build = kernel.program->BuildFor(device);
-  const Executable* executable = build != nullptr ? build->executable.get() : nullptr;
-  switch (query) {
-    case CL_KERNEL_WORK_GROUP_SIZE:
-      return Answer::Number(KernelGroupLimit(device.profile));
-    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: {
-      const KernelSignature* own = executable != nullptr ? executable->Find(kernel.signature.name) : nullptr;
-      const Triple size = RequiredGroupSize(own != nullptr ? *own : kernel.signature).value_or(Triple{});
-      return Answer::Array(std::vector<size_t>(size.begin(), size.end()));
-    }
-    case CL_KERNEL_LOCAL_MEM_SIZE: {
-      const DriverKernel* compiled = executable != nullptr ? executable->Compiled(kernel.signature.name) : nullptr;
-      uint64_t size = compiled != nullptr ? compiled->local_size : 0;
-      for (const auto& argument : kernel.arguments) {
-        if (argument && argument->value.kind == LaunchArgument::Kind::kLocal) size += argument->value.size;
-      }
-      return Answer::Number(size);
-    }
-    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return Answer::Number(device.profile.preferred_work_group_size_multiple);
-    case CL_KERNEL_PRIVATE_MEM_SIZE:
-      return Answer::Number(0);
-    default:
-      return std::nullopt;
-  }
-}
-
 void GetKernelWorkGroupInfo(Request& request) {
   const auto kernel = request.Object<Kernel>(Param::kKernel);
-  request.Reply(WorkGroupAnswer(*kernel, *DeviceOfKernelQuery(request, *kernel), request.query()));
+  const DevicePtr device = DeviceOfKernelQuery(request, *kernel);
+  const ProgramBuild* build = kernel->program->BuildFor(*device);
+  const Executable* executable = build != nullptr ? build->executable.get() : nullptr;
+  const KernelSignature* own = executable != nullptr ? executable->Find(kernel->signature.name) : nullptr;
+  const Triple group = RequiredGroupSize(own != nullptr ? *own : kernel->signature).value_or(Triple{});
+  const DriverKernel* compiled = executable != nullptr ? executable->Compiled(kernel->signature.name) : nullptr;
+  uint64_t local_size = compiled != nullptr ? compiled->local_size : 0;
+  for (const auto& argument : kernel->arguments) {
+    if (argument && argument->value.kind == ArgumentKind::kLocal) local_size += argument->value.size;
+  }
+  request.ReplyFrom(
+      {{CL_KERNEL_WORK_GROUP_SIZE, KernelGroupLimit(device->profile)},
+       {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, Answer::Array(std::vector<size_t>(group.begin(), group.end()))},
+       {CL_KERNEL_LOCAL_MEM_SIZE, local_size},
+       {CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, device->profile.preferred_work_group_size_multiple},
+       {CL_KERNEL_PRIVATE_MEM_SIZE, Answer()}});
 }
 
 // Sub-groups have the size of the preferred multiple, as warps and wavefronts do.
-std::optional<Answer> SubGroupAnswer(const Request& request, const Device& device) {
-  const uint64_t width = std::max<uint64_t>(1, device.profile.preferred_work_group_size_multiple);
-  const uint64_t most = std::max<uint64_t>(1, device.profile.max_work_group_size / width);
+void GetKernelSubGroupInfo(Request& request) {
+  const DevicePtr device = DeviceOfKernelQuery(request, *request.Object<Kernel>(Param::kKernel));
+  Require(device->description.Number(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0 ||
+              device->profile.HasExtension("cl_khr_subgroups") || device->profile.HasExtension("cl_intel_subgroups"),
+          CL_INVALID_OPERATION, "{} has no sub-groups", *device);
+  const uint64_t width = std::max<uint64_t>(1, device->profile.preferred_work_group_size_multiple);
+  const uint64_t most = std::max<uint64_t>(1, device->profile.max_work_group_size / width);
   const auto input = [&](size_t longest) {
     const auto* sizes = request.Get<const size_t*>(Param::kInputValue);
     const size_t size = request.Get(Param::kInputValueSize);
@@ -193,32 +160,19 @@ std::optional<Answer> SubGroupAnswer(const Request& request, const Device& devic
   };
   switch (request.query()) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
-      return Answer::Number(std::min(input(3), width));
+      return request.Reply(Answer::Number(std::min(input(3), width)));
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
-      return Answer::Number((input(3) + width - 1) / width);
+      return request.Reply(Answer::Number((input(3) + width - 1) / width));
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: {
       const uint64_t count = input(1);
       const size_t room = request.Get(Role::kAnswer) != 0 ? request.Get(Role::kCapacity) / sizeof(size_t) : 3;
       std::vector<size_t> sizes(std::clamp<size_t>(room, 1, 3), count != 0 && count <= most ? 1 : 0);
       sizes[0] *= count * width;
-      return Answer::Array(sizes);
+      return request.Reply(Answer::Array(sizes));
     }
-    case CL_KERNEL_MAX_NUM_SUB_GROUPS:
-      return Answer::Number(most);
-    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
-      return Answer::Number(0);
     default:
-      return std::nullopt;
+      return request.ReplyFrom({{CL_KERNEL_MAX_NUM_SUB_GROUPS, most}, {CL_KERNEL_COMPILE_NUM_SUB_GROUPS, Answer()}});
   }
-}
-
-void GetKernelSubGroupInfo(Request& request) {
-  const auto kernel = request.Object<Kernel>(Param::kKernel);
-  const DevicePtr device = DeviceOfKernelQuery(request, *kernel);
-  Require(device->description.Number(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0 ||
-              device->profile.HasExtension("cl_khr_subgroups") || device->profile.HasExtension("cl_intel_subgroups"),
-          CL_INVALID_OPERATION, "{} has no sub-groups", *device);
-  request.Reply(SubGroupAnswer(request, *device));
 }
 
 }  // namespace
@@ -228,18 +182,16 @@ Kernel::~Kernel() { program->kernels.erase(this); }
 std::string Kernel::Label() const { return Format("{} {}", ToString(name), Quote(signature.name)); }
 
 Handlers KernelHandlers() {
-  Handlers handlers = KernelArgumentHandlers();
-  handlers.insert(handlers.end(), {
-                                      {Function::kCreateKernel, CreateKernel},
-                                      {Function::kCreateKernelsInProgram, CreateKernelsInProgram},
-                                      {Function::kCloneKernel, CloneKernel},
-                                      {Function::kGetKernelInfo, GetKernelInfo},
-                                      {Function::kGetKernelArgInfo, GetKernelArgInfo},
-                                      {Function::kGetKernelWorkGroupInfo, GetKernelWorkGroupInfo},
-                                      {Function::kGetKernelSubGroupInfo, GetKernelSubGroupInfo},
-                                      {Function::kGetKernelSubGroupInfoKHR, GetKernelSubGroupInfo},
-                                  });
-  return handlers;
+  return {
+      {Function::kCreateKernel, CreateKernel},
+      {Function::kCreateKernelsInProgram, CreateKernelsInProgram},
+      {Function::kCloneKernel, CloneKernel},
+      {Function::kGetKernelInfo, GetKernelInfo},
+      {Function::kGetKernelArgInfo, GetKernelArgInfo},
+      {Function::kGetKernelWorkGroupInfo, GetKernelWorkGroupInfo},
+      {Function::kGetKernelSubGroupInfo, GetKernelSubGroupInfo},
+      {Function::kGetKernelSubGroupInfoKHR, GetKernelSubGroupInfo},
+  };
 }
 
 }  // namespace cltape::sim

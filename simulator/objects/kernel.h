@@ -1,24 +1,24 @@
 // A kernel object, its arguments, and the code that a launch of it runs.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cltape/internal/launch.h"
 #include "language/kernel_signatures.h"
-#include "simulator/calls/handlers.h"
+#include "simulator/calls/request.h"
 #include "simulator/objects/memory/memory.h"
 
 namespace cltape::sim {
 
 class Executable;
-class KernelCode;
+struct KernelCode;
 struct Program;
 
 // A kernel does not keep its arguments alive.
 struct KernelArgument {
-  CallSite set;
   LaunchArgument value;    // The launch fills in `data`, `size` and `image` of a memory object.
   void* handle = nullptr;  // Of a memory object or a sampler. The pointer of kSvm is value.data.
   bool untyped = false;    // It was set before anything told what the kernel takes.
@@ -26,10 +26,8 @@ struct KernelArgument {
 
 // What a kernel takes for one argument, as far as that is known.
 struct ArgumentSlot {
-  using Kind = DefinedParameter::Kind;
-
-  std::optional<Kind> kind;
-  uint64_t size = 0;  // Of the value, or of what a pointer points to; 0 if it is not known.
+  std::optional<ArgumentKind> kind;  // As in DefinedParameter.
+  uint64_t size = 0;                 // Of the value, or of what a pointer points to; 0 if it is not known.
   cl_mem_object_type image_type = 0;
   bool depth = false;
 };
@@ -55,13 +53,10 @@ struct Kernel : Object {
   std::vector<std::pair<const Executable*, std::shared_ptr<KernelCode>>> codes;
 };
 
-class KernelCode {
- public:
-  virtual ~KernelCode() = default;
-
+struct KernelCode {
   // Returns the faults that the kernel driver saw, such as a read out of bounds. Throws if the kernel could not
   // run to its end: a Refusal for what is not simulated, and any other exception for a fault of the kernel.
-  virtual std::vector<std::string> Run(const Launch& launch) = 0;
+  std::function<std::vector<std::string>(const Launch&)> run;
 
   std::vector<KernelParameter> parameters;  // A C++ kernel's span of const counts as a const pointer.
   std::string crash_report;
@@ -79,9 +74,6 @@ void BindKernel(const State& state, Kernel& kernel);
 
 // Binds it again if it has been defined since, or defined anew.
 void FollowDefinition(const State& state, Kernel& kernel);
-
-// Part of KernelHandlers.
-Handlers KernelArgumentHandlers();
 
 // Checks what clSetKernelArg was given against the slot, and sets the argument.
 void SetArgument(const Request& request, Kernel& kernel, size_t index, size_t size, const void* value);

@@ -32,11 +32,9 @@ void CheckArgumentIndex(const State& state, Kernel& kernel, size_t index) {
 }
 
 // The value's own buffer is kept, so that setting it again allocates nothing.
-LaunchArgument& ResetArgument(const Request& request, Kernel& kernel, size_t index, LaunchArgument::Kind kind,
-                              void* handle = nullptr) {
+LaunchArgument& ResetArgument(Kernel& kernel, size_t index, ArgumentKind kind, void* handle = nullptr) {
   if (index >= kernel.arguments.size()) kernel.arguments.resize(index + 1);
   KernelArgument& argument = kernel.arguments[index] ? *kernel.arguments[index] : kernel.arguments[index].emplace();
-  argument.set = request.site;
   argument.handle = handle;
   argument.untyped = false;
   argument.value.kind = kind;
@@ -101,14 +99,12 @@ void SetKernelArgSvmPointer(Request& request) {
   CheckArgumentIndex(request.state, *kernel, index);
   const ArgumentPlace place{*kernel, index};
   const ArgumentSlot slot = kernel->open ? ArgumentSlot{} : kernel->slots[index];
-  Require(!slot.kind || slot.kind == ArgumentSlot::Kind::kPointer, CL_INVALID_ARG_VALUE,
+  Require(!slot.kind || slot.kind == ArgumentKind::kBuffer, CL_INVALID_ARG_VALUE,
           "{} is no pointer to global or constant memory", place);
   Require(slot.size == 0 || request.Get(Param::kArgValue) % slot.size == 0, CL_INVALID_ARG_VALUE,
           "the pointer for {} is not aligned to {} bytes", place, slot.size);
   char* pointer = request.Get<char*>(Param::kArgValue);
-  ResetArgument(request, *kernel, index,
-                pointer != nullptr ? LaunchArgument::Kind::kSvm : LaunchArgument::Kind::kBuffer)
-      .data = pointer;
+  ResetArgument(*kernel, index, pointer != nullptr ? ArgumentKind::kSvm : ArgumentKind::kBuffer).data = pointer;
 }
 
 void SetKernelExecInfo(Request& request) {
@@ -133,43 +129,42 @@ void SetKernelExecInfo(Request& request) {
 }  // namespace
 
 void SetArgument(const Request& request, Kernel& kernel, size_t index, size_t size, const void* value) {
-  using Slot = ArgumentSlot::Kind;
-  using Kind = LaunchArgument::Kind;
+  using enum ArgumentKind;
   const ArgumentPlace place{kernel, index};
   const ArgumentSlot slot = kernel.open ? ArgumentSlot{} : kernel.slots[index];
-  Slot kind = slot.kind.value_or(value != nullptr ? Slot::kValue : Slot::kLocal);
-  if (kind == Slot::kLocal) {
+  ArgumentKind kind = slot.kind.value_or(value != nullptr ? kValue : kLocal);
+  if (kind == kLocal) {
     Require(value == nullptr, CL_INVALID_ARG_VALUE, "{} is local memory, so arg_value must be null", place);
     Require(size != 0, CL_INVALID_ARG_SIZE, "{} is local memory, and arg_size is 0", place);
-    ResetArgument(request, kernel, index, Kind::kLocal).size = size;
-  } else if (kind == Slot::kValue) {
+    ResetArgument(kernel, index, kLocal).size = size;
+  } else if (kind == kValue) {
     Require(value != nullptr, CL_INVALID_ARG_VALUE, "{} takes a value, and arg_value is null", place);
     Require(slot.size == 0 || size == slot.size, CL_INVALID_ARG_SIZE, "{} has {} bytes, and arg_size is {}", place,
             slot.size, size);
     Require(size != 0 && size <= kMaxArgumentBytes, CL_INVALID_ARG_SIZE, "arg_size is {} for {}", size, place);
     Require(IsReadable(value, size), CL_INVALID_ARG_VALUE, "the value for {} can't be read", place);
-    if (slot.kind && HoldsSampler(request, place, size, value)) kind = Slot::kSampler;
-    if (kind == Slot::kValue)
-      ResetArgument(request, kernel, index, Kind::kValue).bytes.assign(static_cast<const char*>(value), size);
+    if (slot.kind && HoldsSampler(request, place, size, value)) kind = kSampler;
+    if (kind == kValue) ResetArgument(kernel, index, kValue).bytes.assign(static_cast<const char*>(value), size);
   }
-  if (kind == Slot::kLocal || kind == Slot::kValue) {
+  if (kind == kLocal || kind == kValue) {
     kernel.arguments[index]->untyped = !slot.kind;
     return;
   }
   Require(value == nullptr || IsReadable(value, std::min(size, sizeof(void*))), CL_INVALID_ARG_VALUE,
           "the value for {} can't be read", place);
   void* handle = HandleInArgument(place, size, value);
-  if (kind == Slot::kSampler) {
+  if (kind == kSampler) {
     const SamplerSettings settings = ObjectInArgument<Sampler>(request, place, handle)->settings;
-    ResetArgument(request, kernel, index, Kind::kSampler, handle).sampler = settings;
-  } else if (kind == Slot::kImage) {
-    CheckImageArgument(place, slot, *ObjectInArgument<Memory>(request, place, handle));
-    ResetArgument(request, kernel, index, Kind::kImage, handle);
-  } else {
-    const MemoryPtr memory = handle != nullptr ? ObjectInArgument<Memory>(request, place, handle) : nullptr;
-    if (memory) Require(!memory->image, CL_INVALID_MEM_OBJECT, "{} takes a buffer, and {} is none", place, *memory);
-    ResetArgument(request, kernel, index, Kind::kBuffer, handle);
+    ResetArgument(kernel, index, kSampler, handle).sampler = settings;
+    return;
   }
+  if (kind == kImage || handle != nullptr) {
+    const MemoryPtr memory = ObjectInArgument<Memory>(request, place, handle);
+    if (kind == kImage) CheckImageArgument(place, slot, *memory);
+    Require(kind == kImage || !memory->image, CL_INVALID_MEM_OBJECT, "{} takes a buffer, and {} is none", place,
+            *memory);
+  }
+  ResetArgument(kernel, index, kind, handle);
 }
 
 Handlers KernelArgumentHandlers() {

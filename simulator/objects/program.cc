@@ -91,59 +91,34 @@ void CopyBinaries(Request& request, const Program& program) {
   WriteNumber(request.call, Param::kParamValueSizeRet, size);
 }
 
-std::optional<Answer> ProgramAnswer(Program& program, cl_uint query) {
+void GetProgramInfo(Request& request) {
+  Program& program = *request.Object<Program>(Param::kProgram);
   std::vector<uint64_t> each;
-  switch (query) {
-    case CL_PROGRAM_REFERENCE_COUNT:
-      return Answer::Number(program.ReferenceCount());
-    case CL_PROGRAM_CONTEXT:
-      return Answer::Pointer(program.context->Reveal());
-    case CL_PROGRAM_NUM_DEVICES:
-      return Answer::Number(program.builds.size());
+  switch (request.query()) {
+    case CL_PROGRAM_BINARIES:
+      return CopyBinaries(request, program);
     case CL_PROGRAM_DEVICES:
       for (const ProgramBuild& build : program.builds)
         each.push_back(reinterpret_cast<uintptr_t>(build.device->Reveal()));
-      return Answer::Array(each);
+      return request.Reply(Answer::Array(each));
     case CL_PROGRAM_SOURCE:
-      return Answer::Text(program.source);
-    case CL_PROGRAM_IL:
-      return Answer::Bytes({});
+      return request.Reply(Answer::Text(program.source));
     case CL_PROGRAM_BINARY_SIZES:
       for (const ProgramBuild& build : program.builds) each.push_back(build.code ? build.code->Encode().size() : 0);
-      return Answer::Array(each);
+      return request.Reply(Answer::Array(each));
     case CL_PROGRAM_NUM_KERNELS:
-      return Answer::Number(KernelNames(program).size());
+      return request.Reply(Answer::Number(KernelNames(program).size()));
     case CL_PROGRAM_KERNEL_NAMES:
-      return Answer::Text(Join(KernelNames(program), ";"));
+      return request.Reply(Answer::Text(Join(KernelNames(program), ";")));
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
       program.Executables();
-      return Answer::Number(CL_FALSE);
+      return request.Reply(Answer::Number(CL_FALSE));
     default:
-      return std::nullopt;
-  }
-}
-
-void GetProgramInfo(Request& request) {
-  const auto program = request.Object<Program>(Param::kProgram);
-  if (request.query() == CL_PROGRAM_BINARIES) return CopyBinaries(request, *program);
-  request.Reply(ProgramAnswer(*program, request.query()));
-}
-
-std::optional<Answer> ProgramBuildAnswer(const ProgramBuild& build, cl_uint query) {
-  switch (query) {
-    case CL_PROGRAM_BUILD_STATUS:
-      return Answer::Number(static_cast<uint64_t>(build.status));
-    case CL_PROGRAM_BUILD_OPTIONS:
-      return Answer::Text(build.options);
-    case CL_PROGRAM_BUILD_LOG:
-      return Answer::Text(build.log);
-    case CL_PROGRAM_BINARY_TYPE:
-      return Answer::Number(build.code ? build.code->type : CL_PROGRAM_BINARY_TYPE_NONE);
-    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-      return Answer::Number(0);
-    default:
-      return std::nullopt;
+      return request.ReplyFrom({{CL_PROGRAM_REFERENCE_COUNT, program.ReferenceCount()},
+                                {CL_PROGRAM_CONTEXT, program.context},
+                                {CL_PROGRAM_NUM_DEVICES, program.builds.size()},
+                                {CL_PROGRAM_IL, Answer::Bytes({})}});
   }
 }
 
@@ -152,16 +127,19 @@ void GetProgramBuildInfo(Request& request) {
   const auto device = request.Object<Device>(Param::kDevice);
   const ProgramBuild* build = program->BuildFor(*device);
   if (build == nullptr) Refuse(CL_INVALID_DEVICE, "{} is not a device of {}", *device, *program);
-  request.Reply(ProgramBuildAnswer(*build, request.query()));
+  request.ReplyFrom({{CL_PROGRAM_BUILD_STATUS, static_cast<uint64_t>(build->status)},
+                     {CL_PROGRAM_BUILD_OPTIONS, build->options},
+                     {CL_PROGRAM_BUILD_LOG, build->log},
+                     {CL_PROGRAM_BINARY_TYPE, build->code ? build->code->type : CL_PROGRAM_BINARY_TYPE_NONE},
+                     {CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, Answer()}});
 }
 
 void SetProgramReleaseCallback(Request& request) {
   const auto program = request.Object<Program>(Param::kProgram);
-  const Callback callback(request.call);
-  Require(static_cast<bool>(callback), CL_INVALID_VALUE, "pfn_notify is null");
+  Require(request.Get(Role::kCallback) != 0, CL_INVALID_VALUE, "pfn_notify is null");
   Require(program->context->AnyDevice([](const DeviceProfile& profile) { return profile.version == 22; }),
           CL_INVALID_OPERATION, "only a device of OpenCL 2.2 has destructors for program-scope variables");
-  program->release_callbacks.push_back(callback);
+  program->release_callbacks.Add(request);
 }
 
 void SetProgramSpecializationConstant(Request& request) {
@@ -191,11 +169,7 @@ void NotifyProgram(const Callback& callback, const Program& program) {
   if (callback) program.registry->Defer([callback, handle = program.handle] { callback({.handle = handle}); });
 }
 
-Program::~Program() {
-  if (registry == nullptr) return;
-  std::for_each(release_callbacks.rbegin(), release_callbacks.rend(),
-                [&](const Callback& callback) { NotifyProgram(callback, *this); });
-}
+Program::~Program() { release_callbacks.Defer(*this); }
 
 ProgramBuild* Program::BuildFor(const Device& device) {
   const auto found =

@@ -39,7 +39,7 @@ struct Program : Object {
   std::string source;
   std::vector<ProgramBuild> builds;  // One for each of its devices.
   std::unordered_set<const Kernel*> kernels;
-  std::vector<Callback> release_callbacks;
+  DestructorCallbacks release_callbacks;
 };
 
 std::shared_ptr<Program> NewProgram(ContextPtr context, Program::Origin origin, const std::vector<DevicePtr>& devices);

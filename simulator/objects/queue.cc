@@ -53,26 +53,14 @@ void CreateQueue(Request& request) {
 
 void GetQueueInfo(Request& request) {
   const QueuePtr queue = QueueOf(request);
-  const int version = request.state.platform->version;
-  switch (request.query()) {
-    case CL_QUEUE_CONTEXT:
-      return request.Reply(Answer::Pointer(queue->context->Reveal()));
-    case CL_QUEUE_DEVICE:
-      return request.Reply(Answer::Pointer(queue->device->Reveal()));
-    case CL_QUEUE_REFERENCE_COUNT:
-      return request.Reply(Answer::Number(queue->ReferenceCount()));
-    case CL_QUEUE_PROPERTIES:
-      return request.Reply(Answer::Number(queue->flags));
-    case CL_QUEUE_SIZE:
-      Require(version < 20, CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a size");
-      return request.Reply(std::nullopt);
-    case CL_QUEUE_DEVICE_DEFAULT:
-      return request.Reply(request.Since(21, Answer()));
-    case CL_QUEUE_PROPERTIES_ARRAY:
-      return request.Reply(request.Since(30, queue->properties.ToAnswer()));
-    default:
-      return request.Reply(std::nullopt);
-  }
+  Require(request.query() != CL_QUEUE_SIZE || request.state.platform->version < 20, CL_INVALID_COMMAND_QUEUE,
+          "only a queue on the device has a size");
+  request.ReplyFrom({{CL_QUEUE_CONTEXT, queue->context},
+                     {CL_QUEUE_DEVICE, queue->device},
+                     {CL_QUEUE_REFERENCE_COUNT, queue->ReferenceCount()},
+                     {CL_QUEUE_PROPERTIES, queue->flags},
+                     {CL_QUEUE_DEVICE_DEFAULT, Answer(), 21},
+                     {CL_QUEUE_PROPERTIES_ARRAY, queue->properties.ToAnswer(), 30}});
 }
 
 void FinishQueue(Request& request) {
@@ -99,8 +87,7 @@ void EnqueueSynchronization(Request& request) {
   } else if (function == Function::kEnqueueWaitForEvents) {
     Require(!request.Objects<Event>(Param::kEventList).empty(), CL_INVALID_VALUE, "the list of events is empty");
   }
-  const bool marker = function == Function::kEnqueueMarker || function == Function::kEnqueueMarkerWithWaitList;
-  Enqueue(request, queue, {.type = static_cast<cl_command_type>(marker ? CL_COMMAND_MARKER : CL_COMMAND_BARRIER)});
+  Enqueue(request, queue, {});
 }
 
 }  // namespace

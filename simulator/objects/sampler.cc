@@ -31,22 +31,12 @@ void CreateSampler(Request& request) {
 
 void GetSamplerInfo(Request& request) {
   const auto sampler = request.Object<Sampler>(Param::kSampler);
-  switch (request.query()) {
-    case CL_SAMPLER_REFERENCE_COUNT:
-      return request.Reply(Answer::Number(sampler->ReferenceCount()));
-    case CL_SAMPLER_CONTEXT:
-      return request.Reply(Answer::Pointer(sampler->context->Reveal()));
-    case CL_SAMPLER_NORMALIZED_COORDS:
-      return request.Reply(Answer::Number(sampler->settings.normalized ? CL_TRUE : CL_FALSE));
-    case CL_SAMPLER_ADDRESSING_MODE:
-      return request.Reply(Answer::Number(sampler->settings.addressing));
-    case CL_SAMPLER_FILTER_MODE:
-      return request.Reply(Answer::Number(sampler->settings.filter));
-    case CL_SAMPLER_PROPERTIES:
-      return request.Reply(request.Since(30, sampler->properties.ToAnswer()));
-    default:
-      return request.Reply(std::nullopt);
-  }
+  request.ReplyFrom({{CL_SAMPLER_REFERENCE_COUNT, sampler->ReferenceCount()},
+                     {CL_SAMPLER_CONTEXT, sampler->context},
+                     {CL_SAMPLER_NORMALIZED_COORDS, sampler->settings.normalized},
+                     {CL_SAMPLER_ADDRESSING_MODE, sampler->settings.addressing},
+                     {CL_SAMPLER_FILTER_MODE, sampler->settings.filter},
+                     {CL_SAMPLER_PROPERTIES, sampler->properties.ToAnswer(), 30}});
 }
 
 }  // namespace

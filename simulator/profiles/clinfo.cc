@@ -1,8 +1,8 @@
 #include "simulator/profiles/clinfo.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
-#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -42,11 +42,6 @@ std::string ClinfoText(const std::string& bytes) {
   // Whether the last line has an end shows whether it was cut.
   if (!text.empty() && !lines.ended()) text.pop_back();
   return text;
-}
-
-bool HasIgnoringCase(std::string_view text, std::string_view part) {
-  const auto lower = [](unsigned char c) { return std::tolower(c); };
-  return !std::ranges::search(text, part, {}, lower, lower).empty();
 }
 
 std::string NumberedDevices(const std::vector<DeviceDescription>& devices) {
@@ -98,7 +93,7 @@ const DeviceDescription& PickDevice(const std::vector<DeviceDescription>& device
     // "3050" is a part of a name, but "0" is a wrong number. AMD's names are such as "gfx906".
     const bool number = pick.size() < 3 && pick.find_first_not_of("0123456789") == std::string_view::npos;
     for (const cl_uint query : {CL_DEVICE_NAME, CL_DEVICE_BOARD_NAME_AMD, CL_PLATFORM_NAME}) {
-      try_to_fit([&](size_t i) { return !number && HasIgnoringCase(devices[i].Text(query), pick); });
+      try_to_fit([&](size_t i) { return !number && boost::icontains(devices[i].Text(query), pick); });
     }
   }
   if (fitting.size() == 1) return devices[fitting[0]];

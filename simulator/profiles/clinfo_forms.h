@@ -1,8 +1,10 @@
 // The forms of clinfo's output. Each reader finds the text of each answer, and one parser turns that to bytes.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +25,13 @@ inline constexpr size_t kMaxAnswerText = 32 << 10;
 // Each device comes with its platform's answers. They stop after one device too many, and throw Error.
 std::vector<AnswerTexts> ReadClinfoLines(std::string_view text);  // Plain or --raw.
 std::vector<AnswerTexts> ReadClinfoJson(std::string_view text);
+
+// The labels of the plain form, with the spellings of older versions.
+struct ClinfoLabel {
+  std::string_view text;
+  std::array<cl_uint, 3> queries;  // Several for a line such as "16384x16384 pixels".
+};
+std::span<const ClinfoLabel> ClinfoLabels();
 
 // The query that --raw and --json call so; 0 if it is not known.
 cl_uint RawQuery(std::string_view name);

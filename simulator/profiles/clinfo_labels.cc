@@ -1,6 +1,5 @@
-#include "simulator/profiles/clinfo_labels.h"
-
 #include "cltape/device_description.h"
+#include "simulator/profiles/clinfo_forms.h"
 
 namespace cltape::sim {
 namespace {

@@ -6,7 +6,6 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "simulator/profiles/clinfo_forms.h"
-#include "simulator/profiles/clinfo_labels.h"
 
 namespace cltape::sim {
 namespace {

@@ -20,8 +20,11 @@ void CheckSlicePitch(const Request& request, const Operand& operand) {
                   "a slice pitch that is larger than the buffer", "Pass 0 for a single slice");
 }
 
+}  // namespace
+
 // tests/device/nvidia-h200.txt shows each of these.
-void CheckNvidiaRules(const Request& request) {
+void CheckDriverRules(const Request& request) {
+  if (!request.state.platform->is_nvidias) return;
   switch (request.function()) {
     case Function::kGetDeviceInfo:
       return RequireOfNvidia(request.Get(Role::kAnswer) != 0 || request.Get(Role::kAnswerSize) != 0,
@@ -38,12 +41,6 @@ void CheckNvidiaRules(const Request& request) {
       CheckSlicePitch(request, RuleOf(request.function()).from);
       CheckSlicePitch(request, RuleOf(request.function()).to);
   }
-}
-
-}  // namespace
-
-void CheckDriverRules(const Request& request) {
-  if (request.state.platform->is_nvidias) CheckNvidiaRules(request);
 }
 
 // The questions that start with "a write" in tests/device/nvidia-h200.txt show each condition.

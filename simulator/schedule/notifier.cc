@@ -54,7 +54,7 @@ void Notifier::Serve() {
     if (posted_.empty()) {
       const uint64_t activity = state_.activity;
       const bool woken = changed_.wait_for(lock, kIdleTime, [&] { return !posted_.empty() || stopping_; });
-      if (!woken && activity == state_.activity) state_.scheduler->RunUnflushedListeners();
+      if (!woken && activity == state_.activity) state_.scheduler->RunObserved(/*flushed_only=*/false);
     } else {
       const std::function<void()> callback = std::move(posted_.front());
       posted_.pop_front();

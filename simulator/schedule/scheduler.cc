@@ -162,7 +162,6 @@ void Scheduler::RunObserved(bool flushed_only) {
   if (!due.empty()) RunThrough(std::move(due), awaited);
 }
 
-void Scheduler::RunUnflushedListeners() { RunObserved(false); }
 void Scheduler::RunQueue(Queue& queue) {
   Flush(queue);
   RunThrough(queue.last, false);

@@ -40,8 +40,8 @@ class Scheduler {
   // These run the commands that are ready, but are no wait: using the results afterwards is still a hazard.
   void RunQueue(Queue& queue);
   void RunAll();
-  void RunLeftovers();  // At the end. Skips commands that write host memory, which may be gone.
-  void RunUnflushedListeners();
+  void RunLeftovers();                         // At the end. Skips commands that write host memory, which may be gone.
+  void RunObserved(bool flushed_only = true);  // Those whose effects the program can see with no wait.
   void NoteRelease(const Memory& memory);
 
   // A pending command that needs the contents of a storage; null if there is none.
@@ -55,7 +55,6 @@ class Scheduler {
  private:
   void Free(const CommandPtr& command, bool blocking);
   void Observe(const CommandPtr& command);
-  void RunObserved(bool flushed_only = true);
   void RunThrough(std::vector<CommandPtr> commands, bool awaited);
   void RunRivals();
   void Execute(const CommandPtr& command, bool awaited);

@@ -19,7 +19,8 @@ void MockModel::DeliverReads() {
   });
 }
 
-std::string MockModel::WithNames(std::string_view text) const {
+std::string MockModel::WithNames(std::string_view text) {
+  const std::lock_guard lock(mutex);
   constexpr std::string_view kPrefix = "0x";
   std::string named;
   for (size_t at = text.find(kPrefix); at != std::string_view::npos; at = text.find(kPrefix)) {

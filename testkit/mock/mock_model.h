@@ -27,8 +27,8 @@ struct MockModel {
   // Writes the reads that the program can now know to be complete.
   void DeliverReads();
 
-  // GoogleMock's matchers print handles as addresses. Puts the names of known objects in their place.
-  std::string WithNames(std::string_view text) const;
+  // GoogleMock's matchers print handles as addresses. Puts the names of known objects in their place. Takes `mutex`.
+  std::string WithNames(std::string_view text);
 };
 
 }  // namespace cltape::internal

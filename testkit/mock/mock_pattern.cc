@@ -55,7 +55,7 @@ bool CallPattern::MatchAndExplain(const Call& call, std::ostream* explanation) c
       parts.push_back(
           Format("{} is {}", call.info().parameters[position].name, MockCall::Current().ArgumentText(position)));
     }
-    if (!details.str().empty()) parts.push_back(mockers_.WithNames(details.str()));
+    if (!details.str().empty()) parts.push_back(mockers_.known().WithNames(details.str()));
     *explanation << Join(parts, ", ");
     return false;
   }
@@ -66,7 +66,7 @@ void CallPattern::DescribeTo(std::ostream* out) const {
   const std::string wildcard = testing::DescribeMatcher<int>(testing::_);
   std::vector<std::string> parts;
   for (const auto& condition : conditions_) {
-    const std::string text = mockers_.WithNames(DescriptionOf(*condition));
+    const std::string text = mockers_.known().WithNames(DescriptionOf(*condition));
     if (text == wildcard) continue;
     if (condition->position() == CallCondition::kAllArguments) {
       parts.push_back("the arguments " + text);

@@ -52,9 +52,4 @@ testing::MockSpec<MockSignature> Mockers::Specify(Function function) {
   return method.mocker.With(testing::_);
 }
 
-std::string Mockers::WithNames(std::string_view text) const {
-  const std::lock_guard lock(known_->mutex);
-  return known_->WithNames(text);
-}
-
 }  // namespace cltape::internal

@@ -34,7 +34,7 @@ class Mockers {
   // For a new EXPECT_CALL or ON_CALL.
   testing::MockSpec<MockSignature> Specify(Function function);
 
-  std::string WithNames(std::string_view text) const;
+  MockModel& known() const { return *known_; }
 
  private:
   struct Method {

@@ -3,19 +3,26 @@
 #include <algorithm>
 
 #include "analysis/plan/plan_sequence.h"
+#include "analysis/walk/record_walk.h"
+#include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 #include "language/kernel_signatures.h"
+#include "model/effects/made_up_calls.h"
 
 namespace cltape::plan {
 
-struct ProgramCode {
+// What a program keeps from one build to the next.
+struct ProgramOrigin {
   std::string source;               // With the user's edits.
   std::string options;              // Before the user's edits.
   std::optional<TracedCall> build;  // The call that has its headers.
   bool has_local_names = false;     // The driver got the source with the names of LocalHeaders.
   std::vector<std::string> swaps;   // The keys of PlanOptions::sources that gave `source`.
-  bool executable = false;          // Built from `source` in one step.
   bool from_binary = false;         // The source stands in for a binary, and needs the options that made it.
+};
+
+struct ProgramCode : ProgramOrigin {
+  bool executable = false;  // Built from `source` in one step.
 
   std::string all_text;  // With its headers, or the sources that were linked.
   std::string all_options;
@@ -31,12 +38,6 @@ struct CodeOfProgram {
 
 ProgramCode* CodeOf(const ObjectPtr& program) { return program ? program->Part<CodeOfProgram>().code.get() : nullptr; }
 
-Digest IdentityOf(const Data& data) {
-  std::string names = data.bytes;
-  for (const Digest& chunk : data.chunks) names += ToString(chunk);
-  return Hash(names);
-}
-
 // "-DN" removes "-DN=4" too.
 bool Removes(const std::string& removal, const BuildOption& option) {
   return std::ranges::any_of(SplitOptions(removal), [&](const BuildOption& unwanted) {
@@ -46,52 +47,46 @@ bool Removes(const std::string& removal, const BuildOption& option) {
 
 }  // namespace
 
-Programs::Programs(const TraceReader& trace, size_t process, const PlanOptions& options, std::vector<std::string>& used)
-    : trace_(trace), process_(process), options_(options), used_(used) {
-  if (!options.sources.empty()) FindSwaps(process);
+Programs::Programs(const TraceReader& trace, size_t process, const PlanOptions& options)
+    : trace_(trace), process_(process), options_(options) {
+  std::map<ObjectName, std::vector<ObjectName>> inputs;  // Of each program that was linked.
+  if (!options.sources.empty()) ForEachCall(trace, process, [&](const TracedCall& call) { FindSwaps(call, inputs); });
 }
 
 // A macro can name a kernel, so only the calls that make kernels tell which program has which.
-void Programs::FindSwaps(size_t process) {
-  std::map<ObjectName, std::vector<ObjectName>> inputs;
-  RecordStream records = trace_.Records(process);
-  while (const std::optional<Record> record = records.Next()) {
-    const auto* call = std::get_if<TracedCall>(&record->body);
-    if (call == nullptr || !call->succeeded()) continue;
-    for (const Value& input : (*call)[Param::kInputPrograms].items) {
-      std::vector<ObjectName> nested = inputs[input.object];
-      nested.push_back(input.object);
-      std::ranges::copy(nested, std::back_inserter(inputs[call->result.object]));
+void Programs::FindSwaps(const TracedCall& call, std::map<ObjectName, std::vector<ObjectName>>& inputs) {
+  if (!call.succeeded()) return;
+  for (const Value& input : call[Param::kInputPrograms].items) {
+    std::vector<ObjectName> nested = inputs[input.object];
+    nested.push_back(input.object);
+    std::ranges::copy(nested, std::back_inserter(inputs[call.result.object]));
+  }
+  std::vector<std::string> kernels;
+  if (call.function == Function::kCreateKernel) kernels = {call[Param::kKernelName].bytes};
+  for (const Description& description : call.descriptions) {
+    if (call.function == Function::kCreateKernelsInProgram) {
+      kernels.push_back(description[CL_KERNEL_FUNCTION_NAME].bytes);
     }
-    std::vector<std::string> kernels;
-    if (call->function == Function::kCreateKernel) kernels = {(*call)[Param::kKernelName].bytes};
-    for (const Description& description : call->descriptions) {
-      if (call->function == Function::kCreateKernelsInProgram) {
-        kernels.push_back(description[CL_KERNEL_FUNCTION_NAME].bytes);
-      }
-    }
-    for (const std::string& kernel : kernels) {
-      if (!options_.sources.contains(kernel)) continue;
-      const ObjectName program = (*call)[Param::kProgram].object;
-      swaps_.emplace(program, Candidate{kernel, false});
-      for (const ObjectName input : inputs[program]) swaps_.emplace(input, Candidate{kernel, true});
-    }
+  }
+  for (const std::string& kernel : kernels) {
+    if (!options_.sources.contains(kernel)) continue;
+    const ObjectName program = call[Param::kProgram].object;
+    swaps_.emplace(program, Candidate{kernel, false});
+    for (const ObjectName input : inputs[program]) swaps_.emplace(input, Candidate{kernel, true});
   }
 }
 
 // A source is made before the build that tells what it includes.
 void Programs::FindBuilds() {
+  if (builds_) return;
   builds_.emplace();
-  RecordStream records = trace_.Records(process_);
-  while (const std::optional<Record> record = records.Next()) {
-    const auto* call = std::get_if<TracedCall>(&record->body);
-    if (call == nullptr || (call->returned && !call->succeeded())) continue;
-    for (const Transfer& transfer : call->transfers) {
-      if (transfer.purpose == Purpose::kSource) sources_[call->result.object] = transfer.data;
+  ForEachCall(trace_, process_, [&](const TracedCall& call) {
+    if (call.returned && !call.succeeded()) return;
+    for (const Transfer& transfer : call.transfers) {
+      if (transfer.purpose == Purpose::kSource) sources_[call.result.object] = transfer.data;
     }
-    if (call->info().category != Category::kBuild) continue;
-    builds_->emplace((*call)[Param::kProgram].object, *call);
-  }
+    if (call.info().category == Category::kBuild) builds_->emplace(call[Param::kProgram].object, call);
+  });
 }
 
 BuildHeaders Programs::HeadersOf(const TracedCall& build, const std::string& source) const {
@@ -115,7 +110,7 @@ BuildHeaders Programs::HeadersOf(const TracedCall& build, const std::string& sou
 // One source must serve all the builds that the program goes on to make of it.
 std::string Programs::SourceForDriver(ObjectName program, ProgramCode& code) {
   if (WithLinesJoined(code.source).find("include") == std::string::npos) return code.source;
-  if (!builds_) FindBuilds();
+  FindBuilds();
   std::vector<const TracedCall*> builds;
   for (auto [build, end] = builds_->equal_range(program); build != end; ++build) builds.push_back(&build->second);
   if (code.build) builds = {&*code.build};
@@ -126,10 +121,6 @@ std::string Programs::SourceForDriver(ObjectName program, ProgramCode& code) {
     names.merge(headers.names);
   }
   return code.has_local_names ? WithLocalNames(code.source, names) : code.source;
-}
-
-void Programs::NoteUse(const std::string& edit) {
-  if (std::ranges::count(used_, edit) == 0) used_.push_back(edit);
 }
 
 std::optional<std::string> Programs::Swap(ObjectName program, ProgramCode& code) {
@@ -181,12 +172,11 @@ std::shared_ptr<ProgramCode> Programs::Create(const TracedCall& recorded, Call& 
       ArgumentOf(call.record, Param::kLength) = Value::Number(call.code.size());
     return code;
   }
-  const Value pointer{.type = Value::Type::kPointer};
   call = MadeUp(recorded.number, Function::kCreateProgramWithSource,
                 {{Param::kContext, call.record[Param::kContext]},
                  {Param::kCount, Value::Number(1)},
-                 {Param::kStrings, pointer},
-                 {Param::kLengths, pointer}});
+                 {Param::kStrings, HostPointer()},
+                 {Param::kLengths, HostPointer()}});
   call.origin = Call::Origin::kRecorded;
   call.record.result = recorded.result;
   call.code = SourceForDriver(recorded.result.object, *code);
@@ -197,27 +187,22 @@ std::shared_ptr<ProgramCode> Programs::Build(const TracedCall& recorded, const S
   auto code = std::make_shared<ProgramCode>();
   const bool links = recorded.function == Function::kLinkProgram;
   if (const ProgramCode* earlier = CodeOf(step.Named(call.record, Param::kProgram))) {
-    code->source = earlier->source;
-    code->swaps = earlier->swaps;
-    code->from_binary = earlier->from_binary;
-    code->has_local_names = earlier->has_local_names;
-    code->options = earlier->options;
-    code->build = earlier->build;
+    static_cast<ProgramOrigin&>(*code) = *earlier;
   }
   if (!code->from_binary) {
     code->options = recorded[Role::kOptions].bytes;
     code->build = recorded;
   }
-  for (const std::string& key : code->swaps) NoteUse(key);
+  for (const std::string& key : code->swaps) used_.insert(key);
   code->executable = recorded.function == Function::kBuildProgram && !code->source.empty();
   const std::vector<BuildOption> given = SplitOptions(code->options);
   for (const std::string& removal : options_.remove_options) {
     if (std::ranges::any_of(given, [&](const BuildOption& option) { return Removes(removal, option); }))
-      NoteUse(removal);
+      used_.insert(removal);
   }
   std::vector<BuildOption> options = Edited(code->options, !links);
   if (code->has_local_names || (!code->source.empty() && HasOption(options, "-include"))) {
-    if (!builds_) FindBuilds();
+    FindBuilds();
     const BuildHeaders headers = HeadersOf(code->build.value(), code->source);
     for (const auto& [name, file] : headers.files) call.headers.push_back({name, file.text});
     for (BuildOption& option : options) {
@@ -241,7 +226,7 @@ std::shared_ptr<ProgramCode> Programs::Build(const TracedCall& recorded, const S
   for (const Use& use : step.uses) {
     const ProgramCode* input = use.object->name.kind == ObjectKind::kProgram ? CodeOf(use.object) : nullptr;
     if (input == nullptr || use.object->name == recorded[Param::kProgram].object) continue;
-    for (const std::string& key : input->swaps) NoteUse(key);
+    for (const std::string& key : input->swaps) used_.insert(key);
     code->all_text += "\n" + (links ? input->all_text : input->source);
     code->all_options += " " + input->all_options;
   }
@@ -274,7 +259,7 @@ void Programs::NoteBinaries(const TracedCall& query, const ObjectPtr& program) {
 std::optional<ElementType> Programs::GivenType(const std::string& key) {
   const auto given = options_.types.find(key);
   if (given == options_.types.end()) return std::nullopt;
-  NoteUse(key);
+  used_.insert(key);
   return given->second;
 }
 
@@ -292,9 +277,7 @@ ArgumentType Programs::TypeOf(const KernelObject& kernel, uint32_t index) {
   }
   const KernelParameter& parameter = signature->parameters[index];
   argument.name = parameter.name;
-  argument.read_only = signature->certain && (parameter.address == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
-                                              parameter.access == CL_KERNEL_ARG_ACCESS_READ_ONLY ||
-                                              (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0);
+  argument.read_only = signature->certain && parameter.IsReadOnly();
   if (given || !parameter.type.ends_with('*')) return argument;
 
   const auto [known, is_new] = code->types.try_emplace(parameter.type);

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,9 @@ struct ProgramCode;
 
 class Programs {
  public:
-  Programs(const TraceReader& trace, size_t process, const PlanOptions& options, std::vector<std::string>& used);
+  Programs(const TraceReader& trace, size_t process, const PlanOptions& options);
+
+  const std::set<std::string>& used_edits() const { return used_; }
 
   // Gives a call that makes or builds a program its code, headers and options. The result goes to Remember().
   std::shared_ptr<ProgramCode> Prepare(const TracedCall& recorded, const Step& step, Call& call);
@@ -38,7 +41,7 @@ class Programs {
   std::optional<ElementType> GivenType(const std::string& key);
 
  private:
-  void FindSwaps(size_t process);
+  void FindSwaps(const TracedCall& call, std::map<ObjectName, std::vector<ObjectName>>& inputs);
   std::optional<std::string> Swap(ObjectName program, ProgramCode& code);
   void FindBuilds();
   BuildHeaders HeadersOf(const TracedCall& build, const std::string& source) const;
@@ -46,7 +49,6 @@ class Programs {
   std::shared_ptr<ProgramCode> Create(const TracedCall& recorded, Call& call);
   std::shared_ptr<ProgramCode> Build(const TracedCall& recorded, const Step& step, Call& call);
   std::vector<BuildOption> Edited(const std::string& text, bool compiles) const;
-  void NoteUse(const std::string& edit);
 
   struct Candidate {
     std::string kernel;
@@ -56,7 +58,7 @@ class Programs {
   const TraceReader& trace_;
   const size_t process_;
   const PlanOptions& options_;
-  std::vector<std::string>& used_;
+  std::set<std::string> used_;
   std::multimap<ObjectName, Candidate> swaps_;
   std::map<Digest, std::shared_ptr<ProgramCode>> origins_;
   std::map<ObjectName, Data> sources_;

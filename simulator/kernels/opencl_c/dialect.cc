@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/erase.hpp>
 #include <set>
+#include <sstream>
 
 #include "language/kernel_signatures.h"
 #include "language/lexer.h"
@@ -88,15 +90,6 @@ bool RealDeviceHas(const Device& device, std::string_view capability, int langua
   if (capability.starts_with("__opencl_c_") && language < 30) return language == 20;
   const DeviceProfile& real = device.profile;
   return lists(real.extensions) || lists(real.opencl_c_features);
-}
-
-std::vector<std::string_view> LogLines(std::string_view log) {
-  std::vector<std::string_view> lines;
-  for (size_t begin = 0, end = 0; begin < log.size(); begin = end + 1) {
-    end = std::min(log.find('\n', begin), log.size());
-    lines.push_back(log.substr(begin, end - begin));
-  }
-  return lines;
 }
 
 // Of the code and its macros, without the digits at their ends.
@@ -212,7 +205,8 @@ std::string WithConstantChecks(std::string_view source, const DeviceProfile& pro
 std::string CleanLog(std::string_view log) {
   std::string clean;
   bool linking = false;
-  for (const std::string_view line : LogLines(log)) {
+  std::istringstream lines{std::string(log)};
+  for (std::string line; std::getline(lines, line);) {
     // PoCL names the host's CPU, and after a failed link pours out its optimizer's remarks.
     if (linking ? line.starts_with("Cannot find symbol") : !line.starts_with("Device ")) clean += Format("{}\n", line);
     linking |= line.starts_with("Error(s) while linking");
@@ -220,9 +214,7 @@ std::string CleanLog(std::string_view log) {
   for (size_t at = 0; (at = clean.find(" <Spelling=", at)) != std::string::npos;) {
     clean.erase(at, std::min(clean.find(">: ", at), clean.size() - 1) + 1 - at);
   }
-  for (size_t at = 0; (at = clean.find(kPreludePrefix, at)) != std::string::npos;)
-    clean.erase(at, kPreludePrefix.size());
-  return clean;
+  return boost::erase_all_copy(clean, kPreludePrefix);
 }
 
 Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const Device& device) {

@@ -1,5 +1,4 @@
 // Runs one launch on the kernel driver, over the simulator's memory.
-#include <algorithm>
 #include <cstring>
 #include <list>
 
@@ -8,6 +7,7 @@
 #include "simulator/calls/refusal.h"
 #include "simulator/kernels/opencl_c/kernel_driver.h"
 #include "simulator/kernels/opencl_c/oclgrind.h"
+#include "simulator/objects/memory/memory.h"
 
 namespace cltape::sim {
 namespace {
@@ -71,27 +71,26 @@ class KernelDriver::Arguments {
   }
 
   cl_int Set(cl_uint index, const LaunchArgument& argument) {
-    using Kind = LaunchArgument::Kind;
     const auto set = [&](auto handle) { return api_.SetKernelArg(kernel_.handle, index, sizeof handle, &handle); };
     switch (argument.kind) {
-      case Kind::kValue:
+      case ArgumentKind::kValue:
         return api_.SetKernelArg(kernel_.handle, index, argument.bytes.size(), argument.bytes.data());
-      case Kind::kLocal:
+      case ArgumentKind::kLocal:
         return api_.SetKernelArg(kernel_.handle, index, argument.size, nullptr);
-      case Kind::kImage:
+      case ArgumentKind::kImage:
         if (!driver_.is_oclgrind_) RequireOwnTypeName(index, "image");
         return set(Image(argument));
-      case Kind::kSampler:
+      case ArgumentKind::kSampler:
         RequireOwnTypeName(index, "sampler_t");
         return set(Sampler(argument.sampler));
-      case Kind::kBuffer:
-      case Kind::kSvm:
+      case ArgumentKind::kBuffer:
+      case ArgumentKind::kSvm:
         break;
     }
     if (argument.data == nullptr) return set(cl_mem{});
     // PoCL's kernels run in this process, and take any address. That spares a buffer and its migration.
     if (!driver_.is_oclgrind_) return api_.SetKernelArgSVMPointer(kernel_.handle, index, argument.data);
-    if (argument.kind == Kind::kSvm) NotSimulated("SVM in a kernel on Oclgrind; run it on PoCL");
+    if (argument.kind == ArgumentKind::kSvm) NotSimulated("SVM in a kernel on Oclgrind; run it on PoCL");
     return set(BufferOver(argument.data, argument.size));
   }
 
@@ -135,8 +134,6 @@ class KernelDriver::Arguments {
       layout = copy.layout();
       data = copy.data();
     }
-    const bool has_slices = layout.type == CL_MEM_OBJECT_IMAGE3D || layout.type == CL_MEM_OBJECT_IMAGE2D_ARRAY ||
-                            layout.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
     cl_image_desc description{layout.type, layout.width, layout.height, layout.depth, layout.array_size};
     cl_mem_flags flags = CL_MEM_READ_WRITE;
     if (layout.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
@@ -145,7 +142,7 @@ class KernelDriver::Arguments {
       flags |= CL_MEM_USE_HOST_PTR;
       // PoCL's kernels step through a 1D array by its row pitch.
       description.image_row_pitch = layout.type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? layout.slice_pitch : layout.row_pitch;
-      description.image_slice_pitch = has_slices ? layout.slice_pitch : 0;
+      description.image_slice_pitch = HasSlices(layout) ? layout.slice_pitch : 0;
     }
     cl_int status = CL_SUCCESS;
     cl_mem image = api_.CreateImage(driver_.context_, flags, &layout.format, &description, data, &status);
@@ -181,7 +178,7 @@ std::vector<std::string> KernelDriver::Run(const DriverKernel& kernel, const Lau
   for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
     const LaunchArgument& argument = launch.arguments[i];
     Check(arguments.Set(i, argument), "a kernel argument");
-    if (argument.kind == LaunchArgument::Kind::kLocal) local_size += argument.size;
+    if (argument.kind == ArgumentKind::kLocal) local_size += argument.size;
   }
   // PoCL would abort.
   if (local_size > local_mem_size_) Check(CL_OUT_OF_RESOURCES, "so much local memory");

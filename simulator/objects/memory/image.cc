@@ -129,32 +129,17 @@ void GetImageInfo(Request& request) {
   const MemoryPtr memory = request.Object<Memory>(Param::kImage);
   Require(memory->image.has_value(), CL_INVALID_MEM_OBJECT, "{} is no image", *memory);
   const ImageLayout& image = *memory->image;
-  const auto number = [&](uint64_t value) { request.Reply(Answer::Number(value)); };
-  switch (request.query()) {
-    case CL_IMAGE_FORMAT:
-      return request.Reply(Answer::Array(std::vector{image.format}));
-    case CL_IMAGE_ELEMENT_SIZE:
-      return number(image.pixel_size);
-    case CL_IMAGE_ROW_PITCH:
-      return number(image.row_pitch);
-    case CL_IMAGE_SLICE_PITCH:
-      return number(HasSlices(image) ? image.slice_pitch : 0);
-    case CL_IMAGE_WIDTH:
-      return number(image.width);
-    case CL_IMAGE_HEIGHT:
-      return number(image.height);
-    case CL_IMAGE_DEPTH:
-      return number(image.depth);
-    case CL_IMAGE_ARRAY_SIZE:
-      return request.Reply(request.Since(12, Answer::Number(image.array_size)));
-    case CL_IMAGE_BUFFER:
-      return request.Reply(request.Since(12, Answer::Pointer(memory->parent ? memory->parent->Reveal() : nullptr)));
-    case CL_IMAGE_NUM_MIP_LEVELS:
-    case CL_IMAGE_NUM_SAMPLES:
-      return request.Reply(request.Since(12, Answer()));
-    default:
-      return request.Reply(std::nullopt);
-  }
+  request.ReplyFrom({{CL_IMAGE_FORMAT, Answer::Array(std::vector{image.format})},
+                     {CL_IMAGE_ELEMENT_SIZE, image.pixel_size},
+                     {CL_IMAGE_ROW_PITCH, image.row_pitch},
+                     {CL_IMAGE_SLICE_PITCH, HasSlices(image) ? image.slice_pitch : 0},
+                     {CL_IMAGE_WIDTH, image.width},
+                     {CL_IMAGE_HEIGHT, image.height},
+                     {CL_IMAGE_DEPTH, image.depth},
+                     {CL_IMAGE_ARRAY_SIZE, image.array_size, 12},
+                     {CL_IMAGE_BUFFER, memory->parent, 12},
+                     {CL_IMAGE_NUM_MIP_LEVELS, Answer(), 12},
+                     {CL_IMAGE_NUM_SAMPLES, Answer(), 12}});
 }
 
 bool HasFormat(const std::vector<cl_image_format>& formats, cl_image_format wanted) {

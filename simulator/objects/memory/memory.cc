@@ -18,47 +18,29 @@ namespace {
 void GetMemoryInfo(Request& request) {
   const MemoryPtr memory = request.Object<Memory>(Param::kMemobj);
   const bool is_sub_buffer = memory->parent && !memory->image;
-  switch (request.query()) {
-    case CL_MEM_TYPE:
-      return request.Reply(Answer::Number(memory->image ? memory->image->type : CL_MEM_OBJECT_BUFFER));
-    case CL_MEM_FLAGS:
-      return request.Reply(Answer::Number(memory->flags));
-    case CL_MEM_SIZE:
-      return request.Reply(Answer::Number(memory->size));
-    case CL_MEM_HOST_PTR:
-      return request.Reply(Answer::Pointer(memory->host));
-    case CL_MEM_MAP_COUNT:
-      return request.Reply(Answer::Number(memory->mappings.size()));
-    case CL_MEM_REFERENCE_COUNT:
-      return request.Reply(Answer::Number(memory->ReferenceCount()));
-    case CL_MEM_CONTEXT:
-      return request.Reply(Answer::Pointer(memory->context->Reveal()));
-    case CL_MEM_ASSOCIATED_MEMOBJECT:
-      return request.Reply(Answer::Pointer(memory->parent ? memory->parent->Reveal() : nullptr));
-    case CL_MEM_OFFSET:
-      return request.Reply(Answer::Number(is_sub_buffer ? memory->offset - memory->parent->offset : 0));
-    case CL_MEM_USES_SVM_POINTER:
-      return request.Reply(request.Since(20, Answer::Number(memory->storage->is_svm() ? CL_TRUE : CL_FALSE)));
-    case CL_MEM_PROPERTIES:
-      return request.Reply(request.Since(30, memory->properties.ToAnswer()));
-    default:
-      return request.Reply(std::nullopt);
-  }
+  request.ReplyFrom({{CL_MEM_TYPE, memory->image ? memory->image->type : CL_MEM_OBJECT_BUFFER},
+                     {CL_MEM_FLAGS, memory->flags},
+                     {CL_MEM_SIZE, memory->size},
+                     {CL_MEM_HOST_PTR, Answer::Pointer(memory->host)},
+                     {CL_MEM_MAP_COUNT, memory->mappings.size()},
+                     {CL_MEM_REFERENCE_COUNT, memory->ReferenceCount()},
+                     {CL_MEM_CONTEXT, memory->context},
+                     {CL_MEM_ASSOCIATED_MEMOBJECT, memory->parent},
+                     {CL_MEM_OFFSET, is_sub_buffer ? memory->offset - memory->parent->offset : 0},
+                     {CL_MEM_USES_SVM_POINTER, memory->storage->is_svm(), 20},
+                     {CL_MEM_PROPERTIES, memory->properties.ToAnswer(), 30}});
 }
 
 void MigrateMemory(Request& request) {
   const QueuePtr queue = QueueOf(request);
-  Work work{CL_COMMAND_MIGRATE_MEM_OBJECTS, request.Objects<Memory>(Param::kMemObjects)};
-  Require(!work.memory.empty(), CL_INVALID_VALUE, "the list of memory objects is empty");
-  for (const MemoryPtr& memory : work.memory) {
+  const std::vector<MemoryPtr> objects = request.Objects<Memory>(Param::kMemObjects);
+  Require(!objects.empty(), CL_INVALID_VALUE, "the list of memory objects is empty");
+  std::vector<Range> ranges;
+  for (const MemoryPtr& memory : objects) {
     Require(memory->context == queue->context, CL_INVALID_CONTEXT, "{} and {} are of two contexts", *memory, *queue);
+    ranges.push_back(memory->range());
   }
-  if (DiscardsContents(request)) {
-    work.run = [](Execution& run) {
-      for (const MemoryPtr& memory : run.command->work.memory) memory->storage->Discard(run, *memory, memory->range());
-    };
-  }
-  Enqueue(request, queue, std::move(work));
+  EnqueueMigration(request, queue, objects, ranges);
 }
 
 }  // namespace
@@ -67,11 +49,18 @@ Memory::~Memory() { destructor_callbacks.Defer(*this); }
 
 void Memory::Released(Request& request) { request.state.scheduler->NoteRelease(*this); }
 
-bool DiscardsContents(const Request& request) {
+void EnqueueMigration(Request& request, const QueuePtr& queue, const std::vector<MemoryPtr>& memory,
+                      const std::vector<Range>& ranges) {
   const cl_mem_migration_flags flags = request.Get(Param::kFlags);
   Require((flags & ~(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)) == 0, CL_INVALID_VALUE,
           "the flags have unknown bits");
-  return (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
+  Work work{memory};
+  if ((flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0) {
+    work.run = [memory, ranges](Execution& run) {
+      for (size_t i = 0; i < ranges.size(); ++i) memory[i]->storage->Discard(run, *memory[i], ranges[i]);
+    };
+  }
+  Enqueue(request, queue, std::move(work));
 }
 
 void CheckMemoryFlags(cl_mem_flags flags) {

@@ -48,8 +48,9 @@ MemoryPtr NewMemory(const Request& request);
 void CheckHostPointer(const Request& request, const Memory& memory);
 void CheckAllocationSize(uint64_t size, cl_int error, const DeviceProfile& profile);
 
-// Checks the flags of a migration, and returns whether it may drop the contents.
-bool DiscardsContents(const Request& request);
+// Checks the call's flags, which may let it drop these ranges of the objects' storages.
+void EnqueueMigration(Request& request, const std::shared_ptr<Queue>& queue, const std::vector<MemoryPtr>& memory,
+                      const std::vector<Range>& ranges);
 
 // Gives it a storage of its own, where `region` has its bytes, and fills that from the host_ptr.
 void Allocate(const Request& request, Memory& memory, ObjectKind kind, const Region& region);

@@ -53,9 +53,7 @@ std::vector<Range> Storage::Unmapped(const std::vector<Range>& ranges, bool or_r
   for (const Mapping* mapping : mappings_) {
     if (!or_revoked || !mapping->revoked) left.Erase(mapping->place.span());
   }
-  std::vector<Range> result;
-  for (const auto& run : left.Within({0, ~uint64_t{0}})) result.push_back(run.range);
-  return result;
+  return left.Covered({0, ~uint64_t{0}});
 }
 
 void Storage::BeginUse(const Execution& run, const Memory& memory, const Region& region) {
@@ -157,12 +155,7 @@ void Storage::Watch(CallSite since) {
   constexpr size_t kMaxWatches = 64;
   watches_.clear();
   if (kind == Kind::kFineSvm || !reporter_->Wants(HazardKind::kUnmappedAccess)) return;
-  std::vector<Range> ranges;
-  if (host_copy) {
-    for (const auto& run : host_copy->stale.Within({0, size})) ranges.push_back(run.range);
-  } else {
-    ranges.push_back({0, WholePages(size)});
-  }
+  const Ranges ranges = host_copy ? host_copy->stale.Covered({0, size}) : Ranges{{0, WholePages(size)}};
   const char* base = host_copy ? host_copy->host() : data();
   const auto receiver = [reporter = reporter_, owner = owner, svm = is_svm(), base, since](PageWatch::Touch touch) {
     constexpr HazardKind kKind = HazardKind::kUnmappedAccess;

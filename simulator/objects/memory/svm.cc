@@ -109,7 +109,7 @@ void EnqueueSvmFree(Request& request) {
       callback({.handle = handle, .num_pointers = static_cast<cl_uint>(pointers.size()), .pointers = pointers.data()});
     });
   };
-  Enqueue(request, queue, {.type = CL_COMMAND_SVM_FREE, .run = free, .observed = static_cast<bool>(callback)});
+  Enqueue(request, queue, {.run = free, .observed = static_cast<bool>(callback)});
 }
 
 void CopySvm(Request& request) {
@@ -136,7 +136,7 @@ void MapSvm(Request& request) {
   if (const MemoryPtr memory = SvmAt(request, *queue, pointer)) {
     Map(request, queue, InMemory(memory, Region::Line(pointer - memory->host, request.Get(Param::kSize))));
   } else {
-    Enqueue(request, queue, {CL_COMMAND_SVM_MAP});
+    Enqueue(request, queue, {});
   }
 }
 
@@ -146,7 +146,7 @@ void UnmapSvm(Request& request) {
   const MemoryPtr memory = SvmAt(request, *queue, pointer);
   const bool needs_no_map = !memory || (memory->storage->kind == Storage::Kind::kFineSvm && memory->mappings.empty());
   if (!needs_no_map) return Unmap(request, queue, memory, pointer);
-  Enqueue(request, queue, {CL_COMMAND_SVM_UNMAP});
+  Enqueue(request, queue, {});
 }
 
 void MigrateSvm(Request& request) {
@@ -154,7 +154,7 @@ void MigrateSvm(Request& request) {
   const auto pointers = request.Pointers(Param::kSvmPointers, CL_INVALID_VALUE);
   Require(!pointers.empty(), CL_INVALID_VALUE, "the list of pointers is empty");
   const auto* sizes = request.Get<const size_t*>(Param::kSizes);
-  Work work{CL_COMMAND_SVM_MIGRATE_MEM};
+  std::vector<MemoryPtr> allocations;
   std::vector<Range> ranges;
   for (size_t i = 0; i < pointers.size(); ++i) {
     const MemoryPtr memory = SvmAt(request, *queue, pointers[i]);
@@ -162,15 +162,9 @@ void MigrateSvm(Request& request) {
     const uint64_t offset = static_cast<const char*>(pointers[i]) - memory->host;
     ranges.push_back(sizes != nullptr && sizes[i] != 0 ? Range{offset, sizes[i]} : memory->range());
     CheckInside(*memory, ranges.back());
-    work.memory.push_back(memory);
+    allocations.push_back(memory);
   }
-  if (DiscardsContents(request)) {
-    work.run = [ranges](Execution& run) {
-      const std::vector<MemoryPtr>& memory = run.command->work.memory;
-      for (size_t i = 0; i < ranges.size(); ++i) memory[i]->storage->Discard(run, *memory[i], ranges[i]);
-    };
-  }
-  Enqueue(request, queue, std::move(work));
+  EnqueueMigration(request, queue, allocations, ranges);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct Binding {
                 "a kernel's parameter must be a trivially copyable value, a std::span, a cltape::Local, "
                 "a cltape::KernelImage or a cltape::KernelSampler");
 
-  static constexpr DefinedParameter kParameter = {DefinedParameter::Kind::kValue, sizeof(T)};
+  static constexpr DefinedParameter kParameter = {ArgumentKind::kValue, sizeof(T)};
   static T Bind(WorkGroups& groups, size_t argument) {
     std::array<char, sizeof(T)> bytes;
     std::memcpy(bytes.data(), ValueBytes(groups.launch(), argument, sizeof(T)), sizeof(T));
@@ -46,7 +46,7 @@ struct Binding<std::span<T, kExtent>> {
   static_assert(kExtent == std::dynamic_extent, "a kernel's std::span gets its size from the buffer; give it none");
   static_assert(std::is_trivially_copyable_v<T>, "the elements of a kernel's std::span must be trivially copyable");
 
-  static constexpr DefinedParameter kParameter = {DefinedParameter::Kind::kPointer, sizeof(T), std::is_const_v<T>};
+  static constexpr DefinedParameter kParameter = {ArgumentKind::kBuffer, sizeof(T), std::is_const_v<T>};
   static std::span<T> Bind(WorkGroups& groups, size_t argument) {
     auto* data = reinterpret_cast<T*>(AlignedData(groups.launch(), argument, alignof(T)));
     return {data, data != nullptr ? groups.launch().arguments[argument].size / sizeof(T) : 0};
@@ -57,7 +57,7 @@ template <typename T>
 struct Binding<Local<T>> {
   static_assert(std::is_trivially_copyable_v<T>, "the elements of a cltape::Local must be trivially copyable");
 
-  static constexpr DefinedParameter kParameter = {DefinedParameter::Kind::kLocal, sizeof(T)};
+  static constexpr DefinedParameter kParameter = {ArgumentKind::kLocal, sizeof(T)};
   static Local<T> Bind(WorkGroups& groups, size_t argument) {
     const size_t size = groups.launch().arguments.at(argument).size / sizeof(T);
     return Local<T>({reinterpret_cast<T*>(groups.local(argument)), size});
@@ -69,8 +69,8 @@ struct Binding<KernelImage<Pixel>> {
   using Stored = std::conditional_t<std::is_void_v<Pixel>, char, Pixel>;
   static_assert(std::is_trivially_copyable_v<Stored>, "the pixels of a cltape::KernelImage must be trivially copyable");
 
-  static constexpr DefinedParameter kParameter = {DefinedParameter::Kind::kImage,
-                                                  std::is_void_v<Pixel> ? 0 : sizeof(Stored), std::is_const_v<Pixel>};
+  static constexpr DefinedParameter kParameter = {ArgumentKind::kImage, std::is_void_v<Pixel> ? 0 : sizeof(Stored),
+                                                  std::is_const_v<Pixel>};
   static KernelImage<Pixel> Bind(WorkGroups& groups, size_t argument) {
     const PixelGrid grid(groups.launch(), argument, kParameter.size);
     AlignedData(groups.launch(), argument, alignof(Stored));
@@ -80,7 +80,7 @@ struct Binding<KernelImage<Pixel>> {
 
 template <>
 struct Binding<KernelSampler> {
-  static constexpr DefinedParameter kParameter = {DefinedParameter::Kind::kSampler};
+  static constexpr DefinedParameter kParameter = {ArgumentKind::kSampler};
   static KernelSampler Bind(WorkGroups& groups, size_t argument) {
     const SamplerSettings& sampler = groups.launch().arguments.at(argument).sampler;
     return {sampler.normalized, sampler.addressing, sampler.filter};

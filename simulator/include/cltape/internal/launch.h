@@ -16,17 +16,18 @@ struct SamplerSettings {
   cl_filter_mode filter = CL_FILTER_NEAREST;
 };
 
-struct LaunchArgument {
-  enum class Kind : uint8_t {
-    kValue,    // `bytes`.
-    kLocal,    // `size` bytes for each work-group.
-    kBuffer,   // `size` bytes at `data`, which is null for a null buffer.
-    kSvm,      // The same, up to the end of the allocation. Pointers to SVM are valid in the kernel.
-    kImage,    // `image` at `data`; its pitches are never 0.
-    kSampler,  // `sampler`.
-  };
+// With the members of a LaunchArgument that each kind uses.
+enum class ArgumentKind : uint8_t {
+  kValue,    // `bytes`.
+  kLocal,    // `size` bytes for each work-group.
+  kBuffer,   // `size` bytes at `data`, which is null for a null buffer.
+  kSvm,      // The same, up to the end of the allocation. Pointers to SVM are valid in the kernel.
+  kImage,    // `image` at `data`; its pitches are never 0.
+  kSampler,  // `sampler`.
+};
 
-  Kind kind = Kind::kValue;
+struct LaunchArgument {
+  ArgumentKind kind = ArgumentKind::kValue;
   std::string bytes = {};
   char* data = nullptr;
   uint64_t size = 0;
@@ -46,11 +47,9 @@ struct Launch {
 
 // What a C++ kernel takes for one argument.
 struct DefinedParameter {
-  enum class Kind : uint8_t { kValue, kLocal, kPointer, kImage, kSampler };
-
-  Kind kind = Kind::kValue;
-  uint64_t size = 0;       // Of the value, or of one element.
-  bool read_only = false;  // A span of const, or an image that is only read.
+  ArgumentKind kind = ArgumentKind::kValue;  // A kBuffer takes SVM too.
+  uint64_t size = 0;                         // Of the value, or of one element.
+  bool read_only = false;                    // A span of const, or an image that is only read.
 };
 
 struct KernelDefinition {
