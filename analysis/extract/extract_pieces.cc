@@ -131,7 +131,7 @@ class PieceFinder {
     Piece& piece = pieces_.all.emplace_back(Piece{.kind = kind, .call = call.number});
     if (const QueueObject* queue = As<QueueObject>(step.queue)) {
       piece.queue = queue->name;
-      piece.out_of_order = queue->out_of_order;
+      piece.out_of_order = queue->out_of_order();
     }
     return piece;
   }

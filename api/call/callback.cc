@@ -11,44 +11,38 @@ using Receiver = std::function<void(const Notification&)>;
 
 // The driver's user_data is a token and not a pointer, because it is not specified whether a failed
 // build still notifies. Never destroyed: drivers call back during exit.
-class Receivers {
- public:
-  static Receivers& Instance() {
-    static auto* const receivers = new Receivers;
-    return *receivers;
-  }
-
-  uintptr_t Add(Receiver receiver, bool repeats) {
-    const std::lock_guard lock(mutex_);
-    entries_[++last_] = {std::make_shared<Receiver>(std::move(receiver)), repeats};
-    return last_;
-  }
-
-  std::shared_ptr<Receiver> Take(uintptr_t token, bool for_good) {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(token);
-    if (found == entries_.end()) return nullptr;
-    std::shared_ptr<Receiver> receiver = found->second.receiver;
-    if (for_good || !found->second.repeats) entries_.erase(found);
-    return receiver;
-  }
-
- private:
-  struct Entry {
-    std::shared_ptr<Receiver> receiver;
-    bool repeats = false;
-  };
-  std::mutex mutex_;
-  std::unordered_map<uintptr_t, Entry> entries_;
-  uintptr_t last_ = 0;
+struct Receivers {
+  std::mutex mutex;
+  std::unordered_map<uintptr_t, std::shared_ptr<Receiver>> by_token;
+  uintptr_t last_token = 0;
 };
 
-void Notify(void* token, const Notification& note) {
-  if (auto receiver = Receivers::Instance().Take(reinterpret_cast<uintptr_t>(token), false)) (*receiver)(note);
+Receivers& AllReceivers() {
+  static auto* const receivers = new Receivers;
+  return *receivers;
+}
+
+uintptr_t AddReceiver(Receiver receiver) {
+  Receivers& all = AllReceivers();
+  const std::lock_guard lock(all.mutex);
+  all.by_token[++all.last_token] = std::make_shared<Receiver>(std::move(receiver));
+  return all.last_token;
+}
+
+std::shared_ptr<Receiver> TakeReceiver(uintptr_t token, bool for_good) {
+  Receivers& all = AllReceivers();
+  const std::lock_guard lock(all.mutex);
+  const auto found = all.by_token.find(token);
+  if (found == all.by_token.end()) return nullptr;
+  return for_good ? all.by_token.extract(found).mapped() : found->second;
+}
+
+void Notify(void* token, const Notification& note, bool repeats = false) {
+  if (auto receiver = TakeReceiver(reinterpret_cast<uintptr_t>(token), !repeats)) (*receiver)(note);
 }
 
 void CL_CALLBACK OnError(const char* text, const void* info, size_t size, void* token) {
-  Notify(token, {.error_text = text, .private_info = info, .private_size = size});
+  Notify(token, {.error_text = text, .private_info = info, .private_size = size}, /*repeats=*/true);
 }
 template <typename Handle>
 void CL_CALLBACK OnObject(Handle handle, void* token) {
@@ -75,11 +69,6 @@ void* TrampolineFor(Function function) {
     default:
       return reinterpret_cast<void*>(&OnObject<cl_program>);
   }
-}
-
-bool MayStillNotify(cl_int status) {
-  return status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
-         status == CL_LINK_PROGRAM_FAILURE;
 }
 
 }  // namespace
@@ -109,18 +98,22 @@ void Callback::operator()(const Notification& note) const {
   }
 }
 
+bool IsBuildFailure(cl_int error) {
+  return error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE || error == CL_LINK_PROGRAM_FAILURE;
+}
+
 bool CallbackRepeats(Function function) {
   return function == Function::kCreateContext || function == Function::kCreateContextFromType;
 }
 
 void InvokeIntercepted(Backend& backend, Call& call, Receiver receiver) {
-  const uintptr_t token = Receivers::Instance().Add(std::move(receiver), CallbackRepeats(call.function()));
+  const uintptr_t token = AddReceiver(std::move(receiver));
   Call intercepted = call;
   intercepted.Set(Role::kCallback, TrampolineFor(call.function()));
   intercepted.Set(Role::kUserData, token);
   Invoke(backend, intercepted);
   call.Return(intercepted.result(), intercepted.status());
-  if (!MayStillNotify(call.status())) Receivers::Instance().Take(token, true);
+  if (call.status() != CL_SUCCESS && !IsBuildFailure(call.status())) TakeReceiver(token, true);
 }
 
 }  // namespace cltape

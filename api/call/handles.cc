@@ -12,57 +12,53 @@
 namespace cltape {
 namespace {
 
+constexpr size_t kSlabBytes = size_t{64} << 10;
+constexpr size_t kSlabHandles = kSlabBytes / sizeof(void*);
+
 // A handle is one dispatch pointer in a slab. A slab whose handles are all retired gives back its
 // pages and keeps its addresses.
-class Arena {
- public:
-  static Arena& Instance() {
-    static auto* const arena = new Arena;  // Never destroyed: programs release objects during exit.
-    return *arena;
-  }
-
-  void* New() {
-    const std::lock_guard lock(mutex_);
-    if (used_ == kSlabHandles) {
-      const Pages& slab = slabs_.emplace_back(kSlabBytes, 0);
-      if (slab.data() == nullptr) throw std::bad_alloc();
-      slab_ = reinterpret_cast<const void**>(slab.data());
-      unretired_[slab.data()] = {&slab, kSlabHandles};
-      used_ = 0;
-    }
-    slab_[used_] = StrayDispatch();
-    return static_cast<void*>(&slab_[used_++]);
-  }
-
-  void Retire(void* handle) {
-    const std::lock_guard lock(mutex_);
-    const auto slab = unretired_.lower_bound(handle);
-    if (slab == unretired_.end() || handle >= static_cast<char*>(slab->first) + kSlabBytes) return;
-    if (--slab->second.handles != 0) return;
-    slab->second.pages->Discard();
-    unretired_.erase(slab);
-  }
-
- private:
-  static constexpr size_t kSlabBytes = size_t{64} << 10;
-  static constexpr size_t kSlabHandles = kSlabBytes / sizeof(void*);
-
+struct Arena {
   struct Unretired {
     const Pages* pages;
     size_t handles;
   };
 
-  GlobalMutex mutex_;
-  std::deque<Pages> slabs_;
-  std::map<void*, Unretired, std::greater<>> unretired_;
-  const void** slab_ = nullptr;
-  size_t used_ = kSlabHandles;
+  GlobalMutex mutex;
+  std::deque<Pages> slabs;
+  std::map<void*, Unretired, std::greater<>> unretired;
+  size_t used = kSlabHandles;  // Of the last slab.
 };
+
+Arena& TheArena() {
+  static auto* const arena = new Arena;  // Never destroyed: programs release objects during exit.
+  return *arena;
+}
 
 }  // namespace
 
-void* NewHandle() { return Arena::Instance().New(); }
-void RetireHandle(void* handle) { Arena::Instance().Retire(handle); }
+void* NewHandle() {
+  Arena& arena = TheArena();
+  const std::lock_guard lock(arena.mutex);
+  if (arena.used == kSlabHandles) {
+    const Pages& slab = arena.slabs.emplace_back(kSlabBytes, 0);
+    if (slab.data() == nullptr) throw std::bad_alloc();
+    arena.unretired[slab.data()] = {&slab, kSlabHandles};
+    arena.used = 0;
+  }
+  const void** handle = reinterpret_cast<const void**>(arena.slabs.back().data()) + arena.used++;
+  *handle = StrayDispatch();
+  return static_cast<void*>(handle);
+}
+
+void RetireHandle(void* handle) {
+  Arena& arena = TheArena();
+  const std::lock_guard lock(arena.mutex);
+  const auto slab = arena.unretired.lower_bound(handle);
+  if (slab == arena.unretired.end() || handle >= static_cast<char*>(slab->first) + kSlabBytes) return;
+  if (--slab->second.handles != 0) return;
+  slab->second.pages->Discard();
+  arena.unretired.erase(slab);
+}
 
 cl_int InvalidHandleError(ObjectKind kind) {
   switch (kind) {

@@ -29,10 +29,11 @@ class WaitWhenUnwinding {
 
 }  // namespace
 
-Reference Created(ICL12& api, Function function, void* handle, cl_int status, std::string_view detail) {
-  if (status != CL_SUCCESS) throw CallError(function, status, detail);
-  if (handle == nullptr) throw Error(Format("{} gave a null handle, and no error", Info(function).name));
-  return {api, Info(function).result_kind, handle, Ownership::kAdopt};
+Reference Create(ICL12& api, Call call, std::string_view detail) {
+  InvokeUnchecked(api, call);
+  if (call.status() != CL_SUCCESS) throw CallError(call.function(), call.status(), detail);
+  if (call.result() == nullptr) throw Error(Format("{} gave a null handle, and no error", call.info().name));
+  return {api, call.info().result_kind, call.result(), Ownership::kAdopt};
 }
 
 void WarnIfFailed(Function function, cl_int status) noexcept {
@@ -47,11 +48,6 @@ void RefuseIfEmpty(Function function, size_t size) {
   if (size == 0) RefuseCall(function, "there are no elements");
 }
 
-Enqueuing::Enqueuing(ICL12& api, Function function, const WaitList& after) : api_(api), function_(function) {
-  waits_.reserve(after.size());
-  for (const Event& event : after) waits_.push_back(HandleOf(event));
-}
-
 void Enqueuing::CheckFits(size_t size, const Elements& room) const {
   RefuseIfEmpty(function_, size);
   if (size <= room.size()) return;
@@ -59,16 +55,19 @@ void Enqueuing::CheckFits(size_t size, const Elements& room) const {
                 ByteSize(room.size())));
 }
 
-Event Enqueuing::Done(cl_int status) const {
-  ThrowIfFailed(function_, status);
-  return event_ == nullptr ? Event() : Event(api_, event_, Ownership::kAdopt);
-}
-
-Event Enqueuing::DoneWithHostMemory(cl_int status) const {
-  Event event = Done(status);
-  if (!event) return event;
+Event Enqueuing::Invoke(Call call, bool with_host_memory) {
+  cl_event handle = nullptr;
+  call.Set(Param::kNumEvents, waits_.size());
+  if (!waits_.empty()) call.Set(Param::kEventList, waits_.data());
+  if (!with_host_memory || call.Get(Role::kBlocking) == CL_FALSE) call.Set(Role::kNewEvent, &handle);
+  InvokeUnchecked(api_, call);
+  if (call.status() != CL_SUCCESS) throw CallError(function_, call.status(), detail ? detail() : "");
+  result = call.result();
+  if (handle == nullptr) return {};
+  Event event(*queue_.api, handle, Ownership::kAdopt);
+  if (!with_host_memory) return event;
   Reference guarded = ReferenceOf(event);
-  guarded.object = {std::make_shared<WaitWhenUnwinding>(std::move(event)), event_};
+  guarded.object = {std::make_shared<WaitWhenUnwinding>(std::move(event)), handle};
   return Event(std::move(guarded));
 }
 

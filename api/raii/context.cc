@@ -13,22 +13,16 @@ std::array<cl_context_properties, 3> PlatformProperty(const Device& device) {
 }
 
 internal::Reference NewContext(ICL12& api, cl_device_type type) {
-  cl_int status = CL_SUCCESS;
-  cl_context context =
-      api.CreateContextFromType(PlatformProperty(Device::First(api, type)).data(), type, nullptr, nullptr, &status);
-  return internal::Created(api, Function::kCreateContextFromType, context, status);
+  return internal::Create(
+      api, Call(Function::kCreateContextFromType, PlatformProperty(Device::First(api, type)).data(), type));
 }
 
 internal::Reference NewContext(const std::vector<Device>& devices) {
   if (devices.empty()) internal::RefuseCall(Function::kCreateContext, "the list of devices is empty");
-  std::vector<cl_device_id> handles;
-  handles.reserve(devices.size());
-  for (const Device& device : devices) handles.push_back(HandleOf(device));
-  ICL12& api = devices.front().api();
-  cl_int status = CL_SUCCESS;
-  cl_context context = api.CreateContext(PlatformProperty(devices.front()).data(), static_cast<cl_uint>(handles.size()),
-                                         handles.data(), nullptr, nullptr, &status);
-  return internal::Created(api, Function::kCreateContext, context, status);
+  const std::vector<cl_device_id> handles = internal::HandlesOf(devices);
+  return internal::Create(
+      devices.front().api(),
+      Call(Function::kCreateContext, PlatformProperty(devices.front()).data(), handles.size(), handles.data()));
 }
 
 }  // namespace

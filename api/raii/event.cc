@@ -6,12 +6,6 @@
 namespace cltape {
 namespace {
 
-internal::Reference NewUserEvent(const Context& context) {
-  cl_int status = CL_SUCCESS;
-  cl_event event = context.api().CreateUserEvent(context.handle(), &status);
-  return internal::Created(context.api(), Function::kCreateUserEvent, event, status);
-}
-
 std::string FirstFailure(const WaitList& events) {
   try {
     for (size_t i = 0; i < events.size(); ++i) {
@@ -30,7 +24,8 @@ std::string FirstFailure(const WaitList& events) {
 
 void Event::Wait() const { WaitForEvents({*this}); }
 
-UserEvent::UserEvent(const Context& context) : Event(NewUserEvent(context)) {}
+UserEvent::UserEvent(const Context& context)
+    : Event(internal::Create(context.api(), Call(Function::kCreateUserEvent, context.handle()))) {}
 
 void UserEvent::SetStatus(cl_int status) const {
   ThrowIfFailed(Function::kSetUserEventStatus, api().SetUserEventStatus(handle(), status));
@@ -38,9 +33,8 @@ void UserEvent::SetStatus(cl_int status) const {
 
 void WaitForEvents(const WaitList& events) {
   if (events.empty()) return;
-  ICL12& api = events.front().api();
-  const internal::Enqueuing list(api, Function::kWaitForEvents, events);
-  const cl_int status = api.WaitForEvents(list.count(), list.waits());
+  const std::vector<cl_event> handles = internal::HandlesOf(events);
+  const cl_int status = events.front().api().WaitForEvents(static_cast<cl_uint>(handles.size()), handles.data());
   if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
     throw CallError(Function::kWaitForEvents, status, FirstFailure(events));
   }

@@ -11,12 +11,6 @@ namespace {
 
 std::string ForKernel(const std::string& name) { return Format(" for kernel {}", Quote(name)); }
 
-internal::Reference NewKernel(const Program& program, const std::string& name) {
-  cl_int status = CL_SUCCESS;
-  cl_kernel kernel = program.api().CreateKernel(program.handle(), name.c_str(), &status);
-  return internal::Created(program.api(), Function::kCreateKernel, kernel, status, ForKernel(name));
-}
-
 }  // namespace
 
 struct Kernel::State {
@@ -32,7 +26,9 @@ struct Kernel::State {
 };
 
 Kernel::Kernel(const Program& program, const std::string& name)
-    : Wrapper(NewKernel(program, name)), state_(std::make_shared<State>(name)) {}
+    : Wrapper(internal::Create(program.api(), Call(Function::kCreateKernel, program.handle(), name.c_str()),
+                               ForKernel(name))),
+      state_(std::make_shared<State>(name)) {}
 
 Kernel::Kernel(ICL12& api, cl_kernel handle, Ownership ownership)
     : Wrapper(api, handle, ownership), state_(std::make_shared<State>(Info<CL_KERNEL_FUNCTION_NAME>())) {}

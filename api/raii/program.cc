@@ -9,9 +9,7 @@ namespace {
 internal::Reference NewProgram(const Context& context, const std::string& source) {
   const char* text = source.c_str();
   const size_t length = source.size();
-  cl_int status = CL_SUCCESS;
-  cl_program program = context.api().CreateProgramWithSource(context.handle(), 1, &text, &length, &status);
-  return internal::Created(context.api(), Function::kCreateProgramWithSource, program, status);
+  return internal::Create(context.api(), Call(Function::kCreateProgramWithSource, context.handle(), 1, &text, &length));
 }
 
 }  // namespace

@@ -7,12 +7,6 @@
 namespace cltape {
 namespace {
 
-internal::Reference NewQueue(const Context& context, const Device& device, cl_command_queue_properties properties) {
-  cl_int status = CL_SUCCESS;
-  cl_command_queue queue = context.api().CreateCommandQueue(context.handle(), HandleOf(device), properties, &status);
-  return internal::Created(context.api(), Function::kCreateCommandQueue, queue, status);
-}
-
 Device FirstDeviceOf(const Context& context) {
   const std::vector<Device> devices = context.Devices();
   if (devices.empty()) internal::RefuseCall(Function::kCreateCommandQueue, "the context lists no device");
@@ -40,19 +34,20 @@ Queue::Queue(const Context& context, cl_command_queue_properties properties)
     : Queue(context, FirstDeviceOf(context), properties) {}
 
 Queue::Queue(const Context& context, const Device& device, cl_command_queue_properties properties)
-    : Wrapper(NewQueue(context, device, properties)) {}
+    : Wrapper(internal::Create(context.api(),
+                               Call(Function::kCreateCommandQueue, context.handle(), HandleOf(device), properties))) {}
 
 void Queue::Flush() const { ThrowIfFailed(Function::kFlush, api().Flush(handle())); }
 void Queue::Finish() const { ThrowIfFailed(Function::kFinish, api().Finish(handle())); }
 
 Event Queue::Marker(const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueMarkerWithWaitList, after);
-  return call.Done(api().EnqueueMarkerWithWaitList(handle(), call.count(), call.waits(), call.event()));
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueMarkerWithWaitList, after);
+  return call.Run();
 }
 
 Event Queue::Barrier(const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueBarrierWithWaitList, after);
-  return call.Done(api().EnqueueBarrierWithWaitList(handle(), call.count(), call.waits(), call.event()));
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueBarrierWithWaitList, after);
+  return call.Run();
 }
 
 Event Queue::Launch(const Kernel& kernel, const Extent& global, const Extent& local, const WaitList& after) const {
@@ -62,22 +57,18 @@ Event Queue::Launch(const Kernel& kernel, const Extent& global, const Extent& lo
 Event Queue::LaunchAt(const Kernel& kernel, const Coordinates& offset, const Extent& global, const Extent& local,
                       const WaitList& after) const {
   CheckDimensions(offset, global, local);
-  internal::Enqueuing call(api(), Function::kEnqueueNDRangeKernel, after);
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueNDRangeKernel, after);
   kernel.PrepareLaunch(ReferenceOf(*this));
-  const cl_int status = api().EnqueueNDRangeKernel(
-      handle(), kernel.handle(), global.dimensions(), offset == Coordinates{} ? nullptr : offset.data(),
-      global.sizes().data(), local.dimensions() == 0 ? nullptr : local.sizes().data(), call.count(), call.waits(),
-      call.event());
-  if (status != CL_SUCCESS) throw CallError(Function::kEnqueueNDRangeKernel, status, kernel.Describe());
-  return call.Done(status);
+  call.detail = [&] { return kernel.Describe(); };
+  return call.Run(kernel.handle(), global.dimensions(), offset == Coordinates{} ? nullptr : offset.data(),
+                  global.sizes().data(), local.dimensions() == 0 ? nullptr : local.sizes().data());
 }
 
 Event Queue::LaunchTask(const Kernel& kernel, const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueTask, after);
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueTask, after);
   kernel.PrepareLaunch(ReferenceOf(*this));
-  const cl_int status = api().EnqueueTask(handle(), kernel.handle(), call.count(), call.waits(), call.event());
-  if (status != CL_SUCCESS) throw CallError(Function::kEnqueueTask, status, kernel.Describe());
-  return call.Done(status);
+  call.detail = [&] { return kernel.Describe(); };
+  return call.Run(kernel.handle());
 }
 
 }  // namespace cltape

@@ -7,33 +7,6 @@
 namespace cltape::internal {
 namespace {
 
-struct Counting {
-  Function retain;
-  Function release;
-};
-
-Counting CountingOf(ObjectKind kind) {
-  using enum Function;
-  switch (kind) {
-    case ObjectKind::kDevice:
-      return {kRetainDevice, kReleaseDevice};
-    case ObjectKind::kContext:
-      return {kRetainContext, kReleaseContext};
-    case ObjectKind::kQueue:
-      return {kRetainCommandQueue, kReleaseCommandQueue};
-    case ObjectKind::kSampler:
-      return {kRetainSampler, kReleaseSampler};
-    case ObjectKind::kProgram:
-      return {kRetainProgram, kReleaseProgram};
-    case ObjectKind::kKernel:
-      return {kRetainKernel, kReleaseKernel};
-    case ObjectKind::kEvent:
-      return {kRetainEvent, kReleaseEvent};
-    default:
-      return {kRetainMemObject, kReleaseMemObject};
-  }
-}
-
 cl_int Count(ICL12& api, Function function, void* handle) {
   Call call(function, handle);
   InvokeUnchecked(api, call);
@@ -48,9 +21,11 @@ Reference::Reference(ICL12& backend, ObjectKind kind, void* handle, Ownership ow
     object = {std::shared_ptr<void>(), handle};
     return;
   }
-  const Counting counting = CountingOf(kind);
-  if (ownership == Ownership::kRetain) ThrowIfFailed(counting.retain, Count(backend, counting.retain, handle));
-  object = {handle, [&backend, release = counting.release](void* last) {
+  if (ownership == Ownership::kRetain) {
+    const Function retain = CountingFunction(Category::kRetain, kind).id;
+    ThrowIfFailed(retain, Count(backend, retain, handle));
+  }
+  object = {handle, [&backend, release = CountingFunction(Category::kRelease, kind).id](void* last) {
               WarnIfFailed(release, Count(backend, release, last));
             }};
 }

@@ -1,5 +1,6 @@
 #include "cltape/internal/typed_query.h"
 
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/call.h"
 #include "cltape/raii/call_error.h"
@@ -40,10 +41,8 @@ std::string Question::AskBytes() const {
 }
 
 std::string Question::AskText() const {
-  std::string text = AskBytes();
   // Drivers pad some answers with more than one NUL, and an IL is no text.
-  if (const size_t end = text.find('\0'); end != std::string::npos && name != CL_PROGRAM_IL) text.resize(end);
-  return text;
+  return name == CL_PROGRAM_IL ? AskBytes() : std::string(UpToNul(AskBytes()));
 }
 
 }  // namespace cltape::internal

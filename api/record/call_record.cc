@@ -1,14 +1,11 @@
 #include "cltape/call_record.h"
 
 namespace cltape {
-namespace {
 
-const Value& Null() {
+const Value& Value::Null() {
   static const auto* const null = new Value;  // Never destroyed: programs call OpenCL during exit.
   return *null;
 }
-
-}  // namespace
 
 const Value& Value::operator[](size_t index) const { return index < items.size() ? items[index] : Null(); }
 
@@ -21,20 +18,18 @@ const Value& Description::operator[](cl_uint query) const {
   for (const Fact& fact : facts) {
     if (fact.query == query) return fact.answer;
   }
-  return Null();
+  return Value::Null();
 }
 
 const Value& CallRecord::Pick(const std::vector<Value>& values, int position) {
-  return position >= 0 && static_cast<size_t>(position) < values.size() ? values[position] : Null();
+  return position >= 0 && static_cast<size_t>(position) < values.size() ? values[position] : Value::Null();
 }
 
 QueryInfo CallRecord::AnswerInfo() const {
   const FunctionInfo& table = info();
-  if (table.Has(Role::kQuery)) {
-    return FindQuery(table.parameters[table.Position(Role::kQuery)].group, (*this)[Role::kQuery].number);
-  }
+  if (table.Has(Role::kQuery)) return FindQuery(table.Parameter(Role::kQuery).group, (*this)[Role::kQuery].number);
   if (!table.Has(Role::kAnswer)) return {};
-  const ObjectKind kind = table.parameters[table.Position(Role::kAnswer)].kind;
+  const ObjectKind kind = table.Parameter(Role::kAnswer).kind;
   return {
       .type = kind == ObjectKind::kNone ? AnswerType::kImageFormat : AnswerType::kObject, .array = true, .kind = kind};
 }

@@ -1,8 +1,9 @@
 #include "cltape/format.h"
 
 #include <cmath>
-#include <cstring>
 
+#include "base/bytes/raw.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 
 namespace cltape {
@@ -11,13 +12,6 @@ namespace {
 using Type = Value::Type;
 constexpr size_t kTextLimit = 200;
 constexpr size_t kListLimit = 16;
-
-template <typename T>
-T Load(std::string_view bytes) {
-  T value{};
-  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
-  return value;
-}
 
 template <typename Item>
 std::string Bracketed(size_t count, Item item) {
@@ -30,8 +24,8 @@ std::string Bracketed(size_t count, Item item) {
 // The bits of a small integer make a denormal, and those of a negative one a NaN.
 template <typename Real, typename Integer>
 std::string Likeliest(std::string_view bytes, const char* suffix) {
-  const auto real = Load<Real>(bytes);
-  if (!(std::abs(real) > 1e-20 && std::abs(real) < 1e20)) return std::to_string(Load<Integer>(bytes));
+  const auto real = ValueIn<Real>(bytes);
+  if (!(std::abs(real) > 1e-20 && std::abs(real) < 1e20)) return std::to_string(ValueIn<Integer>(bytes));
   const std::string text = Format("{}", real);
   return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + suffix;
 }
@@ -92,24 +86,22 @@ std::string Version(cl_version version) {
   return Format("{}.{}.{}", CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version), CL_VERSION_PATCH(version));
 }
 
-std::string_view UpToNul(std::string_view text) { return text.substr(0, text.find('\0')); }
-
 std::string Element(const QueryInfo& query, std::string_view bytes) {
   switch (query.type) {
     case AnswerType::kEnum:
-      return EnumName(query.value_group, static_cast<uint64_t>(Load<int32_t>(bytes)));
+      return EnumName(query.value_group, static_cast<uint64_t>(ValueIn<int32_t>(bytes)));
     case AnswerType::kFlags:
-      return EnumName(query.value_group, Load<uint64_t>(bytes));
+      return EnumName(query.value_group, ValueIn<uint64_t>(bytes));
     case AnswerType::kFloat:
       return Scalar(bytes);
     case AnswerType::kVersion:
-      return Version(Load<cl_version>(bytes));
+      return Version(ValueIn<cl_version>(bytes));
     case AnswerType::kNameVersion:
-      return Quote(UpToNul(bytes.substr(sizeof(cl_version)))) + ' ' + Version(Load<cl_version>(bytes));
+      return Quote(UpToNul(bytes.substr(sizeof(cl_version)))) + ' ' + Version(ValueIn<cl_version>(bytes));
     case AnswerType::kImageFormat:
-      return ImageFormat(Load<cl_uint>(bytes), Load<cl_uint>(bytes.substr(sizeof(cl_uint))));
+      return ImageFormat(ValueIn<cl_uint>(bytes), ValueIn<cl_uint>(bytes, sizeof(cl_uint)));
     default:
-      return std::to_string(Load<uint64_t>(bytes));
+      return std::to_string(ValueIn<uint64_t>(bytes));
   }
 }
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+
+#include "base/text/parse.h"
 
 namespace cltape {
 namespace {
@@ -21,10 +22,9 @@ std::optional<ObjectName> ParseObjectName(std::string_view text) {
   const size_t mark = text.find('#');
   const auto* kind = std::find(kKindNames.begin() + 1, kKindNames.end(), text.substr(0, mark));
   if (mark == std::string_view::npos || kind == kKindNames.end()) return std::nullopt;
-  ObjectName name{static_cast<ObjectKind>(kind - kKindNames.begin())};
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data() + mark + 1, end, name.number).ptr != end || name.number == 0) return std::nullopt;
-  return name;
+  const uint64_t number = WholeNumber<uint64_t>(text.substr(mark + 1)).value_or(0);
+  if (number == 0) return std::nullopt;
+  return ObjectName{static_cast<ObjectKind>(kind - kKindNames.begin()), number};
 }
 
 }  // namespace cltape

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/enums.h"
 #include "cltape/error.h"
@@ -15,13 +15,6 @@ namespace {
 // In the order of FaultKind.
 constexpr std::array<std::string_view, 4> kFaultSuffixes = {"", ":later", ":first-use", ":lost"};
 constexpr std::string_view kLogSuffix = ":log=";
-
-template <typename Number>
-std::optional<Number> WholeNumber(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 cl_int ParseError(std::string_view text) {
   if (const auto number = WholeNumber<cl_int>(text)) return *number;
@@ -149,10 +142,6 @@ std::vector<cl_int> RuntimeErrors(Function function) {
   errors.push_back(CL_OUT_OF_RESOURCES);
   errors.push_back(CL_OUT_OF_HOST_MEMORY);
   return errors;
-}
-
-bool IsBuildFailure(cl_int error) {
-  return error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE || error == CL_LINK_PROGRAM_FAILURE;
 }
 
 }  // namespace cltape

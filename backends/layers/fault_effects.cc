@@ -61,7 +61,6 @@ void FailBuild(Request& request, const Fault& fault) {
 }
 
 void AnswerQuery(const Request& request, const Answer& answer) {
-  request.call.Return(nullptr);
   answer.WriteTo(request.call, request.record.AnswerInfo());
 }
 
@@ -130,7 +129,7 @@ void FailCommand(Request& request, cl_int error) {
     request.Pass();
   } else {
     const QueueObject* queue = As<QueueObject>(request.step.queue);
-    const bool out_of_order = queue != nullptr && queue->out_of_order;
+    const bool out_of_order = queue != nullptr && queue->out_of_order();
     request.Unlocked([&] { call.Return(nullptr, EnqueueStandIn(request.next, call, out_of_order)); });
   }
   if (call.status() != CL_SUCCESS || !request.step.queue) return;

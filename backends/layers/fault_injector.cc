@@ -6,9 +6,8 @@
 #include "base/os/forks.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
-#include "cltape/format.h"
 #include "cltape/own_calls.h"
-#include "model/decode/decode.h"
+#include "model/decode/live_model.h"
 #include "model/state/call_notes.h"
 
 namespace cltape {
@@ -21,9 +20,7 @@ class FaultInjector::Impl {
     const bool own = OwnCalls::active();
     std::unique_lock<std::mutex> lock(mutex_);
     CallRecord record;
-    record.number = ++calls_;
-    DecodeEntry(call, model_.objects(), record);
-    Step step = model_.Begin(record);
+    Step step = model_.Enter(call, record);
     ObservedCall observed(call);
     faults::Request request = {next, observed.call(), record, step, model_.objects(), lock, lost_};
     if (own) {
@@ -33,30 +30,13 @@ class FaultInjector::Impl {
     } else {
       faults::Continue(request);
     }
-    observed.Finish();
-    DecodeOutcome(observed, model_.objects(), record);
-    model_.End(record, step);
+    model_.Leave(observed, record, step);
     if (!own) Model::Learn(record, step);
     if (request.afterwards) request.afterwards();
   }
 
-  void Add(const Fault& fault) {
-    CheckFault(fault);
-    const std::lock_guard lock(mutex_);
-    schedule_.push_back({fault});
-  }
-
-  void Lose(cl_int error) {
-    CheckFault({.error = error});
-    const std::lock_guard lock(mutex_);
-    lost_ = error;
-  }
-
-  void Clear() {
-    const std::lock_guard lock(mutex_);
-    schedule_.clear();
-    lost_ = CL_SUCCESS;
-  }
+ private:
+  friend class FaultInjector;
 
   struct Scheduled {
     Fault fault;
@@ -71,7 +51,6 @@ class FaultInjector::Impl {
     return pending;
   }
 
- private:
   std::optional<Fault> TakeDueFault(const faults::Request& request) {
     Scheduled* due = nullptr;
     for (Scheduled& entry : schedule_) {
@@ -85,7 +64,7 @@ class FaultInjector::Impl {
     CallNotes::Explain("injected by " + ToString(fault));
     if (!std::exchange(due->struck, true) && on_fault_) {
       const uint64_t number = CallNotes::Number() != 0 ? CallNotes::Number() : request.record.number;
-      const std::string call = FormatEntry(request.record, [this](ObjectName name) { return model_.Label(name); });
+      const std::string call = FormatEntry(request.record, model_.label);
       request.Unlocked([&] { on_fault_(fault, Format("call {}, {}", number, call)); });
     }
     return fault;
@@ -93,8 +72,7 @@ class FaultInjector::Impl {
 
   const Listener on_fault_;
   ForkSafeMutex mutex_;
-  Model model_;
-  uint64_t calls_ = 0;
+  LiveModel model_;
   std::vector<Scheduled> schedule_;
   cl_int lost_ = CL_SUCCESS;
 };
@@ -104,9 +82,24 @@ FaultInjector::FaultInjector(ICL10& next, Listener on_fault)
 FaultInjector::~FaultInjector() = default;
 
 void FaultInjector::Handle(Call& call) { impl_->Handle(next(), call); }
-void FaultInjector::Add(const Fault& fault) { impl_->Add(fault); }
-void FaultInjector::LoseDevice(cl_int error) { impl_->Lose(error); }
-void FaultInjector::ClearFaults() { impl_->Clear(); }
+
+void FaultInjector::Add(const Fault& fault) {
+  CheckFault(fault);
+  const std::lock_guard lock(impl_->mutex_);
+  impl_->schedule_.push_back({fault});
+}
+
+void FaultInjector::LoseDevice(cl_int error) {
+  CheckFault({.error = error});
+  const std::lock_guard lock(impl_->mutex_);
+  impl_->lost_ = error;
+}
+
+void FaultInjector::ClearFaults() {
+  const std::lock_guard lock(impl_->mutex_);
+  impl_->schedule_.clear();
+  impl_->lost_ = CL_SUCCESS;
+}
 
 void FaultInjector::Fail(Function function, cl_int error, WhichCall which) { Add({function, which.nth, error}); }
 

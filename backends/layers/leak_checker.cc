@@ -8,12 +8,10 @@
 
 #include "base/os/forks.h"
 #include "base/text/text.h"
-#include "cltape/format.h"
 #include "cltape/handles.h"
-#include "model/decode/decode.h"
 #include "model/effects/effects.h"
 #include "model/state/call_notes.h"
-#include "model/state/model.h"
+#include "model/decode/live_model.h"
 
 namespace cltape {
 namespace {
@@ -58,9 +56,7 @@ class LeakChecker::Impl {
   void Handle(Backend& next, Call& call) {
     CallRecord record;
     std::unique_lock lock(mutex_);
-    record.number = ++calls_;
-    DecodeEntry(call, model_.objects(), record);
-    Step step = model_.Begin(record);
+    Step step = model_.Enter(call, record);
     const std::optional<Leak> twice = FindDoubleRelease(record);
     if (twice) double_releases_.emplace(record.number, *twice);
     lock.unlock();
@@ -76,9 +72,7 @@ class LeakChecker::Impl {
     Invoke(next, observed.call());
 
     lock.lock();
-    observed.Finish();
-    DecodeOutcome(observed, model_.objects(), record);
-    model_.End(record, step);
+    model_.Leave(observed, record, step);
     Model::Learn(record, step);
     CountReferences(record, step);
     CountMaps(record);
@@ -95,7 +89,7 @@ class LeakChecker::Impl {
       const std::string what = place.first ? ToString(place.first) : "host memory";
       found.emplace(call.number, Leak{LeakKind::kMap, place.first,
                                       Format("leak: {} was never unmapped; call {} mapped it: {}", what, call.number,
-                                             FormatEntry(call, label_))});
+                                             FormatEntry(call, model_.label))});
     }
     std::vector<Leak> leaks;
     leaks.reserve(found.size());
@@ -197,7 +191,7 @@ class LeakChecker::Impl {
   }
 
   std::string MadeBy(const Holding& holding) const {
-    return Format("call {} made it: {}", holding.first.number, FormatEntry(holding.first, label_));
+    return Format("call {} made it: {}", holding.first.number, FormatEntry(holding.first, model_.label));
   }
 
   std::string Describe(const Object& object, const Holding& holding) const {
@@ -211,9 +205,7 @@ class LeakChecker::Impl {
 
   const std::function<void(const Leak&)> on_double_release_;
   ForkSafeMutex mutex_;
-  Model model_;
-  const Labeler label_ = [this](ObjectName name) { return model_.Label(name); };
-  uint64_t calls_ = 0;
+  LiveModel model_;
   std::map<ObjectName, ObjectPtr> held_;
   std::multimap<std::pair<ObjectName, void*>, CallRecord> maps_;
   std::multimap<uint64_t, Leak> double_releases_;  // By call.

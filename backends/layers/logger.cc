@@ -7,10 +7,8 @@
 #include "base/text/text.h"
 #include "cltape/callback.h"
 #include "cltape/fault.h"
-#include "cltape/format.h"
-#include "model/decode/decode.h"
+#include "model/decode/live_model.h"
 #include "model/state/call_notes.h"
-#include "model/state/model.h"
 
 namespace cltape {
 namespace {
@@ -87,40 +85,29 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
   std::shared_ptr<Entry> Begin(const Call& call, bool has_callback) {
     auto entry = std::make_shared<Entry>();
     const std::lock_guard lock(mutex_);
-    entry->record.number = ++calls_;
-    DecodeEntry(call, model_.objects(), entry->record);
-    entry->step = model_.Begin(entry->record);
-    entry->unfinished = FormatEntry(entry->record, label_) + " did not return";
-    const bool gets_first_argument = !CallbackRepeats(call.function()) && call.function() != Function::kLinkProgram;
-    if (has_callback && gets_first_argument && !entry->step.uses.empty()) {
-      entry->pinned = entry->step.uses.front().object;
-      ObjectTable::Pin(*entry->pinned);
-    }
+    entry->step = model_.Enter(call, entry->record);
+    entry->unfinished = FormatEntry(entry->record, model_.label) + " did not return";
+    if (has_callback) entry->pinned = Model::PinForCallback(entry->record, entry->step);
     running_.push_back(entry);
     return entry;
   }
 
   void End(ObservedCall& observed, Entry& entry, const std::string& reason) {
     const std::lock_guard lock(mutex_);
-    observed.Finish();
     const auto place = std::ranges::find(running_, &entry, &std::shared_ptr<Entry>::get);
     if (static_cast<size_t>(place - running_.begin()) < logged_) --logged_;
     running_.erase(place);
-    DecodeOutcome(observed, model_.objects(), entry.record);
-    model_.End(entry.record, entry.step);
+    model_.Leave(observed, entry.record, entry.step);
     Model::Learn(entry.record, entry.step);
     if (entry.record.status != CL_SUCCESS && !IsBuildFailure(entry.record.status)) Unpin(entry);
     const bool explained = entry.record.status != CL_SUCCESS && !reason.empty();
-    Print(FormatCall(entry.record, label_) + (explained ? ": " + reason : ""));
+    Print(FormatCall(entry.record, model_.label) + (explained ? ": " + reason : ""));
   }
 
   void BeginCallback(Entry& entry, const Notification& note) {
     const std::lock_guard lock(mutex_);
     CallRecord& record = entry.record;
-    if (record.function == Function::kLinkProgram && !record.returned && note.handle != nullptr) {
-      record.result = Value::Object(model_.objects().NextName(ObjectKind::kProgram), note.handle);
-      model_.End(record, entry.step);
-    }
+    if (!record.returned) model_.NameLinkedProgram(record, entry.step, note.handle);
     const ObjectName subject = entry.pinned ? entry.pinned->name : record.result.object;
     std::vector<std::string> parts;
     if (subject) parts.push_back(model_.Label(subject));
@@ -143,9 +130,7 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
 
   ForkSafeMutex mutex_;
   Sink sink_;
-  Model model_;
-  const Labeler label_ = [this](ObjectName name) { return model_.Label(name); };
-  uint64_t calls_ = 0;
+  LiveModel model_;
   std::vector<std::shared_ptr<Entry>> running_;
   size_t logged_ = 0;  // So many of running_ have been printed as unfinished.
 };

@@ -32,72 +32,61 @@ std::optional<std::string> Thrown(const std::function<void()>& work) {
   }
 }
 
-class ChildRuns {
- public:
-  ChildRuns(ICL10& backend, const SweepBody& body, const SweepOptions& options)
-      : backend_(backend), body_(body), options_(options) {}
+void BeChild(ICL10& backend, const SweepBody& body, const SweepOptions& options, const std::optional<Fault>& fault,
+             const SendToParent& send_text) {
+  const auto send = [send_text](char letter, const std::string& text) { send_text(letter + text); };
+  // Never destroyed: the body may have left threads and callbacks that still use them.
+  auto& faults =
+      *new FaultInjector(backend, [send](const Fault& /*fault*/, const std::string& call) { send(kStruck, call); });
+  if (fault) faults.Add(*fault);
+  auto& calls = *new FallibleCalls(faults, [send](const std::string& call) { send(kCalled, call); });
+  auto& checker = *new LeakChecker(fault ? static_cast<Backend&>(faults) : calls);
+  bool succeeded = false;
+  const std::optional<std::string> error = Thrown([&] { succeeded = body(checker); });
+  if (const auto failure = options.check ? Thrown(options.check) : std::nullopt) send(kCheck, *failure);
+  for (const Leak& leak : checker.leaks()) send(kLeak, leak.message);
+  send(succeeded ? kSuccess : kError, error ? "threw: " + *error : "returned an error");
+}
 
-  SweepRun Run(const std::optional<Fault>& fault, milliseconds timeout) const {
-    const std::string output = fault ? kNullDevice : "";
-    const steady_clock::time_point start = steady_clock::now();
-    const ForkedRun child = RunForked([&](const SendToParent& send) { BeChild(fault, send); },
-                                      {.output = output, .errors = output, .core_dumps = false}, timeout);
-    SweepRun run;
-    run.time = std::chrono::duration_cast<milliseconds>(steady_clock::now() - start);
-    run.how =
-        child.end.signal != 0 ? child.end.Describe() : Format("ended the process with status {}", child.end.status);
-    for (const std::string& message : child.messages) Take(message.front(), message.substr(1), run);
-    if (child.timed_out) {
-      run.end = SweepRun::End::kHung;
-      run.how = Format("had not ended after {} ms", timeout.count());
-    }
-    return run;
+void Take(char letter, const std::string& text, SweepRun& run) {
+  if (letter == kCalled) run.calls.push_back(text);
+  if (letter == kStruck) run.struck = text;
+  if (letter == kLeak) run.leaks.push_back(text);
+  if (letter == kCheck) run.failed_checks.push_back(text);
+  if (letter != kSuccess && letter != kError) return;
+  run.end = letter == kSuccess ? SweepRun::End::kSucceeded : SweepRun::End::kReportedError;
+  run.how = text;
+}
+
+SweepRun RunChild(const ChildWork& work, bool quiet, milliseconds timeout) {
+  const std::string output = quiet ? kNullDevice : "";
+  const steady_clock::time_point start = steady_clock::now();
+  const ForkedRun child = RunForked(work, {.output = output, .errors = output, .core_dumps = false}, timeout);
+  SweepRun run;
+  run.time = std::chrono::duration_cast<milliseconds>(steady_clock::now() - start);
+  run.how = child.end.signal != 0 ? child.end.Describe() : Format("ended the process with status {}", child.end.status);
+  for (const std::string& message : child.messages) Take(message.front(), message.substr(1), run);
+  if (child.timed_out) {
+    run.end = SweepRun::End::kHung;
+    run.how = Format("had not ended after {} ms", timeout.count());
   }
-
- private:
-  void BeChild(const std::optional<Fault>& fault, const SendToParent& send_text) const {
-    const auto send = [send_text](char letter, const std::string& text) { send_text(letter + text); };
-    // Never destroyed: the body may have left threads and callbacks that still use them.
-    auto& faults =
-        *new FaultInjector(backend_, [send](const Fault& /*fault*/, const std::string& call) { send(kStruck, call); });
-    if (fault) faults.Add(*fault);
-    auto& calls = *new FallibleCalls(faults, [send](const std::string& call) { send(kCalled, call); });
-    auto& checker = *new LeakChecker(fault ? static_cast<Backend&>(faults) : calls);
-    bool succeeded = false;
-    const std::optional<std::string> error = Thrown([&] { succeeded = body_(checker); });
-
-    if (const auto failure = options_.check ? Thrown(options_.check) : std::nullopt) send(kCheck, *failure);
-    for (const Leak& leak : checker.leaks()) send(kLeak, leak.message);
-    send(succeeded ? kSuccess : kError, error ? "threw: " + *error : "returned an error");
-  }
-
-  static void Take(char letter, const std::string& text, SweepRun& run) {
-    if (letter == kCalled) run.calls.push_back(text);
-    if (letter == kStruck) run.struck = text;
-    if (letter == kLeak) run.leaks.push_back(text);
-    if (letter == kCheck) run.failed_checks.push_back(text);
-    if (letter != kSuccess && letter != kError) return;
-    run.end = letter == kSuccess ? SweepRun::End::kSucceeded : SweepRun::End::kReportedError;
-    run.how = text;
-  }
-
-  ICL10& backend_;
-  const SweepBody& body_;
-  const SweepOptions& options_;
-};
+  return run;
+}
 
 }  // namespace
 
 SweepReport SweepInChildren(ICL10& backend, const SweepBody& body, const SweepOptions& options) {
-  const ChildRuns runs(backend, body, options);
-  const SweepRun clean = runs.Run(std::nullopt, std::max(kCleanRunTimeout, options.timeout.value_or(milliseconds())));
+  const auto run = [&](const std::optional<Fault>& fault, milliseconds timeout) {
+    return RunChild([&](const SendToParent& send) { BeChild(backend, body, options, fault, send); }, fault.has_value(),
+                    timeout);
+  };
+  const SweepRun clean = run(std::nullopt, std::max(kCleanRunTimeout, options.timeout.value_or(milliseconds())));
   if (clean.end != SweepRun::End::kSucceeded) {
     const bool hung = clean.end == SweepRun::End::kHung;
     throw Error(Format("a sweep needs a body that succeeds when no call fails, but it {}{}", clean.how,
                        hung ? "; a driver that this process has used before can't work in a child of fork()" : ""));
   }
-  return Sweep(clean, true, options,
-               [&](const Fault& fault, milliseconds timeout) { return runs.Run(fault, timeout); });
+  return Sweep(clean, true, options, run);
 }
 
 }  // namespace cltape::internal

@@ -24,16 +24,12 @@ constexpr std::array<std::string_view, 5> kProblemNames = {"crashed", "hung", "l
 constexpr std::chrono::milliseconds kLeastTimeout = std::chrono::seconds(10);
 constexpr int kTimeoutFactor = 10;
 
-template <typename Value>
-bool Lists(const std::vector<Value>& list, const Value& value) {
-  return std::ranges::find(list, value) != list.end();
-}
-
 bool IsSwept(const Fault& call, const SweepOptions& options) {
-  if (Lists(options.skip, call.function) || (options.first != 0 && call.nth > options.first)) return false;
+  if (std::ranges::count(options.skip, call.function) != 0 || (options.first != 0 && call.nth > options.first))
+    return false;
   const Category category = Info(call.function).category;
   return options.only.empty() ? category != Category::kRetain && category != Category::kRelease
-                              : Lists(options.only, call.function);
+                              : std::ranges::count(options.only, call.function) != 0;
 }
 
 std::vector<Fault> PlanFaults(const SweepRun& clean, const SweepOptions& options) {
@@ -117,7 +113,7 @@ class Judge {
 
   bool Add(SweepProblem problem, const std::optional<Fault>& fault, const std::string& what,
            std::vector<std::string> details = {}) {
-    if (Lists(options_.allow, problem)) return false;
+    if (std::ranges::count(options_.allow, problem) != 0) return false;
     if (const size_t count = details.size(); count > LeakError::kMaxListed) {
       details.resize(LeakError::kMaxListed);
       details.push_back(Format("and {} more", count - details.size()));

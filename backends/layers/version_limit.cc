@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdio>
 #include <cstring>
 
 #include "base/os/readable.h"
 #include "base/text/text.h"
+#include "cltape/device_description.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
 #include "language/build_options.h"
@@ -24,32 +24,24 @@ struct QueryRange {
   cl_uint last = first;
 };
 
-// The queries that are newer than OpenCL 1.0, except those that older devices answer for an extension: fp64,
-// image2d_from_buffer, mipmap_image, il_program. Query numbers are unique across functions, so one list serves all.
+// The queries that are newer than OpenCL 1.0 and not among DeviceQueries(), except those of cl_khr_mipmap_image and
+// cl_khr_il_program. Query numbers are unique across functions, so one list serves all.
 constexpr QueryRange kNewerQueries[] = {
-    {11, CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, CL_DEVICE_OPENCL_C_VERSION},
     {11, CL_CONTEXT_NUM_DEVICES},
     {11, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET},
     {11, CL_EVENT_CONTEXT},
-    {12, CL_DEVICE_LINKER_AVAILABLE, CL_DEVICE_PRINTF_BUFFER_SIZE},
+    {12, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_REFERENCE_COUNT},
     {12, CL_IMAGE_ARRAY_SIZE, CL_IMAGE_NUM_SAMPLES},
     {12, CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES},
     {12, CL_PROGRAM_BINARY_TYPE},
     {12, CL_KERNEL_ATTRIBUTES},
     {12, CL_KERNEL_GLOBAL_WORK_SIZE},
-    {20, CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT},
     {20, CL_QUEUE_SIZE},
     {20, CL_MEM_USES_SVM_POINTER},
     {20, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE},
     {20, CL_PROFILING_COMMAND_COMPLETE},
-    {21, CL_PLATFORM_HOST_TIMER_RESOLUTION},
-    {21, CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS},
     {21, CL_QUEUE_DEVICE_DEFAULT},
     {22, CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT},
-    {30, CL_PLATFORM_NUMERIC_VERSION, CL_PLATFORM_EXTENSIONS_WITH_VERSION},
-    {30, CL_DEVICE_NUMERIC_VERSION},
-    {30, CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT},
-    {30, CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED},
     {30, CL_QUEUE_PROPERTIES_ARRAY},
     {30, CL_MEM_PROPERTIES},
     {30, CL_PIPE_PROPERTIES},
@@ -57,6 +49,10 @@ constexpr QueryRange kNewerQueries[] = {
 };
 
 int VersionOfQuery(uint64_t query) {
+  if (const DeviceQuery* known = FindDeviceQuery(static_cast<cl_uint>(query))) {
+    // An older device may answer for an extension. But the lists of versions would show what is being hidden.
+    return known->extension.empty() || known->extension == "cl_khr_extended_versioning" ? known->version : 0;
+  }
   const auto* range = std::ranges::find_if(
       kNewerQueries, [&](const QueryRange& one) { return query >= one.first && query <= one.last; });
   return range != std::end(kNewerQueries) ? range->version : kOpenClVersions.front();
@@ -67,19 +63,12 @@ std::string VersionText(int version) { return Format("{}.{}", version / 10, vers
 // OpenCL 2.1 and 2.2 have OpenCL C 2.0.
 int LanguageVersion(int version) { return version / 10 == 2 ? 20 : version; }
 
-// The version that `text` starts with, or 0.
-int LeadingVersion(const char* text) {
-  unsigned major = 0;
-  unsigned minor = 0;
-  return std::sscanf(text, "%1u.%1u", &major, &minor) == 2 ? static_cast<int>(major * 10 + minor) : 0;
-}
-
 // Overwrites the version after `prefix` in the backend's answer. The length stays, so size queries need no change.
 void LowerVersion(Call& call, std::string_view prefix, int version) {
   char* answer = call.Get<char*>(Role::kAnswer);
   if (call.status() != CL_SUCCESS || answer == nullptr) return;
   const std::string text(answer, strnlen(answer, call.Get(Role::kCapacity)));
-  if (text.starts_with(prefix) && LeadingVersion(text.c_str() + prefix.size()) > version) {
+  if (text.starts_with(prefix) && VersionIn(text) > version) {
     VersionText(version).copy(answer + prefix.size(), std::string_view("1.2").size());
   }
 }

@@ -1,12 +1,15 @@
 #include "backends/real/dispatch_table.h"
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 
+#include "api/call/ask.h"
 #include "api/call/icd.h"
 #include "base/os/readable.h"
+#include "cltape/device_description.h"
 #include "cltape/handles.h"
+#include "model/decode/value_reader.h"
+#include "model/state/stale_handles.h"
 
 namespace cltape::internal {
 namespace {
@@ -14,22 +17,13 @@ namespace {
 constexpr uint64_t kIcd2Tag = 0x4F50'454E'434C'3331;  // CL_ICD2_TAG_KHR
 
 void* PointerAt(const void* address) {
-  void* pointer = nullptr;
-  if (IsReadable(address, sizeof pointer)) std::memcpy(static_cast<void*>(&pointer), address, sizeof pointer);
-  return pointer;
+  return IsReadable(address, sizeof(void*)) ? reinterpret_cast<void*>(WordAt(address, 0)) : nullptr;
 }
 
 // 12 for "OpenCL 1.2 ...".
 int VersionOf(cl_platform_id platform, void* get_info) {
-  constexpr int kOldest = 10;
   const auto ask = reinterpret_cast<decltype(&clGetPlatformInfo)>(get_info);
-  size_t size = 0;
-  if (ask == nullptr || ask(platform, CL_PLATFORM_VERSION, 0, nullptr, &size) != CL_SUCCESS) return kOldest;
-  std::string text(size, '\0');
-  ask(platform, CL_PLATFORM_VERSION, size, text.data(), nullptr);
-  constexpr std::string_view kForm = "OpenCL 1.0";
-  if (!text.starts_with("OpenCL ") || text.size() < kForm.size()) return kOldest;
-  return std::max(kOldest, (text[kForm.size() - 3] - '0') * 10 + (text[kForm.size() - 1] - '0'));
+  return std::max(10, ask != nullptr ? VersionIn(AskBytes(ask, platform, CL_PLATFORM_VERSION).value_or("")) : 0);
 }
 
 // A table of this version reaches at least that far.
@@ -39,14 +33,6 @@ size_t LastCertainOffset(int version) {
     if (!info.extension && info.version <= version) last = std::max(last, DispatchOffset(info.id));
   }
   return last;
-}
-
-void* PlatformProperty(const Call& call) {
-  const auto* list = call.Has(Role::kProperties) ? call.Get<void* const*>(Role::kProperties) : nullptr;
-  for (; list != nullptr && PointerAt(list) != nullptr; list += 2) {
-    if (reinterpret_cast<uintptr_t>(PointerAt(list)) == CL_CONTEXT_PLATFORM) return PointerAt(list + 1);
-  }
-  return nullptr;
 }
 
 }  // namespace
@@ -83,7 +69,8 @@ DispatchKey KeyOf(const Call& call) {
       return {parameter.kind, call.At(parameter.length_from) != 0 ? PointerAt(call.At<void*>(i)) : nullptr};
     }
   }
-  return {ObjectKind::kPlatform, PlatformProperty(call)};
+  const std::vector<HandleArgument> in_properties = HandleArguments(call);
+  return {ObjectKind::kPlatform, in_properties.empty() ? nullptr : const_cast<void*>(in_properties[0].handle)};
 }
 
 cl_int InvalidKeyStatus(const Call& call) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/call/ask.h"
 #include "backends/real/library_search.h"
 #include "base/text/text.h"
 #include "cltape/callback.h"
@@ -33,7 +34,7 @@ void Driver::Open() {
   Bind();
   const Module own = library_ ? library_->module() : Module{};
   ClaimCode(own);
-  const std::vector<cl_platform_id> platforms = Platforms();
+  const std::vector<cl_platform_id> platforms = AskList<cl_platform_id>(&Driver::GetPlatformIDs, this);
   for (cl_platform_id platform : platforms) {
     if (!needs_loader_ && (!HasDispatchTable(platform) || own.Contains(DispatchOf(platform)))) continue;
     DispatchTable table(platform);
@@ -77,19 +78,9 @@ void Driver::ClaimCode(const Module& module) {
   if (hook_ != nullptr && module.end != 0) held_by_dropin_ |= hook_->add_driver_code(this, module.begin, module.end);
 }
 
-std::vector<cl_platform_id> Driver::Platforms() {
-  cl_uint count = 0;
-  if (GetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<cl_platform_id> platforms(count);
-  if (GetPlatformIDs(count, platforms.data(), nullptr) != CL_SUCCESS) return {};
-  return platforms;
-}
-
 bool Driver::HasDispatchTable(cl_platform_id platform) {
-  size_t size = 0;
-  if (GetPlatformInfo(platform, CL_PLATFORM_EXTENSIONS, 0, nullptr, &size) != CL_SUCCESS) return false;
-  std::string extensions(size, '\0');
-  GetPlatformInfo(platform, CL_PLATFORM_EXTENSIONS, size, extensions.data(), nullptr);
+  const std::string extensions =
+      AskBytes(&Driver::GetPlatformInfo, this, platform, CL_PLATFORM_EXTENSIONS).value_or("");
   return extensions.find("cl_khr_icd") != std::string::npos;
 }
 

@@ -54,7 +54,6 @@ class Driver final : public GenericBackend {
 
   void Bind();
   void ClaimCode(const Module& module);
-  std::vector<cl_platform_id> Platforms();
   bool HasDispatchTable(cl_platform_id platform);
   bool EveryPlatformHas(Function function) const;
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
 #include "backends/real/library_search.h"
 #include "base/os/process.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/real_backend.h"
@@ -41,24 +41,18 @@ std::vector<std::string> DriversAt(const std::filesystem::path& place) {
   return drivers;
 }
 
-std::string FromEnvironment(const char* name, const std::string& otherwise = "") {
-  const std::string value = GetVariable(name);
-  return value.empty() ? otherwise : value;
-}
-
 }  // namespace
 
 std::string InstalledVendors() {
-  const std::string usual = Format("{}:libpocl.so.2", FromEnvironment("OPENCL_VENDOR_PATH", kSystemVendors));
-  return FromEnvironment("CLTAPE_VENDORS",
-                         FromEnvironment("OCL_ICD_FILENAMES") + ":" + FromEnvironment("OCL_ICD_VENDORS", usual));
+  const std::string usual = Format("{}:libpocl.so.2", GetVariable("OPENCL_VENDOR_PATH", kSystemVendors));
+  return GetVariable("CLTAPE_VENDORS", GetVariable("OCL_ICD_FILENAMES") + ":" + GetVariable("OCL_ICD_VENDORS", usual));
 }
 
 // Not through the loader: that may be showing the simulator itself, and would start every other driver too.
 std::unique_ptr<Backend> OpenPocl(const std::string& driver) {
   if (!driver.empty()) return std::make_unique<RealBackend>(driver);
-  std::istringstream places(InstalledVendors());
-  for (std::string place; std::getline(places, place, ':');) {
+  const std::string places = InstalledVendors();
+  for (const std::string_view place : SplitAt(places, ':')) {
     for (const std::string& library : DriversAt(place)) {
       if (library.find("libpocl") == std::string::npos || !CanOpenDriver(library.c_str())) continue;
       auto backend = std::make_unique<RealBackend>(library);

@@ -7,11 +7,9 @@
 #include "backends/stub/stub_objects.h"
 #include "backends/stub/stub_queries.h"
 #include "base/os/forks.h"
-#include "base/text/text.h"
 #include "cltape/error.h"
-#include "cltape/format.h"
 #include "cltape/handles.h"
-#include "model/decode/decode.h"
+#include "model/decode/live_model.h"
 #include "model/state/stale_handles.h"
 
 namespace cltape {
@@ -24,7 +22,7 @@ ObjectPtr SubjectOf(const CallRecord& call, const Step& step) {
   const ObjectKind kind = has_handle ? parameters[0].kind : ObjectKind::kNone;
   if (has_handle) {
     const ObjectPtr& object = step.Named(call, parameters[0].id);
-    if (object && (object->name.kind == kind || (IsMemory(kind) && IsMemory(object->name.kind)))) return object;
+    if (object && SameHandleType(object->name.kind, kind)) return object;
   }
   ObjectPtr blank = NewObject({kind, 0}, Object::Origin::kForeign);
   blank->handle = has_handle ? call.arguments[0].pointer : nullptr;
@@ -40,9 +38,7 @@ class StubBackend::Impl {
   void Handle(Call& call) {
     std::unique_lock lock(mutex_);
     StubCall record;
-    record.number = ++count_;
-    DecodeEntry(call, model_.objects(), record);
-    Step step = model_.Begin(record);
+    Step step = model_.Enter(call, record);
     if (std::ranges::any_of(step.uses, &Use::adopts)) {
       lock.unlock();  // NameDriversHandle() locks too, and fork() takes both locks in either order.
       const std::optional<ObjectKind> kind = NameDriversHandle(call, "a stub");
@@ -66,7 +62,7 @@ class StubBackend::Impl {
     const std::vector<stub::DueCallback> due =
         record.succeeded() ? stub::Apply(request) : std::vector<stub::DueCallback>();
     if (options_.keep_calls) {
-      record.text = FormatCall(record, [this](ObjectName name) { return model_.Label(name); });
+      record.text = FormatCall(record, model_.label);
       calls_.push_back(std::move(record));
     }
     if (!due.empty()) {
@@ -119,7 +115,7 @@ class StubBackend::Impl {
     } else if (info.returns == Returns::kMapping) {
       stub::Map(request, loose_pages_);
     } else if (info.Has(Param::kOldProperties)) {
-      WriteNumber(call, Param::kOldProperties, request.subject->Part<stub::QueueState>().properties);
+      WriteNumber(call, Param::kOldProperties, As<QueueObject>(request.subject)->flags);
     }
     auto* event = info.Has(Role::kNewEvent) ? call.Get<cl_event*>(Role::kNewEvent) : nullptr;
     if (event != nullptr && call.status() == CL_SUCCESS) *event = static_cast<cl_event>(NewHandle());
@@ -128,9 +124,8 @@ class StubBackend::Impl {
   const StubOptions options_;
   const stub::Platform platform_{NewHandle(), NewHandle()};
   ForkSafeMutex mutex_;
-  Model model_;
+  LiveModel model_;
   const StaleAtEnd stale_at_end_{model_.objects(), "a stub"};
-  uint64_t count_ = 0;
   stub::ByteVector read_bytes_;
   std::vector<std::unique_ptr<Pages>> loose_pages_;
   std::vector<StubCall> calls_;

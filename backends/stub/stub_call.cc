@@ -1,6 +1,7 @@
 #include <cstring>
 #include <ostream>
 
+#include "base/bytes/raw.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/format.h"
@@ -12,8 +13,8 @@ namespace {
 // The bytes that the program passed. Pointers to SVM split a kernel argument into a list.
 std::string RawBytes(const Value& value, bool splits) {
   if (value.type == Value::Type::kBytes) return value.bytes;
-  if (value.type == Value::Type::kNumber) return {reinterpret_cast<const char*>(&value.number), sizeof value.number};
-  if (value.type != Value::Type::kList) return {reinterpret_cast<const char*>(&value.pointer), sizeof value.pointer};
+  if (value.type == Value::Type::kNumber) return std::string(BytesOf(value.number));
+  if (value.type != Value::Type::kList) return std::string(BytesOf(value.pointer));
   std::string bytes;
   for (const Value& item : value.items) bytes += splits ? RawBytes(item, false) : "";
   return bytes;

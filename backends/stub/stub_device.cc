@@ -1,5 +1,6 @@
 #include "backends/stub/stub_device.h"
 
+#include <map>
 #include <span>
 
 #include "base/text/text.h"
@@ -29,13 +30,10 @@ constexpr uint64_t kFloatingPoint =
     CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
 constexpr uint64_t kAtomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
 
-struct Limit {
-  cl_uint query;
-  uint64_t value;
-};
-
 // Any other number is 0, which is how OpenCL 3.0 says that a feature is absent.
-constexpr Limit kLimits[] = {
+constexpr std::pair<cl_uint, uint64_t> kLimits[] = {
+    {CL_PLATFORM_NUMERIC_VERSION, kVersion},
+    {CL_PLATFORM_HOST_TIMER_RESOLUTION, 1},
     {CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU},
     {CL_DEVICE_NUMERIC_VERSION, kVersion},
     {CL_DEVICE_AVAILABLE, CL_TRUE},
@@ -122,75 +120,42 @@ Answer WithVersion(std::span<const std::string_view> names, cl_version version) 
   return Answer::Array(list);
 }
 
-Answer ExtensionText() { return Answer::Text(Join({std::begin(kExtensions), std::end(kExtensions)}, " ")); }
+std::map<cl_uint, Answer> FixedAnswers() {
+  std::map<cl_uint, Answer> answers;
+  const auto add = [&](std::initializer_list<cl_uint> queries, const Answer& answer) {
+    for (const cl_uint query : queries) answers[query] = answer;
+  };
+  for (const auto& [query, number] : kLimits) answers[query] = Answer::Number(number);
+  add({CL_PLATFORM_NAME}, Answer::Text("cltape stub"));
+  add({CL_PLATFORM_ICD_SUFFIX_KHR}, Answer::Text("CLTAPE"));
+  add({CL_PLATFORM_PROFILE, CL_DEVICE_PROFILE}, Answer::Text("FULL_PROFILE"));
+  add({CL_PLATFORM_VERSION, CL_DEVICE_VERSION}, Answer::Text("OpenCL 3.0 cltape stub"));
+  add({CL_PLATFORM_VENDOR, CL_DEVICE_VENDOR}, Answer::Text("cltape"));
+  add({CL_PLATFORM_EXTENSIONS, CL_DEVICE_EXTENSIONS},
+      Answer::Text(Join({std::begin(kExtensions), std::end(kExtensions)}, " ")));
+  add({CL_PLATFORM_EXTENSIONS_WITH_VERSION, CL_DEVICE_EXTENSIONS_WITH_VERSION},
+      WithVersion(kExtensions, kFirstVersion));
+  add({CL_DEVICE_NAME}, Answer::Text("cltape stub device"));
+  add({CL_DRIVER_VERSION}, Answer::Text("1.0"));
+  add({CL_DEVICE_OPENCL_C_VERSION}, Answer::Text("OpenCL C 1.2 cltape stub"));
+  add({CL_DEVICE_OPENCL_C_ALL_VERSIONS},
+      Answer::Array<cl_name_version>({Named("OpenCL C", kFirstVersion), Named("OpenCL C", CL_MAKE_VERSION(1, 1, 0)),
+                                      Named("OpenCL C", CL_MAKE_VERSION(1, 2, 0)), Named("OpenCL C", kVersion)}));
+  add({CL_DEVICE_OPENCL_C_FEATURES}, WithVersion(kFeatures, kVersion));
+  add({CL_DEVICE_IL_VERSION}, Answer::Text("SPIR-V_1.0"));
+  add({CL_DEVICE_ILS_WITH_VERSION}, Answer::Array<cl_name_version>({Named("SPIR-V", kFirstVersion)}));
+  add({CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED}, Answer::Text("v0000-01-01-00"));
+  add({CL_DEVICE_MAX_WORK_ITEM_SIZES}, Answer::Array(std::vector<size_t>(3, kMaxWorkGroupSize)));
+  add({CL_DEVICE_PARTITION_PROPERTIES},
+      Answer::Array<cl_device_partition_property>({CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS}));
+  return answers;
+}
 
 }  // namespace
 
-Answer PlatformInfo(cl_uint query) {
-  switch (query) {
-    case CL_PLATFORM_PROFILE:
-      return Answer::Text("FULL_PROFILE");
-    case CL_PLATFORM_VERSION:
-      return Answer::Text("OpenCL 3.0 cltape stub");
-    case CL_PLATFORM_NUMERIC_VERSION:
-      return Answer::Number(kVersion);
-    case CL_PLATFORM_NAME:
-      return Answer::Text("cltape stub");
-    case CL_PLATFORM_VENDOR:
-      return Answer::Text("cltape");
-    case CL_PLATFORM_ICD_SUFFIX_KHR:
-      return Answer::Text("CLTAPE");
-    case CL_PLATFORM_EXTENSIONS:
-      return ExtensionText();
-    case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
-      return WithVersion(kExtensions, kFirstVersion);
-    case CL_PLATFORM_HOST_TIMER_RESOLUTION:
-      return Answer::Number(1);
-    default:
-      return {};
-  }
-}
-
-Answer DeviceInfo(cl_uint query) {
-  for (const Limit& limit : kLimits) {
-    if (limit.query == query) return Answer::Number(limit.value);
-  }
-  switch (query) {
-    case CL_DEVICE_NAME:
-      return Answer::Text("cltape stub device");
-    case CL_DEVICE_VENDOR:
-      return PlatformInfo(CL_PLATFORM_VENDOR);
-    case CL_DEVICE_PROFILE:
-      return PlatformInfo(CL_PLATFORM_PROFILE);
-    case CL_DEVICE_VERSION:
-      return PlatformInfo(CL_PLATFORM_VERSION);
-    case CL_DRIVER_VERSION:
-      return Answer::Text("1.0");
-    case CL_DEVICE_OPENCL_C_VERSION:
-      return Answer::Text("OpenCL C 1.2 cltape stub");
-    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
-      return Answer::Array<cl_name_version>({Named("OpenCL C", kFirstVersion),
-                                             Named("OpenCL C", CL_MAKE_VERSION(1, 1, 0)),
-                                             Named("OpenCL C", CL_MAKE_VERSION(1, 2, 0)), Named("OpenCL C", kVersion)});
-    case CL_DEVICE_OPENCL_C_FEATURES:
-      return WithVersion(kFeatures, kVersion);
-    case CL_DEVICE_EXTENSIONS:
-      return ExtensionText();
-    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
-      return WithVersion(kExtensions, kFirstVersion);
-    case CL_DEVICE_IL_VERSION:
-      return Answer::Text("SPIR-V_1.0");
-    case CL_DEVICE_ILS_WITH_VERSION:
-      return Answer::Array<cl_name_version>({Named("SPIR-V", kFirstVersion)});
-    case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
-      return Answer::Text("v0000-01-01-00");
-    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
-      return Answer::Array(std::vector<size_t>(3, kMaxWorkGroupSize));
-    case CL_DEVICE_PARTITION_PROPERTIES:
-      return Answer::Array<cl_device_partition_property>({CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS});
-    default:
-      return {};
-  }
+Answer FixedAnswer(cl_uint query) {
+  static const auto* const answers = new std::map(FixedAnswers());  // Never destroyed: programs ask during exit.
+  return answers->contains(query) ? answers->at(query) : Answer();
 }
 
 std::vector<cl_image_format> ImageFormats() {

@@ -12,10 +12,8 @@ inline constexpr size_t kMaxWorkGroupSize = 256;
 inline constexpr size_t kSubGroupSize = 32;
 inline constexpr cl_uint kDeviceQueueSize = 16 << 10;
 
-Answer PlatformInfo(cl_uint query);
-
-// Those answers that all of its devices and sub-devices share.
-Answer DeviceInfo(cl_uint query);
+// The answers of the platform, and those that all of its devices and sub-devices share.
+Answer FixedAnswer(cl_uint query);
 
 std::vector<cl_image_format> ImageFormats();
 

@@ -30,22 +30,16 @@ void CreateMany(Call& call, size_t count) {
   WriteList(call, static_cast<const void*>(handles.data()), count);
 }
 
-void InitializeQueue(Object& queue) {
-  const cl_command_queue_properties properties =
-      PropertyOf(queue.properties, CL_QUEUE_PROPERTIES, queue.properties.number);
-  queue.Part<QueueState>().properties = properties;
-  if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 && queue.context) {
-    queue.context->Part<ContextState>().default_queue = queue.handle;
-  }
-}
-
 // `index` counts the objects that the call made.
 void Initialize(const ObjectPtr& object, size_t index, const Request& request) {
   const Function function = request.record.function;
   const ObjectKind kind = object->name.kind;
   object->Part<Creation>().call = kind == ObjectKind::kEvent ? CallRecord{.function = function} : request.record;
   if (kind == ObjectKind::kDevice) object->Part<DeviceState>().compute_units = Partition(request)[index];
-  if (kind == ObjectKind::kQueue) InitializeQueue(*object);
+  if (kind == ObjectKind::kQueue && (As<QueueObject>(object)->flags & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 &&
+      object->context) {
+    object->context->Part<ContextState>().default_queue = object->handle;
+  }
   if (kind == ObjectKind::kProgram) InitializeProgram(*object, request);
   if (function == Function::kCreateUserEvent) object->Part<EventState>().status = CL_SUBMITTED;
   if (function == Function::kCreateKernelsInProgram) {
@@ -66,12 +60,6 @@ void Change(const Request& request) {
     case Function::kSetDefaultDeviceCommandQueue:
       subject.Part<ContextState>().default_queue = call[Param::kCommandQueue].pointer;
       return;
-    case Function::kSetCommandQueueProperty: {
-      cl_command_queue_properties& properties = subject.Part<QueueState>().properties;
-      const uint64_t changed = call[Param::kProperties].number;
-      properties = call[Param::kEnable].number != 0 ? properties | changed : properties & ~changed;
-      return;
-    }
     default:
       return;
   }

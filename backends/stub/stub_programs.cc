@@ -4,6 +4,8 @@
 #include <span>
 
 #include "backends/stub/stub_queries.h"
+#include "base/bytes/raw.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "language/includes.h"
 #include "model/decode/decode.h"
@@ -21,10 +23,8 @@ std::string BinaryOf(const ProgramState& program) {
 
 std::vector<KernelSignature> BuiltInKernels(std::string_view names) {
   std::vector<KernelSignature> kernels;
-  for (size_t begin = 0; begin < names.size();) {
-    const size_t end = std::min(names.find(';', begin), names.size());
-    if (end > begin) kernels.push_back({std::string(names.substr(begin, end - begin)), {}});
-    begin = end + 1;
+  for (const std::string_view name : SplitAt(names, ';')) {
+    if (!name.empty()) kernels.push_back({std::string(name), {}});
   }
   return kernels;
 }
@@ -60,12 +60,8 @@ uint64_t LocalMemory(const KernelObject& kernel) {
 
 // Of the sizes that a sub-group query is given.
 uint64_t InputProduct(const CallRecord& call) {
-  const std::string& input = call[Param::kInputValue].bytes;
   uint64_t product = 1;
-  for (size_t at = 0, size = 0; at + sizeof size <= input.size(); at += sizeof size) {
-    input.copy(reinterpret_cast<char*>(&size), sizeof size, at);
-    product *= size;
-  }
+  for (const uint64_t size : ElementsIn<uint64_t>(call[Param::kInputValue].bytes)) product *= size;
   return product;
 }
 
@@ -122,18 +118,13 @@ Answer ProgramAnswer(const Request& request, cl_uint query) {
   Object& program = *request.subject;
   const auto& state = program.Part<ProgramState>();
   const Function created_by = program.Part<Creation>().call.function;
-  const std::vector<void*> devices = DevicesOf(program, request.platform);
   switch (query) {
-    case CL_PROGRAM_NUM_DEVICES:
-      return Answer::Number(devices.size());
-    case CL_PROGRAM_DEVICES:
-      return Answer::Array(devices);
     case CL_PROGRAM_SOURCE:
       return Answer::Text(created_by == Function::kCreateProgramWithSource ? state.code : "");
     case CL_PROGRAM_IL:
       return Answer::Bytes(created_by == Function::kCreateProgramWithIL ? state.code : "");
     case CL_PROGRAM_BINARY_SIZES:
-      return Answer::Array(std::vector<size_t>(devices.size(), BinaryOf(state).size()));
+      return Answer::Array(std::vector<size_t>(DevicesOf(program, request.platform).size(), BinaryOf(state).size()));
     case CL_PROGRAM_NUM_KERNELS:
       return Answer::Number(state.kernels.size());
     case CL_PROGRAM_KERNEL_NAMES: {
@@ -160,8 +151,6 @@ Answer KernelAnswer(const Request& request, cl_uint query) {
       return Answer::Text(kernel.function_name);
     case CL_KERNEL_NUM_ARGS:
       return Answer::Number(ArgumentCount(kernel));
-    case CL_KERNEL_PROGRAM:
-      return HandleOf(kernel.parent);
     case CL_KERNEL_ARG_NAME:
       return Answer::Text(parameter.name);
     case CL_KERNEL_ARG_TYPE_NAME:

@@ -11,6 +11,18 @@
 namespace cltape::stub {
 namespace {
 
+// A property list as the program gave it, with its terminator; empty if it gave none.
+Answer PropertyList(const Value& list) {
+  if (list.type != Value::Type::kList) return {};
+  std::vector<uint64_t> words;
+  words.reserve(list.items.size() + 1);
+  for (const Value& item : list.items) {
+    words.push_back(item.pointer != nullptr ? reinterpret_cast<uintptr_t>(item.pointer) : item.number);
+  }
+  words.push_back(0);
+  return Answer::Array(words);
+}
+
 Answer DeviceAnswer(Object& device, cl_uint query, const Platform& platform) {
   switch (query) {
     case CL_DEVICE_PLATFORM:
@@ -18,36 +30,22 @@ Answer DeviceAnswer(Object& device, cl_uint query, const Platform& platform) {
     case CL_DEVICE_MAX_COMPUTE_UNITS:
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
       return Answer::Number(device.Part<DeviceState>().compute_units);
-    case CL_DEVICE_PARENT_DEVICE:
-    case CL_DEVICE_PARENT_DEVICE_EXT:
-      return HandleOf(device.parent);
     case CL_DEVICE_PARTITION_TYPE:
       return PropertyList(device.properties);
     case CL_DEVICE_REFERENCE_COUNT:
     case CL_DEVICE_REFERENCE_COUNT_EXT:
       return Answer::Number(device.parent ? device.references : 1);
     default:
-      return DeviceInfo(query);
+      return FixedAnswer(query);
   }
 }
 
-Answer ContextAnswer(Object& context, cl_uint query, const Platform& platform) {
-  switch (query) {
-    case CL_CONTEXT_NUM_DEVICES:
-      return Answer::Number(DevicesOf(context, platform).size());
-    case CL_CONTEXT_DEVICES:
-      return Answer::Array(DevicesOf(context, platform));
-    default:
-      return {};
-  }
-}
-
-Answer QueueAnswer(Object& queue, cl_uint query, const Platform& platform) {
+Answer QueueAnswer(const QueueObject& queue, cl_uint query, const Platform& platform) {
   switch (query) {
     case CL_QUEUE_DEVICE:
       return Answer::Pointer(queue.parent ? queue.parent->handle : platform.device);
     case CL_QUEUE_PROPERTIES:
-      return Answer::Number(queue.Part<QueueState>().properties);
+      return Answer::Number(queue.flags);
     case CL_QUEUE_SIZE:
       return Answer::Number(PropertyOf(queue.properties, CL_QUEUE_SIZE, kDeviceQueueSize));
     case CL_QUEUE_DEVICE_DEFAULT:
@@ -82,8 +80,6 @@ Answer SamplerAnswer(Object& sampler, cl_uint query) {
 Answer EventAnswer(Object& event, cl_uint query) {
   const uint64_t queued = TimeOf(event.created_by);
   switch (query) {
-    case CL_EVENT_COMMAND_QUEUE:
-      return HandleOf(event.parent);
     case CL_EVENT_COMMAND_TYPE:
       return Answer::Number(RuleOf(event.Part<Creation>().call.function).command);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
@@ -99,11 +95,22 @@ Answer EventAnswer(Object& event, cl_uint query) {
   }
 }
 
-// What all kinds of object answer alike.
-std::optional<Answer> CommonAnswer(const Object& object, const QueryInfo& query) {
+// What several kinds of object answer alike.
+std::optional<Answer> CommonAnswer(Object& object, const QueryInfo& query, const Platform& platform) {
   if (query.type == AnswerType::kProperties) return PropertyList(object.properties);
   if (query.kind == ObjectKind::kContext) return HandleOf(object.context);
   switch (query.name) {
+    case CL_CONTEXT_NUM_DEVICES:
+    case CL_PROGRAM_NUM_DEVICES:
+      return Answer::Number(DevicesOf(object, platform).size());
+    case CL_CONTEXT_DEVICES:
+    case CL_PROGRAM_DEVICES:
+      return Answer::Array(DevicesOf(object, platform));
+    case CL_DEVICE_PARENT_DEVICE:
+    case CL_DEVICE_PARENT_DEVICE_EXT:
+    case CL_KERNEL_PROGRAM:
+    case CL_EVENT_COMMAND_QUEUE:
+      return HandleOf(object.parent);
     case CL_CONTEXT_REFERENCE_COUNT:
     case CL_QUEUE_REFERENCE_COUNT:
     case CL_MEM_REFERENCE_COUNT:
@@ -119,16 +126,14 @@ std::optional<Answer> CommonAnswer(const Object& object, const QueryInfo& query)
 
 Answer InfoAnswer(const Request& request, const QueryInfo& query) {
   Object& object = *request.subject;
-  if (std::optional<Answer> answer = CommonAnswer(object, query)) return *answer;
+  if (std::optional<Answer> answer = CommonAnswer(object, query, request.platform)) return *answer;
   switch (query.group) {
     case EnumGroup::kPlatformInfo:
-      return PlatformInfo(query.name);
+      return FixedAnswer(query.name);
     case EnumGroup::kDeviceInfo:
       return DeviceAnswer(object, query.name, request.platform);
-    case EnumGroup::kContextInfo:
-      return ContextAnswer(object, query.name, request.platform);
     case EnumGroup::kCommandQueueInfo:
-      return QueueAnswer(object, query.name, request.platform);
+      return QueueAnswer(*As<QueueObject>(request.subject), query.name, request.platform);
     case EnumGroup::kSamplerInfo:
       return SamplerAnswer(object, query.name);
     case EnumGroup::kEventInfo:
@@ -144,7 +149,7 @@ Answer InfoAnswer(const Request& request, const QueryInfo& query) {
     case EnumGroup::kProgramInfo:
     case EnumGroup::kProgramBuildInfo:
       return ProgramAnswer(request, query.name);
-    default:
+    default:  // CommonAnswer() has all of a context's.
       return KernelAnswer(request, query.name);
   }
 }
@@ -201,17 +206,6 @@ std::vector<void*> DevicesOf(Object& object, const Platform& platform) {
   for (const Value& device : object.Part<Creation>().call[Param::kDeviceList].items) devices.push_back(device.pointer);
   if (!devices.empty()) return devices;
   return object.context ? DevicesOf(*object.context, platform) : std::vector{platform.device};
-}
-
-Answer PropertyList(const Value& list) {
-  if (list.type != Value::Type::kList) return {};
-  std::vector<uint64_t> words;
-  words.reserve(list.items.size() + 1);
-  for (const Value& item : list.items) {
-    words.push_back(item.pointer != nullptr ? reinterpret_cast<uintptr_t>(item.pointer) : item.number);
-  }
-  words.push_back(0);
-  return Answer::Array(words);
 }
 
 }  // namespace cltape::stub

@@ -11,9 +11,6 @@ void AnswerQuery(const Request& request);
 // The devices of a context or a program.
 std::vector<void*> DevicesOf(Object& object, const Platform& platform);
 
-// A property list as the program gave it, with its terminator; empty if it gave none.
-Answer PropertyList(const Value& list);
-
 inline Answer HandleOf(const ObjectPtr& object) { return Answer::Pointer(object ? object->handle : nullptr); }
 
 }  // namespace cltape::stub

@@ -42,10 +42,6 @@ struct ContextState {
   void* default_queue = nullptr;
 };
 
-struct QueueState {
-  cl_command_queue_properties properties = 0;
-};
-
 struct ProgramState {
   std::string code;     // Source; of a program that was linked or loaded, the source behind it.
   std::string headers;  // The text of those that its last build included.
@@ -67,13 +63,5 @@ struct EventState {
 struct Destructors {
   std::vector<Callback> callbacks;
 };
-
-// The value of a property in a list of pairs.
-inline uint64_t PropertyOf(const Value& list, uint64_t property, uint64_t otherwise) {
-  for (size_t i = 0; i + 1 < list.items.size(); i += 2) {
-    if (list[i].number == property) return list[i + 1].number;
-  }
-  return otherwise;
-}
 
 }  // namespace cltape::stub

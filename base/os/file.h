@@ -92,6 +92,7 @@ class File {
   friend class FileLock;
   friend class FileMapping;
   void Adopt(int descriptor, std::string_view verb);
+  File OpenAgain(const std::string& path, FileAccess access) const;
 
   int descriptor_ = -1;
   uint64_t device_ = 0;
@@ -106,8 +107,6 @@ class FileLock {
  public:
   explicit FileLock(const File& file);
   ~FileLock();
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
 
  private:
   ProcessLock process_lock_;

@@ -21,8 +21,6 @@ namespace cltape {
 class ForkSafeMutex : public std::mutex {
  public:
   ForkSafeMutex();
-  ForkSafeMutex(const ForkSafeMutex&) = delete;
-  ForkSafeMutex& operator=(const ForkSafeMutex&) = delete;
   ~ForkSafeMutex();
 };
 
@@ -58,8 +56,6 @@ class PerProcess {
 
   PerProcess(std::shared_ptr<T> first, Factory for_child)
       : for_child_(std::move(for_child)), current_(new Slot{std::move(first), ForkDepth(), nullptr}) {}
-  PerProcess(const PerProcess&) = delete;
-  PerProcess& operator=(const PerProcess&) = delete;
   ~PerProcess() {
     if (Made() != nullptr) delete current_.load();
   }

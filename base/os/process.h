@@ -16,8 +16,8 @@ ProcessId ParentProcessId();
 std::string ProgramName();
 std::filesystem::path ExecutablePath();
 
-// Empty if it is unset. Also in a process with raised privileges, into which a variable could load any library.
-std::string GetVariable(const std::string& name);
+// `otherwise` if it is unset or empty, or if the process has raised privileges: a variable could load any library.
+std::string GetVariable(const std::string& name, const std::string& otherwise = "");
 
 // An empty value unsets it.
 void SetVariable(const std::string& name, const std::string& value);

@@ -1,8 +1,8 @@
 #include "cltape/error.h"
 
 #include <cstdio>
-#include <cstdlib>
 
+#include "base/os/process.h"
 #include "base/os/terminal.h"
 #include "base/text/text.h"
 
@@ -10,10 +10,7 @@ namespace cltape {
 namespace {
 
 bool ShowsColour() {
-  const char* refusal = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
-  return IsTerminal(StandardStream::kError) && (refusal == nullptr || *refusal == '\0') && terminal != nullptr &&
-         std::string_view(terminal) != "dumb";
+  return IsTerminal(StandardStream::kError) && GetVariable("NO_COLOR").empty() && GetVariable("TERM", "dumb") != "dumb";
 }
 
 std::string Line(std::string_view message) {

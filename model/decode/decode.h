@@ -62,6 +62,9 @@ class ObservedCall {
 // already names is kept: a link can hand its program to a callback before it returns.
 void DecodeOutcome(const ObservedCall& observed, ObjectTable& objects, CallRecord& record);
 
+// Where a call wants an event's CL_EVENT_COMMAND_EXECUTION_STATUS. Null for other calls.
+cl_int* PlaceOfPolledStatus(const Call& call);
+
 // The pieces of code that a call gives: one source with its strings joined, one IL, or a binary for each
 // device. None for other calls, or if a piece can't be read.
 std::vector<std::string> DecodeCode(const Call& call);

@@ -1,4 +1,3 @@
-#include <cstring>
 
 #include "base/os/readable.h"
 #include "model/decode/decode.h"
@@ -151,6 +150,12 @@ void DecodeEntry(const Call& call, ObjectTable& objects, CallRecord& record) {
 void NameForeignArgument(CallRecord& record, ObjectTable& objects) {
   Value& value = record.arguments[record.info().Position(Role::kArgument)];
   value = ValueReader(objects).NewHandle(reinterpret_cast<void*>(WordAt(value.bytes.data(), 0)), ObjectKind::kBuffer);
+}
+
+cl_int* PlaceOfPolledStatus(const Call& call) {
+  const bool polls =
+      call.function() == Function::kGetEventInfo && call.Get(Role::kQuery) == CL_EVENT_COMMAND_EXECUTION_STATUS;
+  return polls && call.Get(Role::kCapacity) >= sizeof(cl_int) ? call.Get<cl_int*>(Role::kAnswer) : nullptr;
 }
 
 std::vector<std::string> DecodeCode(const Call& call) {

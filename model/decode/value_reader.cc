@@ -1,14 +1,11 @@
 #include "model/decode/value_reader.h"
 
-#include <cstring>
-
+#include "base/bytes/raw.h"
 #include "base/os/readable.h"
 #include "model/decode/decode.h"
 
 namespace cltape {
 namespace {
-
-bool SameType(ObjectKind a, ObjectKind b) { return a == b || (IsMemory(a) && IsMemory(b)); }
 
 bool HoldsPointer(uint64_t property) {
   return property == CL_GL_CONTEXT_KHR || property == CL_EGL_DISPLAY_KHR || property == CL_GLX_DISPLAY_KHR ||
@@ -18,9 +15,7 @@ bool HoldsPointer(uint64_t property) {
 }  // namespace
 
 uint64_t WordAt(const void* array, size_t index) {
-  uint64_t word = 0;
-  std::memcpy(&word, static_cast<const char*>(array) + index * sizeof word, sizeof word);
-  return word;
+  return ValueIn({static_cast<const char*>(array) + index * sizeof(uint64_t), sizeof(uint64_t)});
 }
 
 Value ReadText(const char* text, size_t limit) {
@@ -31,7 +26,8 @@ Value ReadText(const char* text, size_t limit) {
 Value ValueReader::Handle(void* handle, ObjectKind kind) {
   if (handle == nullptr) return {};
   const ObjectPtr& object = objects_.FindHandle(handle);
-  if (object && (object->alive() || SameType(object->name.kind, kind))) return Value::Object(object->name, handle);
+  if (object && (object->alive() || SameHandleType(object->name.kind, kind)))
+    return Value::Object(object->name, handle);
   for (const Value& earlier : named_) {
     if (earlier.pointer == handle) return earlier;
   }
@@ -74,19 +70,18 @@ Value ValueReader::Properties(const void* list, size_t max_words) {
 }
 
 const ObjectPtr& NamedByArgument(std::string_view bytes, const ObjectTable& objects) {
-  if (bytes.size() != sizeof(void*)) return objects.none();
-  const ObjectPtr& object = objects.FindHandle(reinterpret_cast<void*>(WordAt(bytes.data(), 0)));
+  if (bytes.size() != sizeof(void*)) return NoObject();
+  const ObjectPtr& object = objects.FindHandle(ValueIn<void*>(bytes));
   const ObjectKind kind = object ? object->name.kind : ObjectKind::kNone;
-  return IsMemory(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue ? object : objects.none();
+  return IsMemory(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue ? object : NoObject();
 }
 
 Value ValueReader::Argument(std::string_view bytes) const {
-  const auto pointer_at = [&](size_t offset) { return reinterpret_cast<void*>(WordAt(bytes.data() + offset, 0)); };
   if (const ObjectPtr& object = NamedByArgument(bytes, objects_)) return Value::Object(object->name, object->handle);
   std::vector<Value> pieces;
   size_t taken = 0;
   for (size_t offset = 0; objects_.HasSvm() && offset + sizeof(void*) <= bytes.size(); offset += sizeof(void*)) {
-    Value pointer = Pointer(pointer_at(offset), true);
+    Value pointer = Pointer(ValueIn<void*>(bytes, offset), true);
     if (!pointer.object) continue;
     if (offset > taken) pieces.push_back(Value::Bytes(std::string(bytes.substr(taken, offset - taken))));
     pieces.push_back(std::move(pointer));

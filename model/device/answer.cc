@@ -3,39 +3,22 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/bytes/raw.h"
+
 namespace cltape {
-namespace {
-
-std::string Encode(uint64_t number, size_t size) {
-  const auto narrow = static_cast<cl_uint>(number);
-  return size == sizeof narrow ? std::string(reinterpret_cast<const char*>(&narrow), sizeof narrow)
-                               : std::string(reinterpret_cast<const char*>(&number), sizeof number);
-}
-
-}  // namespace
-
-Answer Answer::Number(uint64_t number) {
-  Answer answer;
-  answer.number_ = number;
-  return answer;
-}
-
-Answer Answer::Bytes(std::string bytes) {
-  Answer answer;
-  answer.bytes_ = std::move(bytes);
-  return answer;
-}
 
 void Answer::WriteTo(Call& call, const QueryInfo& query) const {
-  const std::string bytes = bytes_                            ? *bytes_
-                            : query.array                     ? std::string()
-                            : query.type == AnswerType::kText ? std::string(1, '\0')
-                                                              : Encode(number_, ElementSize(query.type));
+  const std::string bytes = bytes_        ? *bytes_
+                            : query.array ? std::string()
+                            : query.type == AnswerType::kText
+                                ? std::string(1, '\0')
+                                : std::string(BytesOf(number_, std::min(sizeof number_, ElementSize(query.type))));
   if (auto* to = call.Get<char*>(Role::kAnswer)) {
     if (call.Get(Role::kCapacity) < bytes.size()) return call.Fail(CL_INVALID_VALUE);
     bytes.copy(to, bytes.size());
   }
   WriteNumber(call, call.info().Parameter(Role::kAnswerSize).id, bytes.size());
+  call.Return(nullptr);
 }
 
 void WriteList(Call& call, const void* elements, size_t count) {
@@ -46,8 +29,7 @@ void WriteList(Call& call, const void* elements, size_t count) {
 }
 
 void WriteNumber(Call& call, Param param, uint64_t number) {
-  const size_t size = call.info().Parameter(param).element_size;
-  if (auto* to = call.Get<char*>(param)) Encode(number, size).copy(to, size);
+  if (auto* to = call.Get<char*>(param)) std::memcpy(to, &number, call.info().Parameter(param).element_size);
 }
 
 }  // namespace cltape

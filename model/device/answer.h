@@ -17,10 +17,10 @@ class Answer {
   Answer() = default;
 
   // A number takes the width that the table gives its query.
-  static Answer Number(uint64_t number);
+  static Answer Number(uint64_t number) { return {number, std::nullopt}; }
   static Answer Pointer(const void* pointer) { return Number(reinterpret_cast<uintptr_t>(pointer)); }
   static Answer Text(std::string_view text) { return Bytes(std::string(text) + '\0'); }
-  static Answer Bytes(std::string bytes);
+  static Answer Bytes(std::string bytes) { return {0, std::move(bytes)}; }
 
   template <typename T>
   static Answer Array(const std::vector<T>& values) {
@@ -31,6 +31,8 @@ class Answer {
   void WriteTo(Call& call, const QueryInfo& query) const;
 
  private:
+  Answer(uint64_t number, std::optional<std::string> bytes) : number_(number), bytes_(std::move(bytes)) {}
+
   uint64_t number_ = 0;
   std::optional<std::string> bytes_;
 };

@@ -2,28 +2,16 @@
 
 #include <algorithm>
 
+#include "api/call/ask.h"
 #include "cltape/interfaces.h"
 
 namespace cltape {
 namespace {
 
-// Asks for a list's length, and then for the list. `get` takes the last three arguments of such a call.
-template <typename List, typename Count, typename Get>
-bool AskTwice(List& list, Get get) {
-  Count count = 0;
-  if (get(0, nullptr, &count) != CL_SUCCESS) return false;
-  list.resize(count);
-  return count == 0 || get(count, list.data(), nullptr) == CL_SUCCESS;
-}
-
-template <typename Get>
 void AskGroup(DeviceDescription& description, EnumGroup group, cl_uint version_query, cl_uint extensions_query,
-              Get get) {
+              auto&&... subject) {
   const auto ask = [&](cl_uint query) {
-    std::string bytes;
-    if (AskTwice<std::string, size_t>(bytes, [&](auto... answer) { return get(query, answer...); })) {
-      description.answers[query] = std::move(bytes);
-    }
+    if (auto bytes = AskBytes(subject..., query)) description.answers[query] = std::move(*bytes);
   };
   ask(version_query);
   ask(extensions_query);
@@ -75,26 +63,22 @@ std::vector<std::string> SplitWords(std::string_view text) {
 
 DeviceDescription DescribeDevice(ICL10& api, cl_device_id device) {
   DeviceDescription description;
-  AskGroup(description, EnumGroup::kDeviceInfo, CL_DEVICE_VERSION, CL_DEVICE_EXTENSIONS,
-           [&](auto... query) { return api.GetDeviceInfo(device, query...); });
+  AskGroup(description, EnumGroup::kDeviceInfo, CL_DEVICE_VERSION, CL_DEVICE_EXTENSIONS, &ICL10::GetDeviceInfo, api,
+           device);
   cl_platform_id platform = nullptr;
   if (api.GetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, nullptr) == CL_SUCCESS) {
     AskGroup(description, EnumGroup::kPlatformInfo, CL_PLATFORM_VERSION, CL_PLATFORM_EXTENSIONS,
-             [&](auto... query) { return api.GetPlatformInfo(platform, query...); });
+             &ICL10::GetPlatformInfo, api, platform);
   }
   return description;
 }
 
 std::vector<DeviceDescription> DescribeAllDevices(ICL10& api) {
   std::vector<DeviceDescription> descriptions;
-  std::vector<cl_platform_id> platforms;
-  const auto list_platforms = [&](auto... list) { return api.GetPlatformIDs(list...); };
-  if (!AskTwice<decltype(platforms), cl_uint>(platforms, list_platforms)) return {};
-  for (cl_platform_id platform : platforms) {
-    std::vector<cl_device_id> devices;
-    const auto list_devices = [&](auto... list) { return api.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, list...); };
-    if (!AskTwice<decltype(devices), cl_uint>(devices, list_devices)) continue;
-    for (cl_device_id device : devices) descriptions.push_back(DescribeDevice(api, device));
+  for (cl_platform_id platform : AskList<cl_platform_id>(&ICL10::GetPlatformIDs, api)) {
+    for (cl_device_id device : AskList<cl_device_id>(&ICL10::GetDeviceIDs, api, platform, CL_DEVICE_TYPE_ALL)) {
+      descriptions.push_back(DescribeDevice(api, device));
+    }
   }
   return descriptions;
 }

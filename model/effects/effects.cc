@@ -11,14 +11,9 @@ using Where = Operand::Where;
 
 constexpr std::string_view kPlainAsSvm = "it uses plain host memory as SVM";
 
-const Value& NoValue() {
-  static const auto* const none = new Value;  // Never destroyed: programs call OpenCL during exit.
-  return *none;
-}
-
 // Null for a parameter that the rule leaves out. The pitches of a map are outputs.
 const Value& ValueOf(const CallRecord& call, std::optional<Param> param) {
-  if (!param) return NoValue();
+  if (!param) return Value::Null();
   return call.info().Parameter(*param).role == Role::kOutNumber ? call.Output(*param) : call[*param];
 }
 
@@ -74,6 +69,8 @@ class EffectFinder {
       : call_(call), step_(step), rule_(rule), effects_{rule.kind} {}
 
   Effects Find() && {
+    const bool is_command = call_.info().category == Category::kCommand;
+    if (is_command && rule_.kind != EffectKind::kUnmap && !OnlyOrders(call_.function)) FindObjects();
     switch (rule_.kind) {
       case EffectKind::kCreate:
         FindFirstContents();
@@ -88,39 +85,30 @@ class EffectFinder {
         FindUnmap();
         break;
       case EffectKind::kCopy:
-        FindObjects();
         effects_.upload = HostEnd(rule_.from, rule_.to, effects_.target());
         effects_.download = HostEnd(rule_.to, rule_.from, effects_.source());
         break;
       case EffectKind::kFill:
-        FindObjects();
         RequireSvm(rule_.to);
         break;
       case EffectKind::kMap:
-        FindObjects();
         FindMap();
         break;
       case EffectKind::kMigrate:
-        FindObjects();
         effects_.discards = (call_[Param::kFlags].number & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
         break;
       case EffectKind::kNative:
-        FindObjects();
         effects_.unknown = "it runs a native kernel, which may do anything to host memory";
         break;
       case EffectKind::kAcquire:
       case EffectKind::kRelease:
-        FindObjects();
         effects_.unknown = "it shares memory with OpenGL or EGL";
         break;
       case EffectKind::kUnknown:
-        FindObjects();
         effects_.unknown = "cltape does not know what it does to memory";
         break;
       case EffectKind::kLaunch:
       case EffectKind::kFree:
-        FindObjects();
-        break;
       case EffectKind::kNone:
       case EffectKind::kMarker:
       case EffectKind::kBarrier:
@@ -215,7 +203,7 @@ class EffectFinder {
     };
     if (IsShared(memory)) {
       if (partly) return add(memory.host, access.region, access.region, true);
-      if (const std::optional<Region> all = InHostPointer(memory))
+      if (const std::optional<Region> all = memory.InHostPointer())
         add(memory.host, *all, Region::Line(0, all->size()), true);
     } else if (rule_.kind != EffectKind::kMap) {
       for (const Mapping& mapping : memory.mappings) {
@@ -276,7 +264,7 @@ class EffectFinder {
     if (pointer.null() || (!uses_host && (flags & CL_MEM_COPY_HOST_PTR) == 0)) return;
     Memory memory;
     DescribeMemory(memory, call_);
-    const std::optional<Region> region = InHostPointer(memory);
+    const std::optional<Region> region = memory.InHostPointer();
     if (!region) return CannotLocate(memory.image ? &*memory.image : nullptr);
     effects_.upload = HostAccess{PointerOf(pointer), *region, nullptr, uses_host, Region::Line(0, region->size())};
   }
@@ -286,10 +274,6 @@ class EffectFinder {
     if (region && !call_.result.null() && (call_[Param::kFlags].number & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0) {
       effects_.download = HostAccess{PointerOf(call_.result), *region, nullptr, true, *region};
     }
-  }
-
-  static std::optional<Region> InHostPointer(const Memory& memory) {
-    return memory.image ? memory.image->Whole() : Line(0, memory.size);
   }
 
   const CallRecord& call_;

@@ -99,6 +99,13 @@ void Command::Complete(const CommandPtr& command, std::vector<CommandPtr>& newly
   std::ranges::sort(newly.begin() + static_cast<ptrdiff_t>(first), newly.end(), {}, &Command::call_);
 }
 
+std::vector<CommandPtr> Command::SetStatus(const CommandPtr& command, cl_int status) {
+  std::vector<CommandPtr> newly;
+  if (status == CL_COMPLETE) Complete(command, newly);
+  if (status < 0) Fail(command, newly);
+  return newly;
+}
+
 void Command::Fail(const CommandPtr& command, std::vector<CommandPtr>& newly) {
   if (command->complete_) return;
   command->complete_ = command->failed_ = true;

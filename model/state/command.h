@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "cltape/opencl.h"
 #include "model/state/attachments.h"
 
 namespace cltape {
@@ -45,6 +46,8 @@ class Command : public Attachments {
 
   // An error says nothing about the commands before it.
   static void Fail(const CommandPtr& command, std::vector<CommandPtr>& newly);
+  // Does either, or nothing, as an execution status says. Returns `newly`.
+  static std::vector<CommandPtr> SetStatus(const CommandPtr& command, cl_int status);
 
  private:
   uint64_t call_ = 0;

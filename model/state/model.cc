@@ -1,17 +1,12 @@
 #include "model/state/model.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "base/bytes/raw.h"
 #include "model/effects/effects.h"
 
 namespace cltape {
 namespace {
-
-const ObjectPtr& NoObject() {
-  static const auto* const none = new ObjectPtr;  // Never destroyed: programs call OpenCL during exit.
-  return *none;
-}
 
 void AddUses(const ObjectTable& objects, const Value& value, Access access, int position, Step& step) {
   for (const Value& item : value.items) AddUses(objects, item, access, position, step);
@@ -44,7 +39,7 @@ void Order(const CallRecord& call, Step& step) {
   if (queue == nullptr) return;
   step.queue = step.Named(call, Param::kCommandQueue);
   // Taken on entry: a command that another thread is still enqueuing may land before or after this one.
-  if (!queue->out_of_order || FollowsWholeQueue(call)) {
+  if (!queue->out_of_order() || FollowsWholeQueue(call)) {
     step.implied = queue->last;
   } else if (queue->barrier) {
     step.implied = {queue->barrier};
@@ -56,7 +51,7 @@ void Enqueue(const CallRecord& call, Step& step) {
   QueueObject* queue = As<QueueObject>(step.queue);
   if (queue == nullptr) return;
   std::vector<CommandPtr>& last = queue->last;
-  if (!queue->out_of_order || FollowsWholeQueue(call)) {
+  if (!queue->out_of_order() || FollowsWholeQueue(call)) {
     std::ranges::sort(step.implied);
     std::erase_if(last, [&](const CommandPtr& command) { return std::ranges::binary_search(step.implied, command); });
   } else if (last.size() == last.capacity()) {
@@ -71,7 +66,7 @@ void UpdateMappings(const CallRecord& call, const Step& step) {
   if (const Value& pointer = MappedPointer(call); Memory* mapped = As<Memory>(step.Find(pointer.object))) {
     const HostAccess access = EffectsOf(call, step).download.value_or(HostAccess{});
     mapped->mappings.push_back(
-        {pointer.number, pointer.pointer, access.region, access.place, call[Param::kMapFlags].number});
+        {pointer.number, pointer.pointer, access.region, access.place, call[Param::kMapFlags].number, step.command});
   } else if (Memory* memory = As<Memory>(step.Find(UnmappedPointer(call).object))) {
     const Mapping* mapping = memory->MappingAt(UnmappedPointer(call));
     if (mapping != nullptr) memory->mappings.erase(memory->mappings.begin() + (mapping - memory->mappings.data()));
@@ -97,13 +92,6 @@ void UpdateKernel(const CallRecord& call, const Step& step, KernelObject& kernel
   } else if (info.Has(Role::kExecInfo) && call[Param::kParamName].number == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
     kernel.indirect = ObjectsAt(step, info.Position(Role::kExecInfo));
   }
-}
-
-uint64_t QueueProperties(const Value& properties) {
-  for (size_t i = 0; i + 1 < properties.items.size(); i += 2) {
-    if (properties[i].number == CL_QUEUE_PROPERTIES) return properties[i + 1].number;
-  }
-  return properties.number;
 }
 
 ObjectPtr ParentOf(ObjectKind kind, const CallRecord& call, const Step& step) {
@@ -138,7 +126,7 @@ void Initialize(const ObjectPtr& object, const CallRecord& call, const Step& ste
   if (auto* memory = As<Memory>(object)) {
     DescribeMemory(*memory, call);
   } else if (auto* queue = As<QueueObject>(object)) {
-    queue->out_of_order = (QueueProperties(object->properties) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+    queue->flags = PropertyOf(object->properties, CL_QUEUE_PROPERTIES, object->properties.number);
   } else if (auto* event = As<EventObject>(object)) {
     event->command = call.function == Function::kCreateUserEvent ? Command::UserEvent(call.number) : step.command;
   } else if (auto* kernel = As<KernelObject>(object)) {
@@ -164,6 +152,8 @@ const ObjectPtr& Step::Find(ObjectName name) const {
   return use != uses.end() ? use->object : NoObject();
 }
 
+const ObjectPtr& Step::subject() const { return uses.empty() ? NoObject() : uses[0].object; }
+
 bool Step::gated() const {
   return std::ranges::any_of(implied, &Command::gated) || std::ranges::any_of(waits, &Command::gated);
 }
@@ -183,10 +173,8 @@ bool IsStatusPoll(const CallRecord& call) {
 
 std::optional<cl_int> PolledStatus(const CallRecord& call) {
   const std::string& answer = call.Output(Role::kAnswer).bytes;
-  cl_int status = 0;
-  if (!IsStatusPoll(call) || answer.size() != sizeof status) return std::nullopt;
-  std::memcpy(&status, answer.data(), sizeof status);
-  return status;
+  if (!IsStatusPoll(call) || answer.size() != sizeof(cl_int)) return std::nullopt;
+  return ValueIn<cl_int>(answer);
 }
 
 Step Model::Begin(const CallRecord& call) const {
@@ -222,6 +210,18 @@ void Model::End(const CallRecord& call, Step& step) {
   }
 }
 
+void Model::NameLinkedProgram(CallRecord& call, Step& step, void* handle) {
+  if (call.function != Function::kLinkProgram || handle == nullptr) return;
+  call.result = Value::Object(objects_.NextName(ObjectKind::kProgram), handle);
+  End(call, step);
+}
+
+ObjectPtr Model::PinForCallback(const CallRecord& call, const Step& step) {
+  if (call.info().returns != Returns::kStatus || !step.subject()) return nullptr;
+  ObjectTable::Pin(*step.subject());
+  return step.subject();
+}
+
 void Model::Apply(const CallRecord& call, Step& step) {
   for (const Use& use : step.uses) {
     if (use.adopts) objects_.Add(use.object);
@@ -241,9 +241,9 @@ void Model::Apply(const CallRecord& call, Step& step) {
   }
   if (category != Category::kSetting) return;
   if (auto* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) UpdateKernel(call, step, *kernel);
-  auto* queue = As<QueueObject>(step.Named(call, Param::kCommandQueue));
-  if (queue != nullptr && (call[Param::kProperties].number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
-    queue->out_of_order = call[Param::kEnable].number != 0;
+  if (auto* queue = As<QueueObject>(step.Named(call, Param::kCommandQueue))) {
+    const uint64_t changed = call[Param::kProperties].number;
+    queue->flags = call[Param::kEnable].number != 0 ? queue->flags | changed : queue->flags & ~changed;
   }
 }
 
@@ -280,9 +280,7 @@ std::vector<CommandPtr> Model::Learn(const CallRecord& call, const Step& step) {
       call[Role::kQuery].number >= CL_PROFILING_COMMAND_END) {
     status = CL_COMPLETE;
   }
-  if (status == CL_COMPLETE) Command::Complete(event->command, newly);
-  if (status && *status < 0) Command::Fail(event->command, newly);
-  return newly;
+  return status ? Command::SetStatus(event->command, *status) : newly;
 }
 
 }  // namespace cltape

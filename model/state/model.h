@@ -39,6 +39,7 @@ struct Step {
   // The first object that a parameter names; null if there is none.
   const ObjectPtr& Named(const CallRecord& call, Param param) const;
   const ObjectPtr& Find(ObjectName name) const;
+  const ObjectPtr& subject() const;  // The first of all.
 
   // It waits for a user event that has not been set.
   bool gated() const;
@@ -68,6 +69,11 @@ class Model {
 
   // Applies the call. It may be repeated for one that is not a command, if it only adds results.
   void End(const CallRecord& call, Step& step);
+
+  // For the callback of a link that has not returned yet: it is the first to see the new program.
+  void NameLinkedProgram(CallRecord& call, Step& step, void* handle);
+  // Pins and returns the object that the call's callback will be given. Null if the call is yet to create that.
+  static ObjectPtr PinForCallback(const CallRecord& call, const Step& step);
 
   // Marks as complete what the call's outcome lets the program know to be, and returns those
   // commands that were not yet, earliest first.

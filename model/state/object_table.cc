@@ -15,6 +15,11 @@ void EraseIfSame(Map& map, const Key& key, const Entry& entry) {
 
 }  // namespace
 
+const ObjectPtr& NoObject() {
+  static const auto* const none = new ObjectPtr;  // Never destroyed: programs call OpenCL during exit.
+  return *none;
+}
+
 // Attachments may refer to other objects, in circles.
 ObjectTable::~ObjectTable() {
   for (const auto& [name, object] : by_name_) object->DropParts();
@@ -22,12 +27,12 @@ ObjectTable::~ObjectTable() {
 
 const ObjectPtr& ObjectTable::Find(ObjectName name) const {
   const auto found = by_name_.find(name);
-  return found != by_name_.end() ? found->second : none_;
+  return found != by_name_.end() ? found->second : NoObject();
 }
 
 const ObjectPtr& ObjectTable::FindHandle(const void* handle) const {
   const auto found = by_handle_.find(handle);
-  return found != by_handle_.end() ? found->second : none_;
+  return found != by_handle_.end() ? found->second : NoObject();
 }
 
 Memory* ObjectTable::FindSvm(const void* address) const {

@@ -10,6 +10,9 @@
 
 namespace cltape {
 
+// A null pointer, for a function that returns a reference.
+const ObjectPtr& NoObject();
+
 // A destroyed object stays known for a while, so that a use after release shows under its name.
 class ObjectTable {
  public:
@@ -23,7 +26,6 @@ class ObjectTable {
   // Null if there is none.
   const ObjectPtr& Find(ObjectName name) const;
   const ObjectPtr& FindHandle(const void* handle) const;
-  const ObjectPtr& none() const { return none_; }
 
   // The live SVM allocation that holds an address, or ends at it.
   Memory* FindSvm(const void* address) const;
@@ -51,7 +53,6 @@ class ObjectTable {
   std::unordered_map<const void*, ObjectPtr> by_handle_;
   std::map<const void*, Memory*, std::greater<>> svm_;
   std::deque<ObjectPtr> buried_;
-  const ObjectPtr none_;
 };
 
 }  // namespace cltape

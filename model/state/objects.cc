@@ -122,9 +122,15 @@ void Describe(Object& object, const Description& description) {
   } else if (object.name.kind == ObjectKind::kKernel) {
     static_cast<KernelObject&>(object).function_name = description[CL_KERNEL_FUNCTION_NAME].bytes;
   } else if (object.name.kind == ObjectKind::kQueue) {
-    static_cast<QueueObject&>(object).out_of_order =
-        (description[CL_QUEUE_PROPERTIES].number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+    static_cast<QueueObject&>(object).flags = description[CL_QUEUE_PROPERTIES].number;
   }
+}
+
+uint64_t PropertyOf(const Value& list, uint64_t property, uint64_t otherwise) {
+  for (size_t i = 0; i + 1 < list.items.size(); i += 2) {
+    if (list[i].number == property) return list[i + 1].number;
+  }
+  return otherwise;
 }
 
 Triple ToTriple(const Value& list) { return {list[0].number, list[1].number, list[2].number}; }

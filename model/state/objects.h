@@ -49,6 +49,7 @@ struct Mapping {
   Region region;  // From `pointer`.
   Region place;   // In the object; images count as tightly packed.
   cl_map_flags flags = 0;
+  CommandPtr command;
 
   bool writable() const { return flags != CL_MAP_READ; }
 };
@@ -69,7 +70,9 @@ struct Memory : Object {
   // All its bytes, with an image's rows one after another. Empty for a pipe, or an image of unknown format.
   Region packed() const;
 
-  // Where a part of those lies in root().packed(). None for an image whose rows lie apart in a buffer or in SVM.
+  // The same with the pitches of its host_ptr. None if they are not known.
+  std::optional<Region> InHostPointer() const { return image ? image->Whole() : Region::Box({}, {size, 1, 1}, 0, 0); }
+  // Where a part of packed() lies in root().packed(). None for an image whose rows lie apart in a buffer or in SVM.
   std::optional<Region> InRoot(Region place) const;
 
   // How packed() lies in the buffer or the SVM that an image was made from. None for other objects.
@@ -99,7 +102,9 @@ struct KernelObject : Object {
 };
 
 struct QueueObject : Object {
-  bool out_of_order = false;
+  bool out_of_order() const { return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0; }
+
+  cl_command_queue_properties flags = 0;
   std::vector<CommandPtr> last;  // Every command is one of these, or is ordered before one.
   CommandPtr barrier;            // Of an out-of-order queue.
 };
@@ -128,6 +133,8 @@ void DescribeMemory(Memory& memory, const CallRecord& call);
 // Fills in an object from what the driver said about it.
 void Describe(Object& object, const Description& description);
 
+// The value of a property in a list of pairs.
+uint64_t PropertyOf(const Value& list, uint64_t property, uint64_t otherwise);
 // An array argument as an origin or a region.
 Triple ToTriple(const Value& list);
 

@@ -21,52 +21,33 @@ constinit std::atomic<bool> internal::any_stale_handle = false;
 
 namespace {
 
-class StaleHandles {
- public:
+struct StaleHandles {
   struct Entry {
     ObjectName name;
     const char* maker = nullptr;
     bool told = false;
   };
 
-  static StaleHandles& Instance() {
-    static auto* const instance = new StaleHandles;  // Never destroyed: statics release their objects during exit.
-    return *instance;
-  }
-
-  void Add(const void* handle, const Entry& entry) {
-    const std::lock_guard lock(mutex_);
-    entries_.emplace(handle, entry);
-    internal::any_stale_handle = true;
-  }
-
-  bool Has(const void* handle) {
-    const std::lock_guard lock(mutex_);
-    return entries_.contains(handle);
-  }
-
-  // A use is reported once for each handle. A program releases many handles together, so only its first release is.
-  std::optional<Entry> Meet(const void* handle, bool releases) {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(handle);
-    if (found == entries_.end()) return std::nullopt;
-    Entry entry = found->second;
-    entry.told = std::exchange(releases ? told_of_release_ : found->second.told, true);
-    return entry;
-  }
-
-  // Whether this is the first time.
-  bool MeetDriversHandle(const void* handle) {
-    const std::lock_guard lock(mutex_);
-    return drivers_handles_.insert(handle).second;
-  }
-
- private:
-  GlobalMutex mutex_;
-  std::unordered_map<const void*, Entry> entries_;
-  std::unordered_set<const void*> drivers_handles_;
-  bool told_of_release_ = false;
+  GlobalMutex mutex;
+  std::unordered_map<const void*, Entry> entries;
+  std::unordered_set<const void*> drivers_handles;  // Those that have been reported.
+  bool told_of_release = false;
 };
+
+StaleHandles& Stale() {
+  static auto* const stale = new StaleHandles;  // Never destroyed: statics release their objects during exit.
+  return *stale;
+}
+
+// A use is reported once for each handle. A program releases many handles together, so only its first release is.
+std::optional<StaleHandles::Entry> Meet(const void* handle, bool releases) {
+  const std::lock_guard lock(Stale().mutex);
+  const auto found = Stale().entries.find(handle);
+  if (found == Stale().entries.end()) return std::nullopt;
+  StaleHandles::Entry entry = found->second;
+  entry.told = std::exchange(releases ? Stale().told_of_release : found->second.told, true);
+  return entry;
+}
 
 // The memory may be anything, and even freed.
 __attribute__((no_sanitize("address", "thread"))) const void* const* FollowPointer(const void* const* place) {
@@ -77,10 +58,16 @@ __attribute__((no_sanitize("address", "thread"))) const void* const* FollowPoint
 }  // namespace
 
 void MarkStale(const void* handle, ObjectName name, const char* maker) {
-  StaleHandles::Instance().Add(handle, {name, maker});
+  const std::lock_guard lock(Stale().mutex);
+  Stale().entries.emplace(handle, StaleHandles::Entry{name, maker});
+  internal::any_stale_handle = true;
 }
 
-bool IsStale(const void* handle) { return AnyStaleHandle() && StaleHandles::Instance().Has(handle); }
+bool IsStale(const void* handle) {
+  if (!AnyStaleHandle()) return false;
+  const std::lock_guard lock(Stale().mutex);
+  return Stale().entries.contains(handle);
+}
 
 StaleAtEnd::~StaleAtEnd() {
   for (size_t number = 1; number < kObjectKindCount; ++number) {
@@ -139,7 +126,8 @@ std::optional<ObjectKind> NameDriversHandle(const Call& call, const char* receiv
   for (const auto& [handle, kind] : HandleArguments(call)) {
     if (kind == ObjectKind::kNone || !LooksLikeHandle(handle)) continue;
     if (FollowPointer(static_cast<const void* const*>(handle)) == StrayDispatch()) continue;
-    if (StaleHandles::Instance().MeetDriversHandle(handle)) {
+    if (std::unique_lock lock(Stale().mutex); Stale().drivers_handles.insert(handle).second) {
+      lock.unlock();
       Warn(Format("stale handle: {} gives {} a handle that a driver made.\n{}", call.info().name, receiver,
                   kStaleHandleCure));
     }
@@ -155,7 +143,7 @@ void RefuseHandle(Call& call, ObjectKind kind) {
 bool internal::SearchAndRefuse(Call& call) {
   const bool releases = call.info().category == Category::kRelease;
   for (const HandleArgument& argument : HandleArguments(call)) {
-    const auto stale = StaleHandles::Instance().Meet(argument.handle, releases);
+    const auto stale = Meet(argument.handle, releases);
     if (!stale) continue;
     const std::string fact =
         Format("{} is given {} of {} that no longer exists", call.info().name, ToString(stale->name), stale->maker);

@@ -35,8 +35,8 @@ uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, ui
     }
     const uint64_t matched = ProcessComparison(a, b, result).Run();
     // Flushes don't count on a shared queue, and a callback's thread may share it in just one of the runs.
-    const auto has_threads = [](RecordedProcess& recorded_process) {
-      return recorded_process.ReadUntil([&] { return recorded_process.threads() > 1; });
+    const auto has_threads = [](RecordedProcess& process) {
+      return process.ReadUntil([&] { return process.threads() > 1; });
     };
     if (skips_flushes || result.call_differences == before.call_differences || !(has_threads(a) || has_threads(b)))
       return matched;
@@ -62,7 +62,13 @@ uint32_t Partner(const Side& first, uint32_t process, const Side& second, const 
   return best;
 }
 
-Comparison CompareSides(const Side& first, Side& second, const IgnoreRules& rules) {
+}  // namespace
+
+Comparison CompareTraces(const std::string& first_path, const std::string& second_path,
+                         const std::vector<std::string>& ignore) {
+  const IgnoreRules rules(ignore);
+  const Side first(first_path);
+  Side second(second_path);
   Comparison result;
   const auto lone = [&](const Side& side, uint32_t process, const char* which) {
     AddDifference(
@@ -85,15 +91,6 @@ Comparison CompareSides(const Side& first, Side& second, const IgnoreRules& rule
   }
   for (const uint32_t process : second.unpaired) lone(second, process, "second");
   return result;
-}
-
-}  // namespace
-
-Comparison CompareTraces(const std::string& first, const std::string& second, const std::vector<std::string>& ignore) {
-  const IgnoreRules rules(ignore);
-  const Side a(first);
-  Side b(second);
-  return CompareSides(a, b, rules);
 }
 
 }  // namespace cltape

@@ -1,8 +1,7 @@
 #include "recorder/compare/process_comparison.h"
 
-#include <cstring>
-
 #include "api/call/unset_fill.h"
+#include "base/bytes/raw.h"
 #include "base/text/text.h"
 #include "recorder/data/capture.h"
 #include "recorder/match/byte_report.h"
@@ -43,8 +42,7 @@ bool SameButForNames(const Value& a, const Value& b) {
 
 // Whether 8 bytes look like a heap or stack address on x86-64 or AArch64 Linux, by their top bits.
 bool IsAddress(const std::string& word) {
-  uint64_t value = 0;
-  word.copy(reinterpret_cast<char*>(&value), sizeof value);
+  const uint64_t value = ValueIn(word);
   return word.size() == sizeof value &&
          (value >> 44 == 0x5 || value >> 44 == 0x7 || value >> 44 == 0xa || value >> 44 == 0xf);
 }
@@ -110,7 +108,7 @@ uint64_t ProcessComparison::Run() {
   }
   second_.Tap(nullptr);
   if (const RecordedPtr owed = stopped_ ? nullptr : first_.FirstOwed()) {
-    Add(Difference::Kind::kCalls, explainer_.About(*owed, " is not in the second trace"), 0);
+    Add(Difference::Kind::kCalls, ExplainCall(*owed, " is not in the second trace"), 0);
   }
   return matched_;
 }
@@ -177,9 +175,8 @@ bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool la
   model_.End(now, step);
   matcher_.Commit(now, step, match.recorded, call->thread);
   Model::Learn(now, step);
-  if (now.function == Function::kSetEventCallback && !step.uses.empty()) {
-    ObjectTable::Pin(*pinned_.emplace(call, step.uses[0].object).first->second);
-  }
+  if (now.function == Function::kSetEventCallback && step.subject())
+    pinned_.emplace(call, Model::PinForCallback(now, step));
   CompareDownloads(*match.recorded, *call);
   ++matched_;
   return true;
@@ -214,7 +211,7 @@ void ProcessComparison::CompareOutcomes(const RecordedCall& first, const Recorde
     same &= SameButForNames(a.outputs[i], b.outputs[i]);
   }
   if (same) return;
-  Explanation explanation{a.number, Format("call {}, {}", a.number, FormatRecorded(first))};
+  Explanation explanation = HeadedBy(first);
   for (const auto& [caption, call] : {std::pair{"recorded", &a}, {"now", &b}}) {
     const std::string text = FormatCall(*call).substr(FormatEntry(*call).size());
     explanation.Add(caption, call->returned ? text.substr(std::min(text.find_first_not_of(" =->"), text.size()))
@@ -235,14 +232,14 @@ void ProcessComparison::CompareDownloads(const RecordedCall& first, const Record
     const std::optional<Input> is = RecordedInput(second, Purpose::kDownload, slot);
     const Transfer* unawaited = was && !is && slot < kFirstSharedSlot ? second.Find(Purpose::kDownload, slot) : nullptr;
     if (unawaited != nullptr && unawaited->state == Transfer::State::kPending) {
-      Add(Difference::Kind::kCalls, explainer_.About(first, " was never waited for in the second trace"),
+      Add(Difference::Kind::kCalls, ExplainCall(first, " was never waited for in the second trace"),
           second.call.number);
     }
     if (!was || !is || was->content.data.size != is->content.data.size) continue;
     if (slot >= kFirstSharedSlot && !(was->baseline && is->baseline)) continue;
     const Ranges differing = DifferingBytes(*was, *is);
     if (differing.empty()) continue;
-    Explanation explanation{first.call.number, Format("call {}, {}", first.call.number, FormatRecorded(first))};
+    Explanation explanation = HeadedBy(first);
     ReportBytes(*was, *is, differing, Region::Line(0, was->content.data.size), {}, explanation);
     Add(Difference::Kind::kOutput, explanation, second.call.number);
   }
@@ -252,7 +249,7 @@ void ProcessComparison::AddVarying(const RecordedCall& first, const RecordedCall
                                    const InputDifference& difference) {
   const bool hashed = difference.kind != InputDifference::Kind::kValue && first_.chunks()->hashes_only();
   if (difference.bytes.empty() || hashed) return;
-  Unchecked unchecked{first_.process(), first.call.number, difference.purpose, difference.slot};
+  Unchecked unchecked{first_.index(), first.call.number, difference.purpose, difference.slot};
   if (difference.kind == InputDifference::Kind::kValue) {
     const auto reader = [](const RecordedCall& call) {
       return [bytes = ValueBytes(call.call[Param::kArgValue])](Range range) {
@@ -270,7 +267,7 @@ void ProcessComparison::AddVarying(const RecordedCall& first, const RecordedCall
 }
 
 void ProcessComparison::Add(Difference::Kind kind, const Explanation& explanation, uint64_t second_call) {
-  AddDifference(result_, {kind, first_.process(), explanation.call, second_call}, explanation);
+  AddDifference(result_, {kind, first_.index(), explanation.call, second_call}, explanation);
 }
 
 void AddDifference(Comparison& result, Difference difference, const Explanation& explanation) {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "base/bytes/ranges.h"
+#include "base/bytes/raw.h"
 #include "base/os/page_watch.h"
 #include "base/os/readable.h"
 
@@ -20,8 +20,7 @@ struct Baselines {
 
 void Relocate(std::string& piece, uint64_t start, const ObjectTable& objects, std::vector<Relocation>& relocations) {
   for (size_t at = 0; at + sizeof(void*) <= piece.size(); at += sizeof(void*)) {
-    const char* pointer = nullptr;
-    std::memcpy(&pointer, &piece[at], sizeof pointer);
+    const auto* pointer = ValueIn<const char*>(piece, at);
     const Memory* target = objects.FindSvm(pointer);
     if (target == nullptr) continue;
     const uint64_t offset = pointer - target->host;
@@ -32,11 +31,9 @@ void Relocate(std::string& piece, uint64_t start, const ObjectTable& objects, st
 
 // Fed bytes are not read: the device may be writing them.
 void Gather(const HostAccess& access, Range part, const std::vector<Feed>& feeds, std::string& piece) {
-  Ranges fed;
-  for (const Feed& feed : feeds) fed.push_back(Intersection(feed.range, part));
   if (!feeds.empty()) piece.clear();
   piece.resize(part.size);
-  for (const Range range : Subtract({part}, Normalized(fed))) {
+  for (const Range range : Subtract({part}, FedRanges(feeds))) {
     access.region.ForEachRun(range, [&](uint64_t offset, uint64_t packed, uint64_t size) {
       std::memcpy(&piece[packed - part.offset], access.base + offset, size);
     });
@@ -44,6 +41,12 @@ void Gather(const HostAccess& access, Range part, const std::vector<Feed>& feeds
 }
 
 }  // namespace
+
+Ranges FedRanges(const std::vector<Feed>& feeds) {
+  Ranges ranges;
+  for (const Feed& feed : feeds) ranges.push_back(feed.range);
+  return Normalized(std::move(ranges));
+}
 
 Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep) {
   Transfer transfer;

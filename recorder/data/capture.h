@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/bytes/ranges.h"
 #include "model/effects/effects.h"
 #include "recorder/data/content.h"
 
@@ -17,6 +18,9 @@ inline uint32_t SlotOf(const Use& use) { return (use.indirect ? kFirstIndirectSl
 // The bytes of `access`, with `feeds` as zeros and pointers to SVM as relocations. `objects` may be null
 // where there is no SVM. Withheld if the memory is no longer there.
 Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep);
+
+// The bytes that these feeds fill.
+Ranges FedRanges(const std::vector<Feed>& feeds);
 
 // What mapped or shared memory held when bytes last crossed there, kept with the object.
 std::optional<Content> FindBaseline(const HostAccess& access);

@@ -50,9 +50,4 @@ struct Content {
   std::string Read() const { return Read({0, data.size}); }
 };
 
-// Cuts bytes into chunks, and hands each to `keep`.
-using ChunkSink = std::function<void(const Digest&, std::string_view)>;
-void AddPiece(Data& data, std::string_view piece, const ChunkSink& keep);
-Data MakeData(std::string_view bytes, const ChunkSink& keep);
-
 }  // namespace cltape

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/bytes/ranges.h"
 #include "recorder/data/capture.h"
 
 namespace cltape {
@@ -39,9 +38,7 @@ std::vector<Feed> FilledBy(const PendingDownload& download, const std::vector<Ru
 
 // A byte is noted once, however many reads follow.
 void Overwrite(PendingDownload& victim, const PendingDownload& other) {
-  Ranges noted;
-  for (const Feed& feed : victim.overwritten) noted.push_back(feed.range);
-  noted = Normalized(std::move(noted));
+  const Ranges noted = FedRanges(victim.overwritten);
   if (TotalSize(noted) == victim.access.region.size()) return;
   for (const Feed& feed : FilledBy(other, RunsOf(victim.access))) {
     for (const Range range : Subtract({feed.range}, noted)) {
@@ -110,13 +107,12 @@ size_t PendingDownloads::CountReads() const {
 
 std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& step, cl_int status,
                                           const PendingDownloads& pending) {
+  if (const EventObject* event = As<EventObject>(step.subject()); event != nullptr && event->command) {
+    return Command::SetStatus(event->command, status);
+  }
   std::vector<CommandPtr> known;
   std::vector<CommandPtr> newly;
-  if (call.function == Function::kSetEventCallback) {
-    const EventObject* event = As<EventObject>(step.Named(call, Param::kEvent));
-    if (event != nullptr && event->command && status < 0) Command::Fail(event->command, newly);
-    if (event != nullptr && event->command && status == CL_COMPLETE) known = {event->command};
-  } else if (RuleOf(call.function).kind == EffectKind::kFree) {
+  if (RuleOf(call.function).kind == EffectKind::kFree) {
     known = step.implied;
     known.insert(known.end(), step.waits.begin(), step.waits.end());
   } else if (call.function == Function::kSetMemObjectDestructorCallback && !step.uses.empty()) {

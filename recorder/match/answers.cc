@@ -25,7 +25,7 @@ bool IsPlainReferenceChange(const CallRecord& call, const Step& step) {
   const ObjectKind kind = info.parameters.back().kind;
   const bool fits = info.id == Function::kSVMFree
                         ? object.name.kind == ObjectKind::kSvm && call[Param::kSvmPtr].number == 0
-                        : object.name.kind == kind || (IsMemory(kind) && IsMemory(object.name.kind));
+                        : SameHandleType(object.name.kind, kind);
   return fits && !use.adopts &&
          (info.category == Category::kRetain ? object.alive() || object.pins > 0 : object.references > 0);
 }
@@ -36,7 +36,7 @@ bool AnswerChanges(const CallRecord& call) {
 }
 
 void Answers::Add(const TracedCall& call, const Step& step, const std::function<RecordedPtr()>& make) {
-  const ObjectName subject = step.uses.empty() ? ObjectName{} : step.uses[0].object->name;
+  const ObjectName subject = step.subject() ? step.subject()->name : ObjectName{};
   const bool changes = AnswerChanges(call);
   RecordedPtr kept;
   const auto add = [&](QueryKeyParts parts, bool in_series) {

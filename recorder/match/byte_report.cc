@@ -1,5 +1,6 @@
 #include "recorder/match/byte_report.h"
 
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "model/layout/packing.h"
 
@@ -8,13 +9,6 @@ namespace {
 
 constexpr size_t kLinesShown = 6;
 constexpr size_t kLineWidth = 160;
-
-std::vector<std::string_view> Lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (size_t at = 0; at <= text.size(); at += lines.back().size() + 1)
-    lines.push_back(text.substr(at, text.find('\n', at) - at));
-  return lines;
-}
 
 // A whole kernel may stand on one line, so a long one is shown from just before the difference.
 std::string Excerpt(std::string_view line, size_t column) {
@@ -43,16 +37,14 @@ void ReportBytes(const Input& was, const Input& is, const Ranges& differing, con
   }
   const Ranges placed = Unpacked({differing[0]}, place);
   const uint64_t total = TotalSize(differing);
+  const std::string amount = Format("{} of {}", total, Plural(size, "byte"));
+  const std::string first =
+      Format("byte {}{}", (placed.empty() ? differing : placed)[0].offset, object ? " of " + ToString(object) : "");
   if (was.content.hashed()) {
-    return explanation.Add(
-        "data", Format("the hashes of {} of {} differ, from byte {}{} on; --no-data left the bytes out", total,
-                       Plural(size, "byte"), placed.empty() ? differing[0].offset : placed[0].offset,
-                       object ? " of " + ToString(object) : ""));
+    return explanation.Add("data",
+                           Format("the hashes of {} differ, from {} on; --no-data left the bytes out", amount, first));
   }
-  explanation.Add(
-      "data",
-      Format("{} of {} {}, the first at byte {}{}", total, Plural(size, "byte"), total == 1 ? "differs" : "differ",
-             placed.empty() ? differing[0].offset : placed[0].offset, object ? " of " + ToString(object) : ""));
+  explanation.Add("data", Format("{} {}, the first at {}", amount, total == 1 ? "differs" : "differ", first));
   for (const auto& [caption, input] : {std::pair{"recorded", &was}, {"now", &is}}) {
     const auto& relocations = input->transfer.relocations;
     const auto pointer =
@@ -66,8 +58,8 @@ void ReportBytes(const Input& was, const Input& is, const Ranges& differing, con
 }
 
 void ReportLines(std::string_view was, std::string_view is, Explanation& explanation) {
-  std::vector<std::string_view> a = Lines(was);
-  std::vector<std::string_view> b = Lines(is);
+  std::vector<std::string_view> a = SplitAt(was, '\n');
+  std::vector<std::string_view> b = SplitAt(is, '\n');
   const size_t first = std::ranges::mismatch(a, b).in1 - a.begin();
   while (a.size() > first && b.size() > first && a.back() == b.back()) {
     a.pop_back();

@@ -33,19 +33,19 @@ std::string KernelValue(const CallRecord& call, const Labeler& label) {
   return FormatArgument(call, call.info().Position(Param::kArgValue), label);
 }
 
-void AddContext(RecordedProcess& recorded_process, uint64_t about, Explanation& explanation) {
+void AddContext(RecordedProcess& process, uint64_t about, Explanation& explanation) {
   const auto add = [&](const char* caption, size_t shown, const RecordedCall& call) {
     explanation.Add(shown == 0 ? caption : "", Format("{}  {}", call.call.number, FormatRecorded(call)));
   };
   std::vector<RecordedPtr> before;
-  std::ranges::copy_if(recorded_process.recent(), std::back_inserter(before),
+  std::ranges::copy_if(process.recent(), std::back_inserter(before),
                        [&](const RecordedPtr& call) { return call->call.number != about; });
   for (size_t first = before.size() - std::min(before.size(), kCallsBefore), i = first; i < before.size(); ++i)
     add("after", i - first, *before[i]);
-  recorded_process.ReadUntil([&] { return recorded_process.pending().size() > kCallsAfter; });
+  process.ReadUntil([&] { return process.pending().size() > kCallsAfter; });
   size_t shown = 0;
-  for (auto next = recorded_process.pending().upper_bound(about);
-       next != recorded_process.pending().end() && shown < kCallsAfter; ++next) {
+  for (auto next = process.pending().upper_bound(about); next != process.pending().end() && shown < kCallsAfter;
+       ++next) {
     add("next", shown++, *next->second);
   }
 }
@@ -118,10 +118,13 @@ std::string Explanation::Report(const std::string& record_command) const {
 
 std::string FormatRecorded(const RecordedCall& recorded) { return FormatEntry(recorded.call, LabelOf(recorded)); }
 
-Explanation ExplainCall(RecordedProcess& recorded_process, const RecordedCall& recorded, std::string_view why) {
-  Explanation explanation{recorded.call.number,
-                          Format("call {}, {}{}", recorded.call.number, FormatRecorded(recorded), why)};
-  AddContext(recorded_process, recorded.call.number, explanation);
+Explanation HeadedBy(const RecordedCall& recorded, std::string_view why) {
+  return {recorded.call.number, Format("call {}, {}{}", recorded.call.number, FormatRecorded(recorded), why)};
+}
+
+Explanation ExplainCall(const RecordedCall& recorded, std::string_view why) {
+  Explanation explanation = HeadedBy(recorded, why);
+  AddContext(*recorded.process, recorded.call.number, explanation);
   return explanation;
 }
 
@@ -137,13 +140,9 @@ Labeler Explainer::NowLabel() const {
 
 std::string Explainer::Now(const CallRecord& call) const { return FormatEntry(call, NowLabel()); }
 
-Explanation Explainer::About(const RecordedCall& recorded, std::string_view why) const {
-  return ExplainCall(matcher_.recorded_process(), recorded, why);
-}
-
 Explanation Explainer::NeverRecorded(const CallRecord& call) const {
   Explanation explanation{0, Now(call) + " is not in the recording"};
-  AddContext(matcher_.recorded_process(), 0, explanation);
+  AddContext(matcher_.process(), 0, explanation);
   return explanation;
 }
 
@@ -171,14 +170,14 @@ Explanation Explainer::Differs(const RecordedCall& recorded, const CallRecord& n
     ReportCode(RecordedInput(recorded, difference.purpose, difference.slot),
                inputs.Get(difference.purpose, difference.slot), difference.purpose, explanation);
   }
-  AddContext(matcher_.recorded_process(), recorded.call.number, explanation);
+  AddContext(matcher_.process(), recorded.call.number, explanation);
   return explanation;
 }
 
 // The recorded call that the program would have made now, as far as one can tell.
 RecordedPtr Explainer::Expected(const Attempt& attempt) const {
   Object* queue = LaneQueue(attempt.call, attempt.step);
-  const auto& pending = matcher_.recorded_process().pending();
+  const auto& pending = matcher_.process().pending();
   RecordedPtr fallback;
   for (const auto& [number, recorded] : pending) {
     const bool same_function = recorded->call.function == attempt.call.function;
@@ -203,7 +202,7 @@ RecordedPtr Explainer::Expected(const Attempt& attempt) const {
 std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, const RecordedCall& recorded) const {
   const CallRecord& now = attempt.call;
   const auto& parameters = now.info().parameters;
-  Explanation explanation{recorded.call.number, Format("call {}, {}", recorded.call.number, FormatRecorded(recorded))};
+  Explanation explanation = HeadedBy(recorded);
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].role == Role::kCode || parameters[i].role == Role::kUserData ||
         parameters[i].role == Role::kOptions)
@@ -235,12 +234,12 @@ std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, con
     }
   }
   if (explanation.lines.empty()) return std::nullopt;
-  AddContext(matcher_.recorded_process(), recorded.call.number, explanation);
+  AddContext(matcher_.process(), recorded.call.number, explanation);
   return explanation;
 }
 
 Explanation Explainer::OutOfTurn(const Attempt& attempt, const RecordedPtr& expected) const {
-  const auto& pending = matcher_.recorded_process().pending();
+  const auto& pending = matcher_.process().pending();
   const auto same =
       std::ranges::find(pending, attempt.keys.shape, [](const auto& entry) { return entry.second->keys.shape; });
   if (same == pending.end()) return NeverRecorded(attempt.call);
@@ -250,12 +249,11 @@ Explanation Explainer::OutOfTurn(const Attempt& attempt, const RecordedPtr& expe
       std::find_if(pending.begin(), same, [](const auto& entry) { return IsBlocking(entry.second->call); });
   RecordedPtr missing = expected && expected != same->second ? expected : nullptr;
   if (!missing) missing = earlier != same ? earlier->second : wait != same ? wait->second : nullptr;
-  Explanation explanation = missing
-                                ? About(*missing, " was left out, or comes too late")
-                                : About(*same->second, " uses objects that have had other calls than in the recording");
-  Explanation now;
-  now.Add("now", Now(attempt.call) + (missing ? Format(", which was call {}", same->first) : ""));
-  explanation.lines.insert(explanation.lines.begin(), now.lines[0]);
+  const RecordedCall& about = missing ? *missing : *same->second;
+  Explanation explanation = HeadedBy(about, missing ? " was left out, or comes too late"
+                                                    : " uses objects that have had other calls than in the recording");
+  explanation.Add("now", Now(attempt.call) + (missing ? Format(", which was call {}", same->first) : ""));
+  AddContext(matcher_.process(), about.call.number, explanation);
   return explanation;
 }
 

@@ -35,9 +35,6 @@ class Explainer {
 
   Explanation NeverRecorded(const CallRecord& call) const;
 
-  // `why` follows the call in the headline.
-  Explanation About(const RecordedCall& recorded, std::string_view why) const;
-
   std::string Now(const CallRecord& call) const;
 
  private:
@@ -50,8 +47,9 @@ class Explainer {
   const ObjectTable& objects_;
 };
 
-// "call 14, clFinish(queue#1)" and `why`, with the recorded calls around it.
-Explanation ExplainCall(RecordedProcess& recorded_process, const RecordedCall& recorded, std::string_view why);
+// With the headline "call 14, clFinish(queue#1)" and `why`. The second adds the recorded calls around it.
+Explanation HeadedBy(const RecordedCall& recorded, std::string_view why = {});
+Explanation ExplainCall(const RecordedCall& recorded, std::string_view why);
 
 // A recorded call as in a headline, without its number.
 std::string FormatRecorded(const RecordedCall& recorded);

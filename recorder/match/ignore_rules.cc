@@ -1,7 +1,6 @@
 #include "recorder/match/ignore_rules.h"
 
-#include <charconv>
-
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "model/layout/packing.h"
@@ -9,23 +8,13 @@
 namespace cltape {
 namespace {
 
-std::vector<std::string_view> Fields(std::string_view text, char separator) {
-  std::vector<std::string_view> fields;
-  for (size_t at = 0; at <= text.size(); at += fields.back().size() + 1) {
-    fields.push_back(text.substr(at, text.find(separator, at) - at));
-  }
-  return fields;
-}
-
 [[noreturn]] void Refuse(const std::string& rule, std::string_view why) {
   throw Error(Format("bad ignore rule {}: {}", Quote(rule), why));
 }
 
 uint64_t ParseNumber(std::string_view text, const std::string& rule) {
-  int64_t number = -1;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end || number < 0)
-    Refuse(rule, Quote(text) + " is not a number");
+  const int64_t number = WholeNumber<int64_t>(text).value_or(-1);
+  if (number < 0) Refuse(rule, Quote(text) + " is not a number");
   return number;
 }
 
@@ -44,7 +33,7 @@ IgnoreRules::IgnoreRules(const std::vector<std::string>& rules) {
 }
 
 void IgnoreRules::Add(const std::string& rule) {
-  const std::vector<std::string_view> fields = Fields(rule, ':');
+  const std::vector<std::string_view> fields = SplitAt(rule, ':');
   if (rule == "data" || rule == "source" || rule == "options") {
     (rule == "data" ? data_ : rule == "source" ? source_ : options_) = true;
   } else if (fields[0] == "arg" && (fields.size() == 3 || fields.size() == 4) && !fields[1].empty()) {

@@ -1,8 +1,7 @@
 #include "recorder/match/inputs.h"
 
-#include <cstring>
-
 #include "language/build_files.h"
+#include "recorder/data/capture.h"
 #include "recorder/match/overwrites.h"
 #include "recorder/match/recorded_process.h"
 
@@ -19,12 +18,6 @@ void AddDifferences(std::string_view a, std::string_view b, uint64_t start, Rang
   }
 }
 
-Ranges FedRanges(const Input& input) {
-  Ranges ranges;
-  for (const Feed& feed : input.transfer.feeds) ranges.push_back(feed.range);
-  return Normalized(ranges);
-}
-
 const RecordedCall* FeederOf(const Input& input, const Feed& feed) {
   const auto found =
       std::ranges::find(input.feeders, feed.call, [](const RecordedPtr& one) { return one->call.number; });
@@ -38,8 +31,7 @@ bool SameFeeds(const Input& a, const Input& b) {
     const RecordedCall* from_y = FeederOf(b, y);
     return x.range == y.range && x.slot == y.slot && x.source_offset == y.source_offset && from_x != nullptr &&
            from_y != nullptr &&
-           (from_x->recorded_process != from_y->recorded_process ? from_x->keys.shape == from_y->keys.shape
-                                                                 : from_x->id == from_y->id);
+           (from_x->process != from_y->process ? from_x->keys.shape == from_y->keys.shape : from_x->id == from_y->id);
   });
 }
 
@@ -95,7 +87,7 @@ bool SameCode(const Input& was, const Input& is, Purpose purpose) {
 
 void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inputs, InputComparison& result) {
   const size_t count = std::ranges::count(recorded.call.transfers, purpose, &Transfer::purpose);
-  const bool ignored = recorded.recorded_process->rules().source();
+  const bool ignored = recorded.process->rules().source();
   for (uint32_t slot = 0; slot < std::max(count, inputs.Count(purpose)); ++slot) {
     const std::optional<Input> was = RecordedInput(recorded, purpose, slot);
     const Input* is = inputs.Get(purpose, slot);
@@ -109,16 +101,16 @@ void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inp
 }  // namespace
 
 std::optional<Input> RecordedInput(const RecordedCall& call, Purpose purpose, uint32_t slot) {
-  const Transfer* transfer = call.recorded_process->Await(call, purpose, slot);
+  const Transfer* transfer = call.process->Await(call, purpose, slot);
   if (transfer == nullptr) return std::nullopt;
   Input input{*transfer,
-              {transfer->data, call.recorded_process->chunks()},
+              {transfer->data, call.process->chunks()},
               std::nullopt,
               call.feeders,
               call.races && purpose != Purpose::kDownload && !transfer->feeds.empty()};
   // A download's data is what the program saw, whichever read brought it.
   if (purpose == Purpose::kDownload) input.transfer.feeds.clear();
-  if (transfer->baseline) input.baseline = Content{*transfer->baseline, call.recorded_process->chunks()};
+  if (transfer->baseline) input.baseline = Content{*transfer->baseline, call.process->chunks()};
   return input;
 }
 
@@ -159,7 +151,7 @@ Ranges DifferingBytes(const Input& a, const Input& b) {
         Append(differing, {range.offset + i, 1});
     }
   }
-  return same_feeds ? Subtract(differing, FedRanges(a)) : differing;
+  return same_feeds ? Subtract(differing, FedRanges(a.transfer.feeds)) : differing;
 }
 
 void CompareUpload(const RecordedCall& recorded, uint32_t slot, InputSource& inputs, InputComparison& result) {
@@ -177,7 +169,7 @@ void CompareUpload(const RecordedCall& recorded, uint32_t slot, InputSource& inp
   }
   if (is->content.data.size != size) return result.differences.push_back({.purpose = Purpose::kUpload, .slot = slot});
   Ranges differing = DifferingBytes(*was, *is);
-  if (is->races && was->transfer.feeds.empty()) differing = FedRanges(*is);
+  if (is->races && was->transfer.feeds.empty()) differing = FedRanges(is->transfer.feeds);
   CompareRelocations(was->transfer, is->transfer, inputs, differing);
   result.exact &= differing.empty();
   differing = Subtract(differing, terms.unchecked);
@@ -198,7 +190,7 @@ InputComparison CompareInputs(const RecordedCall& recorded, const CallRecord& no
   if (info.Has(Param::kArgValue)) CompareValue(recorded, now, keys, result);
   if (info.Has(Role::kOptions)) {
     const bool same = WithoutIncludePaths(call[Role::kOptions].bytes) == WithoutIncludePaths(now[Role::kOptions].bytes);
-    const bool ignored = recorded.recorded_process->rules().options();
+    const bool ignored = recorded.process->rules().options();
     if (ignored) result.unchecked += call[Role::kOptions].bytes.size();
     if (!same && !ignored) result.differences.push_back({.kind = Kind::kOptions});
     result.exact &= same;
@@ -232,14 +224,14 @@ Digest IdOf(const RecordedCall& recorded) {
     }
     hasher.Add(recorded.keys.value).Add(bytes);
   }
-  if (call.info().Has(Role::kOptions) && !recorded.recorded_process->rules().options())
+  if (call.info().Has(Role::kOptions) && !recorded.process->rules().options())
     hasher.Add(WithoutIncludePaths(call[Role::kOptions].bytes));
   for (size_t i = 0; i < call.transfers.size(); ++i) {
     const Transfer& transfer = call.transfers[i];
     if (!IsInput(transfer.purpose) || IsEverything(recorded.terms[i].unchecked)) continue;
     const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
-    if (is_text && !recorded.recorded_process->chunks()->hashes_only()) {
-      hasher.Add(WithoutIncludeFolders(Content{transfer.data, recorded.recorded_process->chunks()}.Read()));
+    if (is_text && !recorded.process->chunks()->hashes_only()) {
+      hasher.Add(WithoutIncludeFolders(Content{transfer.data, recorded.process->chunks()}.Read()));
     } else {
       hasher.Add(transfer.data);
     }

@@ -132,12 +132,6 @@ bool IsOrdered(const CallRecord& call) {
   return category != Category::kQuery && category != Category::kRetain && category != Category::kRelease;
 }
 
-Digest ArgumentDigest(const CallRecord& call, const Step& step, size_t position) {
-  Hasher hasher;
-  AddValue(hasher, call.arguments[position], step, true);
-  return hasher.Finish();
-}
-
 Keys KeysOf(const CallRecord& call, const Step& step) {
   const FunctionInfo& info = call.info();
   Hasher hasher;
@@ -216,15 +210,6 @@ Object* LaneQueue(const CallRecord& call, const Step& step) {
   return nullptr;
 }
 
-void NoteCommands(const CallRecord& call, const Step& step) {
-  if (!step.command || !step.queue) return;
-  for (const Access pass : {Access::kReads, Access::kWrites}) {
-    for (const Use& use : step.uses) {
-      if (AccessOf(call, use) == pass && IsMemory(use.object->name.kind)) NoteCommand(ContentHistory(use), step, pass);
-    }
-  }
-}
-
 void Advance(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t owner) {
   const FunctionInfo& info = call.info();
   for (size_t i = 0; i < step.created.size(); ++i) {
@@ -242,6 +227,7 @@ void Advance(const CallRecord& call, const Step& step, const RecordedPtr& record
     for (size_t i = 0; i < step.uses.size(); ++i) {
       if (AccessOf(call, step.uses[i]) != pass) continue;
       History& history = ContentHistory(step.uses[i]);
+      if (step.command && step.queue && IsMemory(step.uses[i].object->name.kind)) NoteCommand(history, step, pass);
       const Digest mark = Hasher().Add(recorded->id).Add(i).Finish();
       if (pass == Access::kReads) {
         history.readers = {history.readers.low + mark.low, history.readers.high + mark.high};
@@ -251,7 +237,6 @@ void Advance(const CallRecord& call, const Step& step, const RecordedPtr& record
       }
     }
   }
-  NoteCommands(call, step);
   const ObjectPtr& kernel = step.Named(call, Param::kKernel);
   if (kernel && info.category == Category::kSetting) {
     const uint64_t index =

@@ -75,9 +75,6 @@ struct Keys {
 };
 Keys KeysOf(const CallRecord& call, const Step& step);
 
-// A hash of one argument, with objects as they were made.
-Digest ArgumentDigest(const CallRecord& call, const Step& step, size_t position);
-
 // The key of a call that is looked up. With `form`, how the answer is asked for counts too; with `epoch`,
 // so does whatever of the object's state the answer depends on.
 struct QueryKeyParts {
@@ -95,9 +92,6 @@ inline bool IsFreeFlush(const History& queue) { return queue.flushed || (queue.s
 
 // Takes a matched call into the histories of a step that has ended.
 void Advance(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t owner);
-
-// The part of that which needs the step's command.
-void NoteCommands(const CallRecord& call, const Step& step);
 
 // The objects in a call's result and outputs, in order.
 std::vector<ObjectName> ResultObjects(const CallRecord& call);

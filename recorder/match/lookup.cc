@@ -1,5 +1,7 @@
 #include "recorder/match/lookup.h"
 
+#include "base/bytes/raw.h"
+
 namespace cltape {
 namespace {
 
@@ -16,8 +18,7 @@ RecordedPtr WithStatus(const RecordedCall& answer, cl_int status) {
     call.status = CL_PROFILING_INFO_NOT_AVAILABLE;
     call.outputs.clear();
   } else {
-    call.outputs[call.info().Position(Role::kAnswer)].bytes.assign(reinterpret_cast<const char*>(&status),
-                                                                   sizeof status);
+    call.outputs[call.info().Position(Role::kAnswer)].bytes = BytesOf(status);
   }
   return changed;
 }
@@ -32,19 +33,18 @@ bool IsValidForm(const CallRecord& call) {
 }  // namespace
 
 const Series* Lookup::Find(const CallRecord& call, const Step& step) const {
-  RecordedProcess& recorded_process = matcher_.recorded_process();
-  const Answers& answers = recorded_process.answers();
+  RecordedProcess& process = matcher_.process();
+  const Answers& answers = process.answers();
   const ObjectName subject = step.uses.empty() ? ObjectName{} : matcher_.RecordedName(*step.uses[0].object);
   const Digest key = QueryKey(call, step);
   const bool changes = AnswerChanges(call);
   if (changes)
-    recorded_process.ReadUntil([&] { return answers.Find(key, subject, false) != nullptr; }, RecordedProcess::kGlance);
+    process.ReadUntil([&] { return answers.Find(key, subject, false) != nullptr; }, RecordedProcess::kGlance);
   if (const Series* series = answers.Find(key, subject, true)) return series;
 
   const Digest in_any_form = QueryKey(call, step, {.form = false});
   const auto whole = [&] { return IsValidForm(call) ? answers.Find(in_any_form, subject, true) : nullptr; };
-  recorded_process.ReadUntil(
-      [&] { return answers.Find(key, subject, true) != nullptr || (!changes && whole() != nullptr); });
+  process.ReadUntil([&] { return answers.Find(key, subject, true) != nullptr || (!changes && whole() != nullptr); });
   for (const Series* series : {answers.Find(key, subject, true), whole()}) {
     if (series != nullptr) return series;
   }
@@ -62,9 +62,9 @@ Lookup::Answer Lookup::Next(const Series& series, const CallRecord& call, const 
   const bool polls =
       event != nullptr && event->command && (IsStatusPoll(call) || call.function == Function::kGetEventProfilingInfo);
   const bool waits_for_end = polls && !ShowsEnd(runs.back().answer->call);
-  const bool more = matcher_.recorded_process().ReadUntil(has_more, waits_for_end ? RecordedProcess::kWindow
-                                                                    : polls       ? 0
-                                                                                  : RecordedProcess::kGlance);
+  const bool more = matcher_.process().ReadUntil(has_more, waits_for_end ? RecordedProcess::kWindow
+                                                           : polls       ? 0
+                                                                         : RecordedProcess::kGlance);
   if (more && cursor.used == runs[cursor.run].count) cursor = {cursor.run + 1, 0};
   if (more) ++cursor.used;
   if (!polls) return {runs[(kept = cursor).run].answer};

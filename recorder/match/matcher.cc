@@ -56,19 +56,18 @@ Match Matcher::Find(const Attempt& attempt) {
   const auto is_free = [&] { return flushed != nullptr && IsFreeFlush(HistoryOf(*flushed)); };
   if (is_free()) {
     // Those that were read before the queue turned out to be shared are still owed.
-    for (const RecordedPtr& recorded : recorded_process_->WithKey(attempt.keys.key)) {
+    for (const RecordedPtr& recorded : process_->WithKey(attempt.keys.key)) {
       if (recorded->shares_queue == HistoryOf(*flushed).shared && *recorded->shares_queue)
         return {Match::Outcome::kMatched, recorded};
     }
     return {Match::Outcome::kRepeatedFlush};
   }
-  const bool read_to_the_end = recorded_process_->ended();
+  const bool read_to_the_end = process_->ended();
   Match match = Search(attempt);
   // Reading on may have shown that the queue is shared.
-  if (match.outcome != Match::Outcome::kMatched && !read_to_the_end && recorded_process_->threads() > 1)
-    match = Search(attempt);
+  if (match.outcome != Match::Outcome::kMatched && !read_to_the_end && process_->threads() > 1) match = Search(attempt);
   // With no other work on it yet, a flush has nothing to send.
-  const bool idle = flushed != nullptr && HistoryOf(*flushed).lanes.empty() && recorded_process_->threads() > 1;
+  const bool idle = flushed != nullptr && HistoryOf(*flushed).lanes.empty() && process_->threads() > 1;
   return match.outcome != Match::Outcome::kMatched && (idle || is_free()) ? Match{Match::Outcome::kRepeatedFlush}
                                                                           : match;
 }
@@ -84,15 +83,11 @@ Match Matcher::Search(const Attempt& attempt) {
   const std::list<RecordedPtr>* candidates = nullptr;
   std::list<RecordedPtr>::const_iterator last;
   while (best_rank < 0 || patience-- > 0) {
-    if (candidates == nullptr ? recorded_process_->WithKey(attempt.keys.key).empty()
-                              : std::next(last) == candidates->end()) {
-      if ((best_rank >= 0 && recorded_process_->pending().size() > RecordedProcess::kGlance) ||
-          !recorded_process_->ReadOne())
-        break;
+    if (candidates == nullptr ? process_->WithKey(attempt.keys.key).empty() : std::next(last) == candidates->end()) {
+      if ((best_rank >= 0 && process_->pending().size() > RecordedProcess::kGlance) || !process_->ReadOne()) break;
       continue;
     }
-    last =
-        candidates == nullptr ? (candidates = &recorded_process_->WithKey(attempt.keys.key))->begin() : std::next(last);
+    last = candidates == nullptr ? (candidates = &process_->WithKey(attempt.keys.key))->begin() : std::next(last);
     const RecordedPtr& recorded = *last;
     if (settled.contains(recorded->thread)) continue;
     if (!IsDue(attempt, *recorded)) {
@@ -110,18 +105,17 @@ Match Matcher::Search(const Attempt& attempt) {
       continue;
     }
     // A later call that accepts any bytes must not stand in for one that was changed.
-    if (!inputs.exact && best.recorded && recorded_process_->threads() == 1) continue;
+    if (!inputs.exact && best.recorded && process_->threads() == 1) continue;
     if (rank > best_rank) best = {Match::Outcome::kMatched, recorded, std::move(inputs)};
     best_rank = std::max(rank, best_rank);
-    if (best_rank == kBestRank || recorded_process_->threads() == 1) break;
+    if (best_rank == kBestRank || process_->threads() == 1) break;
     if ((rank & kOwnLane) != 0) settled.insert(recorded->thread);
   }
   if (best_rank >= 0) return best;
 
-  const bool window_full = !recorded_process_->ended();
-  if (best.recorded && (recorded_process_->threads() == 1 || (!waits_for_others && !window_full))) return best;
-  if (waits_for_others || window_full || recorded_process_->HasShape(attempt.keys.shape))
-    best.outcome = Match::Outcome::kNotYet;
+  const bool window_full = !process_->ended();
+  if (best.recorded && (process_->threads() == 1 || (!waits_for_others && !window_full))) return best;
+  if (waits_for_others || window_full || process_->HasShape(attempt.keys.shape)) best.outcome = Match::Outcome::kNotYet;
   return best;
 }
 
@@ -140,7 +134,7 @@ void Matcher::Commit(const CallRecord& call, const Step& step, const RecordedPtr
     log_ = {};
   }
   if (logs_) log_.push_back({recorded->keys.key, recorded->identity, {objects.begin(), objects.end()}});
-  recorded_process_->Consume(recorded);
+  process_->Consume(recorded);
 }
 
 void Matcher::BindAll(const std::vector<ObjectPtr>& objects, const RecordedCall& recorded, bool past) {
@@ -191,8 +185,7 @@ bool Matcher::SameTarget(ObjectName recorded, const ObjectPtr& now) const {
   const ObjectPtr counterpart = Counterpart(recorded);
   if (!now || !counterpart) return now && RecordedName(*now) == recorded;
   // Threads may have taken each other's allocations, until a call on these tells them apart.
-  return counterpart == now ||
-         (recorded_process_->threads() > 1 && HistoryOf(*counterpart).birth == HistoryOf(*now).birth);
+  return counterpart == now || (process_->threads() > 1 && HistoryOf(*counterpart).birth == HistoryOf(*now).birth);
 }
 
 bool Matcher::Switch(RecordedProcess& other, const std::function<bool()>& accept) {
@@ -210,9 +203,9 @@ bool Matcher::Switch(RecordedProcess& other, const std::function<bool()>& accept
     other.Consume(found);
     again.push_back(found);
   }
-  RecordedProcess* before = std::exchange(recorded_process_, &other);
+  RecordedProcess* before = std::exchange(process_, &other);
   if (!accept()) {
-    recorded_process_ = before;
+    process_ = before;
     return false;
   }
   for (size_t i = 0; i < log_.size(); ++i) {
@@ -223,11 +216,11 @@ bool Matcher::Switch(RecordedProcess& other, const std::function<bool()>& accept
   return true;
 }
 
-Digest TotalWork(RecordedProcess& recorded_process) {
+Digest TotalWork(RecordedProcess& process) {
   Digest work;
-  while (const RecordedPtr call = recorded_process.FirstOwed()) {
+  while (const RecordedPtr call = process.FirstOwed()) {
     AddWork(work, *call);
-    recorded_process.Consume(call);
+    process.Consume(call);
   }
   return work;
 }

@@ -30,9 +30,9 @@ struct Match {
 
 class Matcher {
  public:
-  explicit Matcher(RecordedProcess& recorded_process) : recorded_process_(&recorded_process) {}
+  explicit Matcher(RecordedProcess& process) : process_(&process) {}
 
-  RecordedProcess& recorded_process() const { return *recorded_process_; }
+  RecordedProcess& process() const { return *process_; }
 
   Match Find(const Attempt& attempt);
 
@@ -74,7 +74,7 @@ class Matcher {
   static bool IsDue(const Attempt& attempt, const RecordedCall& recorded);
   void BindAll(const std::vector<ObjectPtr>& objects, const RecordedCall& recorded, bool past);
 
-  RecordedProcess* recorded_process_;
+  RecordedProcess* process_;
   std::unordered_map<ObjectName, std::weak_ptr<Object>> counterparts_;
   std::unordered_map<uint64_t, uint32_t> affinity_;  // For each thread, the recorded one of its last call.
   Digest work_;
@@ -82,7 +82,7 @@ class Matcher {
   std::vector<Logged> log_;
 };
 
-// What work() is after all of a recorded_process's calls. It uses the recorded process up.
-Digest TotalWork(RecordedProcess& recorded_process);
+// What work() is after all the calls of a process. It consumes them.
+Digest TotalWork(RecordedProcess& process);
 
 }  // namespace cltape

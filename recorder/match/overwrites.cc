@@ -20,12 +20,12 @@ Ranges NotOverwritten(const RecordedCall& upload, const Region& place, const Ran
   Ranges open = Unpacked(packed, in_root);
   Ranges overwritten;
 
-  RecordedProcess& recorded_process = *upload.recorded_process;
-  const auto& pending = recorded_process.pending();
+  RecordedProcess& process = *upload.process;
+  const auto& pending = process.pending();
   const auto queue_of = [](const RecordedCall& call) { return call.call[Param::kCommandQueue].object; };
   ObjectName queue = queue_of(upload);
   for (uint64_t after = upload.call.number; !open.empty();) {
-    if (!recorded_process.ReadUntil([&] { return pending.upper_bound(after) != pending.end(); })) break;
+    if (!process.ReadUntil([&] { return pending.upper_bound(after) != pending.end(); })) break;
     const RecordedCall& later = *pending.upper_bound(after)->second;
     after = later.call.number;
     if (!later.call.succeeded()) continue;
@@ -50,9 +50,8 @@ Ranges NotOverwritten(const RecordedCall& upload, const Region& place, const Ran
 }
 
 bool IsNeverLaunched(const RecordedCall& setter) {
-  RecordedProcess& recorded_process = *setter.recorded_process;
-  const bool settled =
-      recorded_process.ReadUntil([&] { return setter.launched || setter.superseded; }) || recorded_process.ended();
+  RecordedProcess& process = *setter.process;
+  const bool settled = process.ReadUntil([&] { return setter.launched || setter.superseded; }) || process.ended();
   return settled && !setter.launched;
 }
 

@@ -19,7 +19,6 @@ struct RecordedUse {
   Digest birth;
   Digest state;
   Access access = Access::kNames;
-  int position = -1;
   std::optional<Region> region;  // In the root, if the call says exactly.
   bool after_wait = false;       // The thread had waited for the commands elsewhere that conflict with it.
 };
@@ -41,7 +40,7 @@ struct Firing {
 
 struct RecordedCall {
   TracedCall call;
-  RecordedProcess* recorded_process = nullptr;
+  RecordedProcess* process = nullptr;
   uint32_t thread = 0;
 
   Keys keys;
@@ -49,7 +48,7 @@ struct RecordedCall {
   Digest identity;        // Also its place in its lane, whose tip it becomes.
   bool in_order = false;  // It is for an in-order queue.
   bool in_lane = false;
-  std::shared_ptr<bool> shares_queue;  // With another thread, as far as the recorded process is read.
+  std::shared_ptr<bool> shares_queue;  // With another thread, as far as the trace has been read.
   std::optional<Digest> lane_before;   // None for the first of a lane.
 
   std::vector<RecordedUse> uses;

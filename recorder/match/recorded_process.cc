@@ -42,22 +42,20 @@ const Lane* LaneOf(const Object* queue, uint32_t thread) {
 
 }  // namespace
 
-RecordedProcess::RecordedProcess(std::shared_ptr<const TraceReader> trace, uint32_t process, const IgnoreRules& rules,
+RecordedProcess::RecordedProcess(std::shared_ptr<const TraceReader> trace, uint32_t index, const IgnoreRules& rules,
                                  Reading reading)
     : trace_(std::move(trace)),
       chunks_(std::make_shared<Chunks>(trace_, reading == Reading::kHashes)),
       reading_(reading),
-      process_(process),
+      index_(index),
       rules_(rules),
-      records_(trace_->Records(process)) {
+      records_(trace_->Records(index)) {
   if (const std::optional<Ending>& ending = trace_->ending()) {
     for (const Unchecked& unchecked : ending->unchecked) {
-      if (unchecked.process == process) unchecked_.emplace(unchecked.call, &unchecked);
+      if (unchecked.process == index) unchecked_.emplace(unchecked.call, &unchecked);
     }
   }
 }
-
-std::string RecordedProcess::Label(ObjectName name) const { return model_.Label(name); }
 
 bool RecordedProcess::ReadOne(bool beyond_window) {
   if (ended_ || (pending_.size() >= kWindow && !beyond_window)) return false;
@@ -65,7 +63,16 @@ bool RecordedProcess::ReadOne(bool beyond_window) {
   ended_ = !record;
   if (!record) return false;
   tick_ = record->tick;
-  std::visit([&](auto& body) { Read(body, *record); }, record->body);
+  Record::Body& body = record->body;
+  if (reading_ == Reading::kHashes) LeaveOutData(body);
+  if (auto* call = std::get_if<TracedCall>(&body)) ReadCall(*call, record->thread);
+  if (auto* late = std::get_if<LateData>(&body)) ReadLateData(*late);
+  if (const auto* begin = std::get_if<CallbackBegin>(&body)) BeginCallback(*begin, record->thread);
+  if (const auto* end = std::get_if<CallbackEnd>(&body)) EndCallback(*end);
+  if (const auto* note = std::get_if<Note>(&body); note != nullptr && note->kind != Note::Kind::kRemark)
+    notes_.push_back(*note);
+  if (const auto* exit = std::get_if<Exit>(&body)) exit_ = *exit;
+  if (std::holds_alternative<Checkpoint>(body) && reading_ == Reading::kReplay) RefuseCheckpoint(*trace_);
   return true;
 }
 
@@ -78,9 +85,7 @@ void RecordedProcess::Identify(RecordedCall& recorded) {
       recorded.in_lane ? Hasher().Add(recorded.lane_before.value_or(Digest{})).Add(recorded.id).Finish() : recorded.id;
 }
 
-void RecordedProcess::Read(TracedCall& call, const Record& record) {
-  const uint32_t thread = record.thread;
-  if (reading_ == Reading::kHashes) LeaveOutData(call);
+void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
   Step step = model_.Begin(call);
   if (!IsOrdered(call)) return ReadLookup(call, step, thread);
   const std::vector<CommandPtr> awaited =
@@ -99,12 +104,9 @@ void RecordedProcess::Read(TracedCall& call, const Record& record) {
     if (call.function == Function::kFlush && call.succeeded() && (skips_flushes_ || IsFreeFlush(history))) return;
   }
 
-  const auto recorded = std::make_shared<RecordedCall>();
-  recorded->call = std::move(call);
-  recorded->recorded_process = this;
-  recorded->thread = thread;
+  const auto recorded = std::make_shared<RecordedCall>(RecordedCall{std::move(call), this, thread});
   recorded->keys = KeysOf(recorded->call, step);
-  recorded->in_order = As<QueueObject>(step.queue) != nullptr && !As<QueueObject>(step.queue)->out_of_order;
+  recorded->in_order = As<QueueObject>(step.queue) != nullptr && !As<QueueObject>(step.queue)->out_of_order();
   recorded->in_lane = queue != nullptr;
   if (lane != nullptr) recorded->lane_before = lane->tip;
   if (queue != nullptr) recorded->shares_queue = HistoryOf(*queue).shared;
@@ -131,10 +133,7 @@ void RecordedProcess::Read(TracedCall& call, const Record& record) {
 void RecordedProcess::ReadLookup(const TracedCall& call, Step& step, uint32_t thread) {
   RecordedPtr recorded;
   const auto keep = [&] {
-    recorded = std::make_shared<RecordedCall>();
-    recorded->call = call;
-    recorded->recorded_process = this;
-    recorded->thread = thread;
+    recorded = std::make_shared<RecordedCall>(RecordedCall{call, this, thread});
     DescribeUses(*recorded, step, EffectsOf(call, step));
     return recorded;
   };
@@ -153,8 +152,8 @@ void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step, con
   recorded.uses.reserve(step.uses.size());
   for (const Use& use : step.uses) {
     const History& content = ContentHistory(use);
-    RecordedUse& described = recorded.uses.emplace_back(RecordedUse{
-        use.object->name, use.object->name, HistoryOf(*use.object).birth, content.state, use.access, use.position});
+    RecordedUse& described = recorded.uses.emplace_back(
+        RecordedUse{use.object->name, use.object->name, HistoryOf(*use.object).birth, content.state, use.access});
     if (const KernelObject* kernel = As<KernelObject>(use.object)) recorded.kernel_name = kernel->function_name;
     Memory* memory = As<Memory>(use.object);
     if (memory == nullptr || use.access == Access::kNames) continue;
@@ -162,7 +161,7 @@ void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step, con
     // On one in-order queue, the lane shows a wait that is missing.
     bool all_waited = queue != nullptr;
     for (const auto& [other_queue, command] : Conflicts(use)) {
-      if (!all_waited || (other_queue == queue->name && !queue->out_of_order)) continue;
+      if (!all_waited || (other_queue == queue->name && !queue->out_of_order())) continue;
       const Waited* waited = command->FindPart<Waited>();
       described.after_wait = all_waited = waited != nullptr && waited->thread == recorded.thread;
     }
@@ -237,16 +236,12 @@ void RecordedProcess::Expect(const RecordedPtr& recorded, const Step& step) {
     awaiting_data_.emplace(call.number, recorded);
   }
   if (call[Role::kCallback].null()) return;
-  const ObjectPtr subject =
-      call.info().returns == Returns::kStatus && !step.uses.empty() ? step.uses[0].object : nullptr;
-  if (subject) ObjectTable::Pin(*subject);
-  registered_.emplace(call.number, Registered{recorded, subject});
+  registered_.emplace(call.number, Registered{recorded, Model::PinForCallback(call, step)});
 }
 
-void RecordedProcess::Read(LateData& late, const Record& /*record*/) {
+void RecordedProcess::ReadLateData(LateData& late) {
   const auto found = awaiting_data_.find(late.call);
   if (found == awaiting_data_.end() || IsAwaited(late.transfer)) return;
-  if (reading_ == Reading::kHashes) LeaveOutData(late);
   RecordedCall& recorded = *found->second;
   AddFeeders(late.transfer, awaiting_data_, recorded);
   for (Transfer& transfer : recorded.call.transfers) {
@@ -260,35 +255,24 @@ void RecordedProcess::Read(LateData& late, const Record& /*record*/) {
   awaiting_data_.erase(found);
 }
 
-void RecordedProcess::Read(const CallbackBegin& begin, const Record& record) {
+void RecordedProcess::BeginCallback(const CallbackBegin& begin, uint32_t thread) {
   const auto found = registered_.find(begin.call);
   if (found == registered_.end()) return;
   const RecordedPtr& recorded = found->second.call;
-  const bool inside_ordered = begin.inside_call != 0 && begin.inside_call == LastCallOf(record.thread);
-  recorded->firings.push_back(
-      {begin, record.tick, 0, inside_ordered ? begin.inside_call : LastCallOf(recorded->thread)});
+  const bool inside_ordered = begin.inside_call != 0 && begin.inside_call == LastCallOf(thread);
+  recorded->firings.push_back({begin, tick_, 0, inside_ordered ? begin.inside_call : LastCallOf(recorded->thread)});
   fired_.push_back(recorded);
 }
 
-void RecordedProcess::Read(const CallbackEnd& end, const Record& record) {
+void RecordedProcess::EndCallback(const CallbackEnd& end) {
   const auto found = registered_.find(end.call);
   if (found == registered_.end()) return;
   RecordedCall& recorded = *found->second.call;
   const auto open = std::ranges::find(recorded.firings, 0, &Firing::end_tick);
-  if (open != recorded.firings.end()) open->end_tick = record.tick;
+  if (open != recorded.firings.end()) open->end_tick = tick_;
   if (CallbackRepeats(recorded.call.function)) return;
   if (found->second.subject) model_.objects().Unpin(found->second.subject);
   registered_.erase(found);
-}
-
-void RecordedProcess::Read(const Note& note, const Record& /*record*/) {
-  if (note.kind != Note::Kind::kRemark) notes_.push_back(note);
-}
-
-void RecordedProcess::Read(const Exit& exit, const Record& /*record*/) { exit_ = exit; }
-
-void RecordedProcess::Read(const Checkpoint& /*checkpoint*/, const Record& /*record*/) {
-  if (reading_ == Reading::kReplay) RefuseCheckpoint(*trace_);
 }
 
 void RefuseCheckpoint(const TraceReader& trace) {
@@ -323,15 +307,16 @@ void RecordedProcess::Consume(const RecordedPtr& call) {
 }
 
 // A call without a result is owed only if the process ended in it: others were merely under way.
-RecordedPtr RecordedProcess::FirstOwed() {
+RecordedPtr RecordedProcess::FirstOwed(uint64_t from) {
   for (uint64_t after = 0;;) {
     while (pending_.upper_bound(after) == pending_.end()) {
       if (!ReadOne(true)) return nullptr;
     }
     RecordedPtr call = pending_.upper_bound(after)->second;
-    if (call->call.returned || (exit_ && exit_->inside_call == call->call.number)) return call;
-    if (!exit_ && ExitInside(*call)) return call;
     after = call->call.number;
+    if (!call->call.returned && !ExitInside(*call)) continue;
+    if (after >= from) return call;
+    Consume(call);
   }
 }
 

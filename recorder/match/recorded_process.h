@@ -21,17 +21,15 @@ class RecordedProcess {
   // For a program, or for a comparison with another trace: by bytes, or by hashes if either has no data.
   enum class Reading : uint8_t { kReplay, kBytes, kHashes };
 
-  RecordedProcess(std::shared_ptr<const TraceReader> trace, uint32_t process, const IgnoreRules& rules,
+  RecordedProcess(std::shared_ptr<const TraceReader> trace, uint32_t index, const IgnoreRules& rules,
                   Reading reading = Reading::kReplay);
   RecordedProcess(const RecordedProcess&) = delete;
   RecordedProcess& operator=(const RecordedProcess&) = delete;
-  ~RecordedProcess() = default;
 
-  uint32_t process() const { return process_; }
+  uint32_t index() const { return index_; }  // In TraceReader::processes().
   const IgnoreRules& rules() const { return rules_; }
   const std::shared_ptr<const Chunks>& chunks() const { return chunks_; }
   const Answers& answers() const { return answers_; }
-  std::string Label(ObjectName name) const;
 
   // Reads one record. False at the end, and, unless `beyond_window`, when the window is full.
   bool ReadOne(bool beyond_window = false);
@@ -58,8 +56,9 @@ class RecordedProcess {
   // The last few that were matched, oldest first.
   const std::deque<RecordedPtr>& recent() const { return recent_; }
 
-  // The first pending call that the program must still make; null if there is none in the whole recorded process.
-  RecordedPtr FirstOwed();
+  // The first pending call that the program must still make, once those before `from` are consumed. Null if there is
+  // none, up to the end of the trace.
+  RecordedPtr FirstOwed(uint64_t from = 0);
 
   // How many threads have made ordered calls so far, and the latest call of one.
   size_t threads() const { return last_call_.size(); }
@@ -85,14 +84,10 @@ class RecordedProcess {
     ObjectPtr subject;
   };
 
-  void Read(TracedCall& call, const Record& record);
-  void Read(LateData& late, const Record& record);
-  void Read(const CallbackBegin& begin, const Record& record);
-  void Read(const CallbackEnd& end, const Record& record);
-  void Read(const Note& note, const Record& record);
-  void Read(const Exit& exit, const Record& record);
-  void Read(const DeviceTimes& /*times*/, const Record& /*record*/) {}
-  void Read(const Checkpoint& checkpoint, const Record& record);
+  void ReadCall(TracedCall& call, uint32_t thread);
+  void ReadLateData(LateData& late);
+  void BeginCallback(const CallbackBegin& begin, uint32_t thread);
+  void EndCallback(const CallbackEnd& end);
 
   void Identify(RecordedCall& recorded);
   void ReadLookup(const TracedCall& call, Step& step, uint32_t thread);
@@ -104,7 +99,7 @@ class RecordedProcess {
   std::shared_ptr<const TraceReader> trace_;
   std::shared_ptr<const Chunks> chunks_;
   Reading reading_;
-  uint32_t process_;
+  uint32_t index_;
   const IgnoreRules& rules_;
   RecordStream records_;
   std::multimap<uint64_t, const Unchecked*> unchecked_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/call/ask.h"
+#include "base/bytes/raw.h"
 #include "base/os/readable.h"
 #include "cltape/own_calls.h"
 #include "model/decode/decode.h"
@@ -15,10 +17,8 @@ std::vector<std::string_view> AnsweredBinaries(const Call& call, Backend& backen
   }
   const OwnCalls own;
   const auto program = call.Get<cl_program>(Param::kProgram);
-  size_t bytes = 0;
-  backend.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, 0, nullptr, &bytes);
-  std::vector<size_t> sizes(bytes / sizeof(size_t));
-  if (backend.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, bytes, sizes.data(), nullptr) != CL_SUCCESS) return {};
+  const std::vector sizes =
+      ElementsIn<size_t>(AskBytes(&Backend::GetProgramInfo, backend, program, CL_PROGRAM_BINARY_SIZES).value_or(""));
   std::vector<std::string_view> binaries;
   for (size_t i = 0; i < std::min(sizes.size(), call.Get(Role::kCapacity) / sizeof(void*)); ++i) {
     const char* binary = call.Get<const char**>(Role::kAnswer)[i];

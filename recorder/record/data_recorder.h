@@ -41,12 +41,15 @@ class DataRecorder {
   void Completed(const std::vector<CommandPtr>& commands);
 
   // Stores settled bytes. May let go of the lock meanwhile.
-  Transfer CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock);
+  Transfer CaptureUnlocked(std::string_view bytes, std::unique_lock<std::mutex>& lock) {
+    return CaptureUnlocked(HostAccess{const_cast<char*>(bytes.data()), Region::Line(0, bytes.size())}, lock);
+  }
 
   const PendingDownloads& pending() const { return pending_; }
   const ChunkSink& sink() const { return sink_; }
 
  private:
+  Transfer CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock);
   Transfer CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call);
   void PlanUpload(TracedCall& call, const HostAccess& access, uint32_t slot, Plan& plan);
   Transfer CaptureDownload(const PendingDownload& download, const PendingDownload* previous);

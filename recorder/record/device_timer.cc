@@ -1,10 +1,10 @@
 #include "recorder/record/device_timer.h"
 
-#include <cstring>
 #include <utility>
 
 #include "base/os/readable.h"
 #include "cltape/own_calls.h"
+#include "model/device/answer.h"
 
 namespace cltape {
 
@@ -57,12 +57,7 @@ void DeviceTimer::QueryQueue(Call& call) {
   void* answer = call.Get<void*>(Role::kAnswer);
   if (call.Get(Role::kQuery) == CL_QUEUE_PROPERTIES_ARRAY && IsForced(queue)) {
     const std::lock_guard lock(mutex_);
-    const std::vector<cl_queue_properties>& own = forced_[queue];
-    const size_t size = own.size() * sizeof(cl_queue_properties);
-    if (answer != nullptr && call.Get(Role::kCapacity) < size) return call.Fail(CL_INVALID_VALUE);
-    if (answer != nullptr && size != 0) std::memcpy(answer, own.data(), size);
-    if (auto* size_ret = call.Get<size_t*>(Role::kAnswerSize)) *size_ret = size;
-    return call.Return(nullptr);
+    return Answer::Array(forced_[queue]).WriteTo(call, {});
   }
   Invoke(next(), call);
   if (call.Get(Role::kQuery) == CL_QUEUE_PROPERTIES && call.status() == CL_SUCCESS && answer != nullptr &&

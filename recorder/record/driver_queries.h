@@ -7,10 +7,11 @@
 
 namespace cltape {
 
-// The type, size, format, properties or name of a memory object, queue or kernel whose creation was not recorded or
-// doesn't show them. None for other objects.
-std::optional<Description> DescribeObject(Backend& backend, ObjectName name, void* handle);
+// Adds to `call` the type, size, format, properties or name of a memory object, queue or kernel whose creation was not
+// recorded or doesn't show them. Other objects have no description.
+void AddDescription(Backend& backend, ObjectName name, void* handle, CallRecord& call);
 
+std::vector<cl_device_id> DevicesIn(Backend& backend, cl_context context);
 std::vector<DeviceInfo> DescribeDevices(Backend& backend, cl_context context);
 
 // Whether an 8-byte kernel argument is a cl_mem that was created out of the recorder's sight, and not a number. The

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cltape/own_calls.h"
+#include "model/device/answer.h"
 
 namespace cltape {
 namespace {
@@ -91,11 +92,7 @@ void ExtensionFilter::FilterList(Call& call, bool with_versions) {
   if (whole.status() != CL_SUCCESS || kept.size() == list.size()) return Invoke(next(), call);
   if (!with_versions && !kept.ends_with('\0')) kept = kept.substr(0, kept.find_last_not_of(' ') + 1) + '\0';
 
-  auto* answer = call.Get<char*>(Role::kAnswer);
-  if (answer != nullptr && call.Get(Role::kCapacity) < kept.size()) return call.Fail(CL_INVALID_VALUE);
-  if (answer != nullptr) kept.copy(answer, kept.size());
-  if (auto* size_ret = call.Get<size_t*>(Role::kAnswerSize)) *size_ret = kept.size();
-  call.Return(nullptr);
+  Answer::Bytes(kept).WriteTo(call, {});
 }
 
 }  // namespace cltape

@@ -4,9 +4,7 @@
 
 #include "base/os/forks.h"
 #include "base/os/process.h"
-#include "base/os/readable.h"
 #include "base/text/text.h"
-#include "cltape/error.h"
 #include "cltape/own_calls.h"
 #include "model/state/call_notes.h"
 #include "recorder/data/build_inputs.h"
@@ -19,29 +17,6 @@
 
 namespace cltape {
 namespace {
-
-// The calls that this thread is in, innermost first.
-class Frame {
- public:
-  Frame(const Recording* recording, uint64_t call) : recording_(recording), call_(call), outer_(innermost) {
-    innermost = this;
-  }
-  ~Frame() { innermost = outer_; }
-  Frame(const Frame&) = delete;
-  Frame& operator=(const Frame&) = delete;
-
-  static uint64_t CallOf(const Recording* recording) {
-    const Frame* frame = innermost;
-    while (frame != nullptr && frame->recording_ != recording) frame = frame->outer_;
-    return frame != nullptr ? frame->call_ : 0;
-  }
-
- private:
-  static inline thread_local const Frame* innermost = nullptr;
-  const Recording* recording_;
-  uint64_t call_;
-  const Frame* outer_;
-};
 
 constexpr uint64_t kNotStarted = UINT64_MAX;
 
@@ -56,13 +31,9 @@ std::optional<uint64_t> TimeOf(const FunctionInfo& info) {
 
 // The event's commands may start, and their callbacks run, before the driver returns.
 std::vector<CommandPtr> SetUserEventEarly(const CallRecord& record, const Step& step) {
-  std::vector<CommandPtr> newly;
   const EventObject* event = As<EventObject>(step.Named(record, Param::kEvent));
-  if (event == nullptr || event->parent || !event->command) return newly;
-  const auto status = static_cast<cl_int>(record[Param::kExecutionStatus].number);
-  if (status == CL_COMPLETE) Command::Complete(event->command, newly);
-  if (status < 0) Command::Fail(event->command, newly);
-  return newly;
+  if (event == nullptr || event->parent || !event->command) return {};
+  return Command::SetStatus(event->command, static_cast<cl_int>(record[Param::kExecutionStatus].number));
 }
 
 }  // namespace
@@ -85,7 +56,7 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
       data_(writer_, model_.objects()),
       first_call_(options.start_at_launch != 0 || options.start_at_signal != 0 ? kNotStarted : 0),
       notes_(
-          writer_, [this] { return Frame::CallOf(this); }, first_call_ == kNotStarted) {
+          writer_, [this] { return CallNotes::NumberIn(this); }, first_call_ == kNotStarted) {
   if (!options.passthrough) {
     filter_ = std::make_unique<ExtensionFilter>(*top_, [this](const std::string& name) {
       notes_.Add(Note::Kind::kRemark, Format("{} was hidden from the program, as cltape can't record it", Quote(name)));
@@ -94,7 +65,7 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
   }
   if (options.timing) {
     timer_ = std::make_unique<DeviceTimer>(
-        *top_, [this] { return Frame::CallOf(this); },
+        *top_, [this] { return CallNotes::NumberIn(this); },
         [this](const DeviceTimes& times) {
           if (times.call >= first_call_) writer_.Write(times);
         });
@@ -139,8 +110,7 @@ void Recording::Handle(Call& call) {
   record.number = ++last_call_;
   record.entry_time = TimeOf(info);
   if (written) writer_.WriteEntry(record);
-  const Frame frame(this, record.number);
-  const CallNotes notes(record.number);
+  const CallNotes notes(record.number, this);
   Step step = model_.Begin(record);
   DataRecorder::Plan plan = written ? data_.Before(record, step) : DataRecorder::Plan();
   const bool takes_snapshots = snapshots_ && written;
@@ -150,10 +120,8 @@ void Recording::Handle(Call& call) {
   if (info.id == Function::kSetUserEventStatus) data_.Completed(SetUserEventEarly(record, step));
   std::shared_ptr<Registration> registration;
   if (const Callback callback(call); callback) {
-    const bool has_subject = info.returns == Returns::kStatus && !step.uses.empty();
-    registration = std::make_shared<Registration>(
-        Registration{callback, record, step, has_subject ? step.uses[0].object : nullptr});
-    if (has_subject) ObjectTable::Pin(*registration->subject);
+    registration =
+        std::make_shared<Registration>(Registration{callback, record, step, Model::PinForCallback(record, step)});
   }
   lock.unlock();
 
@@ -207,7 +175,7 @@ void Recording::Handle(Call& call) {
 }
 
 void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock) {
-  const bool nested = callback_depth != 0 || Frame::CallOf(this) != 0;
+  const bool nested = callback_depth != 0 || CallNotes::NumberIn(this) != 0;
   if (!late_start_->Enter(call, nested, last_call_, lock)) return;
   first_call_ = last_call_ + 1;
   notes_.Release();
@@ -234,9 +202,7 @@ void Recording::AddIncludes(TracedCall& record, const Step& step, const ChunkSin
 void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
                           const ChunkSink& keep) {
   for (const Use& use : step.uses) {
-    if (!use.adopts) continue;
-    if (auto description = DescribeObject(driver_, use.object->name, use.object->handle))
-      record.descriptions.push_back(*description);
+    if (use.adopts) AddDescription(driver_, use.object->name, use.object->handle, record);
   }
   code = DecodeCode(call);
   const Purpose purpose = call.Has(Param::kStrings) ? Purpose::kSource : Purpose::kBinary;
@@ -254,10 +220,8 @@ void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step
     record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot++, .data = MakeData(binary, keep)});
   }
   if (call.info().result_kind != ObjectKind::kContext) return;
-  for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result()))) {
-    const std::lock_guard lock(devices_mutex_);
-    if (std::ranges::find(devices_, device) == devices_.end()) writer_.Write(devices_.emplace_back(device));
-  }
+  for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result())))
+    writer_.Write(device);
 }
 
 // Kernels made all at once, and memory shared with a graphics API, have no details in their calls.
@@ -267,10 +231,7 @@ void Recording::DescribeResults(TracedCall& record, std::unique_lock<std::mutex>
   if (record.info().extension && IsMemory(record.result.object.kind)) objects = {record.result};
   if (objects.empty()) return;
   lock.unlock();
-  for (const Value& object : objects) {
-    if (auto description = DescribeObject(driver_, object.object, object.pointer))
-      record.descriptions.push_back(*description);
-  }
+  for (const Value& object : objects) AddDescription(driver_, object.object, object.pointer, record);
   lock.lock();
 }
 
@@ -285,15 +246,12 @@ void Recording::InvokeWithCallback(Call& call, const std::shared_ptr<Registratio
 void Recording::Notify(Registration& registration, const Notification& note) {
   TracedCall& entry = registration.entry;
   std::unique_lock lock(mutex_);
-  if (entry.function == Function::kLinkProgram && !registration.returned && note.handle != nullptr) {
-    entry.result = Value::Object(model_.objects().NextName(ObjectKind::kProgram), note.handle);
-    model_.End(entry, registration.step);
-  }
+  if (!registration.returned) model_.NameLinkedProgram(entry, registration.step, note.handle);
   data_.Completed(LearnFromCallback(entry, registration.step, note.status, data_.pending()));
   CallbackBegin begin{entry.number, note.status, note.error_text != nullptr ? note.error_text : ""};
   if (note.private_info != nullptr)
     begin.private_info.assign(static_cast<const char*>(note.private_info), note.private_size);
-  begin.inside_call = Frame::CallOf(this);
+  begin.inside_call = CallNotes::NumberIn(this);
   const bool written = entry.number >= first_call_;
   written ? writer_.Write(begin) : late_start_->BeginCallback();
   lock.unlock();
@@ -310,7 +268,7 @@ void Recording::Notify(Registration& registration, const Notification& note) {
 }
 
 void Recording::NoteExit(int status) {
-  const uint64_t inside_call = Frame::CallOf(this);
+  const uint64_t inside_call = CallNotes::NumberIn(this);
   if (timer_ && inside_call == 0) timer_->Collect();
   std::unique_lock lock(mutex_);
   if (first_call_ == kNotStarted) late_start_->GiveUp(last_call_);

@@ -25,8 +25,6 @@ class Recording : public std::enable_shared_from_this<Recording> {
   // Throws FileError.
   Recording(Backend& driver, const std::string& path, uint64_t run, const RecordOptions& options);
   ~Recording();
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
 
   void Handle(Call& call);
 
@@ -64,8 +62,6 @@ class Recording : public std::enable_shared_from_this<Recording> {
   std::atomic<uint64_t> first_call_;  // Earlier ones are followed, and not written.
 
   Notes notes_;
-  std::mutex devices_mutex_;
-  std::vector<DeviceInfo> devices_;
 };
 
 }  // namespace cltape

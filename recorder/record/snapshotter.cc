@@ -52,7 +52,7 @@ Snapshotter::Plan Snapshotter::Before(const CallRecord& call, const Step& step, 
   if (kernel == nullptr || !kernel->alive()) return plan;
   if (!kernels_.empty() && std::ranges::count(kernels_, kernel->function_name) == 0) return plan;
   launched_.insert(kernel->function_name);
-  plan.in_order = !queue->out_of_order && queue->origin == Object::Origin::kCreated;
+  plan.in_order = !queue->out_of_order() && queue->origin == Object::Origin::kCreated;
   plan.waits = !in_callback && !step.gated() && std::ranges::none_of(step.uses, HasSvmAtomics) &&
                std::ranges::none_of(late_, &Late::stalled);
   ChooseSnapshots(EffectsOf(call, step), step, plan);
@@ -115,17 +115,14 @@ void Snapshotter::Pass(Call& call, Plan& plan, const std::function<void(Call&)>&
 }
 
 Transfer Snapshotter::ToTransfer(const Snapshot& snapshot, ReadState state, std::unique_lock<std::mutex>& lock) {
-  const auto capture = [&](std::string_view bytes) {
-    return data_.CaptureUnlocked({const_cast<char*>(bytes.data()), Region::Line(0, bytes.size())}, lock);
-  };
   Transfer transfer;
   if (snapshot.after.empty() || state == ReadState::kFailed) {
     transfer.state = Transfer::State::kWithheld;
   } else if (state == ReadState::kRunning) {
     transfer.state = Transfer::State::kPending;
   } else {
-    Transfer before = capture(snapshot.before);
-    transfer = snapshot.writable ? capture(snapshot.after) : before;
+    Transfer before = data_.CaptureUnlocked(snapshot.before, lock);
+    transfer = snapshot.writable ? data_.CaptureUnlocked(snapshot.after, lock) : before;
     transfer.baseline = std::move(before.data);
     transfer.baseline_relocations = std::move(before.relocations);
   }

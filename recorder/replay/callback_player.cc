@@ -18,7 +18,7 @@ bool IsDestructor(Function function) {
 }
 
 bool IsDue(const RecordedCall& recorded, const Firing& firing) {
-  return !recorded.recorded_process->pending().contains(firing.after_call);
+  return !recorded.process->pending().contains(firing.after_call);
 }
 
 // Releases are not matched in order, so such a callback runs in the first one that comes when it is due.
@@ -43,7 +43,7 @@ void CallbackPlayer::Register(const Call& call, const CallRecord& record, const 
   if (!callback ||
       (!record.succeeded() && record.info().category != Category::kBuild && !CallbackRepeats(record.function)))
     return;
-  ObjectPtr subject = step.uses.empty() ? nullptr : step.uses[0].object;
+  ObjectPtr subject = step.subject();
   if (record.info().returns == Returns::kObject) subject = step.created.empty() ? nullptr : step.created[0];
   const auto registration = std::make_shared<Registration>(Registration{callback, record, step, recorded, subject});
   if (registration->subject) ObjectTable::Pin(*registration->subject);
@@ -52,13 +52,18 @@ void CallbackPlayer::Register(const Call& call, const CallRecord& record, const 
   if (workers_.empty()) AddWorker();
 }
 
-void CallbackPlayer::CollectFired(RecordedProcess& recorded_process) {
-  for (const RecordedPtr& recorded : recorded_process.TakeFired()) {
+void CallbackPlayer::CollectFired(RecordedProcess& process) {
+  for (const RecordedPtr& recorded : process.TakeFired()) {
     const auto found = registered_.find(recorded.get());
     if (found == registered_.end()) continue;
     for (size_t i = found->second->started; i < recorded->firings.size(); ++i)
       fired_[recorded->firings[i].begin_tick] = found->second;
   }
+}
+
+void CallbackPlayer::ReadFirstFiring(const RecordedCall& recorded) {
+  recorded.process->ReadUntil([&] { return !recorded.firings.empty(); });
+  CollectFired(*recorded.process);
 }
 
 bool CallbackPlayer::CanRun(const Registration& registration, const Firing& firing) {
@@ -120,18 +125,18 @@ bool CallbackPlayer::Outstanding(uint64_t tick) const {
 
 void CallbackPlayer::AfterCall(const RecordedCall& recorded, Lock& lock) {
   ++calls_;
-  RecordedProcess& recorded_process = *recorded.recorded_process;
-  if (registered_.empty() && jobs_.empty()) return CollectFired(recorded_process);
+  RecordedProcess& process = *recorded.process;
+  if (registered_.empty() && jobs_.empty()) return CollectFired(process);
   const uint64_t returned = recorded.call.result_tick;
-  recorded_process.ReadUntil([&] { return recorded_process.tick() >= returned; });
-  recorded_process.ReadUntil([&] { return recorded_process.LastCallOf(recorded.thread) > recorded.call.number; },
-                             RecordedProcess::kGlance);
-  CollectFired(recorded_process);
+  process.ReadUntil([&] { return process.tick() >= returned; });
+  process.ReadUntil([&] { return process.LastCallOf(recorded.thread) > recorded.call.number; },
+                    RecordedProcess::kGlance);
+  CollectFired(process);
   StartWhere(
       [&](const Registration& registration, const Firing& firing) {
         if (firing.begin.inside_call == recorded.call.number) return Start::kHere;
         // One that ran inside another thread's call is left to that call.
-        if (recorded_process.pending().contains(firing.begin.inside_call)) return Start::kNot;
+        if (process.pending().contains(firing.begin.inside_call)) return Start::kNot;
         if (RanInRelease(registration.call, firing) && firing.begin_tick > returned) return Start::kNot;
         const bool own = registration.recorded->thread == recorded.thread && firing.begin_tick < returned;
         return own || IsDue(*registration.recorded, firing) ? Start::kElsewhere : Start::kNot;
@@ -148,9 +153,7 @@ void CallbackPlayer::AfterRelease(const Step& step, Lock& lock) {
   for (auto entry = registered_.begin(); any && entry != registered_.end(); ++entry) {
     const Registration& registration = *entry->second;
     if (!IsDestructor(registration.call.function) || registration.subject->alive()) continue;
-    RecordedCall& recorded = *registration.recorded;
-    recorded.recorded_process->ReadUntil([&] { return !recorded.firings.empty(); });
-    CollectFired(*recorded.recorded_process);
+    ReadFirstFiring(*registration.recorded);
   }
   StartWhere(
       [](const Registration& registration, const Firing& firing) {
@@ -163,10 +166,8 @@ void CallbackPlayer::AfterRelease(const Step& step, Lock& lock) {
 // The program may be waiting for a callback that, in the recording, came after a call that it makes later.
 void CallbackPlayer::ForceOverdue(Lock& lock) {
   for (const auto& [key, registration] : registered_) {
-    RecordedCall& recorded = *registration->recorded;
-    if (CallbackRepeats(recorded.call.function) || !CanRun(*registration, {})) continue;
-    recorded.recorded_process->ReadUntil([&] { return !recorded.firings.empty(); });
-    CollectFired(*recorded.recorded_process);
+    if (!CallbackRepeats(registration->call.function) && CanRun(*registration, {}))
+      ReadFirstFiring(*registration->recorded);
   }
   StartWhere(
       [](const Registration& registration, const Firing&) {

@@ -24,8 +24,6 @@ class CallbackPlayer {
 
   CallbackPlayer(std::mutex& mutex, ObjectTable& objects, Prepare prepare)
       : mutex_(mutex), objects_(objects), prepare_(std::move(prepare)) {}
-  CallbackPlayer(const CallbackPlayer&) = delete;
-  CallbackPlayer& operator=(const CallbackPlayer&) = delete;
 
   // Without the lock. Waits for the callbacks that are running.
   ~CallbackPlayer();
@@ -64,7 +62,8 @@ class CallbackPlayer {
     bool in_order = true;  // It waits for the callbacks that, in the recording, had ended before it began.
   };
 
-  void CollectFired(RecordedProcess& recorded_process);
+  void CollectFired(RecordedProcess& process);
+  void ReadFirstFiring(const RecordedCall& recorded);
   static bool CanRun(const Registration& registration, const Firing& firing);
   template <typename Choose>
   void StartWhere(Choose choose, Lock& lock);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/bytes/raw.h"
 #include "base/os/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -62,10 +63,8 @@ const std::map<uint32_t, HostAccess>& LiveInputs::Uploads() {
   auto& uploads = uploads_.emplace();
   const Effects effects = EffectsOf(*record_, *step_);
   if (effects.upload) uploads.emplace(0, *effects.upload);
-  uint32_t slot = kFirstSharedSlot;
-  for (const SharedAccess& shared : effects.shared) {
-    if (shared.host_writes) uploads.emplace(slot, shared);
-    ++slot;
+  for (uint32_t i = 0; i < effects.shared.size(); ++i) {
+    if (effects.shared[i].host_writes) uploads.emplace(kFirstSharedSlot + i, effects.shared[i]);
   }
   return uploads;
 }
@@ -79,15 +78,12 @@ const std::vector<IncludedFile>& LiveInputs::Code(Purpose purpose) {
   return code;
 }
 
-size_t LiveInputs::Count(Purpose purpose) { return Code(purpose).size(); }
-
 Input LiveInputs::ReadUpload(const HostAccess& access, uint32_t slot) {
   Input input;
   std::vector<DownloadPtr> feeders = player_.pending_.Overlapping(access, number_);
   // What the recording has no bytes for leaves the memory as it is.
   std::erase_if(feeders, [](const DownloadPtr& download) {
-    return download->recorded->recorded_process->Await(*download->recorded, Purpose::kDownload, download->slot) ==
-           nullptr;
+    return download->recorded->process->Await(*download->recorded, Purpose::kDownload, download->slot) == nullptr;
   });
   for (const DownloadPtr& download : feeders) {
     input.feeders.push_back(download->recorded);
@@ -134,12 +130,10 @@ DataPlayer::Plan DataPlayer::Before(const CallRecord& record, const Step& step, 
   inputs.Uploads();
   const Effects effects = EffectsOf(record, step);
   ForgetUnsetBytes(effects);
-  uint32_t slot = kFirstSharedSlot;
-  for (const SharedAccess& shared : effects.shared) {
-    if (shared.device_writes) plan.downloads.emplace_back(slot, shared);
-    ++slot;
+  for (uint32_t i = 0; i < effects.shared.size(); ++i) {
+    if (effects.shared[i].device_writes) plan.emplace_back(kFirstSharedSlot + i, effects.shared[i]);
   }
-  if (effects.download) plan.downloads.emplace_back(0, *effects.download);
+  if (effects.download) plan.emplace_back(0, *effects.download);
   return plan;
 }
 
@@ -171,7 +165,7 @@ uint64_t DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveIn
   } else {
     KeepBaselines(inputs, created);
   }
-  for (auto [slot, access] : plan.downloads) {
+  for (auto [slot, access] : plan) {
     if (slot >= kFirstSharedSlot) unchecked += HandOver(access);
     if (step.command) {
       pending_.Add({access, step.command, recorded->call.number, slot, recorded,
@@ -233,9 +227,8 @@ void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded,
     for (; relocation != download->transfer.relocations.end() && relocation->offset < range.end(); ++relocation) {
       const Memory* target = As<Memory>(matcher_.Counterpart(relocation->target));
       if (target == nullptr || !range.Contains({relocation->offset, sizeof(void*)})) continue;
-      uintptr_t pointer = 0;
-      std::memcpy(&pointer, &piece[relocation->offset - range.offset], sizeof pointer);
-      pointer += reinterpret_cast<uintptr_t>(target->host);
+      const uintptr_t pointer =
+          ValueIn(piece, relocation->offset - range.offset) + reinterpret_cast<uintptr_t>(target->host);
       std::memcpy(&piece[relocation->offset - range.offset], &pointer, sizeof pointer);
     }
     const std::string before = download->baseline ? download->baseline->Piece(index) : "";

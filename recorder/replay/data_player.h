@@ -20,7 +20,7 @@ class LiveInputs final : public InputSource {
   // Just one upload of an earlier call.
   LiveInputs(DataPlayer& player, const CommandPtr& command, uint32_t slot, const HostAccess& access);
 
-  size_t Count(Purpose purpose) override;
+  size_t Count(Purpose purpose) override { return Code(purpose).size(); }
   const Input* Get(Purpose purpose, uint32_t slot) override;
   bool SameTarget(ObjectName recorded, ObjectName now) override;
 
@@ -48,10 +48,8 @@ class DataPlayer {
   DataPlayer(std::shared_ptr<const TraceReader> trace, ObjectTable& objects, Matcher& matcher)
       : trace_(std::move(trace)), objects_(objects), matcher_(matcher) {}
 
-  // What a matched call has in hand while its step ends.
-  struct Plan {
-    std::vector<std::pair<uint32_t, HostAccess>> downloads;
-  };
+  // What a matched call has in hand while its step ends: its downloads, with their slots.
+  using Plan = std::vector<std::pair<uint32_t, HostAccess>>;
   static Plan Before(const CallRecord& record, const Step& step, LiveInputs& inputs);
   // Returns how many bytes of shared memory the host has changed where they can't be checked.
   uint64_t After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan);

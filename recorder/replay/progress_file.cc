@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/bytes/raw.h"
 #include "base/text/text.h"
 
 namespace cltape {
@@ -22,7 +23,7 @@ ProgressFile::ProgressFile(std::string folder) : folder_(std::move(folder)) {
                   Format("the replay's progress in {}", Quote(folder_)));
   // A process that dies before it has read the trace must not pass for finished.
   const Progress start{.owed = 1};
-  file.WriteAt(0, {reinterpret_cast<const char*>(&start), sizeof start});
+  file.WriteAt(0, BytesOf(start));
   mapping_ = FileMapping(file, 0, sizeof start, /*for_children=*/true);
   progress_ = reinterpret_cast<Progress*>(mapping_.data());
 }

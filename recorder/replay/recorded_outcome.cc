@@ -1,21 +1,13 @@
 #include "recorder/replay/recorded_outcome.h"
 
-#include <cstring>
-
 #include "api/call/icd.h"
+#include "base/bytes/raw.h"
 #include "cltape/handles.h"
+#include "model/device/answer.h"
 #include "model/effects/effects.h"
 
 namespace cltape {
 namespace {
-
-void WriteWord(void* to, uint64_t word, size_t size) {
-  if (size == sizeof(cl_uint)) {
-    *static_cast<cl_uint*>(to) = static_cast<cl_uint>(word);
-  } else {
-    std::memcpy(to, &word, sizeof word);
-  }
-}
 
 Digest BirthOf(const RecordedCall& recorded, ObjectName name) {
   const auto found = std::ranges::find(recorded.results, name, [](const auto& result) { return result.first; });
@@ -27,7 +19,7 @@ Digest BirthOf(const RecordedCall& recorded, ObjectName name) {
 // The live object for a recorded one. Several may be alike, so try parents first: CL_KERNEL_PROGRAM must be its own.
 Value RecordedOutcome::Known(ObjectName recorded) {
   const Digest birth = BirthOf(recorded_, recorded);
-  for (ObjectPtr object = step_.uses.empty() ? nullptr : step_.uses[0].object; object; object = object->parent) {
+  for (ObjectPtr object = step_.subject(); object; object = object->parent) {
     for (const ObjectPtr& relative : {object->parent, object->context}) {
       if (relative && HistoryOf(*relative).birth == birth) return Value::Object(relative->name, relative->handle);
     }
@@ -74,7 +66,7 @@ std::string RecordedOutcome::AnswerBytes(const Value& answer, const QueryInfo& q
     return code ? code->content.Read() : "";
   }
   std::string bytes = answer.bytes;
-  const ObjectPtr subject = step_.uses.empty() ? nullptr : step_.uses[0].object;
+  const ObjectPtr& subject = step_.subject();
   for (size_t i = 0; i < answer.items.size(); ++i) {
     const Value& item = answer[i];
     void* pointer = item.pointer;
@@ -83,7 +75,7 @@ std::string RecordedOutcome::AnswerBytes(const Value& answer, const QueryInfo& q
     if (query.type == AnswerType::kProperties && item.type == Value::Type::kPointer && subject)
       pointer = subject->properties[i].pointer;
     const uint64_t word = item.type == Value::Type::kNumber ? item.number : reinterpret_cast<uintptr_t>(pointer);
-    bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
+    bytes += BytesOf(word);
   }
   return bytes;
 }
@@ -133,7 +125,7 @@ void RecordedOutcome::Serve(BinaryOrigins& binaries) {
         static_cast<cl_int*>(to)[k] = static_cast<cl_int>(output[k].number);
       }
     } else {
-      WriteWord(to, output.number, parameters[i].element_size);
+      WriteNumber(call_, parameters[i].id, output.number);
     }
   }
   call_.Return(record_.result.pointer, record_.status);

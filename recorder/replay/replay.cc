@@ -1,7 +1,6 @@
 #include "recorder/replay/replay.h"
 
 #include <atomic>
-#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
@@ -38,10 +37,7 @@ std::vector<uint32_t> Candidates(const TraceReader& trace, const ProgressFile& p
 
 // Fails a call that comes after a mismatch. An event's status is an error too, so that a loop which polls it ends.
 void Refuse(Call& call) {
-  if (call.function() == Function::kGetEventInfo && call.Get(Role::kQuery) == CL_EVENT_COMMAND_EXECUTION_STATUS &&
-      call.Get(Role::kAnswer) != 0 && call.Get(Role::kCapacity) >= sizeof(cl_int)) {
-    *call.Get<cl_int*>(Role::kAnswer) = CL_COMPLETE;
-  }
+  if (cl_int* status = PlaceOfPolledStatus(call)) *status = CL_COMPLETE;
   call.Fail(call.info().category == Category::kRelease ? CL_SUCCESS : CL_INVALID_OPERATION);
 }
 
@@ -50,7 +46,6 @@ bool ServeKernelName(Call& call, const CallRecord& record, const Step& step) {
   if (call.function() != Function::kGetKernelInfo || call.Get(Role::kQuery) != CL_KERNEL_FUNCTION_NAME) return false;
   const KernelObject* kernel = As<KernelObject>(step.Named(record, Param::kKernel));
   if (kernel == nullptr || kernel->function_name.empty()) return false;
-  call.Return(nullptr);
   Answer::Text(kernel->function_name).WriteTo(call, record.AnswerInfo());
   return true;
 }
@@ -66,20 +61,17 @@ std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path) {
   return trace;
 }
 
-Explanation ExplainLeftOut(RecordedProcess& recorded_process, const RecordedCall& owed) {
-  return ExplainCall(recorded_process, owed, " was left out: the program ended without it");
+Explanation ExplainLeftOut(const RecordedCall& owed) {
+  return ExplainCall(owed, " was left out: the program ended without it");
 }
 
 std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceReader>& trace, const Progress& progress,
                                             const IgnoreRules& rules) {
   if (progress.unawaited == 0) return std::nullopt;
-  RecordedProcess recorded_process(trace, progress.process, rules);
-  RecordedPtr read;
-  while ((read = recorded_process.FirstOwed()) && read->call.number < progress.unawaited)
-    recorded_process.Consume(read);
-  if (!read || recorded_process.Await(*read, Purpose::kDownload, 0) == nullptr) return std::nullopt;
-  return ExplainCall(recorded_process, *read,
-                     " was never waited for, so its bytes did not arrive; in the recording it was");
+  RecordedProcess process(trace, progress.process, rules);
+  const RecordedPtr read = process.FirstOwed(progress.unawaited);
+  if (!read || process.Await(*read, Purpose::kDownload, 0) == nullptr) return std::nullopt;
+  return ExplainCall(*read, " was never waited for, so its bytes did not arrive; in the recording it was");
 }
 
 Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
@@ -105,15 +97,15 @@ Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
 }
 
 RecordedProcess& Replay::OpenProcess(uint32_t process) {
-  return *recorded_processes_.emplace_back(std::make_unique<RecordedProcess>(trace_, process, rules_));
+  return *processes_.emplace_back(std::make_unique<RecordedProcess>(trace_, process, rules_));
 }
 
 bool Replay::TryOtherProcesses(const std::function<bool()>& accept) {
-  const uint32_t current = matcher_.recorded_process().process();
+  const uint32_t current = matcher_.process().index();
   for (const uint32_t process : candidates_) {
     if (process == current) continue;
     if (matcher_.Switch(OpenProcess(process), accept)) return true;
-    recorded_processes_.pop_back();
+    processes_.pop_back();
   }
   return false;
 }
@@ -140,7 +132,7 @@ void Replay::Play(Call& call, Lock& lock) {
   for (bool last_try = false; !(this->*attempt)(call, record, last_try, lock);) last_try = !WaitForProgress(lock);
 }
 
-bool Replay::OthersMayHelp() const { return many_threads_ || matcher_.recorded_process().threads() > 1; }
+bool Replay::OthersMayHelp() const { return many_threads_ || matcher_.process().threads() > 1; }
 
 bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& lock) {
   record.number = ++calls_;
@@ -198,13 +190,13 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   const auto failed = [&] { return !record.succeeded() && std::ranges::any_of(step.waits, &Command::failed); };
   while (waits && step.gated() && !failed()) {
     if (WaitForProgress(lock)) continue;
-    const auto& pending = matcher_.recorded_process().pending();
+    const auto& pending = matcher_.process().pending();
     const auto setter = std::ranges::find(pending, Function::kSetUserEventStatus,
                                           [](const auto& entry) { return entry.second->call.function; });
     const std::string why = Format("did not come within {} ms", options_.stall_time.count());
     Throw(setter != pending.end()
-              ? explainer_.About(*setter->second, Format(" {}, and call {} waits for it", why, recorded->call.number))
-              : explainer_.About(*recorded, " waits for a user event, whose status " + why));
+              ? ExplainCall(*setter->second, Format(" {}, and call {} waits for it", why, recorded->call.number))
+              : ExplainCall(*recorded, " waits for a user event, whose status " + why));
   }
   Completed(Model::Learn(record, step));
   callbacks_.AfterCall(*recorded, lock);
@@ -218,7 +210,7 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   const bool plain = IsPlainReferenceChange(record, step);
   // Retains and releases are not matched in order. One is looked up only to learn whether it failed in the recording.
   const Series* series =
-      plain ? matcher_.recorded_process().answers().Find(QueryKey(record, step), {}, true) : lookup_.Find(record, step);
+      plain ? matcher_.process().answers().Find(QueryKey(record, step), {}, true) : lookup_.Find(record, step);
   if (series == nullptr && plain) {
     record.returned = true;
     call.Return(nullptr);
@@ -228,7 +220,7 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   }
   if (series == nullptr) {
     if (layer_asks) return call.Fail(CL_INVALID_OPERATION), true;
-    if (!matcher_.recorded_process().ended() && OthersMayHelp() && !last_try) return false;
+    if (!matcher_.process().ended() && OthersMayHelp() && !last_try) return false;
     if (!TryOtherProcesses([&] { return (series = lookup_.Find(record, step)) != nullptr; }))
       Throw(explainer_.NeverRecorded(record));
     NoteProgress();
@@ -266,7 +258,7 @@ void Replay::Ended(const CallRecord& record, Step& step, Lock& lock) {
 }
 
 void Replay::NeverReturn(const RecordedCall& recorded, Lock& lock) {
-  if (const std::optional<int> status = recorded.recorded_process->ExitInside(recorded)) {
+  if (const std::optional<int> status = recorded.process->ExitInside(recorded)) {
     Warn(Format("the driver called exit({}) inside call {}, {}; so does the replay", *status, recorded.call.number,
                 FormatRecorded(recorded)));
     lock.unlock();
@@ -276,7 +268,7 @@ void Replay::NeverReturn(const RecordedCall& recorded, Lock& lock) {
   const Integrity& integrity = trace_->integrity();
   while (integrity.state == Integrity::State::kComplete && WaitForProgress(lock)) {
   }
-  Explanation explanation = explainer_.About(recorded, " never returned in the recording");
+  Explanation explanation = ExplainCall(recorded, " never returned in the recording");
   if (!integrity.reason.empty()) explanation.Add("trace", integrity.reason);
   Throw(explanation);
 }
@@ -309,12 +301,12 @@ void Replay::Break(const CallRecord& record) const {
 }
 
 void Replay::NoteProgress() {
-  RecordedProcess& recorded_process = matcher_.recorded_process();
-  const RecordedPtr owed = recorded_process.FirstOwed();
-  progress_->process = recorded_process.process();
+  RecordedProcess& process = matcher_.process();
+  const RecordedPtr owed = process.FirstOwed();
+  progress_->process = process.index();
   progress_->work = matcher_.work();
   progress_->owed = owed ? owed->call.number : 0;
-  for (const Note& note : recorded_process.TakeNotes()) {
+  for (const Note& note : process.TakeNotes()) {
     if (warned_.insert(note.text).second) Warn("warning: in the recording, " + note.text);
   }
   polling_since_.reset();
@@ -358,13 +350,11 @@ void Replay::Verify() {
   Settle();
   const Lock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
-  RecordedProcess& recorded_process = matcher_.recorded_process();
-  const RecordedPtr owed = recorded_process.FirstOwed();
-  if (owed && !TryOtherProcesses([&] { return !matcher_.recorded_process().FirstOwed(); }))
-    Throw(ExplainLeftOut(recorded_process, *owed));
+  RecordedProcess& process = matcher_.process();
+  const RecordedPtr owed = process.FirstOwed();
+  if (owed && !TryOtherProcesses([&] { return !matcher_.process().FirstOwed(); })) Throw(ExplainLeftOut(*owed));
   if (const auto unawaited = ExplainUnawaited(trace_, *progress_, rules_)) Throw(*unawaited);
-  if (first_thread_ == 0 && recorded_process.tick() > 1)
-    throw MismatchError("mismatch: the program made no OpenCL call");
+  if (first_thread_ == 0 && process.tick() > 1) throw MismatchError("mismatch: the program made no OpenCL call");
   if (trace_->integrity().state != Integrity::State::kComplete) {
     throw IncompleteTraceError(Format("{} is {}", Quote(trace_->path()), trace_->integrity().reason));
   }

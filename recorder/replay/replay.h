@@ -20,7 +20,7 @@ namespace cltape {
 std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path);
 
 // Says that the program ended without a recorded call.
-Explanation ExplainLeftOut(RecordedProcess& recorded_process, const RecordedCall& owed);
+Explanation ExplainLeftOut(const RecordedCall& owed);
 
 // Says so if the recorded program waited for this read, which the replayed one never did.
 std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceReader>& trace, const Progress& progress,
@@ -68,7 +68,7 @@ class Replay {
   BreakPoint break_point_;
   ProgressFile progress_;
   std::vector<uint32_t> candidates_;
-  std::vector<std::unique_ptr<RecordedProcess>> recorded_processes_;
+  std::vector<std::unique_ptr<RecordedProcess>> processes_;
   BinaryOrigins binaries_;
 
   std::mutex mutex_;

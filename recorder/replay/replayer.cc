@@ -35,51 +35,43 @@ std::shared_ptr<const TraceReader> OpenForReplay(const std::string& path, const 
 
 }  // namespace
 
-class Replayer::Impl {
+class Replayer::Impl : public PerProcess<Replay> {
  public:
-  Impl(const std::string& path, const ReplayOptions& options)
-      : absolute_path_(std::filesystem::absolute(path.empty() ? "." : path)),
-        replays_(std::make_shared<Replay>(OpenForReplay(path, options), options),
-                 [this, options] { return ReplayChild(options); }) {}
+  using PerProcess::PerProcess;
+};
 
-  PerProcess<Replay>& replays() { return replays_; }
-
- private:
-  std::shared_ptr<Replay> ReplayChild(const ReplayOptions& options) const {
+Replayer::Replayer(const std::string& path, const ReplayOptions& options) {
+  const std::string absolute = std::filesystem::absolute(path.empty() ? "." : path);
+  const auto for_child = [absolute, options]() -> std::shared_ptr<Replay> {
     try {
-      return std::make_shared<Replay>(OpenForReplay(absolute_path_, options), options);
+      return std::make_shared<Replay>(OpenForReplay(absolute, options), options);
     } catch (const Error& error) {
       options.on_mismatch ? options.on_mismatch(error.what()) : Warn(error.what());
       return nullptr;
     }
-  }
-
-  std::string absolute_path_;
-  PerProcess<Replay> replays_;
-};
-
-Replayer::Replayer(const std::string& path, const ReplayOptions& options)
-    : impl_(std::make_unique<Impl>(path, options)) {}
+  };
+  impl_ = std::make_unique<Impl>(std::make_shared<Replay>(OpenForReplay(path, options), options), for_child);
+}
 
 Replayer::~Replayer() = default;
 
 void Replayer::Handle(Call& call) {
   if (RefuseStaleHandles(call)) return;
-  Replay* replay = impl_->replays().Get();
+  Replay* replay = impl_->Get();
   replay != nullptr ? replay->Handle(call) : call.Fail(CL_INVALID_OPERATION);
   if (call.status() == CL_INVALID_OPERATION) NameDriversHandle(call, "a replayer");  // It may explain the mismatch.
 }
 
 void Replayer::Verify() {
-  if (Replay* replay = impl_->replays().Made()) replay->Verify();
+  if (Replay* replay = impl_->Made()) replay->Verify();
 }
 
 void Replayer::Settle() {
-  if (Replay* replay = impl_->replays().Made()) replay->Settle();
+  if (Replay* replay = impl_->Made()) replay->Settle();
 }
 
 uint64_t Replayer::unchecked_bytes() const {
-  Replay* replay = impl_->replays().Made();
+  Replay* replay = impl_->Made();
   return replay != nullptr ? replay->unchecked_bytes() : 0;
 }
 

@@ -2,7 +2,6 @@
 #include "recorder/replay/verdict.h"
 
 #include "base/text/text.h"
-#include "cltape/error.h"
 #include "recorder/replay/replay.h"
 
 namespace cltape {
@@ -16,6 +15,26 @@ class Judge {
         rules_(options.ignore),
         live_(ReadProgressFiles(options.progress_folder)) {}
 
+  ReplayVerdict Verdict() {
+    Progress total;
+    for (const Progress& progress : live_) {
+      total.failed += progress.failed;
+      total.unchecked_bytes += progress.unchecked_bytes;
+      total.unchecked_calls += progress.unchecked_calls;
+    }
+    if (total.failed != 0) return {false, {}};
+    if (const std::optional<std::string> finding = Finding()) return {false, {*finding}};
+    const Integrity& integrity = trace_->integrity();
+    if (integrity.state != Integrity::State::kComplete) {
+      return {
+          false,
+          {Format("the program did all that the trace holds, but {} is {}", Quote(trace_->path()), integrity.reason)}};
+    }
+    if (total.unchecked_bytes == 0) return {};
+    return {true, {UncheckedRemark(total.unchecked_bytes, total.unchecked_calls)}};
+  }
+
+ private:
   // The first finding; none if the processes did all the recorded work, each piece once.
   std::optional<std::string> Finding() {
     if (live_.empty()) {
@@ -31,10 +50,10 @@ class Judge {
     if (EachFollowedOne()) return std::nullopt;
     // Processes that began alike may have followed the same recorded one, so pair them by a hash of the work they did.
     std::vector<uint32_t> unmatched;
-    for (uint32_t process = 0; process < trace_->processes().size(); ++process) {
-      RecordedProcess recorded_process(trace_, process, rules_);
-      const auto same = std::ranges::find(live_, TotalWork(recorded_process), &Progress::work);
-      same != live_.end() ? void(live_.erase(same)) : unmatched.push_back(process);
+    for (uint32_t index = 0; index < trace_->processes().size(); ++index) {
+      RecordedProcess process(trace_, index, rules_);
+      const auto same = std::ranges::find(live_, TotalWork(process), &Progress::work);
+      same != live_.end() ? void(live_.erase(same)) : unmatched.push_back(index);
     }
     for (const Progress& progress : live_) {
       if (progress.owed != 0 && (progress.work != Digest{} || std::ranges::count(unmatched, progress.process) != 0))
@@ -49,10 +68,6 @@ class Judge {
     return std::nullopt;
   }
 
-  const TraceReader& trace() const { return *trace_; }
-  const std::vector<Progress>& live() const { return live_; }
-
- private:
   bool EachFollowedOne() const {
     std::set<uint64_t> followed;
     for (const Progress& progress : live_) {
@@ -65,20 +80,19 @@ class Judge {
     return Format("process {} ({})", process + 1, Quote(trace_->processes().at(process).program));
   }
 
-  std::string Missing(uint32_t process, const std::string& headline) const {
-    RecordedProcess recorded_process(trace_, process, rules_);
+  std::string Missing(uint32_t index, const std::string& headline) const {
+    RecordedProcess process(trace_, index, rules_);
     Explanation explanation{0, headline};
-    if (const RecordedPtr first = recorded_process.FirstOwed())
+    if (const RecordedPtr first = process.FirstOwed())
       explanation.Add("recorded", Format("{}  {}", first->call.number, FormatRecorded(*first)));
     return explanation.Report(options_.record_command);
   }
 
   std::string LeftOut(const Progress& progress) const {
-    RecordedProcess recorded_process(trace_, progress.process, rules_);
-    RecordedPtr owed;
-    while ((owed = recorded_process.FirstOwed()) && owed->call.number < progress.owed) recorded_process.Consume(owed);
+    RecordedProcess process(trace_, progress.process, rules_);
+    const RecordedPtr owed = process.FirstOwed(progress.owed);
     if (!owed) return Missing(progress.process, Name(progress.process) + " ended before its replay began");
-    Explanation explanation = ExplainLeftOut(recorded_process, *owed);
+    Explanation explanation = ExplainLeftOut(*owed);
     if (trace_->processes().size() > 1) explanation.Add("in", Name(progress.process));
     return explanation.Report(options_.record_command);
   }
@@ -92,21 +106,7 @@ class Judge {
 }  // namespace
 
 ReplayVerdict JudgeReplay(const std::string& path, const ReplayOptions& options) {
-  Judge judge(path, options);
-  Progress total;
-  for (const Progress& progress : judge.live()) {
-    total.failed += progress.failed;
-    total.unchecked_bytes += progress.unchecked_bytes;
-    total.unchecked_calls += progress.unchecked_calls;
-  }
-  if (total.failed != 0) return {false, {}};
-  if (const std::optional<std::string> finding = judge.Finding()) return {false, {*finding}};
-  const Integrity& integrity = judge.trace().integrity();
-  if (integrity.state != Integrity::State::kComplete) {
-    return {false, {Format("the program did all that the trace holds, but {} is {}", Quote(path), integrity.reason)}};
-  }
-  if (total.unchecked_bytes == 0) return {};
-  return {true, {UncheckedRemark(total.unchecked_bytes, total.unchecked_calls)}};
+  return Judge(path, options).Verdict();
 }
 
 }  // namespace cltape

@@ -7,6 +7,7 @@
 #include "cltape/comparison.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
+#include "trace/file/destination.h"
 #include "trace/write/trace_writer.h"
 
 namespace cltape {
@@ -86,19 +87,13 @@ std::string TraceUpdate::CommitSkipped() const {
 
 // A reader sees the earlier trace or the new one, and never a part. A symbolic link stays one.
 void TraceUpdate::Install() const {
-  namespace fs = std::filesystem;
-  fs::path copy;
-  try {
-    const fs::path target = fs::weakly_canonical(path_);
-    copy = target.parent_path() / Format(".cltape-{:016x}", NewRunId());
-    fs::copy_file(draft_, copy);
-    if (fs::exists(target)) fs::permissions(copy, fs::status(target).permissions());
-    fs::rename(copy, target);
-  } catch (const fs::filesystem_error& error) {
-    std::error_code ignored;
-    fs::remove(copy, ignored);
-    throw FileError(Format("cannot write {}: {}", path_, error.code().message()));
-  }
+  const trace::Claim claim(trace::Destination(path_), trace::Claim::IfMissing::kCreate);
+  trace::Replacement replacement(claim);
+  std::error_code error;
+  std::filesystem::copy_file(draft_, replacement.path(), std::filesystem::copy_options::overwrite_existing, error);
+  if (error) throw SystemError("write", path_, error.value());
+  replacement.file().CopyPermissions(claim.file());  // The copy has brought the draft's.
+  replacement.Install();
 }
 
 bool FoundNoDriver(const std::string& path) {

@@ -2,13 +2,13 @@
 
 #include <cstring>
 
+#include "base/bytes/raw.h"
 #include "base/os/file.h"
 #include "trace/file/index.h"
 
 namespace cltape::test {
 
 using trace::BlockKind;
-using trace::BytesOf;
 
 ForgedTrace::ForgedTrace() {
   Add(BlockKind::kHeader, {}, "").Add(BlockKind::kProcess, {}, "").Add(BlockKind::kExit, {}, "");

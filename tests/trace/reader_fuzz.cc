@@ -77,7 +77,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace cltape::test;
   using cltape::trace::BlockKind;
   const std::string input(reinterpret_cast<const char*>(data), size);
-  if (input.starts_with(cltape::trace::BytesOf(cltape::trace::kSignature))) {
+  if (input.starts_with(cltape::BytesOf(cltape::trace::kSignature))) {
     Read(input);
     Read(WithChecksumsMended(input));
     return 0;

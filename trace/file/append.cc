@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/bytes/raw.h"
 #include "base/text/text.h"
 
 namespace cltape::trace {

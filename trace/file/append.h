@@ -40,8 +40,6 @@ class Presence {
   Presence() = default;
   Presence(const std::string& path, const std::string& name);
 
-  static bool AnyIn(const File& file) { return file.IsMarkedInUse(); }
-
   // WriteFailure() for a writer that has lost its descriptor.
   void StoreFailure(int error) const;
 

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/bytes/raw.h"
 #include "base/text/text.h"
 #include "trace/format/layout.h"
 #include "trace/write/trace_writer.h"
@@ -94,7 +95,7 @@ void CheckWritable(const std::string& path) {
   const std::string probe = trace::NewPathBeside(destination);
   const File file(probe, FileAccess::kCreateNew, path);
   trace::Remove(probe);
-  file.WriteAt(0, trace::BytesOf(trace::FileHeader{}));
+  file.WriteAt(0, BytesOf(trace::FileHeader{}));
 }
 
 }  // namespace cltape

@@ -26,8 +26,6 @@ class Claim {
 
   Claim(const Destination& destination, IfMissing if_missing);
   ~Claim();
-  Claim(const Claim&) = delete;
-  Claim& operator=(const Claim&) = delete;
 
   const Destination& destination() const { return destination_; }
   const File& file() const { return file_; }
@@ -35,7 +33,7 @@ class Claim {
   File TakeFile();  // Ends the claim.
 
  private:
-  const Destination& destination_;
+  const Destination destination_;
   File file_;
   std::optional<FileLock> lock_;
   bool stand_in_ = false;

@@ -76,7 +76,7 @@ void AddEnding(const File& file, const Ending& ending) {
 }  // namespace
 
 void Compact(const Claim& claim) {
-  if (Presence::AnyIn(claim.file())) return;
+  if (claim.file().IsMarkedInUse()) return;
   try {
     const Index index = BuildIndex(claim.file());
     if (!index.partial && IsWorthRewriting(index)) Rewrite(claim, index);
@@ -88,8 +88,7 @@ void Compact(const Claim& claim) {
 }  // namespace trace
 
 void FinishTrace(const std::string& path, const Ending& ending) {
-  const trace::Destination destination(path);
-  const trace::Claim claim(destination, trace::Claim::IfMissing::kThrow);
+  const trace::Claim claim(trace::Destination(path), trace::Claim::IfMissing::kThrow);
   int error = trace::Identify(claim.file()).header.error();
   try {
     trace::AddEnding(claim.file(), ending);

@@ -58,7 +58,7 @@ class Indexer {
       Take(block);
       return true;
     } catch (const Damage& damage) {
-      Note({Integrity::State::kDamaged, damage.reason(), damage.offset()});
+      Note(damage.integrity());
     } catch (const Malformed& fault) {
       NoteDamage(block.offset, fault.what());
     }
@@ -142,9 +142,7 @@ class Indexer {
     if (index_.container.state == Integrity::State::kComplete) index_.container = std::move(fault);
     index_.partial = true;
   }
-  void NoteDamage(uint64_t offset, const std::string& fault) {
-    Note({Integrity::State::kDamaged, Damage::Reason(offset, fault), offset});
-  }
+  void NoteDamage(uint64_t offset, const std::string& fault) { Note(Damage(file_.name(), offset, fault).integrity()); }
   void NoteCut(uint64_t offset) {
     Note({Integrity::State::kTruncated,
           Format("cut short: the file has {} of its {} bytes", index_.file_size, index_.file_header.length), offset});

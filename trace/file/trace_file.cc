@@ -18,8 +18,6 @@ bool Joins(const Identity& identity, uint64_t run) {
   return false;
 }
 
-FileHeader NewHeader(uint64_t run) { return {.run = run != 0 ? run : NewRunId()}; }
-
 }  // namespace
 
 TraceFile::TraceFile(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
@@ -47,7 +45,7 @@ TraceFile::TraceFile(const std::string& path, uint64_t run, const TraceHeader& h
     file_ = claim.TakeFile();
   } else {
     Replacement replacement(claim);
-    Append append(replacement.file(), NewHeader(run));
+    Append append(replacement.file(), {.run = run != 0 ? run : NewRunId()});
     append.Add(MakeBlock(BlockKind::kHeader, {}, Encode(header)));
     Enter(append, replacement.file(), process, first_journal);
     presence_ = Presence(replacement.path(), path);
@@ -133,16 +131,6 @@ bool BelongsToRun(const std::string& path, uint64_t run) {
   } catch (const SystemError&) {
     return false;
   }
-}
-
-void CreateTrace(const std::string& path, uint64_t run, const TraceHeader& header) {
-  const trace::Destination destination(path);
-  const trace::Claim claim(destination, trace::Claim::IfMissing::kCreate);
-  trace::Replacement replacement(claim);
-  trace::Append append(replacement.file(), trace::NewHeader(run));
-  append.Add(MakeBlock(trace::BlockKind::kHeader, {}, trace::Encode(header)));
-  append.Commit();
-  replacement.Install();
 }
 
 }  // namespace cltape

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/bytes/hash.h"
+#include "base/bytes/raw.h"
 #include "base/os/file.h"
 #include "base/text/text.h"
 

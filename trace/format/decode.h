@@ -2,20 +2,20 @@
 #pragma once
 
 #include <optional>
-#include <stdexcept>
 #include <string_view>
 
+#include "cltape/error.h"
 #include "cltape/records.h"
 
 namespace cltape::trace {
 
 inline constexpr int kMaxValueDepth = 16;
-inline constexpr size_t kMaxElements = size_t{1} << 20;  // Values, facts, transfers, feeds and ranges in a message.
+inline constexpr size_t kMaxElements = size_t{1} << 20;  // Values, facts, transfers and feeds in a message.
 
 // What all functions here throw. The caller knows the file and the place.
-class Malformed : public std::runtime_error {
+class Malformed : public Error {
  public:
-  using std::runtime_error::runtime_error;
+  using Error::Error;
 };
 
 TraceHeader DecodeHeader(std::string_view bytes);
@@ -27,7 +27,7 @@ Ending DecodeEnding(std::string_view bytes, size_t processes);
 struct Outline {
   uint64_t records_between = 0;
   uint32_t thread = 0;
-  uint32_t body_field = 0;  // One of field::Record, or 0 for a body of a later version.
+  uint32_t body_field = 0;  // Its number in trace.proto, or 0 for a body of a later version.
   std::string_view body;
   uint64_t calls_between = 0;
   std::optional<uint64_t> time;
@@ -41,8 +41,5 @@ void DecodeResult(std::string_view bytes, TracedCall& call);
 
 // For a known body that is not a half of a call.
 void DecodeBody(const Outline& outline, Record& record);
-
-// Whether the bytes or the chunks are as many as the size says.
-bool HasContents(const Data& data);
 
 }  // namespace cltape::trace

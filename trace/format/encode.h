@@ -9,7 +9,7 @@
 
 namespace cltape::trace {
 
-std::string Encode(const TraceHeader& header);
+std::string Encode(TraceHeader header);
 std::string Encode(const ProcessInfo& process);
 std::string Encode(const DeviceInfo& device);
 std::string Encode(const Ending& ending);
@@ -28,22 +28,22 @@ class StreamEncoder {
  public:
   void StartThread(uint32_t thread) { new_thread_ = thread; }
 
-  // A Records message with this one record, valid until the next call. `body` is a half of a call, or any
-  // other body of a Record.
-  template <typename Body>
-  std::string_view Encode(uint64_t tick, const Body& body);
+  // A Records message with this one record, valid until the next call.
+  std::string_view Encode(uint64_t tick, EntryOf entry);
+  std::string_view Encode(uint64_t tick, ResultOf result);
+  std::string_view Encode(uint64_t tick, const Record::Body& body);  // Any but a call.
 
   void ReleaseMemory() { buffer_ = {}; }
 
-  struct Latest {
-    uint64_t tick = 0;
-    uint64_t call = 0;
-    uint64_t time = 0;
-  };
-
  private:
+  template <typename Fill>
+  std::string_view EncodeRecord(uint64_t tick, uint32_t body_field, Fill fill);
+  std::optional<uint64_t> SinceLastTime(std::optional<uint64_t> time);
+
   WireBuffer buffer_;
-  Latest latest_;
+  uint64_t tick_ = 0;  // The latest of each.
+  uint64_t call_ = 0;
+  uint64_t time_ = 0;
   uint32_t new_thread_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "trace/format/layout.h"
 
 #include "base/bytes/hash.h"
+#include "base/bytes/raw.h"
 #include "base/os/file.h"
 #include "base/text/text.h"
 
@@ -72,12 +73,8 @@ Identity Identify(const File& file) {
 }
 
 Damage::Damage(const std::string& path, uint64_t offset, const std::string& fault)
-    : IncompleteTraceError(path + " is " + Reason(offset, fault)),
+    : IncompleteTraceError(Format("{} is damaged at byte {}: {}", path, offset, fault)),
       offset_(offset),
       reason_at_(path.size() + std::string_view(" is ").size()) {}
-
-std::string Damage::Reason(uint64_t offset, const std::string& fault) {
-  return Format("damaged at byte {}: {}", offset, fault);
-}
 
 }  // namespace cltape::trace

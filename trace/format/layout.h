@@ -11,6 +11,7 @@
 #include "base/os/file.h"
 #include "cltape/data.h"
 #include "cltape/error.h"
+#include "cltape/trace_reader.h"
 
 namespace cltape::trace {
 
@@ -20,11 +21,6 @@ inline constexpr std::array<char, 8> kSignature = {'\x89', 'C', 'L', 'T', 'A', '
 inline constexpr uint16_t kMajorVersion = 1;
 inline constexpr uint16_t kMinorVersion = 1;
 inline constexpr uint32_t kMaxPayload = uint32_t{256} << 20;
-
-template <typename T>
-std::string_view BytesOf(const T& value, size_t size = sizeof(T)) {
-  return {reinterpret_cast<const char*>(&value), size};
-}
 
 struct FileHeader {
   std::array<char, 8> signature = kSignature;
@@ -102,10 +98,7 @@ Identity Identify(const File& file);
 class Damage : public IncompleteTraceError {
  public:
   Damage(const std::string& path, uint64_t offset, const std::string& fault);
-  static std::string Reason(uint64_t offset, const std::string& fault);
-
-  uint64_t offset() const { return offset_; }
-  const char* reason() const { return what() + reason_at_; }  // As Integrity has it.
+  Integrity integrity() const { return {Integrity::State::kDamaged, what() + reason_at_, offset_}; }
 
  private:
   uint64_t offset_;

@@ -59,11 +59,13 @@ void LeaveOutData(TracedCall& call) {
   for (Transfer& transfer : call.transfers) ReplaceByHash(transfer);
 }
 
-void LeaveOutData(LateData& late) { ReplaceByHash(late.transfer); }
-
-void LeaveOutData(CallbackBegin& callback) {
-  ReplaceByHash(callback.error_text);
-  ReplaceByHash(callback.private_info);
+void LeaveOutData(Record::Body& body) {
+  if (auto* call = std::get_if<TracedCall>(&body)) LeaveOutData(*call);
+  if (auto* late = std::get_if<LateData>(&body)) ReplaceByHash(late->transfer);
+  if (auto* callback = std::get_if<CallbackBegin>(&body)) {
+    ReplaceByHash(callback->error_text);
+    ReplaceByHash(callback->private_info);
+  }
 }
 
 }  // namespace cltape

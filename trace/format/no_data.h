@@ -8,7 +8,6 @@ namespace cltape {
 // Small data becomes a hash, as large data is already. Fill patterns, the names of headers, and answers and messages
 // that can quote a kernel become the text "xxh128:" and the digits of their hash.
 void LeaveOutData(TracedCall& call);
-void LeaveOutData(LateData& late);
-void LeaveOutData(CallbackBegin& callback);
+void LeaveOutData(Record::Body& body);
 
 }  // namespace cltape

@@ -4,6 +4,21 @@
 
 namespace cltape {
 
+void AddPiece(Data& data, std::string_view piece, const ChunkSink& keep) {
+  if (data.size <= kInlineLimit) {
+    data.bytes = piece;
+  } else {
+    keep(data.chunks.emplace_back(Hash(piece)), piece);
+  }
+}
+
+Data MakeData(std::string_view bytes, const ChunkSink& keep) {
+  Data data;
+  data.size = bytes.size();
+  for (size_t at = 0; at < bytes.size(); at += kChunkSize) AddPiece(data, bytes.substr(at, kChunkSize), keep);
+  return data;
+}
+
 std::string_view ToString(Purpose purpose) {
   constexpr std::array<std::string_view, 8> kNames = {"data",   "upload", "download", "source",
                                                       "binary", "header", "answer",   "snapshot"};

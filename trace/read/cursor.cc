@@ -1,7 +1,7 @@
 #include "trace/read/cursor.h"
 
 #include "base/text/text.h"
-#include "trace/format/fields.h"
+#include "trace/format/schema.h"
 
 namespace cltape::trace {
 
@@ -55,11 +55,11 @@ void Cursor::Follow() {
   }
   if (thread_ == 0) throw Malformed("a record belongs to no thread");
   time_ += record_.time.value_or(0);
-  if (record_.body_field == field::Record::kEntry) {
+  if (record_.body_field == kEntryField) {
     call_ += record_.calls_between + 1;
     if (call_ == 0) throw Malformed("a call has the number 0");
     if (++depth_ > kMaxCallDepth) throw Malformed(Format("calls are nested more than {} deep", kMaxCallDepth));
-  } else if (record_.body_field == field::Record::kResult) {
+  } else if (record_.body_field == kResultField) {
     if (depth_ == 0) throw Malformed("a result belongs to no call");
     --depth_;
   }

@@ -5,7 +5,7 @@
 
 #include "base/text/text.h"
 #include "base/text/work_done.h"
-#include "trace/format/fields.h"
+#include "trace/format/schema.h"
 
 namespace cltape::trace {
 namespace {
@@ -21,19 +21,14 @@ Merge::Merge(const File& file, const Index& index, size_t process, MissingChunks
 
 std::optional<Record> Merge::Next() {
   if (std::exchange(ended_, true)) return std::nullopt;
-  const Cursor* cursor = StepToRecord();
+  if (!std::exchange(started_, true)) Start();
+  // A result is read with its entry, and a body of a later version is skipped.
+  const Cursor* cursor = Step();
+  while (cursor != nullptr && (cursor->record().body_field == 0 || cursor->record().body_field == kResultField))
+    cursor = Step();
   std::optional<Record> record = cursor != nullptr ? Decode(*cursor) : std::nullopt;
   ended_ = !record;
   return record;
-}
-
-const Cursor* Merge::StepToRecord() {
-  if (!std::exchange(started_, true)) Start();
-  while (const Cursor* cursor = Step()) {
-    const uint32_t body = cursor->record().body_field;
-    if (body != 0 && body != field::Record::kResult) return cursor;
-  }
-  return nullptr;
 }
 
 void Merge::Start() {
@@ -89,7 +84,7 @@ std::optional<Record> Merge::Decode(const Cursor& cursor) const {
   record->thread = cursor.thread();
   uint64_t offset = cursor.offset();
   try {
-    if (cursor.record().body_field != field::Record::kEntry) {
+    if (cursor.record().body_field != kEntryField) {
       DecodeBody(cursor.record(), *record);
       const auto* late = std::get_if<LateData>(&record->body);
       if (late != nullptr && !HasChunks(late->transfer)) record.reset();

@@ -19,7 +19,6 @@ class Merge {
   std::optional<Record> Next();
 
  private:
-  const Cursor* StepToRecord();
   void Start();
   bool Advance(Cursor& cursor);
   Cursor* Step();

@@ -17,7 +17,6 @@ using trace::Merge;
 constexpr size_t kRunningCallsShown = 4;
 
 Integrity Interrupted(const std::string& cause) { return {State::kInterrupted, "cut short: " + cause}; }
-Integrity Damaged(const trace::Damage& damage) { return {State::kDamaged, damage.reason(), damage.offset()}; }
 
 }  // namespace
 
@@ -32,7 +31,7 @@ class TraceReader::Impl {
       try {
         work();
       } catch (const trace::Damage& damage) {
-        if (found.state != State::kDamaged || damage.offset() < found.offset) found = Damaged(damage);
+        if (found.state != State::kDamaged || damage.integrity().offset < found.offset) found = damage.integrity();
       }
     };
     counts = {.file_bytes = index.file_size, .processes = index.processes.size(), .chunks = index.chunks.size()};
@@ -84,7 +83,7 @@ class TraceReader::Impl {
         if (EndsInsideCall(index.process_indexes[i])) return Interrupted(Name(i) + " ended without exit()");
       }
     } catch (const trace::Damage& damage) {
-      return Damaged(damage);
+      return damage.integrity();
     }
     return {};
   }

@@ -20,11 +20,10 @@ namespace cltape {
 
 class TraceBuilder::Impl {
  public:
-  Impl(const std::string& path, const TraceHeader& header)
-      : destination_(path),
-        claim_(destination_, trace::Claim::IfMissing::kCreate),
+  Impl(const std::string& path, const TraceHeader& header, uint64_t run)
+      : claim_(trace::Destination(path), trace::Claim::IfMissing::kCreate),
         replacement_(claim_),
-        append_(replacement_.file(), trace::FileHeader{.run = NewRunId()}),
+        append_(replacement_.file(), trace::FileHeader{.run = run != 0 ? run : NewRunId()}),
         no_data_(header.no_data) {
     append_.Add(MakeBlock(Kind::kHeader, {}, trace::Encode(header)));
   }
@@ -39,20 +38,16 @@ class TraceBuilder::Impl {
   void Add(const Record& record) {
     ReturnBefore(record.tick);
     const uint32_t thread = std::max(record.thread, 1U);
-    std::visit(
-        [&]<typename Body>(const Body& body) {
-          if constexpr (std::is_same_v<Body, TracedCall>) {
-            AddEntry(thread, body);
-            if (!body.returned) return;
-            if (body.result_tick <= record.tick + 1) return AddResult(thread, body);
-            running_.emplace(body.result_tick, std::pair(thread, body));
-          } else {
-            if constexpr (std::is_same_v<Body, LateData>) RequireChunks(body.transfer);
-            if constexpr (std::is_same_v<Body, Exit>) exited_ = true;
-            Write(StreamOf(thread), body);
-          }
-        },
-        record.body);
+    if (const auto* call = std::get_if<TracedCall>(&record.body)) {
+      AddEntry(thread, *call);
+      if (!call->returned) return;
+      if (call->result_tick <= record.tick + 1) return AddResult(thread, *call);
+      running_.emplace(call->result_tick, std::pair(thread, *call));
+      return;
+    }
+    if (const auto* late = std::get_if<LateData>(&record.body)) RequireChunks(late->transfer);
+    exited_ |= std::holds_alternative<Exit>(record.body);
+    Write(StreamOf(thread), record.body);
   }
 
   void AddEntry(uint32_t thread, const TracedCall& call) {
@@ -87,7 +82,7 @@ class TraceBuilder::Impl {
     if (ending) {
       const std::string payload = trace::Encode(*ending);
       const uint32_t processes = append_.header().processes;
-      AsAReaderWould([&] { trace::DecodeEnding(payload, processes); });
+      trace::DecodeEnding(payload, processes);  // Throws if a reader would.
       append_.Add(compressor_.Pack(Kind::kEnding, {.process = processes}, payload));
     }
     append_.Commit();
@@ -104,15 +99,6 @@ class TraceBuilder::Impl {
     std::string records;
     uint32_t depth = 0;
   };
-
-  template <typename Decode>
-  static void AsAReaderWould(Decode decode) {
-    try {
-      decode();
-    } catch (const trace::Malformed& fault) {
-      throw Error(fault.what());
-    }
-  }
 
   Stream& StreamOf(uint32_t thread) {
     if (!process_) throw Error("a record belongs to no process");
@@ -135,24 +121,25 @@ class TraceBuilder::Impl {
   }
 
   template <typename Body>
+  static void CheckAsAReaderWould(std::string_view bytes, const Body& body) {
+    trace::Outline outline;
+    TakeRecord(bytes, outline);
+    Record record;
+    auto& call = std::get<TracedCall>(record.body);
+    if constexpr (std::is_same_v<Body, trace::EntryOf>) {
+      trace::DecodeEntry(outline.body, call);
+    } else if constexpr (std::is_same_v<Body, trace::ResultOf>) {
+      call.function = body.call.function;
+      trace::DecodeResult(outline.body, call);
+    } else {
+      DecodeBody(outline, record);
+    }
+  }
+
+  template <typename Body>
   void Write(Stream& stream, const Body& body) {
     const std::string_view bytes = stream.encoder.Encode(++tick_, body);
-    AsAReaderWould([&] {
-      std::string_view rest = bytes;
-      trace::Outline outline;
-      TakeRecord(rest, outline);
-      if constexpr (std::is_same_v<Body, trace::EntryOf>) {
-        TracedCall call;
-        trace::DecodeEntry(outline.body, call);
-      } else if constexpr (std::is_same_v<Body, trace::ResultOf>) {
-        TracedCall call;
-        call.function = body.call.function;
-        trace::DecodeResult(outline.body, call);
-      } else {
-        Record record;
-        DecodeBody(outline, record);
-      }
-    });
+    CheckAsAReaderWould(bytes, body);
     if (stream.records.size() + bytes.size() > kBlockSize) Seal(stream);
     stream.records += bytes;
   }
@@ -181,7 +168,6 @@ class TraceBuilder::Impl {
     exited_ = false;
   }
 
-  const trace::Destination destination_;
   const trace::Claim claim_;
   trace::Replacement replacement_;
   trace::Append append_;
@@ -197,8 +183,8 @@ class TraceBuilder::Impl {
   bool exited_ = false;
 };
 
-TraceBuilder::TraceBuilder(const std::string& path, const TraceHeader& header)
-    : impl_(std::make_unique<Impl>(path, header)) {}
+TraceBuilder::TraceBuilder(const std::string& path, const TraceHeader& header, uint64_t run)
+    : impl_(std::make_unique<Impl>(path, header, run)) {}
 TraceBuilder::~TraceBuilder() = default;
 
 void TraceBuilder::BeginProcess(const ProcessInfo& process) { impl_->BeginProcess(process); }
@@ -215,12 +201,7 @@ Digest TraceBuilder::StoreChunk(std::string_view bytes) {
 }
 
 Data TraceBuilder::Store(std::string_view bytes) {
-  if (bytes.size() <= kInlineLimit) return {.size = bytes.size(), .bytes = std::string(bytes)};
-  Data data{.size = bytes.size()};
-  for (size_t at = 0; at < bytes.size(); at += kChunkSize) {
-    data.chunks.push_back(StoreChunk(bytes.substr(at, kChunkSize)));
-  }
-  return data;
+  return MakeData(bytes, [&](const Digest& digest, std::string_view chunk) { impl_->StoreChunk(digest, chunk); });
 }
 
 void TraceBuilder::CopyData(const TraceReader& from, const Data& data) {
@@ -236,6 +217,10 @@ void TraceBuilder::CopyData(const TraceReader& from, const Record& record) {
   };
   if (const auto* call = std::get_if<TracedCall>(&record.body)) std::ranges::for_each(call->transfers, copy);
   if (const auto* late = std::get_if<LateData>(&record.body)) copy(late->transfer);
+}
+
+void CreateTrace(const std::string& path, uint64_t run, const TraceHeader& header) {
+  TraceBuilder(path, header, run).Finish(std::nullopt);
 }
 
 }  // namespace cltape

@@ -21,7 +21,7 @@ namespace cltape {
 // written, and Error for a record that a reader would refuse.
 class TraceBuilder {
  public:
-  TraceBuilder(const std::string& path, const TraceHeader& header);
+  TraceBuilder(const std::string& path, const TraceHeader& header, uint64_t run = 0);  // 0 for a new run.
   ~TraceBuilder();
   TraceBuilder(const TraceBuilder&) = delete;
   TraceBuilder& operator=(const TraceBuilder&) = delete;

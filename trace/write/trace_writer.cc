@@ -1,7 +1,6 @@
 #include "trace/write/trace_writer.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cerrno>
 #include <deque>
@@ -80,14 +79,14 @@ class TraceWriter::Impl {
     if (file_.full_from_start()) Fail(trace::SizeLimitReached());
   }
 
-  // `Part` is what the encoder takes: the body itself, or a call's entry or result.
-  template <typename Part, typename Body>
-  void WriteWithData(const Body& body) {
+  // `Half` is EntryOf or ResultOf.
+  template <typename Half>
+  void WriteHalf(const TracedCall& call) {
     if (!no_data_) [[likely]]
-      return Write<Part>(Part{body});
-    Body bare = body;
+      return Write(Half{call});
+    TracedCall bare = call;
     LeaveOutData(bare);
-    Write<Part>(Part{bare});
+    Write(Half{bare});
   }
 
   template <typename Body>
@@ -124,6 +123,7 @@ class TraceWriter::Impl {
     });
   }
 
+  bool no_data() const { return no_data_; }
   bool failed() const { return failed_.load(); }
   bool full() const { return full_.load(); }
 
@@ -311,19 +311,18 @@ TraceWriter::~TraceWriter() {
   }
 }
 
-void TraceWriter::WriteEntry(const TracedCall& call) { impl_->WriteWithData<trace::EntryOf>(call); }
-void TraceWriter::WriteResult(const TracedCall& call) { impl_->WriteWithData<trace::ResultOf>(call); }
-void TraceWriter::Write(const LateData& data) { impl_->WriteWithData<LateData>(data); }
-void TraceWriter::Write(const CallbackBegin& callback) { impl_->WriteWithData<CallbackBegin>(callback); }
-void TraceWriter::Write(const CallbackEnd& callback) { impl_->Write(callback); }
-void TraceWriter::Write(const DeviceTimes& times) { impl_->Write(times); }
-void TraceWriter::Write(const Note& note) { impl_->Write(note); }
-void TraceWriter::Write(const Checkpoint& checkpoint) { impl_->Write(checkpoint); }
+void TraceWriter::WriteEntry(const TracedCall& call) { impl_->WriteHalf<trace::EntryOf>(call); }
+void TraceWriter::WriteResult(const TracedCall& call) { impl_->WriteHalf<trace::ResultOf>(call); }
 void TraceWriter::Write(const DeviceInfo& device) { impl_->WriteDevice(device); }
 
-void TraceWriter::Write(const Exit& exit) {
-  impl_->Write(exit);
-  impl_->WriteExitMark();
+void TraceWriter::Write(Record::Body body) {
+  if (const auto* call = std::get_if<TracedCall>(&body)) {
+    WriteEntry(*call);
+    return WriteResult(*call);
+  }
+  if (impl_->no_data()) LeaveOutData(body);
+  impl_->Write(body);
+  if (std::holds_alternative<Exit>(body)) impl_->WriteExitMark();
 }
 
 void TraceWriter::StoreChunk(const Digest& digest, std::string_view bytes) { impl_->StoreChunk(digest, bytes); }

@@ -42,14 +42,9 @@ class TraceWriter {
   // Call numbers must rise in each thread. A result belongs to this thread's latest open entry.
   void WriteEntry(const TracedCall& call);
   void WriteResult(const TracedCall& call);
-  void Write(const LateData& data);
-  void Write(const CallbackBegin& callback);
-  void Write(const CallbackEnd& callback);
-  void Write(const DeviceTimes& times);
-  void Write(const Note& note);
-  void Write(const Exit& exit);
-  void Write(const Checkpoint& checkpoint);
-  void Write(const DeviceInfo& device);
+  // Any other record, or both halves of a call.
+  void Write(Record::Body body);
+  void Write(const DeviceInfo& device);  // Unless it is there already.
 
   // Stores a chunk, unless it is there already. It must come before the record that names it.
   void StoreChunk(const Digest& digest, std::string_view bytes);

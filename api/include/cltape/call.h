@@ -94,6 +94,20 @@ Result Failure(cl_int error, cl_int* errcode_ret) {
 }
 
 namespace internal {
+// Makes a typed call through `run`, which has `status` as its errcode_ret, and keeps the outcome in `call`.
+template <typename Run>
+void Keep(Call& call, const cl_int& status, Run run) {
+  if constexpr (std::is_void_v<decltype(run())>) {
+    run();
+    call.Return(nullptr);
+  } else if constexpr (std::is_pointer_v<decltype(run())>) {
+    void* result = run();
+    call.Return(result, status);
+  } else {
+    call.Return(nullptr, run());
+  }
+}
+
 // `api` must implement the interface that has the call's function.
 void InvokeUnchecked(ICL10& api, Call& call);
 }  // namespace internal

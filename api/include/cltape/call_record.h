@@ -10,6 +10,7 @@
 namespace cltape {
 
 struct Value {
+  // The numbers are stored in traces, and never change.
   enum class Type : uint8_t {
     kNull,     // A null pointer or handle; as an output, nothing was written.
     kNumber,   // `number`; signed values are sign-extended.
@@ -41,6 +42,7 @@ struct Value {
   static Value List(std::vector<Value> items) { return {.type = Type::kList, .items = std::move(items)}; }
 
   bool null() const { return type == Type::kNull; }
+  static const Value& Null();                   // For a function that returns a reference.
   const Value& operator[](size_t index) const;  // Null past the end.
   bool operator==(const Value& other) const;
 };

@@ -34,6 +34,9 @@ class Callback {
   void* user_data_ = nullptr;
 };
 
+// Whether the error says that a build, a compile or a link has failed and left a log. Its callback may still be called.
+bool IsBuildFailure(cl_int error);
+
 // A context's error callback can be called many times; every other is called once.
 bool CallbackRepeats(Function function);
 

@@ -108,6 +108,9 @@ inline const FunctionInfo& Info(Function function) { return kFunctions[static_ca
 // Looks up a name such as "clFinish". Null if the table has none.
 const FunctionInfo* FindFunction(std::string_view name);
 
+// The core function that retains, or that releases, an object of this kind. Platforms and SVM have none.
+const FunctionInfo& CountingFunction(Category category, ObjectKind kind);
+
 // The function whose address clGetExtensionFunctionAddress returns for `name`: one of an extension, or clGetPlatformIDs
 // for cl_khr_icd's clIcdGetPlatformIDsKHR. Null for any other name.
 const FunctionInfo* FindExtensionFunction(std::string_view name);

@@ -33,6 +33,9 @@ constexpr bool IsMemory(ObjectKind kind) {
          kind == ObjectKind::kSvm;
 }
 
+// Whether their handles have the same C type. SVM counts as a cl_mem.
+constexpr bool SameHandleType(ObjectKind a, ObjectKind b) { return a == b || (IsMemory(a) && IsMemory(b)); }
+
 struct ObjectName {
   ObjectKind kind = ObjectKind::kNone;
   uint64_t number = 0;  // Counts from 1 for each kind.

@@ -9,9 +9,8 @@ Reference NewBuffer(const Context& context, cl_mem_flags flags, size_t size, con
   ICL12& api = context.api();
   RefuseIfEmpty(Function::kCreateBuffer, size);
   if (contents != nullptr) flags |= CL_MEM_COPY_HOST_PTR;
-  cl_int status = CL_SUCCESS;
-  cl_mem buffer = api.CreateBuffer(context.handle(), flags, size, const_cast<void*>(contents), &status);
-  return Created(api, Function::kCreateBuffer, buffer, status, Format(" for {}", ByteSize(size)));
+  return Create(api, Call(Function::kCreateBuffer, context.handle(), flags, size, contents),
+                Format(" for {}", ByteSize(size)));
 }
 
 size_t WholeElements(size_t size, size_t element_size) {

@@ -15,12 +15,10 @@ internal::Reference NewImage(const Context& context, cl_image_format format, con
   description.image_width = width;
   description.image_height = height;
   description.image_depth = flat ? 0 : depth;
-  cl_int status = CL_SUCCESS;
-  cl_mem image = context.api().CreateImage(context.handle(), flags, &format, &description, nullptr, &status);
-  return internal::Created(context.api(), Function::kCreateImage, image, status,
-                           Format(" for {}x{}x{} pixels of {}, {}", width, height, depth,
-                                  EnumName(EnumGroup::kChannelOrder, format.image_channel_order),
-                                  EnumName(EnumGroup::kChannelType, format.image_channel_data_type)));
+  return internal::Create(context.api(), Call(Function::kCreateImage, context.handle(), flags, &format, &description),
+                          Format(" for {}x{}x{} pixels of {}, {}", width, height, depth,
+                                 EnumName(EnumGroup::kChannelOrder, format.image_channel_order),
+                                 EnumName(EnumGroup::kChannelType, format.image_channel_data_type)));
 }
 
 }  // namespace

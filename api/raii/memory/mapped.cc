@@ -50,20 +50,14 @@ const Event& MappedView::event() const {
 Event MappedView::Unmap(const WaitList& after) {
   CheckMapped(*this);
   const internal::OpenMap& map = *map_;
-  auto* const queue = map.queue.As<cl_command_queue>();
   WaitList waits = after;
   if (map.event) waits.push_back(map.event);  // An out-of-order queue could unmap before it maps.
 
-  Event unmapped;
-  if (map.svm) {
-    internal::Enqueuing call(*map.queue.api, Function::kEnqueueSVMUnmap, waits);
-    unmapped = call.Done(map.svm->api.EnqueueSVMUnmap(queue, shape_.data, call.count(), call.waits(), call.event()));
-    --map.svm->maps;
-  } else {
-    internal::Enqueuing call(*map.queue.api, Function::kEnqueueUnmapMemObject, waits);
-    unmapped = call.Done(map.queue.api->EnqueueUnmapMemObject(queue, map.memory.As<cl_mem>(), shape_.data, call.count(),
-                                                              call.waits(), call.event()));
-  }
+  using internal::Enqueuing;
+  Event unmapped =
+      map.svm ? Enqueuing(map.queue, Function::kEnqueueSVMUnmap, waits, &map.svm->api).Run(shape_.data)
+              : Enqueuing(map.queue, Function::kEnqueueUnmapMemObject, waits).Run(map.memory.As<cl_mem>(), shape_.data);
+  if (map.svm) --map.svm->maps;
   shape_ = {};
   map_.reset();
   return unmapped;

@@ -21,59 +21,53 @@ std::string_view ColorTypeOf(cl_image_format format) {
 // The driver gets only a pointer, and would take the bits of a wrong type without a word.
 Event FillPixels(const Queue& queue, const ImagePart& part, const void* color, std::string_view type,
                  const WaitList& after) {
-  internal::Enqueuing call(queue.api(), Function::kEnqueueFillImage, after);
+  internal::Enqueuing call(ReferenceOf(queue), Function::kEnqueueFillImage, after);
   const cl_image_format format = part.image().format();
   if (type != ColorTypeOf(format)) {
     call.Refuse(Format("the color for {} is a {}, and no {}",
                        EnumName(EnumGroup::kChannelType, format.image_channel_data_type), ColorTypeOf(format), type));
   }
-  return call.Done(queue.api().EnqueueFillImage(queue.handle(), HandleOf(part.image()), color, part.origin().data(),
-                                                part.region().data(), call.count(), call.waits(), call.event()));
+  return call.Run(HandleOf(part.image()), color, part.origin().data(), part.region().data());
 }
 
 }  // namespace
 
 Event Queue::WriteBytes(const ImagePart& to, Source from, cl_bool blocking, const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueWriteImage, after);
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueWriteImage, after);
   CheckHostPixels(call, to, from.size());
-  return call.DoneWithHostMemory(api().EnqueueWriteImage(handle(), HandleOf(to.image()), blocking, to.origin().data(),
-                                                         to.region().data(), 0, 0, from.data(), call.count(),
-                                                         call.waits(), call.event(blocking)));
+  return call.RunWithHostMemory(HandleOf(to.image()), blocking, to.origin().data(), to.region().data(), 0, 0,
+                                from.data());
 }
 
 Event Queue::ReadBytes(const ImagePart& from, Target to, cl_bool blocking, const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueReadImage, after);
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueReadImage, after);
   CheckHostPixels(call, from, to.size());
-  return call.DoneWithHostMemory(api().EnqueueReadImage(handle(), HandleOf(from.image()), blocking,
-                                                        from.origin().data(), from.region().data(), 0, 0, to.data(),
-                                                        call.count(), call.waits(), call.event(blocking)));
+  return call.RunWithHostMemory(HandleOf(from.image()), blocking, from.origin().data(), from.region().data(), 0, 0,
+                                to.data());
 }
 
 Event Queue::Copy(const ImagePart& from, const ImagePart& to, const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueCopyImage, after);
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueCopyImage, after);
   const Coordinates& size = from.region();
   const Coordinates& room = to.region();
   if (size[0] > room[0] || size[1] > room[1] || size[2] > room[2]) {
     call.Refuse(Format("{}x{}x{} pixels don't fit in {}x{}x{}", size[0], size[1], size[2], room[0], room[1], room[2]));
   }
-  return call.Done(api().EnqueueCopyImage(handle(), HandleOf(from.image()), HandleOf(to.image()), from.origin().data(),
-                                          to.origin().data(), size.data(), call.count(), call.waits(), call.event()));
+  return call.Run(HandleOf(from.image()), HandleOf(to.image()), from.origin().data(), to.origin().data(), size.data());
 }
 
 Event Queue::CopyBytes(const ImagePart& from, const InBuffer& to, const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueCopyImageToBuffer, after);
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueCopyImageToBuffer, after);
   call.CheckFits(from.size_bytes(), to.elements);
-  return call.Done(api().EnqueueCopyImageToBuffer(handle(), HandleOf(from.image()), to.memory.As<cl_mem>(),
-                                                  from.origin().data(), from.region().data(), to.elements.offset(),
-                                                  call.count(), call.waits(), call.event()));
+  return call.Run(HandleOf(from.image()), to.memory.As<cl_mem>(), from.origin().data(), from.region().data(),
+                  to.elements.offset());
 }
 
 Event Queue::CopyBytes(const InBuffer& from, const ImagePart& to, const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueCopyBufferToImage, after);
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueCopyBufferToImage, after);
   call.CheckFits(to.size_bytes(), from.elements);
-  return call.Done(api().EnqueueCopyBufferToImage(handle(), from.memory.As<cl_mem>(), HandleOf(to.image()),
-                                                  from.elements.offset(), to.origin().data(), to.region().data(),
-                                                  call.count(), call.waits(), call.event()));
+  return call.Run(from.memory.As<cl_mem>(), HandleOf(to.image()), from.elements.offset(), to.origin().data(),
+                  to.region().data());
 }
 
 Event Queue::Fill(const ImagePart& part, const cl_float4& color, const WaitList& after) const {
@@ -90,18 +84,17 @@ Event Queue::Fill(const ImagePart& part, const cl_uint4& color, const WaitList& 
 
 MappedView Queue::MapPixels(const ImagePart& part, size_t pixel_size, cl_map_flags flags, cl_bool blocking,
                             const WaitList& after) const {
-  internal::Enqueuing call(api(), Function::kEnqueueMapImage, after);
+  internal::Enqueuing call(ReferenceOf(*this), Function::kEnqueueMapImage, after);
   const Image& image = part.image();
   if (pixel_size != image.pixel_size()) {
     call.Refuse(Format("the image's pixels have {}, and the view's have {}", ByteSize(image.pixel_size()),
                        ByteSize(pixel_size)));
   }
   MappedView::Shape shape{.region = part.region()};
-  cl_int status = CL_SUCCESS;
-  shape.data =
-      api().EnqueueMapImage(handle(), HandleOf(image), blocking, flags, part.origin().data(), part.region().data(),
-                            &shape.row_pitch, &shape.slice_pitch, call.count(), call.waits(), call.event(), &status);
-  return {shape, {.queue = ReferenceOf(*this), .memory = ReferenceOf(image), .event = call.Done(status)}};
+  Event mapped = call.Run(HandleOf(image), blocking, flags, part.origin().data(), part.region().data(),
+                          &shape.row_pitch, &shape.slice_pitch);
+  shape.data = call.result;
+  return {shape, {.queue = ReferenceOf(*this), .memory = ReferenceOf(image), .event = std::move(mapped)}};
 }
 
 }  // namespace cltape

@@ -12,8 +12,6 @@ namespace cltape::internal {
 class SvmAllocation {
  public:
   SvmAllocation(ICL20& backend, Context context, void* pointer, bool owns);
-  SvmAllocation(const SvmAllocation&) = delete;
-  SvmAllocation& operator=(const SvmAllocation&) = delete;
   ~SvmAllocation();
 
   void* pointer() const { return pointer_; }

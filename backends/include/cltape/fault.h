@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cltape/callback.h"
 #include "cltape/function.h"
 #include "cltape/opencl.h"
 
@@ -45,8 +46,5 @@ std::string NeverStruck(const Fault& fault);
 // The errors that the specification allows a function for valid arguments, with the most specific one first. clSVMAlloc
 // has no error code, and returns null for any.
 std::vector<cl_int> RuntimeErrors(Function function);
-
-// Whether the error says that a build, a compile or a link has failed and left a log.
-bool IsBuildFailure(cl_int error);
 
 }  // namespace cltape

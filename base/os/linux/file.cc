@@ -160,23 +160,20 @@ bool File::IsAt(const std::string& path) const {
   return stat(path.c_str(), &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
 }
 
+File File::OpenAgain(const std::string& path, FileAccess access) const {
+  File again(path, access, name_);
+  if (again.device_ == device_ && again.inode_ == inode_) return again;
+  throw SystemError(access == FileAccess::kRead ? "read" : "write", name_, ESTALE,
+                    "the program closed its descriptor, and the file has been replaced");
+}
+
 void File::Reopen(const std::string& path) {
   descriptor_ = -1;
-  File again(path, FileAccess::kWrite, name_);
-  if (again.device_ != device_ || again.inode_ != inode_) {
-    throw SystemError("write", name_, ESTALE, "the program closed its descriptor, and the file has been replaced");
-  }
-  std::swap(descriptor_, again.descriptor_);
+  *this = OpenAgain(path, FileAccess::kWrite);
 }
 
 size_t File::ReadAt(uint64_t offset, void* target, size_t size) const {
-  if (!read_path_.empty() && !IsOpen()) {
-    const File again(read_path_, FileAccess::kRead, name_);
-    if (again.device_ != device_ || again.inode_ != inode_) {
-      throw SystemError("read", name_, ESTALE, "the program closed its descriptor, and the file has been replaced");
-    }
-    return again.ReadAt(offset, target, size);
-  }
+  if (!read_path_.empty() && !IsOpen()) return OpenAgain(read_path_, FileAccess::kRead).ReadAt(offset, target, size);
   size_t done = 0;
   while (done < size) {
     const ssize_t count = TEMP_FAILURE_RETRY(

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -14,9 +13,9 @@ ProcessId ParentProcessId() { return getppid(); }
 std::string ProgramName() { return program_invocation_short_name; }
 std::filesystem::path ExecutablePath() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
-std::string GetVariable(const std::string& name) {
+std::string GetVariable(const std::string& name, const std::string& otherwise) {
   const char* value = secure_getenv(name.c_str());
-  return value != nullptr ? value : "";
+  return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
 void SetVariable(const std::string& name, const std::string& value) {

@@ -4,20 +4,13 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/os/process.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 
 namespace cltape {
-namespace {
 
-const char* DefaultParent() {
-  const char* chosen = std::getenv("TMPDIR");
-  return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-}
-
-}  // namespace
-
-TemporaryFolder::TemporaryFolder() : TemporaryFolder(DefaultParent()) {}
+TemporaryFolder::TemporaryFolder() : TemporaryFolder(GetVariable("TMPDIR", "/tmp")) {}
 
 TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
   std::string name = std::filesystem::absolute(parent) / "cltape-XXXXXX";

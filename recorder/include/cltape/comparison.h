@@ -41,7 +41,7 @@ struct Comparison {
 };
 
 // `ignore` is as in ReplayOptions. Throws FileError, IncompleteTraceError, or Error for a bad rule.
-Comparison CompareTraces(const std::string& first, const std::string& second,
+Comparison CompareTraces(const std::string& first_path, const std::string& second_path,
                          const std::vector<std::string>& ignore = {});
 
 }  // namespace cltape

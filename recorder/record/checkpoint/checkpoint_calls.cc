@@ -16,10 +16,8 @@ TracedCall ReferenceCall(Category category, const Object& object) {
     return {MadeUpCall(Function::kSVMFree, {{Param::kContext, Value::Object(object.context->name)},
                                             {Param::kSvmPtr, Value::Address(object.name, 0)}})};
   }
-  const auto info = std::ranges::find_if(kFunctions, [&](const FunctionInfo& one) {
-    return one.category == category && one.parameters[0].kind == (IsMemory(kind) ? ObjectKind::kBuffer : kind);
-  });
-  return {MadeUpCall(info->id, {{info->parameters[0].id, Value::Object(object.name)}})};
+  const FunctionInfo& info = CountingFunction(category, kind);
+  return {MadeUpCall(info.id, {{info.parameters[0].id, Value::Object(object.name)}})};
 }
 
 class CheckpointMaker {
@@ -38,7 +36,7 @@ class CheckpointMaker {
     }
     for (const auto& [name, object] : live_) name.kind == ObjectKind::kEvent ? MakeEvent(object) : Make(object);
     for (const auto& [name, object] : live_) {
-      if (IsMemory(name.kind)) Map(*object);
+      if (IsMemory(name.kind)) Map(*As<Memory>(object));
     }
     for (const ObjectName queue : marked_) {
       calls_.push_back({MadeUpCall(Function::kFinish, {{Param::kCommandQueue, Value::Object(queue)}})});
@@ -112,12 +110,11 @@ class CheckpointMaker {
                                  {{Param::kEvent, name}, {Param::kExecutionStatus, Value::Number(status)}})});
   }
 
-  void Map(const Object& memory) {
-    const CreationCalls* made_by = memory.FindPart<CreationCalls>();
+  void Map(const Memory& memory) {
     const auto queue = queues_.find(memory.context.get());
-    if (made_by == nullptr || queue == queues_.end()) return;
-    for (const KeptPtr& map : made_by->maps) {
-      TracedCall& call = calls_.emplace_back(map->call);
+    if (queue == queues_.end()) return;
+    for (const Mapping& mapping : memory.mappings) {
+      TracedCall& call = calls_.emplace_back(mapping.command->Part<KeptMap>().call);
       SetArgument(call, Param::kCommandQueue, Value::Object(queue->second));
       call.transfers = {{.purpose = Purpose::kDownload, .state = Transfer::State::kWithheld, .object = memory.name}};
     }
@@ -150,11 +147,8 @@ std::vector<TracedCall> CheckpointCalls(const LiveObjects& live_objects, const M
 }
 
 bool IsUsableQueue(const Object& object) {
-  const std::vector<Value>& list = object.properties.items;
-  for (size_t i = 0; i + 1 < list.size(); i += 2) {
-    if (list[i].number == CL_QUEUE_PROPERTIES && (list[i + 1].number & CL_QUEUE_ON_DEVICE) != 0) return false;
-  }
-  return object.name.kind == ObjectKind::kQueue && object.references > 0;
+  return object.name.kind == ObjectKind::kQueue && object.references > 0 &&
+         (PropertyOf(object.properties, CL_QUEUE_PROPERTIES, 0) & CL_QUEUE_ON_DEVICE) == 0;
 }
 
 }  // namespace cltape

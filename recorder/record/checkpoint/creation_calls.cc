@@ -13,11 +13,8 @@ namespace {
 std::shared_ptr<KeptCall> KeepCall(const TracedCall& call, const Step& step, const Object* subject) {
   auto kept = std::make_shared<KeptCall>(KeptCall{call});
   kept->call.entry_time = kept->call.result_time = std::nullopt;
-  const auto& parameters = call.info().parameters;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const Role role = parameters[i].role;
-    if (role == Role::kCallback || role == Role::kUserData) kept->call.arguments[i] = {};
-  }
+  SetArgument(kept->call, Role::kCallback, {});
+  SetArgument(kept->call, Role::kUserData, {});
   // A checkpoint gives a memory object its present contents, and so needs nothing that it was copied from.
   const int copied =
       (call[Param::kFlags].number & CL_MEM_COPY_HOST_PTR) != 0 ? call.info().Position(Param::kHostPtr) : -1;
@@ -67,7 +64,7 @@ bool Replaces(const CallRecord& later, const CallRecord& earlier) {
 
 void KeepSetting(const TracedCall& call, const Step& step, HeldChunks chunks) {
   const ObjectPtr& queue = step.Named(call, Param::kCommandQueue);
-  const ObjectPtr& subject = queue || step.uses.empty() ? queue : step.uses[0].object;
+  const ObjectPtr& subject = queue ? queue : step.subject();
   if (!subject || subject->name.kind == ObjectKind::kEvent) return;
   std::vector<KeptPtr>& settings = subject->Part<CreationCalls>().settings;
   std::erase_if(settings, [&](const KeptPtr& earlier) { return Replaces(call, earlier->call); });
@@ -77,29 +74,13 @@ void KeepSetting(const TracedCall& call, const Step& step, HeldChunks chunks) {
 }
 
 void KeepMap(const TracedCall& call, const Step& step) {
-  Memory* memory = As<Memory>(step.Find(MappedPointer(call).object));
-  if (memory == nullptr) return;
-  std::vector<KeptPtr>& maps = memory->Part<CreationCalls>().maps;
-  auto kept = std::make_shared<KeptCall>(KeptCall{call});
-  kept->call.entry_time = kept->call.result_time = std::nullopt;
-  SetArgument(kept->call, Param::kBlocking, Value::Number(1));
-  SetArgument(kept->call, Param::kNumEvents, Value::Number(0));
-  SetArgument(kept->call, Param::kEventList, {});
-  SetArgument(kept->call, Param::kEvent, {});
-  if (!kept->call.outputs.empty()) kept->call.outputs[call.info().Position(Param::kEvent)] = {};
-  maps.push_back(kept);
-}
-
-// As in the model, an unmap closes the latest mapping with its pointer.
-void ForgetMap(const CallRecord& call, const Step& step) {
-  const Value& pointer = UnmappedPointer(call);
-  const ObjectPtr& memory = step.Find(pointer.object);
-  if (!memory) return;
-  std::vector<KeptPtr>& maps = memory->Part<CreationCalls>().maps;
-  const auto found = std::find_if(maps.rbegin(), maps.rend(), [&](const KeptPtr& map) {
-    return MappedPointer(map->call).pointer == pointer.pointer;
-  });
-  if (found != maps.rend()) maps.erase(std::next(found).base());
+  TracedCall& kept = step.command->Part<KeptMap>().call = call;
+  kept.entry_time = kept.result_time = std::nullopt;
+  SetArgument(kept, Param::kBlocking, Value::Number(1));
+  SetArgument(kept, Param::kNumEvents, Value::Number(0));
+  SetArgument(kept, Param::kEventList, {});
+  SetArgument(kept, Param::kEvent, {});
+  if (!kept.outputs.empty()) kept.outputs[call.info().Position(Param::kEvent)] = {};
 }
 
 }  // namespace
@@ -117,8 +98,7 @@ void LiveObjects::Follow(const TracedCall& call, const Step& step, HeldChunks ch
                      (call.succeeded() || call.status == CL_BUILD_PROGRAM_FAILURE);
   const bool sets = info.category == Category::kSetting && call.succeeded() && !info.Has(Role::kCallback);
   if (built || sets) return KeepSetting(call, step, std::move(chunks));
-  if (info.category != Category::kCommand || !call.succeeded()) return;
-  RuleOf(call.function).kind == EffectKind::kMap ? KeepMap(call, step) : ForgetMap(call, step);
+  if (step.command && RuleOf(call.function).kind == EffectKind::kMap) KeepMap(call, step);
 }
 
 void LiveObjects::Clear() {

@@ -27,7 +27,11 @@ using KeptPtr = std::shared_ptr<const KeptCall>;
 struct CreationCalls {
   KeptPtr creation;               // One call can make, or find, several objects.
   std::vector<KeptPtr> settings;  // The latest of each kind, in their order; also builds.
-  std::vector<KeptPtr> maps;      // Those that may still be open.
+};
+
+// Kept with the command of a map, which the model holds while the mapping is open.
+struct KeptMap {
+  TracedCall call;
 };
 
 // Its methods are called with the recording's lock held.

@@ -9,6 +9,7 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
+#include "recorder/record/driver_queries.h"
 
 namespace cltape {
 namespace {
@@ -18,14 +19,8 @@ constinit std::atomic<bool> start_signal_came = false;
 // A queue of the recorder's own: the program may have none in this context, or release its own at any time.
 cl_command_queue NewQueueIn(Backend& driver, cl_context context) {
   const OwnCalls own;
-  size_t size = 0;
-  driver.GetContextInfo(context, CL_CONTEXT_DEVICES, 0, nullptr, &size);
-  std::vector<cl_device_id> devices(size / sizeof(cl_device_id));
-  if (devices.empty() ||
-      driver.GetContextInfo(context, CL_CONTEXT_DEVICES, size, devices.data(), nullptr) != CL_SUCCESS) {
-    return nullptr;
-  }
-  return driver.CreateCommandQueue(context, devices[0], 0, nullptr);
+  const std::vector<cl_device_id> devices = DevicesIn(driver, context);
+  return devices.empty() ? nullptr : driver.CreateCommandQueue(context, devices[0], 0, nullptr);
 }
 
 bool OwnsBytes(const Memory& memory) {
@@ -71,16 +66,13 @@ bool LateStart::Enter(const Call& call, bool nested, uint64_t& last_call, std::u
   return false;
 }
 
-void LateStart::Leave(const TracedCall& call, const Step& step, HeldChunks chunks) {
+void LateStart::Leave(const TracedCall& call, Step& step, HeldChunks chunks) {
   // A link's callback may have told the model of the new program already.
   if (call.function == Function::kLinkProgram && call.result.object && step.created.empty()) {
-    Step whole = step;
-    if (const ObjectPtr& program = objects_.Find(call.result.object); program && program->alive())
-      whole.created = {program};
-    live_objects_.Follow(call, whole, std::move(chunks));
-  } else {
-    live_objects_.Follow(call, step, std::move(chunks));
+    const ObjectPtr& program = objects_.Find(call.result.object);
+    if (program && program->alive()) step.created = {program};
   }
+  live_objects_.Follow(call, step, std::move(chunks));
   // A driver's compiler may take the signal for itself: LLVM does.
   if (signal_ != 0 && call.info().category != Category::kSetting) CatchStartSignal(signal_);
   EndCallback();
@@ -172,7 +164,7 @@ LateStart::Outcome LateStart::ReadMemory(MemoryContents& contents, std::unique_l
     const OwnCommands::State state = reads.Await(Clock::now() + patience_);
     lock.lock();
     if (state == OwnCommands::State::kComplete && !bytes.empty()) {
-      Transfer upload = data_.CaptureUnlocked({const_cast<char*>(bytes.data()), Region::Line(0, bytes.size())}, lock);
+      Transfer upload = data_.CaptureUnlocked(bytes, lock);
       upload.purpose = Purpose::kUpload;
       upload.object = target.name;
       contents.emplace(target.name, std::move(upload));
@@ -193,8 +185,7 @@ void LateStart::WriteCheckpoint(const MemoryContents& contents, uint64_t& last_c
   writer_.Write(Checkpoint{calls.size(), last_call, launches_});
   for (TracedCall& call : calls) {
     call.number = ++last_call;
-    writer_.WriteEntry(call);
-    writer_.WriteResult(call);
+    writer_.Write(std::move(call));
   }
   for (const auto& [name, object] : live_objects_.live()) {
     const Memory* memory = As<Memory>(object);
@@ -207,8 +198,7 @@ void LateStart::WriteCheckpoint(const MemoryContents& contents, uint64_t& last_c
                memory->references > 0 && memory->mappings.empty()) {
       // The bytes at a host_ptr may be older than the buffer's. Note them, or a later call would record them as new
       // data.
-      const Region region = memory->image ? memory->image->Whole().value_or(Region{}) : Region::Line(0, memory->size);
-      const HostAccess access{memory->host, region, object, true};
+      const HostAccess access{memory->host, memory->InHostPointer().value_or(Region{}), object, true};
       const Transfer host = Capture(access, {}, &objects_, data_.sink());
       if (host.state == Transfer::State::kStored) SetBaseline(access, Content{host.data});
     }

@@ -24,7 +24,7 @@ class LateStart {
   bool Enter(const Call& call, bool nested, uint64_t& last_call, std::unique_lock<std::mutex>& lock);
 
   // After each call that was entered before the start.
-  void Leave(const TracedCall& call, const Step& step, HeldChunks chunks);
+  void Leave(const TracedCall& call, Step& step, HeldChunks chunks);
 
   void BeginCallback() { ++busy_; }
   void EndCallback();

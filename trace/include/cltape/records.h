@@ -118,9 +118,12 @@ struct Checkpoint {
 
 // One thing that happened in a process.
 struct Record {
+  // Traces depend on this order.
+  using Body = std::variant<TracedCall, LateData, CallbackBegin, CallbackEnd, DeviceTimes, Note, Exit, Checkpoint>;
+
   uint64_t tick = 0;  // Orders the records of a process, from 1. For a call, that of its entry.
   uint32_t thread = 0;
-  std::variant<TracedCall, LateData, CallbackBegin, CallbackEnd, DeviceTimes, Note, Exit, Checkpoint> body;
+  Body body;
 };
 
 struct TraceHeader {
