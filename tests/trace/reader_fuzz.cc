@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/bytes/raw.h"
 #include "cltape/format.h"
 #include "trace/forged_trace.h"
 #include "trace/sample_trace.h"
