@@ -79,7 +79,7 @@ void BuildFiles::Embed(std::string name, std::string text) {
 std::string BuildFiles::HeaderText() const {
   std::set<size_t> included;
   for (const HeaderLookup& lookup : lookups) {
-    if (!lookup.only_tests) included.insert(lookup.found.begin(), lookup.found.end());
+    if (lookup.reached && !lookup.only_tests) included.insert(lookup.found.begin(), lookup.found.end());
   }
   std::string text;
   for (const size_t file : included) text.append(WithoutByteOrderMark(files[file].text)).append("\n\n");
@@ -88,9 +88,14 @@ std::string BuildFiles::HeaderText() const {
 
 HeaderSearch SearchFolders(bool as_format_1_0) { return FolderSearch(as_format_1_0); }
 
+bool MentionsHeaders(std::string_view text) {
+  const std::string joined = WithLinesJoined(text);
+  return joined.find("include") != std::string::npos || joined.find("import") != std::string::npos;
+}
+
 std::vector<SourceTokens> HeaderOperands(const Directive& directive) {
   const SourceTokens tokens = directive.operands;
-  if (directive.name == "include" && !tokens.empty())
+  if ((directive.name == "include" || directive.name == "import") && !tokens.empty())
     return {tokens[0].kind == SourceToken::Kind::kLiteral ? tokens.first(1) : tokens};
   std::vector<SourceTokens> operands;
   for (size_t at = 0; at + 1 < tokens.size() && (directive.name == "if" || directive.name == "elif"); ++at) {
@@ -116,7 +121,7 @@ std::string WithoutIncludeFolders(std::string_view source) {
 
 std::string WithHeaderOperands(
     std::string_view source, const std::function<std::optional<std::string>(const std::string& operand)>& replacement) {
-  if (WithLinesJoined(source).find("include") == std::string::npos) return std::string(source);
+  if (!MentionsHeaders(source)) return std::string(source);
   std::string result;
   const char* copied = source.data();
   for (const Directive& directive : Directives(source)) {

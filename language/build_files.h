@@ -40,6 +40,7 @@ struct HeaderLookup {
   HeaderName header;    // The name is empty if the operand gives none.
   bool only_tests = false;
   std::vector<size_t> found = {};  // More than one if it depends on the driver.
+  bool reached = false;            // False if it stands in a branch that these options rule out.
 };
 
 struct BuildFiles {
@@ -48,7 +49,7 @@ struct BuildFiles {
   // Adds the next header of clCompileProgram. Those come before any file of their name.
   void Embed(std::string name, std::string text);
 
-  // The text of the headers that are asked for, for a search by look.
+  // The text of the headers that can be included, for a search by look.
   std::string HeaderText() const;
 
   std::vector<BuildOption> options;
@@ -67,6 +68,9 @@ using HeaderSearch = std::function<std::vector<size_t>(BuildFiles& build, const 
 // drivers look in the working folder first and some never, so a file there is found as well as one in a -I folder.
 // With `as_format_1_0`, as FindUnevaluatedIncludes() needs it.
 HeaderSearch SearchFolders(bool as_format_1_0 = false);
+
+// Most sources ask for no file, and should cost no more than this search for a word.
+bool MentionsHeaders(std::string_view text);
 
 // The operands of a directive that name a header: that of an #include, or those of each __has_include.
 std::vector<SourceTokens> HeaderOperands(const Directive& directive);

@@ -77,11 +77,20 @@ class IncludeFinder {
       : build_(build), search_(search), macros_(build.options) {}
 
   void Run() {
+    std::string forced;
     for (const BuildOption& option : build_.options) {
-      const std::string operand = '"' + option.value + '"';
-      if (option.name == "-include") Include(0, LineTokens(operand));
+      if (option.name == "-include") forced += "#include \"" + option.value + "\"\n";
     }
+    const std::vector<Directive> first = Directives(forced);
+    FindNamed(0, first);
+    FindNamedIn(0);
+    for (const Directive& directive : first) Include(0, directive.operands);
     Read(0);
+    // Those that a macro has led to. The list grows meanwhile.
+    for (size_t i = 0; i < build_.lookups.size(); ++i) {
+      if (const HeaderLookup lookup = build_.lookups[i]; !lookup.only_tests)
+        for (const size_t file : lookup.found) FindNamedIn(file);
+    }
   }
 
  private:
@@ -95,8 +104,31 @@ class IncludeFinder {
     if (std::ranges::count(build_.unresolved, operand) == 0) build_.unresolved.push_back(operand);
   }
 
+  Outline& OutlineOf(size_t file) { return outlines_.try_emplace(file, build_.files[file].text).first->second; }
+
+  void FindNamedIn(size_t file) {
+    if (depth_ >= kMaxDepth || !searched_.insert(file).second) return;
+    ++depth_;
+    FindNamed(file, OutlineOf(file).directives);
+    --depth_;
+  }
+
+  // The files whose names stand in these directives, whatever the conditions around them.
+  void FindNamed(size_t file, const std::vector<Directive>& directives) {
+    for (const Directive& directive : directives) {
+      for (const SourceTokens operand : HeaderOperands(directive)) {
+        const std::optional<HeaderName> header = HeaderName::Parse(Spelling(operand));
+        if (!header) continue;
+        const bool only_tests = directive.name.ends_with("if");
+        for (const size_t found : Look({file, Spelling(operand), *header, only_tests}, false)) {
+          if (!only_tests) FindNamedIn(found);
+        }
+      }
+    }
+  }
+
   void Read(size_t file) {
-    Outline& outline = outlines_.try_emplace(file, build_.files[file].text).first->second;
+    Outline& outline = OutlineOf(file);
     // A file that includes itself with no macro changed has nothing new to show.
     if (outline.entered_with == macros_.version()) return;
     const std::string guard = outline.Guard();
@@ -106,7 +138,8 @@ class IncludeFinder {
     if (++outline.readings > kMaxReadings) return GiveUp(Quote(build_.files[file].name));
     const std::optional<size_t> outer = std::exchange(outline.entered_with, macros_.version());
     const auto read = [&] { Follow(file, 0, outline.directives.size()); };
-    macros_.IsDefined(OnceMark(file)) == false ? read() : macros_.Either({read, [] {}});
+    macros_.IsDefined(OnceMark(file)) == false ? read()
+                                               : macros_.Either({read, [&] { macros_.Assume(OnceMark(file), true); }});
     outline.entered_with = outer;
   }
 
@@ -126,7 +159,7 @@ class IncludeFinder {
         macros_.Set(WithLinesJoined(operands[0].text), {name == "define" ? Spelling(operands) : Macros::kUndefined});
       } else if (name == "pragma" && operands[0] == "once") {
         macros_.Set(OnceMark(file), {Macros::kFromDriver});
-      } else if (name == "include") {
+      } else if (name == "include" || name == "import") {
         Include(file, HeaderOperands(outline.directives[at])[0]);
       }
     }
@@ -160,6 +193,8 @@ class IncludeFinder {
   }
 
   Truth Holds(size_t file, const Directive& condition) {
+    if (std::ranges::count(condition.operands, "__has_include_next", &SourceToken::text) != 0)
+      GiveUp(Spelling(condition.operands));
     const auto expansions = macros_.Expansions(WithOperatorsAnswered(file, condition, true));
     std::set<Truth> truths;
     for (const std::vector<std::string>& tokens : expansions.value_or(std::set<std::vector<std::string>>())) {
@@ -196,7 +231,14 @@ class IncludeFinder {
 
   Truth Exists(size_t file, SourceTokens operand, bool as_written) {
     std::set<Truth> truths;
-    for (const HeaderName& header : NamesOf(operand)) {
+    for (HeaderName header : NamesOf(operand)) {
+      // Drivers' macros have such names, and one may be left in a name that macros have put together.
+      const auto has = [&](const char* part) { return header.name.find(part) != std::string::npos; };
+      if (operand[0].kind != SourceToken::Kind::kLiteral && as_written && (has("__") || has("cl_") || has("CL_")) &&
+          Locate(build_, {file, "", header}, search_).empty()) {
+        GiveUp(Spelling(operand));
+        header = {};
+      }
       const bool found = !Look({file, as_written ? Spelling(operand) : "", header, true}).empty();
       // A driver has headers of its own, and a source can define a stand-in for a compiler without the operator.
       const bool sure = found ? macros_.Of("__has_include") == macros_.Of("__cltape_unknown")
@@ -232,13 +274,14 @@ class IncludeFinder {
     return names;
   }
 
-  std::vector<size_t> Look(HeaderLookup lookup) {
+  std::vector<size_t> Look(HeaderLookup lookup, bool reached = true) {
     const auto [known, is_new] =
         lookups_.try_emplace({lookup.from, lookup.operand, lookup.header, lookup.only_tests}, build_.lookups.size());
     if (is_new) {
       if (!lookup.header.name.empty()) lookup.found = Locate(build_, lookup, search_);
       build_.lookups.push_back(std::move(lookup));
     }
+    build_.lookups[known->second].reached |= reached;
     return build_.lookups[known->second].found;
   }
 
@@ -246,23 +289,16 @@ class IncludeFinder {
   const HeaderSearch& search_;
   Macros macros_;
   std::map<size_t, Outline> outlines_;
+  std::set<size_t> searched_;
   std::map<std::tuple<size_t, std::string, HeaderName, bool>, size_t> lookups_;
   int depth_ = 0;
 };
 
-// Most sources ask for no file, and should cost no more than a search for a word.
-bool MayInclude(const BuildFiles& build) {
-  if (JoinOptions(build.options).find("include") != std::string::npos) return true;
-  if (WithLinesJoined(build.files[0].text).find("include") == std::string::npos) return false;
-  return std::ranges::any_of(Directives(build.files[0].text), [](const Directive& directive) {
-    return (directive.name + Spelling(directive.operands)).find("include") != std::string::npos;
-  });
-}
-
 }  // namespace
 
 void FindIncludes(BuildFiles& build, const HeaderSearch& search) {
-  if (MayInclude(build)) IncludeFinder(build, search).Run();
+  if (MentionsHeaders(JoinOptions(build.options)) || MentionsHeaders(build.files[0].text))
+    IncludeFinder(build, search).Run();
 }
 
 void FindUnevaluatedIncludes(BuildFiles& build, const HeaderSearch& search) {

@@ -13,6 +13,9 @@ namespace cltape {
 // known: __OPENCL_VERSION__ is defined, __cplusplus isn't unless an option selects C++, and the driver does not define
 // the macro that guards a whole header. An #error stops nothing.
 //
+// A file that is named in so many words is found even in a branch that is ruled out. A rerun may change the options,
+// and a mistake about a condition must not leave a header unchecked.
+//
 // An operand is unresolved if macros compute it and no such file is found, if it is that of an #include_next, or if its
 // file has been read 256 times or lies under 200 levels of #include and #if.
 void FindIncludes(BuildFiles& build, const HeaderSearch& search);

@@ -29,7 +29,7 @@ class Localizer {
     for (const HeaderLookup& lookup : build_.lookups) meanings[{lookup.from, lookup.operand}].insert(lookup.header);
     for (const HeaderLookup& lookup : build_.lookups) {
       const auto differs = [&](size_t file) { return build_.files[file].text != build_.files[lookup.found[0]].text; };
-      if (std::ranges::any_of(lookup.found, differs) && !lookup.only_tests)
+      if (std::ranges::any_of(lookup.found, differs) && lookup.reached && !lookup.only_tests)
         local_.doubt = UnclearHeader(lookup.header.name);
       const bool has_one_meaning = !lookup.operand.empty() && meanings.at({lookup.from, lookup.operand}).size() == 1;
       has_one_meaning ? Rename(lookup) : KeepName(lookup);

@@ -4,11 +4,13 @@
 #include "language/wave.h"
 
 // A program that links cltape may use these parts of Boost too, in another version or with other settings.
+// NOLINTBEGIN(readability-identifier-naming)
 #define wave cltape_wave
 #define spirit cltape_spirit
 #define phoenix cltape_phoenix
 #define assertion_failed cltape_assertion_failed
 #define assertion_failed_msg cltape_assertion_failed_msg
+// NOLINTEND(readability-identifier-naming)
 
 #define BOOST_ENABLE_ASSERT_HANDLER
 #define BOOST_BIND_GLOBAL_PLACEHOLDERS
@@ -208,8 +210,19 @@ std::optional<std::vector<std::string>> ExpandMacros(std::string_view line, cons
 }
 
 std::optional<bool> EvaluateCondition(SourceTokens expression) try {
+  // Wave keeps the result of a comparison as a bool, and computes wrongly with it. So one must be the last operation.
+  const auto has = [&](std::initializer_list<std::string_view> operators) {
+    return std::ranges::count_if(expression,
+                                 [&](const auto& token) { return std::ranges::count(operators, token.text); });
+  };
+  const std::initializer_list<std::string_view> comparisons = {"<", ">", "<=", ">=", "==", "!=", "&&", "||"};
+  if (has(comparisons) + has({"!"}) > 1 || (has({"!"}) != 0 && expression.size() != 2)) return {};
+  if (has({"-", "~"}) != 0) return {};  // It also mixes signed and unsigned numbers otherwise than C does.
   int depth = 0;
   for (const SourceToken& token : expression) {
+    if (depth != 0 ? std::ranges::count(comparisons, token.text) != 0
+                   : has(comparisons) != 0 && (token == "&" || token == "|" || token == "^" || token == "?"))
+      return {};
     depth += token == "(" || token == "?" ? 1 : token == ")" ? -1 : 0;
     if (depth > kMaxParentheses) return {};
   }

@@ -18,8 +18,8 @@ using DefinitionOf = std::function<std::string_view(const std::string& name)>;
 // than 1,000 expansions or 2,000 tokens.
 std::optional<std::vector<std::string>> ExpandMacros(std::string_view line, const DefinitionOf& definition_of);
 
-// Of an expression of numbers and operators. None if it is malformed, overflows, divides by zero, or has more than 32
-// levels of parentheses, and late in the exit of the process.
+// Of an expression of numbers and operators. None if it is malformed, overflows, divides by zero, could be negative,
+// computes with a truth value, or has more than 32 levels of parentheses; and late in the exit of the process.
 std::optional<bool> EvaluateCondition(SourceTokens expression);
 
 }  // namespace cltape

@@ -29,7 +29,7 @@ class Exporter {
   Exporter(const TraceReader& trace, std::ostream& out) : trace_(trace), out_(out) {}
 
   void Run(const Integrity& integrity) {
-    out_ << "cltape text 1  # from a trace written by " << Quoted(trace_.header().writer) << '\n';
+    out_ << "cltape text 2  # from a trace written by " << Quoted(trace_.header().writer) << '\n';
     Put("trace", trace_.header());
     if (integrity.state != Integrity::State::kComplete)
       out_ << "incomplete reason=" << Quoted(integrity.reason) << '\n';

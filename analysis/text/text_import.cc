@@ -32,14 +32,16 @@ class Importer {
 
   void Run() {
     if (!Advance() || !line_.TakeWord("cltape") || !line_.TakeWord("text")) {
-      throw Error("this is not a text trace, which starts with \"cltape text 1\"");
+      throw Error("this is not a text trace, which starts with \"cltape text\"");
     }
-    if (const uint64_t version = ParseInteger(line_.Word("a version")); version != 1) {
-      throw Error(Format("this cltape reads version 1 of the text, not {}", version));
+    const uint64_t version = ParseInteger(line_.Word("a version"));
+    if (version != 1 && version != 2) {
+      throw Error(Format("this cltape reads versions 1 and 2 of the text, not {}", version));
     }
     Advance();
     if (!line_.TakeWord("trace")) line_.Fail("the line that starts with \"trace\"");
     header_ = ReadFields<TraceHeader>();
+    header_.unevaluated_includes |= version == 1;  // It was made from a trace of format 1.0.
     builder_ = std::make_unique<TraceBuilder>(path_, header_);
     while (!at_end_) ReadStatement();
     EndProcess();

@@ -17,6 +17,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
+MATCHER(HasName, "") { return std::get<0>(arg).name == std::get<1>(arg); }
+
 class Includes : public testing::Test {
  protected:
   Includes() {
@@ -34,9 +36,15 @@ class Includes : public testing::Test {
     return build;
   }
 
+  // Of the files that the compiler can open.
   static std::vector<std::string> Names(const BuildFiles& build) {
     std::vector<std::string> names;
-    for (size_t i = build.given; i < build.files.size(); ++i) names.push_back(build.files[i].name);
+    for (size_t i = build.given; i < build.files.size(); ++i) {
+      const auto reaches = [&](const HeaderLookup& one) {
+        return one.reached && std::ranges::count(one.found, i) != 0;
+      };
+      if (std::ranges::any_of(build.lookups, reaches)) names.push_back(build.files[i].name);
+    }
     return names;
   }
 
@@ -48,9 +56,9 @@ class Includes : public testing::Test {
 
   // "a" if the condition holds, "b" if it doesn't, and "ab" if both branches are followed.
   std::string Branches(const std::string& condition, const std::string& before = "") const {
+    const std::string source = before + "\n#if " + condition + "\n#include <a.h>\n#else\n#include <b.h>\n#endif";
     std::string taken;
-    for (const std::string& name :
-         Found(before + "\n#if " + condition + "\n#include <a.h>\n#else\n#include <b.h>\n#endif"))
+    for (const std::string& name : Found(source))
       if (name == "a.h" || name == "b.h") taken += name[0];
     return taken;
   }
@@ -77,7 +85,7 @@ TEST_F(Includes, WhatOnlyLooksLikeADirectiveIsNone) {
 TEST_F(Includes, AConditionThatIsKnownTakesOneBranch) {
   const std::string macros = "#define N 4\n#define TWICE(x) (2 * (x))\n#undef U\n#define CAT(a, b) a##b\n#define N1 0";
   for (const char* condition : {"1", "TWICE(N) == 0x8u", "defined N && !defined(U)", "U == 0", "'a' == 97", "N ? 1 : 0",
-                                "-1 > 0u", "!CAT(N, 1)", "DRIVERS || N >= 4", "!(DRIVERS > 2 && U)", "1 || 1 / 0",
+                                "!CAT(N, 1)", "DRIVERS || N >= 4", "!(DRIVERS > 2 && U)", "1 || 1 / 0",
                                 "defined(__OPENCL_VERSION__)", "!defined __cplusplus"}) {
     EXPECT_EQ(Branches(condition, macros), "a") << condition;
     EXPECT_EQ(Branches("!(" + std::string(condition) + ")", macros), "b") << condition;
@@ -86,6 +94,37 @@ TEST_F(Includes, AConditionThatIsKnownTakesOneBranch) {
       Found("#if N == 1\n#include <a.h>\n#elif N == 2\n#include <b.h>\n#else\n#include <c.h>\n#endif", "-D N=2"),
       ElementsAre("b.h"));
   EXPECT_THAT(Found("#ifdef N\n#include <a.h>\n#endif", "-DN -U N"), IsEmpty());
+}
+
+TEST_F(Includes, NoConditionIsTakenForTheOppositeOfWhatCSays) {
+  for (const char* condition : {"((8 > 4) << 1) == 2", "(1 > 0) < 2", "(1 < 2) - 2 < 0", "-1 < 0xffffffff",
+                                "~(010) < 1", "!0 + !0 == 2", "1 == 1 & 3", "-1 > 0u", "(1L ^ -1) < 0"}) {
+    EXPECT_THAT(Branches(condition), HasSubstr("a")) << condition;
+    EXPECT_THAT(Branches("!(" + std::string(condition) + ")"), HasSubstr("b")) << condition;
+  }
+}
+
+TEST_F(Includes, ANamedFileIsKeptFromABranchThatIsRuledOut) {
+  Put("n.h", "#if __has_include(<b.h>)\n#endif");
+  const BuildFiles build = Built("#if 0\n#include <n.h>\n#endif\n#import <a.h>");
+  EXPECT_THAT(build.files, testing::Pointwise(HasName(), {"", "n.h", "b.h", "a.h"}));
+  EXPECT_THAT(Names(build), ElementsAre("a.h"));
+}
+
+TEST_F(Includes, ATestForAFileThatOnlyTheDriverCanNameIsUnresolved) {
+  for (const std::string condition : {"__has_include(S(__ENDIAN_LITTLE__.h))", "__has_include_next(<a.h>)"}) {
+    EXPECT_THAT(Built("#define Q(x) #x\n#define S(x) Q(x)\n#if " + condition + "\n#endif").unresolved,
+                testing::SizeIs(1));
+  }
+}
+
+TEST_F(Includes, HeadersThatMayHaveBeenReadOnceAreNotReadAgainAndAgain) {
+  std::string earlier;
+  for (char name = 'd'; name < 'x'; ++name) {
+    Put(std::string(1, name), "#pragma once\n" + earlier);
+    earlier.append("#include <").append(1, name).append(">\n");
+  }
+  EXPECT_THAT(Found("#ifdef ANY\n#include <w>\n#endif\n#include <w>"), testing::SizeIs(20));
 }
 
 TEST_F(Includes, AConditionThatOnlyTheDriverKnowsTakesBoth) {
@@ -180,6 +219,7 @@ TEST_F(Includes, EmbeddedHeadersComeFirst) {
 
 TEST_F(Includes, ThreadsCanSearchAtOnce) {
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([&] {
       for (int n = 0; n < 20; ++n) EXPECT_EQ(Branches("F(2) == 3", "#define F(x) x + 1"), "a");

@@ -67,7 +67,8 @@ TEST_P(ReleasedTrace, OpensWhole) {
 }
 
 TEST_P(ReleasedTrace, ReplaysWithNoDriver) {
-  std::vector<std::string> words = {"replay", GetParam().path(), "--", CLTAPE_PROGRAMS "/" + GetParam().program[0]};
+  const std::string program = CLTAPE_PROGRAMS "/" + GetParam().program[0];
+  std::vector<std::string> words = {"replay", GetParam().path(), "--", program};
   words.insert(words.end(), GetParam().program.begin() + 1, GetParam().program.end());
   const Outcome outcome = Cltape(words, {kNoDrivers});
   EXPECT_EQ(outcome.status, GetParam().replay_status) << outcome;
@@ -93,6 +94,17 @@ TEST(ReleasedTraces, KeepTheirWayOfFindingHeadersThroughText) {
     if (name == "nested_headers") run({"rerun", "t.cltape"});
     run({"replay", "t.cltape", "--", CLTAPE_PROGRAMS "/frozen", name});
   }
+}
+
+// The text of a trace that lacks a header, as its name was computed.
+TEST(ReleasedText, ReplaysAfterAnImport) {
+  const ScratchFolder folder;
+  const ProcessOptions there = {.environment = {kNoDrivers, "ASAN_OPTIONS=detect_leaks=0"}, .directory = folder.path()};
+  const std::string text = CLTAPE_TRACES "/computed_include.text-1.txt";
+  const std::string program = CLTAPE_PROGRAMS "/frozen";
+  ASSERT_EQ(RunCltape({"import", text, "-o", "t.cltape"}, there).status, 0);
+  const Outcome outcome = RunCltape({"replay", "t.cltape", "--", program, "computed_include"}, there);
+  EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
 TEST(ReleasedTraces, HoldEachKindOfRecordAndOfData) {
