@@ -36,6 +36,7 @@ std::basic_string<Unit> TextLines::NextUnits() {
   for (int unit = in_.sbumpc(); unit != EOF; unit = in_.sbumpc()) {
     if constexpr (sizeof(Unit) == 2) {
       const int second = in_.sbumpc();
+      if (second == EOF && skips_) break;
       if (second == EOF) throw conv::conversion_error();
       unit = first_byte_ == kBigEndian ? unit << 8 | second : second << 8 | unit;
     }
@@ -52,8 +53,9 @@ bool TextLines::Next(std::string& line) try {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (++number_ == 1) first_byte_ = in_.sgetc();
   line = first_byte_ == kLittleEndian || first_byte_ == kBigEndian
-             ? conv::utf_to_utf<char>(NextUnits<char16_t>(), conv::stop)
-             : RequireUtf8(NextUnits<char>());
+             ? conv::utf_to_utf<char>(NextUnits<char16_t>(), skips_ ? conv::skip : conv::stop)
+         : skips_ ? conv::utf_to_utf<char>(NextUnits<char>(), conv::skip)
+                  : RequireUtf8(NextUnits<char>());
   // At any line, since files may have been joined.
   if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
   if (line.empty()) return false;

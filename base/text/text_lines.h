@@ -9,7 +9,10 @@ namespace cltape {
 
 class TextLines {
  public:
-  explicit TextLines(std::istream& in) : in_(*in.rdbuf()) {}
+  enum class BadBytes : uint8_t { kRefuse, kSkip };
+
+  explicit TextLines(std::istream& in, BadBytes bad = BadBytes::kRefuse)
+      : in_(*in.rdbuf()), skips_(bad == BadBytes::kSkip) {}
 
   // The next line in UTF-8, without its end. False if there is none. Throws Error.
   bool Next(std::string& line);
@@ -25,6 +28,7 @@ class TextLines {
   std::basic_string<Unit> NextUnits();
 
   std::streambuf& in_;
+  bool skips_;
   int first_byte_ = 0;
   bool after_return_ = false;
   bool ended_ = false;

@@ -31,7 +31,7 @@ std::string ReadClinfoBytes(const std::string& path) {
 // With "\n" for each end of a line, and spaces for what editors and web pages make of them.
 std::string ClinfoText(const std::string& bytes) {
   std::istringstream in(bytes);
-  TextLines lines(in);
+  TextLines lines(in, TextLines::BadBytes::kSkip);  // A Windows prompt or a device's name can be in a code page.
   std::string text;
   try {
     for (std::string line; lines.Next(line);) text += line + '\n';

@@ -36,7 +36,7 @@ class Clinfo : public ::testing::Test {
   }
 
   template <typename Matcher>
-  void ExpectRefusal(const std::string& text, Matcher message, const std::string& pick = {}) const {
+  void ExpectRefusal(const std::string& text, const Matcher& message, const std::string& pick = {}) const {
     EXPECT_THAT([&] { Read(text, pick); }, ThrowsMessage<FileError>(AllOf(HasSubstr(folder / "device"), message)));
   }
 
@@ -124,9 +124,8 @@ TEST_F(Clinfo, NamesTheLineOfAValueInOtherUnits) {
                 ::testing::ContainsRegex("line [0-9]+: CL_DEVICE_LOCAL_MEM_SIZE is \"48 KiB\""));
 }
 
-TEST_F(Clinfo, NamesTheLineOfBytesThatAreNoText) {
-  ExpectRefusal(ReplacedAll(plain, "NVIDIA H200", "NVIDIA\xAE H200"),
-                ::testing::ContainsRegex("line [0-9]+: .* is not printable UTF-8"));
+TEST_F(Clinfo, SkipsBytesOfAWindowsCodePage) {
+  EXPECT_EQ(Read("C:\\Users\\J\xFCrgen>clinfo\n" + ReplacedAll(plain, "NVIDIA H200", "NVIDIA\xAE H200")), h200);
 }
 
 TEST_F(Clinfo, NamesTheLimitWhoseLineIsGone) {
