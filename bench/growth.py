@@ -71,7 +71,7 @@ def scaling(machine: Machine) -> Table:
     heads = ["command"]
     cells: dict[str, list[str]] = {}
     for unit, name, usual in (("launches", "launch", 3_000), ("live buffers", "objects", 1_000),
-                              ("MiB", "mebibytes", 16)):
+                              ("KiB", "kibibytes", 16_384)):
         count = machine.count(usual)
         heads.append(f"{count:,} and {10 * count:,} {unit}")
         small, large = (command_times(machine, name, size) for size in (count, 10 * count))

@@ -77,8 +77,8 @@ class Workloads {
     if (name == "write-repeated" || name == "write-fresh") return Writes(count, name == "write-fresh");
     if (name == "overlap") return WritesBesideKernel(count);
     if (name == "objects") return Buffers(count, sizeof(uint64_t));
-    Require(name == "mebibytes");
-    return Buffers(1, count * kMiB);
+    Require(name == "kibibytes");
+    return Buffers(1, size_t{count} << 10);
   }
 
  private:

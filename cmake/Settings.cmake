@@ -20,8 +20,13 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 # Neighbouring files share most of their templates, so compiling them together halves a clean build.
-option(CLTAPE_UNITY "Compile the files of each folder together" ON)
-set(CMAKE_UNITY_BUILD ${CLTAPE_UNITY})
+# Whole libraries are quicker still, but slow to compile again after a change.
+set(CLTAPE_UNITY room CACHE STRING "The files that are compiled together: room, library or OFF")
+if(CLTAPE_UNITY)
+  set(CMAKE_UNITY_BUILD ON)
+else()
+  set(CMAKE_UNITY_BUILD OFF)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)

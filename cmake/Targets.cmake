@@ -4,15 +4,16 @@ function(cltape_precompile target)
   file(CONFIGURE OUTPUT ${source} CONTENT "")
   add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source})
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+  target_include_directories(${target} SYSTEM PRIVATE ${CLTAPE_FMT_INCLUDE_DIR})
   target_precompile_headers(${target} PRIVATE ${ARGN})
 endfunction()
 
 set(cltape_standard_headers <algorithm> <array> <atomic> <charconv> <chrono> <condition_variable> <cstring> <deque>
-    <filesystem> <functional> <list> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map>
-    <utility> <variant> <vector>)
+    <filesystem> <fstream> <functional> <list> <map> <memory> <mutex> <optional> <set> <span> <sstream> <string>
+    <thread> <unordered_map> <utility> <variant> <vector> <fmt/core.h>)
 cltape_precompile(cltape_precompiled ${cltape_standard_headers})
 
-# cltape_sources(TARGET FILE...) adds C++ files, which are compiled in one batch for each folder. They name each other's
+# cltape_sources(TARGET FILE...) adds C++ files, which are compiled in batches, as CLTAPE_UNITY says. They name each other's
 # headers by their paths from the project's root.
 function(cltape_sources target)
   target_sources(${target} PRIVATE ${ARGN})
@@ -24,6 +25,9 @@ function(cltape_sources target)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME room)
+    if(CLTAPE_UNITY STREQUAL library)
+      set(room all)
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${room})
   endforeach()
 endfunction()
@@ -72,6 +76,7 @@ function(cltape_generate target)
       COMMAND Python3::Interpreter -B ${cltape_SOURCE_DIR}/api/generator/generate.py ${template} ${output}
       DEPENDS ${template} ${inputs} VERBATIM)
     target_sources(${target} PRIVATE ${output})
+    set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     list(APPEND outputs ${output})
   endforeach()
   # Without a target of their own, the files would wait for all that TARGET links, and so would clang-tidy.

@@ -1,4 +1,4 @@
-"""Checks the rules of docs/architecture.md: who may include whom, where the system's headers are, and folders' sizes."""
+"""Checks who may include whom, where the system's headers are, and folders' sizes, as docs/architecture.md says."""
 from __future__ import annotations
 
 import re

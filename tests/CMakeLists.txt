@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_compile_options(-O0)  # Test bodies compile three times as fast.
-cltape_precompile(cltape_test_precompiled ${cltape_standard_headers} <fstream> <sstream> <gmock/gmock.h>)
+cltape_precompile(cltape_test_precompiled ${cltape_standard_headers} <gmock/gmock.h>)
 target_link_libraries(cltape_test_precompiled PRIVATE GTest::gmock)
 
 # cltape_test_sources(TARGET FILE...) is cltape_sources for code that uses GoogleTest.

@@ -2,6 +2,6 @@ cltape_test(api USES cltape_backends)
 cltape_generate(api_test signatures.cc spy_backend.h)
 target_include_directories(api_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_compile_definitions(api_test PRIVATE OPENCL_HEADER="${CLTAPE_OPENCL_INCLUDE_DIR}/CL/cl.h" CLTAPE_SOURCE="${PROJECT_SOURCE_DIR}")
-set_source_files_properties(old_target_test.cc ${CMAKE_CURRENT_BINARY_DIR}/signatures.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(old_target_test.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_subdirectory(raii)
