@@ -134,6 +134,7 @@ class StableProcess {
 
 void WriteStableDump(const TraceReader& trace, std::ostream& out) {
   std::vector<std::string> processes;
+  processes.reserve(trace.processes().size());
   for (size_t i = 0; i < trace.processes().size(); ++i) {
     processes.push_back(
         Format("\nprocess {}\n{}", Escaped(trace.processes()[i].program), StableProcess(trace, i).Text()));

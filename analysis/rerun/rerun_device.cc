@@ -4,6 +4,8 @@
 
 #include "analysis/plan/plan_arguments.h"
 #include "analysis/rerun/rerun.h"
+#include "api/call/ask.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/device_description.h"
 #include "language/build_options.h"
@@ -13,16 +15,10 @@
 namespace cltape {
 
 std::vector<cl_device_id> DevicesOf(Backend& api) {
-  cl_uint count = 0;
-  api.GetPlatformIDs(0, nullptr, &count);
-  std::vector<cl_platform_id> platforms(count);
-  if (count != 0) api.GetPlatformIDs(count, platforms.data(), nullptr);
   std::vector<cl_device_id> devices;
-  for (cl_platform_id platform : platforms) {
-    if (api.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
-    devices.resize(devices.size() + count);
-    api.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data() + devices.size() - count, nullptr);
-  }
+  for (cl_platform_id platform : AskList<cl_platform_id>(&ICL10::GetPlatformIDs, api))
+    std::ranges::copy(AskList<cl_device_id>(&ICL10::GetDeviceIDs, api, platform, CL_DEVICE_TYPE_ALL),
+                      std::back_inserter(devices));
   return devices;
 }
 
@@ -82,11 +78,9 @@ Region Device::MappedImage(const Call& map, uint64_t row_pitch, uint64_t slice_p
 std::string Device::BuildAdvice(const Call& failed) const {
   const auto program =
       failed.Has(Param::kProgram) ? failed.Get<cl_program>(Param::kProgram) : static_cast<cl_program>(failed.result());
-  size_t size = 0;
-  if (program != nullptr) api_.GetProgramBuildInfo(program, device_, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
-  std::string log(size, '\0');
-  if (size != 0) api_.GetProgramBuildInfo(program, device_, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-  log.resize(std::min(log.find('\0'), size));
+  std::string log;
+  if (program != nullptr)
+    log = UpToNul(AskBytes(&ICL10::GetProgramBuildInfo, api_, program, device_, CL_PROGRAM_BUILD_LOG).value_or(""));
   if (!log.empty() && !log.ends_with('\n')) log += '\n';
   return log + "--remove-option and --add-option change a build's options, and --source its code";
 }

@@ -77,8 +77,8 @@ std::string Braced(std::string_view type, std::string_view bytes) {
 
 template <typename Item>
 std::string SpellList(const Value& list, Item item) {
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < list.items.size(); ++i) parts.push_back(item(i));
+  std::vector<std::string> parts(list.items.size());
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = item(i);
   return '[' + Join(parts, ", ") + ']';
 }
 
@@ -122,9 +122,9 @@ std::string ReadNameVersion(Line& line) {
 
 // Of 32 bits: the first and the second group take turns.
 std::string SpellEnums(std::string_view bytes, EnumGroup first, EnumGroup second) {
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < bytes.size() / sizeof(int32_t); ++i) {
-    parts.push_back(EnumName(i % 2 == 0 ? first : second, static_cast<uint64_t>(ElementAt<int32_t>(bytes, i))));
+  std::vector<std::string> parts(bytes.size() / sizeof(int32_t));
+  for (size_t i = 0; i < parts.size(); ++i) {
+    parts[i] = EnumName(i % 2 == 0 ? first : second, static_cast<uint64_t>(ElementAt<int32_t>(bytes, i)));
   }
   return "int{" + Join(parts, " ") + '}';
 }

@@ -1,27 +1,22 @@
 #include "analysis/walk/record_filter.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "base/os/file.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 
 namespace cltape {
 namespace {
 
-// 0 if it is none.
-uint64_t FilterNumber(std::string_view word) {
-  uint64_t number = 0;
-  return std::from_chars(word.data(), word.data() + word.size(), number).ptr == word.data() + word.size() ? number : 0;
-}
-
 std::pair<uint64_t, uint64_t> FilterRange(std::string_view word) {
   const size_t dash = word.find('-');
   const std::string_view from = word.substr(0, dash);
   const std::string_view to = word.substr(dash + 1);
-  const std::pair range(from.empty() ? 1 : FilterNumber(from), to.empty() ? UINT64_MAX : FilterNumber(to));
+  const std::pair range(from.empty() ? 1 : WholeNumber(from).value_or(0),
+                        to.empty() ? UINT64_MAX : WholeNumber(to).value_or(0));
   if (range.first == 0 || range.second < range.first || word == "-") {
     throw Error(Format("{} is not a call or a range of calls, such as 14, 10-20 or 10-", Quote(word)));
   }
@@ -44,7 +39,8 @@ RecordFilter::RecordFilter(FilterWords words) : words_(std::move(words)) {
   for (const std::string& word : words_.calls) calls_.push_back(FilterRange(word));
   for (const std::string& word : words_.objects) objects_.push_back(ObjectNamed(word));
   for (const std::string& word : words_.threads) {
-    if (threads_.emplace_back(FilterNumber(word)) == 0) throw Error(Format("{} is not a thread's number", Quote(word)));
+    if (threads_.emplace_back(WholeNumber(word).value_or(0)) == 0)
+      throw Error(Format("{} is not a thread's number", Quote(word)));
   }
   for (const std::string& pattern : words_.functions) {
     const auto fits = [&](const FunctionInfo& info) { return FitsPattern(pattern, std::string(info.name)); };

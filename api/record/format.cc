@@ -15,8 +15,8 @@ constexpr size_t kListLimit = 16;
 
 template <typename Item>
 std::string Bracketed(size_t count, Item item) {
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < std::min(count, kListLimit); ++i) parts.push_back(item(i));
+  std::vector<std::string> parts(std::min(count, kListLimit));
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = item(i);
   if (count > kListLimit) parts.push_back(Format("... {} in all", count));
   return '[' + Join(parts, ", ") + ']';
 }

@@ -11,6 +11,7 @@
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
 #include "language/build_options.h"
+#include "model/device/version_text.h"
 #include "model/state/call_notes.h"
 
 namespace cltape {
@@ -57,8 +58,6 @@ int VersionOfQuery(uint64_t query) {
       kNewerQueries, [&](const QueryRange& one) { return query >= one.first && query <= one.last; });
   return range != std::end(kNewerQueries) ? range->version : kOpenClVersions.front();
 }
-
-std::string VersionText(int version) { return Format("{}.{}", version / 10, version % 10); }
 
 // OpenCL 2.1 and 2.2 have OpenCL C 2.0.
 int LanguageVersion(int version) { return version / 10 == 2 ? 20 : version; }

@@ -66,14 +66,14 @@ class IntervalMap {
     if (right != runs_.end() && right->second.range.offset == range.end() && right->second.value == value) {
       range.size += right->second.range.size;
     }
-    Insert(range, value);
+    Insert(range, std::move(value));
   }
 
  private:
   // A damaged trace can name a range whose end wraps around.
   static Range Clipped(Range range) { return {range.offset, std::min(range.size, UINT64_MAX - range.offset)}; }
 
-  void Insert(Range range, T value) { runs_.insert_or_assign(range.end(), Run{range, value}); }
+  void Insert(Range range, T value) { runs_.insert_or_assign(range.end(), Run{range, std::move(value)}); }
 
   std::map<uint64_t, Run> runs_;  // By their ends.
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -19,11 +20,11 @@ inline std::vector<std::string_view> SplitAt(std::string_view text, char separat
   return pieces;
 }
 
-// None unless all of the text is one decimal number that fits.
-template <typename Number>
-std::optional<Number> WholeNumber(std::string_view text) {
+// None unless all of the text is one number that fits. An integer can have a base other than 10.
+template <typename Number = uint64_t>
+std::optional<Number> WholeNumber(std::string_view text, auto... base) {
   Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 

@@ -9,6 +9,7 @@
 #include "cltape/device_profile.h"
 #include "cltape/error.h"
 #include "cltape/real_backend.h"
+#include "model/device/version_text.h"
 #include "simulator/profiles/clinfo.h"
 
 namespace cltape::cli {
@@ -42,8 +43,7 @@ std::string DeviceTypeWord(const DeviceDescription& device) {
 }
 
 std::string DeviceVersionWord(const DeviceDescription& device) {
-  const int version = VersionIn(device.Text(CL_DEVICE_VERSION));
-  return Format("{}.{}", version / 10, version % 10);
+  return VersionText(VersionIn(device.Text(CL_DEVICE_VERSION)));
 }
 
 std::string SvmWord(const DeviceDescription& device) {

@@ -11,6 +11,7 @@
 #include "base/os/signals.h"
 #include "base/os/temporary_folder.h"
 #include "base/os/terminal.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/launcher/earlier_file.h"
@@ -46,10 +47,10 @@ cl_device_id ChooseRealDevice(Backend& api, const std::string& choice, const Tra
   for (size_t i = 0; i < devices.size(); ++i) {
     const std::string name = DescribeDevice(api, devices[i]).Text(CL_DEVICE_NAME);
     if (choice.empty() ? std::ranges::count(trace.devices(), name, &DeviceInfo::name) != 0
-                       : setting::ParseNumber(choice) == i + 1) {
+                       : WholeNumber(choice) == i + 1) {
       return devices[i];
     }
-    if (!setting::ParseNumber(choice) && name.find(choice) != std::string::npos) found.push_back(devices[i]);
+    if (!WholeNumber(choice) && name.find(choice) != std::string::npos) found.push_back(devices[i]);
     listed.push_back(Format("{} {}", i + 1, Quote(name)));
   }
   if (choice.empty() || found.size() == 1) return choice.empty() ? devices[0] : found[0];

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "dropin/launch/setting_values.h"
@@ -32,7 +33,7 @@ class LauncherFormatter final : public CLI::Formatter {
 struct HelpShown {};
 
 std::string CheckPositive(const std::string& text) {
-  return setting::ParseNumber<int>(text) > 0 ? "" : Quote(text) + " is not a whole number above 0";
+  return WholeNumber<int>(text) > 0 ? "" : Quote(text) + " is not a whole number above 0";
 }
 
 template <typename Value>

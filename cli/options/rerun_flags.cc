@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cli/options/input_file.h"
 #include "dropin/launch/setting_values.h"
@@ -54,10 +55,10 @@ RerunOptions RerunFlags::ToOptions() const {
   RerunOptions options = options_;
   if (no_snapshots_ && options.plan.isolate) throw Error("--isolate needs the snapshots; leave out --no-snapshots");
   options.plan.snapshots = !no_snapshots_;
-  const std::optional<uint64_t> ulp = setting::ParseNumber(ulp_);
+  const std::optional<uint64_t> ulp = WholeNumber(ulp_);
   if (!ulp) throw Error(Format("--ulp: {} is not a whole number", Quote(ulp_)));
   options.tolerance.ulp = *ulp;
-  options.tolerance.relative = setting::ParseNumber<double>(tolerance_).value_or(-1);
+  options.tolerance.relative = WholeNumber<double>(tolerance_).value_or(-1);
   if (!std::isfinite(options.tolerance.relative) || options.tolerance.relative < 0) {
     throw Error(Format("--tolerance: {} is not a number of at least 0, such as 1e-5", Quote(tolerance_)));
   }

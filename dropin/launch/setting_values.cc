@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/os/signals.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/version_limit.h"
 #include "trace/write/trace_writer.h"
@@ -28,14 +29,14 @@ size_t ReadChoice(std::string_view text, Texts names) {
 }
 
 void ReadValue(std::string_view text, uint64_t& to) {
-  const std::optional<uint64_t> number = ParseNumber(text);
+  const std::optional<uint64_t> number = WholeNumber(text);
   if (!number) throw BadValue(Quote(text) + " is not a whole number of at most 64 bits", "a whole number");
   to = *number;
 }
 
 void ReadValue(std::string_view text, std::chrono::milliseconds& to) {
   constexpr double kYear = 365.0 * 24 * 3600;
-  const double seconds = ParseNumber<double>(text).value_or(0);
+  const double seconds = WholeNumber<double>(text).value_or(0);
   if (!(seconds > 0 && seconds <= kYear)) {
     throw BadValue(Quote(text) + " is not a time in seconds", "a positive number of seconds");
   }
@@ -43,7 +44,7 @@ void ReadValue(std::string_view text, std::chrono::milliseconds& to) {
 }
 
 void ReadCount(std::string_view text, uint64_t& to) {
-  to = ParseNumber(text).value_or(0);
+  to = WholeNumber(text).value_or(0);
   if (to == 0) throw Error(Quote(text) + " is not a whole number above 0");
 }
 
@@ -62,7 +63,7 @@ void ReadVersion(std::string_view text, std::string& to) {
 
 void ReadTraceSize(std::string_view text, std::optional<uint64_t>& to) {
   const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::optional<uint64_t> number = ParseNumber(text.substr(0, digits));
+  const std::optional<uint64_t> number = WholeNumber(text.substr(0, digits));
   const std::string unit = boost::to_upper_copy(std::string(text.substr(digits)), std::locale::classic());
   std::optional<int> shift = unit.empty() || unit == "B" ? std::optional(0) : std::nullopt;
   for (int bits = 10; const std::string letter : {"K", "M", "G", "T"}) {
@@ -78,7 +79,7 @@ void ReadTraceSize(std::string_view text, std::optional<uint64_t>& to) {
 
 void ReadStartAt(std::string_view text, RecordOptions& to) {
   const std::string name = boost::to_upper_copy(std::string(text), std::locale::classic());
-  to.start_at_launch = ParseNumber(text).value_or(0);
+  to.start_at_launch = WholeNumber(text).value_or(0);
   if (name == "SIGUSR1" || name == "USR1") to.start_at_signal = kUserSignals[0];
   if (name == "SIGUSR2" || name == "USR2") to.start_at_signal = kUserSignals[1];
   if (to.start_at_launch != 0 || to.start_at_signal != 0) return;

@@ -1,7 +1,6 @@
 // The values of settings as text, for options and variables alike. The functions that read one throw Error.
 #pragma once
 
-#include <charconv>
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -25,14 +24,6 @@ struct BadValue : Error {
 
 // Puts the name of a variable or an option before any Error that `parse` throws.
 void WithName(std::string_view name, const std::function<void()>& parse);
-
-// None unless all of the text is a decimal number of that type.
-template <typename Number = uint64_t>
-std::optional<Number> ParseNumber(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 // A type with a few values has their names, in its own order.
 inline Texts NamesOf(bool /*type*/) { return {"0", "1"}; }

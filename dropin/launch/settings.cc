@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "dropin/launch/setting_values.h"
@@ -122,7 +123,7 @@ Breaks BreaksOf(const Settings& settings) {
   const std::string_view finding = settings.replay.empty() ? "hazard" : "mismatch";
   Breaks breaks;
   for (const std::string& place : settings.breaks) {
-    const uint64_t call = setting::ParseNumber(place).value_or(0);
+    const uint64_t call = WholeNumber(place).value_or(0);
     if (place != finding && call == 0)
       throw Error(Format("{} is neither a call's number nor {}", Quote(place), finding));
     if (call != 0 && breaks.call != 0) throw Error("only one call can be named; go on from there in the debugger");

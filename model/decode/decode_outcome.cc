@@ -19,7 +19,7 @@ std::string WithoutPadding(std::string_view answer) {
   return bytes;
 }
 
-Value HostPointer(void* pointer, const CallRecord& record, const ObjectTable& objects) {
+Value AnsweredPointer(void* pointer, const CallRecord& record, const ObjectTable& objects) {
   const Memory* memory = As<Memory>(objects.Find(record[Param::kMemobj].object));
   const bool own = memory != nullptr && pointer != nullptr && pointer == memory->host;
   return own ? Value::Address(memory->name, 0, pointer) : Value::Pointer(pointer);
@@ -43,7 +43,8 @@ Value DecodeAnswer(std::string_view answer, const CallRecord& record, ObjectTabl
       while (list.items.size() < words) list.items.push_back(Value::Number(WordAt(answer.data(), list.items.size())));
       return list;
     case AnswerType::kPointer:
-      if (words == 1) list.items = {HostPointer(reinterpret_cast<void*>(WordAt(answer.data(), 0)), record, objects)};
+      if (words == 1)
+        list.items = {AnsweredPointer(reinterpret_cast<void*>(WordAt(answer.data(), 0)), record, objects)};
       return list;
     case AnswerType::kCode:
     case AnswerType::kBinaries:

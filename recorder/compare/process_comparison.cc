@@ -55,7 +55,7 @@ bool IsFill(unsigned char byte, uint64_t length) {
 
 // Adds the bytes that were equal by chance, and could differ in a third run: the rest of an address or of a fill.
 template <typename ReadA, typename ReadB>
-Ranges Widened(const Ranges& differing, uint64_t size, ReadA read_a, ReadB read_b) {
+Ranges Widened(const Ranges& differing, uint64_t size, const ReadA& read_a, const ReadB& read_b) {
   Ranges widened = differing;
   Range loaded;
   Range fill;

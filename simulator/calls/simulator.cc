@@ -3,6 +3,7 @@
 #include <new>
 
 #include "cltape/basic_simulator.h"
+#include "model/device/version_text.h"
 #include "model/state/call_notes.h"
 #include "model/state/stale_handles.h"
 #include "simulator/calls/handlers.h"
@@ -56,8 +57,8 @@ void CheckVersion(const Request& request) {
   const int version = request.state.platform->version;
   RequireWithinLimit(info.version <= version || info.extension || info.returns == Returns::kFunction,
                      CL_INVALID_OPERATION,
-                     "it is a function of OpenCL {}.{}, and the platform has {}.{}. Check CL_PLATFORM_VERSION first",
-                     info.version / 10, info.version % 10, version / 10, version % 10);
+                     "it is a function of OpenCL {}, and the platform has {}. Check CL_PLATFORM_VERSION first",
+                     VersionText(info.version), VersionText(version));
 }
 
 void Dispatch(Request& request) {

@@ -177,7 +177,7 @@ MappingPtr Map(Request& request, const QueuePtr& queue, const TransferSide& plac
 void Unmap(Request& request, const QueuePtr& queue, const MemoryPtr& memory, const void* pointer) {
   const auto found = std::ranges::find(memory->mappings.rbegin(), memory->mappings.rend(), pointer, &Mapping::pointer);
   Require(found != memory->mappings.rend(), CL_INVALID_VALUE, "the pointer is not that of an open map of {}", *memory);
-  const MappingPtr mapping = *found;
+  const MappingPtr mapping = *found;  // NOLINT(performance-unnecessary-copy-initialization): it outlives its entry.
   CheckHostWrites(request, *mapping, *memory);
   HostUse source = mapping->host;
   source.writes = false;

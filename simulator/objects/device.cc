@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/os/readable.h"
+#include "model/device/version_text.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/profiles/profile_rules.h"
@@ -144,8 +145,8 @@ Answer DescribedAnswer(const DeviceDescription& description, EnumGroup group, cl
           EnumName(group, query));
   Require(known->version != 0, CL_INVALID_VALUE, "{} needs {}, which the {} doesn't list", known->label,
           known->extension, owner);
-  Refuse(CL_INVALID_VALUE, "{} came with OpenCL {}.{}, and the {} has {}.{}", known->label, known->version / 10,
-         known->version % 10, owner, version / 10, version % 10);
+  Refuse(CL_INVALID_VALUE, "{} came with OpenCL {}, and the {} has {}", known->label, VersionText(known->version),
+         owner, VersionText(version));
 }
 
 Handlers DeviceHandlers() {

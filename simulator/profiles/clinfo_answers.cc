@@ -1,8 +1,8 @@
 // From the text that clinfo prints for an answer to its bytes.
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "simulator/profiles/clinfo_forms.h"
@@ -67,18 +67,12 @@ constexpr Phrase kPhrases[] = {
     {EnumGroup::kProperty, "by affinity domain", CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN},
 };
 
-std::optional<uint64_t> DigitsOf(std::string_view text, int base) {
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
 // "4096", "0x10de" or "1980MHz". Only the units that clinfo prints: "48 KiB" must not pass for 48.
 std::optional<uint64_t> NumberIn(std::string_view text) {
   for (const std::string_view unit : {"MHz", "ns", " bytes", " bits", " pixels", " images"}) {
     if (text.ends_with(unit)) text.remove_suffix(unit.size());
   }
-  return text.starts_with("0x") ? DigitsOf(text.substr(2), 16) : DigitsOf(text, 10);
+  return text.starts_with("0x") ? WholeNumber(text.substr(2), 16) : WholeNumber(text, 10);
 }
 
 // The items between separators, without remarks such as "(48KiB)" and "(n/a)".
@@ -119,12 +113,12 @@ void SetStruct(DeviceDescription& description, cl_uint query, std::string text) 
     std::erase(text, '-');
     std::vector<uint8_t> bytes(query == CL_DEVICE_LUID_KHR ? CL_LUID_SIZE_KHR : CL_UUID_SIZE_KHR);
     if (text.size() != 2 * bytes.size()) return;
-    for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = DigitsOf(text.substr(2 * i, 2), 16).value_or(0);
+    for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = WholeNumber(text.substr(2 * i, 2), 16).value_or(0);
     return description.SetArray(query, bytes);
   }
   std::vector<cl_uint> place;
   for (const std::string& item : ItemsOf(text, ",:.")) {
-    if (const auto number = DigitsOf(item, 16)) place.push_back(*number);
+    if (const auto number = WholeNumber(item, 16)) place.push_back(*number);
   }
   if (place.size() == 3) place.insert(place.begin(), 0);
   if (place.size() != 4) return;

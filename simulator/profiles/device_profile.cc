@@ -6,6 +6,7 @@
 
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "model/device/version_text.h"
 #include "simulator/profiles/profile_rules.h"
 
 namespace cltape {
@@ -203,7 +204,7 @@ void sim::CheckProfile(const DeviceProfile& p) {
   for (const auto& [query, version] :
        {std::pair{CL_DEVICE_VERSION, p.version}, {CL_DEVICE_OPENCL_C_VERSION, p.opencl_c_version}}) {
     if (std::ranges::count(kVersions, version) != 0) continue;
-    RefuseProfile(p, query, Format("is {}.{}, which is no version from 1.0 to 3.0", version / 10, version % 10));
+    RefuseProfile(p, query, Format("is {}, which is no version from 1.0 to 3.0", VersionText(version)));
   }
   ForEachNumberField(p, [&](cl_uint query, uint64_t value, Need need, uint64_t highest) {
     CheckProfileRange(p, query, value, need == Need::kLimit ? 1 : 0, highest);

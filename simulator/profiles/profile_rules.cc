@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
+#include "model/device/version_text.h"
 
 namespace cltape::sim {
 namespace {
@@ -150,7 +151,7 @@ void HideUnsimulated(DeviceProfile& p) {
 
 std::string WithVersion(std::string_view prefix, int version, std::string_view text) {
   const size_t rest = VersionIn(text) != 0 ? text.find(' ', prefix.size()) : text.size();
-  return Format("{}{}.{} {}", prefix, version / 10, version % 10, rest < text.size() ? text.substr(rest + 1) : "");
+  return Format("{}{} {}", prefix, VersionText(version), rest < text.size() ? text.substr(rest + 1) : "");
 }
 
 cl_version NumericVersion(int version) { return CL_MAKE_VERSION(version / 10, version % 10, 0); }

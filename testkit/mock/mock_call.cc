@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "api/call/ask.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/callback.h"
 #include "cltape/format.h"
@@ -16,11 +18,7 @@ constexpr cl_int kErrcodeUnset = std::numeric_limits<cl_int>::min();
 
 std::string AskKernelName(Backend& backend, cl_kernel kernel) {
   const OwnCalls own;
-  size_t size = 0;
-  if (backend.GetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, nullptr, &size) != CL_SUCCESS) return {};
-  std::string name(size, '\0');
-  if (backend.GetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name.data(), nullptr) != CL_SUCCESS) return {};
-  return name.substr(0, name.find('\0'));
+  return std::string(UpToNul(AskBytes(&ICL10::GetKernelInfo, backend, kernel, CL_KERNEL_FUNCTION_NAME).value_or("")));
 }
 
 template <typename T>

@@ -8,6 +8,7 @@
 
 #include "language/kernel_signatures.h"
 #include "language/lexer.h"
+#include "model/device/version_text.h"
 
 namespace cltape::sim {
 namespace {
@@ -127,8 +128,8 @@ std::string OptionConflict(const BuildOptions& options, const DeviceProfile& pro
   }
   const int language = options.Language(profile);
   if (language <= profile.opencl_c_version) return {};
-  return Format("-cl-std asks for OpenCL C {}.{}, and the newest that {} has is {}.{}", language / 10, language % 10,
-                profile.name, profile.opencl_c_version / 10, profile.opencl_c_version % 10);
+  return Format("-cl-std asks for OpenCL C {}, and the newest that {} has is {}", VersionText(language), profile.name,
+                VersionText(profile.opencl_c_version));
 }
 
 bool HasDouble(const DeviceProfile& profile) {

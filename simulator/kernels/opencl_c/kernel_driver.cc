@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "api/call/ask.h"
 #include "base/os/process.h"
 #include "base/os/threads.h"
 #include "simulator/calls/state.h"
@@ -21,12 +22,11 @@ constexpr std::string_view kOclgrindFeatures =
 std::atomic<bool> process_is_exiting = false;
 
 // `query` is a clGet*Info call that lacks its last three arguments.
-template <typename T, typename... Parameters, typename Interface, typename... Keys>
-std::vector<T> DriverList(Backend& api, cl_int (Interface::*query)(Parameters...), Keys... keys) {
-  size_t size = 0;
-  if ((api.*query)(keys..., 0, nullptr, &size) != CL_SUCCESS || size == 0) return {};
-  std::vector<T> list(size / sizeof(T));
-  (api.*query)(keys..., size, list.data(), nullptr);
+template <typename T>
+std::vector<T> DriverList(Backend& api, auto query, auto... keys) {
+  const std::string bytes = AskBytes(query, api, keys...).value_or("");
+  std::vector<T> list(bytes.size() / sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(list.data()), list.size() * sizeof(T));
   return list;
 }
 
@@ -44,11 +44,7 @@ std::string DriverText(Backend& api, Arguments... arguments) {
 
 // Any other device might have memory of its own, and could not run over the simulator's.
 cl_device_id FindDriverDevice(Backend& api, bool oclgrind) {
-  cl_uint count = 0;
-  api.GetPlatformIDs(0, nullptr, &count);
-  std::vector<cl_platform_id> platforms(count);
-  if (count != 0) api.GetPlatformIDs(count, platforms.data(), nullptr);
-  for (cl_platform_id platform : platforms) {
+  for (cl_platform_id platform : AskList<cl_platform_id>(&ICL10::GetPlatformIDs, api)) {
     const std::string name = DriverText(api, &Backend::GetPlatformInfo, platform, CL_PLATFORM_NAME);
     cl_device_id device = nullptr;
     if (name == (oclgrind ? "Oclgrind" : "Portable Computing Language") &&

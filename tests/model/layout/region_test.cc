@@ -25,8 +25,8 @@ TEST(Region, EveryPartOfABoxLiesWhereTheSpecificationsFormulaPutsIt) {
   for (const auto& [row_pitch, slice_pitch] : {std::pair<uint64_t, uint64_t>{0, 0}, {5, 0}, {0, 12}, {7, 35}}) {
     const uint64_t row = row_pitch != 0 ? row_pitch : 3;
     const uint64_t slice = slice_pitch != 0 ? slice_pitch : 2 * row;
-    std::vector<uint64_t> all;
-    for (uint64_t i = 0; i < 12; ++i) all.push_back((3 + i / 6) * slice + (2 + i / 3 % 2) * row + 1 + i % 3);
+    std::vector<uint64_t> all(12);
+    for (uint64_t i = 0; i < 12; ++i) all[i] = (3 + i / 6) * slice + (2 + i / 3 % 2) * row + 1 + i % 3;
     const Region box = Region::Box({1, 2, 3}, {3, 2, 2}, row_pitch, slice_pitch).value();
     EXPECT_EQ(box.span(), (Range{all.front(), all.back() + 1 - all.front()}));
     for (uint64_t begin = 0; begin < all.size(); ++begin) {

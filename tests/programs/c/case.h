@@ -85,7 +85,7 @@ static void expect(long actual, long expected) {
   exit(1);
 }
 
-struct named_case {
+struct NamedCase {
   const char* name;
   void (*run)(int fixed);
 };
@@ -93,7 +93,7 @@ struct named_case {
   { #name, name }
 
 /* Without arguments lists the cases; otherwise runs `NAME [fixed]`, prints "ok" and returns 0. */
-static int run_case(int argc, char** argv, const struct named_case* cases, size_t count) {
+static int run_case(int argc, char** argv, const struct NamedCase* cases, size_t count) {
   for (size_t i = 0; i < count; i++) {
     if (argc == 1) puts(cases[i].name);
     if (argc == 1 || strcmp(argv[1], cases[i].name) != 0) continue;
@@ -106,6 +106,6 @@ static int run_case(int argc, char** argv, const struct named_case* cases, size_
 }
 #define MAIN(...)                                                     \
   int main(int argc, char** argv) {                                   \
-    static const struct named_case cases[] = {__VA_ARGS__};           \
+    static const struct NamedCase cases[] = {__VA_ARGS__};            \
     return run_case(argc, argv, cases, sizeof cases / sizeof *cases); \
   }

@@ -130,8 +130,8 @@ static int large(size_t mebibytes, int rounds) {
 }
 
 int main(int argc, char** argv) {
-  static const struct named_case cases[] = {CASE(fork_after_use), CASE(close_descriptors), CASE(bytes_never_set),
-                                            CASE(work_in_exit_handler)};
+  static const struct NamedCase cases[] = {CASE(fork_after_use), CASE(close_descriptors), CASE(bytes_never_set),
+                                           CASE(work_in_exit_handler)};
   if (argc == 2 && strcmp(argv[1], "wait_at_exit") == 0) return wait_in_early_exit_handler();
   if (argc == 3 && strcmp(argv[1], "workers") == 0) return fork_workers(atoi(argv[2]));
   if (argc == 3 && strcmp(argv[1], "die") == 0) return die_in_call(atoi(argv[2]));

@@ -140,13 +140,13 @@ static void include_from_temporary_folder(int unused) {
 
 /* Device memory holds pointers to device memory. */
 static void svm_linked_list(int unused) {
-  struct node {
-    struct node* next;
+  struct Node {
+    struct Node* next;
     cl_long value;
   }* nodes = clSVMAlloc(context, CL_MEM_READ_WRITE, kBytes, 0);
   CL(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, nodes, kBytes, 0, NULL, NULL));
   memset(nodes, 0, kBytes);
-  for (int i = 0; i < 10; i++) nodes[i] = (struct node){i < 9 ? &nodes[i + 1] : NULL, i};
+  for (int i = 0; i < 10; i++) nodes[i] = (struct Node){i < 9 ? &nodes[i + 1] : NULL, i};
   CL(clEnqueueSVMUnmap(queue, nodes, 0, NULL, NULL));
   cl_kernel kernel = build(
       "typedef struct node { global struct node* next; long value; } node;"

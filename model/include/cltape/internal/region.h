@@ -32,7 +32,7 @@ struct Region {
 
   // Calls visit(offset, packed offset, size) for each unbroken run of the packed bytes `part`.
   template <typename Visit>
-  void ForEachRun(Range part, Visit visit) const {
+  void ForEachRun(Range part, const Visit& visit) const {
     if (span().size == size()) return visit(offset + part.offset, part.offset, part.size);
     for (uint64_t at = part.offset; at < part.end();) {
       const uint64_t row = at / width;
