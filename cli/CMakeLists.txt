@@ -12,6 +12,6 @@ if(NOT CLTAPE_SANITIZE)
   target_link_options(cltape_command PRIVATE -static-libstdc++ LINKER:--gc-sections)
 endif()
 
-# It runs once, on a few words, and optimizing CLI11 doubles the time that it takes to compile.
+# It runs once, on a few words, and CLI11 is slow to compile.
 set_source_files_properties(options/command_line.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS CLTAPE_VERSION="${PROJECT_VERSION}")
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> COMPILE_DEFINITIONS CLTAPE_VERSION="${PROJECT_VERSION}")

@@ -126,6 +126,9 @@ install_extras() {
   install_packages extra
 }
 
+# compiling COMMAND... gives compilers huge pages for their heaps, which spares them most of their page faults.
+compiling() { GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000 "$@"; }
+
 # configure PRESET [CMAKE_ARGUMENT...]
 configure() {
   local fresh=()

@@ -24,6 +24,7 @@ Digest IdentityOf(const Data& data) {
   return Hash({reinterpret_cast<const char*>(data.chunks.data()), data.chunks.size() * sizeof(Digest)});
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the transfer is a part of its call, which outlives it.
 const Transfer& LateTransfers::Settled(uint64_t call, const Transfer& transfer) {
   if (transfer.state != Transfer::State::kPending) return transfer;
   const auto matches = [&](const Transfer& late) {
@@ -41,6 +42,7 @@ const Transfer& LateTransfers::Settled(uint64_t call, const Transfer& transfer) 
   records_.reset();
   return transfer;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 void LateTransfers::Settle(TracedCall& call) {
   for (Transfer& transfer : call.transfers) transfer = Settled(call.number, transfer);

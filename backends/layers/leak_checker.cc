@@ -9,9 +9,9 @@
 #include "base/os/forks.h"
 #include "base/text/text.h"
 #include "cltape/handles.h"
+#include "model/decode/live_model.h"
 #include "model/effects/effects.h"
 #include "model/state/call_notes.h"
-#include "model/decode/live_model.h"
 
 namespace cltape {
 namespace {

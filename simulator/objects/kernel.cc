@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/os/readable.h"
+#include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/kernels/opencl_c/executable.h"
 #include "simulator/objects/program.h"

@@ -54,6 +54,9 @@ TEST_F(Programs, AProgramMayCloseAllDescriptors) { ExpectReplays({Built("process
 // The litter has random words, such as stack canaries. In two runs, one of their bytes is often equal by chance.
 TEST_F(Programs, MoreRunsFindTheBytesThatWereNeverSetAndLeaveTheOthersChecked) {
   if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "a sanitizer brings its own malloc and stack";
+#ifndef NDEBUG
+  GTEST_SKIP() << "an unoptimized drop-in leaves litter of its own on the stack";
+#endif
   ExpectReplays({Built("processes"), "bytes_never_set"}, "ok", "4");
   EXPECT_EQ(Replay({Built("processes"), "bytes_never_set", "changed"}).status, 3);
 }

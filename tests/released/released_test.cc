@@ -92,7 +92,7 @@ TEST(ReleasedTraces, KeepTheirWayOfFindingHeadersThroughText) {
     run({"export", CLTAPE_TRACES "/1.0/" + name + ".cltape", "--to", "text", "-o", "t.txt"});
     run({"import", "t.txt", "-o", "t.cltape"});
     if (name == "nested_headers") run({"rerun", "t.cltape"});
-    run({"replay", "t.cltape", "--", CLTAPE_PROGRAMS "/frozen", name});
+    run({"replay", "t.cltape", "--", std::string(CLTAPE_PROGRAMS) + "/frozen", name});
   }
 }
 

@@ -54,6 +54,7 @@ TEST_F(Launcher, PassesOnTheProgramsStatusAndStreams) {
 }
 
 TEST_F(Launcher, GetsTheStatusThoughItsCallerIgnoresChildren) {
+  Set("LSAN_OPTIONS=detect_leaks=0");  // LeakSanitizer waits for a child of its own.
   const Words command = {"env", "--ignore-signal=CHLD", CltapePath(), "run", "--stub", "--"};
   EXPECT_THAT(RunProgram(command + Client({"exit=42"}), options), Ends(42, ""));
 }
