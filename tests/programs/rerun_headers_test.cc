@@ -56,7 +56,7 @@ TEST_F(RerunHeaders, EachIncludeGetsTheFileThatItMeant) {
 TEST_F(RerunHeaders, TheFoldersAreNotNeededHoweverAHeaderIsAskedFor) {
   const std::string quote = "#define Q(x) #x\n#define S(x) Q(x)\n";
   for (const std::string& start : std::vector<std::string>{
-           "#include \\\n  \"v.h\"", "/* c */ #include \"marked.h\"", quote + "#include S(v.h)",
+           "#include \\\n  \"v.h\"", "/* c */ #include \"marked.h\"", "#import \"v.h\"", quote + "#include S(v.h)",
            quote + "#include S(" + At("inc/v.h").string() + ")",
            "#if __has_include(\"v.h\") && !__has_include(\"late.h\")\n#define V 1\n#else\n#define V 2\n#endif",
            "#define HAS(x) __has_include(x)\n#if HAS(<v.h>)\n#define V 1\n#else\n#define V 2\n#endif",

@@ -109,7 +109,7 @@ BuildHeaders Programs::HeadersOf(const TracedCall& build, const std::string& sou
 
 // One source must serve all the builds that the program goes on to make of it.
 std::string Programs::SourceForDriver(ObjectName program, ProgramCode& code) {
-  if (WithLinesJoined(code.source).find("include") == std::string::npos) return code.source;
+  if (!MentionsHeaders(code.source)) return code.source;
   FindBuilds();
   std::vector<const TracedCall*> builds;
   for (auto [build, end] = builds_->equal_range(program); build != end; ++build) builds.push_back(&build->second);
