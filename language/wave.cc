@@ -216,12 +216,14 @@ std::optional<bool> EvaluateCondition(SourceTokens expression) try {
                                  [&](const auto& token) { return std::ranges::count(operators, token.text); });
   };
   const std::initializer_list<std::string_view> comparisons = {"<", ">", "<=", ">=", "==", "!=", "&&", "||"};
-  if (has(comparisons) + has({"!"}) > 1 || (has({"!"}) != 0 && expression.size() != 2)) return {};
+  const auto compared = has(comparisons);
+  const auto negated = has({"!"});
+  if (compared + negated > 1 || (negated != 0 && expression.size() != 2)) return {};
   if (has({"-", "~"}) != 0) return {};  // It also mixes signed and unsigned numbers otherwise than C does.
   int depth = 0;
   for (const SourceToken& token : expression) {
     if (depth != 0 ? std::ranges::count(comparisons, token.text) != 0
-                   : has(comparisons) != 0 && (token == "&" || token == "|" || token == "^" || token == "?"))
+                   : compared != 0 && (token == "&" || token == "|" || token == "^" || token == "?"))
       return {};
     depth += token == "(" || token == "?" ? 1 : token == ")" ? -1 : 0;
     if (depth > kMaxParentheses) return {};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/call/ask.h"
+#include "base/bytes/raw.h"
 #include "base/os/process.h"
 #include "base/os/threads.h"
 #include "simulator/calls/state.h"
@@ -24,10 +25,7 @@ std::atomic<bool> process_is_exiting = false;
 // `query` is a clGet*Info call that lacks its last three arguments.
 template <typename T>
 std::vector<T> DriverList(Backend& api, auto query, auto... keys) {
-  const std::string bytes = AskBytes(query, api, keys...).value_or("");
-  std::vector<T> list(bytes.size() / sizeof(T));
-  bytes.copy(reinterpret_cast<char*>(list.data()), list.size() * sizeof(T));
-  return list;
+  return ElementsIn<T>(AskBytes(query, api, keys...).value_or(""));
 }
 
 template <typename T, typename... Arguments>
