@@ -102,13 +102,16 @@ template <typename Visitor, typename T>
 void VisitFields(Visitor& v, T& fields) {
   using Struct = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Struct, TraceHeader>) {
-    auto& [writer, program, from_source, passthrough, timing, no_data, unevaluated_includes] = fields;
+    auto& [writer, program, from_source, passthrough, timing, no_data, unevaluated_includes, zeroed_heap, key_id] =
+        fields;
     v.Field("program", program);
     v.Flag("from_source", from_source);
     v.Flag("passthrough", passthrough);
     v.Flag("timing", timing);
     v.Flag("no_data", no_data);
     v.Flag("unevaluated_includes", unevaluated_includes);
+    v.Flag("zeroed_heap", zeroed_heap);
+    v.Field("key_id", key_id);
   } else if constexpr (std::is_same_v<Struct, DeviceInfo>) {
     auto& [name, platform, driver_version, answers] = fields;
     v.Field("name", name);

@@ -3,6 +3,7 @@
 #include "language/build_files.h"
 #include "recorder/data/capture.h"
 #include "recorder/match/overwrites.h"
+#include "recorder/match/programs/code.h"
 #include "recorder/match/recorded_process.h"
 
 namespace cltape {
@@ -74,28 +75,6 @@ void CompareValue(const RecordedCall& recorded, const CallRecord& now, const Key
     }
   }
   result.differences.push_back({.kind = Kind::kValue, .bytes = differing});
-}
-
-bool SameCode(const Input& was, const Input& is, Purpose purpose) {
-  if (was.content.hashed() || is.content.hashed()) return was.content.data == is.content.data;
-  // A __has_include tells apart two headers with the same contents.
-  if (WithoutAbsoluteFolder(was.transfer.name) != WithoutAbsoluteFolder(is.transfer.name)) return false;
-  return was.content.data == is.content.data ||
-         (purpose != Purpose::kBinary &&
-          WithoutIncludeFolders(was.content.Read()) == WithoutIncludeFolders(is.content.Read()));
-}
-
-void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inputs, InputComparison& result) {
-  const size_t count = std::ranges::count(recorded.call.transfers, purpose, &Transfer::purpose);
-  const bool ignored = recorded.process->rules().source();
-  for (uint32_t slot = 0; slot < std::max(count, inputs.Count(purpose)); ++slot) {
-    const std::optional<Input> was = RecordedInput(recorded, purpose, slot);
-    const Input* is = inputs.Get(purpose, slot);
-    if (was && ignored) result.unchecked += was->content.data.size;
-    if (was && is != nullptr && SameCode(*was, *is, purpose)) continue;
-    result.exact = false;
-    if (!ignored) return result.differences.push_back({.purpose = purpose, .slot = slot});
-  }
 }
 
 }  // namespace
@@ -229,12 +208,8 @@ Digest IdOf(const RecordedCall& recorded) {
   for (size_t i = 0; i < call.transfers.size(); ++i) {
     const Transfer& transfer = call.transfers[i];
     if (!IsInput(transfer.purpose) || IsEverything(recorded.terms[i].unchecked)) continue;
-    const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
-    if (is_text && !recorded.process->chunks()->hashes_only()) {
-      hasher.Add(WithoutIncludeFolders(Content{transfer.data, recorded.process->chunks()}.Read()));
-    } else {
-      hasher.Add(transfer.data);
-    }
+    transfer.purpose == Purpose::kUpload ? void(hasher.Add(transfer.data))
+                                         : AddCode(hasher, transfer, recorded.process->chunks());
     for (const Feed& feed : transfer.feeds) hasher.Add(feed.range.offset).Add(feed.range.size).Add(feed.source_offset);
   }
   for (const RecordedPtr& feeder : recorded.feeders) hasher.Add(feeder->id);

@@ -58,6 +58,13 @@ void AddDescription(Backend& backend, ObjectName name, void* handle, CallRecord&
   if (!description.facts.empty()) call.descriptions.push_back(std::move(description));
 }
 
+// Kernels made all at once, and memory shared with a graphics API, have no details in their calls.
+std::vector<Value> ResultsToDescribe(const CallRecord& call) {
+  if (call.function == Function::kCreateKernelsInProgram) return call.Output(Role::kAnswer).items;
+  if (call.info().extension && IsMemory(call.result.object.kind)) return {call.result};
+  return {};
+}
+
 std::vector<cl_device_id> DevicesIn(Backend& backend, cl_context context) {
   return ElementsIn<cl_device_id>(Bytes(&Backend::GetContextInfo, backend, context, CL_CONTEXT_DEVICES));
 }

@@ -11,6 +11,9 @@ namespace cltape {
 // recorded or doesn't show them. Other objects have no description.
 void AddDescription(Backend& backend, ObjectName name, void* handle, CallRecord& call);
 
+// The objects that a successful call made, and that need a description.
+std::vector<Value> ResultsToDescribe(const CallRecord& call);
+
 std::vector<cl_device_id> DevicesIn(Backend& backend, cl_context context);
 std::vector<DeviceInfo> DescribeDevices(Backend& backend, cl_context context);
 

@@ -12,6 +12,7 @@
 #include "recorder/record/device_timer.h"
 #include "recorder/record/driver_queries.h"
 #include "recorder/record/extension_filter.h"
+#include "recorder/record/programs/included_files.h"
 #include "recorder/record/snapshotter.h"
 #include "recorder/record/trace_header.h"
 
@@ -116,7 +117,7 @@ void Recording::Handle(Call& call) {
   const bool takes_snapshots = snapshots_ && written;
   Snapshotter::Plan snapshots;
   if (takes_snapshots) snapshots = snapshots_->Before(record, step, callback_depth != 0);
-  if (info.category == Category::kBuild) AddIncludes(record, step, keep);
+  if (info.category == Category::kBuild) AddIncludes(record, step, keep, options_, notes_);
   if (info.id == Function::kSetUserEventStatus) data_.Completed(SetUserEventEarly(record, step));
   std::shared_ptr<Registration> registration;
   if (const Callback callback(call); callback) {
@@ -181,23 +182,6 @@ void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock)
   notes_.Release();
 }
 
-void Recording::AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep) {
-  const Includes includes = FindIncludes(record, step);
-  for (uint32_t i = 0; i < includes.files.size(); ++i) {
-    const IncludedFile& file = includes.files[i];
-    record.transfers.push_back({.purpose = Purpose::kHeader,
-                                .slot = i,
-                                .name = file.name,
-                                .data = MakeData(file.text, keep),
-                                .included_by = file.included_by});
-  }
-  for (const std::string& target : includes.unresolved) {
-    notes_.Add(Note::Kind::kLimit,
-               Format("a kernel has {}, whose file cltape can't work out; a replay does not check that file",
-                      options_.no_data ? "an #include" : Quote("#include " + target)));
-  }
-}
-
 // What needs neither the lock nor the names of new objects.
 void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
                           const ChunkSink& keep) {
@@ -224,11 +208,8 @@ void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step
     writer_.Write(device);
 }
 
-// Kernels made all at once, and memory shared with a graphics API, have no details in their calls.
 void Recording::DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock) {
-  std::vector<Value> objects;
-  if (record.function == Function::kCreateKernelsInProgram) objects = record.Output(Role::kAnswer).items;
-  if (record.info().extension && IsMemory(record.result.object.kind)) objects = {record.result};
+  const std::vector<Value> objects = ResultsToDescribe(record);
   if (objects.empty()) return;
   lock.unlock();
   for (const Value& object : objects) AddDescription(driver_, object.object, object.pointer, record);

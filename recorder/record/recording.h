@@ -38,7 +38,6 @@ class Recording : public std::enable_shared_from_this<Recording> {
 
   void InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration);
   void Notify(Registration& registration, const Notification& note);
-  void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep);
   void AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
                  const ChunkSink& keep);
   void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);

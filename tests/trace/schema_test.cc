@@ -139,6 +139,8 @@ TEST_F(Schema, TheWriterCanSetEveryField) {
   TraceHeader header = SampleHeader();
   header.no_data = true;
   header.unevaluated_includes = true;
+  header.zeroed_heap = true;
+  header.key_id = "key";
   TraceWriter(path_, kRun, header, SampleProcess()).Close();
   TraceWriter writer(path_, kRun, {}, {});
   WriteSample(writer);

@@ -134,6 +134,8 @@ struct TraceHeader {
   bool timing = false;
   bool no_data = false;
   bool unevaluated_includes = false;
+  bool zeroed_heap = false;
+  std::string key_id = {};
 };
 
 struct ProcessInfo {
