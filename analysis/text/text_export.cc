@@ -134,7 +134,9 @@ class Exporter {
          << '\n';
     for (const Inclusion& inclusion : transfer.included_by) Put("    included_by", inclusion);
     const Purpose purpose = transfer.purpose;
-    WriteData(trace_, data, purpose == Purpose::kSource || purpose == Purpose::kHeader || purpose == Purpose::kAnswer,
+    WriteData(trace_, data,
+              purpose == Purpose::kSource || purpose == Purpose::kHeader || purpose == Purpose::kAnswer ||
+                  purpose == Purpose::kPrinted,
               out_);
     for (const Relocation& relocation : transfer.relocations) Put("    relocation", relocation);
     for (const Feed& feed : transfer.feeds) Put("    feed", feed);

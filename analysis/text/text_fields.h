@@ -188,7 +188,7 @@ void VisitFields(Visitor& v, T& fields) {
     static_assert(std::is_same_v<Struct, Unchecked>);
     auto& [process, call, purpose, slot, ranges] = fields;
     v.Call("call", call);
-    for (auto i = static_cast<int>(Purpose::kUpload); i <= static_cast<int>(Purpose::kSnapshot); ++i) {
+    for (auto i = static_cast<int>(Purpose::kUpload); i <= static_cast<int>(kLastPurpose); ++i) {
       VisitChoice(v, ToString(static_cast<Purpose>(i)), purpose, static_cast<Purpose>(i));
     }
     v.Field("slot", slot);

@@ -19,7 +19,7 @@ namespace cltape::text {
 namespace {
 
 std::optional<Purpose> PurposeNamed(std::string_view word) {
-  for (int i = 0; i <= static_cast<int>(Purpose::kSnapshot); ++i) {
+  for (int i = 0; i <= static_cast<int>(kLastPurpose); ++i) {
     if (ToString(static_cast<Purpose>(i)) == word) return static_cast<Purpose>(i);
   }
   return std::nullopt;

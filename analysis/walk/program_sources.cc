@@ -29,7 +29,11 @@ void ProgramSources::Follow(const TracedCall& call, const Step& step) {
   const ObjectName name = call.info().Has(Param::kProgram) ? call[Param::kProgram].object : call.result.object;
   if (name.kind != ObjectKind::kProgram) return;
   Program& program = programs_[name.number];
-  if (call.info().category == Category::kBuild) {
+  if (const Transfer* origin = OriginOf(call);
+      origin != nullptr && call.function == Function::kCreateProgramWithBinary && !trace_.header().no_data) {
+    return FollowOrigin(DecodeOrigin(trace_.Read(origin->data)), program);
+  }
+  if (call.info().category == Category::kBuild && !program.loaded) {
     program.options = call[Role::kOptions].bytes;
     program.headers.clear();
   }
@@ -38,10 +42,19 @@ void ProgramSources::Follow(const TracedCall& call, const Step& step) {
     if (transfer.purpose == Purpose::kSource) program.source = transfer.data;
     if (transfer.purpose == Purpose::kHeader) program.headers.push_back(transfer);
     if (transfer.purpose == Purpose::kAnswer) binaries_.emplace_back(transfer.data, name.number);
-    if (transfer.purpose != Purpose::kBinary) continue;
+    if (transfer.purpose != Purpose::kBinary || OriginOf(call) != nullptr) continue;
     const auto maker = std::ranges::find(binaries_, transfer.data, &std::pair<Data, uint64_t>::first);
     if (maker != binaries_.end()) program.made_from.insert(maker->second);
   }
+}
+
+// Of a binary that was linked, the first source that was compiled.
+void ProgramSources::FollowOrigin(const Origin& origin, Program& program) {
+  const auto build =
+      std::ranges::find(origin, Category::kBuild, [](const TracedCall& call) { return call.info().category; });
+  const auto made = build != origin.end() ? std::ranges::find(origin, ProgramOf(*build), ProgramOf) : build;
+  if (made == origin.end() || made->function != Function::kCreateProgramWithSource || made->transfers.empty()) return;
+  program = {made->transfers[0].data, (*build)[Role::kOptions].bytes, build->transfers, {}, true};
 }
 
 std::string ProgramSources::OfKernelNamed(const std::string& name) const {
@@ -87,7 +100,7 @@ std::string ProgramSources::Choose(std::set<uint64_t> programs, const std::strin
   if (sources.empty()) {
     throw Error(
         Format("{} was made from a binary or IL, so the trace has no source of it; if that came from a cache, "
-               "record with --from-source",
+               "empty the cache and record again",
                subject));
   }
   if (sources.size() == 1) return sources.begin()->first;

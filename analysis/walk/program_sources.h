@@ -11,6 +11,7 @@
 
 #include "cltape/trace_reader.h"
 #include "model/state/model.h"
+#include "trace/origin/origin.h"
 
 namespace cltape {
 
@@ -34,6 +35,7 @@ class ProgramSources {
     std::string options;
     std::vector<Transfer> headers;
     std::set<uint64_t> made_from;  // The programs that it was linked from, or whose binary it loaded.
+    bool loaded = false;           // The rest is from the origin of its binary.
   };
   struct Kernel {
     std::string name;
@@ -41,6 +43,7 @@ class ProgramSources {
   };
 
   void Follow(const TracedCall& call, const Step& step);
+  static void FollowOrigin(const Origin& origin, Program& program);
   std::string Choose(std::set<uint64_t> programs, const std::string& kernel, const std::string& subject) const;
 
   const TraceReader& trace_;

@@ -4,6 +4,7 @@
 
 #include "api/call/ask.h"
 #include "backends/real/library_search.h"
+#include "base/os/output_capture.h"
 #include "base/text/text.h"
 #include "cltape/callback.h"
 #include "cltape/error.h"
@@ -30,6 +31,7 @@ bool AsksForNoPlatforms(const Call& call) {
 }  // namespace
 
 void Driver::Open() {
+  const LibraryStart starting;
   const DriverScope scope(hook_, this);
   Bind();
   const Module own = library_ ? library_->module() : Module{};

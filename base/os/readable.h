@@ -15,6 +15,10 @@ bool IsReadable(const void* data, size_t size);
 // For large ranges, which the program may have freed: all of it is mapped, and its first and last byte are readable.
 bool IsStillMapped(const void* data, size_t size);
 
+// For a range that a driver would touch now. It may also be protected, if the program handles faults: its handler may
+// be there to supply such pages.
+bool MayBeTouched(const void* data, size_t size);
+
 // The C string at `text`. None if it runs into memory that can't be read, or is longer than `limit`.
 std::optional<std::string_view> ReadableText(const char* text, size_t limit = SIZE_MAX);
 

@@ -38,4 +38,10 @@ class KeepSignalStack {
 // The processor time that this process has used, less that of the calling thread.
 std::chrono::nanoseconds CpuTimeOfOtherThreads();
 
+struct ThreadUsage {
+  std::chrono::nanoseconds cpu_time = {};
+  int64_t sleeps = 0;  // How often it has given up the processor of its own accord.
+};
+ThreadUsage UsageOfThisThread();
+
 }  // namespace cltape

@@ -1,12 +1,30 @@
 // cltape check: reads all of a trace, and says whether it is whole.
+#include <algorithm>
 #include <iostream>
 
+#include "analysis/reports/narrator.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/output/trace_json.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape::cli {
+namespace {
+
+std::vector<std::string> LimitsIn(const TraceReader& trace) {
+  std::vector<std::string> limits;
+  for (size_t process = 0; process < trace.processes().size(); ++process) {
+    RecordStream records = trace.Records(process);
+    while (const std::optional<Record> record = records.Next()) {
+      const auto* note = std::get_if<Note>(&record->body);
+      if (note != nullptr && IsLimit(*note) && std::ranges::count(limits, note->text) == 0)
+        limits.push_back(note->text);
+    }
+  }
+  return limits;
+}
+
+}  // namespace
 
 int CheckCommand(CommandLine& command) {
   std::string path;
@@ -15,13 +33,17 @@ int CheckCommand(CommandLine& command) {
                  .options = {{"FILE", "", &path, "The trace", kRequired}, {"--json", "", &json, "Print JSON"}}});
 
   TraceCounts counts;
-  const Integrity integrity = TraceReader(path).Check(&counts);
+  const TraceReader trace(path);
+  const Integrity integrity = trace.Check(&counts);
   const int status = integrity.state == Integrity::State::kComplete ? kExitOk : kExitFinding;
   if (json) {
     std::cout << IntegrityJson(integrity, counts) << '\n';
     return status;
   }
-  std::cout << Format("{} is {}\n", path, integrity.reason.empty() ? "complete" : integrity.reason);
+  const std::vector<std::string> limits = status == kExitOk ? LimitsIn(trace) : std::vector<std::string>();
+  const char* whole = limits.empty() ? "complete" : "whole as a file, but lacks what a replay needs";
+  std::cout << Format("{} is {}\n", path, integrity.reason.empty() ? whole : integrity.reason);
+  for (const std::string& limit : limits) std::cout << Format("  limit   {}\n", Escaped(limit));
   if (integrity.offset) std::cout << Format("  intact  up to byte {}\n", *integrity.offset);
   const std::string unfinished =
       counts.unfinished_calls == 0 ? "" : Format(", {} without a result", counts.unfinished_calls);

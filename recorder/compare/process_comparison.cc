@@ -2,7 +2,9 @@
 
 #include "api/call/unset_fill.h"
 #include "base/bytes/raw.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
+#include "recorder/data/binary_index.h"
 #include "recorder/data/capture.h"
 #include "recorder/match/byte_report.h"
 
@@ -38,6 +40,12 @@ class TraceInputs final : public InputSource {
 bool SameButForNames(const Value& a, const Value& b) {
   return a.type == b.type && a.number == b.number && a.bytes == b.bytes &&
          std::ranges::equal(a.items, b.items, SameButForNames);
+}
+
+bool MayAskOnlyWhenBuilding(const CallRecord& query, const Step& step, RecordedProcess& other) {
+  if (query.function == Function::kGetDeviceInfo) return !other.cached().all().empty();
+  const ObjectPtr& program = step.Named(query, Param::kProgram);
+  return program && query.info().Has(Role::kQuery) && other.cached().Leads(HistoryOf(*program).code);
 }
 
 // Whether 8 bytes look like a heap or stack address on x86-64 or AArch64 Linux, by their top bits.
@@ -155,10 +163,19 @@ bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool la
   TraceInputs inputs(*call, matcher_, model_.objects());
   const Attempt attempt{now, step, inputs, call->thread};
   const Match match = matcher_.Find(attempt);
-  if (match.outcome == Match::Outcome::kNotYet && !last_try && (first_.threads() > 1 || second_.threads() > 1))
+  // One run may have loaded from its kernel cache what the other built.
+  const bool cached = match.outcome != Match::Outcome::kMatched && call->code && first_.cached().Leads(*call->code) &&
+                      !(match.recorded && call->code->from_binary && now.info().category == Category::kBuild);
+  if (!cached && match.outcome == Match::Outcome::kNotYet && !last_try &&
+      (first_.threads() > 1 || second_.threads() > 1))
     return false;
   second_.Consume(call);
   for (const ObjectName name : ResultObjects(now)) unborn_.erase(name);
+  if (cached) {
+    model_.End(now, step);
+    SetCode(*model_.objects().Find(ProgramOf(now)), *call->code);
+    return true;
+  }
   if (!match.recorded) {
     stopped_ = now.returned && match.outcome != Match::Outcome::kRepeatedFlush;
     if (stopped_) Add(Difference::Kind::kCalls, explainer_.Unmatched(attempt, match), now.number);
@@ -186,7 +203,7 @@ bool ProcessComparison::PlayLookup(const RecordedPtr& call, Step& step) {
   const TracedCall& now = call->call;
   if (!IsPlainReferenceChange(now, step) && now.returned) {
     const Series* series = lookup_.Find(now, step);
-    stopped_ = series == nullptr && !IsStatusPoll(now);
+    stopped_ = series == nullptr && !IsStatusPoll(now) && !MayAskOnlyWhenBuilding(now, step, first_);
     if (stopped_) Add(Difference::Kind::kCalls, explainer_.NeverRecorded(now), now.number);
     if (series != nullptr && !AnswerChanges(now)) {
       const RecordedPtr answer = lookup_.Next(*series, now, step).recorded;
@@ -208,6 +225,11 @@ void ProcessComparison::CompareOutcomes(const RecordedCall& first, const Recorde
     if (parameters[i].role == Role::kOutNumber || a.AnswerInfo().type == AnswerType::kCode || a.outputs[i].null() ||
         b.outputs[i].null())
       continue;
+    if (a.function == Function::kGetDeviceInfo && a[Role::kQuery].number == CL_DRIVER_VERSION) {
+      same &= WithoutDriverVersionSuffix(UpToNul(a.outputs[i].bytes)) ==
+              WithoutDriverVersionSuffix(UpToNul(b.outputs[i].bytes));
+      continue;
+    }
     same &= SameButForNames(a.outputs[i], b.outputs[i]);
   }
   if (same) return;

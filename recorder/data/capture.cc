@@ -42,6 +42,12 @@ void Gather(const HostAccess& access, Range part, const std::vector<Feed>& feeds
 
 }  // namespace
 
+std::optional<Data> Glance(const HostAccess& access) {
+  const PageWatch::Lift lift(access.begin(), access.region.span().size);
+  if (!IsStillMapped(access.begin(), access.region.span().size)) return std::nullopt;
+  return Capture(access, {}, nullptr, [](const Digest&, std::string_view) {}).data;
+}
+
 Ranges FedRanges(const std::vector<Feed>& feeds) {
   Ranges ranges;
   for (const Feed& feed : feeds) ranges.push_back(feed.range);
@@ -52,7 +58,7 @@ Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const Object
   Transfer transfer;
   if (access.memory) transfer.object = access.memory->name;
   const PageWatch::Lift lift(access.begin(), access.region.span().size);  // A simulator may be beneath.
-  if (!IsStillMapped(access.begin(), access.region.span().size)) {
+  if (!MayBeTouched(access.begin(), access.region.span().size)) {
     transfer.state = Transfer::State::kWithheld;
     return transfer;
   }

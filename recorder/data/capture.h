@@ -19,6 +19,9 @@ inline uint32_t SlotOf(const Use& use) { return (use.indirect ? kFirstIndirectSl
 // where there is no SVM. Withheld if the memory is no longer there.
 Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep);
 
+// The hashes of the bytes as they are, for memory that the program may have let go of. None if it can't be read.
+std::optional<Data> Glance(const HostAccess& access);
+
 // The bytes that these feeds fill.
 Ranges FedRanges(const std::vector<Feed>& feeds);
 

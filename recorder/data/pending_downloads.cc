@@ -50,11 +50,12 @@ void Overwrite(PendingDownload& victim, const PendingDownload& other) {
 
 }  // namespace
 
-void PendingDownloads::Add(PendingDownload download) {
+DownloadPtr PendingDownloads::Add(PendingDownload download) {
   longest_ = std::max(by_address_.empty() ? 0 : longest_, download.access.region.span().size);
   if (download.slot == 0) reads_.insert(download.call);
-  const auto shared = std::make_shared<PendingDownload>(std::move(download));
+  auto shared = std::make_shared<PendingDownload>(std::move(download));
   by_command_.emplace(shared->command.get(), by_address_.emplace(shared->access.begin(), shared));
+  return shared;
 }
 
 std::vector<DownloadPtr> PendingDownloads::Take(const std::vector<CommandPtr>& commands) {
@@ -100,9 +101,10 @@ std::vector<CommandPtr> PendingDownloads::CommandsOn(const Object& memory) const
   return commands;
 }
 
-size_t PendingDownloads::CountReads() const {
-  return std::ranges::count_if(
-      by_address_, [](const auto& entry) { return entry.second->slot == 0 && !entry.second->command->failed(); });
+void PendingDownloads::ForEach(const std::function<bool(PendingDownload&)>& visit) const {
+  for (const auto& [address, download] : by_address_) {
+    if (!visit(*download)) return;
+  }
 }
 
 std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& step, cl_int status,
@@ -112,7 +114,7 @@ std::vector<CommandPtr> LearnFromCallback(const CallRecord& call, const Step& st
   }
   std::vector<CommandPtr> known;
   std::vector<CommandPtr> newly;
-  if (RuleOf(call.function).kind == EffectKind::kFree) {
+  if (const EffectKind kind = RuleOf(call.function).kind; kind == EffectKind::kFree || kind == EffectKind::kNative) {
     known = step.implied;
     known.insert(known.end(), step.waits.begin(), step.waits.end());
   } else if (call.function == Function::kSetMemObjectDestructorCallback && !step.uses.empty()) {

@@ -1,9 +1,11 @@
 // Reads, maps and shared memory whose bytes the program can't yet know to have arrived.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
+#include <thread>
 #include <vector>
 
 #include "cltape/records.h"
@@ -22,12 +24,18 @@ struct PendingDownload {
   std::vector<std::pair<uint64_t, std::string>> unset_bytes = {};  // Likewise; see unset_read_back.h.
   bool feeds = false;                                              // An upload refers to it.
   std::vector<Feed> overwritten = {};                              // By other reads; in a recording.
+  ObjectPtr queue = {};
+  std::thread::id thread = std::this_thread::get_id();
+  // What its memory held when that thread last came back from a sleep or other work; in a replay, after an early
+  // delivery.
+  std::optional<Data> seen = {};
+  bool early = false;  // What was seen has been stored.
 };
 using DownloadPtr = std::shared_ptr<PendingDownload>;
 
 class PendingDownloads {
  public:
-  void Add(PendingDownload download);
+  DownloadPtr Add(PendingDownload download);
 
   // Removes and returns those of these commands, in their order.
   std::vector<DownloadPtr> Take(const std::vector<CommandPtr>& commands);
@@ -39,10 +47,12 @@ class PendingDownloads {
   // The commands that have one from this memory object.
   std::vector<CommandPtr> CommandsOn(const Object& memory) const;
 
-  // How many are reads or maps, and not shared memory.
-  size_t CountReads() const;
+  bool empty() const { return by_command_.empty(); }
 
-  // The call of the earliest such, or 0.
+  // Until `visit` returns false.
+  void ForEach(const std::function<bool(PendingDownload&)>& visit) const;
+
+  // The call of the earliest that is a read or a map, and not shared memory; or 0.
   uint64_t FirstRead() const { return reads_.empty() ? 0 : *reads_.begin(); }
 
  private:

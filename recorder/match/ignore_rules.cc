@@ -36,6 +36,8 @@ void IgnoreRules::Add(const std::string& rule) {
   const std::vector<std::string_view> fields = SplitAt(rule, ':');
   if (rule == "data" || rule == "source" || rule == "options") {
     (rule == "data" ? data_ : rule == "source" ? source_ : options_) = true;
+  } else if (rule == "unreplayable") {
+    unreplayable_ = true;
   } else if (fields[0] == "arg" && (fields.size() == 3 || fields.size() == 4) && !fields[1].empty()) {
     arguments_.push_back({std::string(fields[1]), ParseNumber(fields[2], rule),
                           fields.size() == 4 ? ParseRange(fields[3], rule) : kEverything});
@@ -44,7 +46,9 @@ void IgnoreRules::Add(const std::string& rule) {
     if (!object || !IsMemory(object->kind)) Refuse(rule, "an object is named as in buffer#3, image#1 or svm#2");
     objects_.push_back({ToString(*object), 0, fields.size() == 3 ? ParseRange(fields[2], rule) : kEverything});
   } else {
-    Refuse(rule, "the rules are arg:KERNEL:INDEX[:FIRST-LAST], data:OBJECT[:FIRST-LAST], data, source and options");
+    Refuse(rule,
+           "the rules are arg:KERNEL:INDEX[:FIRST-LAST], data:OBJECT[:FIRST-LAST], data, source, options and "
+           "unreplayable");
   }
 }
 

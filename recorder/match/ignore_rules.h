@@ -22,6 +22,7 @@ class IgnoreRules {
 
   bool source() const { return source_; }
   bool options() const { return options_; }
+  bool unreplayable() const { return unreplayable_; }
 
   // A rule names a kernel by its function, or as kernel#3.
   Ranges ForArgument(ObjectName kernel, std::string_view function_name, uint64_t index) const;
@@ -41,6 +42,7 @@ class IgnoreRules {
   bool data_ = false;
   bool source_ = false;
   bool options_ = false;
+  bool unreplayable_ = false;
   std::vector<Rule> arguments_;
   std::vector<Rule> objects_;
 };

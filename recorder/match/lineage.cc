@@ -12,10 +12,13 @@ Object& RootOf(const ObjectPtr& object) {
   return memory != nullptr ? memory->root() : *object;
 }
 
-// Commands tell user events apart by waiting for them.
+// Commands tell user events apart by waiting for them. Another thread may complete one before that or after, to the
+// same effect.
 Access AccessOf(const CallRecord& call, const Use& use) {
   const bool user_event = use.object->name.kind == ObjectKind::kEvent && !use.object->parent;
-  return user_event && call.info().category == Category::kCommand ? Access::kReads : use.access;
+  const bool completes =
+      call.function == Function::kSetUserEventStatus && call[Param::kExecutionStatus].number == CL_COMPLETE;
+  return user_event && (completes || call.info().category == Category::kCommand) ? Access::kReads : use.access;
 }
 
 // A program may use a context, a queue or a program that only its children keep alive.
@@ -116,6 +119,16 @@ History& HistoryOf(Object& object) {
   return history;
 }
 
+void SetCode(Object& program, const ProgramCode& code) {
+  const Digest context = program.context ? HistoryOf(*program.context).birth : Digest{};
+  const Digest state = Hasher().Add(context).Add(code.code).Add(uint64_t{code.awaits_build}).Finish();
+  HistoryOf(program) = {.birth = state, .state = state, .code = code};
+}
+
+CodeOfPrograms CodeIn(const Step& step) {
+  return [&step](ObjectName name) { return name ? HistoryOf(*step.Find(name)).code : ProgramCode{}; };
+}
+
 History& ContentHistory(const Use& use) { return HistoryOf(RootOf(use.object)); }
 
 std::span<const std::pair<ObjectName, CommandPtr>> Conflicts(const Use& use) {
@@ -155,6 +168,9 @@ Keys KeysOf(const CallRecord& call, const Step& step) {
     for (const auto& [index, setter] : HistoryOf(*kernel).arguments) hasher.Add(setter->id);
   }
   Keys keys{.shape = hasher.Finish(), .value = info.Has(Param::kArgValue) ? value.Finish() : Digest{}};
+  if (const EventObject* event = As<EventObject>(step.subject()); info.id == Function::kSetUserEventStatus) {
+    hasher.Add(uint64_t{event != nullptr && event->command && event->command->complete()});
+  }
   AddAliasing(hasher, step, info.Has(Param::kArgValue) ? info.Position(Param::kArgValue) : -2);
   for (const Use& use : step.uses) {
     const Access access = AccessOf(call, use);
@@ -237,6 +253,8 @@ void Advance(const CallRecord& call, const Step& step, const RecordedPtr& record
       }
     }
   }
+  const ObjectPtr& program = step.created.empty() ? step.Named(call, Param::kProgram) : step.created[0];
+  if (recorded->code && program) SetCode(*program, *recorded->code);
   const ObjectPtr& kernel = step.Named(call, Param::kKernel);
   if (kernel && info.category == Category::kSetting) {
     const uint64_t index =

@@ -15,6 +15,7 @@
 
 #include "cltape/data.h"
 #include "model/state/model.h"
+#include "recorder/match/programs/program_code.h"
 
 namespace cltape {
 
@@ -55,9 +56,16 @@ struct History {
   bool flushed = false;                       // Its last call was a flush.
   std::vector<Lane> lanes;                    // Of a queue.
   std::map<uint64_t, RecordedPtr> arguments;  // Of a kernel: the calls that set them.
+  ProgramCode code;                           // Of a program.
 };
 
 History& HistoryOf(Object& object);
+
+// Makes that all of a program's history.
+void SetCode(Object& program, const ProgramCode& code);
+
+// The code of the programs that a step names.
+CodeOfPrograms CodeIn(const Step& step);
 
 // The history of the bytes that a use touches: for a sub-buffer, that of its buffer.
 History& ContentHistory(const Use& use);

@@ -14,7 +14,7 @@ constexpr int kSameThread = 1;
 constexpr int kBestRank = kOwnLane | kExactInputs | kSameThread;
 
 void AddWork(Digest& work, const RecordedCall& call) {
-  if (call.call.returned) work = {work.low + call.identity.low, work.high + call.identity.high};
+  if (call.call.returned && !call.optional()) work = {work.low + call.identity.low, work.high + call.identity.high};
 }
 
 }  // namespace
@@ -133,7 +133,8 @@ void Matcher::Commit(const CallRecord& call, const Step& step, const RecordedPtr
     logs_ = false;
     log_ = {};
   }
-  if (logs_) log_.push_back({recorded->keys.key, recorded->identity, {objects.begin(), objects.end()}});
+  if (logs_ && !recorded->optional())
+    log_.push_back({recorded->keys.key, recorded->identity, {objects.begin(), objects.end()}});
   process_->Consume(recorded);
 }
 

@@ -8,6 +8,7 @@
 #include "cltape/records.h"
 #include "recorder/data/content.h"
 #include "recorder/match/lineage.h"
+#include "trace/origin/origin.h"
 
 namespace cltape {
 
@@ -66,7 +67,14 @@ struct RecordedCall {
   bool races = false;  // Nothing orders it after the read of one of them.
   CommandPtr command;  // Until its data has been read.
 
+  std::map<uint32_t, Transfer> seen;  // By slot.
+  std::optional<ProgramCode> code;    // Of its program, if it has made or built one.
+
   std::deque<Firing> firings;
+
+  // A program with a kernel cache makes these calls or others, as its cache stands. What counts is the code of its
+  // kernels.
+  bool optional() const { return call.returned && MakesCode(call.info()); }
 
   const Transfer* Find(Purpose purpose, uint32_t slot) const {
     for (const Transfer& transfer : call.transfers) {

@@ -69,8 +69,7 @@ bool RecordedProcess::ReadOne(bool beyond_window) {
   if (auto* late = std::get_if<LateData>(&body)) ReadLateData(*late);
   if (const auto* begin = std::get_if<CallbackBegin>(&body)) BeginCallback(*begin, record->thread);
   if (const auto* end = std::get_if<CallbackEnd>(&body)) EndCallback(*end);
-  if (const auto* note = std::get_if<Note>(&body); note != nullptr && note->kind != Note::Kind::kRemark)
-    notes_.push_back(*note);
+  if (const auto* note = std::get_if<Note>(&body); note != nullptr && IsLimit(*note)) notes_.push_back(*note);
   if (const auto* exit = std::get_if<Exit>(&body)) exit_ = *exit;
   if (std::holds_alternative<Checkpoint>(body) && reading_ == Reading::kReplay) RefuseCheckpoint(*trace_);
   return true;
@@ -120,6 +119,7 @@ void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
   DescribeUses(*recorded, step, effects);
   SetTerms(*recorded, effects);
   Identify(*recorded);
+  if (recorded->optional() && recorded->call.succeeded()) recorded->code = CodeAfter(*recorded, CodeIn(step));
 
   model_.End(recorded->call, step);
   Advance(recorded->call, step, recorded, thread);
@@ -240,9 +240,11 @@ void RecordedProcess::Expect(const RecordedPtr& recorded, const Step& step) {
 }
 
 void RecordedProcess::ReadLateData(LateData& late) {
+  if (late.transfer.purpose == Purpose::kChanged) changed_sources_.insert(late.call);
   const auto found = awaiting_data_.find(late.call);
   if (found == awaiting_data_.end() || IsAwaited(late.transfer)) return;
   RecordedCall& recorded = *found->second;
+  if (late.transfer.purpose == Purpose::kSeen) return void(recorded.seen.emplace(late.transfer.slot, late.transfer));
   AddFeeders(late.transfer, awaiting_data_, recorded);
   for (Transfer& transfer : recorded.call.transfers) {
     if (IsAwaited(transfer) && transfer.purpose == late.transfer.purpose && transfer.slot == late.transfer.slot) {
@@ -290,6 +292,17 @@ const Transfer* RecordedProcess::Await(const RecordedCall& call, Purpose purpose
   return transfer->state == Transfer::State::kStored ? transfer : nullptr;
 }
 
+Data RecordedProcess::Keep(std::string_view bytes) {
+  return MakeData(bytes, [&](const Digest& digest, std::string_view chunk) { chunks_->Keep(digest, chunk); });
+}
+
+const CachedPrograms& RecordedProcess::cached() { return cached_ ? *cached_ : cached_.emplace(*trace_, *this); }
+
+bool RecordedProcess::KeptSource(uint64_t call) {
+  if (trace_->header().unevaluated_includes) return false;  // It began in format 1.0, which doesn't say.
+  return !ReadUntil([&] { return changed_sources_.contains(call); });
+}
+
 const std::list<RecordedPtr>& RecordedProcess::WithKey(const Digest& key) const {
   const auto found = by_key_.find(key);
   return found != by_key_.end() ? found->second : no_calls_;
@@ -304,6 +317,10 @@ void RecordedProcess::Consume(const RecordedPtr& call) {
   if (alike->second.empty()) by_key_.erase(alike);
   if (--shapes_[consumed.keys.shape] == 0) shapes_.erase(consumed.keys.shape);
   pending_.erase(consumed.call.number);
+  // Those that the program has passed by can still be matched, but are not what it is expected to do next.
+  while (!pending_.empty() && pending_.begin()->first < consumed.call.number && pending_.begin()->second->optional()) {
+    pending_.erase(pending_.begin());
+  }
 }
 
 // A call without a result is owed only if the process ended in it: others were merely under way.
@@ -314,7 +331,7 @@ RecordedPtr RecordedProcess::FirstOwed(uint64_t from) {
     }
     RecordedPtr call = pending_.upper_bound(after)->second;
     after = call->call.number;
-    if (!call->call.returned && !ExitInside(*call)) continue;
+    if (call->optional() || (!call->call.returned && !ExitInside(*call))) continue;
     if (after >= from) return call;
     Consume(call);
   }

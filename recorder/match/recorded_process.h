@@ -9,6 +9,7 @@
 #include "model/effects/effects.h"
 #include "recorder/match/answers.h"
 #include "recorder/match/ignore_rules.h"
+#include "recorder/match/programs/cached_programs.h"
 
 namespace cltape {
 
@@ -28,8 +29,19 @@ class RecordedProcess {
 
   uint32_t index() const { return index_; }  // In TraceReader::processes().
   const IgnoreRules& rules() const { return rules_; }
-  const std::shared_ptr<const Chunks>& chunks() const { return chunks_; }
+  const TraceReader& trace() const { return *trace_; }
+  const std::shared_ptr<const TraceReader>& shared_trace() const { return trace_; }
+  std::shared_ptr<const Chunks> chunks() const { return chunks_; }
   const Answers& answers() const { return answers_; }
+
+  // Lets chunks() give these bytes too.
+  Data Keep(std::string_view bytes);
+
+  // Made on first use.
+  const CachedPrograms& cached();
+
+  // Whether the recorded program is known to have left the source of this write alone while that was pending.
+  bool KeptSource(uint64_t call);
 
   // Reads one record. False at the end, and, unless `beyond_window`, when the window is full.
   bool ReadOne(bool beyond_window = false);
@@ -74,7 +86,7 @@ class RecordedProcess {
   // Has each call that is read from now on passed to `tap`, also those that would go to answers().
   void Tap(std::function<void(const RecordedPtr&)> tap) { tap_ = std::move(tap); }
 
-  // What has been read since the last time: calls whose callbacks fired, and the recorder's warnings.
+  // What has been read since the last time: calls whose callbacks fired, and what a replay can't reproduce.
   std::vector<RecordedPtr> TakeFired() { return std::exchange(fired_, {}); }
   std::vector<Note> TakeNotes() { return std::exchange(notes_, {}); }
 
@@ -97,7 +109,7 @@ class RecordedProcess {
   void Expect(const RecordedPtr& recorded, const Step& step);
 
   std::shared_ptr<const TraceReader> trace_;
-  std::shared_ptr<const Chunks> chunks_;
+  std::shared_ptr<Chunks> chunks_;
   Reading reading_;
   uint32_t index_;
   const IgnoreRules& rules_;
@@ -121,6 +133,8 @@ class RecordedProcess {
   std::vector<RecordedPtr> fired_;
   std::vector<Note> notes_;
   std::optional<Exit> exit_;
+  std::optional<CachedPrograms> cached_;
+  std::set<uint64_t> changed_sources_;
   std::function<void(const RecordedPtr&)> tap_;
 };
 

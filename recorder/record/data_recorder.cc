@@ -1,5 +1,8 @@
 #include "recorder/record/data_recorder.h"
 
+#include "base/os/page_watch.h"
+#include "base/os/readable.h"
+
 namespace cltape {
 namespace {
 
@@ -56,6 +59,12 @@ DataRecorder::Plan DataRecorder::Before(TracedCall& call, const Step& step) {
   // A blocking call is not back before its gates open, and its command may have run by then.
   plan.gated = step.gated() && !IsBlocking(call);
   Effects effects = EffectsOf(call, step);
+  if (!sources_.empty()) NoteChanged(sources_.TakeOverwritten(effects));
+  if (effects.download) {
+    for (const DownloadPtr& earlier : pending_.Overlapping(*effects.download, call.number)) {
+      if (earlier->seen && earlier->slot == 0) StoreSeen(*earlier);
+    }
+  }
   plan.shared = std::move(effects.shared);
   for (uint32_t i = 0; i < plan.shared.size(); ++i) {
     if (!plan.shared[i].host_writes) continue;
@@ -81,10 +90,14 @@ void DataRecorder::Accepted(TracedCall& call, const Step& step, Plan& plan, std:
 }
 
 void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock) {
+  const bool leaves_source = PendingSources::Leaves(call, plan.effects);
   for (LateUpload& upload : plan.late) {
     upload.command = step.command;
-    late_.push_back(std::move(upload));
+    upload.watched = leaves_source && upload.slot == 0;
+    // Another thread may have set the user event while the driver had the call.
+    step.command->gated() ? late_.Add(step.command, std::move(upload)) : free_.push_back(std::move(upload));
   }
+  if (leaves_source && !plan.gated) WatchSource(plan.effects.upload.value(), step.command, call.transfers.back());
   const auto expect = [&](PendingDownload download) {
     call.transfers.push_back(
         Placeholder(Purpose::kDownload, download.slot, Transfer::State::kPending, download.access));
@@ -95,6 +108,7 @@ void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, std::un
   }
   if (plan.effects.download) {
     PendingDownload read{*plan.effects.download, step.command, call.number};
+    read.queue = step.queue;
     if (step.command) NoteOverwrites(read, step, pending_);
     if (step.command && !IsBlocking(call)) {
       expect(std::move(read));
@@ -122,7 +136,9 @@ Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const Pe
   // Freed SVM may hold something else by now.
   const bool released = download.slot >= kFirstSharedSlot && access.memory->name.kind == ObjectKind::kSvm &&
                         access.memory->references == 0;
-  if (download.command->failed() || released || (optional && repeats)) {
+  const PageWatch::Lift lift(access.begin(), access.region.span().size);
+  const bool gone = released || !IsStillMapped(access.begin(), access.region.span().size);
+  if (download.command->failed() || gone || (optional && repeats)) {
     return Placeholder(Purpose::kDownload, download.slot, Transfer::State::kWithheld, access);
   }
   Transfer transfer = Capture(access, {}, &objects_, sink_);
@@ -140,20 +156,63 @@ Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const Pe
   return transfer;
 }
 
-void DataRecorder::Completed(const std::vector<CommandPtr>& commands) {
-  std::erase_if(late_, [&](const LateUpload& upload) {
-    if (upload.command->gated()) return false;
-    writer_.Write(LateData{upload.command->call(),
-                           upload.command->failed()
-                               ? Placeholder(Purpose::kUpload, upload.slot, Transfer::State::kWithheld, upload.access)
-                               : CaptureUpload(upload.access, upload.slot, upload.command->call())});
-    return true;
+void DataRecorder::WatchSource(const HostAccess& access, const CommandPtr& command, const Transfer& upload) {
+  if (!Stored(upload) || !upload.feeds.empty()) return;
+  sources_.Add({access, command, upload.relocations.empty() ? upload.data : Glance(access).value_or(Data{})});
+}
+
+void DataRecorder::NoteChanged(const std::vector<PendingSource>& sources) {
+  for (const PendingSource& source : sources) {
+    if (Glance(source.access) == source.data) continue;
+    writer_.Write(
+        LateData{source.command->call(), Placeholder(Purpose::kChanged, 0, Transfer::State::kWithheld, source.access)});
+  }
+}
+
+// Looking takes no longer than the absence did: in that time, the program could not have used more.
+void DataRecorder::Look(std::chrono::nanoseconds absence) {
+  constexpr int64_t kBytesPerNanosecond = 8;
+  constexpr int64_t kCostOfOne = 8 << 10;
+  int64_t allowance = absence.count() * kBytesPerNanosecond;
+  pending_.ForEach([&](PendingDownload& download) {
+    const auto size = static_cast<int64_t>(download.access.region.size());
+    const bool visible = download.slot == 0 || IsFineGrained(*As<Memory>(download.access.memory));
+    if (visible && size < allowance && download.thread == std::this_thread::get_id() && !download.early &&
+        !download.command->gated()) {
+      download.seen = Glance(download.access);
+      allowance -= size;
+    }
+    return (allowance -= kCostOfOne) > 0;
   });
+}
+
+void DataRecorder::StoreSeen(PendingDownload& download) {
+  if (std::exchange(download.early, true)) return;
+  Transfer transfer = Capture(download.access, {}, &objects_, sink_);
+  transfer.purpose = Purpose::kSeen;
+  transfer.slot = download.slot;
+  writer_.Write(LateData{download.call, transfer});
+}
+
+void DataRecorder::Completed(const std::vector<CommandPtr>& commands) {
+  std::ranges::move(late_.TakeFree(commands), std::back_inserter(free_));
+  for (const LateUpload& upload : std::exchange(free_, {})) {
+    const Transfer transfer =
+        upload.command->failed() ? Placeholder(Purpose::kUpload, upload.slot, Transfer::State::kWithheld, upload.access)
+                                 : CaptureUpload(upload.access, upload.slot, upload.command->call());
+    if (upload.watched) WatchSource(upload.access, upload.command, transfer);
+    writer_.Write(LateData{upload.command->call(), transfer});
+  }
+  NoteChanged(sources_.Take(commands));
   // Many launches on one shared buffer end together: its bytes are stored with the first.
   std::unordered_map<const char*, const PendingDownload*> captured;
   const std::vector<DownloadPtr> downloads = pending_.Take(commands);
   for (const DownloadPtr& download : downloads) {
     const PendingDownload*& previous = captured[download->access.begin()];
+    if (download->seen && download->overwritten.empty() && previous == nullptr && !download->command->failed() &&
+        download->seen == Glance(download->access)) {
+      StoreSeen(*download);
+    }
     writer_.Write(LateData{download->call, CaptureDownload(*download, previous)});
     if (!download->command->failed()) previous = download.get();
   }

@@ -1,10 +1,13 @@
 // Stores the bytes that cross between host and device, each at the moment when they are settled.
 #pragma once
 
+#include <chrono>
 #include <mutex>
 
 #include "recorder/data/capture.h"
+#include "recorder/data/held_back.h"
 #include "recorder/data/pending_downloads.h"
+#include "recorder/data/pending_sources.h"
 #include "trace/write/trace_writer.h"
 
 namespace cltape {
@@ -17,6 +20,7 @@ class DataRecorder {
     HostAccess access;
     uint32_t slot = 0;
     CommandPtr command = {};
+    bool watched = false;  // See PendingSources.
   };
   struct Plan {
     bool gated = false;
@@ -40,6 +44,12 @@ class DataRecorder {
   // Stores what these commands brought to the host, and the uploads that they no longer hold back.
   void Completed(const std::vector<CommandPtr>& commands);
 
+  // This thread is back from so long a sleep or other work: notes what it could see of its pending downloads.
+  void Look(std::chrono::nanoseconds absence);
+
+  // Stores what the memory of a pending download holds now, for a replay to deliver without a wait.
+  void StoreSeen(PendingDownload& download);
+
   // Stores settled bytes. May let go of the lock meanwhile.
   Transfer CaptureUnlocked(std::string_view bytes, std::unique_lock<std::mutex>& lock) {
     return CaptureUnlocked(HostAccess{const_cast<char*>(bytes.data()), Region::Line(0, bytes.size())}, lock);
@@ -51,6 +61,8 @@ class DataRecorder {
  private:
   Transfer CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock);
   Transfer CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call);
+  void WatchSource(const HostAccess& access, const CommandPtr& command, const Transfer& upload);
+  void NoteChanged(const std::vector<PendingSource>& sources);
   void PlanUpload(TracedCall& call, const HostAccess& access, uint32_t slot, Plan& plan);
   Transfer CaptureDownload(const PendingDownload& download, const PendingDownload* previous);
 
@@ -58,7 +70,9 @@ class DataRecorder {
   const ObjectTable& objects_;
   ChunkSink sink_;
   PendingDownloads pending_;
-  std::vector<LateUpload> late_;
+  PendingSources sources_;
+  HeldBack<LateUpload> late_;
+  std::vector<LateUpload> free_;
 };
 
 }  // namespace cltape

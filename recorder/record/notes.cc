@@ -5,17 +5,21 @@
 
 namespace cltape {
 
+bool UsesSvmAtomics(const CallRecord& call) {
+  return call.function == Function::kSVMAlloc && (call[Param::kFlags].number & CL_MEM_SVM_ATOMICS) != 0;
+}
+
 void Notes::AddLimitsOf(const CallRecord& record, std::string_view unknown_effects) {
-  if (!unknown_effects.empty()) {
+  if (!unknown_effects.empty() && record.function != Function::kEnqueueNativeKernel) {
+    Add(Note::Kind::kLimit, Format("{}: {}", record.info().name, unknown_effects));
+  } else if (UsesSvmAtomics(record)) {
     Add(Note::Kind::kLimit,
-        Format("{}: {}; a replay neither checks nor fills that memory", record.info().name, unknown_effects));
-  } else if (record.function == Function::kSVMAlloc && (record[Param::kFlags].number & CL_MEM_SVM_ATOMICS) != 0) {
-    Add(Note::Kind::kLimit,
-        "the program uses SVM atomics; a replay can't show what a kernel does to that memory while it runs");
+        "the program uses SVM atomics, through which a kernel and the host can talk while the kernel runs");
+  } else if (record[Role::kArgument].type == Value::Type::kPointer) {
+    Add(Note::Kind::kLimit, "the driver has read a kernel argument that cltape could not");
   } else if (record.info().returns == Returns::kFunction && !record.result.null() &&
              FindFunction(record[Param::kFuncName].bytes) == nullptr) {
-    Add(Note::Kind::kNotReplayable,
-        Format("calls to {} are not recorded, so this trace can't be replayed", Quote(record[Param::kFuncName].bytes)));
+    Add(Note::Kind::kNotReplayable, Format("calls to {} are not recorded", Quote(record[Param::kFuncName].bytes)));
   }
 }
 
@@ -23,7 +27,7 @@ void Notes::Write(Note::Kind kind, const std::string& text, bool warns) {
   const std::lock_guard lock(mutex_);
   if (!texts_.insert(text).second) return;
   held_ ? waiting_.push_back({kind, 0, text}) : writer_.Write(Note{kind, current_call_(), text});
-  if (warns) Warn("warning: " + text);
+  if (warns) Warn(Format("warning: {}{}", kind == Note::Kind::kRemark ? "" : "this run can't be replayed: ", text));
 }
 
 void Notes::Release() {

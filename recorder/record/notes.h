@@ -12,6 +12,8 @@
 
 namespace cltape {
 
+bool UsesSvmAtomics(const CallRecord& call);
+
 // Safe to use from many threads.
 class Notes {
  public:

@@ -12,7 +12,11 @@
 #include "recorder/record/device_timer.h"
 #include "recorder/record/driver_queries.h"
 #include "recorder/record/extension_filter.h"
+#include "recorder/record/host/absence.h"
+#include "recorder/record/host/native_kernel.h"
+#include "recorder/record/host/unawaited_reads.h"
 #include "recorder/record/programs/included_files.h"
+#include "recorder/record/programs/version_suffix.h"
 #include "recorder/record/snapshotter.h"
 #include "recorder/record/trace_header.h"
 
@@ -28,6 +32,11 @@ thread_local constinit int callback_depth = 0;
 std::optional<uint64_t> TimeOf(const FunctionInfo& info) {
   if (info.category < Category::kBuild) return std::nullopt;
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// A driver starts its threads in one of these.
+bool StartsDriver(const FunctionInfo& info) {
+  return info.id == Function::kGetDeviceIDs || info.result_kind == ObjectKind::kContext;
 }
 
 // The event's commands may start, and their callbacks run, before the driver returns.
@@ -47,9 +56,15 @@ struct Recording::Registration {
   bool returned = false;
 };
 
+// What a call gives or gets of a program's code.
+struct Recording::Code {
+  std::vector<std::string> pieces;
+  std::shared_ptr<const Origin> origin;  // Of its binaries.
+  std::vector<std::pair<cl_device_id, std::string>> devices;
+};
+
 Recording::Recording(Backend& driver, const std::string& path, uint64_t run, const RecordOptions& options)
     : driver_(driver),
-      top_(&driver),
       options_(options),
       writer_(path, run, HeaderOfRecording(ProgramName(), options),
               {ProgramName(), static_cast<uint64_t>(ThisProcessId()), static_cast<uint64_t>(ParentProcessId())},
@@ -58,6 +73,8 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
       first_call_(options.start_at_launch != 0 || options.start_at_signal != 0 ? kNotStarted : 0),
       notes_(
           writer_, [this] { return CallNotes::NumberIn(this); }, first_call_ == kNotStarted) {
+  suffix_ = std::make_unique<VersionSuffix>(driver);
+  top_ = suffix_.get();
   if (!options.passthrough) {
     filter_ = std::make_unique<ExtensionFilter>(*top_, [this](const std::string& name) {
       notes_.Add(Note::Kind::kRemark, Format("{} was hidden from the program, as cltape can't record it", Quote(name)));
@@ -95,12 +112,19 @@ void Recording::Handle(Call& call) {
   ObjectTable& objects = model_.objects();
   TracedCall record;
 
+  const std::chrono::nanoseconds absence = TakeAbsence();
+  KernelOutput::Watch output(output_, call, callback_depth != 0);
   std::unique_lock lock(mutex_);
+  if (absence.count() != 0) data_.Look(absence);
   if (first_call_ == kNotStarted) StartIfDue(call, lock);
   const bool written = first_call_ != kNotStarted;  // The start waits until no call is under way.
   HeldChunks held;
-  const ChunkSink hold = [&held](const Digest& digest, std::string_view bytes) { held.emplace(digest, bytes); };
-  const ChunkSink& keep = written ? data_.sink() : hold;
+  const bool makes_code = MakesCode(info);
+  const ChunkSink hold = [&](const Digest& digest, std::string_view bytes) {
+    held.emplace(digest, bytes);
+    if (written) data_.sink()(digest, bytes);
+  };
+  const ChunkSink& keep = written && !makes_code ? data_.sink() : hold;
   DecodeEntry(call, objects, record);
   if (record[Role::kArgument].bytes.size() == sizeof(void*)) {
     lock.unlock();
@@ -120,24 +144,37 @@ void Recording::Handle(Call& call) {
   if (info.category == Category::kBuild) AddIncludes(record, step, keep, options_, notes_);
   if (info.id == Function::kSetUserEventStatus) data_.Completed(SetUserEventEarly(record, step));
   std::shared_ptr<Registration> registration;
-  if (const Callback callback(call); callback) {
-    registration =
-        std::make_shared<Registration>(Registration{callback, record, step, Model::PinForCallback(record, step)});
+  const bool native = info.id == Function::kEnqueueNativeKernel && written;
+  if (const Callback callback(call); callback || native) {
+    registration = std::make_shared<Registration>(
+        Registration{callback, record, step, native ? nullptr : Model::PinForCallback(record, step)});
+  }
+  if (native || UsesSvmAtomics(record)) output_.NoteHostTakesPart();
+  if (written) output.Begin(record, step);
+  Code code;
+  if (record.AnswerInfo().type == AnswerType::kBinaries && step.subject()) {
+    code.origin = step.subject()->Part<ProgramMaking>().code;
   }
   lock.unlock();
 
   ObservedCall observed(call);
-  const auto pass = [&](Call& passed) {
-    registration ? InvokeWithCallback(passed, registration) : Invoke(*top_, passed);
+  const auto to_driver = [&](Call& passed) {
+    if (!registration) return Invoke(*top_, passed);
+    native ? InvokeNative(passed, registration) : InvokeWithCallback(passed, registration);
   };
-  if (snapshots.snapshots.empty() && snapshots.earlier.empty()) {
+  const auto pass = [&](Call& passed) {
+    output.active() ? output.Pass(passed, record, keep, to_driver) : to_driver(passed);
+  };
+  if (StartsDriver(info)) {
+    const LibraryStart starting;
+    pass(observed.call());
+  } else if (snapshots.snapshots.empty() && snapshots.earlier.empty()) {
     pass(observed.call());
   } else {
     snapshots_->Pass(observed.call(), snapshots, pass);
   }
   observed.Finish();
   record.result_time = TimeOf(info);
-  std::vector<std::string> code;
   if (call.status() == CL_SUCCESS) AskDriver(observed.call(), record, step, code, keep);
 
   lock.lock();
@@ -148,6 +185,14 @@ void Recording::Handle(Call& call) {
   DecodeOutcome(observed, objects, record);
   if (record.succeeded()) {
     DescribeResults(record, lock);
+    for (const auto& [handle, name] : code.devices) {
+      const ObjectPtr& device = objects.FindHandle(handle);
+      record.descriptions.push_back(
+          {device ? device->name : ObjectName{ObjectKind::kDevice}, {{CL_DEVICE_NAME, Value::Bytes(name)}}});
+    }
+    for (uint32_t slot = 0; native && slot <= record[Param::kMemObjects].items.size(); ++slot) {
+      record.transfers.push_back({.purpose = Purpose::kNative, .slot = slot, .state = Transfer::State::kPending});
+    }
     for (const Description& description : record.descriptions) {
       if (const ObjectPtr& object = step.Find(description.object)) Describe(*object, description);
     }
@@ -160,9 +205,11 @@ void Recording::Handle(Call& call) {
   }
   model_.End(record, step);
   if (record.succeeded()) {
-    if (call.Has(Param::kStrings) && !code.empty() && !step.created.empty()) {
-      step.created[0]->Part<ProgramSource>().text = std::move(code[0]);
+    if (call.Has(Param::kStrings) && !code.pieces.empty() && !step.created.empty()) {
+      step.created[0]->Part<ProgramSource>().text = std::move(code.pieces[0]);
     }
+    if (makes_code) output_.NoteProgram(FollowMaking(record, step, held, code.origin));
+    output.End(step);
     if (written) data_.After(record, step, plan, lock);
     notes_.AddLimitsOf(record, written ? plan.effects.unknown : EffectsOf(record, step).unknown);
   }
@@ -170,6 +217,7 @@ void Recording::Handle(Call& call) {
   written ? writer_.WriteResult(record) : late_start_->Leave(record, step, std::move(held));
   data_.Completed(Model::Learn(record, step));
   if (takes_snapshots) snapshots_->Collect(callback_depth != 0, lock);
+  if (!data_.pending().empty()) NoteReturn(info.category >= Category::kBuild);
   // Objects and commands are only ever let go of under the lock.
   step = {};
   plan = {};
@@ -183,25 +231,32 @@ void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock)
 }
 
 // What needs neither the lock nor the names of new objects.
-void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
-                          const ChunkSink& keep) {
+void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, Code& code, const ChunkSink& keep) {
   for (const Use& use : step.uses) {
     if (use.adopts) AddDescription(driver_, use.object->name, use.object->handle, record);
   }
-  code = DecodeCode(call);
+  code.pieces = DecodeCode(call);
   const Purpose purpose = call.Has(Param::kStrings) ? Purpose::kSource : Purpose::kBinary;
-  for (uint32_t i = 0; i < code.size(); ++i) {
-    record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(code[i], keep)});
+  for (uint32_t i = 0; i < code.pieces.size(); ++i) {
+    record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(code.pieces[i], keep)});
   }
-  if (!options_.from_source && binaries_.IsForeign(call)) {
-    notes_.Add(Note::Kind::kLimit,
-               "the program loaded a kernel binary that was not made in this run. If it came from a cache, "
-               "record with --from-source, so that the replay does not depend on what the cache holds");
+  if (call.function() == Function::kCreateProgramWithBinary) {
+    code.origin = AddOriginOfLoaded(record, code.pieces, keep);
+    if (!code.origin && binaries_.IsForeign(call)) {
+      notes_.Tell(
+          "the program loaded a kernel binary of unknown source, which a replay needs too. If it came from a cache, "
+          "empty that and record again");
+    }
   }
-  uint32_t slot = 0;
-  for (const std::string_view binary : AnsweredBinaries(call, driver_)) {
-    binaries_.Add(binary);
-    record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot++, .data = MakeData(binary, keep)});
+  const std::vector<std::string_view> binaries = AnsweredBinaries(call, driver_);
+  for (uint32_t slot = 0; slot < binaries.size(); ++slot) {
+    binaries_.Add(binaries[slot]);
+    record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot, .data = MakeData(binaries[slot], keep)});
+  }
+  if (!binaries.empty() && code.origin) AddOriginOfFetched(driver_, record, binaries, *code.origin, keep);
+  if (OriginOf(record) != nullptr) {
+    void* program = call.Has(Param::kProgram) ? call.Get<void*>(Param::kProgram) : call.result();
+    code.devices = DevicesOfProgram(driver_, static_cast<cl_program>(program));
   }
   if (call.info().result_kind != ObjectKind::kContext) return;
   for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result())))
@@ -222,6 +277,39 @@ void Recording::InvokeWithCallback(Call& call, const std::shared_ptr<Registratio
                       if (depth != ForkDepth() || self->closed_) return registration->callback(note);
                       self->Notify(*registration, note);
                     });
+}
+
+// The function may use what earlier commands have brought to the host.
+void Recording::InvokeNative(Call& call, const std::shared_ptr<Registration>& registration) {
+  const auto around = [self = shared_from_this(), registration, depth = ForkDepth()](const std::vector<char*>& memory,
+                                                                                     const std::function<void()>& run) {
+    if (depth != ForkDepth() || self->closed_) return run();
+    const TracedCall& entry = registration->entry;
+    std::unique_lock lock(self->mutex_);
+    self->data_.Completed(LearnFromCallback(entry, registration->step, CL_RUNNING, self->data_.pending()));
+    self->writer_.Write(LateData{entry.number, {.purpose = Purpose::kNative}});
+    const auto capture = [&](uint32_t i) {
+      const ObjectPtr& object = registration->step.Find(entry[Param::kMemObjects][i].object);
+      const uint64_t size = As<Memory>(object) != nullptr ? As<Memory>(object)->size : 0;
+      return Capture({memory[i], Region::Line(0, size), object}, {}, nullptr, self->data_.sink());
+    };
+    std::vector<Data> before;
+    for (uint32_t i = 0; i < memory.size(); ++i) before.push_back(capture(i).data);
+    lock.unlock();
+    ++callback_depth;
+    run();
+    --callback_depth;
+    lock.lock();
+    for (uint32_t i = 0; i < memory.size(); ++i) {
+      Transfer after = capture(i);
+      after.purpose = Purpose::kNative;
+      after.slot = i + 1;
+      after.baseline = std::move(before[i]);
+      self->writer_.Write(LateData{entry.number, after});
+    }
+    registration->step = {};
+  };
+  InvokeNativeKernel(*top_, call, around);
 }
 
 void Recording::Notify(Registration& registration, const Notification& note) {
@@ -259,9 +347,9 @@ void Recording::NoteExit(int status) {
       notes_.Tell(Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
     }
   }
-  if (const size_t reads = data_.pending().CountReads(); reads != 0 && inside_call == 0) {
+  if (const size_t reads = inside_call == 0 ? StoreUnawaitedReads(driver_, data_, lock) : 0; reads != 0) {
     notes_.Add(Note::Kind::kLimit,
-               Format("the program never waited for {}; a replay does not deliver those bytes", Plural(reads, "read")));
+               Format("the program never waited for {}, and cltape can't tell what arrived", Plural(reads, "read")));
   }
   writer_.Write(Exit{status, inside_call});
 }

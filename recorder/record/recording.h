@@ -9,9 +9,11 @@
 #include "cltape/callback.h"
 #include "cltape/recorder.h"
 #include "model/decode/decode.h"
-#include "recorder/record/binary_origins.h"
 #include "recorder/record/data_recorder.h"
+#include "recorder/record/host/kernel_output.h"
 #include "recorder/record/notes.h"
+#include "recorder/record/programs/binary_origins.h"
+#include "recorder/record/programs/origin_recorder.h"
 
 namespace cltape {
 
@@ -35,16 +37,18 @@ class Recording : public std::enable_shared_from_this<Recording> {
 
  private:
   struct Registration;
+  struct Code;
 
   void InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration);
   void Notify(Registration& registration, const Notification& note);
-  void AskDriver(const Call& call, TracedCall& record, const Step& step, std::vector<std::string>& code,
-                 const ChunkSink& keep);
+  void InvokeNative(Call& call, const std::shared_ptr<Registration>& registration);
+  void AskDriver(const Call& call, TracedCall& record, const Step& step, Code& code, const ChunkSink& keep);
   void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);
   void StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock);
 
   Backend& driver_;
-  Backend* top_;  // The driver, under the layers below.
+  Backend* top_ = nullptr;  // The driver, under the layers below.
+  std::unique_ptr<Backend> suffix_;
   std::unique_ptr<Backend> filter_;
   std::unique_ptr<DeviceTimer> timer_;
   RecordOptions options_;
@@ -61,6 +65,7 @@ class Recording : public std::enable_shared_from_this<Recording> {
   std::atomic<uint64_t> first_call_;  // Earlier ones are followed, and not written.
 
   Notes notes_;
+  KernelOutput output_{driver_, notes_};
 };
 
 }  // namespace cltape

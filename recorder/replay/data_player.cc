@@ -18,24 +18,27 @@ struct HandedOver {
   struct Place {
     std::string bytes;
     size_t commands = 0;
+    Ranges unverified;  // What the host has changed since an earlier one of them was handed it.
   };
   std::map<std::pair<const char*, const char*>, Place> places;
 };
 
-// Returns how many bytes the host has changed since an earlier command, still pending, was handed them.
-uint64_t HandOver(const HostAccess& access) {
-  HandedOver::Place& place = access.memory->Part<HandedOver>().places[{access.begin(), access.end()}];
+HandedOver::Place& PlaceOf(const HostAccess& access) {
+  return access.memory->Part<HandedOver>().places[{access.begin(), access.end()}];
+}
+
+void HandOver(const HostAccess& access) {
+  HandedOver::Place& place = PlaceOf(access);
   const std::string_view now(access.begin(), access.end());
   const bool first = place.commands++ == 0;
-  if (!IsStillMapped(now.data(), now.size())) {
-    place.bytes.resize(now.size());
-    return 0;
+  if (!MayBeTouched(now.data(), now.size())) return place.bytes.resize(now.size());
+  if (!first && now == place.bytes) return;
+  Ranges changed;
+  for (size_t i = 0; !first && i < now.size(); ++i) {
+    if (now[i] != place.bytes[i]) Append(changed, {i, 1});
   }
-  if (!first && now == place.bytes) return 0;
-  uint64_t changed = 0;
-  for (size_t i = 0; !first && i < now.size(); ++i) changed += now[i] != place.bytes[i] ? 1 : 0;
+  place.unverified.insert(place.unverified.end(), changed.begin(), changed.end());
   place.bytes = now;
-  return changed;
 }
 
 ChunkSink Keeper(Chunks& chunks) {
@@ -130,10 +133,12 @@ DataPlayer::Plan DataPlayer::Before(const CallRecord& record, const Step& step, 
   inputs.Uploads();
   const Effects effects = EffectsOf(record, step);
   ForgetUnsetBytes(effects);
+  if (!sources_.empty()) CompareAgain(sources_.TakeOverwritten(effects));
+  plan.leaves_source = PendingSources::Leaves(record, effects);
   for (uint32_t i = 0; i < effects.shared.size(); ++i) {
-    if (effects.shared[i].device_writes) plan.emplace_back(kFirstSharedSlot + i, effects.shared[i]);
+    if (effects.shared[i].device_writes) plan.downloads.emplace_back(kFirstSharedSlot + i, effects.shared[i]);
   }
-  if (effects.download) plan.emplace_back(0, *effects.download);
+  if (effects.download) plan.downloads.emplace_back(0, *effects.download);
   return plan;
 }
 
@@ -146,9 +151,8 @@ void DataPlayer::KeepBaselines(LiveInputs& inputs, const ObjectPtr& created) {
   }
 }
 
-uint64_t DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan) {
-  uint64_t unchecked = 0;
-  if (!recorded->call.succeeded()) return unchecked;
+void DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan) {
+  if (!recorded->call.succeeded()) return;
   const ObjectPtr created = step.created.empty() ? nullptr : step.created[0];
   if (created && inputs.call_->Has(Param::kStrings) && inputs.Count(Purpose::kSource) == 1) {
     created->Part<ProgramSource>().text = inputs.Code(Purpose::kSource)[0].text;
@@ -161,77 +165,159 @@ uint64_t DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveIn
     KeepUnsetBytes(access, read->second, recorded->terms[upload - recorded->call.transfers.data()].never_set);
   }
   if (inputs.gated_) {
-    for (const auto& [slot, access] : inputs.Uploads()) late_.push_back({access, slot, step.command, recorded});
+    for (const auto& upload : inputs.Uploads()) {
+      WhenFree(step.command, [this, upload, recorded, command = step.command, watched = plan.leaves_source] {
+        LiveInputs late(*this, command, upload.first, upload.second);
+        listener_.compare(*recorded, upload.first, late, false);
+        KeepBaselines(late, nullptr);
+        if (watched) WatchSource(late, recorded, command);
+      });
+    }
   } else {
     KeepBaselines(inputs, created);
+    if (plan.leaves_source) WatchSource(inputs, recorded, step.command);
   }
-  for (auto [slot, access] : plan) {
-    if (slot >= kFirstSharedSlot) unchecked += HandOver(access);
-    if (step.command) {
-      pending_.Add({access, step.command, recorded->call.number, slot, recorded,
-                    slot == 0 ? UnsetBytesOf(access) : UnsetBytes{}});
-    } else {
+  for (auto [slot, access] : plan.downloads) {
+    if (slot >= kFirstSharedSlot) HandOver(access);
+    if (!step.command) {
       access.memory = created;
-      Deliver(access, *recorded, slot);
-    }
-  }
-  return unchecked;
-}
-
-void DataPlayer::Completed(const std::vector<CommandPtr>& commands, const Compare& compare) {
-  for (size_t i = 0; i < late_.size();) {
-    if (late_[i].command->gated()) {
-      ++i;
+      if (const auto download = RecordedInput(*recorded, Purpose::kDownload, slot))
+        Deliver(access, *recorded, slot, *download);
       continue;
     }
-    const LateUpload upload = std::move(late_[i]);
-    late_.erase(late_.begin() + static_cast<ptrdiff_t>(i));
-    if (upload.command->failed()) continue;
-    LiveInputs inputs(*this, upload.command, upload.slot, upload.access);
-    compare(*upload.recorded, upload.slot, inputs);
-    KeepBaselines(inputs, nullptr);
+    const DownloadPtr download = pending_.Add(
+        {access, step.command, recorded->call.number, slot, recorded, slot == 0 ? UnsetBytesOf(access) : UnsetBytes{}});
+    if (IsBlocking(recorded->call) || (slot != 0 && !IsFineGrained(*As<Memory>(access.memory)))) continue;
+    recorded->process->Await(*recorded, Purpose::kDownload, slot);
+    if (recorded->seen.contains(slot)) WhenFree(step.command, [this, download] { DeliverSeen(*download); });
+  }
+  if (recorded->call.function == Function::kEnqueueNativeKernel) StartNativeKernel(recorded, step, inputs);
+}
+
+void DataPlayer::WhenFree(const CommandPtr& command, std::function<void()> work) {
+  if (!command->gated()) return command->failed() ? void() : work();
+  held_.Add(command, [command, work = std::move(work)] {
+    if (!command->failed()) work();
+  });
+}
+
+void DataPlayer::WatchSource(LiveInputs& inputs, const RecordedPtr& recorded, const CommandPtr& command) {
+  const auto read = inputs.read_.find({Purpose::kUpload, 0});
+  if (read == inputs.read_.end() || !read->second.feeders.empty()) return;
+  const HostAccess& access = inputs.Uploads().at(0);
+  const Transfer& upload = read->second.transfer;
+  sources_.Add({access, command, upload.relocations.empty() ? upload.data : Glance(access).value_or(Data{}), recorded});
+}
+
+void DataPlayer::CompareAgain(const std::vector<PendingSource>& sources) {
+  for (const PendingSource& source : sources) {
+    const RecordedCall& recorded = *source.recorded;
+    if (source.command->failed() || Glance(source.access) == source.data ||
+        !recorded.process->KeptSource(recorded.call.number))
+      continue;
+    LiveInputs inputs(*this, source.command, 0, source.access);
+    listener_.compare(recorded, 0, inputs, true);
+  }
+}
+
+// The function may use what earlier commands bring to the host.
+void DataPlayer::StartNativeKernel(const RecordedPtr& recorded, const Step& step, const LiveInputs& inputs) {
+  const std::optional<NativeArguments> arguments = NativeArgumentsOf(*inputs.call_);
+  if (!arguments) return;
+  WhenFree(step.command, [this, recorded, step, arguments = *arguments] {
+    Completed(LearnFromCallback(recorded->call, step, CL_RUNNING, pending_));
+    natives_.Start(arguments, recorded, *step.command);
+  });
+}
+
+void DataPlayer::Settle() {
+  if (const std::optional<Explanation> explanation = natives_.FinishAll()) listener_.mismatch(*explanation);
+}
+
+void DataPlayer::Completed(const std::vector<CommandPtr>& commands) {
+  for (const std::function<void()>& work : held_.TakeFree(commands)) work();
+  CompareAgain(sources_.Take(commands));
+  for (const CommandPtr& command : commands) {
+    if (const std::optional<Explanation> explanation = NativePlayer::Finish(*command)) listener_.mismatch(*explanation);
   }
   for (const DownloadPtr& download : pending_.Take(commands)) {
+    const HostAccess& access = download->access;
     if (download->slot >= kFirstSharedSlot) {
       DeliverShared(*download);
-    } else if (!download->command->failed()) {
-      Deliver(download->access, *download->recorded, download->slot);
-      if (IsStillMapped(download->access.begin(), download->access.region.span().size))
-        WriteUnsetBytes(download->access, download->unset_bytes);
+      continue;
     }
+    if (download->command->failed()) continue;
+    const std::optional<Input> data = RecordedInput(*download->recorded, Purpose::kDownload, 0);
+    // What was seen in the recording has the program's changes in it, which it has now made a second time.
+    if (download->seen && data && download->recorded->Find(Purpose::kDownload, 0)->feeds.empty() &&
+        Glance(access) != download->seen) {
+      listener_.limit(Format("the program changes the results of call {} before it waits for them", download->call));
+    }
+    if (data) Deliver(access, *download->recorded, 0, *data);
+    if (IsStillMapped(access.begin(), access.region.span().size)) WriteUnsetBytes(access, download->unset_bytes);
   }
+}
+
+void DataPlayer::DeliverSeen(PendingDownload& download) const {
+  const Transfer& transfer = download.recorded->seen.at(download.slot);
+  if (transfer.state != Transfer::State::kStored) return;
+  const Input seen{transfer, {transfer.data, download.recorded->process->chunks()}};
+  Deliver(download.access, *download.recorded, download.slot, seen,
+          download.slot >= kFirstSharedSlot ? PlaceOf(download.access).bytes.data() : nullptr);
+  if (download.slot == 0) WriteUnsetBytes(download.access, download.unset_bytes);
+  if (pending_.Overlapping(download.access, download.command->call()).empty()) download.seen = Glance(download.access);
 }
 
 void DataPlayer::DeliverShared(const PendingDownload& download) const {
-  auto& handed = download.access.memory->Part<HandedOver>().places;
-  const auto place = handed.find({download.access.begin(), download.access.end()});
-  if (!download.command->failed())
-    Deliver(download.access, *download.recorded, download.slot, place->second.bytes.data());
-  if (--place->second.commands == 0) handed.erase(place);
+  const HostAccess& access = download.access;
+  HandedOver::Place& place = PlaceOf(access);
+  const std::optional<Input> data =
+      download.command->failed() ? std::nullopt : RecordedInput(*download.recorded, Purpose::kDownload, download.slot);
+  if (data) {
+    // The recording has only what was there in the end. That vouches for the host's bytes unless a kernel changed them.
+    const Ranges accepted =
+        download.recorded->process->rules().ForData(matcher_.RecordedName(*access.memory), access.place);
+    const Ranges unverified = Subtract(Normalized(std::exchange(place.unverified, {})), accepted);
+    const std::string end = unverified.empty() ? "" : data->content.Read();
+    const auto differs = [&](Range range) {
+      const std::vector<Relocation>& pointers = data->transfer.relocations;
+      const auto pointer =
+          std::ranges::lower_bound(pointers, range.offset / sizeof(void*) * sizeof(void*), {}, &Relocation::offset);
+      const bool is_pointer = pointer != pointers.end() && pointer->offset < range.end();
+      return !is_pointer && (range.end() > end.size() ||
+                             end.compare(range.offset, range.size, place.bytes, range.offset, range.size) != 0);
+    };
+    if (std::ranges::any_of(unverified, differs)) {
+      listener_.limit(
+          Format("the host writes to {} while call {} is pending on it, and the recording can't confirm those bytes",
+                 ToString(matcher_.RecordedName(*access.memory)), download.call));
+    }
+    Deliver(access, *download.recorded, download.slot, *data, place.bytes.data());
+  }
+  if (--place.commands == 0) access.memory->Part<HandedOver>().places.erase({access.begin(), access.end()});
 }
 
-void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, char* handed) const {
-  const std::optional<Input> download = RecordedInput(recorded, Purpose::kDownload, slot);
-  if (!download) return;
-  const Content& content = download->content;
-  if (content.data.size != access.region.size() || !IsStillMapped(access.begin(), access.region.span().size)) {
+void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, const Input& download,
+                         char* handed) const {
+  const Content& content = download.content;
+  if (content.data.size != access.region.size() || !MayBeTouched(access.begin(), access.region.span().size)) {
     throw MismatchError(
         Format("mismatch: the {} of call {} have no memory to go to: the program has freed it, or it has another size",
                ByteSize(content.data.size), recorded.call.number));
   }
-  auto relocation = download->transfer.relocations.begin();
+  auto relocation = download.transfer.relocations.begin();
   for (size_t index = 0; index < content.pieces(); ++index) {
-    if (download->baseline && content.SamePiece(*download->baseline, index)) continue;
+    if (download.baseline && content.SamePiece(*download.baseline, index)) continue;
     const Range range = content.PieceRange(index);
     std::string piece = content.Piece(index);
-    for (; relocation != download->transfer.relocations.end() && relocation->offset < range.end(); ++relocation) {
+    for (; relocation != download.transfer.relocations.end() && relocation->offset < range.end(); ++relocation) {
       const Memory* target = As<Memory>(matcher_.Counterpart(relocation->target));
       if (target == nullptr || !range.Contains({relocation->offset, sizeof(void*)})) continue;
       const uintptr_t pointer =
           ValueIn(piece, relocation->offset - range.offset) + reinterpret_cast<uintptr_t>(target->host);
       std::memcpy(&piece[relocation->offset - range.offset], &pointer, sizeof pointer);
     }
-    const std::string before = download->baseline ? download->baseline->Piece(index) : "";
+    const std::string before = download.baseline ? download.baseline->Piece(index) : "";
     access.region.ForEachRun(range, [&](uint64_t offset, uint64_t packed, uint64_t size) {
       const size_t at = packed - range.offset;
       char* to = access.base + offset;
@@ -244,7 +330,7 @@ void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded,
       }
     });
   }
-  if (!download->baseline || handed == nullptr) return SetBaseline(access, content);
+  if (!download.baseline || handed == nullptr) return SetBaseline(access, content);
   // The bytes that the device left alone are still this run's own.
   HostAccess copy = access;
   copy.base = handed;

@@ -4,8 +4,11 @@
 
 #include "cltape/call.h"
 #include "recorder/data/build_inputs.h"
+#include "recorder/data/held_back.h"
 #include "recorder/data/pending_downloads.h"
+#include "recorder/data/pending_sources.h"
 #include "recorder/match/matcher.h"
+#include "recorder/replay/host/native_player.h"
 
 namespace cltape {
 
@@ -45,41 +48,53 @@ class LiveInputs final : public InputSource {
 
 class DataPlayer {
  public:
-  DataPlayer(std::shared_ptr<const TraceReader> trace, ObjectTable& objects, Matcher& matcher)
-      : trace_(std::move(trace)), objects_(objects), matcher_(matcher) {}
+  struct Listener {
+    // Given an upload to compare: as its user events are set, or `again`, when the device is done with it.
+    std::function<void(const RecordedCall&, uint32_t slot, InputSource&, bool again)> compare;
+    std::function<void(const Explanation&)> mismatch;
+    std::function<void(const std::string& cause)> limit;
+  };
 
-  // What a matched call has in hand while its step ends: its downloads, with their slots.
-  using Plan = std::vector<std::pair<uint32_t, HostAccess>>;
-  static Plan Before(const CallRecord& record, const Step& step, LiveInputs& inputs);
-  // Returns how many bytes of shared memory the host has changed where they can't be checked.
-  uint64_t After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan);
+  DataPlayer(std::shared_ptr<const TraceReader> trace, ObjectTable& objects, Matcher& matcher, Listener listener)
+      : trace_(std::move(trace)), objects_(objects), matcher_(matcher), listener_(std::move(listener)) {}
 
-  // Compares the uploads that no user event holds back any longer, and delivers the bytes of these
-  // commands. `compare` is given each such upload.
-  using Compare = std::function<void(const RecordedCall&, uint32_t slot, InputSource&)>;
-  void Completed(const std::vector<CommandPtr>& commands, const Compare& compare);
+  // What a matched call has in hand while its step ends. The downloads have their slots.
+  struct Plan {
+    std::vector<std::pair<uint32_t, HostAccess>> downloads;
+    bool leaves_source = false;
+  };
+  Plan Before(const CallRecord& record, const Step& step, LiveInputs& inputs);
+  void After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan);
+
+  // Goes on with the commands that no user event holds back any longer, and delivers the bytes of these.
+  void Completed(const std::vector<CommandPtr>& commands);
+
+  // Waits for the native kernels that have begun.
+  void Settle();
 
   const PendingDownloads& pending() const { return pending_; }
 
  private:
   friend class LiveInputs;
 
-  struct LateUpload {
-    HostAccess access;
-    uint32_t slot;
-    CommandPtr command;
-    RecordedPtr recorded;
-  };
-
   static void KeepBaselines(LiveInputs& inputs, const ObjectPtr& created);
+  void WhenFree(const CommandPtr& command, std::function<void()> work);
+  void WatchSource(LiveInputs& inputs, const RecordedPtr& recorded, const CommandPtr& command);
+  void CompareAgain(const std::vector<PendingSource>& sources);
+  void StartNativeKernel(const RecordedPtr& recorded, const Step& step, const LiveInputs& inputs);
+  void DeliverSeen(PendingDownload& download) const;
   void DeliverShared(const PendingDownload& download) const;
-  void Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, char* handed = nullptr) const;
+  void Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, const Input& download,
+               char* handed = nullptr) const;
 
   std::shared_ptr<const TraceReader> trace_;
   ObjectTable& objects_;
   Matcher& matcher_;
+  Listener listener_;
   PendingDownloads pending_;
-  std::vector<LateUpload> late_;
+  PendingSources sources_;
+  HeldBack<std::function<void()>> held_;
+  NativePlayer natives_;
 };
 
 }  // namespace cltape

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "base/bytes/raw.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 
 namespace cltape {
@@ -42,6 +43,13 @@ std::vector<Progress> ReadProgressFiles(const std::string& folder) {
         .read(reinterpret_cast<char*>(&entries.emplace_back(Progress{.owed = 1})), sizeof(Progress));
   }
   return entries;
+}
+
+void RefuseLimit(const Progress& progress, const std::string& trace) {
+  if (progress.limit[0] == '\0') return;
+  throw FileError(Format(
+      "{} can't be replayed: {}\n  To accept a replay that may differ from the device in this: --ignore unreplayable",
+      Quote(trace), UpToNul({progress.limit.data(), progress.limit.size()})));
 }
 
 std::string UncheckedRemark(uint64_t bytes, uint64_t calls) {

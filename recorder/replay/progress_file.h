@@ -2,6 +2,7 @@
 // process ends.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Progress {
   uint64_t unchecked_bytes = 0;
   uint64_t unchecked_calls = 0;
   Digest work;
+  std::array<char, 256> limit = {};  // The first thing that it could not reproduce, as a C string.
 };
 
 class ProgressFile {
@@ -41,6 +43,9 @@ class ProgressFile {
 };
 
 std::vector<Progress> ReadProgressFiles(const std::string& folder);
+
+// Throws FileError, with the cause, if the process has met a limit.
+void RefuseLimit(const Progress& progress, const std::string& trace);
 
 // "the replay left 7 bytes of 1 call unchecked"
 std::string UncheckedRemark(uint64_t bytes, uint64_t calls);

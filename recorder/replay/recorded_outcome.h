@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recorder/match/matcher.h"
-#include "recorder/record/binary_origins.h"
+#include "recorder/record/programs/binary_origins.h"
 #include "recorder/replay/replay_memory.h"
 
 namespace cltape {

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/os/output_capture.h"
 #include "base/os/process.h"
 #include "base/os/signals.h"
 #include "base/text/text.h"
@@ -84,7 +85,9 @@ Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
       matcher_(OpenProcess(candidates_.front())),
       explainer_(matcher_, model_.objects()),
       lookup_(matcher_),
-      data_(trace_, model_.objects(), matcher_),
+      data_(trace_, model_.objects(), matcher_,
+            {std::bind_front(&Replay::CompareLate, this), std::bind_front(&Replay::Throw, this),
+             std::bind_front(&Replay::NoteLimit, this)}),
       callbacks_(mutex_, model_.objects(), [this](const CallRecord& call, const Step& step, cl_int status) {
         try {
           if (!failure_) Completed(LearnFromCallback(call, step, status, data_.pending()));
@@ -142,12 +145,16 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
   Match match = matcher_.Find(attempt);
   if (match.outcome == Match::Outcome::kRepeatedFlush) return call.Return(nullptr), true;
   if (match.outcome != Match::Outcome::kMatched) {
+    if (TryCache(call, record, step, attempt, match, lock)) return true;
     const bool may_come = match.outcome == Match::Outcome::kNotYet && OthersMayHelp();
     if (may_come && !last_try) return false;
-    if (TryOtherProcesses([&] { return matcher_.Find(attempt).outcome == Match::Outcome::kMatched; })) {
-      return TryOrdered(call, record, false, lock);
-    }
+    const auto has_it = [&] {
+      const Match there = matcher_.Find(attempt);
+      return there.outcome == Match::Outcome::kMatched || cache_.Find(call, attempt, there).has_value();
+    };
+    if (TryOtherProcesses(has_it)) return TryOrdered(call, record, false, lock);
     Explanation explanation = explainer_.Unmatched(attempt, match);
+    cache_.Explain(attempt, match, explainer_, explanation);
     if (may_come)
       explanation.Add("waited", Format("{} ms for another thread to make the call", options_.stall_time.count()));
     Throw(explanation);
@@ -164,6 +171,20 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
   return true;
 }
 
+bool Replay::TryCache(Call& call, CallRecord& record, Step& step, const Attempt& attempt, const Match& match,
+                      Lock& lock) {
+  const std::optional<CachePlayer::Outcome> outcome = cache_.Find(call, attempt, match);
+  if (!outcome) return false;
+  CountUnchecked(outcome->unchecked);
+  const ObjectPtr program = cache_.Serve(call, record, step, *outcome);
+  if (const Callback callback(call); callback) {
+    lock.unlock();
+    callback({.handle = program->handle});
+    lock.lock();
+  }
+  return true;
+}
+
 void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const Match& match, Lock& lock) {
   const RecordedPtr& recorded = match.recorded;
   // The thread that a user event wakes can end the process before the call that set it has returned.
@@ -176,11 +197,14 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   }
   RecordedOutcome outcome(call, record, step, *recorded, model_.objects(), matcher_);
   outcome.Serve(binaries_);
-  const DataPlayer::Plan plan = DataPlayer::Before(record, step, inputs);
+  const DataPlayer::Plan plan = data_.Before(record, step, inputs);
   model_.End(record, step);
   outcome.Settle();
   matcher_.Commit(record, step, recorded, ThisThread());
-  if (const uint64_t bytes = data_.After(recorded, step, inputs, plan); bytes != 0) CountUnchecked(bytes);
+  data_.After(recorded, step, inputs, plan);
+  for (const Transfer& printed : recorded->call.transfers) {
+    if (printed.purpose == Purpose::kPrinted) PrintCaptured(trace_->Read(printed.data), printed.slot != 0);
+  }
   callbacks_.Register(call, record, step, recorded);
   NoteProgress();
 
@@ -207,6 +231,7 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   // A query that one of cltape's layers makes is not the program's, and so is never a mismatch.
   const bool layer_asks = OwnCalls::active() && call.Has(Role::kAnswer);
   if (layer_asks && ServeKernelName(call, record, step)) return true;
+  if (CachePlayer::OwesAnswer(record, step) && cache_.Answer(call, record, step)) return true;
   const bool plain = IsPlainReferenceChange(record, step);
   // Retains and releases are not matched in order. One is looked up only to learn whether it failed in the recording.
   const Series* series =
@@ -219,6 +244,7 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
     return true;
   }
   if (series == nullptr) {
+    if (cache_.Answer(call, record, step)) return true;
     if (layer_asks) return call.Fail(CL_INVALID_OPERATION), true;
     if (!matcher_.process().ended() && OthersMayHelp() && !last_try) return false;
     if (!TryOtherProcesses([&] { return (series = lookup_.Find(record, step)) != nullptr; }))
@@ -239,6 +265,7 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   ApplyDescriptions(record, step, answer.recorded->call);
   RecordedOutcome outcome(call, record, step, *answer.recorded, model_.objects(), matcher_);
   outcome.Serve(binaries_);
+  IndexAnswered(*answer.recorded);
   model_.End(record, step);
   outcome.Settle();
   for (size_t i = 0; i < std::min(step.uses.size(), answer.recorded->uses.size()); ++i) {
@@ -273,14 +300,23 @@ void Replay::NeverReturn(const RecordedCall& recorded, Lock& lock) {
   Throw(explanation);
 }
 
+void Replay::CompareLate(const RecordedCall& recorded, uint32_t slot, InputSource& inputs, bool again) {
+  InputComparison comparison;
+  CompareUpload(recorded, slot, inputs, comparison);
+  if (comparison.differences.empty()) return CountUnchecked(again ? 0 : comparison.unchecked);
+  Explanation explanation = explainer_.Differs(recorded, recorded.call, inputs, comparison.differences[0]);
+  if (again) explanation.headline += ": its source was changed or freed before the write was known to be complete";
+  Throw(explanation);
+}
+
+void Replay::NoteLimit(const std::string& cause) {
+  if (warned_.insert(cause).second) Warn("warning: the replay may differ from the device: " + cause);
+  auto& first = progress_->limit;
+  if (first[0] == '\0' && !rules_.unreplayable()) cause.copy(first.data(), first.size() - 1);
+}
+
 void Replay::Completed(const std::vector<CommandPtr>& commands) {
-  data_.Completed(commands, [&](const RecordedCall& recorded, uint32_t slot, InputSource& inputs) {
-    InputComparison comparison;
-    CompareUpload(recorded, slot, inputs, comparison);
-    if (!comparison.differences.empty())
-      Throw(explainer_.Differs(recorded, recorded.call, inputs, comparison.differences[0]));
-    CountUnchecked(comparison.unchecked);
-  });
+  data_.Completed(commands);
   progress_->unawaited = data_.pending().FirstRead();
   if (commands.empty()) return;
   ++matches_;
@@ -306,9 +342,7 @@ void Replay::NoteProgress() {
   progress_->process = process.index();
   progress_->work = matcher_.work();
   progress_->owed = owed ? owed->call.number : 0;
-  for (const Note& note : process.TakeNotes()) {
-    if (warned_.insert(note.text).second) Warn("warning: in the recording, " + note.text);
-  }
+  for (const Note& note : process.TakeNotes()) NoteLimit(note.text);
   polling_since_.reset();
   ++matches_;
   progressed_.notify_all();
@@ -341,6 +375,7 @@ void Replay::Settle() {
   Lock lock(mutex_);
   try {
     callbacks_.Settle(lock);
+    data_.Settle();
   } catch (const Error&) {
     Fail();
   }
@@ -349,6 +384,7 @@ void Replay::Settle() {
 void Replay::Verify() {
   Settle();
   const Lock lock(mutex_);
+  RefuseLimit(*progress_, trace_->path());
   if (failure_) std::rethrow_exception(failure_);
   RecordedProcess& process = matcher_.process();
   const RecordedPtr owed = process.FirstOwed();

@@ -11,6 +11,7 @@
 #include "recorder/replay/break_point.h"
 #include "recorder/replay/callback_player.h"
 #include "recorder/replay/data_player.h"
+#include "recorder/replay/host/cache_player.h"
 #include "recorder/replay/progress_file.h"
 #include "recorder/replay/recorded_outcome.h"
 
@@ -47,6 +48,9 @@ class Replay {
   bool TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& lock);
   bool TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock);
   void Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const Match& match, Lock& lock);
+  bool TryCache(Call& call, CallRecord& record, Step& step, const Attempt& attempt, const Match& match, Lock& lock);
+  void CompareLate(const RecordedCall& recorded, uint32_t slot, InputSource& inputs, bool again);
+  void NoteLimit(const std::string& cause);
   void Ended(const CallRecord& record, Step& step, Lock& lock);
   void NeverReturn(const RecordedCall& recorded, Lock& lock);
   void Completed(const std::vector<CommandPtr>& commands);
@@ -86,6 +90,7 @@ class Replay {
   Matcher matcher_;
   Explainer explainer_;
   Lookup lookup_;
+  CachePlayer cache_{model_, matcher_};
   DataPlayer data_;
   CallbackPlayer callbacks_;  // Last, so that its threads end first.
 };

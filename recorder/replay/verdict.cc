@@ -18,6 +18,7 @@ class Judge {
   ReplayVerdict Verdict() {
     Progress total;
     for (const Progress& progress : live_) {
+      RefuseLimit(progress, trace_->path());
       total.failed += progress.failed;
       total.unchecked_bytes += progress.unchecked_bytes;
       total.unchecked_calls += progress.unchecked_calls;

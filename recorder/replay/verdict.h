@@ -16,7 +16,8 @@ struct ReplayVerdict {
   std::vector<std::string> messages;  // Without those that went to on_mismatch.
 };
 
-// Once the program has ended: did its processes, between them, do all the recorded work?
+// Once the program has ended: did its processes, between them, do all the recorded work? Throws FileError if a replay
+// can't tell.
 ReplayVerdict JudgeReplay(const std::string& path, const ReplayOptions& options);
 
 }  // namespace cltape

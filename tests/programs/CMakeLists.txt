@@ -6,8 +6,11 @@ target_compile_definitions(programs_test PRIVATE
   CLTAPE_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}" CLTAPE_PROGRAM_FILES="${CMAKE_CURRENT_SOURCE_DIR}"
   CLTAPE_SANITIZERS="${CLTAPE_SANITIZE}" CLTAPE_CXX="${CMAKE_CXX_COMPILER}")
 
-foreach(name tricky hazards processes portable chains)
-  add_executable(program_${name} c/${name}.c)
+file(GLOB sources CONFIGURE_DEPENDS c/*.c)
+list(FILTER sources EXCLUDE REGEX /own_loader.c$)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(program_${name} ${source})
   set_target_properties(program_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_options(program_${name} PRIVATE -Wno-unused-parameter -Wno-unused-function)

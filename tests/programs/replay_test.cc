@@ -30,11 +30,6 @@ TEST_F(Programs, TheHazardsReplayInTheirFixedForms) {
   }
 }
 
-TEST_F(Programs, AReadThatIsNeverWaitedForGetsAWarning) {
-  EXPECT_THAT(Record({Built("hazards"), "read_used_before_wait"}).err,
-              HasSubstr("cltape: warning: the program never waited for 1 read"));
-}
-
 TEST_F(Programs, ForkedWorkersAreToldApartByTheirCalls) {
   ExpectReplays({Built("processes"), "workers", "20"}, "");
   for (int i = 0; i < 10; ++i) EXPECT_EQ(Replay({Built("processes"), "workers", "20"}).status, 0);

@@ -110,7 +110,7 @@ class MessageReader {
   static void Read(const WireField& f, ObjectKind& kind) {
     kind = ToEnum(f, ObjectKind{kObjectKindCount - 1}, "object kind");
   }
-  static void Read(const WireField& f, Purpose& purpose) { purpose = ToEnum(f, Purpose::kSnapshot, "purpose"); }
+  static void Read(const WireField& f, Purpose& purpose) { purpose = ToEnum(f, kLastPurpose, "purpose"); }
   static void Read(const WireField& f, Transfer::State& state) {
     state = ToEnum(f, Transfer::State::kWithheld, "transfer state");
   }

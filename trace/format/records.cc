@@ -20,9 +20,15 @@ Data MakeData(std::string_view bytes, const ChunkSink& keep) {
 }
 
 std::string_view ToString(Purpose purpose) {
-  constexpr std::array<std::string_view, 8> kNames = {"data",   "upload", "download", "source",
-                                                      "binary", "header", "answer",   "snapshot"};
+  constexpr std::array<std::string_view, 13> kNames = {"data",   "upload", "download", "source", "binary",
+                                                       "header", "answer", "snapshot", "origin", "printed",
+                                                       "native", "seen",   "changed"};
   return kNames.at(static_cast<size_t>(purpose));
+}
+
+// Format 1.0 has a mere warning about kernel caches among its limits.
+bool IsLimit(const Note& note) {
+  return note.kind != Note::Kind::kRemark && !note.text.starts_with("the program loaded a kernel binary");
 }
 
 }  // namespace cltape

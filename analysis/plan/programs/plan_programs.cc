@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "language/kernel_signatures.h"
 #include "model/effects/made_up_calls.h"
+#include "trace/origin/origin.h"
 
 namespace cltape::plan {
 
@@ -37,6 +38,24 @@ struct CodeOfProgram {
 };
 
 ProgramCode* CodeOf(const ObjectPtr& program) { return program ? program->Part<CodeOfProgram>().code.get() : nullptr; }
+
+struct SourceBuild {
+  Data source;
+  TracedCall build;
+};
+
+// None unless one build of one source can stand in for the call's binary.
+std::optional<SourceBuild> SourceBuildOf(const TraceReader& trace, const TracedCall& call) {
+  const Transfer* stored = OriginOf(call);
+  const Origin origin = stored != nullptr ? DecodeOrigin(trace.Read(stored->data)) : Origin();
+  if (origin.size() < 2 || origin[0].function != Function::kCreateProgramWithSource || origin[0].transfers.empty())
+    return {};
+  const bool built = origin.size() == 2 && origin[1].function == Function::kBuildProgram;
+  const bool linked = origin.size() == 3 && origin[1].function == Function::kCompileProgram &&
+                      origin[2].function == Function::kLinkProgram &&
+                      SplitOptions(origin[2][Role::kOptions].bytes).empty();
+  return built || linked ? std::optional(SourceBuild{origin[0].transfers[0].data, origin[1]}) : std::nullopt;
+}
 
 // "-DN" removes "-DN=4" too.
 bool Removes(const std::string& removal, const BuildOption& option) {
@@ -163,6 +182,13 @@ std::shared_ptr<ProgramCode> Programs::Create(const TracedCall& recorded, Call& 
     code->from_binary = true;
   } else if (is_source) {
     code->source = trace_.Read(given->data);
+  } else if (std::optional<SourceBuild> made = SourceBuildOf(trace_, recorded)) {
+    SetArgument(made->build, Param::kProgram, recorded.result);
+    sources_[recorded.result.object] = made->source;
+    code->source = made->source.bytes;
+    code->options = made->build[Role::kOptions].bytes;
+    code->build = std::move(made->build);
+    code->from_binary = true;
   }
   const std::optional<std::string> swapped = Swap(recorded.result.object, *code);
   if (swapped) code->source = *swapped;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "base/os/pages.h"
@@ -63,6 +64,15 @@ bool IsStillMapped(const void* data, size_t size) {
   const auto begin = reinterpret_cast<uintptr_t>(data);
   const uintptr_t end = begin + size;
   return end > begin && Probe(begin / kPage) && Probe((end - 1) / kPage) && !HasHole(begin, end);
+}
+
+bool MayBeTouched(const void* data, size_t size) {
+  if (IsStillMapped(data, size)) return true;
+  const auto begin = reinterpret_cast<uintptr_t>(data);
+  struct sigaction action {};
+  sigaction(SIGSEGV, nullptr, &action);
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && begin + size > begin &&
+         !HasHole(begin, begin + size);
 }
 
 std::optional<std::string_view> ReadableText(const char* text, size_t limit) {

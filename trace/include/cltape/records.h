@@ -13,7 +13,22 @@
 
 namespace cltape {
 
-enum class Purpose : uint8_t { kNone, kUpload, kDownload, kSource, kBinary, kHeader, kAnswer, kSnapshot };
+enum class Purpose : uint8_t {
+  kNone,
+  kUpload,
+  kDownload,
+  kSource,
+  kBinary,
+  kHeader,
+  kAnswer,
+  kSnapshot,
+  kOrigin,
+  kPrinted,
+  kNative,
+  kSeen,
+  kChanged
+};
+inline constexpr Purpose kLastPurpose = Purpose::kChanged;
 
 // Whether the program supplies data of this purpose.
 constexpr bool IsInput(Purpose purpose) {
@@ -104,6 +119,9 @@ struct Note {
   uint64_t call = 0;
   std::string text;
 };
+
+// Whether the note tells of something that a replay can't reproduce.
+bool IsLimit(const Note& note);
 
 struct Exit {
   int status = 0;

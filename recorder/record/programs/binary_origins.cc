@@ -1,4 +1,4 @@
-#include "recorder/record/binary_origins.h"
+#include "recorder/record/programs/binary_origins.h"
 
 #include <algorithm>
 

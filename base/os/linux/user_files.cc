@@ -1,0 +1,22 @@
+#include "base/os/user_files.h"
+
+#include "base/os/file.h"
+#include "base/os/process.h"
+
+namespace cltape {
+
+std::filesystem::path CacheFolder() {
+  const std::string home = GetVariable("HOME");
+  const std::filesystem::path caches = GetVariable("XDG_CACHE_HOME", home.empty() ? "" : home + "/.cache");
+  if (!caches.is_absolute()) throw FileError("neither XDG_CACHE_HOME nor HOME names a folder");
+  return caches / "cltape";
+}
+
+std::string ReadWholeFile(const std::string& path) {
+  const File file(path, FileAccess::kRead, path);
+  std::string bytes(file.Size(), '\0');
+  bytes.resize(file.ReadAt(0, bytes.data(), bytes.size()));
+  return bytes;
+}
+
+}  // namespace cltape

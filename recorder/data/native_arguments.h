@@ -1,0 +1,21 @@
+// What clEnqueueNativeKernel copies for its function.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cltape/call.h"
+
+namespace cltape {
+
+struct NativeArguments {
+  void(CL_CALLBACK* function)(void*) = nullptr;
+  std::string bytes;
+  std::vector<size_t> places;  // Of the pointers to its memory objects, in `bytes`.
+};
+
+// None if the specification makes the arguments an error, or they can't be read.
+std::optional<NativeArguments> NativeArgumentsOf(const Call& call);
+
+}  // namespace cltape

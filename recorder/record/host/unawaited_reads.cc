@@ -1,0 +1,48 @@
+#include "recorder/record/host/unawaited_reads.h"
+
+#include "recorder/record/own_commands.h"
+
+namespace cltape {
+namespace {
+
+// The program may have freed or reused the memory since, and nothing else tells that from what arrived.
+bool HoldsWhatTheDeviceHas(Backend& driver, const PendingDownload& read, std::unique_lock<std::mutex>& lock) {
+  const Memory* memory = As<Memory>(read.access.memory);
+  if (memory == nullptr || memory->references == 0 || !read.queue || read.queue->references == 0) return false;
+  const ReadTarget target = ReadTargetOf(*memory);
+  auto* queue = static_cast<cl_command_queue>(read.queue->handle);
+  const std::optional<Data> at_host = Glance(read.access);
+  lock.unlock();
+  bool same = false;
+  {
+    OwnCommands commands(driver, queue);
+    commands.Mark();
+    const std::string_view bytes = commands.Read(target);
+    commands.Flush();
+    same = commands.Await(OwnCommands::Clock::now() + OwnCommands::kPatience) == OwnCommands::State::kComplete &&
+           read.access.place.span().end() <= bytes.size() &&
+           at_host == Glance({const_cast<char*>(bytes.data()), read.access.place});
+  }
+  lock.lock();
+  return same;
+}
+
+}  // namespace
+
+size_t StoreUnawaitedReads(Backend& driver, DataRecorder& data, std::unique_lock<std::mutex>& lock) {
+  constexpr size_t kMostChecks = 64;  // Each reads a whole object.
+  std::vector<PendingDownload> reads;
+  data.pending().ForEach([&](PendingDownload& download) {
+    if (download.slot == 0 && !download.early && !download.command->gated() && !download.command->failed()) {
+      reads.push_back(download);
+    }
+    return true;
+  });
+  size_t unknown = 0;
+  for (size_t i = 0; i < reads.size(); ++i) {
+    i < kMostChecks&& HoldsWhatTheDeviceHas(driver, reads[i], lock) ? data.StoreSeen(reads[i]) : void(++unknown);
+  }
+  return unknown;
+}
+
+}  // namespace cltape

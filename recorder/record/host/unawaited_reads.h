@@ -1,0 +1,13 @@
+// A program can end without a wait for a read, and still have used its results after a sleep.
+#pragma once
+
+#include "cltape/interfaces.h"
+#include "recorder/record/data_recorder.h"
+
+namespace cltape {
+
+// At the end of a recording. Stores each such read whose memory still holds what the device has, and returns how many
+// others the program may have used. Lets go of the lock meanwhile.
+size_t StoreUnawaitedReads(Backend& driver, DataRecorder& data, std::unique_lock<std::mutex>& lock);
+
+}  // namespace cltape
