@@ -1,6 +1,8 @@
 // Work that has to wait until no user event holds its command back.
 #pragma once
 
+#include <algorithm>
+#include <unordered_map>
 #include <vector>
 
 #include "model/state/command.h"
@@ -10,21 +12,21 @@ namespace cltape {
 template <typename Work>
 class HeldBack {
  public:
-  void Add(CommandPtr command, Work work) { held_.emplace_back(std::move(command), std::move(work)); }
+  // The command must be gated.
+  void Add(const CommandPtr& command, Work work) { held_[command].push_back(std::move(work)); }
 
-  // Removes and returns what is free now that these commands have ended, in the order of adding.
-  std::vector<Work> TakeFree(const std::vector<CommandPtr>& /*ended*/) {
+  // Removes and returns what is free now that these commands have ended, in the order of the calls.
+  std::vector<Work> TakeFree(const std::vector<CommandPtr>& ended) {
     std::vector<Work> free;
-    std::erase_if(held_, [&](auto& entry) {
-      if (entry.first->gated()) return false;
-      free.push_back(std::move(entry.second));
-      return true;
-    });
+    if (held_.empty()) return free;
+    for (const CommandPtr& command : Command::Ungated(ended)) {
+      if (auto entry = held_.extract(command)) std::ranges::move(entry.mapped(), std::back_inserter(free));
+    }
     return free;
   }
 
  private:
-  std::vector<std::pair<CommandPtr, Work>> held_;
+  std::unordered_map<CommandPtr, std::vector<Work>> held_;
 };
 
 }  // namespace cltape

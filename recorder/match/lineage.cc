@@ -12,8 +12,7 @@ Object& RootOf(const ObjectPtr& object) {
   return memory != nullptr ? memory->root() : *object;
 }
 
-// Commands tell user events apart by waiting for them. Another thread may complete one before that or after, to the
-// same effect.
+// A thread may complete a user event before a command is made to wait for it, or after, to the same effect.
 Access AccessOf(const CallRecord& call, const Use& use) {
   const bool user_event = use.object->name.kind == ObjectKind::kEvent && !use.object->parent;
   const bool completes =
@@ -168,9 +167,6 @@ Keys KeysOf(const CallRecord& call, const Step& step) {
     for (const auto& [index, setter] : HistoryOf(*kernel).arguments) hasher.Add(setter->id);
   }
   Keys keys{.shape = hasher.Finish(), .value = info.Has(Param::kArgValue) ? value.Finish() : Digest{}};
-  if (const EventObject* event = As<EventObject>(step.subject()); info.id == Function::kSetUserEventStatus) {
-    hasher.Add(uint64_t{event != nullptr && event->command && event->command->complete()});
-  }
   AddAliasing(hasher, step, info.Has(Param::kArgValue) ? info.Position(Param::kArgValue) : -2);
   for (const Use& use : step.uses) {
     const Access access = AccessOf(call, use);

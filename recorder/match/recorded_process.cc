@@ -77,9 +77,9 @@ bool RecordedProcess::ReadOne(bool beyond_window) {
 
 void RecordedProcess::Identify(RecordedCall& recorded) {
   recorded.id = IdOf(recorded);
-  // The bytes of such an upload are not known yet, so it is like no other of its thread.
-  if (Awaits(recorded.call, Purpose::kUpload))
-    recorded.id = Hasher().Add(recorded.id).Add(++late_uploads_[recorded.thread]).Finish();
+  // Nothing tells these from others of their thread but their order: an upload whose bytes are not known yet, and a user event.
+  if (Awaits(recorded.call, Purpose::kUpload) || recorded.call.function == Function::kCreateUserEvent)
+    recorded.id = Hasher().Add(recorded.id).Add(++numbered_[{recorded.thread, recorded.call.function}]).Finish();
   recorded.identity =
       recorded.in_lane ? Hasher().Add(recorded.lane_before.value_or(Digest{})).Add(recorded.id).Finish() : recorded.id;
 }

@@ -127,7 +127,7 @@ class RecordedProcess {
   const std::list<RecordedPtr> no_calls_;
   std::deque<RecordedPtr> recent_;
   std::map<uint32_t, uint64_t> last_call_;
-  std::map<uint32_t, uint64_t> late_uploads_;
+  std::map<std::pair<uint32_t, Function>, uint64_t> numbered_;
   std::unordered_map<uint64_t, RecordedPtr> awaiting_data_;
   std::unordered_map<uint64_t, Registered> registered_;
   std::vector<RecordedPtr> fired_;

@@ -209,7 +209,7 @@ void DataRecorder::Completed(const std::vector<CommandPtr>& commands) {
   const std::vector<DownloadPtr> downloads = pending_.Take(commands);
   for (const DownloadPtr& download : downloads) {
     const PendingDownload*& previous = captured[download->access.begin()];
-    if (download->seen && download->overwritten.empty() && previous == nullptr && !download->command->failed() &&
+    if (download->seen && download->overwritten.empty() && (previous == nullptr || download->slot == 0) && !download->command->failed() &&
         download->seen == Glance(download->access)) {
       StoreSeen(*download);
     }

@@ -353,7 +353,13 @@ void Replay::CountUnchecked(uint64_t bytes) {
   progress_->unchecked_calls += bytes != 0 ? 1 : 0;
 }
 
-void Replay::Throw(const Explanation& explanation) const {
+void Replay::Throw(Explanation explanation) const {
+  const auto& pending = matcher_.process().pending();
+  const TracedCall* next = pending.empty() ? nullptr : &pending.begin()->second->call;
+  if (next != nullptr && next->function == Function::kCreateProgramWithBinary && OriginOf(*next) == nullptr) {
+    explanation.Add("cache", Format("call {} loads a binary of unknown source; if that came from the program's kernel "
+                                    "cache, empty the cache and record again", next->number));
+  }
   throw MismatchError(explanation.Report(options_.record_command));
 }
 

@@ -63,7 +63,7 @@ class Replay {
   void NoteProgress();
   void CountUnchecked(uint64_t bytes);
 
-  [[noreturn]] void Throw(const Explanation& explanation) const;
+  [[noreturn]] void Throw(Explanation explanation) const;
   void Fail();
 
   std::shared_ptr<const TraceReader> trace_;

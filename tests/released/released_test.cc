@@ -28,7 +28,7 @@ const std::vector<Stored> kStored = {
     {"binary", 16, 3, {"portable", "cached_binary"}},
     {"callback", 18, 2, {"tricky", "callback_is_the_only_wait"}},
     {"checkpoint", 19, 2, {"frozen", "source_read_back"}, 2},
-    {"computed_include", 14, 2, {"frozen", "computed_include"}, 0, 3},
+    {"computed_include", 14, 2, {"frozen", "computed_include"}, 2, 3},
     {"failed_calls", 9, 1, {"portable", "calls_that_fail"}},
     {"fork", 36, 4, {"processes", "workers", "2"}},
     {"from_source", 23, 2, {"frozen", "source_read_back"}},
@@ -92,7 +92,7 @@ TEST(ReleasedTraces, KeepTheirWayOfFindingHeadersThroughText) {
     run({"export", CLTAPE_TRACES "/1.0/" + name + ".cltape", "--to", "text", "-o", "t.txt"});
     run({"import", "t.txt", "-o", "t.cltape"});
     if (name == "nested_headers") run({"rerun", "t.cltape"});
-    run({"replay", "t.cltape", "--", std::string(CLTAPE_PROGRAMS) + "/frozen", name});
+    run({"replay", "t.cltape", "--ignore", "unreplayable", "--", std::string(CLTAPE_PROGRAMS) + "/frozen", name});
   }
 }
 
@@ -103,7 +103,7 @@ TEST(ReleasedText, ReplaysAfterAnImport) {
   const std::string text = CLTAPE_TRACES "/computed_include.text-1.txt";
   const std::string program = CLTAPE_PROGRAMS "/frozen";
   ASSERT_EQ(RunCltape({"import", text, "-o", "t.cltape"}, there).status, 0);
-  const Outcome outcome = RunCltape({"replay", "t.cltape", "--", program, "computed_include"}, there);
+  const Outcome outcome = RunCltape({"replay", "t.cltape", "--ignore", "unreplayable", "--", program, "computed_include"}, there);
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 

@@ -38,8 +38,8 @@ CachedPrograms::CachedPrograms(const TraceReader& trace, RecordedProcess& proces
     if (MakesCode(call->info())) contexts.emplace(ProgramOf(*call), (*call)[Param::kContext].object);
     if (OriginOf(*call) != nullptr) {
       Add(*call, contexts[ProgramOf(*call)], process);
-    } else if (call->function == Function::kCreateProgramWithBinary && unknown_binary_ == 0) {
-      unknown_binary_ = call->number;
+    } else if (call->function == Function::kCreateProgramWithBinary) {
+      unknown_binary_ = true;
     }
   }
 }

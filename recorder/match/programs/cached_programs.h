@@ -36,8 +36,8 @@ class CachedPrograms {
   // The steps whose CodeBefore() is this, in the recorded order.
   std::span<const RecordedPtr> StepsFrom(const Digest& before) const;
 
-  // The first call that loaded a binary of unknown origin, or 0.
-  uint64_t unknown_binary() const { return unknown_binary_; }
+  // Whether it also loaded a binary of unknown origin.
+  bool unknown_binary() const { return unknown_binary_; }
 
  private:
   void Add(const TracedCall& call, ObjectName context, RecordedProcess& process);
@@ -45,7 +45,7 @@ class CachedPrograms {
   std::vector<CachedProgram> programs_;
   std::unordered_set<Digest> codes_;
   std::unordered_map<Digest, std::vector<RecordedPtr>> steps_;
-  uint64_t unknown_binary_ = 0;
+  bool unknown_binary_ = false;
 };
 
 }  // namespace cltape

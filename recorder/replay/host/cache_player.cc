@@ -72,7 +72,7 @@ std::optional<CachePlayer::Outcome> CachePlayer::FindBinary(const Call& call) {
   }
   if (!origins.empty()) return std::nullopt;
   // A program that brings binaries of its own may have changed one.
-  return programs().unknown_binary() == 0 ? std::optional(Outcome{}) : std::nullopt;
+  return !programs().unknown_binary() ? std::optional(Outcome{}) : std::nullopt;
 }
 
 std::optional<CachePlayer::Outcome> CachePlayer::FindStep(const Attempt& attempt) {
@@ -234,10 +234,6 @@ void CachePlayer::Explain(const Attempt& attempt, const Match& match, const Expl
     explanation = explainer.Differs(step, attempt.call, attempt.inputs, comparison.differences[0]);
     explanation.headline =
         Format("{} differs from how the binary of call {} was made", explainer.Now(attempt.call), step.call.number);
-  } else if (programs().unknown_binary() != 0 && attempt.call.function != Function::kBuildProgram) {
-    explanation.Add("cache", Format("call {} loaded a binary of unknown source; if that came from the program's kernel "
-                                    "cache, empty the cache and record again",
-                                    programs().unknown_binary()));
   } else if (attempt.call.function == Function::kCreateProgramWithBinary && !programs().all().empty()) {
     explanation.Add("cache", "this binary was built from other source or options than any program of the recording");
   }

@@ -171,7 +171,7 @@ TEST(Memory, BytesThatCrossInAHostPointerWithoutAMapAreServedAndChecked) {
   EXPECT_THAT(ExpectCaught(program(11)), HasSubstr("byte 4 of buffer#1"));
 }
 
-TEST(Memory, HostWritesBesideARunningKernelAreKeptOrCountedAsUnchecked) {
+TEST(Memory, HostWritesBesideARunningKernelAreKeptOrRefused) {
   if (!HasFineGrainedSvm()) GTEST_SKIP() << "the device has no fine-grained SVM";
   const auto program = [](bool launches_again) {
     return [=](Host& host) {
@@ -189,7 +189,7 @@ TEST(Memory, HostWritesBesideARunningKernelAreKeptOrCountedAsUnchecked) {
     };
   };
   EXPECT_THAT(RecordAndReplay(program(false)).seen, ElementsAre(1, 6));
-  EXPECT_EQ(RecordAndReplay(program(true)).unchecked, 1U);
+  EXPECT_THROW(RecordAndReplay(program(true)), FileError);
 }
 
 TEST(Memory, AReadOnlyHostPointerIsNeverWritten) {

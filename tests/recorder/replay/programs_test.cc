@@ -157,7 +157,7 @@ TEST(Programs, FromSourceMakesAProgramWithACacheBuildAgainAndKeepsItsOwnBinaries
     host.See(AddWith(host, Built(host, code)));
   };
   Record(folder / "cold.cltape", program);
-  EXPECT_NE(Replay(folder / "cold.cltape", program).mismatch, "");
+  EXPECT_EQ(Replay(folder / "cold.cltape", program).mismatch, "");
   Record(folder / "warm.cltape", program);
   EXPECT_THAT(Replay(folder / "warm.cltape", program).seen, ElementsAre(3));
 
