@@ -19,6 +19,7 @@ class Outcome:
     output: str
     process_seconds: float
     peak_bytes: int  # Of the largest process.
+    cpu_seconds: float  # Of all processes.
 
     @property
     def seconds(self) -> float:
@@ -43,23 +44,23 @@ class Machine:
     def plain(self, *workload: Word) -> list[Word]:
         return [self.build / "bench" / "plain", *workload]
 
-    def run(self, command: Sequence[Word], keep_output: bool = True) -> Outcome:
+    def run(self, command: Sequence[Word], keep_output: bool = True, status: int = 0) -> Outcome:
         words = [str(word) for word in command]
         with tempfile.TemporaryFile() as errors, tempfile.TemporaryFile("w+") as output:
             start = time.perf_counter()
             process = subprocess.Popen(words, stdout=output if keep_output else subprocess.DEVNULL, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
+            _, ending, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
+            process.returncode = os.waitstatus_to_exitcode(ending)
             errors.seek(0)
             output.seek(0)
-            if process.returncode != 0:
+            if process.returncode != status:
                 raise SystemExit(f"{' '.join(words)} ended with status {process.returncode}:\n"
                                  + errors.read().decode(errors="replace"))
-            return Outcome(output.read(), seconds, usage.ru_maxrss * 1024)
+            return Outcome(output.read(), seconds, usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime)
 
-    def cltape(self, *arguments: Word, keep_output: bool = True) -> Outcome:
-        return self.run([self.build / "bin" / "cltape", *arguments], keep_output)
+    def cltape(self, *arguments: Word, keep_output: bool = True, status: int = 0) -> Outcome:
+        return self.run([self.build / "bin" / "cltape", *arguments], keep_output, status)
 
     def bare(self, *workload: Word) -> Outcome:
         return self.run(self.plain(*workload))

@@ -3,10 +3,12 @@ from __future__ import annotations
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Callable, Sequence
 
 import growth
+import jobs
 import targets
 from machine import Machine, Table
 
@@ -21,6 +23,7 @@ PARTS: dict[str, Callable[[Machine], Table]] = {
     "memory": growth.memory,
     "scaling": growth.scaling,
 }
+ALL_PARTS = (*PARTS, "jobs")
 
 
 def print_row(cells: Sequence[str]) -> None:
@@ -29,14 +32,17 @@ def print_row(cells: Sequence[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(ALL_PARTS)}; all by default")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder (default: build)")
     parser.add_argument("--rounds", type=int, default=7, help="runs for each median (default: 7)")
     parser.add_argument("--trial", action="store_true", help="run each row once on tiny work; its figures mean nothing")
+    parser.add_argument("--job", action="append", choices=jobs.JOBS,
+                        help="for the part 'jobs', which runs each cell once: only this column; can be repeated")
+    parser.add_argument("--command", action="append", choices=jobs.COMMANDS, help="the same for its rows")
     options = parser.parse_args()
     for part in options.parts:
-        if part not in PARTS:
-            parser.error(f"there is no part {part!r}; choose from {', '.join(PARTS)}")
+        if part not in ALL_PARTS:
+            parser.error(f"there is no part {part!r}; choose from {', '.join(ALL_PARTS)}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
 
@@ -45,8 +51,10 @@ def main() -> None:
         machine = Machine(options.build.resolve(), Path(folder), rounds, divisor)
         machine.bare("launch", 0)  # Fills the driver's cache of kernels.
         last_heads: Sequence[str] = ()
-        for part in options.parts or PARTS:
-            heads, rows = PARTS[part](machine)
+        parts = {**PARTS, "jobs": partial(jobs.table, jobs=options.job or list(jobs.JOBS),
+                                          commands=options.command or jobs.COMMANDS)}
+        for part in options.parts or (["jobs"] if options.job or options.command else ALL_PARTS):
+            heads, rows = parts[part](machine)
             if heads != last_heads:
                 print()
                 print_row(last_heads := heads)
