@@ -4,26 +4,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
+#include "simulator/schedule/vector_clock.h"
+
 namespace cltape::sim {
-
-struct Lane {
-  uint64_t id = 0;
-  const void* queue = nullptr;
-  uint64_t last = 0;   // The number of its latest command, counted from 1.
-  uint64_t known = 0;  // Its commands up to this number were seen to end by a wait, poll or callback.
-};
-
-struct Place {
-  std::shared_ptr<Lane> lane;
-  uint64_t number = 0;
-
-  bool known() const { return number <= lane->known; }
-  bool EndsLaneOf(const void* queue) const { return lane->queue == queue && lane->last == number; }
-};
 
 class Order {
  public:
@@ -33,20 +19,18 @@ class Order {
   // Whether this command is `later`, or must end before that can start.
   bool Precedes(const Order& later) const;
 
-  // The last command of each other lane that comes before it, by the lane's id.
-  std::span<const Place> clock() const { return clock_ ? *clock_ : std::span<const Place>(); }
+  // For a command that the program has seen end: the places before it that are yet to be marked as known, by the
+  // lane's id. The caller must mark them.
+  std::vector<Place> TakeUnknown() const { return clock_.TakeUnknown(); }
 
   Place place;
   uint64_t free_at = 0;   // When it was enqueued, or the last user event before it was set.
   uint64_t known_at = 0;  // When the program learned of its end. Set only where an access history needs it.
 
  private:
-  using Clock = std::shared_ptr<const std::vector<Place>>;
-  static Clock Merge(std::span<Order* const> orders);
+  VectorClock Merge(std::span<Order* const> orders) const;
 
-  Clock clock_;
-  Clock clock_with_self_;  // Shared by the commands that wait only for this one, as after a barrier.
-  size_t searched_ = 0;    // How far those have searched it for a lane to continue.
+  VectorClock clock_;
 };
 
 }  // namespace cltape::sim

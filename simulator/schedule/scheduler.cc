@@ -358,7 +358,7 @@ void Scheduler::Learn(const Command& command) {
       next = unknown_.erase(next);
     }
   };
-  for (const Place& place : command.order.clock()) learn(place);
+  for (const Place& place : command.order.TakeUnknown()) learn(place);
   learn(command.order.place);
 }
 
