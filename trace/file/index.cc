@@ -36,9 +36,17 @@ class Indexer {
     return std::move(index_);
   }
 
+  TraceHeader Header() && {
+    index_.file_header = Identify(file_).header;
+    index_.file_size = file_.Size();
+    Scan(index_.file_header.length, 1);
+    return std::move(index_.header);
+  }
+
  private:
-  void Scan(uint64_t length) {
-    for (uint64_t offset = sizeof(FileHeader); offset < length; offset = index_.blocks.back().end()) {
+  void Scan(uint64_t length, size_t max_blocks = SIZE_MAX) {
+    for (uint64_t offset = sizeof(FileHeader); offset < length && index_.blocks.size() < max_blocks;
+         offset = index_.blocks.back().end()) {
       PlacedBlock block{.offset = offset};
       if (block.end() > length) return NoteDamage(offset, "a block runs past the end of the trace");
       if (file_.ReadAt(offset, &block.header, sizeof block.header) != sizeof block.header) return NoteCut(offset);
@@ -161,5 +169,7 @@ const PlacedBlock* Index::FindChunk(const Digest& digest) const {
 }
 
 Index BuildIndex(const File& file) { return Indexer(file).Run(); }
+
+TraceHeader ReadHeader(const File& file) { return Indexer(file).Header(); }
 
 }  // namespace cltape::trace

@@ -47,4 +47,7 @@ struct Index {
 // Throws FileError if the file is not a trace that this version can read.
 Index BuildIndex(const File& file);
 
+// Index::header, for which only the first block is read.
+TraceHeader ReadHeader(const File& file);
+
 }  // namespace cltape::trace

@@ -26,7 +26,7 @@ TraceFile::TraceFile(const std::string& path, uint64_t run, const TraceHeader& h
   Claim claim(destination_, Claim::IfMissing::kCreate);
   if (Joins(Identify(claim.file()), run)) {
     // The processes of one launcher agree. Others must not put data into a trace that says that it has none.
-    if (run == 0 && BuildIndex(claim.file()).header.no_data != header.no_data) {
+    if (run == 0 && ReadHeader(claim.file()).no_data != header.no_data) {
       throw FileError(Format("cannot add to {}, which was recorded {} --no-data; remove it first", path,
                              header.no_data ? "without" : "with"));
     }
