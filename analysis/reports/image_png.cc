@@ -40,6 +40,7 @@ Picture MakePicture(const ImageLayout& image, std::string_view pixels) {
                        EnumName(EnumGroup::kChannelOrder, image.format.image_channel_order),
                        EnumName(EnumGroup::kChannelType, image.format.image_channel_data_type)));
   }
+  if (image.levels > 1) pixels = pixels.substr(0, image.Whole().value_or(Region{}).size());
   const double nominal = format.kind == ColorKind::kFloat ? 1 : 255;
   const bool has_alpha = format.Border()[3] == 0 && format.Load(std::string(image.pixel_size, '\0').data())[3] == 0;
   Picture picture{.white = nominal};

@@ -172,7 +172,7 @@ void Deliver(const Request& request, const ByteVector& read_bytes) {
   const Effects effects = EffectsOf(request.record, request.step);
   const std::optional<HostAccess> access =
       effects.download ? effects.download : UncheckedTransfer(request.record, request.step);
-  if (!access || !CanReach(*access) || effects.discards) return;
+  if (!access || !CanReach(*access) || effects.discards || effects.kind == EffectKind::kFill) return;
 
   const bool maps = effects.kind == EffectKind::kMap;
   const Memory* memory = As<Memory>(access->memory);

@@ -21,9 +21,16 @@ class RangeIndex {
   void Remove(Range range, const T& value) {
     const auto sized = classes_.find(std::bit_width(range.size));
     if (sized == classes_.end()) return;
-    const auto [begin, end] = sized->second.equal_range(range.offset);
-    const auto item = std::find_if(begin, end, [&](const auto& entry) { return entry.second.value == value; });
-    if (item != end) sized->second.erase(item);
+    auto& items = sized->second;
+    // From both ends: of many entries at one place, the oldest or the newest goes first.
+    for (auto begin = items.lower_bound(range.offset), end = items.upper_bound(range.offset); begin != end;) {
+      const auto item = begin->second.value == value ? begin : --end;
+      if (item->second.value == value) {
+        items.erase(item);
+        break;
+      }
+      if (begin != end) ++begin;
+    }
     if (sized->second.empty()) classes_.erase(sized);
   }
 

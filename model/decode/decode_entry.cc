@@ -2,6 +2,7 @@
 #include "base/os/readable.h"
 #include "model/decode/decode.h"
 #include "model/decode/value_reader.h"
+#include "model/effects/rules.h"
 #include "model/layout/pixel_format.h"
 
 namespace cltape {
@@ -31,7 +32,8 @@ class EntryDecoder {
         return List(pointer, length, [&](void* handle) { return reader_.Handle(handle, parameter.kind); });
       case Role::kNumbers:
         if (call_.Has(Param::kWorkDim) && length > 3) return Value::Pointer(pointer);
-        return List(pointer, length, [](void* word) { return Value::Number(reinterpret_cast<uintptr_t>(word)); });
+        return List(pointer, OriginLength(parameter.id).value_or(length),
+                    [](void* word) { return Value::Number(reinterpret_cast<uintptr_t>(word)); });
       case Role::kText:
       case Role::kOptions:
         return ReadText(static_cast<char*>(pointer), kMaxArgumentBytes);
@@ -98,25 +100,41 @@ class EntryDecoder {
     const bool is_3d = type == CL_MEM_OBJECT_IMAGE3D;
     const bool is_array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
     const bool has_height = is_3d || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
-    return Value::List(
-        {Value::Number(type), Value::Number(desc->image_width), Value::Number(has_height ? desc->image_height : 0),
-         Value::Number(is_3d ? desc->image_depth : 0), Value::Number(is_array ? desc->image_array_size : 0),
-         Value::Number(desc->image_row_pitch), Value::Number(is_3d || is_array ? desc->image_slice_pitch : 0),
-         Value::Number(desc->num_mip_levels), Value::Number(desc->num_samples),
-         reader_.Handle(desc->buffer, ObjectKind::kBuffer)});
+    // A plane takes its size from the planar image, and its depth says which it is.
+    const ImageLayout* parent = ImageOf(desc->buffer);
+    const bool is_plane = parent != nullptr && parent->planar;
+    return Value::List({Value::Number(type), Value::Number(is_plane ? 0 : desc->image_width),
+                        Value::Number(has_height && !is_plane ? desc->image_height : 0),
+                        Value::Number(is_3d || is_plane ? desc->image_depth : 0),
+                        Value::Number(is_array ? desc->image_array_size : 0), Value::Number(desc->image_row_pitch),
+                        Value::Number(is_3d || is_array ? desc->image_slice_pitch : 0),
+                        Value::Number(desc->num_mip_levels), Value::Number(desc->num_samples),
+                        reader_.Handle(desc->buffer, ObjectKind::kBuffer)});
+  }
+
+  const ImageLayout* ImageOf(const void* handle) const {
+    const Memory* memory = As<Memory>(objects_.FindHandle(handle));
+    return memory != nullptr && memory->image ? &*memory->image : nullptr;
+  }
+
+  // None unless the parameter is an origin in an image.
+  std::optional<size_t> OriginLength(Param param) const {
+    const EffectRule& rule = RuleOf(call_.function());
+    const Operand& operand = rule.from.origin == param ? rule.from : rule.to;
+    if (operand.origin != param || operand.shape != Operand::Shape::kPixels || !operand.base) return std::nullopt;
+    const ImageLayout* image = ImageOf(call_.Get<void*>(*operand.base));
+    return image != nullptr ? std::optional(image->OriginLength()) : std::nullopt;
   }
 
   size_t ColorSize() const {
-    const Memory* memory = As<Memory>(objects_.FindHandle(call_.Get<void*>(Param::kImage)));
-    return PixelFormat(memory != nullptr && memory->image ? memory->image->format : cl_image_format{}).color_size;
+    const ImageLayout* image = ImageOf(call_.Get<void*>(Param::kImage));
+    return PixelFormat(image != nullptr ? image->format : cl_image_format{}).color_size;
   }
 
   Value Mapped(void* pointer) const {
-    if (const Memory* memory = As<Memory>(objects_.FindHandle(call_.Get<void*>(Param::kMemobj)))) {
-      for (const Mapping& mapping : memory->mappings) {
-        if (mapping.pointer == pointer) return Value::Address(memory->name, mapping.offset, pointer);
-      }
-    }
+    const Memory* memory = As<Memory>(objects_.FindHandle(call_.Get<void*>(Param::kMemobj)));
+    const Mapping* mapping = memory != nullptr ? memory->mappings.At(pointer) : nullptr;
+    if (mapping != nullptr) return Value::Address(memory->name, mapping->offset, pointer);
     return Value::Pointer(pointer);
   }
 

@@ -1,7 +1,10 @@
 #include "model/effects/effects.h"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
+
+#include "model/state/image_facts.h"
 
 namespace cltape {
 namespace {
@@ -9,7 +12,9 @@ namespace {
 using Shape = Operand::Shape;
 using Where = Operand::Where;
 
-constexpr std::string_view kPlainAsSvm = "it uses plain host memory as SVM";
+constexpr std::string_view kPlainAsSvm = "its kernel can reach plain host memory, as SVM of no known extent";
+constexpr std::string_view kContraryPitch =
+    "the driver gives a slice pitch for the map of a 1D image array, but lays it out by the row pitch";
 
 // Null for a parameter that the rule leaves out. The pitches of a map are outputs.
 const Value& ValueOf(const CallRecord& call, std::optional<Param> param) {
@@ -22,28 +27,32 @@ bool IsPlainPointer(const Value& value) { return value.type == Value::Type::kPoi
 
 std::optional<Region> Line(uint64_t offset, uint64_t size) { return Region::Box({offset}, {size, 1, 1}, 0, 0); }
 
-bool IsEmptyLine(const CallRecord& call, const Operand& operand) {
-  return operand.shape == Shape::kLine && call[Param::kSize].number == 0;
+bool IsEmpty(const CallRecord& call, const Operand& operand) {
+  if (operand.shape == Shape::kLine) return call[Param::kSize].number == 0;
+  return std::ranges::count(call[Param::kRegion].items, 0, &Value::number) != 0;
+}
+
+ImageBox BoxOf(const CallRecord& call, const Operand& operand) {
+  const Value& origin = ValueOf(call, operand.origin);
+  return {{origin[0].number, origin[1].number, origin[2].number, origin[3].number}, ToTriple(call[Param::kRegion])};
 }
 
 // An operand's bytes, from its pointer or from the start of its object. `image` is the command's, if it has one.
-std::optional<Region> RegionOf(const CallRecord& call, const Operand& operand, const ImageLayout* image) {
+std::optional<Region> RegionOf(const CallRecord& call, const Operand& operand, const ImageLayout* image,
+                               bool by_row_pitch = false) {
   const Value& origin = ValueOf(call, operand.origin);
   if (operand.shape == Shape::kLine) return Line(origin.number, call[Param::kSize].number);
   const Triple extent = ToTriple(call[Param::kRegion]);
   const uint64_t row_pitch = ValueOf(call, operand.row_pitch).number;
-  const uint64_t slice_pitch = ValueOf(call, operand.slice_pitch).number;
+  const uint64_t slice_pitch = by_row_pitch ? 0 : ValueOf(call, operand.slice_pitch).number;
   if (operand.shape == Shape::kRect) return Region::Box(ToTriple(origin), extent, row_pitch, slice_pitch);
-  if (image == nullptr) return std::nullopt;
+  if (image == nullptr || image->OnlyByPlanes()) return std::nullopt;
   if (operand.shape == Shape::kPackedPixels) {
     const std::optional<Region> pixels = image->Pixels({}, extent, 0, 0);
     return pixels ? Line(origin.number, pixels->size()) : std::nullopt;
   }
   if (operand.where != Where::kObject) return image->Pixels({}, extent, row_pitch, slice_pitch);
-  const std::optional<Region> whole = image->Pixels({}, image->Extent(), 0, 0);
-  if (!whole || !image->Contains(ToTriple(origin), extent)) return std::nullopt;
-  return image->Pixels(ToTriple(origin), extent, whole->row_pitch,
-                       image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 0 : whole->slice_pitch);
+  return image->PlaceOf(BoxOf(call, operand));
 }
 
 // The same in `memory`, which the operand names or points into. None unless they are all inside it.
@@ -63,10 +72,15 @@ bool IsShared(Memory& memory) {
   return memory.uses_host && (memory.root().name.kind != ObjectKind::kSvm || IsFineGrained(memory));
 }
 
+bool ReachesPlainMemory(const KernelObject& kernel) {
+  return kernel.system_svm || kernel.indirect_plain_memory ||
+         std::ranges::any_of(kernel.arguments, [](const auto& entry) { return entry.second.plain_memory; });
+}
+
 class EffectFinder {
  public:
-  EffectFinder(const CallRecord& call, const Step& step, const EffectRule& rule)
-      : call_(call), step_(step), rule_(rule), effects_{rule.kind} {}
+  EffectFinder(const CallRecord& call, const Step& step, std::span<const Description> descriptions)
+      : call_(call), step_(step), descriptions_(descriptions), rule_(RuleOf(call.function)), effects_{rule_.kind} {}
 
   Effects Find() && {
     const bool is_command = call_.info().category == Category::kCommand;
@@ -78,8 +92,11 @@ class EffectFinder {
       case EffectKind::kAllocate:
         FindFreshSvm();
         break;
-      case EffectKind::kPass:
-        RequireSvm(rule_.from);
+      case EffectKind::kLaunch:
+        if (const KernelObject* kernel = As<KernelObject>(step_.Named(call_, Param::kKernel));
+            kernel != nullptr && ReachesPlainMemory(*kernel)) {
+          effects_.unknown = kPlainAsSvm;
+        }
         break;
       case EffectKind::kUnmap:
         FindUnmap();
@@ -89,7 +106,7 @@ class EffectFinder {
         effects_.download = HostEnd(rule_.to, rule_.from, effects_.source());
         break;
       case EffectKind::kFill:
-        RequireSvm(rule_.to);
+        FindFill();
         break;
       case EffectKind::kMap:
         FindMap();
@@ -107,7 +124,7 @@ class EffectFinder {
       case EffectKind::kUnknown:
         effects_.unknown = "cltape does not know what it does to memory";
         break;
-      case EffectKind::kLaunch:
+      case EffectKind::kPass:
       case EffectKind::kFree:
       case EffectKind::kNone:
       case EffectKind::kMarker:
@@ -132,16 +149,9 @@ class EffectFinder {
     return nullptr;
   }
 
-  void RequireSvm(const Operand& operand) {
-    const Value& pointer = Base(operand);
-    if (operand.where == Where::kSvm &&
-        (IsPlainPointer(pointer) || std::ranges::any_of(pointer.items, IsPlainPointer))) {
-      effects_.unknown = kPlainAsSvm;
-    }
-  }
-
   void CannotLocate(const ImageLayout* image) {
-    effects_.unknown = image != nullptr && image->pixel_size == 0 ? kUnknownImageFormat : kOutsideItsObject;
+    const bool odd = image != nullptr && (image->pixel_size == 0 || image->pixel_group != 1 || image->planar);
+    effects_.unknown = odd ? kUnknownImageFormat : kOutsideItsObject;
   }
 
   // The next of a list of SVM pointers. A size of 0, or no sizes, means all of the allocation.
@@ -157,7 +167,7 @@ class EffectFinder {
   std::optional<Region> PlaceOf(const Operand& operand, const Memory& memory) {
     if (operand.shape == Shape::kWhole) return memory.packed();
     if (operand.shape == Shape::kLines) return NextLine(memory);
-    return IsEmptyLine(call_, operand) ? Region::Line(0, 0) : PlaceIn(memory, call_, operand, Image());
+    return IsEmpty(call_, operand) ? Region::Line(0, 0) : PlaceIn(memory, call_, operand, Image());
   }
 
   void FindObjects() {
@@ -193,9 +203,12 @@ class EffectFinder {
     const bool device_writes =
         access.writes || (rule_.kind == EffectKind::kMigrate && rule_.from.where == Where::kObject);
     const auto add = [&](void* base, const Region& region, const Region& place, bool host_writes) {
-      for (SharedAccess& earlier : effects_.shared) {
-        if (earlier.memory != access.object || earlier.base != base || earlier.region != region) continue;
-        earlier.device_writes |= device_writes;
+      const SharedKey key = {
+          access.object->name,
+          reinterpret_cast<uintptr_t>(base),
+          {region.offset, region.width, region.rows, region.slices, region.row_pitch, region.slice_pitch}};
+      if (const auto [entry, added] = shared_.try_emplace(key, effects_.shared.size()); !added) {
+        effects_.shared[entry->second].device_writes |= device_writes;
         return;
       }
       effects_.shared.push_back(
@@ -203,13 +216,12 @@ class EffectFinder {
     };
     if (IsShared(memory)) {
       if (partly) return add(memory.host, access.region, access.region, true);
-      if (const std::optional<Region> all = memory.InHostPointer())
-        add(memory.host, *all, Region::Line(0, all->size()), true);
+      const std::optional<Region> all = memory.InHostPointer();
+      if (all) add(memory.host, *all, Region::Line(0, all->size()), true);
+      if (!all && memory.image) CannotLocate(&*memory.image);
     } else if (rule_.kind != EffectKind::kMap) {
-      for (const Mapping& mapping : memory.mappings) {
-        const bool apart = partly && Intersection(access.region.span(), mapping.place.span()).empty();
-        if (!apart && mapping.region.size() != 0)
-          add(mapping.pointer, mapping.region, mapping.place, mapping.writable());
+      for (const Mapping* mapping : partly ? memory.mappings.Meeting(access.region.span()) : memory.mappings.All()) {
+        if (mapping->region.size() != 0) add(mapping->pointer, mapping->region, mapping->place, mapping->writable());
       }
     }
   }
@@ -218,8 +230,9 @@ class EffectFinder {
   std::optional<HostAccess> HostEnd(const Operand& end, const Operand& other, const ObjectAccess* device) {
     const Value& pointer = Base(end);
     const bool on_host = end.where == Where::kHost ? !pointer.null() : IsPlainPointer(pointer);
-    if (!on_host || IsEmptyLine(call_, end)) return std::nullopt;
-    const std::optional<Region> region = RegionOf(call_, end, Image());
+    if (!on_host || IsEmpty(call_, end)) return std::nullopt;
+    const bool by_row_pitch = AmendmentIn(descriptions_)[kTransferredByRowPitch].number != 0;
+    const std::optional<Region> region = RegionOf(call_, end, Image(), by_row_pitch);
     if (region && device != nullptr)
       return HostAccess{PointerOf(pointer), *region, device->object, false, device->region};
     if (region && other.where == Where::kSvm && !Base(other).object) {
@@ -229,19 +242,30 @@ class EffectFinder {
     return std::nullopt;
   }
 
+  void FindFill() {
+    const std::optional<Region> region =
+        PassesPlainMemoryAsSvm(call_) ? RegionOf(call_, rule_.to, nullptr) : std::nullopt;
+    if (region) effects_.download = HostAccess{PointerOf(Base(rule_.to)), *region, nullptr, false, *region};
+  }
+
+  // A device that can use plain memory works on the host's own bytes, so a map of that moves none.
   void FindMap() {
+    if (PassesPlainMemoryAsSvm(call_)) return;
     effects_.discards = (call_[Param::kMapFlags].number & CL_MAP_WRITE_INVALIDATE_REGION) != 0;
     const ObjectAccess* source = effects_.source();
     const std::optional<Region> region = source != nullptr ? MappedRegion(call_, source->memory()) : std::nullopt;
     const Value& pointer = MappedPointer(call_);
     if (region && pointer.object)
       effects_.download = HostAccess{PointerOf(pointer), *region, source->object, true, source->region};
-    if (!region && !IsEmptyLine(call_, rule_.from)) CannotLocate(Image());
-    RequireSvm(rule_.from);
+    if (!region && !IsEmpty(call_, rule_.from)) CannotLocate(Image());
+    // A program that goes by that pitch uses the driver's padding, of which the trace has nothing.
+    if (region && Image() != nullptr && Image()->stored_by_row_pitch && !source->memory().uses_host &&
+        region->rows > 1 && ValueOf(call_, rule_.to.slice_pitch).number > region->row_pitch) {
+      effects_.unknown = kContraryPitch;
+    }
   }
 
   void FindUnmap() {
-    RequireSvm(rule_.from);
     const Value& pointer = Base(rule_.from);
     const auto use = std::ranges::find_if(step_.uses, [&](const Use& one) { return IsMemory(one.object->name.kind); });
     if (use == step_.uses.end()) return;
@@ -254,6 +278,9 @@ class EffectFinder {
     if (exact && writes)
       effects_.upload = HostAccess{PointerOf(pointer), mapping->region, use->object, true, mapping->place};
     if (!exact && writes) CannotLocate(Image());
+    if (mapping == nullptr && memory.origin == Object::Origin::kForeign) {
+      effects_.unknown = "it ends a map that cltape did not see";
+    }
   }
 
   // An object that is made over SVM has that as its parent, and nothing crosses.
@@ -264,6 +291,7 @@ class EffectFinder {
     if (pointer.null() || (!uses_host && (flags & CL_MEM_COPY_HOST_PTR) == 0)) return;
     Memory memory;
     DescribeMemory(memory, call_);
+    if (memory.image) Amend(*memory.image, AmendmentIn(descriptions_));
     const std::optional<Region> region = memory.InHostPointer();
     if (!region) return CannotLocate(memory.image ? &*memory.image : nullptr);
     effects_.upload = HostAccess{PointerOf(pointer), *region, nullptr, uses_host, Region::Line(0, region->size())};
@@ -276,11 +304,15 @@ class EffectFinder {
     }
   }
 
+  using SharedKey = std::tuple<ObjectName, uintptr_t, std::array<uint64_t, 6>>;
+
   const CallRecord& call_;
   const Step& step_;
+  const std::span<const Description> descriptions_;
   const EffectRule& rule_;
   Effects effects_;
   size_t next_item_ = 0;
+  std::map<SharedKey, size_t> shared_;  // Where each is in Effects::shared.
 };
 
 }  // namespace
@@ -295,8 +327,18 @@ const ObjectAccess* Effects::target() const {
   return found != objects.end() ? &*found : nullptr;
 }
 
-Effects EffectsOf(const CallRecord& call, const Step& step) {
-  return EffectFinder(call, step, RuleOf(call.function)).Find();
+Effects EffectsOf(const CallRecord& call, const Step& step) { return EffectsOf(call, step, call.descriptions); }
+
+Effects EffectsOf(const CallRecord& call, const Step& step, std::span<const Description> descriptions) {
+  return EffectFinder(call, step, descriptions).Find();
+}
+
+bool PassesPlainMemoryAsSvm(const CallRecord& call) {
+  const EffectRule& rule = RuleOf(call.function);
+  const Operand& operand = rule.kind == EffectKind::kFill ? rule.to : rule.from;
+  if (operand.where != Where::kSvm || rule.kind == EffectKind::kCopy) return false;
+  const Value& pointer = ValueOf(call, operand.base);
+  return IsPlainPointer(pointer) || std::ranges::any_of(pointer.items, IsPlainPointer);
 }
 
 std::optional<HostAccess> UncheckedTransfer(const CallRecord& call, const Step& step) {
@@ -327,18 +369,21 @@ const Value& MappedObject(const CallRecord& call) {
 }
 
 uint64_t MapOffset(const CallRecord& call, const Memory& memory) {
-  const Value& origin = ValueOf(call, RuleOf(call.function).from.origin);
+  const Operand& operand = RuleOf(call.function).from;
+  const Value& origin = ValueOf(call, operand.origin);
   if (!memory.image) return origin.number;
+  if (memory.image->levels > 1) return memory.image->PlaceOf(BoxOf(call, operand)).value_or(Region{}).offset;
   const std::optional<Region> whole = memory.image->Whole();
   if (!whole) return 0;
   const auto [x, y, z] = ToTriple(origin);
-  return x * memory.image->pixel_size + y * whole->row_pitch + z * whole->slice_pitch;
+  return x / memory.image->pixel_group * memory.image->pixel_size + y * whole->row_pitch + z * whole->slice_pitch;
 }
 
 std::optional<Region> MappedRegion(const CallRecord& call, const Memory& memory) {
   const EffectRule& rule = RuleOf(call.function);
   const ImageLayout* image = memory.image ? &*memory.image : nullptr;
-  return PlaceIn(memory, call, rule.from, image) ? RegionOf(call, rule.to, image) : std::nullopt;
+  if (!PlaceIn(memory, call, rule.from, image)) return std::nullopt;
+  return RegionOf(call, rule.to, image, image != nullptr && image->stored_by_row_pitch);
 }
 
 }  // namespace cltape

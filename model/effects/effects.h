@@ -7,6 +7,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -60,7 +61,7 @@ struct Effects {
   // the call and the end of its command.
   std::optional<HostAccess> upload;
 
-  // A read, a map, or fresh fine-grained SVM. The bytes are there once the command is complete.
+  // A read, a map, a fill of plain memory, or fresh fine-grained SVM. The bytes are there once the command is complete.
   std::optional<HostAccess> download;
 
   // A trace names these by their places in the list, so the rule that makes it is part of the format.
@@ -76,6 +77,12 @@ struct Effects {
 
 // The step must not have ended. What a map or an allocation brings to the host is known only with the call's outcome.
 Effects EffectsOf(const CallRecord& call, const Step& step);
+
+// The same for a call in a replay, with what the driver said about its image in the recording.
+Effects EffectsOf(const CallRecord& call, const Step& step, std::span<const Description> descriptions);
+
+// A parameter that is for SVM has a pointer into no allocation of OpenCL's, other than an end of a copy.
+bool PassesPlainMemoryAsSvm(const CallRecord& call);
 
 // The host's end of a read, a write or a map of a buffer whose size is not known, on the call's word alone. Tests
 // hand such buffers to a stub or a mock.

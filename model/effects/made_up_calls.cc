@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text/text.h"
+#include "cltape/error.h"
+#include "model/state/image_facts.h"
+
 namespace cltape {
 namespace {
 
@@ -17,18 +21,14 @@ CallRecord TransferOf(const Memory& memory, const Region& place, bool upload) {
                                                     {Param::kSize, Value::Number(place.size())}});
   }
   if (memory.image) {
-    const Triple extent = memory.image->Extent();
-    const uint64_t pixel_size = std::max<uint64_t>(memory.image->pixel_size, 1);
-    const uint64_t width = std::max<uint64_t>(extent[0], 1);
-    const uint64_t height = std::max<uint64_t>(extent[1], 1);
-    const uint64_t pixel = place.offset / pixel_size;
-    const Triple region = place.size() == pixel_size * width * height * extent[2]
-                              ? extent
-                              : Triple{place.width / pixel_size, place.rows, place.slices};
+    const std::optional<ImageBox> box = memory.image->OnlyByPlanes() ? std::nullopt : memory.image->BoxOf(place);
+    if (!box) throw Error(Format("no single read or write covers these pixels of {}", ToString(memory.name)));
+    Value origin = Value::List({});
+    for (size_t i = 0; i < memory.image->OriginLength(); ++i) origin.items.push_back(Value::Number(box->origin[i]));
     return MadeUpCall(upload ? Function::kEnqueueWriteImage : Function::kEnqueueReadImage,
                       {{Param::kImage, Value::Object(memory.name)},
-                       {Param::kOrigin, TripleValue({pixel % width, pixel / width % height, pixel / width / height})},
-                       {Param::kRegion, TripleValue(region)},
+                       {Param::kOrigin, origin},
+                       {Param::kRegion, TripleValue(box->extent)},
                        {Param::kPtr, HostPointer()}});
   }
   if (place.span().size == place.size()) {
@@ -66,6 +66,27 @@ CallRecord MadeUpTransfer(ObjectName queue, const Memory& memory, const Region& 
   SetArgument(call, Param::kCommandQueue, Value::Object(queue));
   SetArgument(call, Role::kBlocking, Value::Number(1));
   return call;
+}
+
+bool IsOneTransfer(const Memory& memory) {
+  return !memory.image || (memory.image->levels == 1 && !memory.image->OnlyByPlanes());
+}
+
+void SettlePitches(CallRecord& call, const Step& step) {
+  const auto settle = [&](Value& row_pitch, Value& slice_pitch, cl_uint by_row_pitch) {
+    if (AmendmentIn(call.descriptions)[by_row_pitch].number != 0) slice_pitch.number = 0;
+    if (slice_pitch.number != 0) row_pitch.number = slice_pitch.number;
+  };
+  const FunctionInfo& info = call.info();
+  const Memory* memory = As<Memory>(step.Named(call, Param::kImage));
+  if (const Value& desc = call[Role::kImageDesc]; desc[kDescType].number == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
+    std::vector<Value>& fields = call.arguments[info.Position(Role::kImageDesc)].items;
+    if (fields.size() > kDescSlicePitch) settle(fields[kDescRowPitch], fields[kDescSlicePitch], kStoredByRowPitch);
+  } else if (info.Has(Param::kSlicePitch) && memory != nullptr && memory->image &&
+             memory->image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
+    settle(call.arguments[info.Position(Param::kRowPitch)], call.arguments[info.Position(Param::kSlicePitch)],
+           kTransferredByRowPitch);
+  }
 }
 
 }  // namespace cltape

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "model/state/objects.h"
+#include "model/state/model.h"
 
 namespace cltape {
 
@@ -20,7 +20,14 @@ void SetArgument(CallRecord& call, Key key, const Value& value) {
 CallRecord MadeUpCall(Function function, std::initializer_list<std::pair<Param, Value>> arguments);
 
 // A blocking write or read of `place`, with its bytes packed on the host: the call that EffectsOf() would give that
-// for.
+// for. Throws Error if there is none.
 CallRecord MadeUpTransfer(ObjectName queue, const Memory& memory, const Region& place, bool upload);
+
+// Whether there is such a call for all of the object. There is none for a mipmapped image, or for NV12.
+bool IsOneTransfer(const Memory& memory);
+
+// Gives the creation, read or write of a 1D image array pitches that mean on every driver what they meant on the
+// recorded one. `step` is the call's.
+void SettlePitches(CallRecord& call, const Step& step);
 
 }  // namespace cltape

@@ -68,6 +68,14 @@ constexpr ChannelType kChannelTypes[] = {
     {CL_UNORM_INT24, {}, 4, CL_DEPTH_STENCIL},
 };
 
+// Debian 12's headers lack these types.
+constexpr cl_channel_type kUnormInt10x6 = 0x10E1;
+constexpr cl_channel_type kUnsignedIntRaw10 = 0x10E3;
+constexpr cl_channel_type kUnsignedIntRaw12 = 0x10E4;
+constexpr cl_channel_type kUnormInt2101010 = 0x10E5;
+constexpr cl_channel_type kUnsignedInt10x6 = 0x10E6;  // And from here to the next, the others of 10, 12 and 14 bits.
+constexpr cl_channel_type kUnormInt14x2 = 0x10EA;
+
 bool IsSigned(ElementType type) { return type.kind == kSigned || type.kind == kSignedNormalized; }
 bool IsNormalized(ElementType type) { return type.kind == kSignedNormalized || type.kind == kUnsignedNormalized; }
 
@@ -159,6 +167,23 @@ Color PixelFormat::FillColor(std::string_view bytes) const {
     color[i] = given.Load(&bytes[i * given.size]);
   }
   return color;
+}
+
+std::optional<ExtensionFormat> FindExtensionFormat(cl_image_format format) {
+  const auto [order, type] = format;
+  const bool bytes = type == CL_UNORM_INT8 || type == CL_UNSIGNED_INT8;
+  if (bytes && order >= CL_YUYV_INTEL && order <= CL_VYUY_INTEL) return ExtensionFormat{.size = 2};
+  if (bytes && (order == CL_NV12_INTEL || order == CL_NV21_IMG || order == CL_YV12_IMG)) {
+    return ExtensionFormat{.size = 1, .planar = true};
+  }
+  if (type == kUnsignedIntRaw10) return ExtensionFormat{.size = 5, .pixels = 4};
+  if (type == kUnsignedIntRaw12) return ExtensionFormat{.size = 3, .pixels = 2};
+  if (type == kUnormInt2101010) return ExtensionFormat{.size = 4};
+  const uint64_t size = PixelFormat({order, CL_UNORM_INT16}).size;
+  if (size != 0 && (type == kUnormInt10x6 || (type >= kUnsignedInt10x6 && type <= kUnormInt14x2))) {
+    return ExtensionFormat{.size = size};
+  }
+  return std::nullopt;
 }
 
 std::vector<cl_channel_type> PlainChannelTypes() {

@@ -4,6 +4,7 @@
 //   const std::string red = format.Pixel({1, 0, 0, 1});  // 00 00 ff ff
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,6 +54,14 @@ struct PixelFormat {
   bool srgb = false;
   bool valid = false;  // The specification lets this order and this type go together.
 };
+
+// How a format of an extension lies in memory. cltape moves such pixels, but doesn't convert them.
+struct ExtensionFormat {
+  uint64_t size = 0;  // Of `pixels` pixels.
+  uint64_t pixels = 1;
+  bool planar = false;
+};
+std::optional<ExtensionFormat> FindExtensionFormat(cl_image_format format);
 
 // The types that are not packed.
 std::vector<cl_channel_type> PlainChannelTypes();

@@ -1,12 +1,27 @@
 #include "cltape/internal/region.h"
 
+#include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace cltape {
 namespace {
 
 __extension__ using Wide = unsigned __int128;
 constexpr uint64_t kLargest = std::numeric_limits<int64_t>::max();
+
+size_t LevelAxis(cl_mem_object_type type) {
+  if (type == CL_MEM_OBJECT_IMAGE1D) return 1;
+  return type == CL_MEM_OBJECT_IMAGE3D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? 3 : 2;
+}
+
+ImageLayout LevelOf(ImageLayout image, uint64_t level) {
+  for (uint64_t* size : {&image.width, &image.height, &image.depth}) {
+    if (*size != 0) *size = std::max<uint64_t>(*size >> level, 1);
+  }
+  image.levels = 1;
+  return image;
+}
 
 }  // namespace
 
@@ -54,6 +69,15 @@ Triple ImageLayout::Extent() const {
 
 std::optional<Region> ImageLayout::Pixels(Triple origin, Triple extent, uint64_t rows_apart,
                                           uint64_t slices_apart) const {
+  if (origin[0] % pixel_group != 0 || extent[0] % pixel_group != 0) return std::nullopt;
+  if (planar) {
+    // The chroma of YV12 has rows of half the length, so with padding they are no rows of this region.
+    const bool padded = format.image_channel_order == CL_YV12_IMG && rows_apart > width;
+    if (origin != Triple{} || extent != Extent() || width % 2 != 0 || height % 2 != 0 || padded) return std::nullopt;
+    extent[1] += height / 2;
+  }
+  origin[0] /= pixel_group;
+  extent[0] /= pixel_group;
   if (__builtin_mul_overflow(origin[0], pixel_size, origin.data()) ||
       __builtin_mul_overflow(extent[0], pixel_size, extent.data())) {
     return std::nullopt;
@@ -62,6 +86,62 @@ std::optional<Region> ImageLayout::Pixels(Triple origin, Triple extent, uint64_t
     return Region::Box(origin, extent, slices_apart != 0 ? slices_apart : rows_apart, 0);
   }
   return Region::Box(origin, extent, rows_apart, slices_apart);
+}
+
+std::optional<Region> ImageLayout::Packed() const {
+  if (levels == 1) return Pixels({}, Extent(), 0, 0);
+  const std::vector<Region> parts = PackedLevels();
+  return parts.empty() ? std::nullopt : std::optional(Region::Line(0, parts.back().span().end()));
+}
+
+std::vector<Region> ImageLayout::PackedLevels() const {
+  std::vector<Region> parts;
+  for (uint64_t level = 0, offset = 0; level < levels; ++level) {
+    const std::optional<Region> part = LevelOf(*this, level).Packed();
+    if (!part || part->size() > kLargest - offset) return {};
+    parts.emplace_back(*part).offset = offset;
+    offset += part->size();
+  }
+  return parts;
+}
+
+std::optional<Region> ImageLayout::PlaceOf(ImageBox box) const {
+  if (levels > 1) {
+    const uint64_t level = std::exchange(box.origin[LevelAxis(type)], 0);
+    const std::vector<Region> parts = PackedLevels();
+    std::optional<Region> place = level < parts.size() ? LevelOf(*this, level).PlaceOf(box) : std::nullopt;
+    if (place) place->offset += parts[level].offset;
+    return place;
+  }
+  const Triple origin = {box.origin[0], box.origin[1], box.origin[2]};
+  const std::optional<Region> whole = Packed();
+  if (!whole || !Contains(origin, box.extent)) return std::nullopt;
+  return Pixels(origin, box.extent, whole->row_pitch, type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 0 : whole->slice_pitch);
+}
+
+std::optional<ImageBox> ImageLayout::BoxOf(const Region& place) const {
+  const std::vector<Region> parts = PackedLevels();
+  const auto part = std::ranges::find_if(parts, [&](const Region& one) { return one.span().Contains(place.span()); });
+  if (part == parts.end()) return std::nullopt;
+  const auto level = static_cast<uint64_t>(part - parts.begin());
+  const uint64_t at = place.offset - part->offset;
+  ImageBox box{{at % part->row_pitch / pixel_size * pixel_group, at % part->slice_pitch / part->row_pitch,
+                at / part->slice_pitch},
+               {place.width / pixel_size * pixel_group, place.rows, place.slices}};
+  if (place.size() == part->size()) box.extent = LevelOf(*this, level).Extent();
+  if (levels > 1) box.origin[LevelAxis(type)] = level;
+  return box;
+}
+
+size_t ImageLayout::OriginLength() const { return levels > 1 && LevelAxis(type) == 3 ? 4 : 3; }
+
+ImageLayout ImageLayout::Plane(uint64_t index) const {
+  const uint64_t step = index == 0 ? 1 : 2;
+  return {.format = {static_cast<cl_channel_order>(index == 0 ? CL_R : CL_RG), format.image_channel_data_type},
+          .pixel_size = step,
+          .width = width / step,
+          .height = height / step,
+          .row_pitch = row_pitch};
 }
 
 bool ImageLayout::Contains(Triple origin, Triple extent) const {

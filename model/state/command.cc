@@ -2,20 +2,45 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 namespace cltape {
-namespace {
 
-void AddOnce(std::vector<CommandPtr>& commands, const CommandPtr& command) {
-  if (std::ranges::find(commands, command) == commands.end()) commands.push_back(command);
-}
+// What holds a command back. It is apart from the command, and owned by the gates before it, because the setting of a
+// user event must reach through commands that have been forgotten.
+struct Command::Gate {
+  struct Link {
+    std::shared_ptr<Gate> gate;
+    bool waits = false;  // Through a wait list, which passes an error on.
+  };
 
-}  // namespace
+  explicit Gate(const CommandPtr& owner) : command(owner) {}
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+
+  // Without recursion: the chain can be millions long.
+  ~Gate() {
+    while (!later.empty()) {
+      const std::shared_ptr<Gate> next = std::move(later.back().gate);
+      later.pop_back();
+      if (next.use_count() != 1) continue;
+      later.insert(later.end(), next->later.begin(), next->later.end());
+      next->later.clear();
+    }
+  }
+
+  std::weak_ptr<Command> command;
+  size_t closed = 0;    // How many gates directly before it are closed; 1 for an unset user event.
+  bool failed = false;  // Wait lists lead from it to a user event that was set to an error.
+  std::vector<Link> later;
+};
 
 CommandPtr Command::UserEvent(uint64_t call) {
   auto command = std::make_shared<Command>();
   command->call_ = call;
   command->user_ = true;
+  command->gate_ = std::make_shared<Gate>(command);
+  command->gate_->closed = 1;
   return command;
 }
 
@@ -25,10 +50,6 @@ CommandPtr Command::Enqueued(uint64_t call, std::span<const CommandPtr> implied,
   for (const auto& list : {implied, waits}) {
     for (const CommandPtr& earlier : list) {
       if (earlier->complete_) continue;
-      if (earlier->user_) AddOnce(command->gates_, earlier);
-      for (const CommandPtr& gate : earlier->gates_) {
-        if (!gate->complete_) AddOnce(command->gates_, gate);
-      }
       // Nobody can ask about a command that only its successor holds, so a long run of launches with no
       // wait between them need not pile up.
       std::vector<CommandPtr>& chain = earlier->before_;
@@ -36,14 +57,17 @@ CommandPtr Command::Enqueued(uint64_t call, std::span<const CommandPtr> implied,
       command->before_.push_back(earlier);
     }
   }
-  for (const CommandPtr& earlier : waits) {
-    command->failed_ |= earlier->failed();
-    if (earlier->user_ && !earlier->complete_) AddOnce(command->conditions_, earlier);
-    for (const CommandPtr& condition : earlier->conditions_) {
-      if (!condition->complete_) AddOnce(command->conditions_, condition);
-    }
-  }
+  for (const CommandPtr& earlier : implied) command->Follow(command, *earlier, false);
+  for (const CommandPtr& earlier : waits) command->Follow(command, *earlier, true);
   return command;
+}
+
+void Command::Follow(const CommandPtr& self, const Command& earlier, bool waits) {
+  failed_ |= waits && earlier.failed();
+  if (earlier.complete_ || !earlier.gate_ || earlier.gate_->closed == 0) return;
+  if (!gate_) gate_ = std::make_shared<Gate>(self);
+  ++gate_->closed;
+  earlier.gate_->later.push_back({gate_, waits});
 }
 
 // Without recursion: the chain can be millions long.
@@ -58,13 +82,51 @@ Command::~Command() {
   }
 }
 
-bool Command::failed() const {
-  return failed_ || std::ranges::any_of(conditions_, [](const CommandPtr& event) { return event->failed_; });
+bool Command::failed() const { return failed_ || (gate_ && gate_->failed); }
+
+bool Command::gated() const { return gate_ && gate_->closed != 0 && !complete_ && !failed(); }
+
+void Command::End(bool failed) {
+  const auto change = [&](Gate& gate, const auto& how) {
+    const CommandPtr command = gate.command.lock();
+    const bool was_gated = command && command->gated();
+    how();
+    if (was_gated && !command->gated()) ungated_.push_back(command);
+  };
+  if (gated()) ungated_.push_back(gate_->command);
+  complete_ = true;
+  failed_ |= failed;
+  if (!user_) return;
+
+  std::vector<std::shared_ptr<Gate>> open;
+  if (failed) open.push_back(gate_);
+  while (!open.empty()) {
+    const std::shared_ptr<Gate> gate = std::move(open.back());
+    open.pop_back();
+    for (const Gate::Link& link : gate->later) {
+      if (!link.waits || link.gate->failed) continue;
+      change(*link.gate, [&] { link.gate->failed = true; });
+      open.push_back(link.gate);
+    }
+  }
+  for (open.push_back(gate_); !open.empty();) {
+    const std::shared_ptr<Gate> gate = std::move(open.back());
+    open.pop_back();
+    change(*gate, [&] { --gate->closed; });
+    if (gate->closed != 0) continue;
+    for (Gate::Link& link : std::exchange(gate->later, {})) open.push_back(std::move(link.gate));
+  }
 }
 
-bool Command::gated() const {
-  if (complete_ || failed()) return false;
-  return user_ || std::ranges::any_of(gates_, [](const CommandPtr& event) { return !event->complete_; });
+std::vector<CommandPtr> Command::Ungated(std::span<const CommandPtr> newly) {
+  std::vector<CommandPtr> commands;
+  for (const CommandPtr& ended : newly) {
+    for (const std::weak_ptr<Command>& weak : ended->ungated_) {
+      if (CommandPtr command = weak.lock()) commands.push_back(std::move(command));
+    }
+  }
+  std::ranges::sort(commands, {}, &Command::call_);
+  return commands;
 }
 
 bool Command::Precedes(std::span<const CommandPtr> later) const {
@@ -91,7 +153,7 @@ void Command::Complete(const CommandPtr& command, std::vector<CommandPtr>& newly
     CommandPtr next = std::move(open.back());
     open.pop_back();
     if (next->complete_ || (next->user_ && next != command)) continue;
-    next->complete_ = true;
+    next->End(false);
     if (!next->failed()) open.insert(open.end(), next->before_.begin(), next->before_.end());
     next->before_.clear();
     newly.push_back(std::move(next));
@@ -108,7 +170,7 @@ std::vector<CommandPtr> Command::SetStatus(const CommandPtr& command, cl_int sta
 
 void Command::Fail(const CommandPtr& command, std::vector<CommandPtr>& newly) {
   if (command->complete_) return;
-  command->complete_ = command->failed_ = true;
+  command->End(true);
   newly.push_back(command);
 }
 

@@ -49,14 +49,23 @@ class Command : public Attachments {
   // Does either, or nothing, as an execution status says. Returns `newly`.
   static std::vector<CommandPtr> SetStatus(const CommandPtr& command, cl_int status);
 
+  // The commands for which gated() turned false when `newly`, a result of the three functions above or of
+  // Model::Learn(), came about. Earliest first; some may have failed. It costs only as much as there are.
+  static std::vector<CommandPtr> Ungated(std::span<const CommandPtr> newly);
+
  private:
+  struct Gate;
+
+  void Follow(const CommandPtr& self, const Command& earlier, bool waits);
+  void End(bool failed);
+
   uint64_t call_ = 0;
   bool user_ = false;
   bool complete_ = false;
   bool failed_ = false;
   std::vector<CommandPtr> before_;
-  std::vector<CommandPtr> gates_;       // Unset user events before it.
-  std::vector<CommandPtr> conditions_;  // Those that it reaches through wait lists alone.
+  std::shared_ptr<Gate> gate_;                   // Null if no user event ever held it back.
+  std::vector<std::weak_ptr<Command>> ungated_;  // By its end.
 };
 
 }  // namespace cltape

@@ -1,12 +1,20 @@
 #include "model/state/model.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/bytes/raw.h"
 #include "model/effects/effects.h"
 
 namespace cltape {
 namespace {
+
+constexpr size_t kUsesScanned = 16;
+
+void AddUse(Use use, Step& step) {
+  if (step.uses.size() >= kUsesScanned) step.first_uses.try_emplace(use.object->name, step.uses.size());
+  step.uses.push_back(std::move(use));
+}
 
 void AddUses(const ObjectTable& objects, const Value& value, Access access, int position, Step& step) {
   for (const Value& item : value.items) AddUses(objects, item, access, position, step);
@@ -18,7 +26,7 @@ void AddUses(const ObjectTable& objects, const Value& value, Access access, int 
     object = NewObject(value.object, Object::Origin::kForeign);
     object->handle = value.pointer;
   }
-  step.uses.push_back({std::move(object), access, position, adopts});
+  AddUse({std::move(object), access, position, adopts}, step);
 }
 
 // Without the kernel's source, only a memory object's flags say that a launch can't change it.
@@ -27,7 +35,7 @@ void AddKernelUse(const ObjectPtr& object, uint32_t argument, bool indirect, Ste
   const Access access = memory == nullptr                         ? Access::kNames
                         : (memory->flags & CL_MEM_READ_ONLY) != 0 ? Access::kReads
                                                                   : Access::kWrites;
-  step.uses.push_back({.object = object, .access = access, .argument = argument, .indirect = indirect});
+  AddUse({.object = object, .access = access, .argument = argument, .indirect = indirect}, step);
 }
 
 void Order(const CallRecord& call, Step& step) {
@@ -65,11 +73,10 @@ void Enqueue(const CallRecord& call, Step& step) {
 void UpdateMappings(const CallRecord& call, const Step& step) {
   if (const Value& pointer = MappedPointer(call); Memory* mapped = As<Memory>(step.Find(pointer.object))) {
     const HostAccess access = EffectsOf(call, step).download.value_or(HostAccess{});
-    mapped->mappings.push_back(
+    mapped->mappings.Open(
         {pointer.number, pointer.pointer, access.region, access.place, call[Param::kMapFlags].number, step.command});
   } else if (Memory* memory = As<Memory>(step.Find(UnmappedPointer(call).object))) {
-    const Mapping* mapping = memory->MappingAt(UnmappedPointer(call));
-    if (mapping != nullptr) memory->mappings.erase(memory->mappings.begin() + (mapping - memory->mappings.data()));
+    memory->mappings.Close(UnmappedPointer(call));
   }
 }
 
@@ -89,8 +96,12 @@ void UpdateKernel(const CallRecord& call, const Step& step, KernelObject& kernel
     argument.size = call[Param::kArgSize].number;
     argument.value = call[Param::kArgValue];
     argument.objects = ObjectsAt(step, info.Position(Param::kArgValue));
+    argument.plain_memory = PassesPlainMemoryAsSvm(call);
   } else if (info.Has(Role::kExecInfo) && call[Param::kParamName].number == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
     kernel.indirect = ObjectsAt(step, info.Position(Role::kExecInfo));
+    kernel.indirect_plain_memory = PassesPlainMemoryAsSvm(call);
+  } else if (info.Has(Role::kExecInfo) && call[Param::kParamName].number == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM) {
+    kernel.system_svm = ValueIn<cl_bool>(call[Role::kExecInfo].bytes) != CL_FALSE;
   }
 }
 
@@ -135,6 +146,8 @@ void Initialize(const ObjectPtr& object, const CallRecord& call, const Step& ste
       kernel->function_name = original->function_name;
       kernel->arguments = original->arguments;
       kernel->indirect = original->indirect;
+      kernel->indirect_plain_memory = original->indirect_plain_memory;
+      kernel->system_svm = original->system_svm;
     }
   }
 }
@@ -148,8 +161,11 @@ const ObjectPtr& Step::Named(const CallRecord& call, Param param) const {
 }
 
 const ObjectPtr& Step::Find(ObjectName name) const {
-  const auto use = std::ranges::find_if(uses, [&](const Use& one) { return one.object->name == name; });
-  return use != uses.end() ? use->object : NoObject();
+  for (const Use& use : std::span(uses).first(std::min(uses.size(), kUsesScanned))) {
+    if (use.object->name == name) return use.object;
+  }
+  const auto found = first_uses.find(name);
+  return found != first_uses.end() ? uses[found->second].object : NoObject();
 }
 
 const ObjectPtr& Step::subject() const { return uses.empty() ? NoObject() : uses[0].object; }
@@ -268,6 +284,9 @@ std::vector<CommandPtr> Model::Learn(const CallRecord& call, const Step& step) {
     }
     std::ranges::sort(newly, {}, &Command::call);
     if (step.command) Command::Complete(step.command, newly);
+    // Or each later clFinish would go through all of them again.
+    QueueObject* queue = call.function == Function::kFinish ? As<QueueObject>(step.queue) : nullptr;
+    if (queue != nullptr && queue->out_of_order()) std::erase_if(queue->last, std::mem_fn(&Command::complete));
     return newly;
   }
   const EventObject* event =

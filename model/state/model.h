@@ -7,6 +7,7 @@
 // Not thread-safe, but calls may overlap: others can begin and end between Begin and End.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct Step {
   ObjectPtr queue;                  // Of a command or a wait.
   std::vector<CommandPtr> implied;  // What the queue puts before it.
   std::vector<CommandPtr> waits;    // The commands of its event list.
+
+  std::map<ObjectName, size_t> first_uses;  // For Find() in a long list; it leaves out the first few uses.
 
   // Set by End.
   CommandPtr command;

@@ -1,6 +1,7 @@
 #include "model/state/objects.h"
 
 #include "model/layout/pixel_format.h"
+#include "model/state/image_facts.h"
 
 namespace cltape {
 namespace {
@@ -33,7 +34,18 @@ ImageLayout LayoutOf(const CallRecord& call) {
   return layout;
 }
 
+uint64_t SizeOf(const ImageLayout& image) {
+  const std::optional<Region> whole = image.levels > 1 ? image.Packed() : image.Whole();
+  return whole ? whole->span().size : 0;
+}
+
 void DescribeMemory(Memory& memory, const Description& facts) {
+  if (OnlyAmends(facts)) {
+    if (!memory.image) return;
+    Amend(*memory.image, facts);
+    memory.size = SizeOf(*memory.image);
+    return;
+  }
   memory.flags = facts[CL_MEM_FLAGS].number;
   memory.size = facts[CL_MEM_SIZE].number;
   if (facts[CL_IMAGE_FORMAT].null()) return;
@@ -45,13 +57,24 @@ void DescribeMemory(Memory& memory, const Description& facts) {
   layout.height = facts[CL_IMAGE_HEIGHT].number;
   layout.depth = facts[CL_IMAGE_DEPTH].number;
   layout.array_size = facts[CL_IMAGE_ARRAY_SIZE].number;
+  Amend(layout, facts);
+}
+
+// An image that is made from a planar one is the plane that its depth names, and takes its size from there.
+void DescribePlane(Memory& plane, const Memory& whole, uint64_t index) {
+  const ImageLayout& image = *whole.image;
+  const uint64_t row_pitch = image.Whole().value_or(Region{}).row_pitch;
+  const uint64_t rows_before = index == 0 ? 0 : image.height;
+  const cl_image_format format = plane.image->format;
+  plane.image.emplace(image.Plane(index)).format = format;
+  plane.size = SizeOf(*plane.image);
+  plane.offset_in_root += rows_before * (whole.RowsInRoot() ? row_pitch : image.width);
+  if (plane.host != nullptr) plane.host += rows_before * row_pitch;
 }
 
 }  // namespace
 
-Region Memory::packed() const {
-  return image ? image->Pixels({}, image->Extent(), 0, 0).value_or(Region{}) : Region::Line(0, size);
-}
+Region Memory::packed() const { return image ? image->Packed().value_or(Region{}) : Region::Line(0, size); }
 
 std::optional<Region> Memory::InRoot(Region place) const {
   const std::optional<Region> rows = RowsInRoot();
@@ -63,14 +86,9 @@ std::optional<Region> Memory::InRoot(Region place) const {
 std::optional<Region> Memory::RowsInRoot() const {
   const Memory* holder = As<Memory>(parent);
   if (!image || holder == nullptr) return std::nullopt;
-  return holder->image ? holder->RowsInRoot() : image->Whole();
-}
-
-const Mapping* Memory::MappingAt(const Value& pointer) const {
-  const auto found = std::find_if(mappings.rbegin(), mappings.rend(), [&](const Mapping& mapping) {
-    return mapping.offset == pointer.number && mapping.pointer == pointer.pointer;
-  });
-  return found == mappings.rend() ? nullptr : &*found;
+  if (!holder->image) return image->Whole();
+  const std::optional<Region> rows = holder->RowsInRoot();
+  return rows && holder->image->planar ? image->Whole() : rows;
 }
 
 ObjectPtr NewObject(ObjectName name, Object::Origin origin) {
@@ -94,10 +112,7 @@ ObjectPtr NewObject(ObjectName name, Object::Origin origin) {
 void DescribeMemory(Memory& memory, const CallRecord& call) {
   memory.flags = call[Param::kFlags].number;
   memory.size = call[Param::kSize].number;
-  if (call.info().Has(Role::kImageFormat)) {
-    const std::optional<Region> whole = memory.image.emplace(LayoutOf(call)).Whole();
-    memory.size = whole ? whole->span().size : 0;
-  }
+  if (call.info().Has(Role::kImageFormat)) memory.size = SizeOf(memory.image.emplace(LayoutOf(call)));
   if (call.function == Function::kCreateSubBuffer) memory.size = call[Param::kBufferCreateInfo][1].number;
 
   if (const Memory* parent = As<Memory>(memory.parent)) {
@@ -107,6 +122,9 @@ void DescribeMemory(Memory& memory, const CallRecord& call) {
     memory.offset_in_root = parent->offset_in_root + offset;
     memory.uses_host = parent->uses_host;
     memory.host = parent->host != nullptr ? parent->host + offset : nullptr;
+    if (memory.image && parent->image && parent->image->planar) {
+      DescribePlane(memory, *parent, call[Role::kImageDesc][kDescDepth].number);
+    }
   } else if (call.function == Function::kSVMAlloc) {
     memory.uses_host = true;
     memory.host = static_cast<char*>(memory.handle);

@@ -11,6 +11,7 @@
 #include "cltape/internal/region.h"
 #include "model/state/attachments.h"
 #include "model/state/command.h"
+#include "model/state/mappings.h"
 
 namespace cltape {
 
@@ -43,17 +44,6 @@ struct Object : Attachments {
   bool alive() const { return references > 0 || dependents > 0; }
 };
 
-struct Mapping {
-  uint64_t offset = 0;  // What the pointer's Value says: where in the object the first byte is.
-  void* pointer = nullptr;
-  Region region;  // From `pointer`.
-  Region place;   // In the object; images count as tightly packed.
-  cl_map_flags flags = 0;
-  CommandPtr command;
-
-  bool writable() const { return flags != CL_MAP_READ; }
-};
-
 // A buffer, an image, a pipe or an SVM allocation.
 struct Memory : Object {
   cl_mem_flags flags = 0;
@@ -62,12 +52,13 @@ struct Memory : Object {
   std::optional<ImageLayout> image;
   bool uses_host = false;  // It lives in SVM, or in the host_ptr of CL_MEM_USE_HOST_PTR.
   char* host = nullptr;    // There; null in the model of a trace.
-  std::vector<Mapping> mappings;
+  Mappings mappings;
 
   // The object that owns the bytes.
   Memory& root() { return parent ? static_cast<Memory&>(*parent).root() : *this; }
 
-  // All its bytes, with an image's rows one after another. Empty for a pipe, or an image of unknown format.
+  // All its bytes, with an image's rows, planes and levels one after another. Empty for a pipe, or an image of unknown
+  // format.
   Region packed() const;
 
   // The same with the pitches of its host_ptr. None if they are not known.
@@ -79,7 +70,7 @@ struct Memory : Object {
   std::optional<Region> RowsInRoot() const;
 
   // The latest open mapping with this pointer, or null.
-  const Mapping* MappingAt(const Value& pointer) const;
+  const Mapping* MappingAt(const Value& pointer) const { return mappings.At(pointer); }
 };
 
 // The host can change it with no call.
@@ -93,12 +84,15 @@ struct KernelArgument {
   uint64_t size = 0;
   Value value;
   std::vector<ObjectPtr> objects;  // Those that the value names.
+  bool plain_memory = false;       // It is a pointer for SVM, but into no allocation of OpenCL's.
 };
 
 struct KernelObject : Object {
   std::string function_name;
   std::map<uint32_t, KernelArgument> arguments;
-  std::vector<ObjectPtr> indirect;  // CL_KERNEL_EXEC_INFO_SVM_PTRS
+  std::vector<ObjectPtr> indirect;     // CL_KERNEL_EXEC_INFO_SVM_PTRS
+  bool indirect_plain_memory = false;  // One of those pointers is into no allocation of OpenCL's.
+  bool system_svm = false;             // The program has set CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM.
 };
 
 struct QueueObject : Object {

@@ -6,6 +6,7 @@
 #include "base/text/parse.h"
 #include "cltape/device_description.h"
 #include "cltape/own_calls.h"
+#include "recorder/record/image_queries.h"
 
 namespace cltape {
 namespace {
@@ -27,8 +28,8 @@ void DescribeMemory(Backend& backend, cl_mem memory, Description& description) {
   description.facts.push_back(
       {CL_IMAGE_FORMAT, Value::List({Value::Number(ValueIn<cl_uint>(format)),
                                      Value::Number(ValueIn<cl_uint>(format, sizeof(cl_uint)))})});
-  for (const cl_uint query :
-       {CL_IMAGE_ELEMENT_SIZE, CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH, CL_IMAGE_ARRAY_SIZE}) {
+  for (const cl_uint query : {CL_IMAGE_ELEMENT_SIZE, CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH,
+                              CL_IMAGE_ARRAY_SIZE, CL_IMAGE_NUM_MIP_LEVELS}) {
     description.facts.push_back({query, Value::Number(ValueIn(Bytes(&Backend::GetImageInfo, backend, memory, query)))});
   }
 }
@@ -52,6 +53,8 @@ void AddDescription(Backend& backend, ObjectName name, void* handle, CallRecord&
     const std::string bytes =
         Bytes(&Backend::GetCommandQueueInfo, backend, static_cast<cl_command_queue>(handle), CL_QUEUE_PROPERTIES);
     description.facts.push_back({CL_QUEUE_PROPERTIES, Value::Number(ValueIn(bytes))});
+  } else if (call.succeeded() && name == ImageInDoubt(call).object) {
+    description.facts = AskAboutImage(backend, call);
   } else if (IsMemory(name.kind) && name.kind != ObjectKind::kSvm) {
     DescribeMemory(backend, static_cast<cl_mem>(handle), description);
   }
@@ -62,6 +65,7 @@ void AddDescription(Backend& backend, ObjectName name, void* handle, CallRecord&
 std::vector<Value> ResultsToDescribe(const CallRecord& call) {
   if (call.function == Function::kCreateKernelsInProgram) return call.Output(Role::kAnswer).items;
   if (call.info().extension && IsMemory(call.result.object.kind)) return {call.result};
+  if (const Value& image = ImageInDoubt(call); image.object) return {image};
   return {};
 }
 

@@ -17,11 +17,20 @@ namespace cltape {
 struct ReadTarget {
   ObjectName name;
   void* handle = nullptr;
-  uint64_t size = 0;             // Of an image, when it is tightly packed.
-  std::optional<Triple> extent;  // Of an image.
-  bool host_reads = true;        // If not, it is read from a copy.
+  uint64_t size = 0;  // Of an image, when it is tightly packed.
+  std::optional<ImageLayout> image;
+  bool host_reads = true;  // If not, it is read from a copy.
 };
 ReadTarget ReadTargetOf(const Memory& memory);
+
+// An image's levels, or all of another object.
+inline std::vector<Region> PartsOf(const ReadTarget& target) {
+  return target.image ? target.image->PackedLevels() : std::vector{Region::Line(0, target.size)};
+}
+
+// A queue of the recorder's own: the program may have none in this context, or release its own at any time. May be
+// null.
+cl_command_queue NewOwnQueue(Backend& driver, cl_context context);
 
 // Its methods call the driver, and so does its destructor. The const ones are safe to use from many threads.
 class OwnCommands {
@@ -43,6 +52,9 @@ class OwnCommands {
   // Where the bytes will be once the commands are complete; empty if the object can't be read.
   std::string_view Read(const ReadTarget& target);
 
+  // The same for pixels from an image's first, with these pitches. What the driver doesn't write is zero.
+  std::string_view ReadPixels(cl_mem image, Triple extent, uint64_t row_pitch, uint64_t slice_pitch);
+
   // Follows all that is on the queue.
   void Mark();
   void Flush();
@@ -58,7 +70,10 @@ class OwnCommands {
  private:
   template <typename Enqueue>
   bool Add(Enqueue enqueue);
+  char* NewBytes(uint64_t size);
   bool ReadFromCopy(const ReadTarget& target, char* bytes);
+  bool CopyLevels(cl_mem image, const ImageLayout& layout, cl_mem to, uint64_t offset);
+  bool CopyPlanes(cl_context context, cl_mem image, const ImageLayout& layout, cl_mem to);
 
   Backend& driver_;
   cl_command_queue queue_;

@@ -59,8 +59,9 @@ char* MapPointer(const CallRecord& call, Memory& memory) {
                        (region->rows == 1 || region->row_pitch == whole->row_pitch) &&
                        (region->slices == 1 || region->slice_pitch == whole->slice_pitch);
   if (in_host) return memory.host + offset;
-  // Programs may touch whole rows, padding included.
-  const uint64_t size = region ? region->span().size + region->row_pitch : 0;
+  // Programs may touch whole rows, padding included, and go by the slice pitch of a 1D array whatever the driver does.
+  const uint64_t slice_pitch = memory.image->stored_by_row_pitch ? call.Output(Param::kImageSlicePitch).number : 0;
+  const uint64_t size = region ? std::max(region->span().size + region->row_pitch, region->rows * slice_pitch) : 0;
   std::shared_ptr<Pages>& pages = memory.Part<OwnedPages>().image_maps[{offset, size}];
   if (!pages) pages = Reserve(size);
   return pages->data();

@@ -104,6 +104,14 @@ TEST_F(ModelTest, AUserEventsErrorFailsWhatWaitsForIt) {
   EXPECT_TRUE(chained.command->failed());
 }
 
+TEST_F(ModelTest, AFinishedOutOfOrderQueueForgetsItsCommands) {
+  cl_command_queue unordered = NewQueue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  Fill(unordered);
+  api.Finish(unordered);
+  api.Finish(unordered);
+  EXPECT_TRUE(api.step.implied.empty());
+}
+
 TEST_F(ModelTest, AFailedWaitTeachesNothing) {
   const Enqueued a = Fill(queue);
   api.failure = CL_OUT_OF_RESOURCES;

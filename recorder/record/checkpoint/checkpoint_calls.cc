@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/effects/made_up_calls.h"
+#include "recorder/record/own_commands.h"
 
 namespace cltape {
 namespace {
@@ -20,6 +21,8 @@ TracedCall ReferenceCall(Category category, const Object& object) {
   return {MadeUpCall(info.id, {{info.parameters[0].id, Value::Object(object.name)}})};
 }
 
+bool HasLevels(const Memory& memory) { return memory.image && memory.image->levels > 1; }
+
 class CheckpointMaker {
  public:
   CheckpointMaker(const LiveObjects& live_objects, const MemoryContents& contents, const ChunkSink& keep)
@@ -32,10 +35,11 @@ class CheckpointMaker {
       if (IsUsableQueue(*object)) queues_.emplace(object->context.get(), name);
     }
     for (const auto& [name, object] : live_) {
-      if (name.kind == ObjectKind::kSvm) FillSvm(*As<Memory>(object));
+      if (name.kind == ObjectKind::kSvm) Fill(*As<Memory>(object));
     }
     for (const auto& [name, object] : live_) name.kind == ObjectKind::kEvent ? MakeEvent(object) : Make(object);
     for (const auto& [name, object] : live_) {
+      if (IsMemory(name.kind) && HasLevels(*As<Memory>(object))) Fill(*As<Memory>(object));
       if (IsMemory(name.kind)) Map(*As<Memory>(object));
     }
     for (const ObjectName queue : marked_) {
@@ -68,22 +72,30 @@ class CheckpointMaker {
     calls_.push_back(kept.call);
   }
 
-  // At its creation even memory that the host can't write takes contents.
+  // At its creation even memory that the host can't write takes contents. A mipmapped image takes none, and must let
+  // the host write them later.
   void GiveContents(const Memory& memory, TracedCall& creation) const {
     const auto found = contents_.find(memory.name);
     if (found == contents_.end()) return;
     const cl_mem_flags flags = creation[Param::kFlags].number;
+    if (HasLevels(memory)) {
+      constexpr cl_mem_flags kNoHostWrites = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY;
+      return SetArgument(creation, Param::kFlags, Value::Number(flags & ~kNoHostWrites));
+    }
     SetArgument(creation, Param::kFlags, Value::Number(memory.uses_host ? flags : flags | CL_MEM_COPY_HOST_PTR));
     SetArgument(creation, Param::kHostPtr, HostPointer());
-    creation.transfers = {found->second};
+    creation.transfers = found->second;
   }
 
-  // With no queue, only the host can have written it, and the first command that uses it will carry that.
-  void FillSvm(const Memory& memory) {
+  // With no queue, only the host can have written SVM, and the first command that uses it will carry that.
+  void Fill(const Memory& memory) {
     const auto found = contents_.find(memory.name);
     const auto queue = queues_.find(memory.context.get());
     if (found == contents_.end() || queue == queues_.end()) return;
-    calls_.push_back({MadeUpTransfer(queue->second, memory, memory.packed(), true), {found->second}});
+    const std::vector<Region> parts = PartsOf(ReadTargetOf(memory));
+    for (size_t i = 0; i < parts.size(); ++i) {
+      calls_.push_back({MadeUpTransfer(queue->second, memory, parts[i], true), {found->second[i]}});
+    }
   }
 
   // A command's event becomes a marker's, and one that has failed a user event.
@@ -113,8 +125,8 @@ class CheckpointMaker {
   void Map(const Memory& memory) {
     const auto queue = queues_.find(memory.context.get());
     if (queue == queues_.end()) return;
-    for (const Mapping& mapping : memory.mappings) {
-      TracedCall& call = calls_.emplace_back(mapping.command->Part<KeptMap>().call);
+    for (const Mapping* mapping : memory.mappings.All()) {
+      TracedCall& call = calls_.emplace_back(mapping->command->Part<KeptMap>().call);
       SetArgument(call, Param::kCommandQueue, Value::Object(queue->second));
       call.transfers = {{.purpose = Purpose::kDownload, .state = Transfer::State::kWithheld, .object = memory.name}};
     }

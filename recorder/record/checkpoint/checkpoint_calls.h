@@ -9,8 +9,8 @@
 
 namespace cltape {
 
-// What each object that owns its bytes holds, as an upload.
-using MemoryContents = std::map<ObjectName, Transfer>;
+// What each object that owns its bytes holds, as an upload; one for each level of an image.
+using MemoryContents = std::map<ObjectName, std::vector<Transfer>>;
 
 // The program's commands must have ended. The calls have no numbers yet; `keep` is given their code.
 std::vector<TracedCall> CheckpointCalls(const LiveObjects& live_objects, const MemoryContents& contents,

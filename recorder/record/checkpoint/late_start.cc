@@ -9,19 +9,11 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
-#include "recorder/record/driver_queries.h"
 
 namespace cltape {
 namespace {
 
 constinit std::atomic<bool> start_signal_came = false;
-
-// A queue of the recorder's own: the program may have none in this context, or release its own at any time.
-cl_command_queue NewQueueIn(Backend& driver, cl_context context) {
-  const OwnCalls own;
-  const std::vector<cl_device_id> devices = DevicesIn(driver, context);
-  return devices.empty() ? nullptr : driver.CreateCommandQueue(context, devices[0], 0, nullptr);
-}
 
 bool OwnsBytes(const Memory& memory) {
   return !memory.parent && memory.context && memory.name.kind != ObjectKind::kPipe;
@@ -157,17 +149,19 @@ LateStart::Outcome LateStart::ReadMemory(MemoryContents& contents, std::unique_l
   lock.unlock();
   for (auto next = targets.begin(); next != targets.end() && outcome == Outcome::kDone; ++next) {
     const auto& [target, context] = *next;
-    if (!queues.contains(context)) queues[context] = NewQueueIn(driver_, context);
+    if (!queues.contains(context)) queues[context] = NewOwnQueue(driver_, context);
     OwnCommands reads(driver_, queues[context]);
     const std::string_view bytes = queues[context] != nullptr ? reads.Read(target) : std::string_view();
     reads.Flush();
     const OwnCommands::State state = reads.Await(Clock::now() + patience_);
     lock.lock();
     if (state == OwnCommands::State::kComplete && !bytes.empty()) {
-      Transfer upload = data_.CaptureUnlocked(bytes, lock);
-      upload.purpose = Purpose::kUpload;
-      upload.object = target.name;
-      contents.emplace(target.name, std::move(upload));
+      for (const Region& part : PartsOf(target)) {
+        Transfer upload = data_.CaptureUnlocked(bytes.substr(part.offset, part.size()), lock);
+        upload.purpose = Purpose::kUpload;
+        upload.object = target.name;
+        contents[target.name].push_back(std::move(upload));
+      }
     }
     if (entries_ != entries) outcome = Outcome::kDisturbed;  // By a callback on this very thread.
     if (state == OwnCommands::State::kRunning) outcome = Outcome::kTimedOut;

@@ -2,9 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include <functional>
+
 #include "base/text/text.h"
 #include "model/effects/made_up_calls.h"
 #include "model/follower.h"
+#include "model/state/image_facts.h"
 
 namespace cltape {
 namespace {
@@ -196,16 +199,85 @@ TEST_F(CallEffects, MemoryThatCannotBeListedIsUnknownWithAReason) {
   EXPECT_THAT(effects.unknown, HasSubstr("format"));
   api.EnqueueReadBuffer(queue, buffer, CL_TRUE, 61, 4, host.data(), 0, nullptr, nullptr);
   EXPECT_THAT(effects.unknown, HasSubstr("not inside"));
-  api.EnqueueSVMMemFill(queue, host.data(), "x", 1, 4, 0, nullptr, nullptr);
-  EXPECT_THAT(effects.unknown, HasSubstr("plain host memory"));
-  void* plain = host.data();
-  api.SetKernelExecInfo(api.CreateKernel(nullptr, "k", nullptr), CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof plain, &plain);
-  EXPECT_THAT(effects.unknown, HasSubstr("plain host memory"));
   api.EnqueueNativeKernel(queue, nullptr, nullptr, 0, 1, &buffer, nullptr, 0, nullptr, nullptr);
   EXPECT_THAT(effects.unknown, HasSubstr("native kernel"));
   EXPECT_THAT(Accesses(), ElementsAre("may change buffer#1"));
   api.EnqueueAcquireGLObjects(queue, 1, &buffer, 0, nullptr, nullptr);
   EXPECT_THAT(effects.unknown, HasSubstr("OpenGL"));
+}
+
+TEST_F(CallEffects, AFillOfPlainMemoryIsADownloadAndAMapOfItMovesNothing) {
+  api.EnqueueSVMMemFill(queue, &host[8], "x", 1, 4, 0, nullptr, nullptr);
+  EXPECT_THAT(effects.unknown, IsEmpty());
+  EXPECT_TRUE(effects.download.value().begin() == &host[8] && effects.download.value().end() == &host[12]);
+  api.EnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, host.data(), 4, 0, nullptr, nullptr);
+  EXPECT_TRUE(effects.unknown.empty() && !effects.download);
+  api.EnqueueSVMUnmap(queue, host.data(), 0, nullptr, nullptr);
+  EXPECT_TRUE(effects.unknown.empty() && !effects.upload);
+}
+
+TEST_F(CallEffects, ALaunchIsUnknownJustWhileItsKernelCanReachPlainMemory) {
+  cl_kernel kernel = api.CreateKernel(nullptr, "k", nullptr);
+  char* shared = NewSvm();
+  const std::function<void(bool)> ways[] = {
+      [&](bool plain) { api.SetKernelArgSVMPointer(kernel, 0, plain ? host.data() : shared); },
+      [&](bool plain) {
+        const std::array pointers = {shared, plain ? host.data() : nullptr};
+        api.SetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof pointers, pointers.data());
+      },
+      [&](bool plain) {
+        const cl_bool on = plain ? CL_TRUE : CL_FALSE;
+        api.SetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, sizeof on, &on);
+      }};
+  for (const auto& set : ways) {
+    set(true);
+    EXPECT_THAT(effects.unknown, IsEmpty());
+    for (cl_kernel launched : {kernel, api.CloneKernel(kernel, nullptr)}) {
+      api.EnqueueTask(queue, launched, 0, nullptr, nullptr);
+      EXPECT_THAT(effects.unknown, HasSubstr("plain host memory"));
+    }
+    set(false);
+    api.EnqueueTask(queue, kernel, 0, nullptr, nullptr);
+    EXPECT_THAT(effects.unknown, IsEmpty());
+  }
+}
+
+TEST_F(CallEffects, ALaunchOnAnUnsizedImageIsUnknownOnlyIfThatLiesInHostMemory) {
+  cl_kernel kernel = api.CreateKernel(nullptr, "k", nullptr);
+  for (cl_mem over : {buffer, NewBuffer(CL_MEM_USE_HOST_PTR, host.data())}) {
+    cl_mem image = NewImage({CL_R, 0x4444}, over);
+    api.SetKernelArg(kernel, 0, sizeof(cl_mem), &image);
+    api.EnqueueTask(queue, kernel, 0, nullptr, nullptr);
+    EXPECT_EQ(effects.unknown.empty(), over == buffer);
+  }
+}
+
+TEST_F(CallEffects, ACommandSharesOnlyTheOpenMapsThatItMeetsEarliestFirst) {
+  for (const size_t offset : {16, 48, 0, 8}) {
+    api.next_result = &host[offset];
+    api.EnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, offset, 8, 0, nullptr, nullptr, nullptr);
+  }
+  api.EnqueueUnmapMemObject(queue, buffer, &host[8], 0, nullptr, nullptr);
+  api.EnqueueFillBuffer(queue, buffer, "x", 1, 4, 16, 0, nullptr, nullptr);
+  ASSERT_EQ(effects.shared.size(), 2U);
+  EXPECT_TRUE(effects.shared[0].base == &host[16] && effects.shared[1].base == host.data());
+}
+
+TEST_F(CallEffects, SettledPitchesOfA1DArrayMeanTheSameBytesOnEitherKindOfDriver) {
+  const cl_image_format format = {CL_R, CL_UNORM_INT8};
+  const cl_image_desc desc{.image_type = CL_MEM_OBJECT_IMAGE1D_ARRAY, .image_width = 4, .image_array_size = 4};
+  cl_mem image = api.CreateImage(context, 0, &format, &desc, nullptr, nullptr);
+  api.EnqueueReadImage(queue, image, CL_TRUE, origin.data(), region.data(), 8, 16, host.data(), 0, nullptr, nullptr);
+  const std::vector<Description> drivers[] = {{},
+                                              {{MemoryOf(image).name, {{kTransferredByRowPitch, Value::Number(1)}}}}};
+  for (const auto& recorded : drivers) {
+    CallRecord call = api.record;
+    call.descriptions = recorded;
+    const Region bytes = EffectsOf(call, api.step).download.value().region;
+    EXPECT_EQ(bytes.row_pitch, recorded.empty() ? 16U : 8U);
+    SettlePitches(call, api.step);
+    for (const auto& other : drivers) EXPECT_EQ(EffectsOf(call, api.step, other).download.value().region, bytes);
+  }
 }
 
 TEST_F(CallEffects, AnImageHasAPlaceInItsBufferOnlyIfItsRowsTouch) {

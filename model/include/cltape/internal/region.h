@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <vector>
 
 #include "cltape/opencl.h"
 #include "cltape/range.h"
@@ -59,6 +60,12 @@ std::optional<uint64_t> FirstCommonByte(const A& a, const B& b) {
   return std::nullopt;
 }
 
+// The `origin` and the `region` of a command. The number after an origin's coordinates is the mip level.
+struct ImageBox {
+  std::array<uint64_t, 4> origin = {};
+  Triple extent = {};
+};
+
 struct ImageLayout {
   cl_mem_object_type type = CL_MEM_OBJECT_IMAGE2D;
   cl_image_format format = {};
@@ -69,15 +76,36 @@ struct ImageLayout {
   uint64_t array_size = 0;
   uint64_t row_pitch = 0;  // Of the host_ptr or the buffer that it was made from; 0 for tight.
   uint64_t slice_pitch = 0;
+  uint64_t levels = 1;
+  uint64_t pixel_group = 1;          // So many pixels of a row share `pixel_size` bytes.
+  bool planar = false;               // YUV 4:2:0: half as many rows of chroma follow those of the pixels.
+  bool stored_by_row_pitch = false;  // Of a 1D array: the driver ignores `slice_pitch`.
 
-  // The `region` argument that covers the whole image.
+  // The `region` argument that covers the whole image, or its first level.
   Triple Extent() const;
 
   // Pixels in memory with the given pitches. The images of a 1D array are a slice pitch apart.
   std::optional<Region> Pixels(Triple origin, Triple extent, uint64_t rows_apart, uint64_t slices_apart) const;
 
   // All pixels, with the image's own pitches.
-  std::optional<Region> Whole() const { return Pixels({}, Extent(), row_pitch, slice_pitch); }
+  std::optional<Region> Whole() const { return Pixels({}, Extent(), row_pitch, stored_by_row_pitch ? 0 : slice_pitch); }
+
+  // All pixels with no gaps, one level after another; each level's part of that; and a box's part.
+  std::optional<Region> Packed() const;
+  std::vector<Region> PackedLevels() const;
+  std::optional<Region> PlaceOf(ImageBox box) const;
+
+  // The box whose part that is. None if it spans levels.
+  std::optional<ImageBox> BoxOf(const Region& place) const;
+
+  // How many numbers an origin has.
+  size_t OriginLength() const;
+
+  // cl_intel_planar_yuv says what commands do to the planes of NV12, but not to the image itself.
+  bool OnlyByPlanes() const { return planar && format.image_channel_order == CL_NV12_INTEL; }
+
+  // Of a planar image: the luma for 0, and else the pairs of chroma.
+  ImageLayout Plane(uint64_t index) const;
 
   bool Contains(Triple origin, Triple extent) const;
 };
