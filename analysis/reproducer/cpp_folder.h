@@ -2,12 +2,11 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <map>
-#include <ostream>
 #include <string>
 #include <string_view>
 
+#include "analysis/reports/output_file.h"
 #include "cltape/data.h"
 #include "cltape/trace_reader.h"
 
@@ -17,9 +16,6 @@ namespace cltape::cpp {
 class Folder {
  public:
   Folder(const TraceReader& trace, const std::string& path);
-  ~Folder();
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
 
   // Refuses a name that is not a relative path into the folder.
   void Write(const std::string& name, std::string_view text);
@@ -31,13 +27,11 @@ class Folder {
   void Commit();
 
  private:
-  void Write(const std::string& name, const std::function<void(std::ostream&)>& write) const;
   std::string NewName(const std::string& stem, std::string_view extension);
 
   const TraceReader& trace_;
   std::filesystem::path path_;
-  std::filesystem::path draft_;
-  bool created_ = false;
+  OutputFolder output_;
   std::map<Digest, std::string> texts_;
   std::map<Digest, std::string> data_;
   std::map<std::string, int> stems_;

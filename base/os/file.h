@@ -43,6 +43,9 @@ bool MatchesGlob(const std::string& pattern, const std::string& name);
 // Differs from call to call and from process to process. For naming files and runs.
 uint64_t UniqueNumber();
 
+// With bytes that nobody can predict; at most 256. Throws SystemError.
+void FillWithEntropy(void* target, size_t size);
+
 // A file lock belongs to the process: it doesn't keep threads apart, and closing any descriptor of the
 // file drops it. So locking and closing happen under this lock. It nests, and is free after a fork().
 class ProcessLock {
@@ -78,19 +81,21 @@ class File {
 
   size_t ReadAt(uint64_t offset, void* target, size_t size) const;  // Less than `size` only at the end.
   void WriteAt(uint64_t offset, std::string_view first, std::string_view second = {}) const;
+  void CopyContents(const File& from) const;
 
   // These do what they can, and don't throw.
   void Truncate(uint64_t size) const;
   void DiscardStart(uint64_t size) const;  // Gives back the room, and leaves the rest at its offset.
-  void CopyPermissions(const File& from) const;
 
   // A mark that other processes can see. It lasts until this File and its mappings are gone, and is no FileLock.
   void MarkInUse() const;
   bool IsMarkedInUse() const;  // Through another File. Also true where the file system can't tell.
 
  private:
+  friend class DraftFile;
   friend class FileLock;
   friend class FileMapping;
+  void Open(const std::string& path, int flags, uint32_t permissions, std::string_view verb);
   void Adopt(int descriptor, std::string_view verb);
   File OpenAgain(const std::string& path, FileAccess access) const;
 

@@ -32,6 +32,15 @@ void CatchSignal(int number, void (*handler)(int));
 enum class HandledCrashes : uint8_t { kLeaveAlone, kGoFirst };  // Those for which the process has a handler already.
 void CallAtCrash(void (*handler)(), HandledCrashes handled);
 
+// While this lasts, a signal that asks the process to stop, and that would end it, waits. For one thread at a time.
+class DeferredStop {
+ public:
+  DeferredStop();
+  ~DeferredStop();
+  DeferredStop(const DeferredStop&) = delete;
+  DeferredStop& operator=(const DeferredStop&) = delete;
+};
+
 struct Signal {
   int number = 0;
   ProcessId sender = 0;   // 0 unless a process sent it with kill().

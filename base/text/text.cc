@@ -24,9 +24,9 @@ std::string Quote(std::string_view text, size_t limit) {
 
 std::string ShellQuote(std::string_view word) {
   const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=./:,@%").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 || std::string_view("_-+=./:,@%#").find(static_cast<char>(c)) != std::string_view::npos;
   };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  if (!word.empty() && !word.starts_with('#') && std::ranges::all_of(word, plain)) return std::string(word);
   std::string quoted = "'";
   for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + "'";

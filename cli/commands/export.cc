@@ -1,5 +1,6 @@
 // cltape export: writes a trace, or a part of it, in another form.
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -42,9 +43,22 @@ struct ExportFormat {
   void (*write)(const TraceReader& trace, const ExportRequest& request);
 };
 
+OutputFile OutputOf(const TraceReader& trace, const ExportRequest& request, std::string kind,
+                    std::function<bool(std::string_view start, uint64_t size)> is_of_kind) {
+  return {request.output, Readers::Of(trace.path()), std::move(kind), std::move(is_of_kind)};
+}
+
+// For a format whose files all start alike.
+OutputFile OutputOf(const TraceReader& trace, const ExportRequest& request, std::string kind,
+                    std::string_view opening) {
+  return OutputOf(trace, request, std::move(kind),
+                  [=](std::string_view start, uint64_t) { return start.starts_with(opening); });
+}
+
 void ExportJson(const TraceReader& trace, const ExportRequest& request) {
   RecordFilter every_record;
-  WriteOutput(request.output, [&](std::ostream& out) { WriteJson(trace, every_record, out); });
+  WriteOutput(OutputOf(trace, request, "a trace's JSON", R"({"trace":{"format":)"),
+              [&](std::ostream& out) { WriteJson(trace, every_record, out); });
 }
 
 void ExportReproducer(const TraceReader& trace, const ExportRequest& request) {
@@ -54,12 +68,17 @@ void ExportReproducer(const TraceReader& trace, const ExportRequest& request) {
 }
 
 void ExportText(const TraceReader& trace, const ExportRequest& request) {
-  WriteOutput(request.output, [&](std::ostream& out) { WriteTraceText(trace, trace.Check(), out); });
+  const auto is_text = [](std::string_view start, uint64_t) {  // Comments may come first.
+    return start.starts_with("cltape text ") || start.find("\ncltape text ") != std::string_view::npos;
+  };
+  WriteOutput(OutputOf(trace, request, "a trace's text", is_text),
+              [&](std::ostream& out) { WriteTraceText(trace, trace.Check(), out); });
 }
 
 void ExportTimeline(const TraceReader& trace, const ExportRequest& request) {
   uint64_t runs = 0;
-  WriteOutput(request.output, [&](std::ostream& out) { runs = WriteTimeline(trace, out); });
+  WriteOutput(OutputOf(trace, request, "a timeline", R"({"displayTimeUnit":)"),
+              [&](std::ostream& out) { runs = WriteTimeline(trace, out); });
   if (runs == 0 && !trace.header().timing)
     Warn("the timeline shows only the host; for the queues, record with --timing");
 }
@@ -67,10 +86,16 @@ void ExportTimeline(const TraceReader& trace, const ExportRequest& request) {
 void ExportSource(const TraceReader& trace, const ExportRequest& request) {
   if (!request.kernel.empty() && !request.object.empty()) throw Error("give --kernel or --object, not both");
   const ProgramSources sources(trace, OnlyProcess(trace, request.process));
-  if (!request.kernel.empty()) return WriteOutput(request.output, sources.OfKernelNamed(request.kernel));
-  if (!request.object.empty()) return WriteOutput(request.output, sources.Of(ObjectNamed(request.object)));
-  if (request.output == "-") throw Error("all sources go to a folder; for one, add --kernel or --object");
-  sources.WriteAll(request.output);
+  if (request.kernel.empty() && request.object.empty()) {
+    if (request.output == "-") throw Error("all sources go to a folder; for one, add --kernel or --object");
+    return sources.WriteAll(request.output);
+  }
+  const std::string source =
+      request.object.empty() ? sources.OfKernelNamed(request.kernel) : sources.Of(ObjectNamed(request.object));
+  const auto is_source = [&](std::string_view start, uint64_t size) {
+    return request.output.ends_with(".cl") || (size == source.size() && source.starts_with(start));
+  };
+  WriteOutput(OutputOf(trace, request, "named *.cl", is_source), source);
 }
 
 MemoryContents ChosenContents(const TraceReader& trace, const ExportRequest& request) {
@@ -101,7 +126,11 @@ void ReportGaps(const MemoryContents& contents, const ExportRequest& request) {
 void ExportBytes(const TraceReader& trace, const ExportRequest& request) {
   const MemoryContents contents = ChosenContents(trace, request);
   ReportGaps(contents, request);
-  WriteOutput(request.output, [&](std::ostream& out) { contents.Write(out); });
+  const auto is_raw = [&](std::string_view, uint64_t size) {
+    return request.output.ends_with(".bin") || request.output.ends_with(".raw") || size == contents.size();
+  };
+  WriteOutput(OutputOf(trace, request, "named *.bin or *.raw", is_raw),
+              [&](std::ostream& out) { contents.Write(out); });
 }
 
 void ExportPicture(const TraceReader& trace, const ExportRequest& request) {
@@ -116,7 +145,7 @@ void ExportPicture(const TraceReader& trace, const ExportRequest& request) {
   std::ostringstream pixels;
   contents.Write(pixels);
   const Picture picture = MakePicture(*image, pixels.view());
-  WriteOutput(request.output, picture.png);
+  WriteOutput(OutputOf(trace, request, "a PNG picture", "\x89PNG"), picture.png);
   if (picture.stretched) Warn(Format("black stands for {:g}, and white for {:g}", picture.black, picture.white));
 }
 

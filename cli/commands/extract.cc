@@ -9,6 +9,7 @@
 #include "cli/options/input_file.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
+#include "trace/write/trace_writer.h"
 
 namespace cltape::cli {
 
@@ -26,6 +27,7 @@ int ExtractCommand(CommandLine& command) {
                  }});
 
   RequireOtherOutput(path, output, "trace");
+  CheckWritable(output);
   const TraceReader trace(path);
   const Integrity& integrity = trace.integrity();
   if (integrity.state != Integrity::State::kComplete) Warn(path + " is " + integrity.reason);

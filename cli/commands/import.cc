@@ -21,14 +21,13 @@ int ImportCommand(CommandLine& command) {
                  .options = {{"FILE", "", &path, "The text; - for standard input", kRequired},
                              {"-o,--output", "FILE", &output, "The trace to write", kRequired}}});
 
-  if (output == "-") throw Error("a trace can't go to standard output; name a file");
   RequireOtherOutput(path, output, "text");
   if (path == "-") {
-    ReadTraceText(std::cin, "standard input", output);
+    ReadTraceText(std::cin, "standard input", output, Readers::Of("/dev/stdin"));
   } else {
     std::ifstream file(path, std::ios::binary);
     if (!file) throw SystemError("read", path, errno);
-    ReadTraceText(file, path, output);
+    ReadTraceText(file, path, output, Readers::Of(path));
   }
   const TraceReader trace(output);
   RequireComplete(trace, trace.integrity());

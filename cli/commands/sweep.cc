@@ -80,7 +80,7 @@ SweepRun RunWith(Launcher& launcher, Settings settings, const Fault& fault, std:
 }
 
 void PrintFinding(const SweepFinding& finding, Settings again, const std::vector<std::string>& program) {
-  again.leaks = finding.problem == SweepProblem::kLeaked;
+  again.leaks |= finding.problem == SweepProblem::kLeaked;
   if (finding.fault) again.fail = {*finding.fault};
   const setting::Tags launcher = again.backend == BackendKind::kSim ? setting::kSim : setting::kRun;
   Warn(Format("{}\n  To see it again: {}", finding.message, again.Command(launcher, program)));

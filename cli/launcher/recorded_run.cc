@@ -5,11 +5,12 @@
 
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
-#include "cli/launcher/earlier_file.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
 #include "recorder/record/trace_header.h"
 #include "recorder/tape/trace_update.h"
+#include "trace/format/hash_key.h"
+#include "trace/write/pending_trace.h"
 #include "trace/write/trace_writer.h"
 
 namespace cltape::cli {
@@ -27,6 +28,23 @@ void WriteEmptyTrace(const std::string& path, const std::string& program, const 
                      const RunResult& result) {
   CreateTrace(path, NewRunId(), HeaderOfRecording(std::filesystem::path(program).filename(), settings.recording));
   FinishTrace(path, {.status = result.status, .signal = result.signal});
+}
+
+// Says so if the recording came to nothing, and returns whether it did.
+bool WarnIfPointless(const std::string& name, const Settings& settings, const RunResult& result, bool has_earlier) {
+  const std::string kept = Format("the earlier {} is kept", name);
+  if (!result.called) {
+    WarnOfNoCall(has_earlier ? kept : Format("{} holds none", name));
+    return true;
+  }
+  if (has_earlier && result.signal == 0 && FoundNoDriver(settings.record)) {
+    Warn("warning: the program found no OpenCL platform, so " + kept);
+    return true;
+  }
+  const bool starts_late = settings.recording.start_at_launch != 0 || settings.recording.start_at_signal != 0;
+  if (!starts_late || result.signal != 0 || HasCalls(settings.record)) return false;
+  if (has_earlier) Warn("warning: the recording never started, so " + kept);
+  return true;
 }
 
 }  // namespace
@@ -51,30 +69,35 @@ RunResult RecordOnce(Launcher& launcher, Settings settings, Launcher::Output out
   return result;
 }
 
-RecordedRun RecordInto(Launcher& launcher, Settings settings) {
-  const std::string path = settings.record;
-  settings.record = std::filesystem::absolute(path);
-  CheckWritable(path);
-  const EarlierFile earlier(path);
-  const RunResult result = RecordOnce(launcher, settings, Launcher::Output::kShown);
-  if (result.reported == kExitFailure) return {result};
-  if (!result.called) {
-    if (!earlier.exists()) WriteEmptyTrace(path, launcher.program().front(), settings, result);
-    WarnOfNoCall(earlier.exists() ? Format("the earlier {} is kept", path) : Format("{} holds none", path));
-    return {result};
+RecordedRun RecordInto(Launcher& launcher, Settings settings, const AfterRecording& after) {
+  using Outcome = PendingTrace::Outcome;
+  const std::string name = settings.record;
+  PendingTrace pending(name);
+  settings.record = std::filesystem::absolute(pending.path());
+  settings.recording.launcher_options = LauncherOptionsOf(settings);
+  if (settings.recording.no_data) HashKey::ShareWithPrograms(launcher.folder());
+
+  RunResult result = RecordOnce(launcher, settings, Launcher::Output::kShown);
+  if (result.reported == kExitFailure) {
+    pending.Settle(Outcome::kFailed);
+    return {result, result.ExitStatus()};
   }
-  if (earlier.exists() && FoundNoDriver(path)) {
-    earlier.Restore();
-    Warn(Format("warning: the program found no OpenCL platform, so the earlier {} is kept", path));
-    return {result};
+  const bool succeeded = result.ExitStatus() == 0;
+  if (WarnIfPointless(name, settings, result, pending.has_earlier())) {
+    const bool truthful = !result.called && !pending.has_earlier();
+    if (truthful) WriteEmptyTrace(name, launcher.program().front(), settings, result);
+    if (succeeded && !truthful) result.reported = kExitFinding;
+    pending.Settle(Outcome::kPointless);
+    return {result, result.ExitStatus()};
   }
-  const bool starts_late = settings.recording.start_at_launch != 0 || settings.recording.start_at_signal != 0;
-  if (earlier.exists() && starts_late && !HasCalls(path)) {
-    earlier.Restore();
-    Warn(Format("warning: the recording never started, so the earlier {} is kept", path));
-    return {result};
+  if (const Integrity integrity = succeeded ? TraceReader(settings.record).integrity() : Integrity{};
+      integrity.state != Integrity::State::kComplete) {
+    Warn(Format("the recording is {}", integrity.reason));
+    result.reported = kExitFinding;
   }
-  return {result, true};
+  const int status = after && result.reported == 0 ? after(settings.record, result) : result.ExitStatus();
+  pending.Settle(status == 0 ? Outcome::kSucceeded : Outcome::kFailed);
+  return {result, status};
 }
 
 }  // namespace cltape::cli

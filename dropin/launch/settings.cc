@@ -1,6 +1,7 @@
 #include "dropin/launch/settings.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text/parse.h"
 #include "base/text/text.h"
@@ -24,14 +25,42 @@ std::vector<std::string> SplitList(std::string_view text) {
   return items;
 }
 
-std::string VariableText(const setting::Row& row, const Settings& settings) {
+std::string JoinList(const std::vector<std::string>& items) {
   std::string text;
-  for (const std::string& item : row.Changed(settings)) {
-    if (row.field.shape != setting::Shape::kList) return item;
+  for (const std::string& item : items) {
     if (!text.empty()) text += ',';
     for (const char c : item) text.append(c == ',' || c == '\\' ? 1 : 0, '\\') += c;
   }
   return text;
+}
+
+std::string VariableText(const setting::Row& row, const Settings& settings) {
+  const std::vector<std::string> items = row.Changed(settings);
+  return row.field.shape == setting::Shape::kList || items.empty() ? JoinList(items) : items.front();
+}
+
+// A path means nothing on another machine, and none from a trace may get into a command. The others change no trace.
+bool IsKeptInTrace(const setting::Row& row, setting::Tags subcommand) {
+  constexpr std::array<std::string_view, 5> kLeftOut = {"-o,--output", "--driver", "--pick", "--log", "--break"};
+  return row.Has(subcommand) && std::ranges::count(kLeftOut, row.option) == 0;
+}
+
+bool IsProfileName(const std::string& device) { return std::ranges::count(DeviceProfile::Names(), device) != 0; }
+
+// A value that this version doesn't take is left out, as an unknown option is.
+void ReadKeptOptions(const std::vector<std::string>& words, setting::Tags subcommand, Settings& settings) {
+  for (const setting::Row& row : setting::Table()) {
+    std::vector<std::string> texts;
+    const std::string prefix = Format("{}=", row.option);
+    for (const std::string& word : words) {
+      if (word.starts_with(prefix)) texts.push_back(word.substr(prefix.size()));
+    }
+    try {
+      if (!texts.empty() && IsKeptInTrace(row, subcommand)) row.field.read(settings, texts);
+    } catch (const Error&) {
+      continue;
+    }
+  }
 }
 
 void ReadVariable(const setting::Row& row, Settings& settings) {
@@ -108,7 +137,10 @@ std::string Settings::Command(setting::Tags subcommand, const std::vector<std::s
     if (!row.Has(subcommand)) continue;
     for (const std::string& text : row.Changed(*this)) {
       if (row.option.starts_with('-')) command += Format(" {}", row.option.substr(0, row.option.find(',')));
-      if (row.field.shape != setting::Shape::kFlag) command += ' ' + ShellQuote(text);
+      if (row.field.shape == setting::Shape::kFlag) continue;
+      // Or it could pass for an option, for standard output, or for the "--" before the program.
+      const bool is_trace = row.option == "FILE" || row.value == "FILE";
+      command += (!text.starts_with('-') ? " " : is_trace ? " ./" : "=") + ShellQuote(text);
     }
   }
   command += " --";
@@ -117,6 +149,39 @@ std::string Settings::Command(setting::Tags subcommand, const std::vector<std::s
     command += ' ' + ShellQuote(word);
   }
   return command;
+}
+
+std::string LauncherOptionsOf(Settings settings) {
+  const setting::Tags subcommand = settings.backend == BackendKind::kSim ? setting::kSim : setting::kRecord;
+  if (!IsProfileName(settings.device)) settings.device = "file";
+  std::vector<std::string> words = {std::string(setting::SubcommandName(subcommand))};
+  for (const setting::Row& row : setting::Table()) {
+    if (!IsKeptInTrace(row, subcommand)) continue;
+    for (const std::string& text : row.Changed(settings)) words.push_back(Format("{}={}", row.option, text));
+  }
+  return settings.recording.no_data || (words.size() == 1 && subcommand == setting::kRecord) ? "" : JoinList(words);
+}
+
+std::string CommandToRecordAgain(const TraceReader& trace, const Settings& replaying,
+                                 const std::vector<std::string>& program) {
+  constexpr size_t kLongestCommand = 32'768;  // It travels in a variable, and exec refuses a very long one.
+  const TraceHeader& header = trace.header();
+  // What shows even in a trace that no launcher wrote.
+  Settings again = {.record = trace.path(), .recording = {.timing = header.timing, .from_source = header.from_source}};
+  if (trace.ending() && !trace.ending()->unchecked.empty()) again.runs = 2;
+
+  const std::vector<std::string> words = SplitList(header.launcher_options);
+  const setting::Tags subcommand = !words.empty() && words.front() == "sim" ? setting::kSim : setting::kRecord;
+  ReadKeptOptions(words, subcommand, again);
+  if (!IsProfileName(again.device)) again.device = trace.path();  // It describes the device that a file did.
+
+  for (const setting::Row& row : setting::Table()) {
+    if (!row.Has(setting::kReplay) || !row.Has(setting::kRecord)) continue;
+    if (const std::vector<std::string> texts = row.Changed(replaying); !texts.empty()) row.field.read(again, texts);
+  }
+  if (!again.driver.empty()) again.backend = BackendKind::kReal;  // --stub would contradict it.
+  const std::string command = again.Command(subcommand, program, kLongestCommand);
+  return command.size() <= 2 * kLongestCommand ? command : "";
 }
 
 Breaks BreaksOf(const Settings& settings) {

@@ -18,6 +18,7 @@
 #include "cltape/fault.h"
 #include "cltape/recorder.h"
 #include "cltape/replayer.h"
+#include "cltape/trace_reader.h"
 #include "dropin/launch/setting_table.h"
 
 namespace cltape {
@@ -77,6 +78,13 @@ struct Settings {
   // arguments give way to "...".
   std::string Command(setting::Tags subcommand, const std::vector<std::string>& program, size_t limit = SIZE_MAX) const;
 };
+
+// For RecordOptions::launcher_options.
+std::string LauncherOptionsOf(Settings settings);
+
+// For a shell: the command that records the trace as it was recorded, and with those options of the replay that apply.
+std::string CommandToRecordAgain(const TraceReader& trace, const Settings& replaying,
+                                 const std::vector<std::string>& program);
 
 struct Breaks {
   uint64_t call = 0;

@@ -87,13 +87,13 @@ std::string TraceUpdate::CommitSkipped() const {
 
 // A reader sees the earlier trace or the new one, and never a part. A symbolic link stays one.
 void TraceUpdate::Install() const {
-  const trace::Claim claim(trace::Destination(path_), trace::Claim::IfMissing::kCreate);
-  trace::Replacement replacement(claim);
-  std::error_code error;
-  std::filesystem::copy_file(draft_, replacement.path(), std::filesystem::copy_options::overwrite_existing, error);
-  if (error) throw SystemError("write", path_, error.value());
-  replacement.file().CopyPermissions(claim.file());  // The copy has brought the draft's.
-  replacement.Install();
+  const trace::Destination destination(path_);
+  DraftFile copy(destination.path, path_);
+  copy.file().CopyContents(File(draft_, FileAccess::kRead, draft_));
+  copy.Stage();
+  const trace::Claim claim(destination, trace::Claim::IfMissing::kCreate);
+  trace::RequireReplaceable(claim.file());
+  copy.Install();
 }
 
 bool FoundNoDriver(const std::string& path) {

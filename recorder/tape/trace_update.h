@@ -15,7 +15,8 @@ namespace cltape {
 
 class TraceUpdate {
  public:
-  // Makes the trace's folder. `ignore` is as in ReplayOptions. Throws FileError.
+  // Makes the trace's folder. `ignore` is as in ReplayOptions. Throws FileError, also if the path has a file that is
+  // no trace.
   TraceUpdate(std::string path, std::vector<std::string> ignore);
 
   const std::string& draft() const { return draft_; }

@@ -10,36 +10,14 @@
 
 namespace cltape {
 namespace trace {
-namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMaxLinks = 40;  // Linux's own limit.
-
-std::string NewPathBeside(const Destination& destination) {
-  return fs::path(destination.path).replace_filename(Format(".cltape-{:016x}", UniqueNumber()));
-}
-
-void Remove(const std::string& path) {
-  std::error_code ignored;
-  fs::remove(path, ignored);
-}
-
-}  // namespace
-
 Destination::Destination(const std::string& given) : name(given) {
   if (given.empty()) throw FileError("cannot write a trace: its file name is empty");
+  if (given == "-") throw FileError("a trace can't go to standard output; name a file");
   RequireRegular(given, "write", name);
-  std::error_code error;
-  path = fs::absolute(given, error);
-  if (error) throw SystemError("write", name, error.value());
-  // canonical() would refuse a link to a file that does not exist yet.
-  for (int links = 0;; ++links) {
-    const fs::path target = fs::read_symlink(path, error);
-    if (error) return;
-    if (links == kMaxLinks) throw SystemError("write", name, ELOOP);
-    path = fs::path(path).parent_path() / target;
-  }
+  path = FollowLinks(given);
 }
 
 Claim::Claim(const Destination& destination, IfMissing if_missing) : destination_(destination) {
@@ -56,7 +34,7 @@ Claim::Claim(const Destination& destination, IfMissing if_missing) : destination
 Claim::~Claim() {
   const std::string& path = destination_.path;
   std::error_code ignored;
-  if (stand_in_ && lock_ && file_.IsAt(path) && fs::file_size(path, ignored) == 0) Remove(path);
+  if (stand_in_ && lock_ && file_.IsAt(path) && fs::file_size(path, ignored) == 0) fs::remove(path, ignored);
 }
 
 File Claim::TakeFile() {
@@ -64,23 +42,20 @@ File Claim::TakeFile() {
   return std::move(file_);
 }
 
-Replacement::Replacement(const Claim& claim)
-    : destination_(claim.destination()),
-      path_(NewPathBeside(destination_)),
-      file_(path_, FileAccess::kCreateNew, destination_.name) {
-  file_.CopyPermissions(claim.file());
+bool IsTrace(const File& file) {
+  const Identity identity = Identify(file);
+  return identity.kind != Identity::Kind::kEmpty && !identity.foreign;
 }
 
-Replacement::~Replacement() {
-  if (!path_.empty()) Remove(path_);
+void RequireReplaceable(const File& file) {
+  if (!Identify(file).foreign) return;
+  throw FileError(Format("{} is not a cltape trace, so none is written in its place; choose another name, or remove it",
+                         file.name()));
 }
 
-File Replacement::Install() {
-  std::error_code error;
-  fs::rename(path_, destination_.path, error);
-  if (error) throw SystemError("replace", destination_.name, error.value());
-  path_.clear();
-  return std::move(file_);
+Replacement::Replacement(const Claim& claim) : DraftFile(claim.destination().path, claim.destination().name) {
+  RequireReplaceable(claim.file());
+  Stage();
 }
 
 }  // namespace trace
@@ -91,11 +66,9 @@ void CheckWritable(const std::string& path) {
   const trace::Destination destination(path);
   const int error = AccessError(destination.path, FileAccess::kWrite);
   if (error != 0 && error != ENOENT) throw SystemError("write", path, error);
+  if (error == 0) trace::RequireReplaceable(File(destination.path, FileAccess::kRead, path));
   // Permissions don't tell all: /proc takes no files, even from root.
-  const std::string probe = trace::NewPathBeside(destination);
-  const File file(probe, FileAccess::kCreateNew, path);
-  trace::Remove(probe);
-  file.WriteAt(0, BytesOf(trace::FileHeader{}));
+  DraftFile(destination.path, path).file().WriteAt(0, BytesOf(trace::FileHeader{}));
 }
 
 }  // namespace cltape

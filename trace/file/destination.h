@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/os/draft_file.h"
 #include "base/os/file.h"
 
 namespace cltape::trace {
@@ -39,23 +40,19 @@ class Claim {
   bool stand_in_ = false;
 };
 
-// A new file beside a claimed one. It is removed again unless it is installed.
-class Replacement {
+// Also one that is damaged or of a later format, or the pointer that Git LFS leaves in its place.
+bool IsTrace(const File& file);
+
+// Throws FileError unless the file is a trace or empty.
+void RequireReplaceable(const File& file);
+
+// The file for a live trace, which takes the place of a claimed one that is replaceable. It has a name from the start,
+// since staging may copy a draft, and the writer's mappings must stay those of the trace.
+class Replacement : public DraftFile {
  public:
   explicit Replacement(const Claim& claim);
-  ~Replacement();
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
 
-  const std::string& path() const { return path_; }
-  const File& file() const { return file_; }
-
-  File Install();
-
- private:
-  const Destination& destination_;
-  std::string path_;
-  File file_;
+  const std::string& path() { return Stage(); }
 };
 
 }  // namespace cltape::trace

@@ -51,7 +51,7 @@ std::map<uint64_t, const StreamIndex*> JournalsByPlace(const Index& index) {
 
 void Rewrite(const Claim& claim, const Index& index) {
   const std::map<uint64_t, const StreamIndex*> journals = JournalsByPlace(index);
-  Replacement replacement(claim);
+  DraftFile replacement(claim.destination().path, claim.destination().name);
   Append append(replacement.file(), index.file_header);
   Compressor compressor;
   for (const PlacedBlock& block : index.blocks) {

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/os/signals.h"
 #include "base/text/text.h"
 #include "trace/file/append.h"
 #include "trace/file/destination.h"
@@ -20,11 +21,12 @@ namespace cltape {
 
 class TraceBuilder::Impl {
  public:
-  Impl(const std::string& path, const TraceHeader& header, uint64_t run)
-      : claim_(trace::Destination(path), trace::Claim::IfMissing::kCreate),
-        replacement_(claim_),
-        append_(replacement_.file(), trace::FileHeader{.run = run != 0 ? run : NewRunId()}),
+  Impl(const std::string& path, const TraceHeader& header, uint64_t run, const Readers& limit)
+      : destination_(path),
+        draft_(destination_.path, path, limit),
+        append_(draft_.file(), trace::FileHeader{.run = run != 0 ? run : NewRunId()}),
         no_data_(header.no_data) {
+    CheckWritable(path);
     append_.Add(MakeBlock(Kind::kHeader, {}, trace::Encode(header)));
   }
 
@@ -86,7 +88,12 @@ class TraceBuilder::Impl {
       append_.Add(compressor_.Pack(Kind::kEnding, {.process = processes}, payload));
     }
     append_.Commit();
-    replacement_.Install();
+    const ProcessLock one_thread;
+    const DeferredStop uninterrupted;
+    draft_.Stage();
+    const trace::Claim claim(destination_, trace::Claim::IfMissing::kCreate);
+    trace::RequireReplaceable(claim.file());
+    draft_.Install();
   }
 
  private:
@@ -168,8 +175,8 @@ class TraceBuilder::Impl {
     exited_ = false;
   }
 
-  const trace::Claim claim_;
-  trace::Replacement replacement_;
+  const trace::Destination destination_;
+  DraftFile draft_;
   trace::Append append_;
   trace::Compressor compressor_;
   const bool no_data_;
@@ -183,8 +190,8 @@ class TraceBuilder::Impl {
   bool exited_ = false;
 };
 
-TraceBuilder::TraceBuilder(const std::string& path, const TraceHeader& header, uint64_t run)
-    : impl_(std::make_unique<Impl>(path, header, run)) {}
+TraceBuilder::TraceBuilder(const std::string& path, const TraceHeader& header, uint64_t run, const Readers& limit)
+    : impl_(std::make_unique<Impl>(path, header, run, limit)) {}
 TraceBuilder::~TraceBuilder() = default;
 
 void TraceBuilder::BeginProcess(const ProcessInfo& process) { impl_->BeginProcess(process); }

@@ -12,16 +12,18 @@
 #include <string>
 #include <string_view>
 
+#include "base/os/draft_file.h"
 #include "cltape/records.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape {
 
 // For one thread. A file at the path stays as it is until Finish(). All methods throw FileError if the file can't be
-// written, and Error for a record that a reader would refuse.
+// written or is no trace, and Error for a record that a reader would refuse.
 class TraceBuilder {
  public:
-  TraceBuilder(const std::string& path, const TraceHeader& header, uint64_t run = 0);  // 0 for a new run.
+  // `run` is 0 for a new run. `limit` is for a trace that is made from another file.
+  TraceBuilder(const std::string& path, const TraceHeader& header, uint64_t run = 0, const Readers& limit = {});
   ~TraceBuilder();
   TraceBuilder(const TraceBuilder&) = delete;
   TraceBuilder& operator=(const TraceBuilder&) = delete;

@@ -55,6 +55,11 @@ uint64_t CheckedLimit(uint64_t max_size) {
   return max_size;
 }
 
+TraceHeader WithKeyId(TraceHeader header, const std::optional<HashKey>& key) {
+  if (key) header.key_id = key->id();
+  return header;
+}
+
 class Busy {
  public:
   explicit Busy(Stream& stream) : flag_(stream.busy) { flag_.store(true, std::memory_order_relaxed); }
@@ -72,9 +77,9 @@ class TraceWriter::Impl {
  public:
   Impl(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
        FailureHandler on_failure, uint64_t max_size)
-      : no_data_(header.no_data),
+      : key_(header.no_data ? std::optional(HashKey::ForRecording()) : std::nullopt),
         streams_(1),
-        file_(path, run, header, process, CheckedLimit(max_size), streams_[0].journal),
+        file_(path, run, WithKeyId(header, key_), process, CheckedLimit(max_size), streams_[0].journal),
         on_failure_(std::move(on_failure)) {
     if (file_.full_from_start()) Fail(trace::SizeLimitReached());
   }
@@ -82,10 +87,10 @@ class TraceWriter::Impl {
   // `Half` is EntryOf or ResultOf.
   template <typename Half>
   void WriteHalf(const TracedCall& call) {
-    if (!no_data_) [[likely]]
+    if (!key_) [[likely]]
       return Write(Half{call});
     TracedCall bare = call;
-    LeaveOutData(bare);
+    LeaveOutData(bare, key_);
     Write(Half{bare});
   }
 
@@ -116,14 +121,14 @@ class TraceWriter::Impl {
   }
 
   void StoreChunk(const Digest& digest, std::string_view bytes) {
-    if (no_data_) return;
+    if (key_) return;
     Attempt([&](ThreadState&) {
       if (bytes.size() > kChunkSize) throw std::length_error(Format("a chunk is larger than {}", ByteSize(kChunkSize)));
       AddOnce(digest, chunks_, BlockKind::kChunk, std::bit_cast<trace::Owner>(digest), bytes);
     });
   }
 
-  bool no_data() const { return no_data_; }
+  const std::optional<HashKey>& key() const { return key_; }
   bool failed() const { return failed_.load(); }
   bool full() const { return full_.load(); }
 
@@ -276,7 +281,7 @@ class TraceWriter::Impl {
     }
   }
 
-  const bool no_data_;
+  const std::optional<HashKey> key_;  // Of a trace without data.
   const uint64_t id_ = NewId();
   const unsigned forks_ = ForkDepth();
 
@@ -320,7 +325,7 @@ void TraceWriter::Write(Record::Body body) {
     WriteEntry(*call);
     return WriteResult(*call);
   }
-  if (impl_->no_data()) LeaveOutData(body);
+  if (impl_->key()) LeaveOutData(body, impl_->key());
   impl_->Write(body);
   if (std::holds_alternative<Exit>(body)) impl_->WriteExitMark();
 }
@@ -333,6 +338,10 @@ void TraceWriter::Close() {
   if (!impl_->Usable()) return;
   const std::string failure = impl_->Close();
   if (impl_->failed() && !impl_->full()) throw FileError(failure);
+}
+
+bool ReachedMaxSize(const std::string& path) {
+  return trace::Identify(File(path, FileAccess::kRead, path)).header.error() == trace::kSizeLimitReached;
 }
 
 }  // namespace cltape

@@ -27,12 +27,13 @@ class TraceWriter {
  public:
   using FailureHandler = std::function<void(const std::string& message)>;
 
-  // Joins the trace at `path` if it belongs to `run`, and replaces the file otherwise. Run 0 joins any
-  // trace, and refuses to replace a file that is not one. `header` is used if the trace is new.
+  // Joins the trace at `path` if it belongs to `run`, and replaces it otherwise. Run 0 joins any trace. A file that is
+  // no trace is refused, unless it is empty. `header` is used if the trace is new.
   // `on_failure` is called at most once. Throws FileError, and Error for a `max_size` below kSmallestMaxSize.
   //
   // At `max_size` bytes the writer stops, with a warning, and marks the trace as cut short. That is no failure to
-  // report or throw. With `header.no_data`, it leaves out what trace/format/no_data.h says, and stores no chunk.
+  // report or throw. With `header.no_data`, it leaves out what trace/format/no_data.h says, under the user's key,
+  // and stores no chunk.
   TraceWriter(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
               FailureHandler on_failure = {}, uint64_t max_size = UINT64_MAX);
   ~TraceWriter();
@@ -64,7 +65,10 @@ class TraceWriter {
 // Whether the file at `path` is a trace of this run: whether any of its processes has called OpenCL.
 bool BelongsToRun(const std::string& path, uint64_t run);
 
-// Throws FileError unless a trace could be written at `path`. Changes nothing.
+// Whether a writer of this trace has stopped at its `max_size`. Throws FileError.
+bool ReachedMaxSize(const std::string& path);
+
+// Throws FileError unless a trace could be written at `path`, and would replace nothing but a trace. Changes nothing.
 void CheckWritable(const std::string& path);
 
 // Writes a trace with no processes. Throws FileError.

@@ -46,9 +46,9 @@ int AboveStandardStreams(int low) {
   return high;
 }
 
-int OpenDescriptor(const std::string& path, int flags) {
+int OpenDescriptor(const std::string& path, int flags, mode_t permissions = DEFFILEMODE) {
   return AboveStandardStreams(
-      static_cast<int>(TEMP_FAILURE_RETRY(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, DEFFILEMODE))));
+      static_cast<int>(TEMP_FAILURE_RETRY(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, permissions))));
 }
 
 }  // namespace
@@ -91,6 +91,10 @@ uint64_t UniqueNumber() {
   return random ^ now ^ static_cast<uint64_t>(getpid()) << 42;
 }
 
+void FillWithEntropy(void* target, size_t size) {
+  if (getentropy(target, size) != 0) throw SystemError("get", "random bytes", errno);
+}
+
 ProcessLock::ProcessLock() {
   pthread_once(&watching_forks, [] { CallInEachChild([] { process_mutex = kFreeMutex; }); });
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
@@ -108,8 +112,12 @@ File::File(const std::string& path, FileAccess access, std::string name) : name_
   // Before it is opened, since opening a pipe waits and opening a device can act on it.
   RequireRegular(path, verb, name_);
   if (std::error_code no_folder; access == FileAccess::kRead) read_path_ = std::filesystem::absolute(path, no_folder);
+  Open(path, kFlags[static_cast<size_t>(access)], DEFFILEMODE, verb);
+}
+
+void File::Open(const std::string& path, int flags, uint32_t permissions, std::string_view verb) {
   const ProcessLock lock;
-  Adopt(OpenDescriptor(path, kFlags[static_cast<size_t>(access)]), verb);
+  Adopt(OpenDescriptor(path, flags, permissions), verb);
 }
 
 File File::InMemory(const std::string& name) {
@@ -204,17 +212,19 @@ void File::WriteAt(uint64_t offset, std::string_view first, std::string_view sec
   }
 }
 
+void File::CopyContents(const File& from) const {
+  std::string piece(std::min(from.Size(), uint64_t{1} << 20), '\0');
+  for (uint64_t offset = 0; const size_t size = from.ReadAt(offset, piece.data(), piece.size()); offset += size) {
+    WriteAt(offset, {piece.data(), size});
+  }
+}
+
 void File::Truncate(uint64_t size) const {
   [[maybe_unused]] const int status = ftruncate(descriptor_, static_cast<off_t>(size));
 }
 
 void File::DiscardStart(uint64_t size) const {
   fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
-}
-
-void File::CopyPermissions(const File& from) const {
-  struct stat status = {};
-  if (fstat(from.descriptor_, &status) == 0) fchmod(descriptor_, status.st_mode & ACCESSPERMS);
 }
 
 void File::MarkInUse() const {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <cstring>
 
@@ -12,7 +13,9 @@ namespace cltape {
 namespace {
 
 constexpr std::array kCrashSignals = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+constexpr std::array kStopSignals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
+constinit std::atomic<int> deferred_signal = 0;
 void (*crash_handler)() = nullptr;
 constinit std::array<struct sigaction, NSIG> actions_before_crash_handler = {};
 
@@ -28,6 +31,8 @@ void SetSignalHandler(int number, void (*handler)(int), int flags) {
   action.sa_flags = flags;
   sigaction(number, &action, nullptr);
 }
+
+void DeferSignal(int number) { deferred_signal = number; }
 
 void OnCrashSignal(int number) {
   crash_handler();
@@ -57,9 +62,21 @@ void CallAtCrash(void (*handler)(), HandledCrashes handled) {
   }
 }
 
-bool Signal::AsksToStop() const {
-  return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+// A mask would not do, since another thread could take the signal.
+DeferredStop::DeferredStop() {
+  for (const int number : kStopSignals) {
+    if (ActionOf(number).sa_handler == SIG_DFL) CatchSignal(number, DeferSignal);
+  }
 }
+
+DeferredStop::~DeferredStop() {
+  for (const int number : kStopSignals) {
+    if (ActionOf(number).sa_handler == DeferSignal) SetSignalHandler(number, SIG_DFL, 0);
+  }
+  if (const int number = deferred_signal.exchange(0); number != 0) raise(number);
+}
+
+bool Signal::AsksToStop() const { return std::ranges::count(kStopSignals, number) != 0; }
 
 void Signal::PassOn(ProcessId process) const {
   if (process != sender && !(from_key && getpgid(process) == getpgrp())) kill(process, number);

@@ -32,7 +32,8 @@ struct RecordOptions {
   bool snapshots = false;
   std::vector<std::string> snapshot_kernels = {};
 
-  // Store hashes in place of buffer contents and kernel source. The trace can be compared, but not replayed.
+  // Store keyed hashes in place of contents, source, build options and kernel arguments. The trace can be compared, but
+  // not replayed.
   bool no_data = false;
 
   // Stop recording before the file passes this many bytes. The trace is then cut short.
@@ -46,6 +47,9 @@ struct RecordOptions {
   // For a launcher, such as `cltape record`: the id under which its processes share a trace. The launcher finishes it.
   std::optional<uint64_t> run = {};
 
+  // For a launcher: its options, which the trace keeps for the command that records it again.
+  std::string launcher_options = {};
+
   // Told once if the trace can't be written. The program's calls go on as if nothing had happened.
   std::function<void(const std::string& message)> on_failure = {};
 };
@@ -55,7 +59,9 @@ void CatchStartSignal(int signal);
 
 class Recorder final : public Layer {
  public:
-  // Throws FileError if the trace can't be created.
+  // Throws FileError if the trace can't be created, or if the path has a file that is no trace. An earlier trace stays
+  // until Close() succeeds. Until then the new one is t.failed.cltape, where it stays after a crash, a failed write, or
+  // an exception that destroys the recorder.
   Recorder(ICL10& next, const std::string& path, const RecordOptions& options = {});
 
   // Closes the trace, and reports a failure on standard error.
@@ -67,6 +73,7 @@ class Recorder final : public Layer {
   void Close();
 
   // For a launcher: notes the exit status of a process that ends without Close(). Later calls are still recorded.
+  // With run 0, which no launcher judges, it throws IncompleteTraceError if status 0 would hide a trace at `max_size`.
   void NoteExit(int status);
 
  private:
