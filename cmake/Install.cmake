@@ -56,6 +56,6 @@ endforeach()
 install(FILES LICENSE DESTINATION share/doc/cltape RENAME copyright)
 
 # The notices of the libraries that are compiled in, where Debian and its relatives keep them.
-foreach(name libcli11 libfmt libpng libprotozero libxxhash libzstd nlohmann-json3 zlib1g)
+foreach(name libcli11 libfmt libpng libprotozero libsodium libxxhash libzstd nlohmann-json3 zlib1g)
   install(FILES /usr/share/doc/${name}-dev/copyright DESTINATION share/doc/cltape/third-party RENAME ${name} OPTIONAL)
 endforeach()

@@ -12,7 +12,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y ninja-build opencl-headers ocl-icd-opencl-dev pocl-opencl-icd libgmock-dev \
-            libboost-context-dev libprotozero-dev libzstd-dev libxxhash-dev libfmt-dev nlohmann-json3-dev libcli11-dev libpng-dev
+            libboost-context-dev libprotozero-dev libsodium-dev libzstd-dev libxxhash-dev libfmt-dev nlohmann-json3-dev libcli11-dev libpng-dev
       - name: Build
         run: |
           cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release

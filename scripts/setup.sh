@@ -16,6 +16,7 @@ build   libprotobuf-dev       header  google/protobuf/message.h
 build   protobuf-compiler     command protoc
 build   libprotozero-dev      header  protozero/version.hpp
 build   libzstd-dev           header  zstd.h
+build   libsodium-dev         library libsodium.a
 build   libboost-context-dev  library libboost_context.a
 build   libxxhash-dev         header  xxhash.h
 build   libcli11-dev          header  CLI/App.hpp

@@ -275,7 +275,7 @@ Extraction Extract(const TraceReader& trace, size_t process, uint64_t call, cons
 
   TraceHeader header = trace.header();
   header.timing = false;
-  TraceBuilder out(path, header);
+  TraceBuilder out(path, header, 0, Readers::Of(trace.path()));
   out.BeginProcess(trace.processes()[process]);
   for (const DeviceInfo& device : trace.devices()) out.Add(device);
   Checkpoint checkpoint = pieces.before;

@@ -102,8 +102,8 @@ template <typename Visitor, typename T>
 void VisitFields(Visitor& v, T& fields) {
   using Struct = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Struct, TraceHeader>) {
-    auto& [writer, program, from_source, passthrough, timing, no_data, unevaluated_includes, zeroed_heap, key_id] =
-        fields;
+    auto& [writer, program, from_source, passthrough, timing, no_data, unevaluated_includes, zeroed_heap, key_id,
+           launcher_options] = fields;
     v.Field("program", program);
     v.Flag("from_source", from_source);
     v.Flag("passthrough", passthrough);
@@ -112,6 +112,7 @@ void VisitFields(Visitor& v, T& fields) {
     v.Flag("unevaluated_includes", unevaluated_includes);
     v.Flag("zeroed_heap", zeroed_heap);
     v.Field("key_id", key_id);
+    v.Field("launcher_options", launcher_options);
   } else if constexpr (std::is_same_v<Struct, DeviceInfo>) {
     auto& [name, platform, driver_version, answers] = fields;
     v.Field("name", name);

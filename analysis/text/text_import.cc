@@ -28,7 +28,8 @@ std::optional<Purpose> PurposeNamed(std::string_view word) {
 // Each method starts on the line that it reads, and ends on the first line that is not its own.
 class Importer {
  public:
-  Importer(TextLines& lines, const std::string& path) : lines_(lines), path_(path) {}
+  Importer(TextLines& lines, const std::string& path, const Readers& limit)
+      : lines_(lines), path_(path), limit_(limit) {}
 
   void Run() {
     if (!Advance() || !line_.TakeWord("cltape") || !line_.TakeWord("text")) {
@@ -42,7 +43,7 @@ class Importer {
     if (!line_.TakeWord("trace")) line_.Fail("the line that starts with \"trace\"");
     header_ = ReadFields<TraceHeader>();
     header_.unevaluated_includes |= version == 1;  // It was made from a trace of format 1.0.
-    builder_ = std::make_unique<TraceBuilder>(path_, header_);
+    builder_ = std::make_unique<TraceBuilder>(path_, header_, 0, limit_);
     while (!at_end_) ReadStatement();
     EndProcess();
     if (ending_) ending_->unchecked = std::move(unchecked_);
@@ -265,6 +266,7 @@ class Importer {
 
   TextLines& lines_;
   const std::string& path_;
+  Readers limit_;
   std::string text_;
   Line line_{{}};
   bool at_end_ = false;
@@ -286,10 +288,10 @@ class Importer {
 }  // namespace
 }  // namespace cltape::text
 
-void cltape::ReadTraceText(std::istream& in, const std::string& name, const std::string& path) {
+void cltape::ReadTraceText(std::istream& in, const std::string& name, const std::string& path, const Readers& limit) {
   TextLines lines(in);
   try {
-    text::Importer(lines, path).Run();
+    text::Importer(lines, path, limit).Run();
   } catch (const FileError&) {
     throw;
   } catch (const text::ErrorAt& error) {

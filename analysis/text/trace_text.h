@@ -5,6 +5,7 @@
 #include <ostream>
 #include <string>
 
+#include "base/os/draft_file.h"
 #include "cltape/trace_reader.h"
 
 namespace cltape {
@@ -13,6 +14,6 @@ namespace cltape {
 void WriteTraceText(const TraceReader& trace, const Integrity& integrity, std::ostream& out);
 
 // Makes the trace at `path`. Throws Error that starts with `name` and the line, and then leaves `path` as it was.
-void ReadTraceText(std::istream& in, const std::string& name, const std::string& path);
+void ReadTraceText(std::istream& in, const std::string& name, const std::string& path, const Readers& limit = {});
 
 }  // namespace cltape

@@ -112,13 +112,8 @@ std::string ProgramSources::Choose(std::set<uint64_t> programs, const std::strin
 }
 
 void ProgramSources::WriteAll(const std::string& folder) const {
-  namespace fs = std::filesystem;
-  // A link that is there already could lead out of the folder.
-  const auto inside = [](const fs::path& path) {
-    if (fs::is_symlink(path)) throw FileError(Format("cannot write {}: it is a symbolic link", path.string()));
-    return path;
-  };
-  bool any = false;
+  OutputFolder output(folder, Readers::Of(trace_.path()));
+  std::set<std::string> earlier;
   for (const auto& [number, program] : programs_) {
     if (!program.source) continue;
     std::map<std::string, std::string> files = {{"source.cl", trace_.Read(*program.source)},
@@ -128,14 +123,16 @@ void ProgramSources::WriteAll(const std::string& folder) const {
       for (int i = 2; files.contains(name); ++i) name = Format("{}-{}", i, SafeFileName(header.name));
       files[name] = trace_.Read(header.data);
     }
-    const fs::path own = inside(fs::path(folder) / Format("program{}", number));
-    std::error_code error;
-    fs::create_directories(own, error);
-    if (error) throw FileError(Format("cannot make the folder {}: {}", own.string(), error.message()));
-    for (const auto& [name, bytes] : files) WriteOutput(inside(own / name), bytes);
-    any = true;
+    const std::filesystem::path own = Format("program{}", number);
+    std::error_code missing;
+    const bool exported = exists(folder / own / "source.cl", missing) && exists(folder / own / "options.txt", missing);
+    for (const auto& [name, bytes] : files) {
+      output.Write(own / name, bytes);
+      if (exported) earlier.insert(own / name);
+    }
   }
-  if (!any) throw Error(Format("{} has no program that was made from source", trace_.path()));
+  if (output.names().empty()) throw Error(Format("{} has no program that was made from source", trace_.path()));
+  output.Commit(earlier);
 }
 
 }  // namespace cltape

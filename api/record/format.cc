@@ -182,7 +182,8 @@ std::string FormatArgument(const CallRecord& call, size_t position, const Labele
     if (parameter.role == Role::kImageDesc) return ImageDesc(value, label);
   }
   if (value.type == Type::kBytes && parameter.role != Role::kText && parameter.role != Role::kOptions) {
-    return Scalar(value.bytes);
+    // A trace without data has the text of a hash in their place.
+    return value.bytes.starts_with("keyed:") ? Quote(value.bytes, kTextLimit) : Scalar(value.bytes);
   }
   return parameter.role == Role::kCallback && !value.null() ? "callback" : Plain(value, label);
 }

@@ -35,7 +35,7 @@ bool Reconcile(const Comparison& comparison, uint64_t run, VaryingBytes& varying
 }
 
 // Returns the exit status.
-int RecordAgain(Launcher& launcher, Settings settings, const RunResult& first) {
+int RecordAgain(Launcher& launcher, Settings settings, const std::string& trace, const RunResult& first) {
   const std::string path = settings.record;
   settings.record = launcher.folder() / "again.cltape";
   settings.log = false;
@@ -45,30 +45,31 @@ int RecordAgain(Launcher& launcher, Settings settings, const RunResult& first) {
   for (uint64_t run = 2; run <= settings.runs && repeatable; ++run) {
     if (const int status = launcher.TakeStopRequest()) return status;
     const RunResult again = RecordOnce(launcher, settings, Launcher::Output::kDiscarded);
-    if (again.reported != 0 || again.signal != 0) {
-      Warn(Format("run {} failed; {} holds run 1, with nothing marked as unchecked", run, path));
+    if (again.reported != 0 || again.signal != 0 || (again.status != 0 && first.status == 0)) {
+      Warn(Format("run {} failed; the trace holds run 1, with nothing marked as unchecked", run));
       return again.ExitStatus();
     }
     if (!again.called) Warn(Format("run {}: the program made no OpenCL call", run));
     if (again.status != first.status) {
       Warn(Format("run {}: the program {}, but in run 1 it {}", run, again.Describe(), first.Describe()));
     }
-    repeatable = again.called && Reconcile(CompareTraces(path, settings.record), run, varying);
+    repeatable = again.called && Reconcile(CompareTraces(trace, settings.record), run, varying);
   }
 
   Ending ending = {.status = first.status};
   uint64_t size = 0;
   for (const auto& [place, bytes] : varying) size += TotalSize(ending.unchecked.emplace_back(bytes).ranges);
   if (size != 0) {
-    FinishTrace(path, ending);
+    FinishTrace(trace, ending);
     Warn(Format("{} varied; replays of {} leave {} unchecked", Plural(size, "byte"), path, size == 1 ? "it" : "them"));
   } else if (repeatable) {
     Warn(Format("the program sent the same in {}; 0 bytes are unchecked", Plural(settings.runs, "run")));
   }
   if (!repeatable) {
     const bool input_is_spent = !InputPosition() && !IsTerminal(StandardStream::kInput);
-    Warn(Format("mismatch: the runs differ in more than the bytes of arguments and uploads, so {} may not replay{}",
-                path, input_is_spent ? "\n  If the program reads standard input, give it a file, not a pipe." : ""));
+    Warn(Format(
+        "mismatch: the runs differ in more than the bytes of arguments and uploads, so the trace may not replay{}",
+        input_is_spent ? "\n  If the program reads standard input, give it a file, not a pipe." : ""));
   }
   return first.ExitStatus(repeatable ? kExitOk : kExitFinding);
 }
@@ -77,19 +78,20 @@ int RecordAgain(Launcher& launcher, Settings settings, const RunResult& first) {
 
 int RecordProgram(const Settings& settings, const std::vector<std::string>& program) {
   Launcher launcher(program);
-  const auto [first, has_calls] = RecordInto(launcher, settings);
-  if (!has_calls || first.reported != 0 || settings.runs == 1) return first.ExitStatus();
-  if (first.signal == 0) return RecordAgain(launcher, settings, first);
-  Warn("the program is not run again, because its first run was cut short");
-  return first.ExitStatus();
+  const auto run_again = [&](const std::string& trace, const RunResult& first) {
+    if (settings.runs == 1) return first.ExitStatus();
+    if (first.signal == 0) return RecordAgain(launcher, settings, trace, first);
+    Warn("the program is not run again, because its first run was cut short");
+    return first.ExitStatus();
+  };
+  return RecordInto(launcher, settings, run_again).status;
 }
 
 int RecordCommand(CommandLine& command) {
   SettingOptions options{setting::kRecord};
-  command.Parse(options.AddTo(
-      {.details =
-           "An earlier trace of the same name is kept if the program makes no OpenCL call, or finds no platform.\n\n"
-           "Example: cltape record -o saxpy.cltape -- ./saxpy"}));
+  command.Parse(options.AddTo({.details = "An earlier trace of the same name is replaced only by a run that succeeds; "
+                                          "after a failure both are kept.\n\n"
+                                          "Example: cltape record -o saxpy.cltape -- ./saxpy"}));
 
   const Settings settings = options.Read();
   if (const auto option = options.FirstGiven(setting::kRulesOutReplay); !option.empty() && settings.runs > 1) {

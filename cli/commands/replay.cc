@@ -34,11 +34,8 @@ int ReplayCommand(CommandLine& command) {
   SettingOptions options{setting::kReplay};
   command.Parse(options.AddTo({.details = Format("{}\n\nExample: cltape replay saxpy.cltape -- ./saxpy", kRulesHelp)}));
 
-  constexpr size_t kLongestCommand = 4096;  // It travels in a variable, and exec refuses a very long one.
   Settings settings = options.Read();
-  Settings again = settings;
-  again.record = settings.replay;
-  settings.replaying.record_command = again.Command(setting::kRecord, options.program(), kLongestCommand);
+  settings.replaying.record_command = CommandToRecordAgain(TraceReader(settings.replay), settings, options.program());
   return ReplayProgram(settings, options.program());
 }
 

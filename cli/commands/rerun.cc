@@ -14,7 +14,6 @@
 #include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
-#include "cli/launcher/earlier_file.h"
 #include "cli/options/device_choice.h"
 #include "cli/options/input_file.h"
 #include "cli/options/rerun_flags.h"
@@ -24,6 +23,7 @@
 #include "cltape/recorder.h"
 #include "dropin/launch/setting_values.h"
 #include "dropin/launch/simulation.h"
+#include "trace/write/pending_trace.h"
 
 namespace cltape::cli {
 namespace {
@@ -70,21 +70,12 @@ RerunReport RerunRecorded(const TraceReader& trace, Backend& backend, cl_device_
   for (size_t process = 0; process < trace.processes().size() && !recording.snapshots; ++process) {
     recording.snapshots = options.plan.snapshots && plan::HasSnapshots(trace, process);
   }
-  const EarlierFile earlier(output);
-  Recorder recorder(backend, output, recording);
-  try {
-    RerunReport report = Rerun(trace, {recorder, backend, device}, options);
-    recorder.Close();
-    return report;
-  } catch (const Error&) {
-    try {
-      recorder.Close();
-    } catch (const FileError& error) {
-      Warn(error.what());
-    }
-    if (earlier.exists()) earlier.Restore();
-    throw;
-  }
+  PendingTrace pending(output, Readers::Of(trace.path()));
+  Recorder recorder(backend, pending.path(), recording);
+  RerunReport report = Rerun(trace, {recorder, backend, device}, options);
+  recorder.Close();
+  pending.Settle(report.failures.empty() ? PendingTrace::Outcome::kSucceeded : PendingTrace::Outcome::kFailed);
+  return report;
 }
 
 }  // namespace

@@ -21,9 +21,10 @@ bool SkipsBeforeAnyCall(const std::vector<std::string>& program, int skip_status
   return !result.called && result.ExitStatus() == skip_status;
 }
 
-std::string RecordingCommand(std::vector<std::string> words) {
+std::string RecordingCommand(Settings inherited, std::vector<std::string> words) {
   for (std::string& word : words) word = ShellQuote(word);
-  return Settings{.mode = TapeMode::kRecord}.Assignments(setting::kForFixtures) + Join(words, " ");
+  inherited.mode = TapeMode::kRecord;
+  return inherited.Assignments(setting::kForFixtures) + Join(words, " ");
 }
 
 }  // namespace
@@ -67,7 +68,8 @@ int TapeCommand(CommandLine& command) {
 
   settings.replay = path;
   settings.driver.clear();  // The machine that replays may lack it.
-  settings.replaying.record_command = record_command.empty() ? RecordingCommand(command.words) : record_command;
+  settings.replaying.record_command =
+      record_command.empty() ? RecordingCommand(inherited, command.words) : record_command;
   try {
     RequireTape(path, settings.replaying.record_command);
   } catch (const FileError&) {

@@ -12,6 +12,7 @@ namespace {
 struct Side {
   std::shared_ptr<const TraceReader> trace;
   std::vector<uint32_t> unpaired;
+  std::optional<HashKey> key;  // To hash it with, as the other trace is.
 
   explicit Side(const std::string& path) : trace(OpenForMatching(path)) {
     for (uint32_t i = 0; i < trace->processes().size(); ++i) unpaired.push_back(i);
@@ -27,8 +28,8 @@ uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, ui
   const RecordedProcess::Reading reading =
       no_data ? RecordedProcess::Reading::kHashes : RecordedProcess::Reading::kBytes;
   for (bool skips_flushes = false;; skips_flushes = true) {
-    RecordedProcess a(first.trace, process, rules, reading);
-    RecordedProcess b(second.trace, partner, rules, reading);
+    RecordedProcess a(first.trace, process, rules, reading, first.key);
+    RecordedProcess b(second.trace, partner, rules, reading, second.key);
     if (skips_flushes) {
       a.SkipFlushes();
       b.SkipFlushes();
@@ -67,8 +68,9 @@ uint32_t Partner(const Side& first, uint32_t process, const Side& second, const 
 Comparison CompareTraces(const std::string& first_path, const std::string& second_path,
                          const std::vector<std::string>& ignore) {
   const IgnoreRules rules(ignore);
-  const Side first(first_path);
+  Side first(first_path);
   Side second(second_path);
+  first.key = second.key = HashKey::ForComparing(*first.trace, *second.trace);
   Comparison result;
   const auto lone = [&](const Side& side, uint32_t process, const char* which) {
     AddDifference(

@@ -300,7 +300,8 @@ void AddDifference(Comparison& result, Difference difference, const Explanation&
                                   : std::pair{&result.output_differences, "the device's output differed"};
   if (++*count > Comparison::kMaxListed) return;
   difference.text = explanation.Text(title);
-  if (!explanation.rule.empty()) difference.text += Format("\n  {:<9} --ignore {}", "rule", explanation.rule);
+  if (!explanation.rule.empty())
+    difference.text += Format("\n  {:<9} --ignore {}", "rule", ShellQuote(explanation.rule));
   result.differences.push_back(std::move(difference));
 }
 

@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "model/layout/packing.h"
 #include "recorder/match/byte_report.h"
+#include "trace/format/no_data.h"
 
 namespace cltape {
 namespace {
@@ -55,7 +56,10 @@ void ReportValue(const RecordedCall& recorded, const CallRecord& now, const Labe
   const std::string& was = recorded.call[Param::kArgValue].bytes;
   const std::string& is = now[Param::kArgValue].bytes;
   constexpr size_t kShown = 16;
-  if (was.size() > 2 * kShown && was.size() == is.size() && !bytes.empty()) {
+  const bool hashed = recorded.process->chunks()->hashes_only() && was.starts_with(kKeyedPrefix);
+  if (hashed) {
+    explanation.Add("value", "the hashes differ; --no-data left the bytes out");
+  } else if (was.size() > 2 * kShown && was.size() == is.size() && !bytes.empty()) {
     const size_t start = bytes[0].offset / kShown * kShown;
     explanation.Add("recorded", Format("from byte {}: {}", start, Hex(was.substr(start), kShown)));
     explanation.Add("now", Format("from byte {}: {}", start, Hex(is.substr(start), kShown)));
@@ -67,7 +71,7 @@ void ReportValue(const RecordedCall& recorded, const CallRecord& now, const Labe
   if (!recorded.call.info().Has(Param::kArgValue) || recorded.call[Param::kArgValue].object ||
       now[Param::kArgValue].object)
     return;
-  const bool is_struct = was.size() > sizeof(double) && !bytes.empty();
+  const bool is_struct = !hashed && was.size() > sizeof(double) && !bytes.empty();
   const std::string kernel =
       recorded.kernel_name.empty() ? ToString(recorded.call[Param::kKernel].object) : recorded.kernel_name;
   explanation.rule =
@@ -112,7 +116,7 @@ std::string Explanation::Text(std::string_view kind) const {
 std::string Explanation::Report(const std::string& record_command) const {
   std::string text = Text("mismatch") + "\n  If the change is intended, record again";
   text += record_command.empty() ? "." : ": " + record_command;
-  if (!rule.empty()) text += Format("\n  To leave {} unchecked: --ignore {}", subject, rule);
+  if (!rule.empty()) text += Format("\n  To leave {} unchecked: --ignore {}", subject, ShellQuote(rule));
   return text;
 }
 

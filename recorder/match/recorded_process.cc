@@ -43,10 +43,11 @@ const Lane* LaneOf(const Object* queue, uint32_t thread) {
 }  // namespace
 
 RecordedProcess::RecordedProcess(std::shared_ptr<const TraceReader> trace, uint32_t index, const IgnoreRules& rules,
-                                 Reading reading)
+                                 Reading reading, const std::optional<HashKey>& key)
     : trace_(std::move(trace)),
       chunks_(std::make_shared<Chunks>(trace_, reading == Reading::kHashes)),
       reading_(reading),
+      key_(key),
       index_(index),
       rules_(rules),
       records_(trace_->Records(index)) {
@@ -64,7 +65,7 @@ bool RecordedProcess::ReadOne(bool beyond_window) {
   if (!record) return false;
   tick_ = record->tick;
   Record::Body& body = record->body;
-  if (reading_ == Reading::kHashes) LeaveOutData(body);
+  if (reading_ == Reading::kHashes && trace_->header().key_id.empty()) LeaveOutData(body, key_);
   if (auto* call = std::get_if<TracedCall>(&body)) ReadCall(*call, record->thread);
   if (auto* late = std::get_if<LateData>(&body)) ReadLateData(*late);
   if (const auto* begin = std::get_if<CallbackBegin>(&body)) BeginCallback(*begin, record->thread);
@@ -201,6 +202,11 @@ void RecordedProcess::SetTerms(RecordedCall& recorded, const Effects& effects) c
     recorded.unchecked_value =
         marked(Purpose::kNone, 0,
                rules_.ForArgument(call[Param::kKernel].object, recorded.kernel_name, call[Param::kArgIndex].number));
+    // A hash has no place for each byte, so it is checked whole or not at all.
+    if (reading_ == Reading::kHashes && (key_ || !trace_->header().key_id.empty()) && !call[Param::kArgValue].object) {
+      const bool whole = Subtract({{0, call[Param::kArgSize].number}}, recorded.unchecked_value).empty();
+      recorded.unchecked_value = whole ? Ranges{kEverything} : Ranges{};
+    }
   }
   if (call.transfers.empty()) return;
   const std::optional<HostAccess>& own = effects.upload;

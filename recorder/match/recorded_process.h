@@ -10,6 +10,7 @@
 #include "recorder/match/answers.h"
 #include "recorder/match/ignore_rules.h"
 #include "recorder/match/programs/cached_programs.h"
+#include "trace/format/hash_key.h"
 
 namespace cltape {
 
@@ -23,7 +24,7 @@ class RecordedProcess {
   enum class Reading : uint8_t { kReplay, kBytes, kHashes };
 
   RecordedProcess(std::shared_ptr<const TraceReader> trace, uint32_t index, const IgnoreRules& rules,
-                  Reading reading = Reading::kReplay);
+                  Reading reading = Reading::kReplay, const std::optional<HashKey>& key = {});
   RecordedProcess(const RecordedProcess&) = delete;
   RecordedProcess& operator=(const RecordedProcess&) = delete;
 
@@ -111,6 +112,7 @@ class RecordedProcess {
   std::shared_ptr<const TraceReader> trace_;
   std::shared_ptr<Chunks> chunks_;
   Reading reading_;
+  std::optional<HashKey> key_;  // With kHashes: that of the other trace, if this one has none.
   uint32_t index_;
   const IgnoreRules& rules_;
   RecordStream records_;

@@ -14,7 +14,8 @@ inline TraceHeader HeaderOfRecording(std::string program, const RecordOptions& o
           .from_source = options.from_source,
           .passthrough = options.passthrough,
           .timing = options.timing,
-          .no_data = options.no_data};
+          .no_data = options.no_data,
+          .launcher_options = options.launcher_options};
 }
 
 }  // namespace cltape

@@ -182,11 +182,11 @@ TEST_F(Extracts, FollowBytesThroughTheHost) {
 
 TEST_F(Extracts, SayWhatTheyCannotDoAndKeepTheOldFile) {
   RecordWith({}, {Built("chains"), "overwritten"});
-  WriteFile(part(), "earlier");
+  WriteFile(part(), ReadFile(trace()));
   const Outcome missing = ExtractCall("999");
   EXPECT_EQ(missing.status, 2);
   EXPECT_THAT(missing.err, HasSubstr("has no call 999"));
-  EXPECT_EQ(ReadFile(part()), "earlier");
+  EXPECT_EQ(ReadFile(part()), ReadFile(trace()));
 
   const std::vector<TracedCall> calls = CallsIn(trace());
   const Outcome unread =

@@ -141,6 +141,7 @@ TEST_F(Schema, TheWriterCanSetEveryField) {
   header.unevaluated_includes = true;
   header.zeroed_heap = true;
   header.key_id = "key";
+  header.launcher_options = "sim";
   TraceWriter(path_, kRun, header, SampleProcess()).Close();
   TraceWriter writer(path_, kRun, {}, {});
   WriteSample(writer);

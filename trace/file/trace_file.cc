@@ -6,6 +6,7 @@
 #include "base/text/text.h"
 #include "trace/file/index.h"
 #include "trace/format/encode.h"
+#include "trace/format/no_data.h"
 #include "trace/write/trace_writer.h"
 
 namespace cltape {
@@ -26,10 +27,7 @@ TraceFile::TraceFile(const std::string& path, uint64_t run, const TraceHeader& h
   Claim claim(destination_, Claim::IfMissing::kCreate);
   if (Joins(Identify(claim.file()), run)) {
     // The processes of one launcher agree. Others must not put data into a trace that says that it has none.
-    if (run == 0 && ReadHeader(claim.file()).no_data != header.no_data) {
-      throw FileError(Format("cannot add to {}, which was recorded {} --no-data; remove it first", path,
-                             header.no_data ? "without" : "with"));
-    }
+    if (run == 0) RequireSameHiding(ReadHeader(claim.file()), header, path);
     try {
       Append append(claim.file());
       Enter(append, claim.file(), process, first_journal);

@@ -29,7 +29,10 @@ Identity IdentifyOnce(const File& file) {
   const std::string_view start = BytesOf(header, size);
   if (size == 0) return {Kind::kEmpty, {}, Format("{} is empty", file.name())};
   if (!start.starts_with(BytesOf(kSignature))) {
-    return {Kind::kUnreadable, {}, Format("{} is not a cltape trace{}", file.name(), WhyForeign(start))};
+    return {Kind::kUnreadable,
+            {},
+            Format("{} is not a cltape trace{}", file.name(), WhyForeign(start)),
+            WhyForeign(start).empty()};
   }
   if (header.major > kMajorVersion && size >= offsetof(FileHeader, processes) && !OnlyVersionIsWrong(header)) {
     return {Kind::kUnreadable,

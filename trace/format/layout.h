@@ -90,7 +90,8 @@ struct Identity {
   };
   Kind kind = Kind::kTrace;
   FileHeader header;
-  std::string problem;  // "t.cltape is empty"; for all but kTrace.
+  std::string problem;   // "t.cltape is empty"; for all but kTrace.
+  bool foreign = false;  // Nothing in it says that it ever was a trace.
 };
 Identity Identify(const File& file);
 

@@ -40,7 +40,7 @@ void ListFields(Is<Checkpoint> auto& m, auto list) { list(m.calls, m.skipped_cal
 
 void ListFields(Is<TraceHeader> auto& m, auto list) {
   list(m.writer, m.program, m.from_source, m.passthrough, m.timing, m.no_data, m.unevaluated_includes, m.zeroed_heap,
-       m.key_id);
+       m.key_id, m.launcher_options);
 }
 void ListFields(Is<ProcessInfo> auto& m, auto list) { list(m.program, m.pid, m.parent_pid); }
 void ListFields(Is<DeviceInfo> auto& m, auto list) { list(m.name, m.platform, m.driver_version, m.answers); }

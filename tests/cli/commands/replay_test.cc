@@ -46,7 +46,7 @@ TEST_F(Replaying, AMismatchSaysHowToRecordAgainAndWhatToIgnore) {
   const Words changed = Script("$CLIENT launch=1 launch=3");
   EXPECT_THAT(Replay(changed),
               Ends(3, AllOf(::testing::StartsWith("cltape: mismatch: call "),
-                            HasSubstr("cltape record -o t.cltape -- sh -c '$CLIENT launch=1 launch=3'"),
+                            HasSubstr("cltape record -o t.cltape --stub -- sh -c '$CLIENT launch=1 launch=3'"),
                             HasSubstr("--ignore arg:tick:0"))));
   EXPECT_THAT(Replay(changed, {"--ignore", "options", "--ignore", "arg:tick:0"}), Ends(0, HasSubstr("unchecked")));
   EXPECT_EQ(Cltape(Words{"replay", "--ignore", "arg:tick:0", kTrace, "--"} + changed).status, 0);
@@ -54,7 +54,7 @@ TEST_F(Replaying, AMismatchSaysHowToRecordAgainAndWhatToIgnore) {
 
 TEST_F(Replaying, TheCommandThatRecordsAgainKeepsTheLayers) {
   EXPECT_THAT(Replay(Client({"launch=3"}), {"--max-version", "1.2", "--stall", "20"}),
-              Ends(3, HasSubstr("cltape record -o t.cltape --max-version 1.2 -- ")));
+              Ends(3, HasSubstr("cltape record -o t.cltape --stub --max-version 1.2 -- ")));
 }
 
 TEST_F(Replaying, TakesAVeryLongCommandLine) {

@@ -135,7 +135,7 @@ TEST_F(Sim, ItsTraceReplaysWithNoDriver) {
 
 TEST_F(Sim, ATraceWithHazardsIsFinishedAndOutlastsARunWithNoCall) {
   EXPECT_THAT(Simulate(Client({"undefined"}), {"-o", kTrace}), ReportsHazard("undefined-read"));
-  EXPECT_THAT(Simulate({"true"}, {"-o", kTrace}), Ends(0, HasSubstr("the earlier t.cltape is kept")));
+  EXPECT_THAT(Simulate({"true"}, {"-o", kTrace}), Ends(3, HasSubstr("the earlier t.cltape is kept")));
   EXPECT_THAT(Cltape({"check", kTrace}), PassesQuietly());
   EXPECT_THAT(Replay(Client({"undefined"})), PassesQuietly());
 }

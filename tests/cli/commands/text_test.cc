@@ -155,7 +155,8 @@ TEST_F(Text, ReadsTheSameFromAWindowsEditor) {
 TEST_F(Text, AnErrorNamesItsLineAndLeavesTheOutputAlone) {
   const std::string write =
       "clEnqueueWriteBuffer(command_queue=queue#1, buffer=buffer#1, blocking=1, offset=0, size=8) = 0";
-  WriteFile(folder / kTrace, "earlier");
+  Given("");
+  const std::string earlier = ReadFile(folder / kTrace);
   for (const auto& [text, message] : std::initializer_list<std::pair<std::string, std::string>>{
            {"clFinnish(command_queue=queue#1) = 0", "line 9: \"clFinnish\" is not a function"},
            {"\n# a comment\nclFinish(queue=queue#1) = 0", "line 11: clFinish has no parameter \"queue\""},
@@ -184,7 +185,7 @@ TEST_F(Text, AnErrorNamesItsLineAndLeavesTheOutputAlone) {
     EXPECT_THAT(Import(text), FailsInOneLine("t.txt, " + message)) << text;
   }
   EXPECT_THAT(ImportWhole(""), FailsInOneLine("not a text trace"));
-  EXPECT_EQ(ReadFile(folder / kTrace), "earlier");
+  EXPECT_EQ(ReadFile(folder / kTrace), earlier);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
 }
 

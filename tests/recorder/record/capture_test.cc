@@ -307,7 +307,7 @@ TEST_F(Capturing, WithoutDataNoContentsOrCodeAreLeftAnywhere) {
   const std::string secret_in_hex = "534543524554";
   EXPECT_THAT(RunCltape({"dump", "--json", other}).out, HasSubstr(secret_in_hex));
   EXPECT_THAT(RunCltape({"dump", "--json", path}).out,
-              testing::AllOf(HasSubstr("xxh128:"), Not(HasSubstr(secret_in_hex)), Not(HasSubstr("SECRET"))));
+              testing::AllOf(HasSubstr("keyed:"), Not(HasSubstr(secret_in_hex)), Not(HasSubstr("SECRET"))));
   const TraceReader trace(path);
   TraceCounts counts;
   EXPECT_EQ(trace.Check(&counts).reason, "");

@@ -154,6 +154,7 @@ struct TraceHeader {
   bool unevaluated_includes = false;
   bool zeroed_heap = false;
   std::string key_id = {};
+  std::string launcher_options = {};
 };
 
 struct ProcessInfo {
