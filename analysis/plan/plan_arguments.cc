@@ -5,6 +5,7 @@
 #include "analysis/plan/plan_sequence.h"
 #include "base/text/text.h"
 #include "model/effects/effects.h"
+#include "model/state/image_facts.h"
 
 namespace cltape::plan {
 namespace {
@@ -60,7 +61,9 @@ bool FitsRole(const CallRecord& call, const ParameterInfo& parameter, const Valu
     case Role::kHandles:
       return IsListOf(value, length, is_handle);
     case Role::kNumbers:
-      return IsListOf(value, length, IsPlainNumber);
+      // A fourth number of an origin is a mip level.
+      return IsListOf(value, length, IsPlainNumber) ||
+             (parameter.fixed_length == 3 && IsListOf(value, 4, IsPlainNumber));
     case Role::kText:
     case Role::kOptions:
       return bytes;
@@ -179,6 +182,8 @@ Call Portable(const CallRecord& recorded) {
   }
   UseOneDevice(call.record);
   CopyOutcome(recorded, call.record);
+  if (Description facts = AmendmentIn(recorded.descriptions); facts.object)
+    call.record.descriptions = {std::move(facts)};
   return call;
 }
 

@@ -3,18 +3,15 @@
 #include "analysis/plan/plan_contents.h"
 #include "analysis/walk/transfers.h"
 #include "base/text/text.h"
+#include "model/effects/made_up_calls.h"
 
 namespace cltape::plan {
 namespace {
 
-// Kept with a memory object, in the order of its mappings.
-struct MapAreas {
-  struct Entry {
-    Area area;
-    CommandPtr command;
-    ObjectPtr queue;
-  };
-  std::vector<Entry> entries;
+// Kept with the command of an open map.
+struct MapArea {
+  Area area = 0;
+  ObjectPtr queue;
 };
 
 // A driver may read the padding after the last row too.
@@ -35,7 +32,7 @@ int BarePointer(const CallRecord& call) {
 
 Place PlaceOf(Memory& memory, const Mapping& mapping) {
   if (memory.name.kind == ObjectKind::kSvm) return {ContentsOf(memory).host, mapping.place};
-  const Area area = memory.Part<MapAreas>().entries.at(&mapping - memory.mappings.data()).area;
+  const Area area = mapping.command->Part<MapArea>().area;
   return {area, mapping.region, memory.image.has_value()};
 }
 
@@ -105,6 +102,8 @@ HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& ste
   if (effects.unknown == kUnknownImageFormat)
     throw Error(Format("call {} ({}) can't be made again: {}", record.number, info.name, effects.unknown));
   if (!effects.unknown.empty()) Unsupported(record, effects.unknown);
+  if (PassesPlainMemoryAsSvm(record)) Unsupported(record, "it uses plain host memory as SVM");
+  SettlePitches(call.record, step);
   if (effects.kind == EffectKind::kCreate) {
     BindCreation(recorded, effects, call, binding);
   } else if (info.returns == Returns::kMapping || effects.kind == EffectKind::kAllocate) {
@@ -166,15 +165,13 @@ void HostMemory::BindUnmap(const TracedCall& recorded, const Step& step, Call& c
     Unsupported(call.record, "the trace has no map that gave its pointer");
   }
   const Place place = PlaceOf(*memory, *mapping);
-  std::vector<MapAreas::Entry>& entries = memory->Part<MapAreas>().entries;
-  const auto entry = entries.begin() + (mapping - memory->mappings.data());
   // A program that never waited for its map has written nothing there.
   if (mapping->writable() && mapping->region.size() != 0 &&
-      (entry->command->complete() || context_.sequence.Finish(entry->queue))) {
+      (mapping->command->complete() || context_.sequence.Finish(mapping->command->Part<MapArea>().queue))) {
     Fill(recorded, place);
     NoteSet(*memory, mapping->place);
   }
-  entries.erase(entry);
+  mapping->command->Part<MapArea>().queue = nullptr;
   if (memory->name.kind == ObjectKind::kSvm) return;
   call.host_position = call.record.info().Position(Role::kMapping);
   call.host = place.area;
@@ -200,8 +197,8 @@ void HostMemory::Accepted(const TracedCall& recorded, const Step& step, const Bi
     users.push_back(step.command);
   }
   for (const ObjectPtr& object : step.destroyed) {
-    if (const MapAreas* open = object->FindPart<MapAreas>()) {
-      for (const MapAreas::Entry& entry : open->entries) sequence.Close(entry.area);
+    if (const Memory* memory = As<Memory>(object)) {
+      for (const Mapping* open : memory->mappings.All()) sequence.Close(open->command->Part<MapArea>().area);
     }
     const auto lent = lent_.extract(object->name);
     if (!lent) continue;
@@ -237,7 +234,7 @@ void HostMemory::Mapped(const TracedCall& recorded, const Step& step, Area area)
   Memory* memory = As<Memory>(step.Find(MappedPointer(recorded).object));
   if (memory == nullptr || memory->mappings.empty()) Contradiction(recorded, "it maps nothing");
   const Mapping& mapping = memory->mappings.back();
-  memory->Part<MapAreas>().entries.push_back({area, step.command, step.queue});
+  step.command->Part<MapArea>() = {area, step.queue};
   if (mapping.region.size() == 0 || mapping.region.size() != mapping.place.size()) {
     Contradiction(recorded, kOutsideItsObject);
   }

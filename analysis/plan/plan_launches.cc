@@ -25,6 +25,10 @@ LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step&
   NoteLaunch(launch_.number, *kernel, reached);
   for (const Reached& one : reached) subjects_.push_back({one});
   if (options.snapshots) AddSnapshots();
+  const auto in_parts = [](const Subject& one) { return !IsOneTransfer(*As<Memory>(one.reached.object)); };
+  if (std::erase_if(subjects_, in_parts) != 0 && (options.watch_floats || FindTransfer(launch, Purpose::kSnapshot))) {
+    sequence.Add(Omission{"that launched a kernel on a mipmapped or planar image, which was not fetched", 1});
+  }
 
   const bool has_snapshots = std::ranges::any_of(subjects_, &Subject::snapshot);
   if (options.isolate && !has_snapshots) sequence.Add(Omission{"that launched a kernel without snapshots", 1});

@@ -67,9 +67,10 @@ void SharedMemory::Prepare(const TracedCall& recorded, const Step& step, const E
       PutUpload(context_, recorded, *upload, InHostMemory(memory, access->region));
       continue;
     }
-    const auto mapping = std::ranges::find(memory.mappings, access->place, &Mapping::place);
-    if (mapping != memory.mappings.end() && mapping->writable() && context_.sequence.Finish(step.queue)) {
-      PutUpload(context_, recorded, *upload, PlaceOf(memory, *mapping));
+    const std::vector<const Mapping*> near = memory.mappings.Meeting(access->place.span());
+    const auto mapping = std::ranges::find(near, access->place, &Mapping::place);
+    if (mapping != near.end() && (*mapping)->writable() && context_.sequence.Finish(step.queue)) {
+      PutUpload(context_, recorded, *upload, PlaceOf(memory, **mapping));
     }
   }
 }

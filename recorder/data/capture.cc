@@ -1,6 +1,8 @@
 #include "recorder/data/capture.h"
 
 #include <cstring>
+#include <list>
+#include <map>
 
 #include "base/bytes/raw.h"
 #include "base/os/page_watch.h"
@@ -9,13 +11,15 @@
 namespace cltape {
 namespace {
 
+// Kept with a memory object. No two overlap.
 struct Baselines {
   struct Entry {
-    const char* begin;
     const char* end;
     Content content;
+    std::list<const char*>::iterator age;
   };
-  std::vector<Entry> entries;
+  std::map<const char*, Entry> entries;  // By their first bytes.
+  std::list<const char*> oldest_first;
 };
 
 void Relocate(std::string& piece, uint64_t start, const ObjectTable& objects, std::vector<Relocation>& relocations) {
@@ -54,7 +58,8 @@ Ranges FedRanges(const std::vector<Feed>& feeds) {
   return Normalized(std::move(ranges));
 }
 
-Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep) {
+Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep,
+                 const HasChunk& has_chunk) {
   Transfer transfer;
   if (access.memory) transfer.object = access.memory->name;
   const PageWatch::Lift lift(access.begin(), access.region.span().size);  // A simulator may be beneath.
@@ -64,6 +69,10 @@ Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const Object
   }
   const uint64_t size = access.region.size();
   const bool relocates = objects != nullptr && objects->HasSvm();
+  if (has_chunk && feeds.empty() && !relocates) {
+    if (std::optional<Data> data = HashChangedPieces(access, has_chunk, keep))
+      return transfer.data = std::move(*data), transfer;
+  }
   transfer.data.size = size;
   // Each piece is copied first: a later command may change the memory between hashing it and storing it.
   std::string piece;
@@ -79,23 +88,32 @@ Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const Object
 std::optional<Content> FindBaseline(const HostAccess& access) {
   Memory* memory = As<Memory>(access.memory);
   if (!access.mapped || memory == nullptr) return std::nullopt;
-  for (const Baselines::Entry& entry : memory->root().Part<Baselines>().entries) {
-    if (entry.begin == access.begin() && entry.end == access.end() && entry.content.data.size == access.region.size()) {
-      return entry.content;
-    }
-  }
-  return std::nullopt;
+  const auto& entries = memory->root().Part<Baselines>().entries;
+  const auto found = entries.find(access.begin());
+  const bool same = found != entries.end() && found->second.end == access.end() &&
+                    found->second.content.data.size == access.region.size();
+  return same ? std::optional(found->second.content) : std::nullopt;
 }
 
 void SetBaseline(const HostAccess& access, std::optional<Content> content) {
   Memory* memory = As<Memory>(access.memory);
   if (!access.mapped || memory == nullptr) return;
-  auto& entries = memory->root().Part<Baselines>().entries;
-  std::erase_if(entries, [&](const auto& entry) { return entry.begin < access.end() && access.begin() < entry.end; });
+  auto& [entries, oldest_first] = memory->root().Part<Baselines>();
+  auto next = entries.lower_bound(std::max(access.end(), access.begin() + 1));
+  while (next != entries.begin() &&
+         (std::prev(next)->second.end > access.begin() || std::prev(next)->first == access.begin())) {
+    oldest_first.erase(std::prev(next)->second.age);
+    entries.erase(std::prev(next));
+  }
   // Only open mappings and the object's own host memory are looked up again.
   constexpr size_t kSpareEntries = 16;
-  if (entries.size() > memory->mappings.size() + kSpareEntries) entries.erase(entries.begin());
-  if (content) entries.push_back({access.begin(), access.end(), std::move(*content)});
+  if (entries.size() > memory->mappings.size() + kSpareEntries) {
+    entries.erase(oldest_first.front());
+    oldest_first.pop_front();
+  }
+  if (!content) return;
+  oldest_first.push_back(access.begin());
+  entries.emplace(access.begin(), Baselines::Entry{access.end(), std::move(*content), std::prev(oldest_first.end())});
 }
 
 }  // namespace cltape

@@ -6,6 +6,7 @@
 #include "base/bytes/ranges.h"
 #include "model/effects/effects.h"
 #include "recorder/data/content.h"
+#include "recorder/data/piece_hashes.h"
 
 namespace cltape {
 
@@ -16,8 +17,9 @@ inline constexpr uint32_t kFirstSharedSlot = 1;
 inline uint32_t SlotOf(const Use& use) { return (use.indirect ? kFirstIndirectSlot : 0) + use.argument; }
 
 // The bytes of `access`, with `feeds` as zeros and pointers to SVM as relocations. `objects` may be null
-// where there is no SVM. Withheld if the memory is no longer there.
-Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep);
+// where there is no SVM. Withheld if the memory is no longer there. With `has_chunk`, it may use HashChangedPieces().
+Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep,
+                 const HasChunk& has_chunk = {});
 
 // The hashes of the bytes as they are, for memory that the program may have let go of. None if it can't be read.
 std::optional<Data> Glance(const HostAccess& access);

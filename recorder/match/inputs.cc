@@ -166,6 +166,7 @@ InputComparison CompareInputs(const RecordedCall& recorded, const CallRecord& no
   InputComparison result;
   const TracedCall& call = recorded.call;
   const FunctionInfo& info = call.info();
+  inputs.Describe(call.descriptions);
   if (info.Has(Param::kArgValue)) CompareValue(recorded, now, keys, result);
   if (info.Has(Role::kOptions)) {
     const bool same = WithoutIncludePaths(call[Role::kOptions].bytes) == WithoutIncludePaths(now[Role::kOptions].bytes);

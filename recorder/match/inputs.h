@@ -27,6 +27,9 @@ class InputSource {
   InputSource& operator=(const InputSource&) = delete;
   virtual ~InputSource() = default;
 
+  // Comes first: what the driver said in the recording can decide where an image's bytes are.
+  virtual void Describe(std::span<const Description> /*descriptions*/) {}
+
   // How many slots a purpose has, for source, binaries and headers.
   virtual size_t Count(Purpose purpose) = 0;
 

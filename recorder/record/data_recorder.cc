@@ -1,5 +1,6 @@
 #include "recorder/record/data_recorder.h"
 
+#include "base/bytes/raw.h"
 #include "base/os/page_watch.h"
 #include "base/os/readable.h"
 
@@ -23,13 +24,18 @@ DataRecorder::DataRecorder(TraceWriter& writer, const ObjectTable& objects)
       objects_(objects),
       sink_([&writer](const Digest& digest, std::string_view bytes) { writer.StoreChunk(digest, bytes); }) {}
 
+void DataRecorder::NoteDevice(const DeviceInfo& device) {
+  const auto type = device.answers.find(CL_DEVICE_TYPE);
+  if (type == device.answers.end() || (ValueIn(type->second) & CL_DEVICE_TYPE_CPU) == 0) has_chunk_ = nullptr;
+}
+
 Transfer DataRecorder::CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call) {
   const std::vector<DownloadPtr> feeders = pending_.Overlapping(access, call);
   if (IsUnsettled(slot, feeders)) {
     SetBaseline(access, std::nullopt);
     return Placeholder(Purpose::kUpload, slot, Transfer::State::kWithheld, access);
   }
-  Transfer transfer = Capture(access, FeedsOf(access, feeders), &objects_, sink_);
+  Transfer transfer = Capture(access, FeedsOf(access, feeders), &objects_, sink_, has_chunk_);
   transfer.purpose = Purpose::kUpload;
   transfer.slot = slot;
   const std::optional<Content> baseline = FindBaseline(access);
@@ -141,7 +147,7 @@ Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const Pe
   if (download.command->failed() || gone || (optional && repeats)) {
     return Placeholder(Purpose::kDownload, download.slot, Transfer::State::kWithheld, access);
   }
-  Transfer transfer = Capture(access, {}, &objects_, sink_);
+  Transfer transfer = Capture(access, {}, &objects_, sink_, has_chunk_);
   transfer.purpose = Purpose::kDownload;
   transfer.slot = download.slot;
   if (Stored(transfer)) transfer.feeds = download.overwritten;
@@ -209,8 +215,8 @@ void DataRecorder::Completed(const std::vector<CommandPtr>& commands) {
   const std::vector<DownloadPtr> downloads = pending_.Take(commands);
   for (const DownloadPtr& download : downloads) {
     const PendingDownload*& previous = captured[download->access.begin()];
-    if (download->seen && download->overwritten.empty() && (previous == nullptr || download->slot == 0) && !download->command->failed() &&
-        download->seen == Glance(download->access)) {
+    if (download->seen && download->overwritten.empty() && (previous == nullptr || download->slot == 0) &&
+        !download->command->failed() && download->seen == Glance(download->access)) {
       StoreSeen(*download);
     }
     writer_.Write(LateData{download->call, CaptureDownload(*download, previous)});

@@ -55,6 +55,9 @@ class DataRecorder {
     return CaptureUnlocked(HostAccess{const_cast<char*>(bytes.data()), Region::Line(0, bytes.size())}, lock);
   }
 
+  // For the devices of each context. Only a CPU's writes to host memory show in the system's record of written pages.
+  void NoteDevice(const DeviceInfo& device);
+
   const PendingDownloads& pending() const { return pending_; }
   const ChunkSink& sink() const { return sink_; }
 
@@ -69,6 +72,7 @@ class DataRecorder {
   TraceWriter& writer_;
   const ObjectTable& objects_;
   ChunkSink sink_;
+  HasChunk has_chunk_ = [](const Digest&) { return true; };
   PendingDownloads pending_;
   PendingSources sources_;
   HeldBack<LateUpload> late_;

@@ -55,6 +55,14 @@ void ExtensionFilter::Handle(Call& call) {
     }
   }
   Invoke(next(), call);
+  // With this, a kernel may follow any pointer into the host's memory, and no call says that it does.
+  if (call.function() == Function::kGetDeviceInfo && call.Get(Role::kQuery) == CL_DEVICE_SVM_CAPABILITIES) {
+    auto* capabilities = call.status() == CL_SUCCESS ? call.Get<cl_bitfield*>(Role::kAnswer) : nullptr;
+    if (capabilities != nullptr && (*capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0) {
+      *capabilities &= ~cl_bitfield{CL_DEVICE_SVM_FINE_GRAIN_SYSTEM};
+      on_hidden_("CL_DEVICE_SVM_FINE_GRAIN_SYSTEM");
+    }
+  }
   if (call.info().returns != Returns::kFunction || call.result() == nullptr) return;
   const char* name = call.Get<const char*>(Param::kFuncName);
   if (name == nullptr || FindFunction(name) != nullptr) return;

@@ -217,6 +217,7 @@ void Recording::Handle(Call& call) {
   written ? writer_.WriteResult(record) : late_start_->Leave(record, step, std::move(held));
   data_.Completed(Model::Learn(record, step));
   if (takes_snapshots) snapshots_->Collect(callback_depth != 0, lock);
+  for (const ObjectPtr& object : step.destroyed) ForgetPieceHashes(*object);
   if (!data_.pending().empty()) NoteReturn(info.category >= Category::kBuild);
   // Objects and commands are only ever let go of under the lock.
   step = {};
@@ -259,8 +260,11 @@ void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step
     code.devices = DevicesOfProgram(driver_, static_cast<cl_program>(program));
   }
   if (call.info().result_kind != ObjectKind::kContext) return;
-  for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result())))
+  for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result()))) {
     writer_.Write(device);
+    const std::lock_guard lock(mutex_);
+    data_.NoteDevice(device);
+  }
 }
 
 void Recording::DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock) {

@@ -8,38 +8,11 @@
 #include "cltape/error.h"
 #include "model/decode/decode.h"
 #include "recorder/data/capture.h"
+#include "recorder/replay/host/handed_over.h"
 #include "recorder/replay/unset_read_back.h"
 
 namespace cltape {
 namespace {
-
-// Kept with a memory object: its shared memory as the latest of the pending commands found it.
-struct HandedOver {
-  struct Place {
-    std::string bytes;
-    size_t commands = 0;
-    Ranges unverified;  // What the host has changed since an earlier one of them was handed it.
-  };
-  std::map<std::pair<const char*, const char*>, Place> places;
-};
-
-HandedOver::Place& PlaceOf(const HostAccess& access) {
-  return access.memory->Part<HandedOver>().places[{access.begin(), access.end()}];
-}
-
-void HandOver(const HostAccess& access) {
-  HandedOver::Place& place = PlaceOf(access);
-  const std::string_view now(access.begin(), access.end());
-  const bool first = place.commands++ == 0;
-  if (!MayBeTouched(now.data(), now.size())) return place.bytes.resize(now.size());
-  if (!first && now == place.bytes) return;
-  Ranges changed;
-  for (size_t i = 0; !first && i < now.size(); ++i) {
-    if (now[i] != place.bytes[i]) Append(changed, {i, 1});
-  }
-  place.unverified.insert(place.unverified.end(), changed.begin(), changed.end());
-  place.bytes = now;
-}
 
 ChunkSink Keeper(Chunks& chunks) {
   return [&chunks](const Digest& digest, std::string_view bytes) { chunks.Keep(digest, bytes); };
@@ -61,10 +34,17 @@ LiveInputs::LiveInputs(DataPlayer& player, const CommandPtr& command, uint32_t s
       number_(command->call()),
       uploads_(std::map<uint32_t, HostAccess>{{slot, access}}) {}
 
+void LiveInputs::Describe(std::span<const Description> descriptions) {
+  if (std::ranges::equal(descriptions, descriptions_)) return;
+  descriptions_.assign(descriptions.begin(), descriptions.end());
+  uploads_.reset();
+  read_.clear();
+}
+
 const std::map<uint32_t, HostAccess>& LiveInputs::Uploads() {
   if (uploads_) return *uploads_;
   auto& uploads = uploads_.emplace();
-  const Effects effects = EffectsOf(*record_, *step_);
+  const Effects effects = EffectsOf(*record_, *step_, descriptions_);
   if (effects.upload) uploads.emplace(0, *effects.upload);
   for (uint32_t i = 0; i < effects.shared.size(); ++i) {
     if (effects.shared[i].host_writes) uploads.emplace(kFirstSharedSlot + i, effects.shared[i]);
@@ -94,7 +74,8 @@ Input LiveInputs::ReadUpload(const HostAccess& access, uint32_t slot) {
     input.races |= !ordered && download->slot < kFirstSharedSlot;
   }
   const auto chunks = std::make_shared<Chunks>(player_.trace_);
-  input.transfer = Capture(access, FeedsOf(access, feeders), &player_.objects_, Keeper(*chunks));
+  input.transfer = Capture(access, FeedsOf(access, feeders), &player_.objects_, Keeper(*chunks),
+                           [&](const Digest& digest) { return player_.trace_->HasChunk(digest); });
   input.transfer.slot = slot;
   input.content = {input.transfer.data, chunks};
   input.baseline = FindBaseline(access);
@@ -131,7 +112,7 @@ DataPlayer::Plan DataPlayer::Before(const CallRecord& record, const Step& step, 
   Plan plan;
   if (!record.succeeded()) return plan;
   inputs.Uploads();
-  const Effects effects = EffectsOf(record, step);
+  const Effects effects = EffectsOf(record, step, inputs.descriptions_);
   ForgetUnsetBytes(effects);
   if (!sources_.empty()) CompareAgain(sources_.TakeOverwritten(effects));
   plan.leaves_source = PendingSources::Leaves(record, effects);
@@ -178,7 +159,7 @@ void DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs
     if (plan.leaves_source) WatchSource(inputs, recorded, step.command);
   }
   for (auto [slot, access] : plan.downloads) {
-    if (slot >= kFirstSharedSlot) HandOver(access);
+    if (slot >= kFirstSharedSlot) HandedOver::Begin(access);
     if (!step.command) {
       access.memory = created;
       if (const auto download = RecordedInput(*recorded, Purpose::kDownload, slot))
@@ -262,43 +243,31 @@ void DataPlayer::DeliverSeen(PendingDownload& download) const {
   const Transfer& transfer = download.recorded->seen.at(download.slot);
   if (transfer.state != Transfer::State::kStored) return;
   const Input seen{transfer, {transfer.data, download.recorded->process->chunks()}};
-  Deliver(download.access, *download.recorded, download.slot, seen,
-          download.slot >= kFirstSharedSlot ? PlaceOf(download.access).bytes.data() : nullptr);
+  Deliver(download.access, *download.recorded, download.slot, seen);
   if (download.slot == 0) WriteUnsetBytes(download.access, download.unset_bytes);
   if (pending_.Overlapping(download.access, download.command->call()).empty()) download.seen = Glance(download.access);
 }
 
 void DataPlayer::DeliverShared(const PendingDownload& download) const {
   const HostAccess& access = download.access;
-  HandedOver::Place& place = PlaceOf(access);
   const std::optional<Input> data =
       download.command->failed() ? std::nullopt : RecordedInput(*download.recorded, Purpose::kDownload, download.slot);
   if (data) {
-    // The recording has only what was there in the end. That vouches for the host's bytes unless a kernel changed them.
     const Ranges accepted =
         download.recorded->process->rules().ForData(matcher_.RecordedName(*access.memory), access.place);
-    const Ranges unverified = Subtract(Normalized(std::exchange(place.unverified, {})), accepted);
-    const std::string end = unverified.empty() ? "" : data->content.Read();
-    const auto differs = [&](Range range) {
-      const std::vector<Relocation>& pointers = data->transfer.relocations;
-      const auto pointer =
-          std::ranges::lower_bound(pointers, range.offset / sizeof(void*) * sizeof(void*), {}, &Relocation::offset);
-      const bool is_pointer = pointer != pointers.end() && pointer->offset < range.end();
-      return !is_pointer && (range.end() > end.size() ||
-                             end.compare(range.offset, range.size, place.bytes, range.offset, range.size) != 0);
-    };
-    if (std::ranges::any_of(unverified, differs)) {
+    if (!HandedOver::Of(access).Confirms(*data, accepted)) {
       listener_.limit(
           Format("the host writes to {} while call {} is pending on it, and the recording can't confirm those bytes",
                  ToString(matcher_.RecordedName(*access.memory)), download.call));
     }
-    Deliver(access, *download.recorded, download.slot, *data, place.bytes.data());
+    Deliver(access, *download.recorded, download.slot, *data);
   }
-  if (--place.commands == 0) access.memory->Part<HandedOver>().places.erase({access.begin(), access.end()});
+  HandedOver::End(access);
 }
 
-void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, const Input& download,
-                         char* handed) const {
+void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot,
+                         const Input& download) const {
+  HandedOver* handed = slot >= kFirstSharedSlot ? &HandedOver::Of(access) : nullptr;
   const Content& content = download.content;
   if (content.data.size != access.region.size() || !MayBeTouched(access.begin(), access.region.span().size)) {
     throw MismatchError(
@@ -321,23 +290,12 @@ void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded,
     access.region.ForEachRun(range, [&](uint64_t offset, uint64_t packed, uint64_t size) {
       const size_t at = packed - range.offset;
       char* to = access.base + offset;
-      if (slot < kFirstSharedSlot) return void(std::memcpy(to, &piece[at], size));
-      // Shared memory stays the program's too, and may be read-only: only what the device changed is written,
-      // and not what the host has written since it last enqueued a command on it.
-      for (size_t i = 0; i < size; ++i) {
-        char& then = handed[offset - access.region.offset + i];
-        if (to[i] == then && piece[at + i] != (before.empty() ? then : before[at + i])) to[i] = then = piece[at + i];
-      }
+      if (handed == nullptr) return void(std::memcpy(to, &piece[at], size));
+      handed->Deliver(to, offset - access.region.offset, std::string_view(piece).substr(at, size),
+                      std::string_view(before).substr(std::min(at, before.size()), size));
     });
   }
-  if (!download.baseline || handed == nullptr) return SetBaseline(access, content);
-  // The bytes that the device left alone are still this run's own.
-  HostAccess copy = access;
-  copy.base = handed;
-  copy.region.offset = 0;
-  const auto chunks = std::make_shared<Chunks>(trace_);
-  const Transfer kept = Capture(copy, {}, nullptr, Keeper(*chunks));
-  SetBaseline(access, Content{kept.data, chunks});
+  SetBaseline(access, download.baseline && handed != nullptr ? handed->AsContent(access, trace_) : content);
 }
 
 }  // namespace cltape

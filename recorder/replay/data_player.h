@@ -23,6 +23,7 @@ class LiveInputs final : public InputSource {
   // Just one upload of an earlier call.
   LiveInputs(DataPlayer& player, const CommandPtr& command, uint32_t slot, const HostAccess& access);
 
+  void Describe(std::span<const Description> descriptions) override;
   size_t Count(Purpose purpose) override { return Code(purpose).size(); }
   const Input* Get(Purpose purpose, uint32_t slot) override;
   bool SameTarget(ObjectName recorded, ObjectName now) override;
@@ -38,6 +39,7 @@ class LiveInputs final : public InputSource {
   const Call* call_ = nullptr;
   const CallRecord* record_ = nullptr;
   const Step* step_ = nullptr;
+  std::vector<Description> descriptions_;
   CommandPtr command_;
   uint64_t number_;
   bool gated_ = false;
@@ -84,8 +86,7 @@ class DataPlayer {
   void StartNativeKernel(const RecordedPtr& recorded, const Step& step, const LiveInputs& inputs);
   void DeliverSeen(PendingDownload& download) const;
   void DeliverShared(const PendingDownload& download) const;
-  void Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, const Input& download,
-               char* handed = nullptr) const;
+  void Deliver(const HostAccess& access, const RecordedCall& recorded, uint32_t slot, const Input& download) const;
 
   std::shared_ptr<const TraceReader> trace_;
   ObjectTable& objects_;

@@ -12,6 +12,7 @@
 #include "cltape/own_calls.h"
 #include "model/decode/decode.h"
 #include "model/device/answer.h"
+#include "recorder/replay/host/handed_over.h"
 
 namespace cltape {
 namespace {
@@ -279,6 +280,7 @@ void Replay::Ended(const CallRecord& record, Step& step, Lock& lock) {
   if (const std::vector<CommandPtr> known = Model::Learn(record, step); !known.empty()) Completed(known);
   for (const ObjectPtr& object : step.destroyed) {
     DiscardPages(*object);
+    ForgetSharedMemory(*object);
     if (object->name.kind == ObjectKind::kEvent) matcher_.Forget(*object);
   }
   if (record.info().category == Category::kRelease) callbacks_.AfterRelease(step, lock);
@@ -358,7 +360,8 @@ void Replay::Throw(Explanation explanation) const {
   const TracedCall* next = pending.empty() ? nullptr : &pending.begin()->second->call;
   if (next != nullptr && next->function == Function::kCreateProgramWithBinary && OriginOf(*next) == nullptr) {
     explanation.Add("cache", Format("call {} loads a binary of unknown source; if that came from the program's kernel "
-                                    "cache, empty the cache and record again", next->number));
+                                    "cache, empty the cache and record again",
+                                    next->number));
   }
   throw MismatchError(explanation.Report(options_.record_command));
 }

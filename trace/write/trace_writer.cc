@@ -175,20 +175,26 @@ class TraceWriter::Impl {
 
   Stream* FindStream(ThreadState& thread) {
     if (stopped()) return nullptr;
-    if (thread.id == 0) thread.id = NewId();
+    const bool is_new = thread.id == 0;
+    if (is_new) thread.id = NewId();
     const std::lock_guard guard(streams_mutex_);
     if (closed_) return nullptr;
-    const auto own = std::ranges::find(streams_, thread.id, &Stream::thread_id);
+    const auto own = is_new ? streams_.end() : std::ranges::find(streams_, thread.id, &Stream::thread_id);
     thread.stream = own != streams_.end() ? &*own : &TakeStream(thread.id);
     thread.writer_id = id_;
     return thread.stream;
   }
 
   Stream& TakeStream(uint64_t thread_id) {
-    // The load also orders the last owner's writes before this thread's.
-    const auto free = std::ranges::find_if(
-        streams_, [](const Stream& stream) { return IsFree(stream) && !stream.busy.load(std::memory_order_acquire); });
-    Stream& stream = free != streams_.end() ? *free : NewStream();
+    // Each look is a system call, so a new thread looks at only a few streams, and the next goes on from there.
+    constexpr size_t kLooks = 8;
+    Stream* free = nullptr;
+    for (size_t i = 0; i < std::min(kLooks, streams_.size()) && free == nullptr; ++i) {
+      Stream& next = streams_[looks_++ % streams_.size()];
+      // The load also orders the last owner's writes before this thread's.
+      if (IsFree(next) && !next.busy.load(std::memory_order_acquire)) free = &next;
+    }
+    Stream& stream = free != nullptr ? *free : NewStream();
     stream.tid = SystemThreadId();
     stream.thread_id = thread_id;
     stream.encoder.StartThread(++threads_);
@@ -287,6 +293,7 @@ class TraceWriter::Impl {
 
   std::mutex streams_mutex_;
   std::deque<Stream> streams_;
+  size_t looks_ = 0;
   uint32_t threads_ = 0;
   bool closed_ = false;
 
