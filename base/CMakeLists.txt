@@ -3,8 +3,8 @@ cltape_library(base USES Threads::Threads ${CMAKE_DL_LIBS})
 # It sets a macro for fmt's headers.
 set_source_files_properties(text/text.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# Its users compile it for themselves.
-set_source_files_properties(os/linux/bare_library.cc PROPERTIES HEADER_FILE_ONLY ON)
+# Their users compile them for themselves.
+set_source_files_properties(os/linux/bare_library.cc os/linux/zeroed_heap.cc PROPERTIES HEADER_FILE_ONLY ON)
 
 # Statically, since the drop-in library lives in processes that bring their own Boost, or none.
 find_library(CLTAPE_BOOST_CONTEXT_LIBRARY libboost_context.a REQUIRED)

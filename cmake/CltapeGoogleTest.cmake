@@ -15,6 +15,7 @@ function(_cltape_link_googletest)
   endif()
 endfunction()
 
+target_link_libraries(cltape_testkit PUBLIC cltape::internal_heap)
 target_compile_options(cltape_testkit PRIVATE -O0)  # Optimizing GoogleMock's templates would take minutes.
 
 # A program can hold only one GoogleTest, and an enclosing project may bring its own after it has added cltape.

@@ -1,6 +1,7 @@
 add_subdirectory(launch)
 add_subdirectory(library)
 add_subdirectory(icd)
+add_subdirectory(heap)
 
 # cltape::cltape: the interfaces, the backends, the simulator, the layers and ScopedBackend. It loads no libOpenCL.
 # It brings the settings along for the test kit, which is built in the user's project.

@@ -1,5 +1,5 @@
-// What memory holds before the program sets it, in the later runs of `cltape record --runs`. Without it, two runs
-// could have the same unset bytes by chance, and the replay others.
+// Marks memory that nothing has set, such as the unused stack in the later runs of `cltape record --runs`. Without it,
+// two runs could have the same unset bytes by chance, and the replay others.
 #pragma once
 
 namespace cltape {

@@ -1,5 +1,8 @@
 // cltape record: runs a program and writes a trace; with --runs, also finds what varies from run to run.
+#include <chrono>
+#include <ctime>
 #include <map>
+#include <thread>
 #include <tuple>
 
 #include "base/bytes/ranges.h"
@@ -31,7 +34,14 @@ bool Reconcile(const Comparison& comparison, uint64_t run, VaryingBytes& varying
     ranges.insert(ranges.end(), bytes.ranges.begin(), bytes.ranges.end());
     ranges = Normalized(std::move(ranges));
   }
-  return comparison.call_differences == 0 && comparison.input_differences <= comparison.varying.size();
+  return comparison.call_differences == 0 && comparison.input_differences == comparison.byte_differences;
+}
+
+// Programs take time() for a seed or a timestamp, and within one second it would pass for a constant.
+void AwaitNextSecond() {
+  constexpr std::chrono::milliseconds kPollInterval(10);
+  for (const std::time_t start = std::time(nullptr); std::time(nullptr) == start;)
+    std::this_thread::sleep_for(kPollInterval);
 }
 
 // Returns the exit status.
@@ -42,6 +52,7 @@ int RecordAgain(Launcher& launcher, Settings settings, const std::string& trace,
   settings.poison = true;
   VaryingBytes varying;
   bool repeatable = true;
+  AwaitNextSecond();
   for (uint64_t run = 2; run <= settings.runs && repeatable; ++run) {
     if (const int status = launcher.TakeStopRequest()) return status;
     const RunResult again = RecordOnce(launcher, settings, Launcher::Output::kDiscarded);

@@ -7,6 +7,7 @@
 #include "cli/launcher/launcher.h"
 #include "cli/options/setting_options.h"
 #include "cltape/error.h"
+#include "cltape/trace_reader.h"
 #include "dropin/launch/setting_values.h"
 #include "recorder/replay/verdict.h"
 

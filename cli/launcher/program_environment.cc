@@ -3,12 +3,13 @@
 #include <array>
 #include <cstdlib>
 
-#include "api/call/unset_fill.h"
 #include "backends/real/kernel_drivers.h"
 #include "base/os/file.h"
 #include "base/os/shared_library.h"
+#include "base/os/zeroed_heap.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "cltape/trace_reader.h"
 
 namespace cltape::cli {
 namespace {
@@ -35,11 +36,22 @@ bool IsKernelDriver(const fs::path& driver) {
 }
 
 // Puts `first` before what a list in the environment has now.
-Variable Prepended(const char* name, std::vector<std::string> first) {
+Variable Prepended(const char* name, std::vector<std::string> first, const char* separator = ":") {
   first.push_back(GetVariable(name));
   std::erase(first, "");
-  return {name, Join(first, ":")};
+  return {name, Join(first, separator)};
 }
+
+// A replay does as its recording did. A user who is after a bug with unset memory can record without.
+bool ZeroesHeap(const Settings& settings) {
+  if (!settings.replay.empty()) return TraceReader(settings.replay).header().zeroed_heap;
+  return !settings.record.empty() && GetVariable(kZeroHeapVariable) != "0";
+}
+
+// AddressSanitizer and jemalloc may be part of the program, and have an operator new of their own, so they do it
+// themselves. Past 128 KiB the former takes fresh pages, which a fill would commit.
+constexpr const char* kAsanZeroes = "malloc_fill_byte=0:max_malloc_fill_size=131072";
+constexpr const char* kJemallocZeroes = "zero:true";
 
 constexpr std::array kDriverVariables = {"CLTAPE_VENDORS", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
                                          "OCL_ICD_PLATFORM_SORT"};
@@ -70,10 +82,11 @@ void RestoreHiddenDrivers() {
 
 ProgramEnvironment::ProgramEnvironment()
     : library_folder_(ExecutablePath().parent_path().parent_path() / "lib" / "cltape") {
-  const fs::path library = library_folder_ / kLibrary;
-  if (const int error = AccessError(library, FileAccess::kRead)) {
-    throw FileError(Format("cannot read the drop-in library {}: {}; keep bin/cltape and lib/cltape/ together",
-                           library.string(), ErrorText(error)));
+  for (const fs::path& library : {library_folder_ / kLibrary, library_folder_ / kHeapLibrary}) {
+    if (const int error = AccessError(library, FileAccess::kRead)) {
+      throw FileError(Format("cannot read the library {}: {}; keep bin/cltape and lib/cltape/ together",
+                             library.string(), ErrorText(error)));
+    }
   }
   if (FitsLinkerLists(library_folder_)) return;
   alias_.emplace();
@@ -85,9 +98,11 @@ ProgramEnvironment::ProgramEnvironment()
 std::vector<Variable> ProgramEnvironment::Changes(const Settings& settings) const {
   std::vector<Variable> changes = settings.Variables();
   const std::string sanitizer = SanitizerRuntime();
+  const bool zeroes = ZeroesHeap(settings);
 
   // Preloading reaches programs that bring a renamed loader, and the path those that open libOpenCL.so.
-  changes.push_back(Prepended("LD_PRELOAD", {sanitizer, library_folder_ / kLibrary}));
+  changes.push_back(
+      Prepended("LD_PRELOAD", {sanitizer, zeroes ? library_folder_ / kHeapLibrary : "", library_folder_ / kLibrary}));
   changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
 
   if (!settings.replay.empty() || (settings.backend != BackendKind::kReal && IsKernelDriver(settings.driver))) {
@@ -97,19 +112,17 @@ std::vector<Variable> ProgramEnvironment::Changes(const Settings& settings) cons
   // Programs that did not ask for a sanitizer, shells among them, would fail its search for leaks.
   // A sanitizer ends a crash with status 1, which a sweep would take for an error that the program has reported.
   const char* aborts = settings.sweep ? "abort_on_error=1" : "";
-  changes.push_back(
-      Prepended("ASAN_OPTIONS", {"verify_asan_link_order=0", sanitizer.empty() ? "" : "detect_leaks=0", aborts}));
+  changes.push_back(Prepended("ASAN_OPTIONS", {"verify_asan_link_order=0", sanitizer.empty() ? "" : "detect_leaks=0",
+                                               aborts, zeroes ? kAsanZeroes : ""}));
   if (settings.sweep) {
     for (const char* name : {"UBSAN_OPTIONS", "TSAN_OPTIONS"}) changes.push_back(Prepended(name, {aborts}));
   }
 
-  // glibc fills new blocks with the complement of this byte, but not those from a thread's cache.
-  if (settings.poison) {
-    changes.push_back(Prepended("GLIBC_TUNABLES",
-                                {Format("glibc.malloc.perturb={}", kPoison ^ 0xff), "glibc.malloc.tcache_count=0"}));
-    // Binding a function at its first call would save the registers over the poison on the stack.
-    changes.push_back({"LD_BIND_NOW", "1"});
-  }
+  if (zeroes || GetVariable(kZeroHeapVariable) != "0") changes.push_back({kZeroHeapVariable, zeroes ? "1" : ""});
+  if (zeroes) changes.push_back(Prepended("MALLOC_CONF", {kJemallocZeroes}, ","));
+
+  // Binding a function at its first call would save the registers over the poison on the stack.
+  if (settings.poison) changes.push_back({"LD_BIND_NOW", "1"});
 
   // A kernel cache makes the second run differ from the first.
   for (const auto& [name, value] : {std::pair{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {

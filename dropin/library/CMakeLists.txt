@@ -3,6 +3,8 @@ add_library(cltape_dropin SHARED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 cltape_sources(cltape_dropin ${sources})
 cltape_generate(cltape_dropin exports.cc libOpenCL.map)
+# Only tail calls let an OpenCL call leave nothing on the stack.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/exports.cc PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/libOpenCL.map)
 set_target_properties(cltape_dropin PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LINK_DEPENDS ${version_script})
 cltape_place(cltape_dropin LIBRARY lib/cltape)

@@ -10,6 +10,8 @@
 #include "api/call/unset_fill.h"
 #include "backends/real/dropin_hook.h"
 #include "base/os/forks.h"
+#include "base/os/unused_stack.h"
+#include "base/os/zeroed_heap.h"
 #include "cltape/function.h"
 #include "cltape/real_backend.h"
 #include "dropin/library/icd_entry.h"
@@ -141,12 +143,12 @@ Backend& CurrentBackend() {
   return *DefaultBackend();
 }
 
-void PoisonCallStack() {
-  constexpr size_t kDepth = size_t{32} << 10;
+StackFill FillAfterCall() {
+  constexpr size_t kZeroDepth = size_t{16} << 10;  // Each call of each recording and replay pays for it.
+  constexpr size_t kPoisonDepth = size_t{256} << 10;
   const Stack* stack = built_stack.load(std::memory_order_acquire);
-  if (stack == nullptr || !stack->poisons()) return;
-  auto* unused = static_cast<volatile unsigned char*>(__builtin_alloca(kDepth));
-  for (size_t i = 0; i < kDepth; ++i) unused[i] = kPoison;
+  if (stack != nullptr && stack->poisons()) return {RoomOnStack(kPoisonDepth), kPoison};
+  return {HeapIsZeroed() ? RoomOnStack(kZeroDepth) : 0};
 }
 
 cl_int ReportException(Function function) noexcept {

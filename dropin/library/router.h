@@ -27,8 +27,13 @@ Backend* DefaultBackend();
 // The latest ScopedBackend, or else the stack.
 Backend& CurrentBackend();
 
-// Fills the part of the thread's stack that a call has just used, if the settings ask for it.
-void PoisonCallStack();
+// What a call leaves on the stack differs between a driver and a replay, and the program may send it on as the bytes
+// that it never set. So it gives way to zeros when the heap's does, or to poison if the settings ask for that.
+struct StackFill {
+  size_t depth = 0;
+  int byte = 0;
+};
+StackFill FillAfterCall();
 
 // In a catch block: says what went wrong, and gives the status for the call.
 cl_int ReportException(Function function) noexcept;

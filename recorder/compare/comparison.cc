@@ -21,8 +21,8 @@ struct Side {
 };
 
 // Returns how many calls were matched.
-uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, uint32_t partner,
-                     const IgnoreRules& rules, Comparison& result) {
+uint64_t PlayPair(const Side& first, uint32_t process, const Side& second, uint32_t partner, const IgnoreRules& rules,
+                  bool keeps_order, Comparison& result) {
   const Comparison before = result;
   const bool no_data = first.trace->header().no_data || second.trace->header().no_data;
   const RecordedProcess::Reading reading =
@@ -30,6 +30,7 @@ uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, ui
   for (bool skips_flushes = false;; skips_flushes = true) {
     RecordedProcess a(first.trace, process, rules, reading, first.key);
     RecordedProcess b(second.trace, partner, rules, reading, second.key);
+    if (keeps_order) a.KeepOrder();
     if (skips_flushes) {
       a.SkipFlushes();
       b.SkipFlushes();
@@ -43,6 +44,26 @@ uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, ui
       return matched;
     result = before;
   }
+}
+
+// A call with other inputs has either been changed, or has changed places with another. Values that repeat, such as
+// random bools, can be taken both ways. So both are tried, and the one that leaves fewer differences counts.
+uint64_t ComparePair(const Side& first, uint32_t process, const Side& second, uint32_t partner,
+                     const IgnoreRules& rules, Comparison& result) {
+  constexpr uint64_t kMostMoved = 1000;  // Each changed call would be looked for in all the rest of the trace.
+  Comparison in_order = result;
+  const uint64_t matched_in_order = PlayPair(first, process, second, partner, rules, true, in_order);
+  const uint64_t changed = in_order.input_differences - result.input_differences;
+  const bool same_calls = in_order.call_differences == result.call_differences;
+  if (!same_calls || (changed != 0 && changed <= kMostMoved)) {
+    const uint64_t matched = PlayPair(first, process, second, partner, rules, false, result);
+    if (!same_calls || std::tie(result.call_differences, result.input_differences) <
+                           std::tie(in_order.call_differences, in_order.input_differences)) {
+      return matched;
+    }
+  }
+  result = std::move(in_order);
+  return matched_in_order;
 }
 
 // The process of the second trace that is most like this one: by name, then by how it compares.

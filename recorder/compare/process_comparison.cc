@@ -1,7 +1,5 @@
 #include "recorder/compare/process_comparison.h"
 
-#include "api/call/unset_fill.h"
-#include "base/bytes/raw.h"
 #include "base/text/parse.h"
 #include "base/text/text.h"
 #include "recorder/data/binary_index.h"
@@ -48,47 +46,6 @@ bool MayAskOnlyWhenBuilding(const CallRecord& query, const Step& step, RecordedP
   return program && query.info().Has(Role::kQuery) && other.cached().Leads(HistoryOf(*program).code);
 }
 
-// Whether 8 bytes look like a heap or stack address on x86-64 or AArch64 Linux, by their top bits.
-bool IsAddress(const std::string& word) {
-  const uint64_t value = ValueIn(word);
-  return word.size() == sizeof value &&
-         (value >> 44 == 0x5 || value >> 44 == 0x7 || value >> 44 == 0xa || value >> 44 == 0xf);
-}
-
-// Whether a run of equal bytes looks like the fill of unset memory (kPoison), or like a value computed from it.
-bool IsFill(unsigned char byte, uint64_t length) {
-  constexpr uint64_t kLongRun = 16;
-  return byte == kPoison || (length >= kLongRun && byte != 0 && byte != 0xff);
-}
-
-// Adds the bytes that were equal by chance, and could differ in a third run: the rest of an address or of a fill.
-template <typename ReadA, typename ReadB>
-Ranges Widened(const Ranges& differing, uint64_t size, const ReadA& read_a, const ReadB& read_b) {
-  Ranges widened = differing;
-  Range loaded;
-  Range fill;
-  std::string a;
-  std::string b;
-  for (const Range range : differing) {
-    for (const uint64_t byte : {range.offset, range.end() - 1}) {
-      const Range word = Intersection({byte / sizeof(void*) * sizeof(void*), sizeof(void*)}, {0, size});
-      if (!loaded.Contains(word)) {
-        loaded = Intersection({byte / kChunkSize * kChunkSize, kChunkSize}, {0, size});
-        a = read_a(loaded);
-        b = read_b(loaded);
-      }
-      const size_t at = word.offset - loaded.offset;
-      if (IsAddress(a.substr(at, word.size)) && IsAddress(b.substr(at, word.size))) widened.push_back(word);
-      const size_t edge = byte - loaded.offset;
-      if (byte >= fill.offset && byte < fill.end()) continue;
-      const size_t first = b.find_last_not_of(b[edge], edge) + 1;
-      fill = {loaded.offset + first, std::min(b.find_first_not_of(b[edge], edge), b.size()) - first};
-      if (IsFill(b[edge], fill.size)) widened.push_back(fill);
-    }
-  }
-  return Normalized(std::move(widened));
-}
-
 }  // namespace
 
 ProcessComparison::ProcessComparison(RecordedProcess& first, RecordedProcess& second, Comparison& result)
@@ -118,6 +75,7 @@ uint64_t ProcessComparison::Run() {
   if (const RecordedPtr owed = stopped_ ? nullptr : first_.FirstOwed()) {
     Add(Difference::Kind::kCalls, ExplainCall(*owed, " is not in the second trace"), 0);
   }
+  varying_.Finish(first_.index());
   return matched_;
 }
 
@@ -185,8 +143,8 @@ bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool la
     const bool listed = result_.input_differences < Comparison::kMaxListed;
     Add(Difference::Kind::kInput, listed ? explainer_.Differs(*match.recorded, now, inputs, difference) : Explanation{},
         now.number);
-    AddVarying(*match.recorded, *call, inputs, difference);
   }
+  varying_.Add(*match.recorded, *call, inputs, match.inputs.differences);
   result_.unchecked_bytes += match.inputs.unchecked;
   CompareOutcomes(*match.recorded, *call);
   model_.End(now, step);
@@ -265,27 +223,6 @@ void ProcessComparison::CompareDownloads(const RecordedCall& first, const Record
     ReportBytes(*was, *is, differing, Region::Line(0, was->content.data.size), {}, explanation);
     Add(Difference::Kind::kOutput, explanation, second.call.number);
   }
-}
-
-void ProcessComparison::AddVarying(const RecordedCall& first, const RecordedCall& second, InputSource& inputs,
-                                   const InputDifference& difference) {
-  const bool hashed = difference.kind != InputDifference::Kind::kValue && first_.chunks()->hashes_only();
-  if (difference.bytes.empty() || hashed) return;
-  Unchecked unchecked{first_.index(), first.call.number, difference.purpose, difference.slot};
-  if (difference.kind == InputDifference::Kind::kValue) {
-    const auto reader = [](const RecordedCall& call) {
-      return [bytes = ValueBytes(call.call[Param::kArgValue])](Range range) {
-        return bytes.substr(range.offset, range.size);
-      };
-    };
-    unchecked.ranges =
-        Widened(difference.bytes, ValueBytes(first.call[Param::kArgValue]).size(), reader(first), reader(second));
-  } else if (const std::optional<Input> was = RecordedInput(first, difference.purpose, difference.slot)) {
-    const auto reader = [](const Input& input) { return [&input](Range range) { return Resolved(input, range); }; };
-    unchecked.ranges = Widened(difference.bytes, was->content.data.size, reader(*was),
-                               reader(*inputs.Get(difference.purpose, difference.slot)));
-  }
-  result_.varying.push_back(std::move(unchecked));
 }
 
 void ProcessComparison::Add(Difference::Kind kind, const Explanation& explanation, uint64_t second_call) {

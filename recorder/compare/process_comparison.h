@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "cltape/comparison.h"
+#include "recorder/compare/varying_bytes.h"
 #include "recorder/match/explanation.h"
 #include "recorder/match/lookup.h"
 
@@ -27,13 +28,12 @@ class ProcessComparison {
   bool PlayLookup(const RecordedPtr& call, Step& step);
   void CompareOutcomes(const RecordedCall& first, const RecordedCall& second);
   void CompareDownloads(const RecordedCall& first, const RecordedCall& second);
-  void AddVarying(const RecordedCall& first, const RecordedCall& second, InputSource& inputs,
-                  const InputDifference& difference);
   void Add(Difference::Kind kind, const Explanation& explanation, uint64_t second_call);
 
   RecordedProcess& first_;
   RecordedProcess& second_;
   Comparison& result_;
+  VaryingBytes varying_{result_};
   Model model_;
   Matcher matcher_;
   Explainer explainer_;

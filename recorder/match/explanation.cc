@@ -1,5 +1,6 @@
 #include "recorder/match/explanation.h"
 
+#include "base/os/zeroed_heap.h"
 #include "base/text/text.h"
 #include "model/layout/packing.h"
 #include "recorder/match/byte_report.h"
@@ -103,6 +104,15 @@ bool SharesObject(const RecordedCall& a, const RecordedCall& b) {
   });
 }
 
+std::string AdviceOnRuns(std::string record_command) {
+  constexpr std::string_view kRecord = "cltape record ";
+  const bool has_runs = record_command.substr(0, record_command.find(" -- ")).find(" --runs ") != std::string::npos;
+  const std::string advice = "\n  If these bytes vary from run to run, record with ";
+  if (has_runs) return advice + "more than --runs 2.";
+  if (!record_command.starts_with(kRecord)) return advice + "--runs 2.";
+  return advice + "two runs: " + record_command.insert(kRecord.size(), "--runs 2 ");
+}
+
 }  // namespace
 
 void Explanation::Add(std::string_view caption, const std::string& text) {
@@ -113,8 +123,14 @@ std::string Explanation::Text(std::string_view kind) const {
   return Format("{}: {}{}{}", kind, headline, lines.empty() ? "" : "\n", Join(lines, "\n"));
 }
 
-std::string Explanation::Report(const std::string& record_command) const {
-  std::string text = Text("mismatch") + "\n  If the change is intended, record again";
+std::string Explanation::Report(const std::string& record_command, bool launched, bool lacks_zeroed_heap) const {
+  std::string text = Text("mismatch");
+  if (only_bytes && lacks_zeroed_heap) {
+    text += Format("\n  Fresh heap memory held zeros in the recording. For that, preload {} and set {}=1.",
+                   kHeapLibrary, kZeroHeapVariable);
+  }
+  if (only_bytes && launched) text += AdviceOnRuns(record_command);
+  text += "\n  If the change is intended, record again";
   text += record_command.empty() ? "." : ": " + record_command;
   if (!rule.empty()) text += Format("\n  To leave {} unchecked: --ignore {}", subject, ShellQuote(rule));
   return text;
@@ -153,6 +169,7 @@ Explanation Explainer::NeverRecorded(const CallRecord& call) const {
 Explanation Explainer::Differs(const RecordedCall& recorded, const CallRecord& now, InputSource& inputs,
                                const InputDifference& difference) const {
   Explanation explanation{recorded.call.number, Format("call {}, {}", recorded.call.number, Headline(recorded))};
+  explanation.only_bytes = !difference.bytes.empty();
   if (difference.kind == InputDifference::Kind::kValue) {
     ReportValue(recorded, now, NowLabel(), difference.bytes, explanation);
   } else if (difference.kind == InputDifference::Kind::kOptions) {
@@ -164,9 +181,9 @@ Explanation Explainer::Differs(const RecordedCall& recorded, const CallRecord& n
     const Transfer& transfer = *recorded.Find(Purpose::kUpload, difference.slot);
     const Region& place = recorded.terms[&transfer - recorded.call.transfers.data()].place;
     const std::optional<Input> was = RecordedInput(recorded, Purpose::kUpload, difference.slot);
-    if (was)
-      ReportBytes(*was, *inputs.Get(Purpose::kUpload, difference.slot), difference.bytes, place, transfer.object,
-                  explanation);
+    const Input* is = inputs.Get(Purpose::kUpload, difference.slot);
+    if (was) ReportBytes(*was, *is, difference.bytes, place, transfer.object, explanation);
+    explanation.only_bytes &= was && !is->races;
     explanation.rule =
         transfer.object ? "data:" + ToString(transfer.object) + RuleRange(Unpacked(difference.bytes, place)) : "data";
     explanation.subject = "these bytes";
@@ -234,6 +251,7 @@ std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, con
       explanation.Add("argument",
                       Format("{}, set by call {}", expected.call[Param::kArgIndex].number, expected.call.number));
       ReportValue(expected, is, label, {}, explanation);
+      explanation.only_bytes = !explanation.rule.empty();
       break;
     }
   }

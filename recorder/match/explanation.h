@@ -12,14 +12,15 @@ struct Explanation {
   std::vector<std::string> lines;  // The two values, and the recorded calls around.
   std::string rule;                // The narrowest that would accept it; empty if none would.
   std::string subject;             // What the rule leaves unchecked: "this argument".
+  bool only_bytes = false;         // Nothing differs but bytes of an argument or an upload.
 
   void Add(std::string_view caption, const std::string& text);
 
   // The headline after `kind`, and the lines.
   std::string Text(std::string_view kind) const;
 
-  // The same for a replay, with what to do.
-  std::string Report(const std::string& record_command) const;
+  // The same for a replay, with what to do. Only a launcher can run a program more than once.
+  std::string Report(const std::string& record_command, bool launched = false, bool lacks_zeroed_heap = false) const;
 };
 
 class Explainer {

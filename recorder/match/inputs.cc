@@ -148,13 +148,14 @@ void CompareUpload(const RecordedCall& recorded, uint32_t slot, InputSource& inp
   }
   if (is->content.data.size != size) return result.differences.push_back({.purpose = Purpose::kUpload, .slot = slot});
   Ranges differing = DifferingBytes(*was, *is);
-  if (is->races && was->transfer.feeds.empty()) differing = FedRanges(is->transfer.feeds);
+  const bool lacks_wait = is->races && was->transfer.feeds.empty();
+  if (lacks_wait) differing = FedRanges(is->transfer.feeds);
   CompareRelocations(was->transfer, is->transfer, inputs, differing);
   result.exact &= differing.empty();
   differing = Subtract(differing, terms.unchecked);
   if (differing.empty()) return;
-  if (slot == 0) {
-    Ranges seen = NotOverwritten(recorded, terms.place, differing);
+  if (!lacks_wait) {
+    Ranges seen = recorded.process->overwrites().MayBeRead(recorded, *transfer, differing);
     result.unchecked += TotalSize(differing) - TotalSize(seen);
     differing = std::move(seen);
   }

@@ -102,6 +102,8 @@ Match Matcher::Search(const Attempt& attempt) {
     if (!inputs.differences.empty()) {
       const bool likelier = !best.recorded || (best_rank < 0 && Rank(attempt, *best.recorded, best.inputs) < rank);
       if (likelier) best = {Match::Outcome::kInputsDiffer, recorded, std::move(inputs)};
+      if (process_->keeps_order() && process_->threads() == 1) break;
+      if (process_->keeps_order()) settled.insert(recorded->thread);
       continue;
     }
     // A later call that accepts any bytes must not stand in for one that was changed.

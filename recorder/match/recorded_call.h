@@ -22,6 +22,7 @@ struct RecordedUse {
   Access access = Access::kNames;
   std::optional<Region> region;  // In the root, if the call says exactly.
   bool after_wait = false;       // The thread had waited for the commands elsewhere that conflict with it.
+  bool in_turn = false;          // It runs after those, and waits for no user event.
 };
 
 // How one of the call's inputs is to be compared.
@@ -29,6 +30,8 @@ struct InputTerms {
   Region place;  // Of an upload, in its object.
   Ranges unchecked;
   Ranges never_set;  // Those of them that the trace marks, and no rule.
+  ObjectName root;   // The object that owns an upload's bytes, if only commands can read them there.
+  uint64_t offset_in_root = 0;
 };
 
 // One time that the callback which the call registered was run.
@@ -47,7 +50,7 @@ struct RecordedCall {
   Keys keys;
   Digest id;              // The key and the inputs.
   Digest identity;        // Also its place in its lane, whose tip it becomes.
-  bool in_order = false;  // It is for an in-order queue.
+  bool discards = false;  // See Effects.
   bool in_lane = false;
   std::shared_ptr<bool> shares_queue;  // With another thread, as far as the trace has been read.
   std::optional<Digest> lane_before;   // None for the first of a lane.
@@ -61,8 +64,6 @@ struct RecordedCall {
   bool superseded = false;        // One that has been set again since.
   Ranges unchecked_value;         // Of a kernel argument.
   std::vector<InputTerms> terms;  // One for each transfer.
-  ObjectName upload_root;         // Where the bytes of its own upload go, if that is known exactly.
-  uint64_t upload_offset = 0;
   std::vector<RecordedPtr> feeders;
   bool races = false;  // Nothing orders it after the read of one of them.
   CommandPtr command;  // Until its data has been read.

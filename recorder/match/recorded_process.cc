@@ -106,7 +106,6 @@ void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
 
   const auto recorded = std::make_shared<RecordedCall>(RecordedCall{std::move(call), this, thread});
   recorded->keys = KeysOf(recorded->call, step);
-  recorded->in_order = As<QueueObject>(step.queue) != nullptr && !As<QueueObject>(step.queue)->out_of_order();
   recorded->in_lane = queue != nullptr;
   if (lane != nullptr) recorded->lane_before = lane->tip;
   if (queue != nullptr) recorded->shares_queue = HistoryOf(*queue).shared;
@@ -119,6 +118,7 @@ void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
   const Effects effects = EffectsOf(recorded->call, step);
   DescribeUses(*recorded, step, effects);
   SetTerms(*recorded, effects);
+  DescribeOverwrites(*recorded, step, effects);
   Identify(*recorded);
   if (recorded->optional() && recorded->call.succeeded()) recorded->code = CodeAfter(*recorded, CodeIn(step));
 
@@ -222,12 +222,6 @@ void RecordedProcess::SetTerms(RecordedCall& recorded, const Effects& effects) c
       terms.place = transfer.slot == 0 ? own->place : shared[index].place;
     terms.never_set = marked(Purpose::kUpload, transfer.slot, {});
     terms.unchecked = marked(Purpose::kUpload, transfer.slot, rules_.ForData(transfer.object, terms.place));
-  }
-  Memory* target = own ? As<Memory>(own->memory) : nullptr;
-  if (own && !own->memory) recorded.upload_root = call.result.object;
-  if (target != nullptr && target->InRoot(own->place)) {
-    recorded.upload_root = target->root().name;
-    recorded.upload_offset = target->offset_in_root;
   }
 }
 

@@ -9,6 +9,7 @@
 #include "model/effects/effects.h"
 #include "recorder/match/answers.h"
 #include "recorder/match/ignore_rules.h"
+#include "recorder/match/overwrites.h"
 #include "recorder/match/programs/cached_programs.h"
 #include "trace/format/hash_key.h"
 
@@ -34,6 +35,7 @@ class RecordedProcess {
   const std::shared_ptr<const TraceReader>& shared_trace() const { return trace_; }
   std::shared_ptr<const Chunks> chunks() const { return chunks_; }
   const Answers& answers() const { return answers_; }
+  Overwrites& overwrites() { return overwrites_; }
 
   // Lets chunks() give these bytes too.
   Data Keep(std::string_view bytes);
@@ -84,6 +86,10 @@ class RecordedProcess {
   // Leaves out all flushes from now on.
   void SkipFlushes() { skips_flushes_ = true; }
 
+  // Has a call whose inputs differ stand for the next such call of its thread, even if a later one has these inputs.
+  void KeepOrder() { keeps_order_ = true; }
+  bool keeps_order() const { return keeps_order_; }
+
   // Has each call that is read from now on passed to `tap`, also those that would go to answers().
   void Tap(std::function<void(const RecordedPtr&)> tap) { tap_ = std::move(tap); }
 
@@ -118,11 +124,13 @@ class RecordedProcess {
   RecordStream records_;
   std::multimap<uint64_t, const Unchecked*> unchecked_;
   bool skips_flushes_ = false;
+  bool keeps_order_ = false;
   bool ended_ = false;
   uint64_t tick_ = 0;
 
   Model model_;
   Answers answers_;
+  Overwrites overwrites_{*this, model_.objects()};
   std::map<uint64_t, RecordedPtr> pending_;
   std::unordered_map<Digest, std::list<RecordedPtr>> by_key_;
   std::unordered_map<Digest, size_t> shapes_;

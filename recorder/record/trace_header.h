@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "base/os/zeroed_heap.h"
 #include "cltape/recorder.h"
 #include "cltape/records.h"
 
@@ -15,6 +16,7 @@ inline TraceHeader HeaderOfRecording(std::string program, const RecordOptions& o
           .passthrough = options.passthrough,
           .timing = options.timing,
           .no_data = options.no_data,
+          .zeroed_heap = HeapIsZeroed(),
           .launcher_options = options.launcher_options};
 }
 

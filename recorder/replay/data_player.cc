@@ -108,7 +108,8 @@ bool LiveInputs::SameTarget(ObjectName recorded, ObjectName now) {
   return player_.matcher_.SameTarget(recorded, player_.objects_.Find(now));
 }
 
-DataPlayer::Plan DataPlayer::Before(const CallRecord& record, const Step& step, LiveInputs& inputs) {
+DataPlayer::Plan DataPlayer::Before(const RecordedCall& recorded, const CallRecord& record, const Step& step,
+                                    LiveInputs& inputs) {
   Plan plan;
   if (!record.succeeded()) return plan;
   inputs.Uploads();
@@ -116,6 +117,7 @@ DataPlayer::Plan DataPlayer::Before(const CallRecord& record, const Step& step, 
   ForgetUnsetBytes(effects);
   if (!sources_.empty()) CompareAgain(sources_.TakeOverwritten(effects));
   plan.leaves_source = PendingSources::Leaves(record, effects);
+  AlignSharedTarget(effects, recorded, inputs);
   for (uint32_t i = 0; i < effects.shared.size(); ++i) {
     if (effects.shared[i].device_writes) plan.downloads.emplace_back(kFirstSharedSlot + i, effects.shared[i]);
   }
@@ -235,7 +237,7 @@ void DataPlayer::Completed(const std::vector<CommandPtr>& commands) {
       listener_.limit(Format("the program changes the results of call {} before it waits for them", download->call));
     }
     if (data) Deliver(access, *download->recorded, 0, *data);
-    if (IsStillMapped(access.begin(), access.region.span().size)) WriteUnsetBytes(access, download->unset_bytes);
+    if (IsStillMapped(access.begin(), access.region.span().size)) WriteUnsetBytes(access, download->unset_bytes, trace_);
   }
 }
 
@@ -244,7 +246,7 @@ void DataPlayer::DeliverSeen(PendingDownload& download) const {
   if (transfer.state != Transfer::State::kStored) return;
   const Input seen{transfer, {transfer.data, download.recorded->process->chunks()}};
   Deliver(download.access, *download.recorded, download.slot, seen);
-  if (download.slot == 0) WriteUnsetBytes(download.access, download.unset_bytes);
+  if (download.slot == 0) WriteUnsetBytes(download.access, download.unset_bytes, trace_);
   if (pending_.Overlapping(download.access, download.command->call()).empty()) download.seen = Glance(download.access);
 }
 

@@ -65,7 +65,7 @@ class DataPlayer {
     std::vector<std::pair<uint32_t, HostAccess>> downloads;
     bool leaves_source = false;
   };
-  Plan Before(const CallRecord& record, const Step& step, LiveInputs& inputs);
+  Plan Before(const RecordedCall& recorded, const CallRecord& record, const Step& step, LiveInputs& inputs);
   void After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan);
 
   // Goes on with the commands that no user event holds back any longer, and delivers the bytes of these.

@@ -7,6 +7,7 @@
 #include "base/os/output_capture.h"
 #include "base/os/process.h"
 #include "base/os/signals.h"
+#include "base/os/zeroed_heap.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
@@ -198,7 +199,7 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   }
   RecordedOutcome outcome(call, record, step, *recorded, model_.objects(), matcher_);
   outcome.Serve(binaries_);
-  const DataPlayer::Plan plan = data_.Before(record, step, inputs);
+  const DataPlayer::Plan plan = data_.Before(*recorded, record, step, inputs);
   model_.End(record, step);
   outcome.Settle();
   matcher_.Commit(record, step, recorded, ThisThread());
@@ -363,7 +364,7 @@ void Replay::Throw(Explanation explanation) const {
                                     "cache, empty the cache and record again",
                                     next->number));
   }
-  throw MismatchError(explanation.Report(options_.record_command));
+  throw MismatchError(explanation.Report(options_.record_command, !options_.progress_folder.empty(), trace_->header().zeroed_heap && !HeapIsZeroed()));
 }
 
 // Call it from a catch block: the current exception becomes the failure of the replay.

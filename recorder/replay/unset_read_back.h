@@ -13,10 +13,15 @@ void ForgetUnsetBytes(const Effects& effects);
 // Keeps the packed bytes `ranges` of an upload.
 void KeepUnsetBytes(const HostAccess& upload, const Input& input, const Ranges& ranges);
 
-// What a read would bring back of those, as offsets into its packed bytes.
+// What a read or a map would bring back of those, as offsets into its packed bytes.
 using UnsetBytes = std::vector<std::pair<uint64_t, std::string>>;
 UnsetBytes UnsetBytesOf(const HostAccess& download);
 
-void WriteUnsetBytes(const HostAccess& download, const UnsetBytes& unset_bytes);
+void WriteUnsetBytes(const HostAccess& download, const UnsetBytes& unset_bytes,
+                     const std::shared_ptr<const TraceReader>& trace);
+
+// For a matched copy or fill into shared memory. A trace has only the bytes that the device changed there, so those
+// that the command overwrites must first be the recorded ones.
+void AlignSharedTarget(const Effects& effects, const RecordedCall& recorded, InputSource& inputs);
 
 }  // namespace cltape

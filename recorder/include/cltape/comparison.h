@@ -31,9 +31,10 @@ struct Comparison {
   uint64_t call_differences = 0;  // These three include the differences beyond kMaxListed.
   uint64_t input_differences = 0;
   uint64_t output_differences = 0;
+  uint64_t byte_differences = 0;  // The input differences that `varying` covers.
   uint64_t unchecked_bytes = 0;
 
-  // Which bytes of kernel arguments and uploads differed, by their place in the first trace; `record --runs` marks them
+  // Which bytes of kernel arguments and uploads vary, by their place in the first trace; `record --runs` marks them
   // as unchecked. Differences in source and options are not listed here.
   std::vector<Unchecked> varying;
 
