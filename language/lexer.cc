@@ -6,13 +6,37 @@
 namespace cltape {
 namespace {
 
+struct Character {
+  char value;
+  size_t length;  // 3 for a trigraph.
+};
+
+Character FirstOf(std::string_view text) {
+  constexpr std::string_view kTrigraphEnds = "=/'()!<>-";
+  constexpr std::string_view kMeanings = "#\\^[]|{}~";
+  if (text.empty()) return {'\n', 0};
+  if (text[0] != '?' || text.size() < 3 || text[1] != '?') return {text[0], 1};
+  const size_t trigraph = kTrigraphEnds.find(text[2]);
+  return trigraph != std::string_view::npos ? Character{kMeanings[trigraph], 3} : Character{'?', 1};
+}
+
 // The length of the backslash and line break that `text` starts with; 0 if there is none. Compilers allow blanks
 // between the two.
 size_t ContinuationLength(std::string_view text) {
-  if (!text.starts_with('\\')) return 0;
-  const size_t end = text.find_first_not_of(" \t", 1);
+  const Character first = FirstOf(text);
+  if (first.value != '\\') return 0;
+  const size_t end = text.find_first_not_of(" \t", first.length);
   if (end == std::string_view::npos || (text[end] != '\n' && text[end] != '\r')) return 0;
   return end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
+}
+
+std::string SpellingOf(const SourceToken& token) {
+  std::string text = WithLinesJoined(token.text);
+  return text == "%:" ? "#" : text == "%:%:" ? "##" : text;
+}
+
+bool IsDirective(SourceTokens line) {
+  return !line.empty() && line[0].kind == SourceToken::Kind::kPunctuator && SpellingOf(line[0]) == "#";
 }
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
@@ -42,15 +66,16 @@ class Lexer {
 
  private:
   void SkipContinuations() {
-    while (Peek() == '\\' && ContinuationLength(text_.substr(at_)) != 0) at_ += ContinuationLength(text_.substr(at_));
+    while ((next_ = FirstOf(text_.substr(at_))).value == '\\' && ContinuationLength(text_.substr(at_)) != 0)
+      at_ += ContinuationLength(text_.substr(at_));
   }
 
-  char Peek() const { return at_ < text_.size() ? text_[at_] : '\n'; }
+  char Peek() const { return next_.value; }
   bool AtLineEnd() const { return Peek() == '\n' || Peek() == '\r'; }
 
   char Take() {
     const char c = Peek();
-    end_ = at_ = std::min(at_ + 1, text_.size());
+    end_ = at_ += next_.length;
     SkipContinuations();
     return c;
   }
@@ -58,8 +83,9 @@ class Lexer {
   bool Take(char c) { return Peek() == c && Take() == c; }
 
   static bool ExpectsHeaderName(SourceTokens line) {
-    return line.size() >= 2 && ((line.size() == 2 && line[0] == "#" && line[1] == "include") ||
-                                (line[line.size() - 2] == "__has_include" && line.back() == "("));
+    if (line.size() < 2) return false;
+    if (line.back() == "(") return line[line.size() - 2].text.starts_with("__has_include");
+    return line.size() == 2 && IsDirective(line) && (line[1].text.starts_with("include") || line[1] == "import");
   }
 
   // None for a blank or a comment.
@@ -94,6 +120,7 @@ class Lexer {
     // Only the operators that the preprocessor knows have more than one character.
     if ((c == '<' || c == '>' || c == '=' || c == '!') && Take('=')) return kPunctuator;
     if (c == '<' || c == '>' || c == '&' || c == '|' || c == '#') Take(c);
+    if (c == '%' && Take(':') && text_.substr(at_, 2) == "%:" && Take('%')) Take(':');
     if (c == '.' && text_.substr(at_, 2) == ".." && Take('.')) Take('.');
     return kPunctuator;
   }
@@ -101,9 +128,8 @@ class Lexer {
   std::string_view text_;
   size_t at_ = 0;   // Never at a continuation.
   size_t end_ = 0;  // After the last character that was taken.
+  Character next_ = {};
 };
-
-bool IsDirective(SourceTokens line) { return !line.empty() && line[0] == "#"; }
 
 }  // namespace
 
@@ -126,8 +152,9 @@ std::vector<Directive> Directives(std::string_view source) {
   std::vector<Directive> directives;
   std::vector<SourceToken> line;
   for (Lexer lexer(source); lexer.NextLine(line);) {
-    if (IsDirective(line) && line.size() > 1)
-      directives.push_back({WithLinesJoined(line[1].text), {line.begin() + 2, line.end()}});
+    if (!IsDirective(line) || line.size() < 2) continue;
+    const std::string_view start(line[0].text.data(), line[1].text.data() + line[1].text.size());
+    directives.push_back({WithLinesJoined(line[1].text), {line.begin() + 2, line.end()}, start});
   }
   return directives;
 }
@@ -136,7 +163,7 @@ std::string Spelling(SourceTokens tokens) {
   std::string text;
   for (const SourceToken& token : tokens) {
     if (token.spaced && !text.empty()) text += ' ';
-    text += WithLinesJoined(token.text);
+    text += SpellingOf(token);
   }
   return text;
 }
@@ -151,10 +178,12 @@ size_t ClosingParenthesis(SourceTokens tokens, size_t open) {
 
 std::string WithLinesJoined(std::string_view text) {
   std::string joined;
-  for (size_t at = 0; (at = text.find('\\')) != std::string_view::npos;) {
+  for (size_t at = 0; (at = text.find_first_of("\\?")) != std::string_view::npos;) {
     const size_t length = ContinuationLength(text.substr(at));
-    joined += text.substr(0, length != 0 ? at : at + 1);
-    text.remove_prefix(at + std::max<size_t>(length, 1));
+    const Character first = FirstOf(text.substr(at));
+    joined += text.substr(0, at);
+    if (length == 0) joined += first.value;
+    text.remove_prefix(at + std::max(length, first.length));
   }
   return joined.append(text);
 }

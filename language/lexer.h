@@ -16,7 +16,7 @@ struct SourceToken {
   bool operator==(std::string_view other) const { return text == other; }
 
   Kind kind;
-  std::string_view text;  // As written, so a backslash and a line break can stand inside it.
+  std::string_view text;  // As written, so a trigraph, or a backslash and a line break, can stand inside it.
   bool spaced;            // A blank or a comment comes before it.
 };
 
@@ -25,6 +25,7 @@ using SourceTokens = std::span<const SourceToken>;
 struct Directive {
   std::string name;  // "include"
   std::vector<SourceToken> operands;
+  std::string_view start = {};  // As written, from the # to the end of the name.
 };
 
 // All of a piece of one line, such as a macro's definition. A # in it starts no directive.
@@ -35,13 +36,13 @@ std::vector<SourceToken> CodeTokens(std::string_view source);
 
 std::vector<Directive> Directives(std::string_view source);
 
-// On one line, with one space for blanks and comments.
+// On one line, with one space for blanks and comments, and # for the digraph %:.
 std::string Spelling(SourceTokens tokens);
 
 // The position of the parenthesis that closes the one at `open`; the number of tokens if there is none.
 size_t ClosingParenthesis(SourceTokens tokens, size_t open);
 
-// With each line that ends in a backslash joined to the next.
+// With trigraphs replaced, and each line that ends in a backslash joined to the next.
 std::string WithLinesJoined(std::string_view text);
 
 std::string_view WithoutByteOrderMark(std::string_view text);

@@ -20,18 +20,34 @@ std::string LocalName(const std::string& spelling, const std::string& distinctio
   return name;
 }
 
+std::string KeyOf(const std::string& operand, bool only_tests) { return only_tests ? '?' + operand : operand; }
+
+// Stands in for a header, and fails the build that opens it.
+std::string LackingHeader(const std::string& name) {
+  return Format("#error the trace lacks the header {}, which the recorded build did not read\n", Quote(name));
+}
+
+std::string DependsOnDriver(const HeaderLookup& lookup) {
+  return Format("it depends on the driver whether {} is asked for", Quote(lookup.header.name));
+}
+
 class Localizer {
  public:
   explicit Localizer(const BuildFiles& build) : build_(build) {}
 
   LocalHeaders Run() {
     std::map<std::pair<size_t, std::string>, std::set<HeaderName>> meanings;
-    for (const HeaderLookup& lookup : build_.lookups) meanings[{lookup.from, lookup.operand}].insert(lookup.header);
+    const auto meanings_of = [&](const HeaderLookup& lookup) -> auto& {
+      return meanings[{lookup.from, KeyOf(lookup.operand, lookup.only_tests)}];
+    };
+    for (const HeaderLookup& lookup : build_.lookups) meanings_of(lookup).insert(lookup.header);
     for (const HeaderLookup& lookup : build_.lookups) {
       const auto differs = [&](size_t file) { return build_.files[file].text != build_.files[lookup.found[0]].text; };
-      if (std::ranges::any_of(lookup.found, differs) && lookup.reached && !lookup.only_tests)
+      if (std::ranges::any_of(lookup.found, differs) && !lookup.only_tests)
         local_.doubt = UnclearHeader(lookup.header.name);
-      const bool has_one_meaning = !lookup.operand.empty() && meanings.at({lookup.from, lookup.operand}).size() == 1;
+      if (!lookup.found.empty() && !lookup.assumes.empty() && !build_.other_driver)
+        local_.doubt = DependsOnDriver(lookup);
+      const bool has_one_meaning = !lookup.operand.empty() && meanings_of(lookup).size() == 1;
       has_one_meaning ? Rename(lookup) : KeepName(lookup);
     }
     for (const auto& [file, name] : own_names_)
@@ -41,6 +57,8 @@ class Localizer {
   }
 
  private:
+  using Lack = HeaderLookup::Lack;
+
   // Lets `name` lead to a file. The first name that is wanted becomes its own, and any other includes that.
   void Provide(const std::string& name, size_t file, const std::string& wanted) {
     const std::string& own = own_names_.try_emplace(file, wanted).first->second;
@@ -48,15 +66,35 @@ class Localizer {
   }
 
   void Rename(const HeaderLookup& lookup) {
-    const std::string name = LocalName(lookup.operand, lookup.from == 0 ? "" : std::to_string(lookup.from));
-    if (!lookup.found.empty()) {
+    if (lookup.found.empty() && lookup.lack == Lack::kCompilerMayHaveIt) return;
+    const std::string key = KeyOf(lookup.operand, lookup.only_tests);
+    const std::string name = LocalName(key, lookup.from == 0 ? "" : std::to_string(lookup.from));
+    std::string& replacement = names_[lookup.from][key] = name;
+    if (lookup.only_tests) {
+      if (!lookup.found.empty()) local_.files[name] = {lookup.header.name, ""};
+      // No #error can stand inside a condition, but a compiler stops at an unknown call or a division by zero too.
+      if (lookup.lack == Lack::kNotSought) {
+        replacement = Format("\"{}\") + THE_TRACE_DOES_NOT_SAY_WHETHER_THIS_HEADER_EXISTS(", name);
+      } else if (!lookup.assumes.empty()) {
+        replacement = Format("\"{}\") / ({}", name, lookup.assumes);
+      }
+    } else if (lookup.found.empty()) {
+      ProvideLack(lookup, name);
+    } else if (!lookup.assumes.empty()) {
+      const std::string inner = LocalName(lookup.header.name, Format("#{}", lookup.found[0]));
+      Provide(inner, lookup.found[0], inner);
+      local_.files[name] = {lookup.header.name, Format("#if {}\n#include <{}>\n#else\n{}#endif\n", lookup.assumes,
+                                                       inner, LackingHeader(lookup.operand))};
+    } else {
       const auto own = own_names_.find(lookup.found[0]);
-      const bool direct = lookup.from != 0 && own != own_names_.end();
-      Provide(names_[lookup.from][lookup.operand] = direct ? own->second : name, lookup.found[0], name);
-    } else if (lookup.only_tests && build_.search_sees_all && !lookup.header.angled && !lookup.header.name.empty()) {
-      // No file has this name, whatever the folders hold by now.
-      names_[lookup.from][lookup.operand] = name;
+      if (lookup.from != 0 && own != own_names_.end()) replacement = own->second;
+      Provide(replacement, lookup.found[0], name);
     }
+  }
+
+  void ProvideLack(const HeaderLookup& lookup, const std::string& name) {
+    const std::string& shown = lookup.header.name.empty() ? lookup.operand : lookup.header.name;
+    local_.files[name] = {shown, LackingHeader(shown)};
   }
 
   // An operand that gives several names must stay, so a file must have each of them.
@@ -64,9 +102,15 @@ class Localizer {
     const std::string& name = lookup.header.name;
     const size_t file = lookup.found.empty() ? 0 : lookup.found[0];
     if (kept_names_.try_emplace(name, file).first->second != file) local_.doubt = UnclearHeader(name);
-    if (lookup.found.empty()) return;
-    if (StaysInFolder(name)) return Provide(name, file, LocalName(name, Format("#{}", file)));
-    local_.doubt = Format("a macro names the header {}, which is outside the folder of headers", Quote(name));
+    if (lookup.only_tests && lookup.lack == Lack::kNotSought) local_.doubt = DependsOnDriver(lookup);
+    const bool lacks = !lookup.only_tests && lookup.lack != Lack::kCompilerMayHaveIt;
+    if (name.empty() || (lookup.found.empty() && !lacks)) return;
+    if (lookup.next || !lookup.assumes.empty()) local_.doubt = UnclearHeader(name);
+    if (!StaysInFolder(name)) {
+      local_.doubt = Format("a macro names the header {}, which is outside the folder of headers", Quote(name));
+    } else {
+      lacks ? ProvideLack(lookup, name) : Provide(name, file, LocalName(name, Format("#{}", file)));
+    }
   }
 
   const BuildFiles& build_;
@@ -81,8 +125,10 @@ class Localizer {
 LocalHeaders Localize(const BuildFiles& build) { return Localizer(build).Run(); }
 
 std::string WithLocalNames(std::string_view source, const LocalNames& names) {
-  return WithHeaderOperands(source, [&](const std::string& operand) {
-    return names.contains(operand) ? std::optional('"' + names.at(operand) + '"') : std::nullopt;
+  return WithHeaderOperands(source, [&](const std::string& operand, bool only_tests) -> std::optional<std::string> {
+    const auto name = names.find(KeyOf(operand, only_tests));
+    if (name == names.end()) return {};
+    return name->second.starts_with('"') ? name->second : '"' + name->second + '"';
   });
 }
 

@@ -10,7 +10,8 @@
 
 namespace cltape {
 
-// The names that replace the operands of a text, by their spelling.
+// The names that replace the operands of a text, by their spelling, with a ? before that of a __has_include. One
+// that starts with a quote is no name, but all that goes between the operator's parentheses.
 using LocalNames = std::map<std::string, std::string>;
 
 struct LocalHeaders {

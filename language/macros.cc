@@ -1,7 +1,11 @@
 #include "language/macros.h"
 
 #include <algorithm>
+#include <deque>
+#include <utility>
 
+#include "base/text/parse.h"
+#include "base/text/text.h"
 #include "language/wave.h"
 
 namespace cltape {
@@ -14,9 +18,46 @@ size_t FindOperator(SourceTokens tokens, std::string_view text) {
   return std::min(at, tokens.size());
 }
 
+// The lexer takes it for a letter, and no text in UTF-8 has it.
+constexpr char kMark = '\xFF';
+
+// Not if its meaning depends on where it stands, or if it is no name.
+bool CanAskAbout(std::string_view name) {
+  constexpr std::string_view kLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789";
+  const std::initializer_list<std::string_view> local = {
+      "defined",       "_Pragma",  "__FILE__", "__LINE__",    "__COUNTER__", "__INCLUDE_LEVEL__",
+      "__FILE_NAME__", "__DATE__", "__TIME__", "__VA_ARGS__", "__VA_OPT__",  Macros::kUnknown};
+  return !name.empty() && name[0] > '9' && name.find_first_not_of(kLetters) == std::string_view::npos &&
+         std::ranges::count(local, name) == 0;
+}
+
+// Wave lets nobody define some of the standard's names.
+bool CanMark(const std::string& name) {
+  return CanAskAbout(name) && !name.starts_with("__has_include") && name != "__cplusplus" && name != "__STDC__";
+}
+
+std::string DefinedQuestion(const std::string& name) { return "defined(" + name + ")"; }
+
+// Holds the meanings that were pushed, each after a '+'. It is kUndefined if the stack is not that deep.
+std::string StackSlot(const std::string& name, size_t depth) { return Format("#pushed {} {}", name, depth); }
+
 }  // namespace
 
-Macros::Macros(const std::vector<BuildOption>& options) {
+std::string WithoutMarks(std::string_view text) {
+  std::string plain(text);
+  std::erase(plain, kMark);
+  return plain;
+}
+
+std::set<std::string> MarkedNames(std::string_view text) {
+  std::set<std::string> names;
+  const std::vector<std::string_view> parts = SplitAt(text, kMark);
+  for (size_t i = 1; i + 1 < parts.size(); i += 2) names.emplace(parts[i]);
+  return names;
+}
+
+Macros::Macros(BuildFiles& build) : build_(build) {
+  const std::vector<BuildOption>& options = build.options;
   Set("__OPENCL_VERSION__", {kFromDriver});
   const auto selects_cpp = [](const BuildOption& option) { return option.name.find("++") != std::string::npos; };
   if (std::ranges::none_of(options, selects_cpp)) Set("__cplusplus", {kUndefined});
@@ -38,8 +79,11 @@ Macros::Macros(const std::vector<BuildOption>& options) {
 
 const Macros::Meanings& Macros::Of(const std::string& name) const {
   static const auto* const unknown = new Meanings{kUndefined, kFromDriver};
-  const auto found = meanings_.find(name);
-  return found != meanings_.end() ? found->second : *unknown;
+  static const auto* const undefined = new Meanings{kUndefined};
+  static const auto* const from_driver = new Meanings{kFromDriver};
+  if (const auto found = meanings_.find(name); found != meanings_.end()) return found->second;
+  const Truth defined = name.starts_with('#') ? false : Ask(DefinedQuestion(name), false);
+  return !defined ? *unknown : *defined ? *from_driver : *undefined;
 }
 
 void Macros::Set(const std::string& name, Meanings meanings) {
@@ -49,8 +93,50 @@ void Macros::Set(const std::string& name, Meanings meanings) {
   ++version_;
 }
 
+void Macros::Push(const std::string& name) {
+  Meanings pushed;
+  for (const std::string& meaning : Of(name)) pushed.insert('+' + meaning);
+  for (size_t depth = 0; pushed != Meanings{kUndefined}; ++depth) {
+    Meanings below = Of(StackSlot(name, depth));
+    Set(StackSlot(name, depth), std::exchange(pushed, std::move(below)));
+  }
+}
+
+void Macros::Pop(const std::string& name) {
+  Meanings popped;
+  for (const std::string& meaning : Of(StackSlot(name, 0)))
+    popped.merge(meaning != kUndefined ? Meanings{meaning.substr(1)} : Meanings(Of(name)));
+  Set(name, std::move(popped));
+  for (size_t depth = 0; Of(StackSlot(name, depth)) != Meanings{kUndefined}; ++depth)
+    Set(StackSlot(name, depth), Of(StackSlot(name, depth + 1)));
+}
+
+Truth Macros::Ask(const std::string& condition, bool may_ask) const {
+  const auto answer = build_.answers.find(condition);
+  const bool answered = answer != build_.answers.end() && !build_.other_driver;
+  if (answered || may_ask) build_.questions.insert(condition);
+  return answered ? Truth(answer->second) : Truth();
+}
+
+std::optional<unsigned> Macros::ValueOf(const std::string& name) const {
+  constexpr unsigned kBits = 16;
+  if (IsDefined(name) != true && !build_.other_driver) return {};
+  unsigned value = 0;
+  bool known = true;
+  for (unsigned bit = 0; bit <= kBits; ++bit) {
+    const std::string question = Format("({}) >> {}{}", name, bit, bit < kBits ? " & 1" : "");
+    const auto answer = build_.answers.find(question);
+    Ask(question, certain());
+    known &= answer != build_.answers.end();
+    if (known && answer->second) value |= 1U << bit;
+  }
+  // A macro that gives a name counts as 0 in a condition.
+  return known && value != 0 && value >> kBits == 0 ? std::optional(value) : std::nullopt;
+}
+
 Truth Macros::IsDefined(const std::string& name) const {
   const Meanings& meanings = Of(name);
+  if (meanings.size() > 1 && meanings.contains(kFromDriver) && CanAskAbout(name)) Ask(DefinedQuestion(name));
   return !meanings.contains(kUndefined) ? Truth(true) : meanings.size() == 1 ? Truth(false) : Truth();
 }
 
@@ -79,29 +165,79 @@ void Macros::Either(const std::vector<std::function<void()>>& branches) {
   }
 }
 
-std::optional<std::set<std::vector<std::string>>> Macros::Expansions(std::string_view line) const {
+// Compilers don't expand the operand of a `defined` that a macro gives, unless it is a parameter. Wave would.
+std::string Macros::WithDefinedAnswered(const std::string& definition) const {
+  if (definition.find("defined") == std::string::npos) return definition;
+  std::vector<SourceToken> tokens = LineTokens(definition);
+  const bool has_parameters = tokens.size() > 1 && tokens[1] == "(" && !tokens[1].spaced;
+  const size_t head = has_parameters ? ClosingParenthesis(tokens, 1) : 0;
+  for (size_t at = head + 1; at + 1 < tokens.size(); ++at) {
+    const size_t operand = at + (tokens[at + 1] == "(" ? 2 : 1);
+    if (tokens[at] != "defined" || operand == tokens.size() || !CanAskAbout(tokens[operand].text)) continue;
+    if (std::ranges::count(SourceTokens(tokens).first(head), tokens[operand].text, &SourceToken::text) != 0) continue;
+    const Truth defined = IsDefined(std::string(tokens[operand].text));
+    tokens[at].text = "";
+    tokens[operand].text = !defined ? kUnknown : *defined ? "1" : "0";
+  }
+  return Spelling(tokens);
+}
+
+std::optional<std::set<ExpandedLine>> Macros::Expansions(std::string_view line, const Definitions& settled) const {
   constexpr int kMaxChoices = 64;
-  std::set<std::vector<std::string>> expansions;
+  std::set<ExpandedLine> expansions;
   // For each name in the order in which the expansion meets them, the meanings still to try. The last is in force.
-  std::vector<std::vector<std::string_view>> choices;
+  std::deque<std::vector<std::string>> choices;
+  const auto definitions_of = [&](const std::string& name) {
+    Meanings definitions = Of(name);
+    if (definitions.erase(kFromDriver) != 0) {
+      definitions.erase(kUndefined);
+      definitions.insert(settled.contains(name) ? settled.at(name)
+                         : CanMark(name)        ? name + ' ' + kMark + name + kMark
+                                                : kUndefined);
+    }
+    std::vector<std::string> answered;
+    for (const std::string& definition : definitions) answered.push_back(WithDefinedAnswered(definition));
+    return answered;
+  };
   for (int tried = 0; tried < kMaxChoices; ++tried) {
+    ExpandedLine expanded;
+    const auto note_pasted = [&](const std::string& token) {
+      if (token.starts_with(kMark) && token.find(kMark, 1) == token.size() - 1) return;
+      if (!token.starts_with('"')) expanded.pasted.merge(MarkedNames(token));
+    };
     size_t met = 0;
-    const auto tokens = ExpandMacros(line, [&](const std::string& name) {
-      if (met == choices.size()) {
-        std::set<std::string_view> definitions;
-        for (const std::string_view meaning : Of(name))
-          definitions.insert(meaning == kFromDriver ? kUndefined : meaning);
-        choices.emplace_back(definitions.begin(), definitions.end());
-      }
+    const auto tokens = ExpandMacros(line, [&](const std::string& name) -> std::string_view {
+      note_pasted(name);
+      if (met == choices.size()) choices.push_back(definitions_of(name));
       return choices[met++].back();
     });
     if (!tokens) return {};
-    expansions.insert(*tokens);
+    expanded.tokens = *tokens;
+    std::ranges::for_each(expanded.tokens, note_pasted);
+    expansions.insert(std::move(expanded));
     while (!choices.empty() && choices.back().size() == 1) choices.pop_back();
     if (choices.empty()) return expansions;
     choices.back().pop_back();
   }
   return {};
+}
+
+Truth Macros::Holds(SourceTokens expression, bool may_ask) const {
+  if (const Truth truth = Evaluate(expression, 0)) return truth;
+  // It is the driver's to say once each name in it means what it does in an empty source.
+  std::vector<SourceToken> question(expression.begin(), expression.end());
+  bool settled = !question.empty();
+  for (SourceToken& token : question) {
+    if (token.kind != SourceToken::Kind::kIdentifier) continue;
+    const std::string name(token.text);
+    settled &= IsDefined(name).has_value() && CanAskAbout(name);
+    if (Of(name).contains(kFromDriver)) {
+      settled &= Of(name).size() == 1;
+    } else if (meanings_.contains(name) && Ask(DefinedQuestion(name), false) != false) {
+      token.text = "0";
+    }
+  }
+  return settled ? Ask(Spelling(question), may_ask) : Truth();
 }
 
 // Takes the expression apart at its logical operators, since `0 && X` is false whatever the driver makes of X.
@@ -134,7 +270,7 @@ Truth Macros::Compute(SourceTokens expression) const {
   std::vector<SourceToken> numbers(expression.begin(), expression.end());
   for (SourceToken& token : numbers) {
     if (token.kind != SourceToken::Kind::kIdentifier) continue;
-    if (Of(std::string(token.text)).contains(kFromDriver)) return {};
+    if (token == "true" || Of(std::string(token.text)).contains(kFromDriver)) return {};
     token = {SourceToken::Kind::kNumber, "0", true};
   }
   const auto [known, is_new] = computed_.try_emplace(Spelling(numbers));

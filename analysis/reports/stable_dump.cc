@@ -102,6 +102,7 @@ class StableProcess {
     }
     part.text += "  " + FormatCall(call, label);
     for (const Transfer& announced : call.transfers) {
+      if (announced.purpose == Purpose::kHeader && announced.name.empty()) continue;  // The driver's answers.
       const Transfer& transfer = IsInput(announced.purpose) ? late_.Settled(call.number, announced) : announced;
       const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
       if (is_text && !trace_.header().no_data) {

@@ -84,7 +84,8 @@ void ReportCode(const std::optional<Input>& was, const Input* is, Purpose purpos
   explanation.rule = "source";
   explanation.subject = "source, headers and binaries";
   if (purpose == Purpose::kHeader && (!was || is == nullptr || was->transfer.name != is->transfer.name)) {
-    explanation.Add("recorded", was ? "includes " + Quote(was->transfer.name) : "includes no further file");
+    explanation.Add("recorded", was && !was->transfer.name.empty() ? "includes " + Quote(was->transfer.name)
+                                                                   : "includes no further file");
     return explanation.Add("now", is != nullptr ? "includes " + Quote(is->transfer.name) : "that file is not found");
   }
   if (!was || is == nullptr) return explanation.Add("now", "the code can't be read");

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "language/driver_answers.h"
 #include "recorder/match/recorded_call.h"
 
 namespace cltape {
@@ -29,6 +30,9 @@ class InputSource {
 
   // Comes first: what the driver said in the recording can decide where an image's bytes are.
   virtual void Describe(std::span<const Description> /*descriptions*/) {}
+
+  // A live build's headers are those that a driver with these answers reads.
+  virtual void TakeAnswers(const DriverAnswers&) {}
 
   // How many slots a purpose has, for source, binaries and headers.
   virtual size_t Count(Purpose purpose) = 0;

@@ -52,10 +52,16 @@ const std::map<uint32_t, HostAccess>& LiveInputs::Uploads() {
   return uploads;
 }
 
+void LiveInputs::TakeAnswers(const DriverAnswers& answers) {
+  if (std::exchange(answers_, answers) == answers) return;
+  code_.reset();
+  read_.clear();
+}
+
 const std::vector<IncludedFile>& LiveInputs::Code(Purpose purpose) {
   if (code_) return *code_;
   if (purpose == Purpose::kHeader)
-    return code_.emplace(FindIncludes(*record_, *step_, player_.trace_->header().unevaluated_includes).files);
+    return code_.emplace(FindIncludes(*record_, *step_, player_.trace_->header().unevaluated_includes, answers_).files);
   auto& code = code_.emplace();
   for (std::string& piece : DecodeCode(*call_)) code.push_back({"", std::move(piece)});
   return code;
@@ -99,6 +105,7 @@ const Input* LiveInputs::Get(Purpose purpose, uint32_t slot) {
     const IncludedFile& file = Code(purpose)[slot];
     const auto chunks = std::make_shared<Chunks>(player_.trace_);
     input.transfer.name = file.name;
+    input.transfer.included_by = file.included_by;
     input.content = {MakeData(file.text, Keeper(*chunks)), chunks};
   }
   return &read_.emplace(std::pair{purpose, slot}, std::move(input)).first->second;

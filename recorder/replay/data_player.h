@@ -24,6 +24,7 @@ class LiveInputs final : public InputSource {
   LiveInputs(DataPlayer& player, const CommandPtr& command, uint32_t slot, const HostAccess& access);
 
   void Describe(std::span<const Description> descriptions) override;
+  void TakeAnswers(const DriverAnswers& answers) override;
   size_t Count(Purpose purpose) override { return Code(purpose).size(); }
   const Input* Get(Purpose purpose, uint32_t slot) override;
   bool SameTarget(ObjectName recorded, ObjectName now) override;
@@ -44,6 +45,7 @@ class LiveInputs final : public InputSource {
   uint64_t number_;
   bool gated_ = false;
   std::optional<std::map<uint32_t, HostAccess>> uploads_;
+  DriverAnswers answers_;
   std::optional<std::vector<IncludedFile>> code_;
   std::map<std::pair<Purpose, uint32_t>, Input> read_;
 };

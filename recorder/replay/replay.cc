@@ -117,6 +117,8 @@ bool Replay::TryOtherProcesses(const std::function<bool()>& accept) {
 
 void Replay::Handle(Call& call) {
   if (trace_->header().from_source && binaries_.IsForeign(call)) return BinaryOrigins::Refuse(call);
+  // A recorder's probe of the driver's macros is not the program's, and so is no mismatch.
+  if (OwnCalls::active() && call.Has(Param::kStrings)) return call.Fail(CL_INVALID_OPERATION);
   Lock lock(mutex_);
   if (first_thread_ == 0) first_thread_ = ThisThread();
   many_threads_ |= first_thread_ != ThisThread();

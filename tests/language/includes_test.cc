@@ -17,8 +17,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
-MATCHER(HasName, "") { return std::get<0>(arg).name == std::get<1>(arg); }
-
 class Includes : public testing::Test {
  protected:
   Includes() {
@@ -30,8 +28,10 @@ class Includes : public testing::Test {
     WriteFile(folder / name, text);
   }
 
-  BuildFiles Built(const std::string& source, const std::string& options = "") const {
+  BuildFiles Built(const std::string& source, const std::string& options = "",
+                   const DriverAnswers& answers = {}) const {
     BuildFiles build(source, SplitOptions(options + " -I " + folder.path()));
+    build.answers = answers;
     FindIncludes(build, SearchFolders());
     return build;
   }
@@ -39,12 +39,7 @@ class Includes : public testing::Test {
   // Of the files that the compiler can open.
   static std::vector<std::string> Names(const BuildFiles& build) {
     std::vector<std::string> names;
-    for (size_t i = build.given; i < build.files.size(); ++i) {
-      const auto reaches = [&](const HeaderLookup& one) {
-        return one.reached && std::ranges::count(one.found, i) != 0;
-      };
-      if (std::ranges::any_of(build.lookups, reaches)) names.push_back(build.files[i].name);
-    }
+    for (size_t i = build.given; i < build.files.size(); ++i) names.push_back(build.files[i].name);
     return names;
   }
 
@@ -70,14 +65,16 @@ TEST_F(Includes, ADirectiveIsFoundHoweverItIsWritten) {
   for (const char* source :
        {"#include \"a.h\"", "/* c */ #include \"a.h\"", "#include \\\n  \"a.h\"", "#inc\\\r\nlude <a\\\n.h>\r\n",
         "\xEF\xBB\xBF#include<a.h>", "/* a\n b */ # /* c\n */ include /**/ \"a.h\" // \"b.h\"", "// /*\n#include <a.h>",
-        "#error it's\n#include <a.h>", "char c = '\"';\r#include <a.h>"}) {
+        "#error it's\n#include <a.h>", "char c = '\"';\r#include <a.h>", "%:include <a.h>", "?\?=include <a.h>",
+        "#inc?\?/\nlude <a.h>", "%:define S(x) %:x\n%:define C(x, y) x%:%:y\n%:define H1 S(a.h)\n#include C(H, 1)",
+        "#include_next <a.h>"}) {
     EXPECT_THAT(Found(source), ElementsAre("a.h")) << source;
   }
 }
 
 TEST_F(Includes, WhatOnlyLooksLikeADirectiveIsNone) {
-  for (const char* source : {"// \\\n#include <a.h>", "/*\n#include <a.h>\n*/", "\"\\\n#include <a.h>\"",
-                             "x /*\n*/ #include <a.h>", "#define X \\\n#include <a.h>"}) {
+  for (const char* source : {"// \\\n#include <a.h>", "// ?\?/\n#include <a.h>", "/*\n#include <a.h>\n*/",
+                             "\"\\\n#include <a.h>\"", "x /*\n*/ #include <a.h>", "#define X \\\n#include <a.h>"}) {
     EXPECT_THAT(Found(source), IsEmpty()) << source;
   }
 }
@@ -104,18 +101,85 @@ TEST_F(Includes, NoConditionIsTakenForTheOppositeOfWhatCSays) {
   }
 }
 
-TEST_F(Includes, ANamedFileIsKeptFromABranchThatIsRuledOut) {
-  Put("n.h", "#if __has_include(<b.h>)\n#endif");
-  const BuildFiles build = Built("#if 0\n#include <n.h>\n#endif\n#import <a.h>");
-  EXPECT_THAT(build.files, testing::Pointwise(HasName(), {"", "n.h", "b.h", "a.h"}));
-  EXPECT_THAT(Names(build), ElementsAre("a.h"));
+TEST_F(Includes, NoFileComesFromABranchThatIsRuledOut) {
+  for (const std::string start : {"#if 0", "#ifndef __OPENCL_VERSION__", "#ifdef __cplusplus", "#if 1\n#else"}) {
+    const BuildFiles build = Built(start + "\n#include <b.h>\n#if __has_include(<c.h>)\n#endif\n#endif\n#import <a.h>");
+    EXPECT_THAT(Names(build), ElementsAre("a.h")) << start;
+    EXPECT_FALSE(FilesDependOnDriver(build)) << start;
+  }
 }
 
 TEST_F(Includes, ATestForAFileThatOnlyTheDriverCanNameIsUnresolved) {
-  for (const std::string condition : {"__has_include(S(__ENDIAN_LITTLE__.h))", "__has_include_next(<a.h>)"}) {
-    EXPECT_THAT(Built("#define Q(x) #x\n#define S(x) Q(x)\n#if " + condition + "\n#endif").unresolved,
-                testing::SizeIs(1));
+  for (const std::string condition : {"__has_include(S(__ENDIAN_LITTLE__.h))", "HAS(<ANY.h>)"}) {
+    const std::string macros = "#define Q(x) #x\n#define S(x) Q(x)\n#define HAS(x) __has_include(x)\n";
+    EXPECT_THAT(Built(macros + "#if " + condition + "\n#endif").unresolved, testing::SizeIs(1));
   }
+}
+
+TEST_F(Includes, TheDriversAnswersDecideABranch) {
+  const std::string source = "#if defined(_WIN32) || V * -1 > 2\n#include <a.h>\n#else\n#include <b.h>\n#endif";
+  EXPECT_TRUE(FilesDependOnDriver(Built(source)));
+  EXPECT_THAT(Built(source).questions, ElementsAre("defined(V)", "defined(_WIN32)"));
+  EXPECT_THAT(Names(Built(source, "", {{"defined(_WIN32)", true}})), ElementsAre("a.h"));
+  DriverAnswers answers = {{"defined(_WIN32)", false}, {"defined(V)", true}};
+  EXPECT_THAT(Built(source, "", answers).questions, Contains("0 || V * - 1 > 2"));
+  answers["0 || V * - 1 > 2"] = false;
+  const BuildFiles build = Built(source, "", ParseAnswers(AnswersAsText(answers)));
+  EXPECT_THAT(Names(build), ElementsAre("b.h"));
+  EXPECT_FALSE(FilesDependOnDriver(build));
+}
+
+TEST_F(Includes, AConditionThatMayBeMalformedIsAskedOnlyWhereTheCompilerMeetsIt) {
+  const std::string source = "#ifdef ANY\n#if 1 +\n#include <a.h>\n#endif\n#endif";
+  EXPECT_THAT(Built(source).questions, ElementsAre("defined(ANY)"));
+}
+
+TEST_F(Includes, AMacroCanAskWhetherAnotherIsDefined) {
+  const std::string macros = "#define N M\n#define ON_HOST !defined(__OPENCL_VERSION__)\n#define HAS_N() defined N";
+  EXPECT_EQ(Branches("ON_HOST", macros), "b");
+  EXPECT_EQ(Branches("HAS_N()", macros), "a");
+}
+
+TEST_F(Includes, AFileThatOnlyTheDriverFindsIsUnresolved) {
+  EXPECT_THAT(Built("#include <far.h>", "", {{"__has_include(<far.h>)", false}}).unresolved, IsEmpty());
+  EXPECT_THAT(Built("#include <far.h>", "", {{"__has_include(<far.h>)", true}}).unresolved,
+              ElementsAre("#include <far.h>"));
+}
+
+TEST_F(Includes, APoppedMacroHasItsEarlierMeaning) {
+  const std::string push = "#pragma push_macro(\"N\")\n#undef N\n";
+  const std::string pop = "#pragma pop_macro(\"N\")\n";
+  const std::string two = "#define N 1\n" + push + "#define N 2\n" + push;
+  EXPECT_EQ(Branches("N == 2", two + pop), "a");
+  EXPECT_EQ(Branches("N == 1", two + pop + pop + pop), "a");
+  EXPECT_EQ(Branches("N == 1", two + pop + "#if ANY\n" + pop + "#endif"), "ab");
+  EXPECT_THAT(Built("_Pragma(\"pop_macro(\\\"N\\\")\")\n#include <a.h>").unresolved, testing::SizeIs(1));
+}
+
+TEST_F(Includes, APastedMacroOfTheDriverDecidesNothingWithoutItsValue) {
+  const std::string paste = "#define P(a, b) a##b\n#define CAT(a, b) P(a, b)\n";
+  EXPECT_EQ(Branches("CAT(IS_, ANY)", paste + "#define IS_ANY 0\n#define IS_1 1"), "ab");
+  EXPECT_THAT(Built(paste + "#define H_ANY <a.h>\n#define H_1 <b.h>\n#include CAT(H_, ANY)").unresolved,
+              testing::SizeIs(1));
+}
+
+TEST_F(Includes, IncludeNextGoesOnAfterTheFolderOfItsFile) {
+  Put("one/a.h", "#if __has_include_next(<a.h>) && !__has_include_next(<only.h>)\n#include_next <a.h>\n#endif");
+  Put("one/only.h", "");
+  Put("two/a.h", "second");
+  const std::string one = "-I " + folder / "one";
+  const BuildFiles build = Built("#include <a.h>", one + " " + one + " -I " + folder / "two");
+  ASSERT_THAT(Names(build), ElementsAre("a.h", "a.h"));
+  EXPECT_EQ(build.files[2].text, "second");
+  EXPECT_THAT(build.unresolved, IsEmpty());
+  for (const auto& [name, file] : Localize(build).files) EXPECT_THAT(file.text, testing::Not(HasSubstr("_next")));
+}
+
+TEST_F(Includes, AHeaderCanIncludeItselfAndBeIncludedManyTimes) {
+  Put("self.h", "#ifndef AGAIN\n#define AGAIN 2\n#include __FILE__\n#else\n#include <a.h>\n#endif");
+  std::string source = "#undef AGAIN\n";
+  for (int i = 0; i < 300; ++i) source += "#include <self.h>\n";
+  EXPECT_THAT(Found(source), ElementsAre("self.h", "a.h"));
 }
 
 TEST_F(Includes, HeadersThatMayHaveBeenReadOnceAreNotReadAgainAndAgain) {
@@ -154,8 +218,8 @@ TEST_F(Includes, MacrosComputeNames) {
               ElementsAre(folder / "a.h"));
   EXPECT_THAT(Found("#define H(name, ...) <name.h>\n#include H(a)"), ElementsAre("a.h"));
   EXPECT_THAT(Found("#include A\n#include B", R"(-DA="a.h" -D B=\"b.h\")"), ElementsAre("a.h", "b.h"));
-  EXPECT_THAT(Built(quote + "#include S(__VERSION__)\n#include ANY\n#include_next <a.h>").unresolved,
-              ElementsAre("S(__VERSION__)", "ANY", "<a.h>"));
+  EXPECT_THAT(Built(quote + "#include S(__VERSION__)\n#include ANY").unresolved,
+              ElementsAre("#include S(__VERSION__)", "#include ANY"));
 }
 
 TEST_F(Includes, HasIncludeFindsAFileWithoutReadingIt) {
@@ -184,7 +248,7 @@ TEST_F(Includes, EndlessWorkIsCutOffAndSaidToBe) {
   Put("r.h", "#define A\n#undef A\n#include \"r.h\"\n#include \"r.h\"");
   const BuildFiles build = Built("#include <r.h>\n#include <a.h>");
   EXPECT_THAT(Names(build), ElementsAre("r.h", "a.h"));
-  EXPECT_THAT(build.unresolved, ElementsAre("\"r.h\""));
+  EXPECT_THAT(build.unresolved, ElementsAre("#include \"r.h\""));
   std::string doubling = "#define M0 1\n";
   for (int i = 1; i < 60; ++i)
     doubling += "#define M" + std::to_string(i) + " M" + std::to_string(i - 1) + " + M" + std::to_string(i - 1) + "\n";

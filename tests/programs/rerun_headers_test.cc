@@ -126,6 +126,38 @@ TEST_F(RerunHeaders, AnEditedSourceGetsRecordedHeadersFromTheTraceAndOthersFromT
               {"recorded  2\n  now       11\n"});
 }
 
+TEST_F(RerunHeaders, AnotherDeviceThatNeedsAnotherHeaderSaysSo) {
+  for (const char* name : {"inc/v300.h", "inc/v120.h", "inc/named.h", "inc/computed.h"}) Put(name, Defining(2));
+  TakeWith(R"(
+    #define Q(x) #x
+    #define S(x) Q(x.h)
+    #define P(a, b) a##b
+    #define C(a, b) P(a, b)
+    #include S(C(v, __OPENCL_VERSION__))
+    #if __OPENCL_VERSION__ < 200
+    #include <named.h>
+    #define H "computed.h"
+    #if __has_include("v120.h")
+    #endif
+    #else
+    #define H "v.h"
+    #endif
+    #include H)");
+  ExpectRerun({}, 0, {"no difference"});
+  ExpectRerun({"--sim", "--device", "apple-m4-pro"}, 3,
+              {"lacks the header \"S(C(v, __OPENCL_VERSION__))\"", "lacks the header \"named.h\"",
+               "lacks the header \"computed.h\"", "THE_TRACE_DOES_NOT_SAY_WHETHER_THIS_HEADER_EXISTS"});
+}
+
+TEST_F(RerunHeaders, AHeaderThatWasAbsentIsNotTakenFromTheDisk) {
+  TakeWith("#define V 1\n#if __has_include(<late.h>)\n#include <late.h>\n#endif");
+  Put("inc/late.h", Defining(2));
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(At(""));
+  ExpectRerun({}, 0, {"no difference"});
+  std::filesystem::current_path(before);
+}
+
 TEST_F(RerunHeaders, AFailedBuildIsNotPassedOffAsTried) {
   Put("k.cl", "garbage");
   Record({Built("chains"), "from_file"});

@@ -11,7 +11,8 @@ struct BuildHeaders : LocalHeaders {
 };
 
 // Both builds have the source, the options and the embedded headers: `recorded` as in the trace, and `build` with the
-// user's edits. Throws CannotRerun where other code than the recorded could get built.
+// user's edits. Throws CannotRerun where other code than the recorded could get built. A header that the recorded
+// build did not read gets a stand-in, which fails the build on a device that asks for it.
 BuildHeaders HeadersFromTrace(const TraceReader& trace, const TracedCall& call, BuildFiles recorded, BuildFiles build);
 
 }  // namespace cltape::plan

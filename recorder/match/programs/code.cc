@@ -1,15 +1,26 @@
 #include "recorder/match/programs/code.h"
 
 #include "language/build_files.h"
+#include "recorder/data/build_inputs.h"
 #include "recorder/match/recorded_process.h"
 
 namespace cltape {
 namespace {
 
+// A __has_include tells apart two headers with the same contents, and which file has one in its folder.
+Digest PlaceOf(const Transfer& code, bool with_askers) {
+  Hasher hasher;
+  hasher.Add(WithoutAbsoluteFolder(code.name));
+  if (!with_askers) return hasher.Finish();
+  for (const auto& [file, name, angled] : code.included_by) hasher.Add(uint64_t{file}).Add(WithoutAbsoluteFolder(name));
+  return hasher.Finish();
+}
+
 bool SameCode(const Input& was, const Input& is, Purpose purpose) {
   if (was.content.hashed() || is.content.hashed()) return was.content.data == is.content.data;
-  // A __has_include tells apart two headers with the same contents.
-  if (WithoutAbsoluteFolder(was.transfer.name) != WithoutAbsoluteFolder(is.transfer.name)) return false;
+  // Format 1.0 doesn't say who asked.
+  const bool with_askers = !was.transfer.included_by.empty() && !is.transfer.included_by.empty();
+  if (PlaceOf(was.transfer, with_askers) != PlaceOf(is.transfer, with_askers)) return false;
   return was.content.data == is.content.data ||
          (purpose != Purpose::kBinary &&
           WithoutIncludeFolders(was.content.Read()) == WithoutIncludeFolders(is.content.Read()));
@@ -17,13 +28,24 @@ bool SameCode(const Input& was, const Input& is, Purpose purpose) {
 
 }  // namespace
 
+DriverAnswers AnswersAmong(const std::vector<Transfer>& transfers, const std::shared_ptr<const Chunks>& chunks) {
+  const auto found = std::ranges::find_if(transfers, HoldsAnswers);
+  if (found == transfers.end() || found->state != Transfer::State::kStored || chunks->hashes_only()) return {};
+  return ParseAnswers(Content{found->data, chunks}.Read());
+}
+
 void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inputs, InputComparison& result) {
+  if (purpose == Purpose::kHeader)
+    inputs.TakeAnswers(AnswersAmong(recorded.call.transfers, recorded.process->chunks()));
   const size_t count = std::ranges::count(recorded.call.transfers, purpose, &Transfer::purpose);
   const bool ignored = recorded.process->rules().source();
   for (uint32_t slot = 0; slot < std::max(count, inputs.Count(purpose)); ++slot) {
     const std::optional<Input> was = RecordedInput(recorded, purpose, slot);
     const Input* is = inputs.Get(purpose, slot);
-    if (was && ignored) result.unchecked += was->content.data.size;
+    // Two drivers may give other answers, and read the same files.
+    const bool was_over = slot >= count || (was && HoldsAnswers(was->transfer));
+    if (was_over && (is == nullptr || HoldsAnswers(is->transfer))) continue;
+    if (was && ignored && !was_over) result.unchecked += was->content.data.size;
     if (was && is != nullptr && SameCode(*was, *is, purpose)) continue;
     result.exact = false;
     if (!ignored) return result.differences.push_back({.purpose = purpose, .slot = slot});
@@ -31,9 +53,11 @@ void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inp
 }
 
 void AddCode(Hasher& hasher, const Transfer& code, const std::shared_ptr<const Chunks>& chunks) {
+  if (HoldsAnswers(code)) return;
   if (code.purpose == Purpose::kBinary || chunks->hashes_only()) {
     hasher.Add(code.data);
   } else {
+    if (code.purpose == Purpose::kHeader) hasher.Add(PlaceOf(code, true));
     hasher.Add(WithoutIncludeFolders(Content{code.data, chunks}.Read()));
   }
 }

@@ -1,5 +1,7 @@
-// Stores the files that a build reads.
+// Stores the files that a build reads, and no others.
 #pragma once
+
+#include <mutex>
 
 #include "cltape/recorder.h"
 #include "model/state/model.h"
@@ -7,8 +9,9 @@
 
 namespace cltape {
 
-// Adds them to the call's transfers.
+// Adds them to the call's transfers. Where they depend on the driver's macros, it asks the driver, and lets go of the
+// recording's lock meanwhile.
 void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep, const RecordOptions& options,
-                 Notes& notes);
+                 Notes& notes, Backend& driver, std::unique_lock<std::mutex>& lock);
 
 }  // namespace cltape
