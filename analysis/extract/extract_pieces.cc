@@ -1,7 +1,7 @@
 #include "analysis/extract/extract_pieces.h"
 
 #include <algorithm>
-#include <list>
+#include <map>
 #include <optional>
 #include <unordered_set>
 
@@ -21,6 +21,7 @@ struct History {
   std::map<uint64_t, uint64_t> exec_info;  // Of a kernel: the call that set each name.
   std::map<uint64_t, size_t> maps;         // Of memory: the latest map at each offset.
   CommandPtr last_writer;                  // Of the owner of memory.
+  bool has_first_contents = false;         // The same: the call that made it gave or showed them.
 };
 
 class PieceFinder {
@@ -38,7 +39,7 @@ class PieceFinder {
 
   Pieces Finish() {
     if (!found_) throw Error(Format("{} has no call {}; its last is {}", trace_.path(), target_, last_call_));
-    for (const Gated& gated : gated_) Schedule(gated.first, gated.end);
+    for (const auto& [position, gated] : gated_) Open(gated);
     return std::move(pieces_);
   }
 
@@ -47,6 +48,7 @@ class PieceFinder {
     CommandPtr command;
     size_t first;
     size_t end;
+    std::vector<CommandPtr> before;  // Those that may still hold it back.
   };
 
   void AddCall(const TracedCall& call) {
@@ -69,11 +71,14 @@ class PieceFinder {
     }
     Model::Learn(call, step);
     if (command && step.gated()) {
-      gated_.push_back({step.command, first, pieces_.all.size()});
+      Gated& held = gated_[numbers_.size()] = {step.command, first, pieces_.all.size(), step.implied};
+      held.before.insert(held.before.end(), step.waits.begin(), step.waits.end());
+      HoldBack(numbers_.size());
     } else {
       Schedule(first, pieces_.all.size());
     }
-    if (call.function == Function::kSetUserEventStatus) OpenGates();
+    const EventObject* event = As<EventObject>(step.Named(call, Param::kEvent));
+    if (call.function == Function::kSetUserEventStatus && event != nullptr) OpenGates(event->command);
   }
 
   void DescribeTarget(const TracedCall& call, const Step& step) {
@@ -93,14 +98,32 @@ class PieceFinder {
     for (size_t id = first; id < end; ++id) pieces_.order.push_back(id);
   }
 
+  // Each gated command is listed under one that it follows, and is looked at again only when that can run.
+  bool HoldBack(size_t position) {
+    Gated& gated = gated_.at(position);
+    if (gated.command && gated.command->failed()) return false;
+    while (!gated.before.empty() && !gated.before.back()->gated()) gated.before.pop_back();
+    if (!gated.before.empty()) held_by_[gated.before.back()].push_back(position);
+    return !gated.before.empty();
+  }
+
+  void Open(const Gated& gated) {
+    const bool has_target = found_ && gated.first <= pieces_.target && pieces_.target < gated.end;
+    if (has_target || (gated.command && !gated.command->failed())) Schedule(gated.first, gated.end);
+  }
+
   // A command that waited for a user event runs after all that was enqueued meanwhile without waiting.
-  void OpenGates() {
-    gated_.remove_if([&](const Gated& gated) {
-      if (gated.command && gated.command->gated() && !gated.command->failed()) return false;
-      const bool has_target = found_ && gated.first <= pieces_.target && pieces_.target < gated.end;
-      if (has_target || (gated.command && !gated.command->failed())) Schedule(gated.first, gated.end);
-      return true;
-    });
+  void OpenGates(const CommandPtr& event) {
+    std::map<size_t, Gated> opened;
+    for (std::vector<CommandPtr> free = {event}; !free.empty();) {
+      const auto held = held_by_.extract(free.back());
+      free.pop_back();
+      if (!held) continue;
+      for (const size_t position : held.mapped()) {
+        if (!HoldBack(position)) free.push_back(opened.insert(gated_.extract(position)).position->second.command);
+      }
+    }
+    for (const auto& [position, gated] : opened) Open(gated);
   }
 
   static void Need(Piece& piece, const ObjectPtr& object) {
@@ -180,6 +203,7 @@ class PieceFinder {
     if (changes) changed->object->Part<History>().setup.push_back(newest());
     for (const ObjectPtr& object : step.created) {
       object->Part<History>().setup = {newest()};
+      object->Part<History>().has_first_contents = !call.transfers.empty();
       if (kernel) object->Part<History>().exec_info = kernel->Part<History>().exec_info;
       // Kernels can enqueue on the default queue of a device without naming it.
       if (object->name.kind == ObjectKind::kQueue && object->context &&
@@ -210,7 +234,7 @@ class PieceFinder {
         AddTransfer(Piece::Kind::kUpload, call, step, transfer, shared[transfer.slot - 1].memory,
                     shared[transfer.slot - 1].place);
       }
-      if (is_target_ && transfer.baseline) AddSnapshot(call, step, transfer);
+      if (is_target_ && transfer.baseline && WasWritten(transfer.object)) AddSnapshot(call, step, transfer);
     }
     AddWork(call, step, effects);
     for (const Transfer& transfer : call.transfers) {
@@ -223,6 +247,14 @@ class PieceFinder {
     const auto is_whole = [](const Transfer& one) { return one.purpose != Purpose::kSnapshot || IsStored(&one); };
     pieces_.snapshotted |= is_target_ && std::ranges::all_of(call.transfers, is_whole) &&
                            std::ranges::count(call.transfers, Purpose::kSnapshot, &Transfer::purpose) != 0;
+  }
+
+  // To restore the litter of new memory would hide a kernel that fails to write a value that lay there already.
+  bool WasWritten(ObjectName name) const {
+    Memory* memory = As<Memory>(model_.objects().Find(name));
+    if (memory == nullptr) return false;
+    const History& history = memory->root().Part<History>();
+    return history.last_writer || history.has_first_contents || memory->root().uses_host;
   }
 
   // A device with memory of its own leaves a host_ptr as it was, so there only a change shows what the host meant.
@@ -301,7 +333,8 @@ class PieceFinder {
   const uint64_t target_;
   Model model_;
   Pieces pieces_;
-  std::list<Gated> gated_;
+  std::map<size_t, Gated> gated_;  // By how many calls came up to theirs.
+  std::map<CommandPtr, std::vector<size_t>> held_by_;
   std::unordered_set<uint64_t> numbers_;
   uint64_t last_call_ = 0;
   bool found_ = false;

@@ -226,7 +226,7 @@ Plan::~Plan() = default;
 
 void plan::Omission::AddTo(std::map<std::string, Omission>& sums) const {
   Omission& sum = sums[reason];
-  sum = {reason, sum.calls + calls, sum.bytes + bytes};
+  sum = {reason, sum.calls + calls, sum.bytes + bytes, may_hide_fault};
 }
 
 std::string plan::Omission::Text() const {

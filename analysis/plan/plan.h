@@ -13,10 +13,12 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 #include "analysis/walk/element_type.h"
+#include "api/call/unset_fill.h"
 #include "base/bytes/ranges.h"
 #include "cltape/internal/region.h"
 #include "cltape/trace_reader.h"
@@ -31,6 +33,9 @@ inline constexpr ObjectName kDevice{ObjectKind::kDevice, 1};
 // The events that a plan makes for itself have numbers above this.
 inline constexpr uint64_t kMadeUpEvents = uint64_t{1} << 40;
 
+// The bytes with which the simulator fills new memory. Their phase in an image depends on the pitch.
+inline constexpr std::string_view kSimulatorMark = "\xc3\xa7\xfd\x7f";
+
 // Host memory, numbered from 1: a block of Allocate, or what a Call::opens.
 using Area = uint64_t;
 
@@ -38,7 +43,7 @@ using Area = uint64_t;
 struct Allocate {
   Area area = 0;
   uint64_t size = 0;
-  bool marked = false;  // Filled with kPoison instead; see Check::unset.
+  bool marked = false;  // Filled with PlanOptions::mark instead; see Check::unset.
 };
 
 // The area is not used again. A block of Allocate can be freed.
@@ -67,7 +72,8 @@ struct Call {
 
   int host_position = -1;  // This argument is the start of `host`: a block, or the mapping that the call unmaps.
   Area host = 0;
-  Area opens = 0;  // The pointer that the call returns: a mapping of a memory object, or SVM.
+  uint64_t host_offset = 0;  // Only with PlanOptions::shares_staging: the argument lies so far into `host`.
+  Area opens = 0;            // The pointer that the call returns: a mapping of a memory object, or SVM.
 
   std::string code;             // The source, binary or IL of a new program.
   std::vector<Header> headers;  // Of a build: write them to a folder, and put "-I FOLDER" before the options.
@@ -99,6 +105,13 @@ struct Writer {
   std::string argument_name = {};
 };
 
+// What a recorded value means where only a kernel can have written, if it is neither zero nor a mark.
+enum class Stray : uint8_t {
+  kLitter,   // It was in the new memory, unless a snapshot shows a launch that changed it.
+  kUnknown,  // That, or a launch without snapshots wrote it.
+  kWritten,  // Such a launch wrote it, since new memory was zeroed in the recording.
+};
+
 // The place must hold `expected`, with its relocations applied as in Put. All ranges count packed bytes.
 struct Check {
   uint64_t call = 0;  // The read, the map or the launch.
@@ -115,9 +128,10 @@ struct Check {
   Ranges ignored;                  // They differed between two runs of the program, or another read overwrote them.
   uint64_t overwritten_bytes = 0;  // How many of those are the latter. An Omission counts them.
 
-  // Only a kernel can have written these. One that still holds kPoison was never written, and is no difference,
-  // unless `baseline` shows that the recorded launch changed it.
+  // Only a kernel can have written these. One that still holds the mark was not written in this run. That is a
+  // difference if it was written in the recording, as `baseline`, `stray` or a run of the recorded kernels shows.
   Ranges unset;
+  Stray stray = Stray::kLitter;
 
   Writer writer;  // This call if it is a snapshot, or else the last launch that could write the object.
 
@@ -131,6 +145,7 @@ struct Omission {
   std::string reason;  // "that failed in the recording"
   uint64_t calls = 0;
   uint64_t bytes = 0;
+  bool may_hide_fault = false;  // A result that the program could use goes unchecked, so a run can't pass.
 
   void AddTo(std::map<std::string, Omission>& sums) const;
   std::string Text() const;  // "2 calls that failed in the recording"
@@ -150,6 +165,13 @@ struct PlanOptions {
 
   // The simulator marks unwritten memory itself, and reports a use after release where a driver would crash.
   bool simulated = false;
+
+  // A small write takes its bytes from the memory of the pending read that feeds it, as it did in the program.
+  bool shares_staging = false;
+
+  // What new memory is filled with. The simulator's own pattern stands in for kPoison.
+  unsigned char mark = kPoison;
+  bool simulator_marks() const { return simulated && mark == kPoison; }
 
   std::map<std::string, std::string> sources = {};  // Whole programs, by a kernel's name or as "program#3".
   std::vector<std::string> add_options = {};

@@ -30,6 +30,7 @@ void NoteCopy(Memory& from, const Region& source, Memory& to, const Region& targ
   Contents& contents = ContentsOf(to);
   if (const std::optional<Region> place = Tracked(to, target); place && !unset.empty()) {
     for (const Range range : Unpacked(unset, *place)) contents.unset.Set(range, true);
+    contents.stray = std::max(contents.stray, origin.stray);
   }
   const ElementType type = from.image ? PixelFormat(from.image->format).element : origin.type;
   if (type != ElementType{}) contents.type = type;
@@ -90,6 +91,7 @@ Check CheckOf(Memory& memory, const Region& in_object, Programs& programs) {
           .in_object = in_object,
           .image = memory.image,
           .unset = UnsetIn(memory, in_object),
+          .stray = contents.stray,
           .writer = contents.writer};
 }
 

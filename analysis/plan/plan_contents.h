@@ -15,6 +15,7 @@ struct Contents {
   IntervalMap<bool> unset;
   Area host = 0;       // SVM, or the block of CL_MEM_USE_HOST_PTR.
   bool marked = true;  // The unset bytes hold the mark, as far as they ever will.
+  Stray stray = Stray::kLitter;
   ElementType type;
   Writer writer;  // The last.
 };

@@ -8,6 +8,9 @@
 namespace cltape::plan {
 namespace {
 
+// The largest source that a driver is known to take before its command runs.
+constexpr uint64_t kStagingMargin = uint64_t{64} << 10;
+
 // Kept with the command of an open map.
 struct MapArea {
   Area area = 0;
@@ -36,11 +39,18 @@ Place PlaceOf(Memory& memory, const Mapping& mapping) {
   return {area, mapping.region, memory.image.has_value()};
 }
 
-void PutUpload(Context& context, const CallRecord& call, const Transfer& upload, const Place& place) {
+void PutUpload(Context& context, const CallRecord& call, const Transfer& upload, const Place& place,
+               const Ranges& skipped) {
   if (upload.data.size != place.region.size()) {
     Contradiction(call, Format("it uploads {}, and has {}", ByteSize(place.region.size()), ByteSize(upload.data.size)));
   }
-  context.sequence.Add(Put{place, upload.data, upload.relocations, {0, upload.data.size}});
+  const auto put = [&](const Transfer& from, uint64_t offset, Range to) {
+    for (const Range part : Subtract({to}, skipped)) {
+      context.sequence.Add(
+          Put{place, from.data, from.relocations, {offset + part.offset - to.offset, part.size}, part.offset});
+    }
+  };
+  put(upload, 0, {0, upload.data.size});
   for (auto next = upload.feeds.begin(); next != upload.feeds.end();) {
     const Feed& feed = *next++;
     const Transfer* read = context.late.SourceOf(feed);
@@ -60,7 +70,7 @@ void PutUpload(Context& context, const CallRecord& call, const Transfer& upload,
           Format("it uploads what call {} reads, and another read overwrote those bytes before they could be recorded",
                  feed.call));
     }
-    context.sequence.Add(Put{place, read->data, read->relocations, part, feed.range.offset});
+    put(*read, part.offset, feed.range);
   }
 }
 
@@ -93,7 +103,8 @@ HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& ste
   }
   constexpr cl_mem_flags kHostLimits = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
   if (IsMemory(info.result_kind) && (record[Param::kFlags].number & kHostLimits) != 0 &&
-      (context_.options.watch_floats || ReadsForSnapshots())) {
+      (context_.options.watch_floats || (record[Param::kFlags].number & CL_MEM_USE_HOST_PTR) != 0 ||
+       ReadsForSnapshots())) {
     ArgumentOf(call.record, Param::kFlags).number &= ~kHostLimits;
   }
 
@@ -122,7 +133,7 @@ void HostMemory::BindCreation(const TracedCall& recorded, const Effects& effects
   if (pointer.type == Value::Type::kAddress) return;
   if (pointer.null()) {
     const Value& desc = record[Role::kImageDesc];
-    if (context_.options.simulated || !desc[kDescMemObject].null() || desc[kDescMipLevels].number != 0) return;
+    if (context_.options.simulator_marks() || !desc[kDescMemObject].null() || desc[kDescMipLevels].number != 0) return;
     Memory memory;
     DescribeMemory(memory, record);
     if (memory.size == 0) return;
@@ -145,14 +156,52 @@ void HostMemory::BindTransfer(const TracedCall& recorded, const Effects& effects
   const std::optional<HostAccess>& access = effects.upload ? effects.upload : effects.download;
   const bool empty = !access;
   if (access && !access->memory) Contradiction(record, "it has no object");
-  binding.size = empty ? 1 : BlockSize(access->region);
-  call.host = binding.area = context_.sequence.NewBlock(binding.size);
   call.host_position = BarePointer(record);
+  const bool shares = context_.options.shares_staging && !empty && !IsBlocking(record) &&
+                      access->region == Region::Line(access->region.offset, access->region.size());
+  if (shares && effects.upload && BindToStaging(recorded, access->region, call, binding)) return;
+  const bool stages = shares && !effects.upload;
+  call.host_offset = stages ? kStagingMargin : 0;
+  binding.size = empty ? 1 : BlockSize(access->region);
+  call.host = binding.area = context_.sequence.NewBlock(binding.size + 2 * call.host_offset);
   if (empty) return;
-  const Place place{binding.area, access->region};
+  Place place{binding.area, access->region};
+  place.region.offset += call.host_offset;
+  if (stages) staging_[binding.staged_by = recorded.number] = {binding.area, place.region.offset};
   if (effects.upload) return Fill(recorded, place);
   binding.check = CheckOf(*As<Memory>(access->memory), access->place, context_.programs);
   binding.check->place = place;
+}
+
+bool HostMemory::BindToStaging(const TracedCall& recorded, const Region& source, Call& call, Binding& binding) {
+  const Transfer* announced = FindTransfer(recorded, Purpose::kUpload);
+  const Transfer* upload = announced != nullptr ? context_.late.Stored(recorded.number, *announced) : nullptr;
+  if (upload == nullptr || upload->feeds.empty() || source.span().end() > kStagingMargin) return false;
+  const Feed& feed = upload->feeds.back();
+  const auto found = feed.slot == 0 ? staging_.find(feed.call) : staging_.end();
+  const Transfer* read = context_.late.SourceOf(feed);
+  if (found == staging_.end() || read == nullptr || feed.source_offset >= read->data.size) return false;
+  // The driver spares a source that lies in a mapping or a host_ptr, and a trace has no addresses.
+  if (pinned_ != 0) {
+    context_.sequence.Add(
+        Omission{"that may send a stale source, unless its memory is mapped or a host_ptr", 1, 0, true});
+    return false;
+  }
+  Staging& staging = found->second;
+  if (feed.range.size != source.size() && std::exchange(staging.margins_taken, true)) return false;
+  const uint64_t start = staging.offset + feed.source_offset - feed.range.offset;
+  PutUpload(context_, recorded, *upload, {staging.block, Region::Line(start, source.size())}, {feed.range});
+  ++staging.users;
+  call.host = binding.area = staging.block;
+  call.host_offset = start - source.offset;
+  binding.staged_by = feed.call;
+  return true;
+}
+
+void HostMemory::Release(Area block, uint64_t staged_by) {
+  if (staged_by != 0 && --staging_.at(staged_by).users != 0) return;
+  staging_.erase(staged_by);
+  context_.sequence.Close(block);
 }
 
 void HostMemory::BindUnmap(const TracedCall& recorded, const Step& step, Call& call) {
@@ -164,6 +213,7 @@ void HostMemory::BindUnmap(const TracedCall& recorded, const Step& step, Call& c
     if (memory != nullptr && memory->name.kind == ObjectKind::kSvm) return;
     Unsupported(call.record, "the trace has no map that gave its pointer");
   }
+  --pinned_;
   const Place place = PlaceOf(*memory, *mapping);
   // A program that never waited for its map has written nothing there.
   if (mapping->writable() && mapping->region.size() != 0 &&
@@ -185,7 +235,8 @@ void HostMemory::Accepted(const TracedCall& recorded, const Step& step, const Bi
     Mapped(recorded, step, binding.area);
   } else if (binding.area != 0) {
     if (binding.check) Expect(recorded, step.command, *binding.check);
-    sequence.After(step.command, binding.size, [&sequence, area = binding.area] { sequence.Close(area); });
+    sequence.After(step.command, binding.size,
+                   [this, block = binding.area, read = binding.staged_by] { Release(block, read); });
   }
 
   for (const Use& use : step.uses) {
@@ -198,10 +249,14 @@ void HostMemory::Accepted(const TracedCall& recorded, const Step& step, const Bi
   }
   for (const ObjectPtr& object : step.destroyed) {
     if (const Memory* memory = As<Memory>(object)) {
-      for (const Mapping* open : memory->mappings.All()) sequence.Close(open->command->Part<MapArea>().area);
+      for (const Mapping* open : memory->mappings.All()) {
+        sequence.Close(open->command->Part<MapArea>().area);
+        --pinned_;
+      }
     }
     const auto lent = lent_.extract(object->name);
     if (!lent) continue;
+    if (object->name.kind != ObjectKind::kSvm) --pinned_;
     // A released object lives on in the driver until its commands have ended.
     const auto left = std::make_shared<size_t>(lent.mapped().users.size() + 1);
     const auto count_down = [&sequence, left, area = lent.mapped().block] {
@@ -220,8 +275,11 @@ void HostMemory::Created(const TracedCall& recorded, const ObjectPtr& object, co
   if (!memory.uses_host) return context_.sequence.Close(binding.area);
   contents.host = binding.area;
   lent_[memory.name] = {binding.area, {}};
-  if (memory.name.kind != ObjectKind::kSvm) return;
-  contents.marked = context_.options.simulated;
+  if (memory.name.kind != ObjectKind::kSvm) {
+    ++pinned_;
+    return;
+  }
+  contents.marked = context_.options.simulator_marks();
   // Fine-grained SVM starts with the litter that the recording found there.
   const Transfer* first = FindTransfer(recorded, Purpose::kDownload);
   if (!IsStored(first)) return;
@@ -235,6 +293,7 @@ void HostMemory::Mapped(const TracedCall& recorded, const Step& step, Area area)
   if (memory == nullptr || memory->mappings.empty()) Contradiction(recorded, "it maps nothing");
   const Mapping& mapping = memory->mappings.back();
   step.command->Part<MapArea>() = {area, step.queue};
+  ++pinned_;
   if (mapping.region.size() == 0 || mapping.region.size() != mapping.place.size()) {
     Contradiction(recorded, kOutsideItsObject);
   }
@@ -256,9 +315,12 @@ void HostMemory::Expect(const TracedCall& recorded, const CommandPtr& command, C
   const uint64_t size = check.place.region.size();
   context.sequence.Await(command, size, [&context, command, announced, size, check = std::move(check)]() mutable {
     const Transfer* download = context.late.Stored(check.call, announced);
-    if (!download || command->failed() || !context.sequence.IsOpen(check.place.area)) {
-      return context.sequence.Add(Omission{std::string(kNeverArrived), 0, size});
+    const bool usable = !command->failed() && context.sequence.IsOpen(check.place.area);
+    if (usable && !download && announced.state == Transfer::State::kPending) {
+      // The program may have used the bytes all the same.
+      return context.sequence.Add(Omission{"of reads and maps that nothing waited for", 0, size, true});
     }
+    if (!usable || !download) return context.sequence.Add(Omission{std::string(kNeverArrived), 0, size});
     if (download->data.size != size) {
       throw Error(Format("call {} ({}) of the trace makes no sense: it reads {}, and has {}", check.call,
                          Info(check.function).name, ByteSize(size), ByteSize(download->data.size)));

@@ -4,9 +4,20 @@
 
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
-#include "model/effects/made_up_calls.h"
+#include "cltape/device_description.h"
 
 namespace cltape::plan {
+namespace {
+
+// PoCL's CPU devices take their memory from the program's heap.
+bool StartsZeroed(const TraceReader& trace) {
+  return trace.header().zeroed_heap && std::ranges::all_of(trace.devices(), [](const DeviceInfo& device) {
+           return device.platform == "Portable Computing Language" &&
+                  (DeviceDescription{device.answers}.Number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+         });
+}
+
+}  // namespace
 
 bool HasSnapshots(const TraceReader& trace, size_t process) {
   return AnyCall(trace, process, [](const TracedCall& call) {
@@ -31,11 +42,13 @@ LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step&
   }
 
   const bool has_snapshots = std::ranges::any_of(subjects_, &Subject::snapshot);
-  if (options.isolate && !has_snapshots) sequence.Add(Omission{"that launched a kernel without snapshots", 1});
-  if (!has_snapshots && !options.watch_floats) return;
   const QueueObject* queue = As<QueueObject>(queue_);
-  if (queue == nullptr || step.gated() || std::ranges::any_of(queue->last, &Command::gated)) {
-    sequence.Add(Omission{"that launched a kernel behind a user event, where its output can't be fetched", 1});
+  const bool fetchable = queue != nullptr && !step.gated() && std::ranges::none_of(queue->last, &Command::gated);
+  NoteUnseenWrites(fetchable);
+  if (!has_snapshots && !options.watch_floats) return;
+  if (!fetchable) {
+    sequence.Add(Omission{"that launched a kernel behind a user event, where its output can't be fetched", 1, 0,
+                          options.isolate || options.watch_floats});
     subjects_.clear();
     return;
   }
@@ -53,7 +66,9 @@ LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step&
       const ElementType type =
           context.programs.GivenType(ToString(memory.name)).value_or(subject.reached.argument.type);
       if (type.kind == ElementType::Kind::kFloat) subject.before = Fetch(memory);
-      if (type == ElementType{}) sequence.Add(Omission{"of unknown type were not searched for NaN", 0, region.size()});
+      if (type == ElementType{}) {
+        sequence.Add(Omission{"of unknown type were not searched for NaN; --type gives it", 0, region.size(), true});
+      }
     }
   }
 }
@@ -87,20 +102,22 @@ void LaunchProbe::AddSnapshots() {
   }
 }
 
-// A blocking read or write of all of it.
-Call LaunchProbe::Access(const Memory& memory, Area block, bool writes) const {
-  Call call{writes ? Call::Origin::kMadeUp : Call::Origin::kProbe,
-            MadeUpTransfer(queue_->name, memory, memory.packed(), writes)};
-  call.record.number = launch_.number;
-  const EffectRule& rule = RuleOf(call.record.function);
-  call.host_position = call.record.info().Position(*(writes ? rule.from : rule.to).base);
-  call.host = block;
-  return call;
+void LaunchProbe::NoteUnseenWrites(bool fetchable) {
+  bool lacks_snapshot = false;
+  for (const Subject& subject : subjects_) {
+    if (!subject.reached.writable || (subject.snapshot && fetchable)) continue;
+    lacks_snapshot |= !subject.snapshot;
+    ContentsOf(*As<Memory>(subject.reached.object)).stray =
+        StartsZeroed(context_.trace) ? Stray::kWritten : Stray::kUnknown;
+  }
+  if (context_.options.isolate && lacks_snapshot) {
+    context_.sequence.Add(Omission{"that launched a kernel without snapshots", 1, 0, true});
+  }
 }
 
 Area LaunchProbe::Fetch(const Memory& memory) {
   const Area block = context_.sequence.NewBlock(memory.packed().size());
-  context_.sequence.Run(Access(memory, block, false));
+  context_.sequence.Run(OwnTransfer(launch_.number, queue_->name, memory, memory.packed(), block, false));
   return block;
 }
 
@@ -111,7 +128,7 @@ void LaunchProbe::Restore(Memory& memory, const Transfer& snapshot) {
   const uint64_t size = snapshot.baseline->size;
   const Area block = sequence.NewBlock(size);
   sequence.Add(Put{{block, Region::Line(0, size)}, *snapshot.baseline, snapshot.baseline_relocations, {0, size}});
-  sequence.Run(Access(memory, block, true));
+  sequence.Run(OwnTransfer(launch_.number, queue_->name, memory, memory.packed(), block, true));
   sequence.Close(block);
   NoteSet(memory, memory.packed());
 }

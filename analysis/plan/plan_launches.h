@@ -24,7 +24,7 @@ class LaunchProbe {
   };
 
   void AddSnapshots();
-  Call Access(const Memory& memory, Area block, bool writes) const;
+  void NoteUnseenWrites(bool fetchable);
   Area Fetch(const Memory& memory);
   void Restore(Memory& memory, const Transfer& snapshot);
   void CheckOutput(const Subject& subject);

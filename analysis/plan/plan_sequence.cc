@@ -4,6 +4,7 @@
 
 #include "base/text/text.h"
 #include "model/effects/made_up_calls.h"
+#include "model/effects/rules.h"
 
 namespace cltape::plan {
 
@@ -19,6 +20,16 @@ Call MadeUp(uint64_t number, Function function, std::initializer_list<std::pair<
   Call call{.origin = Call::Origin::kMadeUp};
   call.record = MadeUpCall(function, arguments);
   call.record.number = number;
+  return call;
+}
+
+Call OwnTransfer(uint64_t number, ObjectName queue, const Memory& memory, const Region& place, Area block,
+                 bool writes) {
+  Call call{writes ? Call::Origin::kMadeUp : Call::Origin::kProbe, MadeUpTransfer(queue, memory, place, writes)};
+  call.record.number = number;
+  const EffectRule& rule = RuleOf(call.record.function);
+  call.host_position = call.record.info().Position(*(writes ? rule.from : rule.to).base);
+  call.host = block;
   return call;
 }
 

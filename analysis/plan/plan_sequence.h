@@ -27,6 +27,9 @@ Value& ArgumentOf(CallRecord& call, Key key) {
 // The numbers that are not given are 0, and the pointers null.
 Call MadeUp(uint64_t number, Function function, std::initializer_list<std::pair<Param, Value>> arguments);
 
+// A blocking write or read of a place in an object, with its bytes packed in `block`.
+Call OwnTransfer(uint64_t number, ObjectName queue, const Memory& memory, const Region& place, Area block, bool writes);
+
 class Sequence {
  public:
   Sequence();

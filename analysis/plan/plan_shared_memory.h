@@ -17,11 +17,12 @@ class SharedMemory {
   // Before a command: adds what the host has written.
   void Prepare(const TracedCall& recorded, const Step& step, const Effects& effects);
 
-  // Fine-grained SVM is compared when the recording stored it, and no other command was to write it.
+  // Fine-grained SVM and a host_ptr are compared when the recording stored it, and no other command was to write it.
   void Arrived(const LateData& late);
 
  private:
   void Mark(const Step& step);
+  void CheckHostPointer(Memory& memory, const ObjectPtr& queue, Function function, const LateData& late);
 
   struct Expected {
     ObjectPtr memory;

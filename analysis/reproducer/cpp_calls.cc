@@ -33,6 +33,11 @@ std::string PropertyType(const FunctionInfo& info) {
   return Format("cl_{}_properties", ToString(info.result_kind));
 }
 
+// The copy of a file in kernels/ that shows what the recorded kernels write, once the user has edited it.
+void WriteRecorded(Folder& folder, const std::string& name, std::string_view text) {
+  folder.Write("recorded/" + name, text);
+}
+
 // A bare number says little in a call with a dozen arguments.
 bool NeedsCaption(const FunctionInfo& info, size_t position, const std::string& text) {
   const ParameterInfo& parameter = info.parameters[position];
@@ -111,7 +116,7 @@ void CallPrinter::PrepareCode(const plan::Call& call, std::vector<std::string>& 
   const char* extension = is_source ? ".cl" : call.record.info().Has(Param::kIl) ? ".spv" : ".bin";
   const std::string file =
       folder_.WriteOnce(Format("kernels/program{}{}", program.number, label), extension, call.code);
-  files_.try_emplace(programs_[program] = file, std::move(kernels));
+  if (files_.try_emplace(programs_[program] = file, std::move(kernels)).second) WriteRecorded(folder_, file, call.code);
   statements.push_back(Format("code = Bytes({});", Literal(file)));
 }
 
@@ -121,7 +126,10 @@ void CallPrinter::PrepareHeaders(const plan::Call& call, std::vector<std::string
   std::string& folder = header_folders_[Hash(identity)];
   if (folder.empty()) {
     folder = Format("kernels/headers{}", header_folders_.size());
-    for (const plan::Header& header : call.headers) folder_.Write(folder + '/' + header.name, header.text);
+    for (const plan::Header& header : call.headers) {
+      folder_.Write(folder + '/' + header.name, header.text);
+      WriteRecorded(folder_, folder + '/' + header.name, header.text);
+    }
   }
   statements.push_back(Format("EnterHeaders({});", Literal(folder)));
 }
@@ -150,6 +158,7 @@ std::string CallPrinter::Argument(const plan::Call& call, size_t position) {
   const ParameterInfo& parameter = info.parameters[position];
   const Value& value = record.arguments[position];
   if (static_cast<int>(position) == call.host_position) return variables_.Of(call.host);
+  if (parameter.id == Param::kPattern && call.origin == plan::Call::Origin::kMadeUp) return "&unwritten";
   switch (parameter.role) {
     case Role::kStatus:
       return "&status";

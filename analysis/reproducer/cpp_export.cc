@@ -1,5 +1,6 @@
 #include "analysis/reproducer/cpp_export.h"
 
+#include <array>
 #include <cctype>
 #include <map>
 #include <optional>
@@ -50,7 +51,7 @@ class ActionPrinter {
   void operator()(const plan::Allocate& block) {
     blocks_.insert(block.area);
     program_.Add(Format("{} = Allocate({}{});", variables_.Of(block.area), Integer(block.size),
-                        block.marked ? ", kUnwritten" : ""));
+                        block.marked ? ", unwritten" : ""));
   }
 
   void operator()(const plan::Free& block) {
@@ -78,6 +79,7 @@ class ActionPrinter {
   void operator()(const plan::Check& check) {
     if (!check.expected) return;
     ++summary_.checks;
+    checks_a_launch_ |= summary_.launches != 0;
     const Region& region = check.in_object;
     const bool aligned = (region.offset | region.width) % check.type.size == 0;
     std::string element = ScalarName(aligned ? check.type : ElementType{});
@@ -89,7 +91,10 @@ class ActionPrinter {
                BytesOf(stem + "_expected", *check.expected, check.relocations));
     if (line && region.offset != 0) text += Format(".From({})", region.offset);
     if (!check.ignored.empty()) text += Format(".Ignoring({})", RangeList(check.ignored));
-    if (!check.unset.empty()) text += Format(".MaybeUnwritten({})", RangeList(check.unset));
+    if (!check.unset.empty()) {
+      constexpr std::array kStrays = {"", ", Stray::kUnknown", ", Stray::kWritten"};
+      text += Format(".MaybeUnwritten({}{})", RangeList(check.unset), kStrays.at(static_cast<size_t>(check.stray)));
+    }
     if (!check.unset.empty() && check.baseline && check.baseline->size == check.expected->size) {
       text += Format(".Before({})", BytesOf(stem + "_before", *check.baseline, check.baseline_relocations));
     }
@@ -101,16 +106,21 @@ class ActionPrinter {
   size_t statements() const { return program_.statements(); }
 
   CppExport Finish(const TraceReader& trace) {
-    std::vector<std::string> notes;
+    Recording recording{.launches = summary_.launches};
+    if (summary_.launches != 0 ? !checks_a_launch_ : summary_.checks == 0) {
+      recording.doubt = "the recording has no results to compare";
+    }
     for (const auto& [reason, sum] : omissions_) {
       summary_.omissions.push_back(sum.Text());
-      notes.push_back("Left out: " + Literal(summary_.omissions.back()));
+      if (sum.may_hide_fault) recording.doubt = "a fault could hide in " + sum.Text();
     }
+    recording.omissions = summary_.omissions;
     std::vector<std::string> devices;
     for (const DeviceInfo& device : trace.devices()) {
       devices.push_back(Format("{} ({}), driver {}", device.name, device.platform, device.driver_version));
     }
-    program_.Write(folder_, variables_, devices.empty() ? "no device" : Join(devices, "; "), summary_.launches, notes);
+    recording.devices = devices.empty() ? "no device" : Join(devices, "; ");
+    program_.Write(folder_, variables_, recording);
     return summary_;
   }
 
@@ -147,6 +157,7 @@ class ActionPrinter {
   std::unordered_set<plan::Area> blocks_;
   std::map<std::string, plan::Omission> omissions_;
   CppExport summary_;
+  bool checks_a_launch_ = false;
 };
 
 }  // namespace

@@ -71,11 +71,10 @@ std::string Program::Functions(size_t first, size_t end) const {
   return text;
 }
 
-void Program::Write(Folder& folder, const Variables& variables, const std::string& recorded_on, uint64_t launches,
-                    const std::vector<std::string>& notes) const {
+void Program::Write(Folder& folder, const Variables& variables, const Recording& recording) const {
   WriteFixedFiles(folder);
   std::string main = "// The OpenCL calls of a recorded run. README.md says how to build and run it.\n";
-  for (const std::string& note : notes) main += Format("// {}\n", note);
+  for (const std::string& omission : recording.omissions) main += Format("// Left out: {}\n", Literal(omission));
   if (bodies_.size() <= kFunctionsInFile) {
     main += "#include \"checks.h\"\n\n" + Declarations(variables, "static ");
   } else {
@@ -87,12 +86,15 @@ void Program::Write(Folder& folder, const Variables& variables, const std::strin
                  "#include \"objects.h\"\n" + Functions(first, first + kFunctionsInFile));
   }
   for (size_t i = kFunctionsInFile; i < bodies_.size(); ++i) main += Format("void Part{}();\n", i + 1);
-  if (bodies_.size() > 1) main += Functions(0, kFunctionsInFile);
+  main += Functions(0, kFunctionsInFile);
   main += "\nint main(int argc, char** argv) {\n" +
-          Wrapped(Format("Start(argc, argv, __FILE__, {});", Literal(recorded_on)));
-  if (bodies_.size() == 1) main += '\n' + bodies_[0];
-  for (size_t i = 0; bodies_.size() > 1 && i < bodies_.size(); ++i) main += Format("  Part{}();\n", i + 1);
-  folder.Write("main.cpp", main + Format("  return Verdict(/*launches=*/{});\n}}\n", launches));
+          Wrapped(Format("Start(argc, argv, __FILE__, {});", Literal(recording.devices)));
+  main += "  do {\n";
+  for (size_t i = 0; i < bodies_.size(); ++i) main += Format("    Part{}();\n", i + 1);
+  main += "  } while (NeedsAnotherRun());\n";
+  main +=
+      Wrapped(Format("return Verdict(/*launches=*/{}, /*doubt=*/{});", recording.launches, Literal(recording.doubt)));
+  folder.Write("main.cpp", main + "}\n");
 }
 
 }  // namespace cltape::cpp

@@ -12,15 +12,21 @@
 
 namespace cltape::cpp {
 
+struct Recording {
+  std::string devices = {};
+  uint64_t launches = 0;
+  std::vector<std::string> omissions = {};
+  std::string doubt = {};  // Why agreement would not show that all is right; empty if it would.
+};
+
 class Program {
  public:
   // One that starts with "//" is a comment, and an empty one is a blank line.
   void Add(const std::string& statement);
   size_t statements() const { return statements_; }
 
-  // Also writes the files that every reproducer has. `notes` are comments for the top of main.cpp.
-  void Write(Folder& folder, const Variables& variables, const std::string& recorded_on, uint64_t launches,
-             const std::vector<std::string>& notes) const;
+  // Also writes the files that every reproducer has.
+  void Write(Folder& folder, const Variables& variables, const Recording& recording) const;
 
  private:
   std::string Functions(size_t first, size_t end) const;

@@ -33,7 +33,7 @@ class Executor {
   void operator()(plan::Allocate block) {
     // Filling it could take all of this machine's memory, before the driver gets to refuse the size.
     block.marked = block.marked && block.size <= device_.Number(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-    resources_.Allocate(block);
+    resources_.Allocate(block, options_.plan.mark);
   }
 
   void operator()(const plan::Free& block) { resources_.Free(block.area); }
@@ -79,7 +79,13 @@ class Executor {
   }
 
   void operator()(const plan::Check& check) {
-    Verdict verdict = Judge(check, resources_, options_);
+    const UnwrittenResults::key_type key{process_, check.call, check.object};
+    const Unwritten* sought = nullptr;
+    if (options_.sought != nullptr) {
+      if (!options_.sought->contains(key)) return;
+      sought = &options_.sought->at(key);
+    }
+    Verdict verdict = Judge(check, resources_, options_, sought != nullptr ? sought->ranges.get() : nullptr);
     const auto keep_first = [&](std::optional<RerunFinding>& first, const std::optional<RerunFinding>& found) {
       if (!first && found) first.emplace(*found).process = process_;
     };
@@ -89,17 +95,27 @@ class Executor {
 
     ++report_.checks;
     const uint64_t size = check.place.region.size();
-    report_.compared_bytes += size - std::min(size, verdict.unwritten_bytes + verdict.ignored_bytes);
+    const uint64_t unwritten_bytes = TotalSize(verdict.unwritten);
+    const uint64_t compared = size - std::min(size, unwritten_bytes + verdict.ignored_bytes);
+    report_.compared_bytes += compared;
+    report_.written_bytes += compared - std::min(compared, verdict.missing_bytes);
+    report_.checked_a_launch |= compared != 0 && report_.launches != 0;
     report_.tolerated += verdict.tolerated;
-    (*this)(
-        plan::Omission{"that nothing wrote in this run (--compare-unwritten counts them)", 0, verdict.unwritten_bytes});
+    report_.undecided_bytes += verdict.undecided_bytes;
+    report_.mark_recorded |= verdict.mark_recorded;
+    if (unwritten_bytes != 0) {
+      // A loop leaves the same bytes unwritten each time.
+      std::shared_ptr<const Ranges>& last = last_unwritten_[check.object];
+      if (!last || *last != verdict.unwritten) last = std::make_shared<const Ranges>(std::move(verdict.unwritten));
+      report_.unwritten[key] = {last, verdict.difference.count != 0};
+    }
     (*this)(plan::Omission{"that differed between two runs of the program", 0,
                            verdict.ignored_bytes - std::min(verdict.ignored_bytes, check.overwritten_bytes)});
     RerunFinding& difference = verdict.difference;
     difference.process = process_;
     if (check.baseline) Rank(difference);
     if (difference.count == 0) return;
-    ++report_.differing_checks;
+    if (sought == nullptr || !sought->differs) ++report_.differing_checks;
     keep_first(check.baseline ? report_.first_launch : report_.first_read, difference);
   }
 
@@ -168,6 +184,7 @@ class Executor {
   Device device_{target_.probes, target_.device};
   std::map<cl_command_queue, int> queues_;
   std::set<ObjectName> user_events_;  // Those that are not set.
+  std::map<ObjectName, std::shared_ptr<const Ranges>> last_unwritten_;
   uint64_t last_ranked_ = 0;
   uint64_t last_differing_ = 0;
 };
@@ -216,9 +233,6 @@ RerunReport Rerun(const TraceReader& trace, const RerunTarget& target, const Rer
       throw;
     }
     used.insert(plan.used_edits().begin(), plan.used_edits().end());
-  }
-  if (options.plan.simulated && !report.kernels.empty()) {
-    rerun::Remark(report, "waiting for snapshots can hide a race; --no-snapshots keeps the program's order");
   }
   if (!report.failures.empty()) return report;
   rerun::RequireEditsUsed(options.plan, used);

@@ -1,15 +1,18 @@
 // Makes a trace's calls again on a device, and compares what comes back.
 //
 //   cltape::RealBackend real;
-//   const cltape::RerunReport report = cltape::Rerun(trace, {real, real, device});
+//   cltape::RerunReport report = cltape::Rerun(trace, {real, real, device});
+//   cltape::JudgeUnwritten(trace, {real, real, device}, std::nullopt, {}, report);
 //   if (!report.agrees()) std::cout << ToString(report);
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "analysis/plan/plan.h"
@@ -29,11 +32,21 @@ struct Tolerance {
   double relative = 0;  // Of the recorded value, or of 1 if that is smaller.
 };
 
+// Bytes of one result that a run left unwritten, where the trace doesn't show that the recorded run wrote them.
+struct Unwritten {
+  std::shared_ptr<const Ranges> ranges;
+  bool differs = false;  // The result does, in other bytes.
+};
+using UnwrittenResults = std::map<std::tuple<size_t, uint64_t, ObjectName>, Unwritten>;  // By process, call and object.
+
 struct RerunOptions {
   PlanOptions plan = {};
   Tolerance tolerance = {};
   bool compare_unwritten = false;
   std::function<void(size_t process, const CallRecord& call)> on_call = {};  // Before each call.
+
+  // For JudgeUnwritten(): the only differences are those of these bytes that this run does write.
+  const UnwrittenResults* sought = nullptr;
 };
 
 // Elements of one read, map or snapshot.
@@ -63,7 +76,13 @@ struct RerunReport {
   uint64_t launches = 0;
   uint64_t checks = 0;
   uint64_t compared_bytes = 0;
-  uint64_t tolerated = 0;  // Elements that differ within the tolerance.
+  uint64_t written_bytes = 0;     // Those of them that something wrote in this run.
+  bool checked_a_launch = false;  // Bytes were compared after one.
+  uint64_t tolerated = 0;         // Elements that differ within the tolerance.
+
+  UnwrittenResults unwritten;
+  uint64_t undecided_bytes = 0;  // Those of them that a recorded kernel may well have written.
+  bool mark_recorded = false;    // A recorded value looks like the mark, and so could hide that nothing wrote it.
 
   uint64_t differing_checks = 0;
   std::optional<RerunFinding> first_launch;  // By its snapshots.
@@ -76,8 +95,15 @@ struct RerunReport {
   std::vector<std::string> remarks;
   std::map<std::string, plan::Omission> omissions;  // By reason.
 
-  // Kernels ran and results came back, of which no byte could be compared.
-  bool wrote_nothing() const { return launches != 0 && checks != 0 && compared_bytes == 0; }
+  // Kernels ran and results came back, of which they wrote no byte.
+  bool wrote_nothing() const { return launches != 0 && checks != 0 && written_bytes == 0; }
+  bool compared_nothing() const { return launches != 0 ? !checked_a_launch : compared_bytes == 0; }
+
+  uint64_t unwritten_bytes() const;
+  bool may_have_unwritten() const { return failures.empty() && (!unwritten.empty() || mark_recorded || isolated); }
+
+  // Why agreement would not show that all is right; empty if it would.
+  std::string Doubt() const;
 
   bool agrees() const {
     return differing_checks == 0 && !wrote_nothing() && failures.empty() && !first_nan && !first_recorded_nan;
@@ -87,6 +113,15 @@ struct RerunReport {
 // Runs the processes one after the other. Throws Error for a trace that contradicts itself, and for an option that
 // applies to nothing in it.
 RerunReport Rerun(const TraceReader& trace, const RerunTarget& target, const RerunOptions& options = {});
+
+// Finds out whether the recorded kernels wrote what the run of `report` left unwritten, and adds that to it as a
+// difference. Where that is open, it runs them: on `recorded`, a real device other than `target` that is the trace's
+// own, or else on `target` if `options` change them.
+void JudgeUnwritten(const TraceReader& trace, const RerunTarget& target, const std::optional<RerunTarget>& recorded,
+                    const RerunOptions& options, RerunReport& report);
+
+// Whether the trace was made on this device alone, with this version of its driver.
+bool IsRecordedDevice(const TraceReader& trace, Backend& api, cl_device_id device);
 
 std::string ToString(const RerunReport& report);
 

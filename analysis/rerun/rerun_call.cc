@@ -46,7 +46,8 @@ uint64_t LiveCall::Code(const ParameterInfo& parameter) {
 uint64_t LiveCall::Word(size_t position) {
   const ParameterInfo& parameter = call_.info().parameters[position];
   const Value& value = planned_.record.arguments[position];
-  if (static_cast<int>(position) == planned_.host_position) return AsWord(resources_.Start(planned_.host));
+  if (static_cast<int>(position) == planned_.host_position)
+    return AsWord(resources_.Start(planned_.host)) + planned_.host_offset;
   if (parameter.role == Role::kCode) return Code(parameter);
   if (value.null()) return 0;
   if (parameter.role == Role::kNewEvent || parameter.role == Role::kOutNumber) return AsWord(&outputs_[position]);

@@ -4,13 +4,18 @@
 #include <cmath>
 
 #include "analysis/rerun/rerun_elements.h"
-#include "api/call/unset_fill.h"
 
 namespace cltape::rerun {
 namespace {
 
-// The bytes of the simulator's poison. Its phase in an image depends on the pitch.
-constexpr std::string_view kSimulatorMark = "\xc3\xa7\xfd\x7f";
+bool IsMarkByte(char byte) { return plan::kSimulatorMark.find(byte) != std::string_view::npos; }
+
+// Also kPoison, which is one of the simulator's bytes.
+bool LooksLikeMark(std::string_view element) { return std::ranges::all_of(element, IsMarkByte); }
+
+bool IsBlank(std::string_view element) {
+  return element.find_first_not_of('\0') == std::string_view::npos || LooksLikeMark(element);
+}
 
 bool Covers(const Ranges& ranges, Range element) {
   const auto next = std::ranges::upper_bound(ranges, element.offset, {}, &Range::offset);
@@ -60,6 +65,22 @@ class Judgement {
     return verdict_;
   }
 
+  // This is a run of the recorded kernels, and another left `sought` unwritten.
+  Verdict FindWritten(const Ranges& sought) {
+    RerunFinding& found = verdict_.difference = Blank();
+    ForEachPiece([&] {
+      for (size_t at = 0; at < now_.size(); at += type_.size) {
+        if (!Touches(sought, {start_ + at, type_.size})) continue;
+        // A single byte can be a result, and one of the simulator's pattern too.
+        const bool as_recorded = options_.plan.simulator_marks() && Of(now_, at) == Of(recorded_, at);
+        if (as_recorded || !HoldsMark(at)) Count(found, at);
+      }
+    });
+    found.now = "never written";
+    found.error = found.count != 0 ? INFINITY : 0;
+    return verdict_;
+  }
+
  private:
   template <typename Visit>
   void ForEachPiece(Visit visit) {
@@ -81,15 +102,15 @@ class Judgement {
 
   bool HoldsMark(size_t at) const {
     const auto is_mark = [&](char byte) {
-      return options_.plan.simulated ? kSimulatorMark.find(byte) != std::string_view::npos
-                                     : byte == static_cast<char>(kPoison);
+      return options_.plan.simulator_marks() ? IsMarkByte(byte) : byte == static_cast<char>(options_.plan.mark);
     };
     return std::ranges::all_of(Of(now_, at), is_mark) && Covers(check_.unset, {start_ + at, type_.size});
   }
 
   bool IsUnwritten(size_t at) const {
-    return !options_.compare_unwritten && HoldsMark(at) &&
-           (baseline_.empty() || Of(baseline_, at) == Of(recorded_, at));
+    if (options_.compare_unwritten || !HoldsMark(at)) return false;
+    if (!baseline_.empty() && Of(baseline_, at) != Of(recorded_, at)) return false;
+    return check_.stray != plan::Stray::kWritten || IsBlank(Of(recorded_, at));
   }
 
   RerunFinding Blank() const {
@@ -112,13 +133,19 @@ class Judgement {
   }
 
   void ComparePiece() {
+    for (size_t at = 0; at < now_.size() && !check_.unset.empty() && !verdict_.mark_recorded; at += type_.size) {
+      verdict_.mark_recorded = LooksLikeMark(Of(recorded_, at)) && HoldsMark(at);
+    }
     if (now_ == recorded_) return;
     for (size_t at = 0; at < now_.size(); at += type_.size) {
       if (Of(now_, at) == Of(recorded_, at) || IsIgnored(at)) continue;
       if (IsUnwritten(at)) {
-        verdict_.unwritten_bytes += type_.size;
+        Append(verdict_.unwritten, {start_ + at, type_.size});
+        if (check_.stray == plan::Stray::kUnknown && !IsBlank(Of(recorded_, at)))
+          verdict_.undecided_bytes += type_.size;
         continue;
       }
+      if (HoldsMark(at)) verdict_.missing_bytes += type_.size;
       const Element recorded(type_, &recorded_[at]);
       const Element now(type_, &now_[at]);
       distance_ = std::max(distance_, recorded.DistanceTo(now));
@@ -160,8 +187,9 @@ class Judgement {
 
 }  // namespace
 
-Verdict Judge(const plan::Check& check, const Resources& resources, const RerunOptions& options) {
-  return Judgement(check, resources, options).Run();
+Verdict Judge(const plan::Check& check, const Resources& resources, const RerunOptions& options, const Ranges* sought) {
+  Judgement judgement(check, resources, options);
+  return sought != nullptr ? judgement.FindWritten(*sought) : judgement.Run();
 }
 
 }  // namespace cltape::rerun

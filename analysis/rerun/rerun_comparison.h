@@ -13,10 +13,16 @@ struct Verdict {
   std::optional<RerunFinding> nan;
   std::optional<RerunFinding> recorded_nan;
   uint64_t tolerated = 0;
-  uint64_t unwritten_bytes = 0;
   uint64_t ignored_bytes = 0;
+
+  // Elements that this run did not write: how many bytes of them are differences, and the others.
+  uint64_t missing_bytes = 0;
+  Ranges unwritten;
+  uint64_t undecided_bytes = 0;  // These two are as in RerunReport.
+  bool mark_recorded = false;
 };
 
-Verdict Judge(const plan::Check& check, const Resources& resources, const RerunOptions& options);
+// `sought` is this check's part of RerunOptions::sought, if there is that.
+Verdict Judge(const plan::Check& check, const Resources& resources, const RerunOptions& options, const Ranges* sought);
 
 }  // namespace cltape::rerun

@@ -6,7 +6,6 @@
 #include <fstream>
 #include <mutex>
 
-#include "api/call/unset_fill.h"
 #include "base/os/file.h"
 #include "base/text/text.h"
 
@@ -37,11 +36,11 @@ void* Resources::Pointer(const Value& value) const {
   return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(found->second) + offset);
 }
 
-void Resources::Allocate(const plan::Allocate& block) {
+void Resources::Allocate(const plan::Allocate& block, unsigned char mark) {
   auto pages = std::make_unique<Pages>(block.size, 0);
   char* start = pages->data();
   if (start == nullptr) throw CannotRerun(Format("this machine has no room for {}", ByteSize(block.size)));
-  if (block.marked) std::memset(start, kPoison, block.size);
+  if (block.marked) std::memset(start, mark, block.size);
   areas_[block.area] = {start, Region::Line(0, block.size), std::move(pages)};
 }
 

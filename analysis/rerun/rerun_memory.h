@@ -25,7 +25,7 @@ class Resources {
   // Of an object or an address in SVM; null for anything else.
   void* Pointer(const Value& value) const;
 
-  void Allocate(const plan::Allocate& block);
+  void Allocate(const plan::Allocate& block, unsigned char mark);
   void Open(plan::Area area, void* pointer, const Region& region);
   void Free(plan::Area area) { areas_.erase(area); }
   char* Start(plan::Area area) const { return Find(area).start; }

@@ -67,7 +67,7 @@ std::string RankingText(const RerunReport& report) {
 }
 
 std::string SummaryText(const RerunReport& report) {
-  std::string verdict = report.checks == 0 ? "nothing to compare" : "no difference";
+  std::string verdict = report.compared_nothing() ? "nothing to compare" : "no difference";
   if (report.differing_checks != 0) {
     verdict = Format("{} of {} differ{}", report.differing_checks, Plural(report.checks, "result"),
                      report.differing_checks == 1 ? "s" : "");
@@ -79,7 +79,12 @@ std::string SummaryText(const RerunReport& report) {
   std::string text = Format("{}: {} with {} launch{} on {}; compared {} in {}\n", verdict, Plural(report.calls, "call"),
                             report.launches, report.launches == 1 ? "" : "es", Quote(report.device),
                             ByteSize(report.compared_bytes), Plural(report.checks, "result"));
+  if (report.differing_checks != 0 && report.wrote_nothing()) text += "  no kernel wrote any result\n";
   if (report.tolerated != 0) text += Format("  within the tolerance: {}\n", Plural(report.tolerated, "element"));
+  if (const uint64_t bytes = report.unwritten_bytes(); bytes != 0 && report.differing_checks == 0) {
+    text +=
+        Format("  not checked: {} that nothing wrote in this run (--compare-unwritten counts them)\n", ByteSize(bytes));
+  }
   for (const auto& [reason, omission] : report.omissions) text += Format("  not checked: {}\n", omission.Text());
   for (const std::string& remark : report.remarks) text += Format("  note: {}\n", remark);
   return text;
@@ -87,6 +92,30 @@ std::string SummaryText(const RerunReport& report) {
 
 }  // namespace
 }  // namespace rerun
+
+uint64_t RerunReport::unwritten_bytes() const {
+  uint64_t bytes = 0;
+  for (const auto& [result, part] : unwritten) bytes += TotalSize(*part.ranges);
+  return bytes;
+}
+
+std::string RerunReport::Doubt() const {
+  if (compared_nothing()) {
+    const std::string none = "there is nothing to compare: the trace has no result";
+    if (launches != 0) return none + " after a launch; record with --snapshots";
+    return checks != 0 ? none + " that anything wrote" : none;
+  }
+  if (undecided_bytes != 0) {
+    return Format(
+        "nothing wrote {} here that the recorded kernels may have written; snapshots, or a rerun on the "
+        "recorded device, would tell",
+        ByteSize(undecided_bytes));
+  }
+  for (const auto& [reason, omission] : omissions) {
+    if (omission.may_hide_fault) return "a fault could hide in " + omission.Text();
+  }
+  return "";
+}
 
 std::string ToString(const RerunReport& report) {
   std::string text;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/walk/record_walk.h"
+#include "base/bytes/range_index.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "model/effects/effects.h"
@@ -24,7 +25,7 @@ class RaceFinder {
   // A call that another thread's calls overlap takes effect when it returns.
   void Enter(const TracedCall& call, uint64_t tick) {
     ReturnBefore(tick);
-    if (call.returned) running_.emplace(call.result_tick, std::pair(call, model_.Begin(call)));
+    if (call.returned) running_.emplace(call.result_tick, Running{call, model_.Begin(call), tick});
   }
 
   void Callback(const CallbackBegin& callback, uint64_t tick) {
@@ -47,29 +48,35 @@ class RaceFinder {
   }
 
  private:
+  struct Running {
+    TracedCall call;
+    Step step;
+    uint64_t entry_tick;
+  };
   struct Touch {
     CommandPtr command;
-    Range span;  // In the root object.
     bool writes;
+    ObjectName queue;
+    uint64_t result_tick;
   };
-  struct Touches {
-    std::vector<Touch> open;
-  };
+  using Touches = RangeIndex<Touch>;  // Kept with a root object, by their spans in it.
 
   void ReturnBefore(uint64_t tick) {
     while (!running_.empty() && running_.begin()->first < tick) {
       auto node = running_.extract(running_.begin());
-      Return(node.mapped().first, node.mapped().second);
+      Return(node.mapped());
     }
   }
 
-  void Return(const TracedCall& call, Step& step) {
+  void Return(Running& running) {
+    const TracedCall& call = running.call;
+    Step& step = running.step;
     const bool gated = step.gated();
     const Effects effects = EffectsOf(call, step);
     model_.End(call, step);
     if (step.command) {
       if (gated || step.command->failed()) at_risk_.push_back(step.command);
-      for (const ObjectAccess& access : effects.objects) Add(call, step, access);
+      for (const ObjectAccess& access : effects.objects) Add(running, access);
     }
     const EventObject* event = As<EventObject>(step.Named(call, Param::kEvent));
     if (call.function == Function::kSetEventCallback && event != nullptr && event->command) {
@@ -80,16 +87,23 @@ class RaceFinder {
     }
   }
 
-  void Add(const TracedCall& call, const Step& step, const ObjectAccess& access) {
+  void Add(const Running& running, const ObjectAccess& access) {
+    const TracedCall& call = running.call;
+    const Step& step = running.step;
     Memory& memory = access.memory();
-    const Region place = memory.InRoot(access.region).value_or(Region::Line(memory.offset_in_root, memory.size));
-    Touch touch{step.command, place.span(), access.writes};
-    std::vector<Touch>& open = memory.root().Part<Touches>().open;
-    std::erase_if(open, [&](const Touch& earlier) {
+    const Range span = memory.InRoot(access.region).value_or(Region::Line(memory.offset_in_root, memory.size)).span();
+    const QueueObject* queue = As<QueueObject>(step.queue);
+    const bool in_order = queue != nullptr && !queue->out_of_order();
+    Touch touch{step.command, access.writes, in_order ? queue->name : ObjectName{}, call.result_tick};
+    Touches& open = memory.root().Part<Touches>();
+    open.Scan(span, [&](Range earlier_span, const Touch& earlier) {
       if (earlier.command->complete()) return true;
-      if (earlier.command == touch.command || Intersection(earlier.span, touch.span).empty()) return false;
+      if (earlier.command == touch.command) return false;
+      const bool queued_after = in_order && earlier.queue == touch.queue && earlier.result_tick < running.entry_tick;
       // Whatever races with the earlier one then races with this one too.
-      if (step.Follows(*earlier.command)) return touch.span.Contains(earlier.span) && (touch.writes || !earlier.writes);
+      if (queued_after || step.Follows(*earlier.command)) {
+        return span.Contains(earlier_span) && (touch.writes || !earlier.writes);
+      }
       if (earlier.writes || touch.writes) {
         doubts_[earlier.writes ? call.number : earlier.command->call()] =
             Format("nothing orders calls {} and {}, which both use {}", earlier.command->call(), call.number,
@@ -97,12 +111,12 @@ class RaceFinder {
       }
       return false;
     });
-    open.push_back(std::move(touch));
+    open.Add(span, std::move(touch));
   }
 
   Model model_;
-  std::multimap<uint64_t, std::pair<TracedCall, Step>> running_;  // By the ticks of their results.
-  std::map<uint64_t, CommandPtr> watched_;                        // By the calls that set their callbacks.
+  std::multimap<uint64_t, Running> running_;  // By the ticks of their results.
+  std::map<uint64_t, CommandPtr> watched_;    // By the calls that set their callbacks.
   std::vector<CommandPtr> at_risk_;
   std::map<uint64_t, std::string> doubts_;
 };

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <charconv>
+#include <deque>
 #include <iostream>
 #include <optional>
 
@@ -23,6 +24,7 @@
 #include "cltape/recorder.h"
 #include "dropin/launch/setting_values.h"
 #include "dropin/launch/simulation.h"
+#include "simulator/profiles/profile_rules.h"
 #include "trace/write/pending_trace.h"
 
 namespace cltape::cli {
@@ -78,6 +80,27 @@ RerunReport RerunRecorded(const TraceReader& trace, Backend& backend, cl_device_
   return report;
 }
 
+// The trace's own device, if this machine's loader has it.
+std::optional<RerunTarget> FindRecordedDevice(const TraceReader& trace, std::optional<RealBackend>& real) {
+  try {
+    if (!real) real.emplace();
+    if (!real->HasPlatform()) return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // A machine with no loader just has no devices.
+  }
+  for (cl_device_id device : DevicesOf(*real)) {
+    if (IsRecordedDevice(trace, *real, device)) return RerunTarget{*real, *real, device};
+  }
+  return std::nullopt;
+}
+
+void FindLastHazards(BasicSimulator& simulator) {
+  try {
+    simulator.Verify();
+  } catch (const HazardError&) {  // NOLINT(bugprone-empty-catch): each was printed as it was found.
+  }
+}
+
 }  // namespace
 
 int RerunCommand(CommandLine& command) {
@@ -87,15 +110,19 @@ int RerunCommand(CommandLine& command) {
   std::string choice;
   std::string output;
   bool sim = false;
+  bool allow_unchecked = false;
   command.Parse(flags.AddTo(setting_options.AddTo(
       {.details = "A trace is code: rerun builds and runs its kernels, with your rights. Rerun only what you trust.\n\n"
-                  "Exit status: 0 if all agrees, 3 for a difference, a hazard or a call that fails.\n\n"
+                  "Exit status: 0 if all agrees, 3 for a difference, a hazard or a call that fails, and 2 if there "
+                  "is nothing to compare or a result can't be checked.\n\n"
                   "Example: cltape rerun theirs.cltape --isolate --ulp 4",
-       .options = {{"FILE", "", &path, "The trace", kRequired},
-                   {"--device", "DEVICE", &choice,
-                    "A number from 'cltape devices' or a part of a name; with --sim, what 'cltape sim' takes"},
-                   {"--sim", "", &sim, "Run on the simulator, and report hazards; --seed and --ignore need it"},
-                   {"-o,--output", "FILE", &output, "Record the rerun, with snapshots if the trace has any"}}})));
+       .options = {
+           {"FILE", "", &path, "The trace", kRequired},
+           {"--device", "DEVICE", &choice,
+            "A number from 'cltape devices' or a part of a name; with --sim, what 'cltape sim' takes"},
+           {"--sim", "", &sim, "Run on the simulator, and report hazards; --seed and --ignore need it"},
+           {"--allow-unchecked", "", &allow_unchecked, "Pass although results can't be checked, or there are none"},
+           {"-o,--output", "FILE", &output, "Record the rerun, with snapshots if the trace has any"}}})));
 
   RerunOptions options = flags.ToOptions();
   const Settings settings = setting_options.Read();
@@ -108,33 +135,52 @@ int RerunCommand(CommandLine& command) {
   options.plan.simulated = sim;
   std::atomic<uint64_t> hazards = 0;
   std::atomic<bool> unheard = false;
+  std::atomic<bool> listening = true;
   std::optional<RealBackend> real;
-  std::optional<BasicSimulator> simulator;
+  std::optional<RealBackend> system;  // Beside the one of --driver.
+  std::deque<BasicSimulator> simulators;
   CallAtCrash(TellReachedCall, HandledCrashes::kGoFirst);
   options.on_call = [&](size_t, const CallRecord& call) {
     reached_call = call.number;
     // The simulator tells of a hazard once, and that must not be the time that nobody heard it.
-    if (unheard.exchange(false)) simulator->ClearHazards();
+    if (unheard.exchange(false)) simulators.back().ClearHazards();
   };
 
-  if (sim) {
-    const DeviceProfile profile = ChooseSimulatedDevice(choice, settings);
+  std::optional<DeviceProfile> profile;
+  if (sim) profile = ChooseSimulatedDevice(choice, settings);
+  options.plan.shares_staging = sim && ::cltape::sim::HasNvidiasDriver(profile->other);
+  const auto new_simulator = [&] {
     SimulatorOptions simulating = SimulatorOptionsOf(settings);
     simulating.on_hazard = [&](const Hazard& hazard) {
+      if (!listening) return;
       // A snapshot is all of a buffer, whatever the program has written of it.
       if (OwnCalls::active() && hazard.kind == HazardKind::kUndefinedRead) return unheard.store(true);
       ++hazards;
       Warn(hazard.message);
     };
-    simulator.emplace(std::vector{profile}, std::move(simulating));
+    BasicSimulator& simulator = simulators.emplace_back(std::vector{*profile}, std::move(simulating));
+    return RerunTarget{simulator, simulator, DevicesOf(simulator).at(0)};
+  };
+  if (!sim) real.emplace(settings.driver);
+  const RerunTarget target = sim ? new_simulator() : RerunTarget{*real, *real, ChooseRealDevice(*real, choice, trace)};
+  RerunReport report =
+      output.empty() ? Rerun(trace, target, options) : RerunRecorded(trace, target.api, target.device, options, output);
+  if (sim && report.failures.empty()) FindLastHazards(simulators.back());
+
+  // The waits around each launch can hide a hazard, so the calls are made once more in the program's own order.
+  if (sim && hazards == 0 && report.agrees() && (!report.kernels.empty() || options.plan.watch_floats)) {
+    RerunOptions plain = options;
+    plain.plan.snapshots = plain.plan.isolate = plain.plan.watch_floats = false;
+    plain.plan.types.clear();
+    if (Rerun(trace, new_simulator(), plain).failures.empty()) FindLastHazards(simulators.back());
   }
-  Backend& backend = sim ? *simulator : static_cast<Backend&>(real.emplace(settings.driver));
-  cl_device_id device = sim ? DevicesOf(backend).at(0) : ChooseRealDevice(backend, choice, trace);
-  const RerunReport report = output.empty() ? Rerun(trace, {backend, backend, device}, options)
-                                            : RerunRecorded(trace, backend, device, options, output);
-  try {
-    if (sim && report.failures.empty()) simulator->Verify();
-  } catch (const HazardError&) {  // NOLINT(bugprone-empty-catch): each was printed as it was found.
+  listening = false;
+  if (report.may_have_unwritten()) {
+    const bool other_driver = sim || !settings.driver.empty();
+    const bool elsewhere = other_driver || !IsRecordedDevice(trace, *real, target.device);
+    JudgeUnwritten(trace, sim ? new_simulator() : target,
+                   elsewhere && hazards == 0 ? FindRecordedDevice(trace, other_driver ? system : real) : std::nullopt,
+                   options, report);
   }
   std::cout << ToString(report);
   if (hazards != 0) std::cout << Format("  the simulator reported {}\n", Plural(hazards, "hazard"));
@@ -143,7 +189,10 @@ int RerunCommand(CommandLine& command) {
     throw IncompleteTraceError(Format("{} is {}; what it holds was rerun", path, integrity.reason));
   }
   if (report.calls == 0) throw IncompleteTraceError(Format("{} has no call to rerun", path));
-  return report.agrees() && hazards == 0 ? kExitOk : kExitFinding;
+  if (!report.agrees() || hazards != 0) return kExitFinding;
+  const std::string doubt = report.Doubt();
+  if (!doubt.empty() && !allow_unchecked) throw Error(doubt + ". To pass all the same: --allow-unchecked");
+  return kExitOk;
 }
 
 }  // namespace cltape::cli

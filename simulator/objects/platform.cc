@@ -93,7 +93,7 @@ void AddPlatform(State& state, std::vector<DeviceProfile> profiles) {
   }
   state.platform->description = SharedPlatform(state.devices);
   state.platform->version = VersionIn(state.platform->description.Text(CL_PLATFORM_VERSION));
-  state.platform->is_nvidias = state.platform->description.Text(CL_PLATFORM_NAME) == "NVIDIA CUDA";
+  state.platform->is_nvidias = HasNvidiasDriver(state.platform->description);
 }
 
 std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type) {

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <sstream>
+#include <iterator>
 
 #include "base/text/text.h"
-#include "base/text/text_lines.h"
 #include "cltape/device_profile.h"
 #include "cltape/error.h"
 #include "simulator/profiles/clinfo_forms.h"
@@ -28,20 +26,12 @@ std::string ReadClinfoBytes(const std::string& path) {
   return bytes;
 }
 
-// With "\n" for each end of a line, and spaces for what editors and web pages make of them.
-std::string ClinfoText(const std::string& bytes) {
-  std::istringstream in(bytes);
-  TextLines lines(in, TextLines::BadBytes::kSkip);  // A Windows prompt or a device's name can be in a code page.
-  std::string text;
-  try {
-    for (std::string line; lines.Next(line);) text += line + '\n';
-  } catch (const Error& error) {
-    throw Error(Format("line {}: {}", lines.number(), error.what()));
-  }
-  text = boost::replace_all_copy(boost::replace_all_copy(text, "\t", "  "), "\u00A0", " ");
-  // Whether the last line has an end shows whether it was cut.
-  if (!text.empty() && !lines.ended()) text.pop_back();
-  return text;
+// A bug report can have the output of both programs named clinfo.
+std::vector<sim::AnswerTexts> FindClinfoDevices(const std::string& text) {
+  std::vector<sim::AnswerTexts> found = sim::ReadClinfoJson(text);
+  if (found.empty()) found = sim::ReadClinfoLines(text);
+  std::ranges::move(sim::ReadAmdClinfo(text), std::back_inserter(found));
+  return found;
 }
 
 std::string NumberedDevices(const std::vector<DeviceDescription>& devices) {
@@ -56,13 +46,8 @@ std::string NumberedDevices(const std::vector<DeviceDescription>& devices) {
 }  // namespace
 
 std::vector<DeviceDescription> ReadClinfo(const std::string& path) try {
-  const std::string text = ClinfoText(ReadClinfoBytes(path));
-  const bool json = text.find("\"CL_DEVICE_") != std::string::npos;
-  const std::vector<sim::AnswerTexts> found = json ? sim::ReadClinfoJson(text) : sim::ReadClinfoLines(text);
+  const std::vector<sim::AnswerTexts> found = FindClinfoDevices(sim::ClinfoText(ReadClinfoBytes(path)));
   if (found.size() > sim::kMaxClinfoDevices) throw Error(Format("it has more than {} devices", sim::kMaxClinfoDevices));
-  if (text.find("Platform Name:") != std::string::npos && found.empty()) {
-    throw Error("it is from AMD's program named clinfo; use the clinfo package of your distribution");
-  }
   if (found.empty())
     throw Error("it describes no device; save all the output of clinfo, clinfo --raw or clinfo --json");
   std::vector<DeviceDescription> devices(found.size());

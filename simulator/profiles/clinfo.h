@@ -14,7 +14,8 @@ namespace cltape {
 
 inline constexpr size_t kMaxClinfoSize = size_t{4} << 20;
 
-// The devices of all platforms, from the plain, --raw or --json form. There is at least one. Throws FileError.
+// The devices of all platforms, from the plain, --raw or --json form, or AMD's. There is at least one. Throws
+// FileError.
 std::vector<DeviceDescription> ReadClinfo(const std::string& path);
 
 // `pick` is a number, from 1, or a part of a name. Without it, the only device or the only GPU is taken. Throws

@@ -135,6 +135,12 @@ void SetStruct(DeviceDescription& description, cl_uint query, std::string text) 
   }
 }
 
+// People leave out a part of a long line, and pagers and editors mark where they have cut it.
+bool IsElided(std::string_view text) {
+  return text.find_first_of("<>$") != std::string_view::npos || text.find("..") != std::string_view::npos ||
+         text.find("\u2026") != std::string_view::npos;
+}
+
 // False if the text is not of the query's type.
 bool SetAnswer(DeviceDescription& description, const DeviceQuery& query, const std::string& text) {
   if (query.type == AnswerType::kText) {
@@ -191,10 +197,13 @@ cl_uint RawQuery(std::string_view name) {
   return query != nullptr ? query->name : 0;
 }
 
+void RequireShort(const AnswerText& answer) {
+  if (answer.text.size() <= kMaxAnswerText) return;
+  throw Error(Format("line {}: a value is longer than {}", answer.line, ByteSize(kMaxAnswerText)));
+}
+
 AnswerText* AddAnswerText(AnswerTexts& texts, cl_uint query, AnswerText answer) {
-  if (answer.text.size() > kMaxAnswerText) {
-    throw Error(Format("line {}: a value is longer than {}", answer.line, ByteSize(kMaxAnswerText)));
-  }
+  RequireShort(answer);
   if (!texts.contains(query)) return &(texts[query] = std::move(answer));
   // Flags do stand twice: clinfo can ask for the queue's properties under both their names.
   const DeviceQuery* known = FindDeviceQuery(query);
@@ -205,12 +214,18 @@ AnswerText* AddAnswerText(AnswerTexts& texts, cl_uint query, AnswerText answer) 
 DeviceDescription ParseAnswers(const AnswerTexts& texts) {
   DeviceDescription description;
   for (const auto& [name, answer] : texts) {
-    // Without CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, which came with 3.0, clinfo's own kernel tells.
-    const bool of_kernel = name == CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE;
-    const DeviceQuery& query = *FindDeviceQuery(of_kernel ? CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE : name);
-    if (of_kernel && description.Number(query.name) != 0) continue;
     const std::string text = Squeezed(answer.text);
-    if (text.starts_with('<') || SetAnswer(description, query, text) || query.version == 0 || of_kernel) continue;
+    if (text.starts_with('<')) continue;
+    if (name == CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) {
+      // clinfo's own kernel tells it, if that can be built.
+      if (const auto multiple = NumberIn(text)) description.SetNumber(name, *multiple);
+      continue;
+    }
+    const DeviceQuery& query = *FindDeviceQuery(name);
+    if (name == CL_DEVICE_EXTENSIONS && IsElided(text)) {
+      throw Error(Format("line {}: the list of extensions is cut short; save all of that line", answer.line));
+    }
+    if (SetAnswer(description, query, text) || query.version == 0) continue;
     throw Error(Format("line {}: {} is {}, which is not {}", answer.line, query.label, Quote(text, 80),
                        query.type == AnswerType::kEnum
                            ? "one of its values"

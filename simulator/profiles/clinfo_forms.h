@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -22,9 +23,26 @@ using AnswerTexts = std::map<cl_uint, AnswerText>;
 inline constexpr size_t kMaxClinfoDevices = 256;
 inline constexpr size_t kMaxAnswerText = 32 << 10;
 
+// The text as a terminal or a browser showed it, with "\n" for each end of a line. Throws Error.
+std::string ClinfoText(const std::string& bytes);
+
+// Calls visit(line, number) until that returns false. A line that a terminal has broken comes whole.
+void ForEachClinfoLine(std::string_view text, const std::function<bool(std::string_view, size_t)>& visit);
+
+// Without indentation, marks of a quote, a comment or a list, a line's number or time, and a tag such as "[NV/0]".
+std::string_view WithoutMargin(std::string_view line);
+
+// Adds a line to a list of extensions, if an editor has wrapped that. `after_gap`: it is not the very next line.
+bool ContinueExtensions(AnswerText& list, std::string_view line, bool after_gap);
+
+// The platforms are described first. Then each is named again, in the same order, above its devices: this gives the
+// one that is `named` its description.
+void JoinPlatformList(std::vector<AnswerTexts>& described, AnswerTexts& named);
+
 // Each device comes with its platform's answers. They stop after one device too many, and throw Error.
 std::vector<AnswerTexts> ReadClinfoLines(std::string_view text);  // Plain or --raw.
 std::vector<AnswerTexts> ReadClinfoJson(std::string_view text);
+std::vector<AnswerTexts> ReadAmdClinfo(std::string_view text);
 
 // The labels of the plain form, with the spellings of older versions.
 struct ClinfoLabel {
@@ -35,6 +53,9 @@ std::span<const ClinfoLabel> ClinfoLabels();
 
 // The query that --raw and --json call so; 0 if it is not known.
 cl_uint RawQuery(std::string_view name);
+
+// Throws Error if it is over kMaxAnswerText.
+void RequireShort(const AnswerText& answer);
 
 // Null if the query has its text already. Throws Error if that is another one.
 AnswerText* AddAnswerText(AnswerTexts& texts, cl_uint query, AnswerText answer);

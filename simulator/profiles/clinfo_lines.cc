@@ -2,9 +2,9 @@
 // a driver's message, a prompt, or a query of a newer clinfo.
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/text/text.h"
-#include "cltape/error.h"
 #include "simulator/profiles/clinfo_forms.h"
 
 namespace cltape::sim {
@@ -17,26 +17,23 @@ class ClinfoLineReader {
 
   void Read(std::string_view line, size_t number) {
     line_ = number;
-    line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t>")));
-    if (line.starts_with('[')) line.remove_prefix(line.find(']') + 1);  // "[NV/0]"
+    const std::string_view whole = std::exchange(line, WithoutMargin(line));
     const std::string words = Squeezed(line);
-    if (words.empty()) return;
     if (words.starts_with("Number of platforms") || words.starts_with("#PLATFORMS")) {
       platforms_.clear();
       Enter(Part::kPlatform);
-    } else if (words.starts_with("Number of devices") || words.starts_with("#DEVICES")) {
-      JoinPlatformList();
+    } else if ((words.starts_with("Number of devices") && !words.starts_with("Number of devices:")) ||
+               words.starts_with("#DEVICES")) {
+      JoinPlatformList(platforms_, platform_);
       Enter(Part::kDevices);
     } else if (words.starts_with("Number of off") || words.starts_with("#OFFDEVICES")) {
       Enter(Part::kOfflineDevices);
     } else if (words.starts_with("NULL platform behavior")) {
       Enter(Part::kEnd);
     } else if (part_ != Part::kEnd && !ReadRaw(words) && !ReadPlain(line, words)) {
-      Continue(words);
+      Continue(whole, words);
     }
-    if (last_ != nullptr && last_->text.size() > kMaxAnswerText) {
-      throw Error(Format("line {}: a value is longer than {}", last_->line, ByteSize(kMaxAnswerText)));
-    }
+    if (last_ != nullptr) RequireShort(*last_);
   }
 
   std::vector<AnswerTexts> devices;
@@ -48,17 +45,6 @@ class ClinfoLineReader {
     part_ = part;
     in_device_ = false;
     last_ = nullptr;
-  }
-
-  // The platforms are described first. Then each is named again, in the same order, above its devices.
-  void JoinPlatformList() {
-    const auto listed = std::ranges::find_if(platforms_, [&](const AnswerTexts& platform) {
-      return platform.contains(CL_PLATFORM_NAME) && platform_.contains(CL_PLATFORM_NAME) &&
-             platform.at(CL_PLATFORM_NAME).text == platform_.at(CL_PLATFORM_NAME).text;
-    });
-    if (listed == platforms_.end()) return;
-    platform_ = std::move(*listed);
-    platforms_.erase(listed);
   }
 
   bool ReadRaw(std::string_view words) {
@@ -110,23 +96,19 @@ class ClinfoLineReader {
   }
 
   // A further line of a list, or of a line of extensions that an editor has wrapped.
-  void Continue(std::string_view words) {
+  void Continue(std::string_view line, std::string_view words) {
     if (last_ == nullptr || last_query_ == nullptr) return;
     if (last_query_->type == AnswerType::kNameVersion) {
       if (words.ends_with(')') && words.find(" 0x") != std::string_view::npos) last_->text += Format(" {}", words);
     } else if (last_query_->name == CL_DEVICE_EXTENSIONS || last_query_->name == CL_PLATFORM_EXTENSIONS) {
-      const std::vector<std::string> names = SplitWords(words);
-      const auto is_name = [](std::string_view name) {
-        return name.starts_with(std::string_view("cl").substr(0, name.size()));
-      };
-      const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ' '; };
-      if (!std::ranges::all_of(words, in_name) || !std::all_of(names.begin() + 1, names.end(), is_name)) return;
-      last_->text += Format("{}{}", words.starts_with("cl_") || words.starts_with("cles_") ? " " : "", words);
+      if (ContinueExtensions(*last_, line, line_ != last_line_ + 1)) last_line_ = line_;
     }
   }
 
   void Add(cl_uint name, std::string_view value) {
     last_query_ = FindDeviceQuery(name);
+    last_line_ = line_;
+    last_ = nullptr;
     if (name == CL_PLATFORM_NAME) {
       if (part_ == Part::kPlatform && platform_.size() > 1 && platforms_.size() < kMaxClinfoDevices)
         platforms_.push_back(std::move(platform_));
@@ -135,6 +117,8 @@ class ClinfoLineReader {
     }
     const bool of_platform = last_query_ != nullptr && last_query_->group == EnumGroup::kPlatformInfo;
     if (!of_platform && part_ == Part::kOfflineDevices) return;
+    // Text around the output can start as a label does: "int", "Local".
+    if (!of_platform && !in_device_ && part_ != Part::kDevices && name != CL_DEVICE_NAME) return;
     if (!of_platform && (!in_device_ || (name == CL_DEVICE_NAME && devices.back().contains(name)))) {
       devices.push_back(platform_);
       in_device_ = true;
@@ -144,6 +128,7 @@ class ClinfoLineReader {
 
   const bool aligned_;
   size_t line_ = 0;
+  size_t last_line_ = 0;  // The last that gave something to `last_`.
   Part part_ = Part::kPlatform;
   bool in_device_ = false;
   std::vector<AnswerTexts> platforms_;  // Those whose devices are still to come.
@@ -152,32 +137,24 @@ class ClinfoLineReader {
   const DeviceQuery* last_query_ = nullptr;
 };
 
-// Whether a line after one of the terminal's full width is the rest of it, and not one of clinfo's own.
-bool IsRestOfLine(std::string_view line) {
-  const size_t start = line.find_first_not_of(' ');
-  if (start == std::string_view::npos || line[start] == '[') return false;
-  return start < 2 || std::isalpha(static_cast<unsigned char>(line[start])) == 0;
-}
-
 }  // namespace
 
+void JoinPlatformList(std::vector<AnswerTexts>& described, AnswerTexts& named) {
+  const auto listed = std::ranges::find_if(described, [&](const AnswerTexts& platform) {
+    return platform.contains(CL_PLATFORM_NAME) && named.contains(CL_PLATFORM_NAME) &&
+           platform.at(CL_PLATFORM_NAME).text == named.at(CL_PLATFORM_NAME).text;
+  });
+  if (listed == described.end()) return;
+  named = std::move(*listed);
+  described.erase(listed);
+}
+
 std::vector<AnswerTexts> ReadClinfoLines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  size_t width = 0;
-  for (size_t at = 0; at < text.size(); at += lines.back().size() + 1) {
-    width = std::max(width, lines.emplace_back(text.substr(at, text.find('\n', at) - at)).size());
-  }
-  // The extensions that every device has make a longer line than this, unless a terminal has broken it.
-  constexpr size_t kWidestTerminal = 200;
   ClinfoLineReader reader(text);
-  for (size_t i = 0; i < lines.size() && reader.devices.size() <= kMaxClinfoDevices; ++i) {
-    const size_t number = i + 1;
-    std::string line(lines[i]);
-    while (width <= kWidestTerminal && lines[i].size() == width && i + 1 < lines.size() && IsRestOfLine(lines[i + 1])) {
-      line += lines[++i];
-    }
+  ForEachClinfoLine(text, [&](std::string_view line, size_t number) {
     reader.Read(line, number);
-  }
+    return reader.devices.size() <= kMaxClinfoDevices;
+  });
   return std::move(reader.devices);
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -269,6 +270,13 @@ DeviceProfile DeviceProfile::FromDescription(const DeviceDescription& d) {
     p.other.answers.erase(query);
   });
   p.type &= ~cl_device_type{CL_DEVICE_TYPE_DEFAULT};
+  if (const uint64_t of_kernel = d.Number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE); of_kernel != 0) {
+    const uint64_t of_device = std::exchange(p.preferred_work_group_size_multiple, of_kernel);
+    if (d.Has(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) && of_device != of_kernel) {
+      p.device_preferred_work_group_size_multiple = of_device;
+    }
+  }
+  p.other.answers.erase(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
   p.preferred_work_group_size_multiple = std::max<uint64_t>(p.preferred_work_group_size_multiple, 1);
   need(CL_DEVICE_MAX_WORK_ITEM_SIZES);
   const auto sizes = d.Array<size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
@@ -295,6 +303,9 @@ DeviceDescription DeviceProfile::Describe() const {
   DeviceDescription d = p.other;
   ForEachNumberField(
       p, [&](cl_uint query, uint64_t value, Need /*need*/, uint64_t /*highest*/) { d.SetNumber(query, value); });
+  if (const auto multiple = device_preferred_work_group_size_multiple) {
+    d.SetNumber(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, *multiple);
+  }
   d.SetText(CL_DEVICE_NAME, name);
   d.SetText(CL_DEVICE_VENDOR, vendor);
   d.SetText(CL_DRIVER_VERSION, driver_version);

@@ -20,4 +20,9 @@ std::string WithVersion(std::string_view prefix, int version, std::string_view t
 cl_version NumericVersion(int version);
 cl_name_version NameVersion(std::string_view name, cl_version version);
 
+// Whether the platform is the one whose driver has the rules of driver_rules.h.
+inline bool HasNvidiasDriver(const DeviceDescription& answers) {
+  return answers.Text(CL_PLATFORM_NAME) == "NVIDIA CUDA";
+}
+
 }  // namespace cltape::sim

@@ -217,7 +217,7 @@ TEST_F(Reproducers, PassUntilTheKernelIsWrong) {
   ExpectPasses({"--ulp", "1"});
 
   EditKernel("a[i] = dot", "if (i != 7) a[i] = dot");
-  EXPECT_THAT(Reproduce({"--ulp", "1"}).out, HasSubstr("not compared: 1 elements"));
+  EXPECT_THAT(Reproduce({"--ulp", "1"}).err, HasSubstr("float 7 is never written"));
   EXPECT_EQ(Reproduce({"--ulp", "1", "--compare-unwritten"}).status, 3);
 
   EditKernel("if (i != 7)", "if (i != 7) syntax error;");

@@ -151,12 +151,12 @@ TEST_F(Reruns, WrongUsageNamesItsCause) {
 TEST_F(OtherPeoplesReruns, Clinfo) {
   if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "clinfo 3.0.23 overruns a buffer of its own";
   Take({"clinfo", "--raw"});
-  ExpectRerun({}, 0, {"nothing to compare"});
+  ExpectRerun({}, 2, {"nothing to compare"});
 }
 
 TEST_F(OtherPeoplesReruns, Clpeak) {
   Take({"clpeak", "--kernel-latency"});
-  ExpectRerun({}, 0, {"nothing to compare", "with 20002 launches"});
+  ExpectRerun({}, 2, {"nothing to compare", "with 20002 launches"});
 }
 
 TEST_F(OtherPeoplesReruns, Clblast) {

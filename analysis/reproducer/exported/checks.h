@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 #include <initializer_list>
+#include <map>
 #include <new>
 #include <string>
 #include <utility>
@@ -15,7 +16,9 @@
 // ---- Host memory
 
 // Memory that nothing has written is filled with this, so that what a kernel leaves alone is not taken for a result.
-inline constexpr unsigned char kUnwritten = 0xa7;
+inline constexpr unsigned char kFirstMark = 0xa7;
+inline constexpr unsigned char kSecondMark = 0x58;  // For results that look like the first.
+inline unsigned char unwritten = kFirstMark;
 inline constexpr std::align_val_t kPageSize{4096};
 
 inline char* Allocate(size_t size, unsigned char fill = 0) {
@@ -125,10 +128,18 @@ inline constexpr Element kDouble{Element::kReal, 8, "double"};
 struct Tally {
   size_t checks = 0;
   size_t failures = 0;
-  size_t excused = 0;  // Elements that differ, but were never written or vary from run to run.
+  size_t excused = 0;    // Elements that differ, but were never written or vary from run to run.
+  size_t undecided = 0;  // Those of them that a recorded kernel may well have written.
   bool any_written = false;
+  bool mark_recorded = false;  // A recorded value equals the mark, and so could hide that nothing wrote it.
+
+  size_t position = 0;                             // Of the next check, in this run.
+  std::map<size_t, std::vector<bool>> left_alone;  // By position: the excused elements that nothing wrote.
 };
 inline Tally tally;
+
+// What a recorded value means where only a kernel can have written, if it is neither zero nor a mark of cltape's.
+enum class Stray { kLitter, kUnknown, kWritten };
 
 //   Expect("call 14, buffer#3", kFloat, Bytes("data/call14_buffer3_expected.bin", 4096)).In(host2);
 class Expect {
@@ -148,7 +159,10 @@ class Expect {
   Expect& Ignoring(Ranges ranges) { return Mark(ranges, kIgnored); }
 
   // Only a kernel can have written these, and it need not have.
-  Expect& MaybeUnwritten(Ranges ranges) { return Mark(ranges, kOptional); }
+  Expect& MaybeUnwritten(Ranges ranges, Stray stray = Stray::kLitter) {
+    stray_ = stray;
+    return Mark(ranges, kOptional);
+  }
 
   // What the recorded launch found there. It must write at least what it changed then.
   Expect& Before(Bytes before) {
@@ -159,28 +173,35 @@ class Expect {
   void In(const Place& place) const {
     std::string got(expected_.size(), '\0');
     place.ForEachRun(0, got.size(), [&](char* at, size_t done, size_t run) { std::memcpy(&got[done], at, run); });
-    ++tally.checks;
-    tally.any_written |= got.find_first_not_of(static_cast<char>(kUnwritten)) != std::string::npos;
-    if (std::memcmp(got.data(), expected_.data(), got.size()) == 0) return;
-    const std::string mark(element_.size, static_cast<char>(kUnwritten));
+    const size_t position = tally.position++;
+    if (uses_recorded_kernels) return FindWritten(got, position);
+    const bool first_run = unwritten == kFirstMark;
+    tally.checks += first_run;
+    tally.any_written |= got.find_first_not_of(static_cast<char>(unwritten)) != std::string::npos;
+    if (flags_.empty() && std::memcmp(got.data(), expected_.data(), got.size()) == 0) return;
     size_t wrong = 0;
     size_t first = 0;
     for (size_t at = 0; at < got.size(); at += element_.size) {
       const cl_ulong bits = element_.Bits(&got[at]);
       const cl_ulong recorded = element_.Bits(expected_.data() + at);
-      // As a float, the mark of an unwritten element is close to zero.
-      const bool marked = element_.size > 1 && got.compare(at, element_.size, mark) == 0;
-      if (bits == recorded || (!marked && element_.Close(bits, recorded))) continue;
-      if (IsExcused(got, at)) {
-        ++tally.excused;
+      const bool marked = HoldsMark(got, at);
+      tally.mark_recorded |= marked && bits == recorded;
+      // As a float, the mark is close to zero.
+      if (bits == recorded || (!(marked && element_.size > 1) && element_.Close(bits, recorded))) continue;
+      if (IsIgnored(got, at)) {
+        tally.excused += first_run;
+      } else if (marked && MayBeLitter(at)) {
+        std::vector<bool>& left_alone = tally.left_alone[position];
+        left_alone.resize(got.size() / element_.size);
+        left_alone[at / element_.size] = true;
+        tally.excused += first_run;
+        tally.undecided += first_run && stray_ == Stray::kUnknown && !IsBlank(at);
       } else if (wrong++ == 0) {
         first = at;
       }
     }
-    if (wrong == 0 || ++tally.failures > kMostReports) return;
-    std::fprintf(stderr, "DIFFERS: %s\n  %s %zu is %s, and was %s in the recording\n  %zu of %zu differ\n", what_,
-                 element_.name, first_ + first / element_.size, element_.Text(element_.Bits(&got[first])).c_str(),
-                 element_.Text(element_.Bits(expected_.data() + first)).c_str(), wrong, got.size() / element_.size);
+    const bool skipped = wrong != 0 && element_.size > 1 && HoldsMark(got, first);
+    if (wrong != 0) Fail(wrong, first, skipped ? "never written" : element_.Text(element_.Bits(&got[first])));
   }
 
  private:
@@ -195,17 +216,54 @@ class Expect {
     return *this;
   }
 
-  bool IsExcused(const std::string& got, size_t element) const {
-    if (flags_.empty()) return false;
-    bool ignored = true;
-    bool unwritten = true;
-    for (size_t at = element; at < element + element_.size; ++at) {
-      const bool same = got[at] == expected_.data()[at];
-      const bool changed = before_.size() != 0 && before_.data()[at] != expected_.data()[at];
-      ignored &= same || (flags_[at] & kIgnored) != 0;
-      unwritten &= (flags_[at] & kOptional) == 0 ? same : got[at] == static_cast<char>(kUnwritten) && !changed;
+  // This is a run of the recorded kernels: they must leave alone what the edited ones did.
+  void FindWritten(const std::string& got, size_t position) const {
+    const auto left_alone = tally.left_alone.find(position);
+    if (left_alone == tally.left_alone.end()) return;
+    size_t wrong = 0;
+    size_t first = 0;
+    for (size_t at = 0; at < got.size(); at += element_.size) {
+      if (left_alone->second[at / element_.size] && !HoldsMark(got, at) && wrong++ == 0) first = at;
     }
-    return ignored || (unwritten && !options.compare_unwritten);
+    if (wrong != 0) Fail(wrong, first, "never written");
+  }
+
+  void Fail(size_t wrong, size_t first, const std::string& got) const {
+    if (++tally.failures > kMostReports) return;
+    std::fprintf(stderr, "DIFFERS: %s\n  %s %zu is %s, and was %s in the recording\n  %zu of %zu differ\n", what_,
+                 element_.name, first_ + first / element_.size, got.c_str(),
+                 element_.Text(element_.Bits(expected_.data() + first)).c_str(), wrong,
+                 expected_.size() / element_.size);
+  }
+
+  template <typename Test>
+  bool AllBytes(size_t element, Test test) const {
+    for (size_t at = element; at < element + element_.size; ++at) {
+      if (!test(at)) return false;
+    }
+    return true;
+  }
+
+  bool Has(size_t at, Flag flag) const { return !flags_.empty() && (flags_[at] & flag) != 0; }
+
+  bool HoldsMark(const std::string& got, size_t element) const {
+    return AllBytes(element, [&](size_t at) { return Has(at, kOptional) && got[at] == static_cast<char>(unwritten); });
+  }
+
+  bool IsIgnored(const std::string& got, size_t element) const {
+    return AllBytes(element, [&](size_t at) { return got[at] == expected_.data()[at] || Has(at, kIgnored); });
+  }
+
+  // The recorded element is zero, or has the bytes that cltape fills new memory with.
+  bool IsBlank(size_t element) const {
+    const std::string marks = "\xc3\xa7\xfd\x7f";
+    return element_.Bits(expected_.data() + element) == 0 ||
+           AllBytes(element, [&](size_t at) { return marks.find(expected_.data()[at]) != std::string::npos; });
+  }
+
+  bool MayBeLitter(size_t element) const {
+    if (options.compare_unwritten || (stray_ == Stray::kWritten && !IsBlank(element))) return false;
+    return before_.size() == 0 || element_.Bits(before_.data() + element) == element_.Bits(expected_.data() + element);
   }
 
   const char* what_;
@@ -214,23 +272,37 @@ class Expect {
   Bytes before_;
   std::vector<char> flags_;  // For each byte.
   size_t first_ = 0;
+  Stray stray_ = Stray::kLitter;
 };
 
-// The program's exit status.
-inline int Verdict(int launches) {
+// If edited kernels left elements unwritten, the calls are made again with the recorded kernels, to see whether those
+// write them. If a result looked like the mark, both are then tried with another.
+inline bool NeedsAnotherRun() {
+  tally.position = 0;
+  const bool was_recorded = std::exchange(uses_recorded_kernels, false);
+  if (tally.failures > 0 || !KernelsAreEdited()) return false;
+  if (!was_recorded && !tally.left_alone.empty()) return uses_recorded_kernels = true;
+  if (!tally.mark_recorded || unwritten == kSecondMark) return false;
+  tally.left_alone.clear();
+  unwritten = kSecondMark;
+  return true;
+}
+
+// The program's exit status. `doubt` is why agreement would not show that all is right, if there is a reason.
+inline int Verdict(int launches, std::string doubt) {
+  const bool idle = launches > 0 && (tally.excused > 0 || tally.failures > 0) && !tally.any_written;
+  if (tally.failures > 0) std::printf("FAILED: %zu of %zu checks found a difference\n", tally.failures, tally.checks);
+  if (idle) std::printf("FAILED: no kernel wrote any of the results\n");
+  if (tally.failures > 0 || idle) return kExitWrong;
   if (tally.excused > 0) std::printf("not compared: %zu elements that were never written, or vary\n", tally.excused);
-  if (tally.failures > 0) {
-    std::printf("FAILED: %zu of %zu checks found a difference\n", tally.failures, tally.checks);
-    return kExitWrong;
+  if (tally.undecided > 0 && !on_recorded_device) {
+    doubt = "nothing wrote " + std::to_string(tally.undecided) +
+            " elements here that the recorded kernels may have written; a recording with snapshots would tell";
   }
-  if (launches > 0 && tally.excused > 0 && !tally.any_written) {
-    std::printf("FAILED: no kernel wrote any of the results\n");
-    return kExitWrong;
+  if (!doubt.empty() && !options.allow_unchecked) {
+    std::printf("NOT CHECKED: every call succeeded, but %s. To pass all the same: --allow-unchecked\n", doubt.c_str());
+    return kExitCannotRun;
   }
-  if (tally.checks > 0) {
-    std::printf("PASSED: %zu of %zu checks agree with the recording\n", tally.checks, tally.checks);
-  } else {
-    std::printf("PASSED: every call succeeded, but the recording has no results to check\n");
-  }
+  std::printf("PASSED: %zu of %zu checks agree with the recording\n", tally.checks, tally.checks);
   return 0;
 }

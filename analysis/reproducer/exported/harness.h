@@ -26,6 +26,8 @@ using Address = char*;  // In host memory, a mapping or SVM.
 inline cl_platform_id platform;
 inline cl_device_id device;
 inline cl_int status;
+inline bool on_recorded_device = false;     // With the recorded version of its driver.
+inline bool uses_recorded_kernels = false;  // In place of those in kernels/, which were edited.
 
 struct Options {
   std::string device;
@@ -34,6 +36,7 @@ struct Options {
   double ulp = 0;
   double tolerance = 0;
   bool compare_unwritten = false;
+  bool allow_unchecked = false;
 };
 inline Options options;
 
@@ -48,6 +51,12 @@ inline Options options;
 
 inline void Require(long long number, const char* call, cl_int result) {
   if (result == CL_SUCCESS) return;
+  if (uses_recorded_kernels) {
+    Stop(options.allow_unchecked ? 0 : kExitCannotRun,
+         "NOT CHECKED: the recorded kernels can't run here, to show whether they write what the edited ones don't: "
+         "call " +
+             std::to_string(number) + " gave " + StatusName(result));
+  }
   Stop(kExitWrong, "FAILED: call " + std::to_string(number) + " gave " + StatusName(result) + " (" +
                        std::to_string(result) + "): " + call);
 }
@@ -103,7 +112,8 @@ inline std::filesystem::path Locate(const char* name) {
     if (options.folder.empty() && std::filesystem::exists(guess / name, error)) options.folder = guess;
   }
   if (options.folder.empty()) Stop(kExitCannotRun, std::string("cannot find ") + name + "; give --folder");
-  return options.folder / name;
+  const bool recorded = uses_recorded_kernels && std::string(name).rfind("kernels/", 0) == 0;
+  return (recorded ? options.folder / "recorded" : options.folder) / name;
 }
 
 // The contents of a file, or the fields of a struct.
@@ -146,10 +156,23 @@ class Bytes {
 
   const char* data() const { return bytes_.data(); }
   size_t size() const { return bytes_.size(); }
+  bool operator!=(const Bytes& other) const { return bytes_ != other.bytes_; }
 
  private:
   std::string bytes_;
 };
+
+inline bool KernelsAreEdited() {
+  const std::filesystem::path recorded = options.folder / "recorded";
+  std::error_code error;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(recorded, error)) {
+    if (!entry.is_regular_file()) continue;
+    const std::string name = entry.path().lexically_relative(recorded).generic_string();
+    if (!std::filesystem::exists(options.folder / name, error)) return true;
+    if (Bytes(name.c_str()) != Bytes(("recorded/" + name).c_str())) return true;
+  }
+  return false;
+}
 
 inline Bytes code;  // Of the program that is being created.
 
@@ -205,17 +228,17 @@ inline double Limit(const std::string& option, const char* text) {
 inline void Start(int argc, char** argv, const char* source_file, const char* recorded_on) {
   namespace fs = std::filesystem;
   std::error_code error;
-  const std::string usage =
-      std::string("usage: ") + argv[0] +
-      " [--list] [--device NUMBER_OR_NAME] [--ulp N] [--tolerance X] [--compare-unwritten] [--folder PATH]";
+  const std::string usage = std::string("usage: ") + argv[0] +
+                            " [--list] [--device NUMBER_OR_NAME] [--ulp N] [--tolerance X] [--compare-unwritten]"
+                            " [--allow-unchecked] [--folder PATH]";
   for (int i = 1; i < argc; ++i) {
     const std::string word = argv[i];
     if (word == "--list" || word == "--help") {
       std::fputs((word == "--list" ? ChooseDevice("") : usage + "\n").c_str(), stdout);
       std::exit(0);
     }
-    if (word == "--compare-unwritten") {
-      options.compare_unwritten = true;
+    if (word == "--compare-unwritten" || word == "--allow-unchecked") {
+      (word == "--allow-unchecked" ? options.allow_unchecked : options.compare_unwritten) = true;
       continue;
     }
     if (++i == argc) Stop(kExitCannotRun, usage);
@@ -238,6 +261,10 @@ inline void Start(int argc, char** argv, const char* source_file, const char* re
   const std::string list = ChooseDevice(options.device);
   if (list.empty()) Stop(kExitCannotRun, "there is no OpenCL device");
   if (device == nullptr) Stop(kExitCannotRun, "no device matches \"" + options.device + "\"; there are:\n" + list);
-  std::printf("recorded on  %s\nrunning on   %s\n", recorded_on, DeviceName(platform, device).c_str());
+  char driver[1024] = "";
+  clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof driver - 1, driver, nullptr);
+  const std::string running_on = DeviceName(platform, device) + ", driver " + driver;
+  on_recorded_device = std::string(recorded_on).rfind(running_on, 0) == 0;
+  std::printf("recorded on  %s\nrunning on   %s\n", recorded_on, running_on.c_str());
   std::fflush(stdout);
 }

@@ -23,8 +23,8 @@ struct DeviceProfile {
   static DeviceProfile Named(std::string_view name);
   static std::vector<std::string> Names();
 
-  // From the output of clinfo: plain, --raw or --json. `pick` is a device's number, from 1, or a part of its name;
-  // without it, the file must have one device or one GPU. Throws FileError.
+  // From the output of clinfo: plain, --raw, --json or AMD's. `pick` is a device's number, from 1, or a part of its
+  // name; without it, the file must have one device or one GPU. Throws FileError.
   static DeviceProfile FromFile(const std::string& path, std::string_view pick = {});
 
   // A name or a file, as `cltape sim --device` takes them. Throws Error.
@@ -96,6 +96,9 @@ struct DeviceProfile {
 
   // CL_KERNEL_WORK_GROUP_SIZE of every kernel, if it is to be less than the device's. clinfo doesn't tell it.
   std::optional<uint64_t> kernel_work_group_size;
+
+  // CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, if it differs from the kernels' preferred_work_group_size_multiple.
+  std::optional<uint64_t> device_preferred_work_group_size_multiple;
 
   // The answers to the remaining device and platform queries. A query that isn't here gives 0, or an empty answer.
   //   profile.other.SetNumber(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, 32);

@@ -85,6 +85,18 @@ TEST_P(ClinfoForm, IsTheSameAsPeoplePasteIt) {
   EXPECT_EQ(Read(std::regex_replace(output, std::regex("  +"), " ")), h200);
 }
 
+TEST_P(ClinfoForm, IsTheSameWithEscapeSequencesAnywhere) {
+  for (const std::string code : {"\x1b[1;32m", "\x1b[38:5:208m", "\x1b[m\x1b[K", "\x1b(B", "\x1b[?2004l",
+                                 "\x1b]0;me@host: ~\a", "\x1b]8;;file:///a\x1b\\",
+                                 "\xC2\x9B"
+                                 "0m",
+                                 "^[[0m", "\u241B[0m", "[01;31m[K", "\x0f"}) {
+    SCOPED_TRACE(testing::PrintToString(code));
+    const std::string at_ends = code + ReplacedAll(output + "\n", "\n", code + "\n" + code);
+    EXPECT_EQ(Read(ReplacedAll(ReplacedAll(at_ends, "49152", "49" + code + "152"), "fp64", "f" + code + "p64")), h200);
+  }
+}
+
 TEST_P(ClinfoForm, PassesOverADriversMessages) {
   std::string noisy = output;
   const size_t at = GetParam() == ".json" ? noisy.find("\"CL_DEVICE_WARP") : noisy.rfind('\n', noisy.find("49152")) + 1;
@@ -117,6 +129,74 @@ TEST_P(ClinfoForm, GivesTheRightProfileOrNoneIfItsEndIsLost) {
     }
   }
   EXPECT_GT(refused, 40);
+}
+
+TEST_F(Clinfo, IsTheSameFromALogACommentOrAWebPage) {
+  for (const std::string margin :
+       {"2031-01-02T03:04:05.0000000Z ", "# ", "// ", " * ", "| ", "[12:00:01] ", "   17  "}) {
+    EXPECT_EQ(Read(margin + ReplacedAll(plain, "\n", "\n" + margin)), h200) << margin;
+  }
+  EXPECT_EQ(Read("<pre>" + ReplacedAll(ReplacedAll(plain, "\n", "<br>\n"), "  ", "&nbsp;&nbsp;")), h200);
+  EXPECT_EQ(Read(ReplacedAll(plain, "Max clock frequency", "**Max clock frequency**")), h200);
+  EXPECT_EQ(Read(ReplacedAll(plain, "        ", "\x1b[8X\x1b[8C")), h200);
+  EXPECT_EQ(Read("int  main() {\nLocal\n" + plain), h200);
+}
+
+TEST_F(Clinfo, RefusesAListOfExtensionsThatWasShortened) {
+  for (const char* mark : {" ... ", " \u2026 ", " <snip> ", ">"}) {
+    ExpectRefusal(ReplacedAll(plain, " cl_khr_fp64 cl_khr_3d", std::string(mark) + "cl_khr_3d"),
+                  HasSubstr("cut short"));
+  }
+}
+
+TEST_F(Clinfo, KeepsTheKernelsPreferredMultipleBesideTheDevices) {
+  const DeviceProfile profile = Read(std::regex_replace(plain, std::regex(R"((\(kernel\) +)32)"), "$01128"));
+  EXPECT_EQ(profile.preferred_work_group_size_multiple, 128U);
+  EXPECT_EQ(profile.Describe().Number(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 32U);
+}
+
+class AmdsClinfo : public Clinfo {
+ protected:
+  const std::string amd = test::ReadFile(CLTAPE_SIMULATOR_FILES "/clinfo/amd-program.txt");
+};
+
+TEST_F(AmdsClinfo, GivesTheDevicesOwnFigures) {
+  const DeviceProfile profile = Read(amd);
+  EXPECT_EQ(profile.name, "gfx000");
+  EXPECT_EQ(profile.version, 20);
+  EXPECT_EQ(profile.vendor_id, 0x1002U);
+  EXPECT_EQ(profile.max_clock_frequency, 1234U);
+  EXPECT_THAT(profile.max_work_item_sizes, ElementsAre(1024, 512, 64));
+  EXPECT_EQ(profile.image2d_max_height, 8192U);
+  EXPECT_EQ(profile.preferred_work_group_size_multiple, 64U);
+  EXPECT_EQ(profile.svm_capabilities, cl_bitfield{CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER});
+  EXPECT_EQ(profile.queue_on_host_properties, cl_bitfield{CL_QUEUE_PROFILING_ENABLE});
+  EXPECT_TRUE(profile.host_unified_memory);
+  EXPECT_TRUE(profile.HasExtension("cl_khr_image2d_from_buffer"));
+  EXPECT_EQ(profile.other.Number(CL_DEVICE_SINGLE_FP_CONFIG), cl_bitfield{CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST});
+  EXPECT_EQ(profile.other.Number(CL_DEVICE_LOCAL_MEM_TYPE), cl_uint{CL_LOCAL});
+  EXPECT_EQ(profile.other.Text(CL_DEVICE_BOARD_NAME_AMD), "Made-up Board: 2");
+  EXPECT_THAT(profile.other.answers.at(CL_DEVICE_TOPOLOGY_AMD), ::testing::EndsWith("\x83\x0a\x01"));
+  EXPECT_EQ(profile.other.Text(CL_PLATFORM_VERSION), "OpenCL 2.1 Made-up (1.0)");
+}
+
+TEST_F(AmdsClinfo, IsTheSameAsPeoplePasteIt) {
+  const DeviceProfile profile = Read(amd);
+  const std::string rocminfo = "  Name:  gfx000\n  Profile:  BASE_PROFILE\n  Device Type:  GPU\n";
+  EXPECT_EQ(Read(rocminfo + "```yaml\n" + amd + "Thanks\n```\nVersion: 3\n" + rocminfo), profile);
+  EXPECT_EQ(Read("> " + ReplacedAll(ReplacedAll(amd, "\t", ""), "\n", "\r\n> ")), profile);
+  EXPECT_EQ(Read(ReplacedAll(amd, " cl_khr_3d", "\ncl_khr_3d")), profile);
+  EXPECT_EQ(Read(plain + amd, "gfx"), profile);
+  EXPECT_EQ(Read(amd + plain, "h200"), h200);
+}
+
+TEST_F(AmdsClinfo, KeepsTwoDevicesApartAndRefusesOneThatIsCutShort) {
+  const std::string two =
+      amd + ReplacedAll(ReplacedAll(amd.substr(amd.find("  Device Type")), "gfx000", "gfx001"), "32768", "65536");
+  EXPECT_EQ(Read(two, "1").local_mem_size, 32768U);
+  EXPECT_EQ(Read(two, "gfx001").local_mem_size, 65536U);
+  EXPECT_EQ(Read(two, "gfx001").other.Text(CL_PLATFORM_VENDOR), "Somebody");
+  ExpectRefusal(amd.substr(0, amd.rfind("  Extensions")), HasSubstr("CL_DEVICE_EXTENSIONS of \"gfx000\" is missing"));
 }
 
 TEST_F(Clinfo, NamesTheLineOfAValueInOtherUnits) {
@@ -210,7 +290,7 @@ TEST_F(Clinfo, GivesEachDeviceInJsonItsPlatform) {
 TEST_F(Clinfo, RefusesWhatIsNotItsOutput) {
   ExpectRefusal("", HasSubstr("describes no device"));
   ExpectRefusal("Number of platforms  0\n", HasSubstr("describes no device"));
-  ExpectRefusal("Number of platforms:\t\t 1\n  Platform Name:\t\t AMD\n", HasSubstr("AMD's program"));
+  ExpectRefusal("Number of platforms:\t\t 1\n  Platform Name:\t\t AMD\n", HasSubstr("describes no device"));
   ExpectRefusal(std::string(kMaxClinfoSize + 1, ' '), HasSubstr("larger than 4 MiB"));
   EXPECT_THAT([&] { ReadClinfo(folder / "absent"); }, ThrowsMessage<FileError>(HasSubstr("No such file")));
   EXPECT_THAT([&] { ReadClinfo(folder.path()); }, ThrowsMessage<FileError>(HasSubstr("Is a directory")));
