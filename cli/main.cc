@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/commands/subcommands.h"
+#include "cli/launcher/launcher.h"
 #include "cli/launcher/program_environment.h"
 #include "cli/options/command_line.h"
 #include "cltape/error.h"
@@ -45,11 +46,14 @@ int Run(const std::vector<std::string>& words) {
 }  // namespace cltape::cli
 
 int main(int argc, char** argv) {
+  int status = 0;
   try {
-    return cltape::cli::Run({argv, argv + argc});
+    status = cltape::cli::Run({argv, argv + argc});
   } catch (const std::exception& error) {
     std::cout.flush();
     cltape::Warn(error.what());
-    return cltape::StatusFor(error);
+    status = cltape::StatusFor(error);
   }
+  if (argc > 1) cltape::cli::TellOuterLauncher(argv[1], status);
+  return status;
 }

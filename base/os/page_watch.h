@@ -1,12 +1,14 @@
-// Notices when the program touches memory that it must leave alone, by protecting its pages and handling SIGSEGV.
-// The first touch ends the watch, and the program goes on. Each new watch takes the signal back from a handler that
-// came later, such as a test framework's, and other faults go on to that.
+// Notices when the program touches memory that it must leave alone, by protecting its pages. The first touch ends the
+// watch, and the program goes on. To hand the memory to write() or its kin is a touch too. Only watch what no correct
+// program may touch: a thread that blocks SIGSEGV dies there.
+//
+// Under AddressSanitizer a watch with a receiver uses its poisoning instead. That is exact to the byte, and the
+// sanitizer's own report ends the program.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "base/os/pages.h"
@@ -23,8 +25,8 @@ class PageWatch {
   // Runs on a thread of its own, while the thread that touched waits for it, for at most a second.
   using Receiver = std::function<void(Touch)>;
 
-  // Watches the whole pages in the range. Nothing is watched in the calling thread's stack, or past
-  // kMaxWatches, or once the process has begun to exit.
+  // Protects the whole pages in the range, but none in the calling thread's stack. Nothing is watched past kMaxWatches,
+  // or once the process has begun to exit.
   PageWatch(const void* begin, uint64_t size, Receiver receiver = {});
   PageWatch(const PageWatch&) = delete;
   PageWatch& operator=(const PageWatch&) = delete;
@@ -34,15 +36,6 @@ class PageWatch {
 
   // Each takes up to two of the 65,530 mappings that Linux gives a process.
   static constexpr int kMaxWatches = 16384;
-
-  // While it lives, a fault that no watch explains puts these lines on standard error. They must outlive it.
-  class LastWords {
-   public:
-    explicit LastWords(const std::string& lines);
-    LastWords(const LastWords&) = delete;
-    LastWords& operator=(const LastWords&) = delete;
-    ~LastWords();
-  };
 
   // Lets cltape's own code use a range for a while, whatever watches it.
   class Lift {

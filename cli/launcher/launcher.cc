@@ -29,6 +29,12 @@ constexpr const char* kUsualCauses =
     "  - it makes its calls under another cltape launcher, which alone sees them\n"
     "  - it fell back to the CPU, or ended before it got to OpenCL";
 
+// The latest run has passed its findings on, or its program has ended with kExitFinding for reasons of its own.
+bool finding_status_is_explained = false;
+
+// Of the launcher whose program has started this command; empty if there is none.
+std::string OuterReportFolder() { return Settings::FromEnvironment(setting::kForReports).report; }
+
 int StatusOfSignal(const Signal& signal) { return ProcessEnd{.signal = signal.number}.ShellStatus(); }
 
 std::string Names(const std::vector<Descendant>& processes) {
@@ -40,7 +46,7 @@ std::string Names(const std::vector<Descendant>& processes) {
 
 // Under another launcher, the variables are that one's and not the user's.
 void WarnOfDroppedVariables(const Settings& settings) {
-  if (!Settings::FromEnvironment(setting::kForReports).report.empty()) return;
+  if (!OuterReportFolder().empty()) return;
   for (const auto& [name, value] : settings.Variables()) {
     if (value.empty() && !GetVariable(name).empty()) {
       Warn(Format("warning: {} has no effect here, since a launcher reads only its options", name));
@@ -53,6 +59,12 @@ void WarnOfDroppedVariables(const Settings& settings) {
 int RunResult::ExitStatus(int verdict) const {
   if (const int own = CombineStatus(reported, verdict); own != 0) return own;
   return ShellStatus();
+}
+
+void TellOuterLauncher(const std::string& subcommand, int status) {
+  if (status != kExitFinding || finding_status_is_explained || OuterReportFolder().empty()) return;
+  ReportWriter(OuterReportFolder())
+      .Send({kExitFinding, Format("the program has run 'cltape {}', which ended with a finding", subcommand)});
 }
 
 std::string LocateDriver(const std::string& driver) {
@@ -90,7 +102,9 @@ class Launcher::Supervisor {
     result_.reported = reports_.status();
     result_.notices = reports_.notices();
     if (result_.signal == 0) ReportUncheckedLeaks();
+    JudgeSuspicions();
     if (!quiet_) WarnOfIdleFaults();
+    finding_status_is_explained = !quiet_ && result_.ExitStatus() == kExitFinding;
     return result_;
   }
 
@@ -174,13 +188,24 @@ class Launcher::Supervisor {
     for (const Report& report : reports_.Poll()) {
       if (report.status == kExitFinding) AddFinding(report.message);
       // Each process runs into a full disk or a missing driver for itself.
-      if (report.status == kExitFailure && result_.failures.insert(report.message).second) Warn(report.message);
+      if (report.status == kExitFailure && result_.failures.insert(report.message).second) outer_.Send(report);
     }
   }
 
   void AddFinding(const std::string& message) {
     result_.findings.push_back(message);
-    if (!quiet_) Warn(message);
+    result_.reported = CombineStatus(result_.reported, kExitFinding);
+    if (!quiet_) outer_.Send({kExitFinding, message});
+  }
+
+  void JudgeSuspicions() {
+    // A program that was stopped, or that met an injected fault, had a reason to end as it did.
+    const bool struck = std::ranges::count(result_.notices, Notice::Kind::kFaultStruck, &Notice::kind) != 0;
+    if (struck || result_.stop_status != 0 || result_.timed_out) return;
+    const Suspicions suspicions = reports_.suspicions(result_.status != 0 || IsWorthTelling(result_.signal));
+    if (!suspicions.failed_build.empty() && !suspicions.launched) AddFinding(suspicions.failed_build);
+    for (const std::string& hazard : suspicions.hazards) AddFinding(hazard);
+    for (const std::string& note : suspicions.notes) Warn(note);
   }
 
   void ReportUncheckedLeaks() {
@@ -194,7 +219,6 @@ class Launcher::Supervisor {
       if (holds <= 0) continue;
       AddFinding(Format(
           "leak: a process still held OpenCL objects; {} ran no exit handler, which would have named them", process));
-      result_.reported = CombineStatus(result_.reported, kExitFinding);
     }
   }
 
@@ -213,6 +237,7 @@ class Launcher::Supervisor {
   std::vector<Fault> faults_;
   std::string trace_;
   ReportReader reports_;
+  const ReportWriter outer_{OuterReportFolder()};  // The outermost launcher prints each report.
   Descendants descendants_;
   ProcessId program_ = 0;  // Until it has ended.
   RunResult result_;

@@ -37,6 +37,10 @@ struct RunResult : ProcessEnd {
 // Says that the program made no OpenCL call, what follows from that, and the usual causes.
 void WarnOfNoCall(const std::string& consequence);
 
+// For a subcommand that ends with `status`. If it has found something itself, and runs under another launcher, that one
+// hears of it, so that a script between the two can't hide it. A launcher passes on its program's reports by itself.
+void TellOuterLauncher(const std::string& subcommand, int status);
+
 // The absolute path of a driver; but a bare name that is no file here is left for the dynamic linker to find. Throws
 // FileError.
 std::string LocateDriver(const std::string& driver);

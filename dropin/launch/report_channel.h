@@ -13,6 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/os/process.h"
+#include "cltape/hazard.h"
+
 namespace cltape {
 
 inline constexpr int kExitFailure = 2;  // Wrong usage, or a file or a driver that can't be used.
@@ -53,11 +56,20 @@ class ReportWriter {
 
   void Notify(const Notice& notice) const;
 
+  // Replaces what this process has sent before. One thread at a time.
+  void Share(const Suspicions& suspicions);
+
+  // This process has failed, whatever a script makes of that. Safe in a signal handler.
+  void NoteFailure() const;
+
   // Tells the launcher that this process has called OpenCL.
   void NoteCall() const;
 
  private:
   std::string folder_;
+  ProcessId sharer_ = 0;  // A child of fork() has files of its own.
+  std::string suspicions_path_;
+  std::string failure_path_;
 };
 
 class ReportReader {
@@ -73,6 +85,10 @@ class ReportReader {
 
   // Those that Poll() has come across.
   const std::vector<Notice>& notices() const { return notices_; }
+
+  // Those of all processes together, as each has left them. Hazards and notes are only those of processes that have
+  // failed, unless the whole program has.
+  Suspicions suspicions(bool program_failed) const;
 
   // Whether any process has called OpenCL.
   bool called() const;

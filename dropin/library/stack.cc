@@ -1,9 +1,11 @@
 #include "dropin/library/stack.h"
 
+#include <array>
 #include <cstdio>
 #include <exception>
 
 #include "backends/layers/fallible_calls.h"
+#include "base/os/faults.h"
 #include "base/os/forks.h"
 #include "base/os/process.h"
 #include "base/os/signals.h"
@@ -28,6 +30,17 @@ namespace {
 constinit std::atomic<Stack*> the_stack = nullptr;
 constinit std::atomic<bool> finalizing = false;
 constinit std::atomic<Logger*> crash_logger = nullptr;
+
+// The simulator's suspicions, ready for a signal handler, if there is no launcher to tell them.
+constinit std::array<char, 16384> crash_text{};
+constinit std::atomic<size_t> crash_text_size = 0;
+
+void KeepForCrash(const Suspicions& suspicions) {
+  std::string text;
+  for (const std::string& message : suspicions.IfFailed()) text += Format("cltape: {}\n", message);
+  crash_text_size = 0;
+  crash_text_size = text.copy(crash_text.data(), crash_text.size());
+}
 
 // In place of a backend that could not be opened.
 class FailedBackend final : public GenericBackend {
@@ -84,6 +97,7 @@ Stack::Stack() : reports_(Settings::FromEnvironment(setting::kForReports).report
     AddLayers(settings);
   }
   if (settings.log) AddLogger();
+  if (settings.log || simulator_ != nullptr) CallAtCrash(TellAtCrash, HandledCrashes::kLeaveAlone);
   if (!settings.breaks.empty()) {
     const Breaks breaks = BreaksOf(settings);
     // A replay knows which recorded call this is, however often the program has polled.
@@ -116,6 +130,7 @@ void Stack::AddBackend(const Settings& settings) {
     options.on_skipped_launch = [this] {
       Report(kExitFailure, "a kernel could not run, so nothing was checked in it");
     };
+    options.on_suspicions = [this](const Suspicions& now) { KeepSuspicions(now); };
     simulator_ = Push<BasicSimulator>(std::vector{DeviceProfileOf(settings)}, std::move(options));
   } else {
     real_ = Push<RealBackend>(settings.driver);
@@ -159,12 +174,27 @@ void Stack::AddRecorder(const Settings& settings) {
 void Stack::AddLogger() {
   const Logger::Sink sink = [](std::string_view line) { WriteToStandardError("cltape: ", line, "\n"); };
   crash_logger = Push<Logger>(*parts_.back(), sink);
-  CallAtCrash([] { crash_logger.load()->LogUnfinished(); }, HandledCrashes::kLeaveAlone);
 }
 
 void Stack::ReportFinding(std::string_view kind, const std::string& message) {
   Report(kExitFinding, message);
   if (breaks_at_finding_.exchange(false)) breakpoints_->Break(Format("at the {}", kind));
+}
+
+void Stack::KeepSuspicions(const Suspicions& suspicions) {
+  launched_ ? reports_.Share(suspicions) : KeepForCrash(suspicions);
+  // By the first launch, the kernel driver has installed its handlers.
+  if (suspicions.launched && !suspicions.IfFailed().empty()) CallFirstAtAbort(TellSuspicionsAtCrash);
+}
+
+void Stack::ReportSuspicions(int status) {
+  if (status != 0) reports_.NoteFailure();
+  if (launched_) return;  // It judges all processes together.
+  const Suspicions suspicions = simulator_->suspicions();
+  if (!suspicions.failed_build.empty() && !suspicions.launched) Report(kExitFinding, suspicions.failed_build);
+  if (status == 0) return;
+  for (const std::string& hazard : suspicions.hazards) Report(kExitFinding, hazard);
+  for (const std::string& note : suspicions.notes) Warn(note);
 }
 
 void Stack::Report(int status, const std::string& message) {
@@ -185,6 +215,16 @@ void Stack::ForgetParent() {
   stack.mismatched_ = false;
   stack.status_ = 0;
   if (stack.leaks_ != nullptr) stack.leaks_->ForgetParent();
+}
+
+void Stack::TellAtCrash() {
+  if (Logger* logger = crash_logger) logger->LogUnfinished();
+  TellSuspicionsAtCrash();
+}
+
+void Stack::TellSuspicionsAtCrash() {
+  if (const Stack* stack = the_stack) stack->reports_.NoteFailure();
+  WriteToStandardError({crash_text.data(), crash_text_size.exchange(0)}, "", "");
 }
 
 // Before the program's older static objects are destroyed: its callbacks may need them.
@@ -211,6 +251,7 @@ void Stack::EndExit(int status) {
     }
   }
   if (stack.simulator_ != nullptr) stack.Try([&] { stack.simulator_->CheckUnfinished(); });
+  if (stack.simulator_ != nullptr) stack.Try([&] { stack.ReportSuspicions(status); });
   if (stack.leaks_ != nullptr) stack.leaks_->ReportLeaks(stack.sweeping_ ? SIZE_MAX : LeakError::kMaxListed);
   if (stack.faults_ != nullptr && !stack.launched_) {
     for (const Fault& fault : stack.faults_->pending()) Warn("warning: " + NeverStruck(fault));

@@ -50,11 +50,15 @@ class Stack {
   void AddFaults(const Settings& settings);
   void AddRecorder(const Settings& settings);
   void AddLogger();
+  void KeepSuspicions(const Suspicions& suspicions);
+  void ReportSuspicions(int status);
   void ReportFinding(std::string_view kind, const std::string& message);
   void Report(int status, const std::string& message);
   void Try(const std::function<void()>& work);  // Reports what it throws.
 
   static void ForgetParent();
+  static void TellAtCrash();
+  static void TellSuspicionsAtCrash();
   static void BeginExit(int status);
   static void EndExit(int status);
   friend void AwaitEndOfExit();

@@ -13,9 +13,11 @@ namespace cltape::sim {
 // Thrown by a handler before it changes anything, and caught around it.
 struct Refusal {
   enum class Kind : uint8_t {
-    kInvalid,       // Wrong on any device.
+    kInvalid,       // Wrong on any device. A message on standard error gives the rule, once.
     kDeviceLimit,   // Another device might accept it, so it is also a hazard. `rule` gives the limit and the fix.
     kNotSimulated,  // The program may be right. A message on standard error says so, once.
+    kHarmless,      // Correct programs count on it to fail, so it is told only if the program fails too.
+    kTold,          // It has a message of its own.
   };
 
   cl_int status = CL_INVALID_VALUE;

@@ -10,6 +10,16 @@
 #include "simulator/hazards/reporter.h"
 
 namespace cltape::sim {
+namespace {
+
+bool IsFailedBuild(cl_int status) {
+  return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
+         status == CL_LINK_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS ||
+         status == CL_INVALID_COMPILER_OPTIONS || status == CL_INVALID_LINKER_OPTIONS ||
+         status == CL_COMPILER_NOT_AVAILABLE || status == CL_LINKER_NOT_AVAILABLE;
+}
+
+}  // namespace
 
 std::optional<uint64_t> Properties::Find(uint64_t name) const {
   for (size_t i = 0; i + 1 < words.size(); i += 2) {
@@ -40,7 +50,7 @@ std::shared_ptr<Object> Request::LookupKind(const void* handle, ObjectKind kind,
     return entry->object->shared_from_this();
   }
   ReportUseAfterRelease(*entry);
-  Refuse(error, "{} was released by {}", ToString(entry->name), entry->released);
+  throw Refusal{error, Format("{} was released by {}", ToString(entry->name), entry->released), Refusal::Kind::kTold};
 }
 
 void Request::ReportUseAfterRelease(const Registry::Entry& entry) const {
@@ -101,9 +111,17 @@ Triple Request::Sizes(Param param) const {
   return {sizes[0], sizes[1], sizes[2]};
 }
 
-void Request::Fail(cl_int status, const std::string& rule) const {
+void Request::Fail(cl_int status, const std::string& rule, Refusal::Kind kind) const {
   call.Fail(status);
   CallNotes::Explain(rule);
+  Reporter& reporter = *state.reporter;
+  if (IsFailedBuild(status)) reporter.NoteFailedBuild(site.Label());
+  if (kind == Refusal::Kind::kNotSimulated) return reporter.NotSimulated(rule);
+  const std::string text = Format("{} fails with {}: {}.", site, StatusName(status), rule);
+  if (kind == Refusal::Kind::kDeviceLimit) return reporter.Report(HazardKind::kDeviceLimit, "{}", text);
+  if (OwnCalls::active()) return;
+  if (kind == Refusal::Kind::kInvalid) reporter.MentionFailure(text);
+  if (kind == Refusal::Kind::kHarmless) reporter.Remember(text);
 }
 
 }  // namespace cltape::sim

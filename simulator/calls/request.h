@@ -105,8 +105,9 @@ class Request {
   // An array of three sizes. Refuses a null one.
   Triple Sizes(Param param) const;
 
-  // Fails the call without throwing. That suits a call which has changed something already, such as a failed build.
-  void Fail(cl_int status, const std::string& rule) const;
+  // Fails the call without throwing, and says why. That suits a call which has changed something already, such as a
+  // failed build.
+  void Fail(cl_int status, const std::string& rule, Refusal::Kind kind = Refusal::Kind::kInvalid) const;
 
   void ReportUseAfterRelease(const Registry::Entry& entry) const;
 

@@ -21,6 +21,9 @@ namespace {
 
 void CountReference(Request& request) {
   const ObjectKind kind = request.call.info().parameters[0].kind;
+  if (request.call.At<void*>(0) == nullptr && request.call.info().category == Category::kRelease) {
+    throw Refusal{InvalidHandleError(kind), "the handle is null", Refusal::Kind::kHarmless};
+  }
   const std::shared_ptr<Object> object = request.LookupKind(request.call.At<void*>(0), kind, InvalidHandleError(kind));
   if (kind == ObjectKind::kDevice && !static_cast<Device&>(*object).parent) return;
   Registry& objects = request.state.objects;
@@ -68,18 +71,11 @@ void Dispatch(Request& request) {
     CheckDriverRules(request);
     kHandlers[static_cast<size_t>(request.function())](request);
   } catch (const Refusal& refusal) {
-    request.Fail(refusal.status, refusal.rule);
-    Reporter& reporter = *request.state.reporter;
-    if (refusal.kind == Refusal::Kind::kNotSimulated) reporter.NotSimulated(refusal.rule);
-    if (refusal.kind == Refusal::Kind::kDeviceLimit) {
-      reporter.Report(HazardKind::kDeviceLimit, "{} fails with {}: {}.", request.site, StatusName(refusal.status),
-                      refusal.rule);
-    }
+    request.Fail(refusal.status, refusal.rule, refusal.kind);
   } catch (const std::bad_alloc&) {
     request.Fail(CL_OUT_OF_HOST_MEMORY, "the host has no memory left");
   } catch (const std::exception& error) {
     request.Fail(CL_OUT_OF_RESOURCES, error.what());
-    Warn(Format("{} failed: {}", request.site, error.what()));
   }
 }
 
@@ -105,7 +101,13 @@ State::~State() {
 void State::RunLeftoversUnlessBusy() {
   if (scheduler->IsRunningOnThisThread()) return;
   const std::unique_lock lock(mutex, std::try_to_lock);
-  if (lock) scheduler->RunLeftovers();
+  if (lock) RunLeftovers();
+}
+
+void State::RunLeftovers() {
+  ending = true;
+  scheduler->RunLeftovers();
+  ending = false;
 }
 
 }  // namespace sim
@@ -146,15 +148,25 @@ void BasicSimulator::CheckUnfinished() {
   if (state_->scheduler->IsRunningOnThisThread()) return;
   const std::lock_guard lock(state_->mutex);
   state_->host->ReportUnawaited();
+  state_->host->ReviewHostCopies();
+}
+
+Suspicions BasicSimulator::suspicions() {
+  if (!state_->scheduler->IsRunningOnThisThread()) {
+    const std::lock_guard lock(state_->mutex);
+    state_->host->ReviewHostCopies();
+  }
+  return state_->reporter->suspicions();
 }
 
 void BasicSimulator::Verify() {
   if (!state_->scheduler->IsRunningOnThisThread()) {
     std::unique_lock lock(state_->mutex);
-    state_->scheduler->RunLeftovers();
+    state_->RunLeftovers();
     state_->notifier->Settle(lock);
   }
   CheckUnfinished();
+  state_->reporter->JudgeBuilds();
   state_->reporter->ThrowFindings();
 }
 

@@ -29,12 +29,14 @@ struct State {
 
   // Runs pending commands at exit. Does nothing if exit() came from a kernel or the lock is held, to avoid a deadlock.
   void RunLeftoversUnlessBusy();
+  void RunLeftovers();
 
   const SimulatorOptions options;
   std::mutex mutex;
   CallSite latest;
   uint64_t activity = 0;  // Counts the calls that are not queries.
   uint64_t clock = 0;     // The virtual time, in nanoseconds.
+  bool ending = false;    // The leftovers are running, so the memory of the program may be gone.
 
   std::shared_ptr<Reporter> reporter;
   std::shared_ptr<KernelDriver> kernel_driver;  // Null until a program first needs it.

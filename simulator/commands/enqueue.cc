@@ -20,7 +20,7 @@ void FindRoom(const Request& request, Device& device, const Memory& memory) {
                                   ByteSize(device.root().profile.global_mem_size));
   // No hazard: a correct program may free something, and try again.
   request.state.reporter->Mention(Format("the device is out of memory in {}: {}", request.site, rule));
-  throw Refusal{CL_MEM_OBJECT_ALLOCATION_FAILURE, rule};
+  throw Refusal{CL_MEM_OBJECT_ALLOCATION_FAILURE, rule, Refusal::Kind::kTold};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Launches of kernels and of native kernels, within the device's limits.
 #include <cstring>
 
+#include "base/os/faults.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
@@ -129,6 +130,11 @@ Definedness::Layout LayoutOf(std::string_view type) {
   return plain ? Definedness::Layout::kPlain : Definedness::Layout::kPadded;
 }
 
+uint64_t ElementSize(const Memory& memory, std::string_view type) {
+  if (memory.image) return memory.image->pixel_size;
+  return std::max<uint64_t>(1, BuiltInTypeSize(type.substr(0, type.find('*'))));
+}
+
 // A launch with its arguments as they are now.
 struct BoundLaunch {
   std::shared_ptr<Kernel> kernel;
@@ -174,7 +180,8 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
     CheckUsable(*memory, queue);
     const KernelParameter& parameter = bound.code->parameters[i];
     const uint64_t start = memory->size - argument.size;
-    bound.memory.push_back({memory, static_cast<int>(i), parameter.IsReadOnly(), LayoutOf(parameter.type), start});
+    bound.memory.push_back({memory, static_cast<int>(i), parameter.IsReadOnly(), LayoutOf(parameter.type), start,
+                            ElementSize(*memory, parameter.type)});
   }
   for (const void* pointer : kernel.svm_pointers) {
     if (const MemoryPtr memory = BindSvm(request, queue, pointer, bound)) bound.memory.push_back({memory});
@@ -183,9 +190,13 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
 
 void RunLaunch(const Execution& run, const BoundLaunch& bound) {
   if (bound.uses_system_svm) run.state.host->NoteUnknownWrites();
+  const PageWatch::Lift lift(nullptr, bound.uses_system_svm ? UINT64_MAX : 0);  // It may use what a read has filled.
   const KernelLabel label = [&] { return bound.kernel->Label(); };
   RunKernel(run, label, bound.memory, [&] {
-    const PageWatch::LastWords last_words(bound.code->crash_report);
+    // PoCL runs kernels on threads of its own, so a crash on this one is not the kernel's.
+    const bool on_pocl = !bound.kernel->definition && run.state.options.kernels == KernelRunner::kPocl;
+    const LastWords last_words(bound.code->crash_report,
+                               on_pocl ? LastWords::Threads::kOthers : LastWords::Threads::kAll);
     for (const std::string& fault : bound.code->run(bound.launch)) {
       run.state.reporter->Report(HazardKind::kKernelFault, "{} in {}: {}", *bound.kernel, run.command->site, fault);
     }
@@ -213,6 +224,7 @@ void EnqueueKernel(Request& request) {
   }
   if (work.amount != 0) work.run = [bound = std::move(bound)](Execution& run) { RunLaunch(run, bound); };
   Enqueue(request, queue, std::move(work));
+  request.state.reporter->NoteLaunch();
 }
 
 void EnqueueNativeKernel(Request& request) {
@@ -243,6 +255,7 @@ void EnqueueNativeKernel(Request& request) {
   }
   work.run = [function, arguments, uses](Execution& run) mutable {
     run.state.host->NoteUnknownWrites();
+    const PageWatch::Lift lift(nullptr, UINT64_MAX);  // It may use what a read has filled.
     RunKernel(
         run, [] { return "the native kernel"; }, uses,
         [&] { function(arguments.empty() ? nullptr : arguments.data()); });

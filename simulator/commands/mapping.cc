@@ -54,7 +54,9 @@ void PlaceOnHost(Mapping& mapping, const Memory& memory) {
   mapping.host = {.region = mapping.place, .writes = true, .object = memory.name, .in_place = memory.host != nullptr};
   if (mapping.host.in_place) {
     mapping.host.base = memory.host - memory.offset;
-    mapping.host.exclusive = !memory.storage->is_svm() && memory.mappings.empty() && !memory.storage->has_mappings();
+    // What no kernel can change may be a constant table, with other rights and other readers.
+    mapping.host.exclusive = !memory.storage->is_svm() && memory.mappings.empty() && !memory.storage->has_mappings() &&
+                             (mapping.writable() || (memory.flags & CL_MEM_READ_ONLY) == 0);
     return;
   }
   Region& region = mapping.host.region;
@@ -64,7 +66,7 @@ void PlaceOnHost(Mapping& mapping, const Memory& memory) {
     region.row_pitch = (region.width / kRowAlignment + 1) * kRowAlignment;
     region.slice_pitch = region.row_pitch * region.rows;
   }
-  mapping.staging = std::make_unique<Pages>(GuardOf(mapping).end(), 0);
+  mapping.staging = std::make_unique<Pages>(GuardOf(mapping).end(), Pages::OneOfMany());
   Require(mapping.staging->data() != nullptr, CL_MAP_FAILURE, "the host has no room for the mapping");
   mapping.host.base = mapping.staging->data();
   mapping.host.staged = true;
@@ -93,11 +95,10 @@ void RunMap(const Execution& run, Mapping& mapping, const TransferSide& place) {
   storage.Open(mapping);
   EndDownload(run, place, host);
   if (!mapping.writable() && run.state.reporter->Wants(HazardKind::kReadMapWrite)) mapping.hash = HashOf(mapping.host);
-  mapping.opened = true;
 }
 
 void RunUnmap(const Execution& run, Mapping& mapping, const TransferSide& place) {
-  if (!mapping.opened) return;
+  if (!mapping.open) return;
   Storage& storage = *mapping.storage;
   storage.Close(mapping);
   if (!mapping.writable()) return;
@@ -157,10 +158,13 @@ MappingPtr Map(Request& request, const QueuePtr& queue, const TransferSide& plac
   mapping->flags = MapFlagsOf(request, memory);
   mapping->storage = memory.storage;
   mapping->place = place.region;
-  for (const MappingPtr& other : memory.mappings) {
-    const bool both_write = other->writable() && mapping->writable() && memory.name.kind != ObjectKind::kSvm;
-    Require(!both_write || !FirstCommonByte(other->place, place.region), CL_INVALID_OPERATION,
-            "{} has mapped some of these bytes of {} for writing already", other->mapped, memory);
+  const bool sole_writer = mapping->writable() && memory.name.kind != ObjectKind::kSvm;
+  if (sole_writer) {
+    memory.write_maps.Scan(place.region.span(), [&](Range, const Mapping* other) {
+      Require(!FirstCommonByte(other->place, place.region), CL_INVALID_OPERATION,
+              "{} has mapped some of these bytes of {} for writing already", other->mapped, memory);
+      return false;
+    });
   }
   PlaceOnHost(*mapping, memory);
   Work work{{place.memory},
@@ -170,14 +174,17 @@ MappingPtr Map(Request& request, const QueuePtr& queue, const TransferSide& plac
   if (!Enqueue(request, queue, std::move(work))) return nullptr;
   mapping->keeper = request.state.host.get();
   mapping->keeper->AddMapping(mapping);
-  memory.mappings.push_back(mapping);
+  memory.mappings.emplace(mapping->pointer(), mapping);
+  if (sole_writer) memory.write_maps.Add(place.region.span(), mapping.get());
   return mapping;
 }
 
 void Unmap(Request& request, const QueuePtr& queue, const MemoryPtr& memory, const void* pointer) {
-  const auto found = std::ranges::find(memory->mappings.rbegin(), memory->mappings.rend(), pointer, &Mapping::pointer);
-  Require(found != memory->mappings.rend(), CL_INVALID_VALUE, "the pointer is not that of an open map of {}", *memory);
-  const MappingPtr mapping = *found;  // NOLINT(performance-unnecessary-copy-initialization): it outlives its entry.
+  const auto [first, end] = memory->mappings.equal_range(pointer);
+  Require(first != end, CL_INVALID_VALUE, "the pointer is not that of an open map of {}", *memory);
+  const auto latest = std::prev(end);
+  const MappingPtr mapping =
+      latest->second;  // NOLINT(performance-unnecessary-copy-initialization): it outlives its entry.
   CheckHostWrites(request, *mapping, *memory);
   HostUse source = mapping->host;
   source.writes = false;
@@ -187,7 +194,8 @@ void Unmap(Request& request, const QueuePtr& queue, const MemoryPtr& memory, con
   if (mapping->storage->kind == Storage::Kind::kFineSvm) work.host.clear();
   Enqueue(request, queue, std::move(work));
   mapping->unmapped = request.site;
-  std::erase(memory->mappings, mapping);
+  memory->write_maps.Remove(mapping->place.span(), mapping.get());
+  memory->mappings.erase(latest);
 }
 
 Handlers MappingHandlers() {

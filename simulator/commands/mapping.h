@@ -27,7 +27,7 @@ struct Mapping {
   std::shared_ptr<Storage> storage;
   Region place;  // In the storage.
   HostUse host;
-  bool opened = false;
+  bool open = false;             // Its map has run, and its unmap has not.
   bool revoked = false;          // The host must leave it alone, though its unmap may have yet to run.
   std::optional<uint64_t> hash;  // Of a read mapping, as the host got it.
   bool receives = false;         // A read has its target here, as with pinned memory.

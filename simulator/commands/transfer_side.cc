@@ -3,7 +3,6 @@
 #include <bit>
 #include <cstring>
 
-#include "base/os/readable.h"
 #include "cltape/own_calls.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
@@ -24,7 +23,7 @@ void ForEachCommonRun(const Region& a, const Region& b, Visit visit) {
 }
 
 void CheckStillThere(const Execution& run, const TransferSide& end) {
-  if (end.memory || IsStillMapped(end.base + end.region.offset, end.region.span().size)) return;
+  if (end.memory || HasAddresses(end.base + end.region.offset, end.region.span().size)) return;
   run.state.reporter->Report(HazardKind::kUseAfterRelease,
                              "the {} of host memory that {} was given are not all there when it runs, in {}. Check "
                              "the pointer and the size, and wait for the command before the memory is freed.",
@@ -142,9 +141,9 @@ void BeginWrite(const Execution& run, const TransferSide& to) {
 void EndWrite(const Execution& run, const TransferSide& to) {
   if (!to.memory || !to.memory->storage->host_copy) return;
   Storage& storage = *to.memory->storage;
-  storage.host_copy->Accept(to.region, run.command->site);
-  storage.NoteDownload(to.region.span());
-  storage.NoteDeviceWrite(run, to.region.span());
+  storage.host_copy->NoteUpload(to.region.span());
+  storage.NoteDeviceWrite(run, *to.memory, to.region.span(), sizeof kPoisonWord);
+  storage.host_copy->Forgive(to.region, run.command->site);
 }
 
 void EndDownload(const Execution& run, const TransferSide& from, const TransferSide& to) {
@@ -152,8 +151,10 @@ void EndDownload(const Execution& run, const TransferSide& from, const TransferS
   if (!storage.host_copy) return;
   if (to.base + to.region.offset == storage.host_copy->host() + from.region.offset) {
     storage.host_copy->Accept(from.region, run.command->site);
+  } else {
+    storage.NoteDeviceWrite(run, *from.memory, from.region.span(), 1);  // For a launch that did not compare.
   }
-  storage.NoteDownload(from.region.span());
+  storage.host_copy->NoteDownload(from.region.span());
 }
 
 void CopyBytes(const Execution& run, const TransferSide& from, const TransferSide& to) {

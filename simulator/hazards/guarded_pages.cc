@@ -23,10 +23,8 @@ GuardedPages::GuardedPages(uint64_t size, uint64_t salt)
       margin_(MarginFor(size)),
       guard_end_(WholePages(size + 1024)),
       word_(0x4471'8181 | (static_cast<uint32_t>(salt * 0x9e37'79b1) >> 8 & 0x000e'7e7e)),
-      pages_(guard_end_ + 2 * margin_, 0) {
+      pages_(guard_end_ + 2 * margin_, Pages::OneOfMany()) {
   if (pages_.data() == nullptr || guard_end_ < size) throw std::bad_alloc();
-  // A huge page would turn the margins of a small buffer into real memory.
-  if (size < margin_ / 8) pages_.AvoidHugePages();
 }
 
 bool GuardedPages::Arm() {
@@ -42,6 +40,7 @@ bool GuardedPages::Arm() {
 void GuardedPages::Disarm() {
   armed_ = false;
   for (std::optional<PageWatch>& fence : fences_) fence.reset();
+  DiscardPages(data() - PageSize(), PageSize());
 }
 
 std::optional<int64_t> GuardedPages::FindStrayWrite() {

@@ -11,8 +11,8 @@ namespace {
 constexpr std::array kHazardNames = {"unmapped-access",   "missing-wait",   "changed-source", "still-mapped",
                                      "read-map-write",    "undefined-read", "race",           "endless-wait",
                                      "use-after-release", "missing-build",  "device-limit",   "out-of-bounds",
-                                     "read-only-write",   "kernel-fault",   "stale-source"};
-static_assert(kHazardNames.size() == static_cast<size_t>(HazardKind::kStaleSource) + 1);
+                                     "read-only-write",   "kernel-fault",   "stale-source",   "failed-build"};
+static_assert(kHazardNames.size() == static_cast<size_t>(HazardKind::kFailedBuild) + 1);
 
 }  // namespace
 
@@ -24,6 +24,12 @@ HazardKind ParseHazardKind(std::string_view name) {
   }
   throw Error(Format("{} is no kind of hazard; the kinds are {}", Quote(name, 80),
                      Join({kHazardNames.begin(), kHazardNames.end()}, ", ")));
+}
+
+std::vector<std::string> Suspicions::IfFailed() const {
+  std::vector<std::string> messages = hazards;
+  messages.insert(messages.end(), notes.begin(), notes.end());
+  return messages;
 }
 
 std::ostream& operator<<(std::ostream& out, const Hazard& hazard) { return out << hazard.message; }

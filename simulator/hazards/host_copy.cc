@@ -1,56 +1,190 @@
 #include "simulator/hazards/host_copy.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <new>
 
+#include "base/bytes/range_index.h"
 #include "base/os/page_watch.h"
 #include "base/os/readable.h"
+#include "base/os/threads.h"
+#include "simulator/hazards/reporter.h"
+#include "simulator/hazards/undefined_bytes.h"
 
 namespace cltape::sim {
+namespace {
 
-HostCopy::HostCopy(char* host, const Region& region, CallSite created)
-    : host_(host), region_(region), seen_(region.span().end(), 0) {
+constexpr uint64_t kBlockSize = 4096;
+
+// A block of poison, as it stands at this address.
+const char* PoisonFor(const char* address) {
+  static constexpr auto kWords = [] {
+    std::array<uint32_t, kBlockSize / sizeof kPoisonWord + 1> words{};
+    words.fill(kPoisonWord);
+    return words;
+  }();
+  return reinterpret_cast<const char*>(kWords.data()) + reinterpret_cast<uintptr_t>(address) % sizeof kPoisonWord;
+}
+
+// The program may have freed the memory, which is no fault of its own.
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] bool HoldsPoisonWord(const char* base, Range range) {
+  const uintptr_t begin = reinterpret_cast<uintptr_t>(base) + range.offset;
+  for (uintptr_t at = (begin + 3) / 4 * 4; at + 4 <= begin + range.size; at += 4) {
+    if (*reinterpret_cast<const volatile uint32_t*>(at) == kPoisonWord) return true;
+  }
+  return false;
+}
+
+// From the first element to the last that the device has changed and the host doesn't have.
+template <size_t kSize>
+Range MarkChangedElements(Range block, const char* device, const char* seen, char* host, bool poisons) {
+  const char* poison = PoisonFor(host + block.offset);
+  Range changed;
+  for (uint64_t at = block.offset; at < block.end(); at += kSize) {
+    if (std::memcmp(device + at, seen + at, kSize) == 0 || std::memcmp(device + at, host + at, kSize) == 0) continue;
+    if (poisons) std::memcpy(host + at, poison + (at - block.offset), kSize);
+    if (changed.empty()) changed.offset = at;
+    changed.size = at + kSize - changed.offset;
+  }
+  return changed;
+}
+
+}  // namespace
+
+HostCopy::HostCopy(char* host, const char* device, const Region& region, ObjectName owner, CallSite created,
+                   std::shared_ptr<Reporter> reporter)
+    : host_(host),
+      device_(device),
+      region_(region),
+      owner_(owner),
+      reporter_(std::move(reporter)),
+      seen_(region.span().end(), Pages::OneOfMany()),
+      on_stack_(OwnStack().Contains(AddressRange(host, 1))) {
   if (seen_.data() == nullptr) throw std::bad_alloc();
   Accept(region, created);
+  Earn(UINT64_MAX);
+}
+
+// The memory is the program's again, so what becomes of the poison tells nothing from here on.
+HostCopy::~HostCopy() { Review(); }
+
+template <typename Visit>
+void HostCopy::ForEachBlock(Range range, Visit visit) const {
+  region_.ForEachRun({0, region_.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
+    const Range run = Intersection({offset, size}, range);
+    for (uint64_t at = run.offset; at < run.end(); at += kBlockSize - at % kBlockSize) {
+      visit(Intersection({at, kBlockSize - at % kBlockSize}, run));
+    }
+  });
 }
 
 void HostCopy::Accept(const Region& region, CallSite site) {
   const PageWatch::Lift lift(host_ + region.offset, region.span().size);
-  if (!IsStillMapped(host_ + region.offset, region.span().size)) return;
+  if (!HasAddresses(host_ + region.offset, region.span().size)) return;
   region.ForEachRun({0, region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
     std::memcpy(seen_.data() + offset, host_ + offset, size);
   });
   accepted = site;
 }
 
-std::optional<uint64_t> HostCopy::FindChange(Range range) const {
-  const PageWatch::Lift lift(host_ + range.offset, range.size);
-  if (!IsStillMapped(host_ + range.offset, range.size)) return range.offset;
-  std::optional<uint64_t> change;
-  region_.ForEachRun({0, region_.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
-    const Range part = Intersection({offset, size}, range);
-    const char* now = host_ + part.offset;
-    if (change || part.empty() || std::memcmp(now, seen_.data() + part.offset, part.size) == 0) return;
-    change = std::mismatch(now, now + part.size, seen_.data() + part.offset).first - host_;
+void HostCopy::Forgive(const Region& region, CallSite site) {
+  const PageWatch::Lift lift(host_ + region.offset, region.span().size);
+  if (!HasAddresses(host_ + region.offset, region.span().size)) return;
+  ForEachBlock(region.span(), [&](Range block) {
+    if (FirstChange(block)) std::memcpy(seen_.data() + block.offset, host_ + block.offset, block.size);
   });
+  accepted = site;
+}
+
+std::optional<uint64_t> HostCopy::FirstChange(Range block) const {
+  const char* now = host_ + block.offset;
+  const char* seen = seen_.data() + block.offset;
+  const char* poison = PoisonFor(now);
+  if (std::memcmp(now, seen, block.size) == 0 || std::memcmp(now, poison, block.size) == 0) return std::nullopt;
+  for (uint64_t at = 0; at < block.size; ++at) {
+    if (now[at] != seen[at] && now[at] != poison[at]) return block.offset + at;
+  }
+  return std::nullopt;
+}
+
+std::optional<uint64_t> HostCopy::FindChange(Range range) {
+  const PageWatch::Lift lift(host_ + range.offset, range.size);
+  std::optional<uint64_t> change;
+  if (!HasAddresses(host_ + range.offset, range.size)) change = range.offset;
+  ForEachBlock(range, [&](Range block) {
+    if (!change) change = FirstChange(block);
+  });
+  trusted_ = trusted_ && !change;
   return change;
 }
 
-bool HostCopy::NoteDeviceWrite(Range range, const char* device, CallSite site) {
-  if (!dense()) return false;
-  const uint64_t page = PageSize();
-  bool news = false;
-  for (uint64_t at = range.offset; at < range.end();) {
-    const Range part = Intersection({at, page - reinterpret_cast<uintptr_t>(host_ + at) % page}, range);
-    if (std::memcmp(device + at, seen_.data() + at, part.size) != 0) {
-      news |= stale.Within(part).empty();
-      stale.Set(part, true);
-      device_writer = site;
-    }
-    at = part.end();
-  }
-  return news;
+bool HostCopy::NoteDeviceWrite(const Write& write) {
+  constexpr uint64_t kUsedByFree = 32;  // The start of a block of the heap.
+  const PageWatch::Lift lift(host_ + write.range.offset, write.range.size);
+  if (!HasAddresses(host_ + write.range.offset, write.range.size)) return false;
+  bool wrote = false;
+  ForEachBlock(write.range, [&](Range block) {
+    char* seen = seen_.data();
+    if (std::memcmp(device_ + block.offset, seen + block.offset, block.size) == 0) return;
+    const bool poisons = write.may_poison && trusted_ && !FirstChange(block);
+    const uint64_t alignment = write.element_size | block.offset | block.size;
+    const auto mark = alignment % 4 == 0   ? MarkChangedElements<4>
+                      : alignment % 2 == 0 ? MarkChangedElements<2>
+                                           : MarkChangedElements<1>;
+    const Range changed = mark(block, device_, seen, host_, poisons);
+    std::memcpy(seen + block.offset, (poisons ? device_ : host_) + block.offset, block.size);
+    stale_.Set(changed, true);
+    wrote |= poisons && !changed.empty();
+    legible_ = legible_ || (!on_stack_ && HoldsPoisonWord(host_, Intersection(changed, {kUsedByFree, changed.end()})));
+  });
+  if (stale_.empty() || suspicion_ != 0) return wrote;
+  suspicion_ = reporter_->Suspect(
+      HazardKind::kUnmappedAccess,
+      Format(
+          "the program failed while the host_ptr of {} was stale: {} changed it on the device, and nothing mapped or "
+          "read those bytes. With CL_MEM_USE_HOST_PTR, map the buffer or read it to get the result.",
+          ToString(owner_), write.site));
+  return wrote;
+}
+
+void HostCopy::NoteDownload(Range range) {
+  Earn(2 * range.size);
+  stale_.Erase(range);
+  if (!stale_.empty()) return;
+  reporter_->Acquit(std::exchange(suspicion_, 0));
+  legible_ = false;
+}
+
+void HostCopy::NoteUpload(Range range) {
+  // The program has sent the poison to the device, so the suspicion stays for good.
+  const auto holds_poison = [&](Range part) { return HoldsPoisonWord(device_, part); };
+  if (std::ranges::any_of(stale_.Covered(range), holds_poison)) suspicion_ = 0;
+  NoteDownload(range);
+}
+
+void HostCopy::Review() {
+  const Range all = region_.span();
+  if (!legible_) return;
+  const PageWatch::Lift lift(host_, all.size);
+  const auto may_hold_poison = [&](Range part) {
+    return !IsStillMapped(host_ + part.offset, part.size) || HoldsPoisonWord(host_, part);
+  };
+  if (std::ranges::none_of(stale_.Covered(all), may_hold_poison)) NoteDownload(all);
+}
+
+void HostCopy::Earn(uint64_t bytes) {
+  constexpr uint64_t kLaunchesInReserve = 16;
+  credit_ += std::min(bytes, kLaunchesInReserve * region_.span().size - credit_);
+}
+
+bool HostCopy::AffordsComparison(uint64_t size, uint64_t work_items) {
+  constexpr uint64_t kBytesForEachItem = 256;
+  Earn(kBytesForEachItem * std::clamp<uint64_t>(work_items, 1024, UINT32_MAX));
+  size = std::min(size, region_.span().size);
+  if (credit_ < size) return false;
+  credit_ -= size;
+  return true;
 }
 
 }  // namespace cltape::sim

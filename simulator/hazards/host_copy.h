@@ -1,7 +1,9 @@
 // The host_ptr of CL_MEM_USE_HOST_PTR. As on a discrete GPU it is a second copy, and only a map, an unmap, or a read
-// or write with that very pointer brings the two together.
+// or write with that very pointer brings the two together. A correct program may refill or free it at many times, so it
+// is never protected: what the device changes is poisoned there, and is a hazard only if the program then fails.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "base/bytes/interval_map.h"
@@ -11,32 +13,71 @@
 
 namespace cltape::sim {
 
+class Reporter;
+
 // Offsets are the same in the host's copy and in the device's.
 class HostCopy {
  public:
+  struct Write {
+    Range range;
+    CallSite site;
+    uint64_t element_size = 1;  // Where it is known. An element that changed is poisoned whole, up to a word.
+    bool may_poison = true;     // Not if the program may have freed the memory.
+  };
+
   // `region` has the bytes that belong to the object; the rows of an image may have others between them.
-  HostCopy(char* host, const Region& region, CallSite created);
+  HostCopy(char* host, const char* device, const Region& region, ObjectName owner, CallSite created,
+           std::shared_ptr<Reporter> reporter);
+  HostCopy(const HostCopy&) = delete;
+  HostCopy& operator=(const HostCopy&) = delete;
+  ~HostCopy();
 
   char* host() const { return host_; }
-  bool dense() const { return region_.size() == region_.span().size; }
 
   // Takes the host's bytes as they are now for granted.
   void Accept(const Region& region, CallSite site);
 
-  // The first byte in the range that the host has changed since then.
-  std::optional<uint64_t> FindChange(Range range) const;
+  // The same, but poison stays what it is.
+  void Forgive(const Region& region, CallSite site);
 
-  // Marks as stale what the device now has otherwise. Returns whether that is news.
-  bool NoteDeviceWrite(Range range, const char* device, CallSite site);
+  // The first byte in the range that the host has changed since then. After one, nothing is poisoned any more: the
+  // memory may be another's by now.
+  std::optional<uint64_t> FindChange(Range range);
 
-  IntervalMap<bool> stale;
+  // Poisons what the device has changed, which is stale from then on. Returns whether it has written the host's memory.
+  bool NoteDeviceWrite(const Write& write);
+
+  // The host has got a range, or has replaced it on the device, so it is not stale.
+  void NoteDownload(Range range);
+  void NoteUpload(Range range);
+
+  // Drops the suspicion if the host has overwritten all the poison.
+  void Review();
+
+  // Whether a launch may compare so many bytes. Nothing tells which it touches, so each compares them all; but small
+  // launches on a large buffer take turns, to keep the cost in line with the work.
+  bool AffordsComparison(uint64_t size, uint64_t work_items);
+
   CallSite accepted;
-  CallSite device_writer;
 
  private:
+  template <typename Visit>
+  void ForEachBlock(Range range, Visit visit) const;
+  std::optional<uint64_t> FirstChange(Range block) const;
+  void Earn(uint64_t bytes);
+
   char* host_;
+  const char* device_;
   Region region_;
-  Pages seen_;
+  ObjectName owner_;
+  std::shared_ptr<Reporter> reporter_;
+  Pages seen_;  // Each byte of the host has this value, or is poison. Then this is the device's value.
+  IntervalMap<bool> stale_;
+  uint64_t suspicion_ = 0;
+  bool legible_ = false;  // The poison will be found unless the program has overwritten it.
+  bool trusted_ = true;
+  bool on_stack_;
+  uint64_t credit_ = 0;  // Bytes that launches may compare.
 };
 
 }  // namespace cltape::sim

@@ -1,7 +1,6 @@
 #include "simulator/hazards/host_memory.h"
 
 #include "base/bytes/hash.h"
-#include "base/os/readable.h"
 #include "simulator/calls/state.h"
 #include "simulator/hazards/host_copy.h"
 #include "simulator/hazards/reporter.h"
@@ -17,7 +16,7 @@ Region Absolute(const HostUse& use) {
   return region;
 }
 
-bool IsThere(const HostUse& use) { return IsStillMapped(use.base + use.region.offset, use.span().size); }
+bool IsThere(const HostUse& use) { return HasAddresses(use.base + use.region.offset, use.span().size); }
 
 bool IsStillPoison(const HostUse& use) {
   const PageWatch::Lift lift = use.Lift();
@@ -86,12 +85,12 @@ void HostMemory::Claim(const CommandPtr& command, bool blocking) {
   for (const HostUse& use : command->work.host) {
     if (use.unmaps != nullptr) {
       use.unmaps->unmapped = command->site;
+      use.unmaps->storage->Revoke(*use.unmaps);
       Revoke(*use.unmaps);
       sources_.Scan(use.span(), [](Range, Claimed* source) {
         source->overwritten = true;
         return false;
       });
-      if (use.unmaps->storage->kind == Storage::Kind::kCoarseSvm) use.unmaps->storage->Watch(command->site);
       if (!use.unmaps->writable()) continue;
     }
     Claimed& claim = claims_.emplace(command->serial, Claimed{command, use, std::nullopt, epoch_})->second;
@@ -119,6 +118,13 @@ void HostMemory::Claim(const CommandPtr& command, bool blocking) {
   }
 }
 
+void HostMemory::NoteOwnWrite(Range span) {
+  sources_.Scan(span, [](Range, Claimed* source) {
+    source->hash.reset();
+    return false;
+  });
+}
+
 void HostMemory::WatchTarget(Claimed& claim) {
   const HostUse& use = claim.use;
   if (!use.staged && use.region.size() != use.span().size) return;  // The gaps are the program's.
@@ -142,7 +148,12 @@ void HostMemory::ReportStaleSource(const Claimed& claim, CallSite filler) {
 
 void HostMemory::CheckSource(const Claimed& claim, CallSite now) {
   if (!claim.hash || claim.epoch != epoch_ || HashOf(claim.use) == claim.hash) return;
-  if (claim.use.unmaps != nullptr) {
+  if (claim.use.unmaps != nullptr && claim.use.in_place && claim.use.object.kind != ObjectKind::kSvm) {
+    reporter_->Report(HazardKind::kUnmappedAccess,
+                      "the host changed or freed the host_ptr of {} while its unmap, {}, was pending. Wait for the "
+                      "unmap, by its event or with clFinish, before the memory is freed. To change it, map it again.",
+                      ToString(claim.use.object), claim.command->site);
+  } else if (claim.use.unmaps != nullptr) {
     reporter_->Report(HazardKind::kUnmappedAccess,
                       "the host changed the mapped memory of {} after its unmap, {}. Unmap it later.",
                       ToString(claim.use.object), claim.command->site);
@@ -185,6 +196,14 @@ void HostMemory::ReportUnawaited() {
                       "for its event, call clFinish, or make it blocking.",
                       claim.command->site, ToString(claim.use.object));
   }
+}
+
+void HostMemory::ReviewHostCopies() {
+  host_copies_.ScanAll([](Range, const std::weak_ptr<HostCopy>& weak) {
+    const std::shared_ptr<HostCopy> copy = weak.lock();
+    if (copy) copy->Review();
+    return !copy;
+  });
 }
 
 void HostMemory::AddHostCopy(const std::shared_ptr<HostCopy>& copy, uint64_t size) {

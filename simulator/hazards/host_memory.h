@@ -27,6 +27,9 @@ class HostMemory {
   // A native kernel, or one on system SVM, may have written anywhere.
   void NoteUnknownWrites() { ++epoch_; }
 
+  // The simulator has written these addresses, which the host must not be blamed for.
+  void NoteOwnWrite(Range span);
+
   // Reports the reads and maps that are still claimed.
   void ReportUnawaited();
 
@@ -34,6 +37,7 @@ class HostMemory {
   void AddHostCopy(const std::shared_ptr<HostCopy>& copy, uint64_t size);
   void AddMapping(const std::shared_ptr<Mapping>& mapping);
   bool IsInsideAnObject(Range span);
+  void ReviewHostCopies();
 
   // Keeps the memory of a closed mapping for a while, so that a late use is a report and not a crash.
   void Retire(Mapping& mapping);

@@ -15,7 +15,8 @@ struct KernelMemory {
   int argument = -1;  // Negative for SVM that the kernel reaches through a pointer.
   bool read_only = false;
   Definedness::Layout layout = Definedness::Layout::kPadded;
-  uint64_t start = 0;  // Of a pointer into SVM.
+  uint64_t start = 0;         // Of a pointer into SVM.
+  uint64_t element_size = 1;  // Where its type tells.
 };
 
 // How reports name a kernel.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 namespace cltape::sim {
 namespace {
@@ -18,6 +19,19 @@ std::string Gist(const std::string& text) {
   return gist;
 }
 
+// The gist without the numbers of objects.
+std::string Likeness(const std::string& text) {
+  std::string likeness;
+  for (const char c : Gist(text)) {
+    if (std::isdigit(static_cast<unsigned char>(c)) == 0 || !likeness.ends_with('#')) likeness += c;
+  }
+  return likeness;
+}
+
+std::string HazardMessage(HazardKind kind, const std::string& text) {
+  return Format("hazard: {}: {}", ToString(kind), text);
+}
+
 }  // namespace
 
 bool Reporter::Wants(HazardKind kind) const {
@@ -27,9 +41,10 @@ bool Reporter::Wants(HazardKind kind) const {
 
 void Reporter::Add(HazardKind kind, const std::string& text) {
   const std::lock_guard lock(mutex_);
-  Hazard hazard{kind, Format("hazard: {}: {}", ToString(kind), text)};
-  if (counts_[kind] == kMaxOfOneKind || !seen_.insert(Gist(hazard.message)).second) return;
-  if (++counts_[kind] == kMaxOfOneKind) hazard.message += " No more of this kind are reported.";
+  Hazard hazard{kind, HazardMessage(kind, text)};
+  size_t& count = counts_[Likeness(hazard.message)];
+  if (count == kMaxAlike || !seen_.insert(Gist(hazard.message)).second) return;
+  if (++count == kMaxAlike) hazard.message += " No more of this kind are reported that differ only in the object.";
   hazards_.push_back(hazard);
   if (!on_hazard_) return Warn(hazard.message);
   try {
@@ -42,6 +57,71 @@ void Reporter::Add(HazardKind kind, const std::string& text) {
 void Reporter::Mention(const std::string& text) {
   const std::lock_guard lock(mutex_);
   if (mentioned_.insert(Gist(text)).second) Warn(text);
+}
+
+void Reporter::MentionFailure(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  if (mentioned_.insert(Likeness(text)).second) Warn(text);
+}
+
+uint64_t Reporter::Suspect(HazardKind kind, const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  suspected_[++last_suspected_] = HazardMessage(kind, text);
+  Publish();
+  return last_suspected_;
+}
+
+void Reporter::Acquit(uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  if (suspected_.erase(number) != 0) Publish();
+}
+
+void Reporter::Remember(const std::string& text) {
+  constexpr size_t kKept = 5;
+  const std::lock_guard lock(mutex_);
+  const std::string note = "note: " + text;
+  std::deque<std::string>& alike = remembered_[Likeness(note)];
+  if (std::ranges::count(alike, Gist(note), Gist) != 0) return;
+  alike.push_back(note);
+  if (alike.size() > kKept) alike.pop_front();
+  Publish();
+}
+
+void Reporter::NoteFailedBuild(const std::string& call) {
+  const std::lock_guard lock(mutex_);
+  if (!failed_build_.empty() || !Wants(HazardKind::kFailedBuild)) return;
+  failed_build_ = Format(
+      "a build failed, first in {}, and no kernel was ever launched, so none was checked. Mend the build for this "
+      "device. If it is meant to fail: --ignore failed-build.",
+      call);
+  Publish();
+}
+
+void Reporter::NoteLaunch() {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(launched_, true)) Publish();
+}
+
+void Reporter::JudgeBuilds() {
+  const std::lock_guard lock(mutex_);
+  if (!failed_build_.empty() && !launched_) Add(HazardKind::kFailedBuild, failed_build_);
+}
+
+Suspicions Reporter::suspicions() const {
+  const std::lock_guard lock(mutex_);
+  Suspicions all{.launched = launched_};
+  // The latest are nearest to the failure.
+  for (auto entry = suspected_.rbegin(); entry != suspected_.rend() && all.hazards.size() < kMaxAlike; ++entry) {
+    all.hazards.push_back(entry->second);
+  }
+  std::ranges::reverse(all.hazards);
+  for (const auto& [likeness, notes] : remembered_) all.notes.insert(all.notes.end(), notes.begin(), notes.end());
+  if (!failed_build_.empty()) all.failed_build = HazardMessage(HazardKind::kFailedBuild, failed_build_);
+  return all;
+}
+
+void Reporter::Publish() const {
+  if (on_suspicions_) on_suspicions_(suspicions());
 }
 
 void Reporter::NoteSkippedLaunch(const std::string& reason) {
@@ -69,7 +149,11 @@ void Reporter::Clear() {
   hazards_.clear();
   seen_.clear();
   counts_.clear();
+  suspected_.clear();
+  remembered_.clear();
+  failed_build_.clear();
   any_skipped_ = false;
+  Publish();
 }
 
 }  // namespace cltape::sim

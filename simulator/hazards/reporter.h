@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <set>
@@ -15,10 +16,14 @@ namespace cltape::sim {
 
 class Reporter {
  public:
-  static constexpr int kMaxOfOneKind = 20;
+  // Of reports that differ only in their objects.
+  static constexpr size_t kMaxAlike = 20;
 
   explicit Reporter(const SimulatorOptions& options)
-      : ignored_(options.ignore), on_hazard_(options.on_hazard), on_skipped_launch_(options.on_skipped_launch) {}
+      : ignored_(options.ignore),
+        on_hazard_(options.on_hazard),
+        on_skipped_launch_(options.on_skipped_launch),
+        on_suspicions_(options.on_suspicions) {}
 
   bool Wants(HazardKind kind) const;
 
@@ -32,12 +37,29 @@ class Reporter {
   void Mention(const std::string& text);
   void NotSimulated(const std::string& what) { Mention("not simulated: " + what); }
 
+  // The same for a call that failed: it is said once, whichever objects it was about.
+  void MentionFailure(const std::string& text);
+
+  // A hazard if the program fails before Acquit() gets the number, which is never 0.
+  uint64_t Suspect(HazardKind kind, const std::string& text);
+  void Acquit(uint64_t number);
+
+  // No fault, but told if the program fails.
+  void Remember(const std::string& text);
+
+  void NoteFailedBuild(const std::string& call);
+  void NoteLaunch();
+
+  // For the end of a run that is this simulator's alone.
+  void JudgeBuilds();
+
   // A kernel did not run, though the program may be right.
   void NoteSkippedLaunch(const std::string& reason);
 
   void ThrowFindings() const;
 
   std::vector<Hazard> hazards() const;
+  Suspicions suspicions() const;
   void Clear();
 
   // While a kernel runs, it is the likely one to have touched watched memory.
@@ -45,14 +67,21 @@ class Reporter {
 
  private:
   void Add(HazardKind kind, const std::string& text);
+  void Publish() const;
 
   const std::vector<HazardKind> ignored_;
   const std::function<void(const Hazard&)> on_hazard_;
   const std::function<void()> on_skipped_launch_;
+  const std::function<void(const Suspicions&)> on_suspicions_;
   mutable std::recursive_mutex mutex_;
   std::vector<Hazard> hazards_;
   std::set<std::string> seen_;
-  std::map<HazardKind, int> counts_;
+  std::map<std::string, size_t> counts_;  // Of the hazards that are alike.
+  std::map<uint64_t, std::string> suspected_;
+  uint64_t last_suspected_ = 0;
+  std::map<std::string, std::deque<std::string>> remembered_;  // The latest of those that are alike.
+  std::string failed_build_;                                   // The first.
+  bool launched_ = false;
   std::set<std::string> mentioned_;
   std::string skipped_launch_;
   std::atomic<bool> any_skipped_ = false;

@@ -141,12 +141,16 @@ Answer DescribedAnswer(const DeviceDescription& description, EnumGroup group, cl
   const auto found = description.answers.find(query);
   if (found != description.answers.end() && (known == nullptr || known->group == group))
     return Answer::Bytes(found->second);
-  Require(known != nullptr && known->group == group, CL_INVALID_VALUE, "the {} has no query {}", owner,
-          EnumName(group, query));
-  Require(known->version != 0, CL_INVALID_VALUE, "{} needs {}, which the {} doesn't list", known->label,
-          known->extension, owner);
-  Refuse(CL_INVALID_VALUE, "{} came with OpenCL {}, and the {} has {}", known->label, VersionText(known->version),
-         owner, VersionText(version));
+  // To ask is how a program finds out.
+  const auto lacking = [](std::string rule) {
+    return Refusal{CL_INVALID_VALUE, std::move(rule), Refusal::Kind::kHarmless};
+  };
+  if (known == nullptr || known->group != group)
+    throw lacking(Format("the {} has no query {}", owner, EnumName(group, query)));
+  if (known->version == 0)
+    throw lacking(Format("{} needs {}, which the {} doesn't list", known->label, known->extension, owner));
+  throw lacking(Format("{} came with OpenCL {}, and the {} has {}", known->label, VersionText(known->version), owner,
+                       VersionText(version)));
 }
 
 Handlers DeviceHandlers() {

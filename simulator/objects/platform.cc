@@ -32,6 +32,12 @@ DeviceDescription SharedPlatform(const std::vector<DevicePtr>& devices) {
   return platform;
 }
 
+// Programs key their caches of binaries by the driver's version, and the real device can't load ours. A profile from a
+// trace may have the suffix of a simulator or of a recorder already.
+void MarkAsSimulated(std::string& driver_version) {
+  driver_version = driver_version.substr(0, driver_version.find("-cltape-")) + "-cltape-sim";
+}
+
 // Null stands for the only platform, as it does with an ICD loader.
 void CheckPlatformOrNull(const Request& request) {
   if (request.Get(Param::kPlatform) != 0) request.Object<Platform>(Param::kPlatform);
@@ -85,6 +91,7 @@ void AddPlatform(State& state, std::vector<DeviceProfile> profiles) {
   for (DeviceProfile& profile : profiles) {
     CheckProfile(profile);
     Reconcile(profile);
+    MarkAsSimulated(profile.driver_version);
     if (!state.options.all_extensions) HideUnsimulated(profile);
     const DevicePtr& device = state.devices.emplace_back(std::make_shared<Device>());
     device->description = profile.Describe();

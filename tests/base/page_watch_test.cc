@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <csetjmp>
 #include <csignal>
 
 namespace cltape {
@@ -73,6 +74,28 @@ TEST_F(Watching, ALaterHandlerGetsOnlyTheOtherFaults) {
     Load(pages + 2 * page);
   };
   EXPECT_EXIT(program(), testing::ExitedWithCode(7), "went on");
+}
+
+TEST_F(Watching, AHandlerThatWasRemovedGetsNoFaultAndOneThatJumpsOutGetsEach) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static std::jmp_buf resume;
+  const auto program = [&] {
+    struct sigaction action {};
+    action.sa_handler = [](int) { std::longjmp(resume, 1); };
+    action.sa_flags = SA_NODEFER;
+    sigaction(SIGSEGV, &action, nullptr);
+    const PageWatch first(pages, page);
+    struct sigaction earlier {};
+    action.sa_handler = [](int) { _exit(1); };
+    sigaction(SIGSEGV, &action, &earlier);
+    const PageWatch second(pages + page, page);
+    sigaction(SIGSEGV, &earlier, nullptr);
+    mprotect(pages + 2 * page, page, PROT_NONE);
+    if (setjmp(resume) == 0) Load(pages + 2 * page);
+    if (setjmp(resume) == 0) Load(pages + 2 * page);
+    _exit(7);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(7), "");
 }
 
 TEST_F(Watching, AnotherFaultStillEndsTheProgram) {

@@ -11,10 +11,9 @@ static int Cope(const char* habit, cl_context context, cl_device_id device, cl_m
   if (strcmp(habit, "crash") == 0) abort();
   if (strcmp(habit, "hang") == 0) pause();
   if (strcmp(habit, "hazard") == 0) {
-    int undefined = 0;
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
-    clEnqueueReadBuffer(queue, first, CL_TRUE, 0, sizeof undefined, &undefined, 0, NULL, NULL);
     clReleaseCommandQueue(queue);
+    clFinish(queue);
   }
   if (strcmp(habit, "leak") != 0) clReleaseMemObject(first);
   return strcmp(habit, "swallow") != 0;

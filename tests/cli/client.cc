@@ -5,6 +5,7 @@
 //   name           prints the device's name
 //   extensions     prints the device's extensions
 //   undefined      reads a buffer that nothing has written
+//   released       releases a buffer twice
 //   unwaited       starts a read, and never waits for it
 //   stuck          waits for a user event that nothing sets
 //   order          prints the times at which the commands of eight queues end
@@ -78,6 +79,12 @@ class Client {
     Check(clEnqueueReadBuffer(queue_, buffer, blocking, 0, sizeof word, &word, 0, nullptr, nullptr));
   }
 
+  void ReleaseTwice() {
+    cl_mem buffer = clCreateBuffer(context_, 0, 1, nullptr, nullptr);
+    clReleaseMemObject(buffer);
+    clReleaseMemObject(buffer);
+  }
+
   void PassUnmapped() {
     void* page = mmap(nullptr, sizeof(cl_uint), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     Check(clSetKernelArg(kernel_, 0, sizeof(cl_uint), page));
@@ -123,6 +130,8 @@ void Do(Client& client, const std::string& step, const std::string& value) {
     client.Print(step == "name" ? CL_DEVICE_NAME : CL_DEVICE_EXTENSIONS);
   } else if (step == "undefined") {
     client.Read(false, CL_TRUE);
+  } else if (step == "released") {
+    client.ReleaseTwice();
   } else if (step == "unwaited") {
     client.Read(true, CL_FALSE);
   } else if (step == "unmapped") {

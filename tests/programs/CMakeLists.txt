@@ -18,6 +18,15 @@ foreach(source IN LISTS sources)
   add_dependencies(programs_test program_${name})
 endforeach()
 
+# The simulator guards memory in another way for a program with AddressSanitizer.
+if(NOT CLTAPE_SANITIZE)
+  add_executable(simulated_asan c/simulated.c)
+  set_target_properties(simulated_asan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(simulated_asan PRIVATE -fsanitize=address -Wno-unused-parameter -Wno-unused-function)
+  target_link_libraries(simulated_asan PRIVATE -fsanitize=address OpenCL::OpenCL Threads::Threads)
+  add_dependencies(programs_test simulated_asan)
+endif()
+
 # examples/saxpy.c, with each call looked up in the library that $LOADER names.
 add_executable(own_loader c/own_loader.c)
 set_target_properties(own_loader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

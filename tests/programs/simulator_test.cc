@@ -63,6 +63,96 @@ TEST_F(Simulated, AnExitHandlerGetsTheResultOfAPendingKernel) {
   EXPECT_EQ(outcome.out + outcome.err, "5\n");
 }
 
+TEST_F(Simulated, ASystemCallOrAMaskedThreadMayRefillAHostPtr) {
+  ExpectSilentPass({Built("simulated"), "host_ptr_refilled"});
+}
+TEST_F(Simulated, AProgramMaySupplyItsPagesOnDemand) {
+  ExpectSilentPass({Built("simulated"), "pages_supplied_on_demand"});
+}
+TEST_F(Simulated, AnImageOverABufferMayBeTheOnlyImage) {
+  ExpectSilentPass({Built("simulated"), "lone_image_over_a_buffer"});
+}
+
+TEST_F(Simulated, AStaleHostPtrIsAHazardHoweverTheProgramFails) {
+  for (const std::string end : {"END=exit", "END=_exit", "END=abort"}) {
+    const Outcome stale = Launch({"sim"}, {Built("simulated"), "ends_with_stale_host_ptr"}, {end});
+    EXPECT_EQ(stale.status, 3) << end;
+    EXPECT_THAT(stale.err, HasSubstr("cltape: hazard: unmapped-access: "));
+  }
+  const Outcome mapped = Launch({"sim"}, {Built("simulated"), "ends_with_stale_host_ptr", "fixed"}, {"END=_exit"});
+  EXPECT_EQ(mapped.status, 1);
+  EXPECT_EQ(mapped.err, "");
+  EXPECT_EQ(Launch({"sim"}, {Built("simulated"), "ends_with_stale_host_ptr"}, {"END=well"}).status, 0);
+}
+
+TEST_F(Simulated, AScriptCannotHideThatAProcessFailedWithAStaleHostPtr) {
+  for (const std::string end : {"END=exit", "END=abort"}) {
+    EXPECT_EQ(Launch({"sim"}, {"sh", "-c", "\"$0\" ends_with_stale_host_ptr; true", Built("simulated")}, {end}).status,
+              3)
+        << end;
+  }
+}
+
+TEST_F(Simulated, WithNoLauncherAnExitOrACrashTellsOfAStaleHostPtr) {
+  for (const std::string end : {"END=exit", "END=abort"}) {
+    const Words program = {"env", "-u", "CLTAPE_REPORT", Built("simulated"), "ends_with_stale_host_ptr"};
+    EXPECT_THAT(Launch({"sim"}, program, {end}).err, HasSubstr("cltape: hazard: unmapped-access: ")) << end;
+  }
+}
+
+TEST_F(Simulated, AnUndefinedDownloadIsToldOnlyIfTheProgramFails) {
+  const Words program = {Built("simulated"), "ends_after_undefined_download"};
+  const Outcome passed = Launch({"sim"}, program, {"END=well"});
+  EXPECT_EQ(passed.status, 0);
+  EXPECT_EQ(passed.err, "");
+  const Outcome failed = Launch({"sim"}, program, {"END=_exit"});
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.err, HasSubstr("cltape: note: undefined-read: "));
+}
+
+TEST_F(Simulated, ToSaveGuardedMemoryIsAHazardAndTheCallWorks) {
+  for (const auto& [name, kind] :
+       {std::pair("saves_before_the_wait", "missing-wait"), {"saves_after_the_unmap", "unmapped-access"}}) {
+    const Outcome outcome = Launch({"sim"}, {Built("simulated"), name}, {});
+    EXPECT_EQ(outcome.status, 3) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(std::string("cltape: hazard: ") + kind));
+    EXPECT_THAT(outcome.out, testing::Not(HasSubstr("wrong value")));
+    ExpectSilentPass({Built("simulated"), name, "fixed"});
+  }
+}
+
+TEST_F(Simulated, AddressSanitizerGuardsToTheByteAndLeavesAHostPtrAlone) {
+  if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "this build has a sanitizer of its own";
+  const Outcome early = Launch({"sim"}, {Built("simulated_asan"), "reads_a_few_bytes_early"}, {});
+  EXPECT_EQ(early.status, 3);
+  EXPECT_THAT(early.err, HasSubstr("cltape: hazard: missing-wait: the host used byte 0 "));
+  EXPECT_EQ(Launch({"sim"}, {Built("simulated_asan"), "reads_a_few_bytes_early", "fixed"}, {}).status, 0);
+  EXPECT_EQ(Launch({"sim"}, {Built("simulated_asan"), "host_ptr_refilled"}, {}).status, 0);
+}
+
+TEST_F(Simulated, EachFailedBuildIsToldOnceAndWithNoLaunchIsAFinding) {
+  const Outcome launched = Launch({"sim"}, {Built("simulated"), "falls_back_after_failed_builds", "fixed"}, {});
+  EXPECT_EQ(launched.status, 0);
+  Words told = Lines(launched.err);
+  std::erase_if(told, [](const std::string& line) { return !line.starts_with("cltape: "); });
+  EXPECT_THAT(told, testing::ElementsAre(HasSubstr("'one'"), HasSubstr("'two'")));
+  const Outcome idle = Launch({"sim"}, {Built("simulated"), "falls_back_after_failed_builds"}, {});
+  EXPECT_EQ(idle.status, 3);
+  EXPECT_THAT(idle.err, HasSubstr("cltape: hazard: failed-build: "));
+}
+
+TEST_F(Simulated, ALaunchInAnotherProcessExcusesAFailedBuild) {
+  const std::string script = "\"$0\" falls_back_after_failed_builds && \"$0\" host_ptr_refilled";
+  EXPECT_EQ(Launch({"sim"}, {"sh", "-c", script, Built("simulated")}, {}).status, 0);
+}
+
+TEST_F(Simulated, ARefusedCallIsExplainedOnce) {
+  const Outcome outcome = Launch({"sim"}, {Built("simulated"), "ignores_refused_calls"}, {});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(Lines(outcome.err),
+              testing::ElementsAre(HasSubstr("(clEnqueueReadBuffer) fails with CL_INVALID_VALUE: 4 bytes at")));
+}
+
 class OtherPeoplesSimulated : public OtherPeoples {
  protected:
   // The trace that the simulator leaves must replay, too.

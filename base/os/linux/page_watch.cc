@@ -2,20 +2,21 @@
 
 #include <semaphore.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 #include <mutex>
-#include <tuple>
+#include <span>
 #include <utility>
 
 #include "base/bytes/range_index.h"
+#include "base/os/faults.h"
 #include "base/os/forks.h"
+#include "base/os/io_calls.h"
+#include "base/os/shared_library.h"
 #include "base/os/threads.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -31,57 +32,65 @@ struct WatchSlot {
   std::atomic<bool> written;
   std::atomic<bool> has_receiver;
   std::atomic<bool> unreported;
+  std::atomic<bool> lifted;
 };
 
 constinit std::array<WatchSlot, PageWatch::kMaxWatches> watch_slots{};
 constinit std::atomic<int> watch_slots_used = 0;
-constinit struct sigaction first_fault_action {};
-constinit struct sigaction later_fault_action {};
-constinit std::atomic<bool> has_later_fault_action = false;
 constinit sem_t touches{};
-constinit std::atomic<const std::string*> last_words = nullptr;
 
-void Protect(Range pages, int protection) { mprotect(reinterpret_cast<void*>(pages.offset), pages.size, protection); }
+// AddressSanitizer's functions, if the process has it and allows poisoning.
+struct Sanitizer {
+  static const Sanitizer* Find() {
+    static const Sanitizer sanitizer;
+    return sanitizer.works ? &sanitizer : nullptr;
+  }
 
-bool IsWriteFault([[maybe_unused]] void* context) {
-#ifdef __x86_64__
-  return (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
-#else
-  return false;
-#endif
-}
+  Sanitizer() {
+    if (poison == nullptr) return;
+    static uint64_t trial = 0;
+    poison(&trial, sizeof trial);
+    works = Named<int(void*)>("__asan_address_is_poisoned")(&trial) != 0;
+    unpoison(&trial, sizeof trial);
+  }
 
-void PassFaultOn(int signal, siginfo_t* info, void* context) {
-  if (const std::string* lines = last_words.exchange(nullptr))
-    std::ignore = write(STDERR_FILENO, lines->data(), lines->size());
-  // A later handler may hand the fault back to this one, so it gets only one turn, and its place again.
-  const bool later = has_later_fault_action.exchange(false);
-  const struct sigaction action = later ? later_fault_action : first_fault_action;
-  if (later) sigaction(signal, &action, nullptr);
-  // As the kernel would have done for it: a handler that resets itself and raises the signal again counts on that.
-  const bool is_default = action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN;
-  if (is_default || (action.sa_flags & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
-  if (is_default) {
-    if (info->si_code <= 0) raise(signal);  // A fault comes again by itself.
-  } else if ((action.sa_flags & SA_SIGINFO) != 0) {
-    action.sa_sigaction(signal, info, context);
+  template <typename Signature>
+  static Signature* Named(const char* name) {
+    return reinterpret_cast<Signature*>(FindGlobalSymbol(name));
+  }
+
+  void (*poison)(void*, size_t) = Named<void(void*, size_t)>("__asan_poison_memory_region");
+  void (*unpoison)(void*, size_t) = Named<void(void*, size_t)>("__asan_unpoison_memory_region");
+  void (*on_report)(void (*)(const char*)) = Named<void(void (*)(const char*))>("__asan_set_error_report_callback");
+  void* (*report_address)() = Named<void*()>("__asan_get_report_address");
+  int (*report_is_write)() = Named<int()>("__asan_get_report_access_type");
+  bool works = false;
+};
+
+// Null unless a watch has used it.
+constinit std::atomic<const Sanitizer*> sanitizer_in_use = nullptr;
+
+void Forbid(const WatchSlot& slot, Range range, bool forbidden) {
+  auto* begin = reinterpret_cast<void*>(range.offset);
+  if (const Sanitizer* sanitizer = slot.has_receiver ? sanitizer_in_use.load() : nullptr) {
+    (forbidden ? sanitizer->poison : sanitizer->unpoison)(begin, range.size);
   } else {
-    action.sa_handler(signal);
+    mprotect(begin, range.size, forbidden ? PROT_NONE : PROT_READ | PROT_WRITE);
   }
 }
 
-void OnFault(int signal, siginfo_t* info, void* context) {
-  const int saved = errno;
-  const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
+// Ends the watches that an access meets, and returns whether there is one. Safe in a signal handler.
+bool NoteTouch(Range access, bool write, bool is_fault) {
   bool watched = false;
-  for (int i = 0; i < watch_slots_used && info->si_code == SEGV_ACCERR; ++i) {
-    WatchSlot& slot = watch_slots[i];
-    const uintptr_t begin = slot.begin;
+  for (WatchSlot& slot : std::span(watch_slots).first(watch_slots_used)) {
     const uintptr_t end = slot.end;
-    if (address < begin || address >= end) continue;
+    const uintptr_t begin = slot.begin;
+    const uintptr_t address = std::max(begin, access.offset);
+    if (address >= std::min(end, access.end())) continue;
+    if (!is_fault && (slot.lifted || slot.touched != 0 || !slot.has_receiver)) continue;
     watched = true;
-    Protect({begin, end - begin}, PROT_READ | PROT_WRITE);
-    if (IsWriteFault(context)) slot.written = true;
+    Forbid(slot, {begin, end - begin}, false);
+    if (write) slot.written = true;
     uintptr_t none = 0;
     if (!slot.touched.compare_exchange_strong(none, address) || !slot.has_receiver) continue;
     // The program may abort next. The receiver can't run here, as the fault may be inside malloc.
@@ -90,18 +99,12 @@ void OnFault(int signal, siginfo_t* info, void* context) {
     constexpr timespec kMillisecond = {0, 1'000'000};
     for (int waited = 0; waited < 1000 && slot.unreported; ++waited) nanosleep(&kMillisecond, nullptr);
   }
-  errno = saved;
-  if (!watched) PassFaultOn(signal, info, context);
+  return watched;
 }
 
-// Returns the action that was there.
-struct sigaction HandleFaults() {
-  struct sigaction action {};
-  struct sigaction earlier {};
-  action.sa_sigaction = OnFault;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  sigaction(SIGSEGV, &action, &earlier);
-  return earlier;
+void OnSanitizerReport(const char* /*text*/) {
+  const Sanitizer& sanitizer = *sanitizer_in_use;
+  NoteTouch(AddressRange(sanitizer.report_address(), 1), sanitizer.report_is_write() != 0, false);
 }
 
 // Never destroyed, like the handler.
@@ -129,10 +132,6 @@ class WatchTable {
       }
       return -1;
     }
-    if (const struct sigaction replaced = HandleFaults(); replaced.sa_sigaction != OnFault) {
-      later_fault_action = replaced;
-      has_later_fault_action = true;
-    }
     if (receiver && listener_ != getpid()) StartListener();
     if (free_.empty()) {
       free_.push_back(static_cast<int>(entries_.size()));
@@ -144,12 +143,13 @@ class WatchTable {
     shared.touched = 0;
     shared.written = false;
     shared.has_receiver = receiver != nullptr;
+    shared.lifted = false;
     shared.begin = pages.offset;
     shared.end = pages.end();
     entries_[slot] = {pages, ++last_serial_, 0, std::move(receiver)};
     watch_slots_used = static_cast<int>(entries_.size());
     index_.Add(pages, slot);
-    Protect(pages, PROT_NONE);
+    Forbid(shared, pages, true);
     return slot;
   }
 
@@ -159,7 +159,7 @@ class WatchTable {
     const std::lock_guard lock(mutex_);
     std::swap(entry, entries_[slot]);
     index_.Remove(entry.pages, slot);
-    if (!exiting_ && watch_slots[slot].touched == 0) Protect(entry.pages, PROT_READ | PROT_WRITE);
+    if (IsOn(slot)) Forbid(watch_slots[slot], entry.pages, false);
     watch_slots[slot].end = 0;
     free_.push_back(slot);
     Restore(entry.pages);
@@ -169,7 +169,8 @@ class WatchTable {
     std::vector<std::pair<int, uint64_t>> lifted;
     const std::lock_guard lock(mutex_);
     index_.Scan(range, [&](Range pages, int slot) {
-      if (entries_[slot].lifts++ == 0 && IsOn(slot)) Protect(pages, PROT_READ | PROT_WRITE);
+      if (entries_[slot].lifts++ == 0 && IsOn(slot)) Forbid(watch_slots[slot], pages, false);
+      watch_slots[slot].lifted = true;
       lifted.emplace_back(slot, entries_[slot].serial);
       return false;
     });
@@ -179,14 +180,16 @@ class WatchTable {
   void Lower(const std::vector<std::pair<int, uint64_t>>& lifted) {
     const std::lock_guard lock(mutex_);
     for (const auto& [slot, serial] : lifted) {
-      if (entries_[slot].serial == serial && --entries_[slot].lifts == 0) Restore(entries_[slot].pages);
+      if (entries_[slot].serial != serial || --entries_[slot].lifts != 0) continue;
+      watch_slots[slot].lifted = false;
+      Restore(entries_[slot].pages);
     }
   }
 
  private:
   WatchTable() {
     sem_init(&touches, 0, 0);
-    first_fault_action = HandleFaults();
+    SetFaultRepair([](uintptr_t address, bool write) { return NoteTouch({address, 1}, write, true); });
     std::atexit([] { Instance().EndAll(); });  // Leak checkers read the whole heap.
   }
 
@@ -194,21 +197,22 @@ class WatchTable {
 
   // Protects what is still watched in a range, unless some of it is lifted.
   void Restore(Range range) {
-    std::vector<Range> watched;
+    std::vector<std::pair<int, Range>> watched;
     bool lifted = false;
     index_.Scan(range, [&](Range pages, int slot) {
       lifted |= entries_[slot].lifts != 0;
-      if (IsOn(slot)) watched.push_back(Intersection(pages, range));
+      if (IsOn(slot)) watched.emplace_back(slot, Intersection(pages, range));
       return false;
     });
     if (lifted) return;
-    for (const Range pages : watched) Protect(pages, PROT_NONE);
+    for (const auto& [slot, pages] : watched) Forbid(watch_slots[slot], pages, true);
   }
 
   void EndAll() {
     const std::lock_guard lock(mutex_);
     index_.ScanAll([&](Range pages, int slot) {
-      if (IsOn(slot)) Protect(pages, PROT_READ | PROT_WRITE);
+      if (IsOn(slot)) Forbid(watch_slots[slot], pages, false);
+      watch_slots[slot].lifted = true;
       return true;
     });
     exiting_ = true;
@@ -248,10 +252,16 @@ class WatchTable {
 
 PageWatch::PageWatch(const void* begin, uint64_t size, Receiver receiver) {
   const Range range = AddressRange(begin, size);
+  if (const Sanitizer* sanitizer = receiver ? Sanitizer::Find() : nullptr) {
+    if (sanitizer_in_use.exchange(sanitizer) == nullptr) sanitizer->on_report(OnSanitizerReport);
+    if (size != 0) slot_ = WatchTable::Instance().Add(range, std::move(receiver));
+    return;
+  }
   const uint64_t first = WholePages(range.offset);
   const uint64_t last = range.end() & -PageSize();
   // A fault in a stack leaves no room to handle it.
-  if (first >= last || !Intersection(OwnStack(), range).empty()) return;
+  if (first >= last || !Intersection(OwnStack(), range).empty() || !TakeFaults()) return;
+  if (receiver) ObserveIoCalls([](Range memory, bool fills) { NoteTouch(memory, fills, false); });
   slot_ = WatchTable::Instance().Add({first, last - first}, std::move(receiver));
 }
 
@@ -263,13 +273,6 @@ std::optional<PageWatch::Touch> PageWatch::touch() const {
   if (slot_ < 0 || watch_slots[slot_].touched == 0) return std::nullopt;
   return Touch{reinterpret_cast<const char*>(watch_slots[slot_].touched.load()), watch_slots[slot_].written};
 }
-
-PageWatch::LastWords::LastWords(const std::string& lines) {
-  WatchTable::Instance();
-  last_words = &lines;
-}
-
-PageWatch::LastWords::~LastWords() { last_words = nullptr; }
 
 PageWatch::Lift::Lift(const void* begin, uint64_t size) {
   if (watch_slots_used != 0) lifted_ = WatchTable::Instance().Lift(AddressRange(begin, size));

@@ -54,6 +54,10 @@ struct SimulatorOptions {
 
   // Called for the first kernel that could not run, under the same rules as on_hazard. Verify() then throws too.
   std::function<void()> on_skipped_launch = {};
+
+  // For a launcher, which must know them also of a process that runs no exit handler: gets all the suspicions whenever
+  // they change, under the same rules.
+  std::function<void(const Suspicions&)> on_suspicions = {};
 };
 
 // Safe to use from many threads. All its devices are on one platform.
@@ -83,7 +87,10 @@ class BasicSimulator : public GenericBackend {
 
   // The hazards so far, oldest first. One that repeats, as in a loop, is listed once.
   std::vector<Hazard> hazards() const;
-  void ClearHazards();
+  void ClearHazards();  // And the suspicions.
+
+  // What may explain a wrong result, such as a host_ptr that a kernel changed and nobody mapped.
+  Suspicions suspicions();
 
   // Looks for the hazards that only the end of a program shows, such as a read that nobody waited for. It runs no
   // kernel, so an exit handler can call it.

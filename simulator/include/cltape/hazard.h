@@ -7,6 +7,7 @@
 #include <iosfwd>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cltape/error.h"
 
@@ -29,6 +30,7 @@ enum class HazardKind : uint8_t {
   kReadOnlyWrite,
   kKernelFault,
   kStaleSource,
+  kFailedBuild,
 };
 
 // "unmapped-access".
@@ -43,6 +45,18 @@ struct Hazard {
 };
 
 std::ostream& operator<<(std::ostream& out, const Hazard& hazard);
+
+// What a correct program may do too, so that only the way in which it ends gives it a meaning. Each text is a whole
+// message.
+struct Suspicions {
+  std::vector<std::string> hazards = {};  // These count if the program fails.
+  std::vector<std::string> notes = {};    // These are no faults, but may tell why it failed.
+  std::string failed_build = {};          // A hazard, unless some process of the run has launched a kernel.
+  bool launched = false;
+
+  // The hazards, and then the notes.
+  std::vector<std::string> IfFailed() const;
+};
 
 // what() has a line for each hazard.
 class HazardError : public Error {

@@ -119,6 +119,13 @@ std::string ForbidScalar(std::string_view scalar, std::string_view reason) {
   return text;
 }
 
+// The line of a build log that has its first error; warnings may come before it.
+std::string_view FirstError(std::string_view log) {
+  const size_t error = log.find("error: ");
+  if (error != std::string_view::npos) log.remove_prefix(log.rfind('\n', error) + 1);
+  return log.substr(0, log.find('\n'));
+}
+
 }  // namespace
 
 std::string OptionConflict(const BuildOptions& options, const DeviceProfile& profile) {
@@ -226,7 +233,7 @@ Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const 
     const auto next = used.lower_bound(name);
     return next != used.end() && (name.ends_with('_') ? next->starts_with(name) : *next == name);
   };
-  const std::string_view start = log.empty() ? "the build log is empty" : log.substr(0, log.find('\n'));
+  const std::string_view start = log.empty() ? "the build log is empty" : FirstError(log);
   for (const DriverGap& gap : kDriverGaps) {
     if (!RealDeviceHas(device, gap.capability, language) || std::ranges::none_of(SplitWords(gap.names), is_used))
       continue;

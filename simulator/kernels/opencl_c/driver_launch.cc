@@ -1,4 +1,5 @@
 // Runs one launch on the kernel driver, over the simulator's memory.
+#include <algorithm>
 #include <cstring>
 #include <list>
 
@@ -11,6 +12,17 @@
 
 namespace cltape::sim {
 namespace {
+
+// PoCL 3.1 crashes on a launch whose only memory object is an image over a buffer.
+bool HasLoneBufferImage(const Launch& launch) {
+  const auto image = std::ranges::find(launch.arguments, ArgumentKind::kImage, &LaunchArgument::kind);
+  return std::ranges::count(launch.arguments, ArgumentKind::kImage, &LaunchArgument::kind) == 1 &&
+         image->image.type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+}
+
+bool IsGivenBuffer(const LaunchArgument& argument) {
+  return argument.kind == ArgumentKind::kBuffer && argument.data != nullptr;
+}
 
 // A tight copy of an image that the driver can't take as it lies. CL_RG can be widened to CL_RGBA.
 class ImageCopy {
@@ -61,7 +73,12 @@ class ImageCopy {
 // The driver's objects for the arguments of one launch.
 class KernelDriver::Arguments {
  public:
-  Arguments(KernelDriver& driver, const DriverKernel& kernel) : driver_(driver), api_(*driver.api_), kernel_(kernel) {}
+  Arguments(KernelDriver& driver, const DriverKernel& kernel, const Launch& launch)
+      : driver_(driver), api_(*driver.api_), kernel_(kernel) {
+    if (driver.is_oclgrind_ || !HasLoneBufferImage(launch)) return;
+    buffers_as_objects_ = std::ranges::any_of(launch.arguments, IsGivenBuffer);
+    as_plain_image_ = !buffers_as_objects_;
+  }
   Arguments(const Arguments&) = delete;
   Arguments& operator=(const Arguments&) = delete;
   ~Arguments() {
@@ -89,7 +106,8 @@ class KernelDriver::Arguments {
     }
     if (argument.data == nullptr) return set(cl_mem{});
     // PoCL's kernels run in this process, and take any address. That spares a buffer and its migration.
-    if (!driver_.is_oclgrind_) return api_.SetKernelArgSVMPointer(kernel_.handle, index, argument.data);
+    const bool as_object = driver_.is_oclgrind_ || (buffers_as_objects_ && IsGivenBuffer(argument));
+    if (!as_object) return api_.SetKernelArgSVMPointer(kernel_.handle, index, argument.data);
     if (argument.kind == ArgumentKind::kSvm) NotSimulated("SVM in a kernel on Oclgrind; run it on PoCL");
     return set(BufferOver(argument.data, argument.size));
   }
@@ -134,6 +152,7 @@ class KernelDriver::Arguments {
       layout = copy.layout();
       data = copy.data();
     }
+    if (as_plain_image_) layout.type = CL_MEM_OBJECT_IMAGE1D;
     cl_image_desc description{layout.type, layout.width, layout.height, layout.depth, layout.array_size};
     cl_mem_flags flags = CL_MEM_READ_WRITE;
     if (layout.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
@@ -165,6 +184,9 @@ class KernelDriver::Arguments {
   KernelDriver& driver_;
   Backend& api_;
   const DriverKernel& kernel_;
+  // The two ways round a lone image over a buffer. A plain image can be less wide.
+  bool buffers_as_objects_ = false;
+  bool as_plain_image_ = false;
   std::vector<Buffer> buffers_;
   std::vector<cl_mem> images_;
   std::vector<cl_sampler> samplers_;
@@ -173,7 +195,7 @@ class KernelDriver::Arguments {
 
 std::vector<std::string> KernelDriver::Run(const DriverKernel& kernel, const Launch& launch) {
   const std::lock_guard lock(mutex_);
-  Arguments arguments(*this, kernel);
+  Arguments arguments(*this, kernel, launch);
   uint64_t local_size = kernel.local_size;
   for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
     const LaunchArgument& argument = launch.arguments[i];

@@ -6,6 +6,7 @@
 
 #include "api/call/ask.h"
 #include "base/bytes/raw.h"
+#include "base/os/faults.h"
 #include "base/os/process.h"
 #include "base/os/threads.h"
 #include "simulator/calls/state.h"
@@ -100,6 +101,7 @@ KernelDriver::KernelDriver(const SimulatorOptions& options) : is_oclgrind_(optio
 
 void KernelDriver::Open(const SimulatorOptions& options) {
   if (!options.open_kernel_driver) throw Error("this simulator was given no kernel driver");
+  TakeFaults();  // Before LLVM, whose handler hides whether the one before it would have ended the process.
   const KeepSignalStack signal_stack;
   std::optional<OclgrindSettings> settings;
   if (is_oclgrind_) {

@@ -3,7 +3,6 @@
 #include <bit>
 #include <cstring>
 
-#include "base/os/readable.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
@@ -108,10 +107,7 @@ void Allocate(const Request& request, Memory& memory, ObjectKind kind, const Reg
   memory.storage =
       std::make_shared<Storage>(state.objects.UpcomingName(kind), memory.size, Storage::Kind::kDevice, state.reporter);
   if (host == nullptr) return;
-  {
-    const PageWatch::Lift lift(host, host_size);
-    Require(IsStillMapped(host, host_size), CL_INVALID_HOST_PTR, "host_ptr does not point to {}", ByteSize(host_size));
-  }
+  Require(HasAddresses(host, host_size), CL_INVALID_HOST_PTR, "host_ptr does not point to {}", ByteSize(host_size));
   // Other watches stay on: this is a read by the host like any other.
   const PageWatch::Lift lift(host, svm ? host_size : 0);
   Storage& storage = *memory.storage;
@@ -121,7 +117,8 @@ void Allocate(const Request& request, Memory& memory, ObjectKind kind, const Reg
   storage.definedness.Define({0, memory.size});
   storage.filled_from_host = true;
   if (!uses_host) return;
-  storage.host_copy = std::make_shared<HostCopy>(host, region, request.site);
+  storage.host_copy =
+      std::make_shared<HostCopy>(host, storage.data(), region, storage.owner, request.site, state.reporter);
   state.host->AddHostCopy(storage.host_copy, host_size);
 }
 

@@ -1,9 +1,11 @@
 // A buffer, an image or an SVM allocation: a view of a Storage.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
+#include "base/bytes/range_index.h"
 #include "cltape/internal/region.h"
 #include "simulator/objects/context.h"
 
@@ -30,7 +32,9 @@ struct Memory : Object {
   uint64_t offset = 0;
   char* host = nullptr;  // The host_ptr of CL_MEM_USE_HOST_PTR, or the address of SVM.
   Properties properties;
-  std::vector<std::shared_ptr<Mapping>> mappings;  // Those that no unmap has been enqueued for.
+  // Those that no unmap has been enqueued for, by their pointers; and those of them that no other may overlap.
+  std::multimap<const void*, std::shared_ptr<Mapping>> mappings;
+  RangeIndex<const Mapping*> write_maps;
   DestructorCallbacks destructor_callbacks;
 };
 using MemoryPtr = std::shared_ptr<Memory>;

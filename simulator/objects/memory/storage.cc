@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "simulator/calls/state.h"
 #include "simulator/commands/mapping.h"
+#include "simulator/hazards/host_memory.h"
 #include "simulator/hazards/reporter.h"
 
 namespace cltape::sim {
@@ -17,6 +19,15 @@ std::string ByteOf(const Memory& memory, uint64_t byte) {
   const uint64_t slice = at / image.slice_pitch;
   if (image.type == CL_MEM_OBJECT_IMAGE1D_ARRAY) return Format("pixel ({}, {}, 0) of {}", x, slice, memory);
   return Format("pixel ({}, {}, {}) of {}", x, at % image.slice_pitch / image.row_pitch, slice, memory);
+}
+
+Ranges Unmapped(Range range, RangeIndex<const Mapping*>& mappings) {
+  Ranges mapped;
+  mappings.Scan(range, [&](Range span, const Mapping*) {
+    mapped.push_back(span);
+    return false;
+  });
+  return Subtract({range}, Normalized(std::move(mapped)));
 }
 
 }  // namespace
@@ -47,19 +58,10 @@ bool Storage::MakeResident(Device& device) {
   return true;
 }
 
-std::vector<Range> Storage::Unmapped(const std::vector<Range>& ranges, bool or_revoked) const {
-  IntervalMap<bool> left;
-  for (const Range range : ranges) left.Set(range, true);
-  for (const Mapping* mapping : mappings_) {
-    if (!or_revoked || !mapping->revoked) left.Erase(mapping->place.span());
-  }
-  return left.Covered({0, ~uint64_t{0}});
-}
-
 void Storage::BeginUse(const Execution& run, const Memory& memory, const Region& region) {
   definedness.Prepare(region.span());
   if (!host_copy || !reporter_->Wants(HazardKind::kUnmappedAccess)) return;
-  for (const Range range : Unmapped({region.span()}, false)) {
+  for (const Range range : Unmapped(region.span(), mappings_)) {
     const std::optional<uint64_t> change = host_copy->FindChange(range);
     if (!change) continue;
     reporter_->Report(HazardKind::kUnmappedAccess,
@@ -70,15 +72,16 @@ void Storage::BeginUse(const Execution& run, const Memory& memory, const Region&
   }
 }
 
-void Storage::CheckMappings(const Execution& run, const Memory& memory, const Footprint& bytes, bool writes) const {
+void Storage::CheckMappings(const Execution& run, const Memory& memory, const Footprint& bytes, bool writes) {
   if (kind == Kind::kFineSvm) return;
-  for (const Mapping* mapping : mappings_) {
-    if ((!writes && !mapping->writable()) || !FirstCommonByte(mapping->place, bytes)) continue;
+  mappings_.Scan(bytes.span(), [&](Range, const Mapping* mapping) {
+    if ((!writes && !mapping->writable()) || !FirstCommonByte(mapping->place, bytes)) return false;
     reporter_->Report(
         HazardKind::kStillMapped, "{} uses {} while {} has it mapped for {}. {}", run.command->site, memory,
         mapping->mapped, mapping->writable() ? "writing" : "reading",
         mapping->unmapped.number == 0 ? "Unmap it first." : Format("Order it after the unmap, {}.", mapping->unmapped));
-  }
+    return false;
+  });
 }
 
 void Storage::CheckRaces(const Execution& run, const Memory& memory, Footprint bytes, bool writes) {
@@ -119,66 +122,76 @@ void Storage::CheckDefined(const Execution& run, const Memory& memory, const Reg
   const PageWatch::Lift lift = Lift();
   const std::optional<Range> undefined = definedness.FirstUndefined(region);
   if (!undefined) return;
-  reporter_->Report(HazardKind::kUndefinedRead,
-                    "{} gives the host {} from {} on, undefined since {}. New memory is not zero: write or fill it "
-                    "first, or read only what was written. If the host never uses them: --ignore undefined-read.",
-                    run.command->site, Plural(undefined->size, "byte"), ByteOf(memory, undefined->offset),
-                    memory.created);
+  reporter_->Remember(
+      Format("{}: {} gave the host {} from {} on, which were never written: they are undefined since {}. If "
+             "the program used them, write or fill them first. New memory is not zero.",
+             ToString(HazardKind::kUndefinedRead), run.command->site, Plural(undefined->size, "byte"),
+             ByteOf(memory, undefined->offset), memory.created));
 }
 
-void Storage::NoteDeviceWrite(const Execution& run, Range range) {
+void Storage::NoteDeviceWrite(const Execution& run, const Memory& memory, Range range, uint64_t element_size) {
   if (!host_copy || !reporter_->Wants(HazardKind::kUnmappedAccess)) return;
-  const bool news = host_copy->NoteDeviceWrite(range, data(), run.command->site);
-  if (news || std::ranges::any_of(watches_, [](const PageWatch& watch) { return watch.touch().has_value(); })) {
-    Watch(run.command->site);
+  const bool may_poison = memory.references != 0 && !run.state.ending && (memory.flags & CL_MEM_READ_ONLY) == 0;
+  for (const Range part : Unmapped(range, mappings_)) {
+    if (!host_copy->NoteDeviceWrite({part, run.command->site, element_size, may_poison})) continue;
+    run.state.host->NoteOwnWrite(AddressRange(host_copy->host() + part.offset, part.size));
   }
-}
-
-void Storage::NoteDownload(Range range) {
-  if (!host_copy || host_copy->stale.Within(range).empty()) return;
-  host_copy->stale.Erase(range);
-  Watch(host_copy->device_writer);
 }
 
 void Storage::Open(Mapping& mapping) {
-  mappings_.push_back(&mapping);
-  if (kind == Kind::kCoarseSvm) Watch(mapping.mapped);
+  mappings_.Add(mapping.place.span(), &mapping);
+  mapping.open = true;
+  if (mapping.revoked) return;
+  usable_.Add(mapping.place.span(), &mapping);
+  Watch(mapping.place.span(), mapping.mapped);
 }
 
-void Storage::Close(const Mapping& mapping) {
-  if (std::erase(mappings_, &mapping) != 0 && kind == Kind::kCoarseSvm) {
-    Watch(mapping.unmapped.number != 0 ? mapping.unmapped : mapping.mapped);
+void Storage::Revoke(const Mapping& mapping) {
+  if (!mapping.open || mapping.revoked) return;
+  usable_.Remove(mapping.place.span(), &mapping);
+  Watch(mapping.place.span(), mapping.unmapped.number != 0 ? mapping.unmapped : mapping.mapped);
+}
+
+void Storage::Close(Mapping& mapping) {
+  Revoke(mapping);
+  if (std::exchange(mapping.open, false)) mappings_.Remove(mapping.place.span(), &mapping);
+}
+
+void Storage::Watch(Range range, CallSite since) {
+  if (kind != Kind::kCoarseSvm || !reporter_->Wants(HazardKind::kUnmappedAccess)) return;
+  // To end a watch costs as much as it has pages, so small maps cut it along a grid, and then change only their cells.
+  const uint64_t step = std::max(64 * PageSize(), WholePages(size / 256));
+  const uint64_t low = range.offset / step * step;
+  const uint64_t high = (range.end() + step - 1) / step * step;
+  uint64_t begin = range.offset;
+  uint64_t end = range.end();
+  const uint64_t last_start = std::min(end, high - 1);
+  auto next = watches_.lower_bound(std::max(begin, low + 1));
+  for (; next != watches_.end() && next->second.range.offset <= last_start; next = watches_.erase(next)) {
+    begin = std::min(begin, next->second.range.offset);
+    end = std::max(end, next->first);
   }
-}
-
-void Storage::Watch(CallSite since) {
-  constexpr size_t kMaxWatches = 64;
-  watches_.clear();
-  if (kind == Kind::kFineSvm || !reporter_->Wants(HazardKind::kUnmappedAccess)) return;
-  const Ranges ranges = host_copy ? host_copy->stale.Covered({0, size}) : Ranges{{0, WholePages(size)}};
-  const char* base = host_copy ? host_copy->host() : data();
-  const auto receiver = [reporter = reporter_, owner = owner, svm = is_svm(), base, since](PageWatch::Touch touch) {
+  const auto receiver = [reporter = reporter_, owner = owner, base = data(), since](PageWatch::Touch touch) {
     constexpr HazardKind kKind = HazardKind::kUnmappedAccess;
     const std::string byte = Format("byte {} of {}", touch.address - base, ToString(owner));
-    if (svm && reporter->kernel_running) {
+    if (reporter->kernel_running) {
       reporter->Report(kKind,
                        "a kernel followed a pointer to {}, which is not among its arguments. Name it in "
                        "clSetKernelExecInfo(CL_KERNEL_EXEC_INFO_SVM_PTRS).",
                        byte);
-    } else if (svm) {
+    } else {
       reporter->Report(kKind,
                        "the host used {}, coarse-grained SVM, without a map, after {}. Call clEnqueueSVMMap first, "
                        "and wait for it.",
                        byte, since);
-    } else if (!touch.write) {  // A write may be free()'s. One that matters shows at the next use.
-      reporter->Report(kKind,
-                       "the host read {} through its host_ptr without a map, after {} changed it on the device. "
-                       "With CL_MEM_USE_HOST_PTR, map the buffer or read it to get the result.",
-                       byte, since);
     }
   };
-  for (const Range range : Unmapped(ranges, true)) {
-    if (watches_.size() < kMaxWatches) watches_.emplace_back(base + range.offset, range.size, receiver);
+  for (const Range unmapped : Unmapped({begin, end - begin}, usable_)) {
+    for (const Range zone : {Range{0, low}, Range{low, high - low}, Range{high, end}}) {
+      const Range part = Intersection(unmapped, zone);
+      if (!part.empty())
+        watches_[part.end()] = {part, std::make_unique<PageWatch>(data() + part.offset, part.size, receiver)};
+    }
   }
 }
 

@@ -2,7 +2,7 @@
 // here what it reads and writes, and the hazards of device memory are found here.
 #pragma once
 
-#include <deque>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -34,29 +34,29 @@ class Storage {
   void Evict();
 
   // Lets the simulator or a kernel at the bytes of SVM.
-  PageWatch::Lift Lift() const { return {data(), is_svm() ? size : 0}; }
+  PageWatch::Lift Lift() const { return {data(), is_svm() ? WholePages(size) : 0}; }
 
   // Before a command may read a region. It is prepared, and must not be changed through its host_ptr.
   void BeginUse(const Execution& run, const Memory& memory, const Region& region);
 
   // Reports a mapping in the way of a command: any for a write, and one for writing otherwise.
-  void CheckMappings(const Execution& run, const Memory& memory, const Footprint& bytes, bool writes) const;
+  void CheckMappings(const Execution& run, const Memory& memory, const Footprint& bytes, bool writes);
 
   void CheckRaces(const Execution& run, const Memory& memory, Footprint bytes, bool writes);
 
   // The contents of a range become undefined.
   void Discard(const Execution& run, const Memory& memory, Range range);
 
-  // The host is about to get these bytes.
+  // The host is about to get these bytes. It may have no use for those that are undefined.
   void CheckDefined(const Execution& run, const Memory& memory, const Region& region) const;
 
-  // The device has written a range, or the host has got it, so that its host_ptr is behind or no longer matters.
-  void NoteDeviceWrite(const Execution& run, Range range);
-  void NoteDownload(Range range);
+  // The device may have changed a range, so that its host_ptr is behind.
+  void NoteDeviceWrite(const Execution& run, const Memory& memory, Range range, uint64_t element_size);
 
-  // A mapping counts from when its map has run until its unmap has.
+  // A mapping counts from when its map has run until its unmap has. The host may use it until it is revoked.
   void Open(Mapping& mapping);
-  void Close(const Mapping& mapping);
+  void Revoke(const Mapping& mapping);
+  void Close(Mapping& mapping);
   bool has_mappings() const { return !mappings_.empty(); }
 
   const ObjectName owner;
@@ -68,17 +68,22 @@ class Storage {
   std::shared_ptr<HostCopy> host_copy;
   bool filled_from_host = false;  // At its creation.
 
-  // Protects what the host may not touch: coarse SVM and a stale host_ptr, where they are not mapped.
-  void Watch(CallSite since);
+  // Protects coarse SVM in and around a range, where it is not mapped.
+  void Watch(Range range, CallSite since);
 
  private:
+  struct Watched {
+    Range range;
+    std::unique_ptr<PageWatch> watch;
+  };
+
   void PrepareSvm(Range range);
-  std::vector<Range> Unmapped(const std::vector<Range>& ranges, bool or_revoked) const;
 
   std::shared_ptr<Reporter> reporter_;
   std::vector<DevicePtr> resident_;
-  std::vector<const Mapping*> mappings_;
-  std::deque<PageWatch> watches_;
+  RangeIndex<const Mapping*> mappings_;
+  RangeIndex<const Mapping*> usable_;    // Those of them that the host may still use.
+  std::map<uint64_t, Watched> watches_;  // By their ends.
 };
 
 }  // namespace cltape::sim

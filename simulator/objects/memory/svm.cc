@@ -62,7 +62,7 @@ void AllocateSvm(Request& request) {
   memory->created = request.site;
   memory->storage = std::make_shared<Storage>(
       memory->name, memory->size, fine ? Storage::Kind::kFineSvm : Storage::Kind::kCoarseSvm, request.state.reporter);
-  memory->storage->Watch(request.site);
+  memory->storage->Watch({0, WholePages(memory->size)}, request.site);
   memory->host = memory->storage->data();
   request.state.svm->Add(memory);
   request.call.Return(memory->host);

@@ -19,7 +19,8 @@ MemoryPtr SvmTable::Find(const void* address, CallSite site) const {
     if (!Holds(*freed.storage, address)) continue;
     reporter_->Report(HazardKind::kUseAfterRelease, "{} uses {}, which {} freed. Free it later.", site,
                       ToString(freed.storage->owner), freed.site);
-    Refuse(CL_INVALID_VALUE, "{} was freed by {}", ToString(freed.storage->owner), freed.site);
+    throw Refusal{CL_INVALID_VALUE, Format("{} was freed by {}", ToString(freed.storage->owner), freed.site),
+                  Refusal::Kind::kTold};
   }
   return nullptr;
 }
@@ -27,6 +28,7 @@ MemoryPtr SvmTable::Find(const void* address, CallSite site) const {
 void SvmTable::Free(const MemoryPtr& memory, CallSite site) {
   constexpr size_t kKept = 32;
   if (live_.erase(memory->host) == 0) return;
+  memory->write_maps = {};
   memory->mappings.clear();
   Storage& storage = *memory->storage;
   storage.Evict();

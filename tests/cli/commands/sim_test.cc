@@ -41,16 +41,30 @@ TEST_F(Sim, AKernelThatCouldNotRunFailsAProgramThatFallsBack) {
 }
 
 TEST_F(Sim, AHazardIsAFindingThatNeitherAScriptNorExitCanHide) {
-  EXPECT_THAT(Simulate(Script("$CLIENT undefined 2>/dev/null; true")), ReportsHazard("undefined-read"));
-  EXPECT_THAT(Simulate(Client({"undefined", "_exit=0"})), ReportsHazard("undefined-read"));
+  EXPECT_THAT(Simulate(Script("$CLIENT released 2>/dev/null; true")), ReportsHazard("use-after-release"));
+  EXPECT_THAT(Simulate(Client({"released", "_exit=0"})), ReportsHazard("use-after-release"));
   EXPECT_THAT(Simulate(Client({"unwaited"})), ReportsHazard("missing-wait"));
 }
 
+TEST_F(Sim, AScriptCannotHideTheFindingsOfACommandThatItStarts) {
+  const auto hiding = [&](const std::string& command) {
+    return Cltape(Words{"run", "--stub", "--"} + Script("\"$0\" " + command + " >/dev/null 2>&1; true") +
+                  Words{CltapePath()});
+  };
+  EXPECT_THAT(hiding("sim -- $CLIENT released"), ReportsHazard("use-after-release"));
+  ASSERT_EQ(Record(Client({"launch=1"})).status, 0);
+  std::filesystem::rename(folder / kTrace, folder / "other.cltape");
+  ASSERT_EQ(Record(Client({"launch=2"})).status, 0);
+  EXPECT_THAT(hiding("diff t.cltape other.cltape"), Ends(3, HasSubstr("'cltape diff'")));
+  EXPECT_EQ(hiding("replay t.cltape -- $CLIENT").status, 3);
+  EXPECT_EQ(hiding("sim -- $CLIENT exit=3").status, 0);
+}
+
 TEST_F(Sim, IgnoreSwitchesOffOnlyTheKindsThatItNames) {
-  const Words program = Client({"undefined", "unwaited"});
-  EXPECT_THAT(Simulate(program, {"--ignore", "undefined-read"}),
-              AllOf(ReportsHazard("missing-wait"), Not(ReportsHazard("undefined-read"))));
-  EXPECT_THAT(Simulate(program, {"--ignore", "undefined-read", "--ignore", "missing-wait"}), PassesQuietly());
+  const Words program = Client({"released", "unwaited"});
+  EXPECT_THAT(Simulate(program, {"--ignore", "use-after-release"}),
+              AllOf(ReportsHazard("missing-wait"), Not(ReportsHazard("use-after-release"))));
+  EXPECT_THAT(Simulate(program, {"--ignore", "use-after-release", "--ignore", "missing-wait"}), PassesQuietly());
 }
 
 TEST_F(Sim, StallSetsWhenAWaitCountsAsEndless) {
@@ -134,10 +148,10 @@ TEST_F(Sim, ItsTraceReplaysWithNoDriver) {
 }
 
 TEST_F(Sim, ATraceWithHazardsIsFinishedAndOutlastsARunWithNoCall) {
-  EXPECT_THAT(Simulate(Client({"undefined"}), {"-o", kTrace}), ReportsHazard("undefined-read"));
+  EXPECT_THAT(Simulate(Client({"released"}), {"-o", kTrace}), ReportsHazard("use-after-release"));
   EXPECT_THAT(Simulate({"true"}, {"-o", kTrace}), Ends(3, HasSubstr("the earlier t.cltape is kept")));
   EXPECT_THAT(Cltape({"check", kTrace}), PassesQuietly());
-  EXPECT_THAT(Replay(Client({"undefined"})), PassesQuietly());
+  EXPECT_THAT(Replay(Client({"released"})), PassesQuietly());
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ TEST_F(SweepCommand, OnTheSimulatorAHazardOnAnErrorPathIsFound) {
 }
 
 TEST_F(SweepCommand, AKindOfHazardCanBeIgnoredOnTheSimulatorOnly) {
-  EXPECT_THAT(Sweep("hazard", {"--sim", "--ignore", "undefined-read"}), Ends(0, EndsWith("no finding\n")));
+  EXPECT_THAT(Sweep("hazard", {"--sim", "--ignore", "use-after-release"}), Ends(0, EndsWith("no finding\n")));
   EXPECT_THAT(Sweep("hazard", {"--stub", "--ignore", "undefined-read"}), FailsInOneLine("--ignore needs --sim"));
 }
 

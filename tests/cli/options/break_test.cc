@@ -60,7 +60,7 @@ TEST_F(Break, GdbShowsTheProgramsOwnStackAtAMismatchAndAtAHazard) {
   const Words careless = InGdb({CLTAPE_CARELESS, "hazard"});
   const Outcome hazard = Cltape(Words{"sim", "--break", "hazard", "--fail", "clCreateBuffer@2=-4", "--"} + careless);
   EXPECT_THAT(hazard, Ends(3, HasSubstr("cltape: hazard:")));
-  EXPECT_THAT(hazard.out, AllOf(has_stack, HasSubstr("EnqueueReadBuffer")));
+  EXPECT_THAT(hazard.out, AllOf(has_stack, HasSubstr("Finish")));
 }
 
 TEST_F(Break, TheSimulatorStopsAtACallsNumber) {

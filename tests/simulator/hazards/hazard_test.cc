@@ -38,20 +38,82 @@ void ExpectHazard(HazardKind kind, const std::string& pattern, const Buggy& prog
   for (uint64_t seed = 0; seed < 12; ++seed) EXPECT_THAT(run({.seed = seed}, true), IsEmpty()) << "seed " << seed;
 }
 
+// The same for what is no hazard, and is told only if the program fails.
+void ExpectSuspicion(HazardKind kind, const std::string& pattern, const Buggy& program) {
+  const auto run = [&](const SimulatorOptions& options, bool cured) {
+    SimulatedHost host({Portable()}, options);
+    program(host, cured);
+    return host.gpu.suspicions().IfFailed();
+  };
+  EXPECT_THAT(run({}, false), ElementsAre(AllOf(ContainsRegex(pattern), HasSubstr(std::string(ToString(kind))))));
+  EXPECT_THAT(run({.ignore = {kind}}, false), IsEmpty());
+  for (uint64_t seed = 0; seed < 12; ++seed) EXPECT_THAT(run({.seed = seed}, true), IsEmpty()) << "seed " << seed;
+}
+
 TEST(UnmappedAccess, AHostPtrIsStaleUntilItIsMapped) {
   const auto memory = ZeroedPages();
-  ExpectHazard(HazardKind::kUnmappedAccess, "the host read byte 28 of buffer#1 .*clEnqueueNDRangeKernel",
+  ExpectSuspicion(HazardKind::kUnmappedAccess, "host_ptr of buffer#1 .*clEnqueueNDRangeKernel",
+                  [&](SimulatedHost& host, bool cured) {
+                    std::fill_n(memory.get(), kCount, 0);
+                    cl_mem buffer = host.Buffer(CL_MEM_USE_HOST_PTR, memory.get(), kPagesBytes);
+                    host.Add(host.Kernel(), buffer, 1, nullptr, nullptr);
+                    host.api.Finish(host.queue);
+                    if (cured) {
+                      EXPECT_EQ(host.api.EnqueueMapBuffer(host.queue, buffer, CL_TRUE, CL_MAP_READ, 0, kPagesBytes, 0,
+                                                          nullptr, nullptr, nullptr),
+                                memory.get());
+                    }
+                    EXPECT_EQ(memory[7] == 1, cured);
+                  });
+}
+
+TEST(UnmappedAccess, AHostPtrThatWasReadBackOrOverwrittenIsNotSuspected) {
+  Ints memory(kCount);
+  for (const bool by_read : {false, true}) {
+    ExpectSuspicion(HazardKind::kUnmappedAccess, "buffer#1", [&](SimulatedHost& host, bool cured) {
+      std::ranges::fill(memory, 0);
+      cl_mem buffer = host.Buffer(CL_MEM_USE_HOST_PTR, memory.data());
+      cl_kernel kernel = host.Kernel();
+      host.Add(kernel, buffer, 1);
+      host.api.Finish(host.queue);
+      if (cured && !by_read) std::ranges::fill(memory, 5);
+      if (!cured || !by_read) return;
+      host.Read(buffer);
+      host.Add(kernel, buffer, 0);  // It changes nothing.
+      host.api.Finish(host.queue);
+    });
+  }
+}
+
+TEST(UnmappedAccess, OnlyTheElementsThatAKernelChangedArePoisoned) {
+  Ints memory(kCount, 3);
+  SimulatedHost host;
+  cl_mem buffer = host.Buffer(CL_MEM_USE_HOST_PTR, memory.data());
+  host.api.EnqueueWriteBuffer(host.queue, buffer, CL_FALSE, 0, kBytes, memory.data(), 0, nullptr, nullptr);
+  host.Add(host.Kernel(kPoke, "poke"), buffer, 7);
+  host.api.Finish(host.queue);
+  Ints expected(kCount, 3);
+  expected[7] = 0x7ffda7c3;
+  EXPECT_EQ(memory, expected);
+}
+
+TEST(UnmappedAccess, AKernelThatRunsAtTheEndLeavesItsHostPtrAlone) {
+  Ints memory(kCount);
+  SimulatedHost host;
+  host.Add(host.Kernel(), host.Buffer(CL_MEM_USE_HOST_PTR, memory.data()), 1);
+  host.gpu.Verify();
+  EXPECT_EQ(memory, Ints(kCount));
+}
+
+TEST(UnmappedAccess, AHostPtrMustOutlastItsUnmap) {
+  Ints memory(kCount);
+  ExpectHazard(HazardKind::kUnmappedAccess, "while its unmap, .* was pending. Wait for the unmap",
                [&](SimulatedHost& host, bool cured) {
-                 memory[7] = 0;
-                 cl_mem buffer = host.Buffer(CL_MEM_USE_HOST_PTR, memory.get(), kPagesBytes);
-                 host.Add(host.Kernel(), buffer, 1, nullptr, nullptr);
+                 cl_mem buffer = host.Buffer(CL_MEM_USE_HOST_PTR, memory.data());
+                 host.Unmap(buffer, host.Map(buffer, CL_MAP_WRITE));
+                 if (cured) host.api.Finish(host.queue);
+                 ++memory[0];
                  host.api.Finish(host.queue);
-                 if (cured) {
-                   EXPECT_EQ(host.api.EnqueueMapBuffer(host.queue, buffer, CL_TRUE, CL_MAP_READ, 0, kPagesBytes, 0,
-                                                       nullptr, nullptr, nullptr),
-                             memory.get());
-                 }
-                 EXPECT_EQ(Peek(&memory[7]), cured ? 1 : 0);
                });
 }
 
@@ -83,6 +145,24 @@ TEST(UnmappedAccess, CoarseSvmEndsWithTheEnqueueOfItsUnmap) {
     if (!cured) host.api.EnqueueSVMUnmap(host.queue, svm, 0, nullptr, nullptr);
     Peek(svm);
   });
+}
+
+TEST(UnmappedAccess, CoarseSvmIsGuardedAgainAfterManySmallMaps) {
+  constexpr size_t kSize = size_t{1} << 20;
+  constexpr size_t kPart = 1024;
+  for (const size_t at : {size_t{0}, kSize / 4 - 4, kSize / 4, kSize - 4}) {
+    SimulatedHost host;
+    auto* svm = static_cast<int*>(host.api.SVMAlloc(host.context, 0, kSize, 0));
+    for (size_t part = 0; part < kSize / 2; part += kPart) {
+      int* mapped = svm + part / sizeof(int);
+      host.api.EnqueueSVMMap(host.queue, CL_TRUE, CL_MAP_WRITE, mapped, kPart, 0, nullptr, nullptr);
+      *mapped = 1;
+      host.api.EnqueueSVMUnmap(host.queue, mapped, 0, nullptr, nullptr);
+    }
+    EXPECT_THAT(host.TakeHazards(), IsEmpty());
+    Peek(svm + at / sizeof(int));
+    EXPECT_THAT(host.TakeHazards(), ElementsAre(HasSubstr("byte " + std::to_string(at) + " of svm#1")));
+  }
 }
 
 TEST(UnmappedAccess, AMappedPointerEndsWithItsUnmap) {
@@ -256,16 +336,16 @@ TEST(ReadMapWrite, TheWriteIsLost) {
 }
 
 TEST(UndefinedRead, ABufferThatWasWrittenInPart) {
-  ExpectHazard(HazardKind::kUndefinedRead, "clEnqueueReadBuffer\\) gives the host 4 bytes from byte 252 of buffer#1",
-               [](SimulatedHost& host, bool cured) {
-                 cl_mem buffer = host.Buffer();
-                 host.Write(buffer, Ints(cured ? kCount : kCount - 1));
-                 EXPECT_EQ(host.Read(buffer).back() == 0, cured);
-               });
+  ExpectSuspicion(HazardKind::kUndefinedRead, "clEnqueueReadBuffer\\) gave the host 4 bytes from byte 252 of buffer#1",
+                  [](SimulatedHost& host, bool cured) {
+                    cl_mem buffer = host.Buffer();
+                    host.Write(buffer, Ints(cured ? kCount : kCount - 1));
+                    EXPECT_EQ(host.Read(buffer).back() == 0, cured);
+                  });
 }
 
 TEST(UndefinedRead, WhatAKernelLeftOutStaysUndefinedThroughACopy) {
-  ExpectHazard(HazardKind::kUndefinedRead, "from byte 240 of buffer#3", [](SimulatedHost& host, bool cured) {
+  ExpectSuspicion(HazardKind::kUndefinedRead, "from byte 240 of buffer#3", [](SimulatedHost& host, bool cured) {
     cl_mem from = host.Filled(1);
     cl_mem to = host.Buffer();
     cl_mem copy = host.Filled(0);
@@ -292,12 +372,12 @@ TEST(UndefinedRead, AConstArgumentThatNothingHasWritten) {
 }
 
 TEST(UndefinedRead, ContentsThatAMapOrAMigrationDropped) {
-  ExpectHazard(HazardKind::kUndefinedRead, "buffer#1", [](SimulatedHost& host, bool cured) {
+  ExpectSuspicion(HazardKind::kUndefinedRead, "buffer#1", [](SimulatedHost& host, bool cured) {
     cl_mem buffer = host.Filled(1);
     host.Unmap(buffer, host.Map(buffer, cured ? CL_MAP_WRITE : CL_MAP_WRITE_INVALIDATE_REGION));
     host.Read(buffer);
   });
-  ExpectHazard(HazardKind::kUndefinedRead, "buffer#1", [](SimulatedHost& host, bool cured) {
+  ExpectSuspicion(HazardKind::kUndefinedRead, "buffer#1", [](SimulatedHost& host, bool cured) {
     cl_mem buffer = host.Filled(1);
     const cl_mem_migration_flags flags = cured ? 0 : CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     host.api.EnqueueMigrateMemObjects(host.queue, 1, &buffer, flags, 0, nullptr, nullptr);
@@ -542,27 +622,55 @@ TEST(Hazards, VerifyThrowsWithEachAndRunsWhatNobodyWaitedFor) {
   host.gpu.Verify();
 }
 
+void WriteThroughAReadMap(Host& host, cl_mem buffer) {
+  int* mapped = host.Map(buffer, CL_MAP_READ);
+  ++*mapped;
+  host.api.EnqueueUnmapMemObject(host.queue, buffer, mapped, 0, nullptr, nullptr);
+}
+
 TEST(Hazards, OneInALoopStandsOnceAndManyOfAKindAreCut) {
   SimulatedHost host;
-  cl_mem buffer = host.Buffer();
-  for (int i = 0; i < 30; ++i) host.Read(buffer);
+  cl_mem buffer = host.Filled(0);
+  for (int i = 0; i < 30; ++i) WriteThroughAReadMap(host, buffer);
   EXPECT_THAT(host.TakeHazards(), ElementsAre(HasSubstr("buffer#1")));
-  for (int i = 0; i < 30; ++i) host.Read(host.Buffer());
+  for (int i = 0; i < 30; ++i) WriteThroughAReadMap(host, host.Filled(0));
   const std::vector<std::string> more = host.TakeHazards();
   ASSERT_EQ(more.size(), 19U);
   EXPECT_THAT(more.back(), HasSubstr("No more of this kind"));
 }
 
+TEST(Hazards, ManyThatAreAlikeDoNotHideAnotherOfTheirKind) {
+  SimulatedHost host;
+  cl_kernel kernel = host.Kernel(kPoke, "poke");
+  for (int i = 0; i < 30; ++i) host.Add(kernel, host.Filled(0), -1);
+  host.api.Finish(host.queue);
+  cl_mem buffer = host.Filled(0);
+  int* mapped = host.Map(buffer, CL_MAP_WRITE);
+  mapped[kCount] = 0;
+  host.Unmap(buffer, mapped);
+  EXPECT_THAT(host.TakeHazards(), Contains(HasSubstr("out-of-bounds: the host wrote past")));
+}
+
+TEST(Hazards, AFailedBuildCountsUntilAKernelIsLaunched) {
+  SimulatedHost host;
+  host.api.BuildProgram(host.Source(kAdd), 0, nullptr, "-cl-std=CL9.9", nullptr, nullptr);
+  EXPECT_THAT([&] { host.gpu.Verify(); }, testing::ThrowsMessage<HazardError>(HasSubstr("hazard: failed-build: ")));
+  host.gpu.ClearHazards();
+  host.api.BuildProgram(host.Source(kAdd), 0, nullptr, "-cl-std=CL9.9", nullptr, nullptr);
+  host.Add(host.Kernel(), host.Filled(0), 1);
+  host.gpu.Verify();
+}
+
 TEST(Hazards, AReceiverThatThrowsBreaksNothing) {
   BasicSimulator gpu({Portable()}, {.on_hazard = [](const Hazard& hazard) { throw HazardError(hazard.message); }});
   Host host(gpu);
-  host.Read(host.Buffer());
+  WriteThroughAReadMap(host, host.Filled(0));
   EXPECT_EQ(host.Read(host.Filled(1)), Ints(kCount, 1));
   EXPECT_EQ(gpu.hazards().size(), 1U);
 }
 
 TEST(Hazards, AKindIsFoundByItsName) {
-  for (int i = 0; i <= static_cast<int>(HazardKind::kKernelFault); ++i) {
+  for (int i = 0; i <= static_cast<int>(HazardKind::kFailedBuild); ++i) {
     EXPECT_EQ(static_cast<int>(ParseHazardKind(ToString(static_cast<HazardKind>(i)))), i);
   }
   EXPECT_THAT([] { ParseHazardKind("races"); }, testing::ThrowsMessage<Error>(HasSubstr("still-mapped")));

@@ -75,7 +75,9 @@ DeviceProfile DivisibleProfile() {
 TEST(Device, AnswersAsItsProfileDoes) {
   for (const std::string& name : DeviceProfile::Names()) {
     SimulatedDevices simulator(name.c_str(), /*all_extensions=*/true);
-    EXPECT_EQ(simulator.Answers().answers, DeviceProfile::Named(name).Describe().answers) << name;
+    DeviceProfile profile = DeviceProfile::Named(name);
+    profile.driver_version += "-cltape-sim";
+    EXPECT_EQ(simulator.Answers().answers, profile.Describe().answers) << name;
   }
 }
 

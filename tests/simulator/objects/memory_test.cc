@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
+#include <fstream>
 #include <numeric>
 
 #include "cltape/real_backend.h"
@@ -96,6 +97,18 @@ TEST(DeviceMemory, TakesNoHostMemoryUntilItIsTouched) {
   host.api.EnqueueWaitForEvents(other, 1, done);
   EXPECT_EQ(host.Read(huge, other), Ints(kCount, 2));
   EXPECT_LT(peak_kib() - before, 256 << 10);
+}
+
+TEST(DeviceMemory, ManyBuffersShareFewOfTheProcessesMappings) {
+  const auto mappings = [] {
+    std::ifstream maps("/proc/self/maps");
+    return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+  };
+  Ints memory(1000);
+  SimulatedHost host;
+  const auto before = mappings();
+  for (int& element : memory) host.Buffer(CL_MEM_USE_HOST_PTR, &element, sizeof element);
+  EXPECT_LT(mappings() - before, 200);
 }
 
 // Writes, fills, maps, copies and reads parts of two images of one shape, and sees all that comes back.
