@@ -38,7 +38,8 @@ LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step&
   if (options.snapshots) AddSnapshots();
   const auto in_parts = [](const Subject& one) { return !IsOneTransfer(*As<Memory>(one.reached.object)); };
   if (std::erase_if(subjects_, in_parts) != 0 && (options.watch_floats || FindTransfer(launch, Purpose::kSnapshot))) {
-    sequence.Add(Omission{"that launched a kernel on a mipmapped or planar image, which was not fetched", 1});
+    sequence.Add(Omission{"that launched a kernel on a mipmapped or planar image, which was not fetched", 1, 0,
+                          options.isolate || options.watch_floats});
   }
 
   const bool has_snapshots = std::ranges::any_of(subjects_, &Subject::snapshot);

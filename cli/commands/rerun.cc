@@ -134,17 +134,12 @@ int RerunCommand(CommandLine& command) {
   const TraceReader trace(path);
   options.plan.simulated = sim;
   std::atomic<uint64_t> hazards = 0;
-  std::atomic<bool> unheard = false;
   std::atomic<bool> listening = true;
   std::optional<RealBackend> real;
   std::optional<RealBackend> system;  // Beside the one of --driver.
   std::deque<BasicSimulator> simulators;
   CallAtCrash(TellReachedCall, HandledCrashes::kGoFirst);
-  options.on_call = [&](size_t, const CallRecord& call) {
-    reached_call = call.number;
-    // The simulator tells of a hazard once, and that must not be the time that nobody heard it.
-    if (unheard.exchange(false)) simulators.back().ClearHazards();
-  };
+  options.on_call = [&](size_t, const CallRecord& call) { reached_call = call.number; };
 
   std::optional<DeviceProfile> profile;
   if (sim) profile = ChooseSimulatedDevice(choice, settings);
@@ -153,8 +148,6 @@ int RerunCommand(CommandLine& command) {
     SimulatorOptions simulating = SimulatorOptionsOf(settings);
     simulating.on_hazard = [&](const Hazard& hazard) {
       if (!listening) return;
-      // A snapshot is all of a buffer, whatever the program has written of it.
-      if (OwnCalls::active() && hazard.kind == HazardKind::kUndefinedRead) return unheard.store(true);
       ++hazards;
       Warn(hazard.message);
     };

@@ -19,7 +19,8 @@ inline constexpr const char* kRulesHelp =
     "  data:OBJECT[:FIRST-LAST]       what is uploaded to an object such as buffer#3, or these of its bytes\n"
     "  data                           all uploads\n"
     "  source                         kernel source\n"
-    "  options                        build options";
+    "  options                        build options\n"
+    "  unreplayable                   what a trace lacks, and a replay therefore can't reproduce";
 
 class SettingOptions {
  public:

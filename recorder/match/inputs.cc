@@ -68,11 +68,7 @@ void CompareValue(const RecordedCall& recorded, const CallRecord& now, const Key
   if (keys.value == recorded.keys.value) {
     AddDifferences(bytes, ValueBytes(is), 0, differing);
     differing = Subtract(differing, recorded.unchecked_value);
-    if (differing.empty()) return;
-    if (IsNeverLaunched(recorded)) {
-      result.unchecked += TotalSize(differing);
-      return;
-    }
+    if (differing.empty() || IsNeverLaunched(recorded)) return;
   }
   result.differences.push_back({.kind = Kind::kValue, .bytes = differing});
 }
@@ -154,11 +150,7 @@ void CompareUpload(const RecordedCall& recorded, uint32_t slot, InputSource& inp
   result.exact &= differing.empty();
   differing = Subtract(differing, terms.unchecked);
   if (differing.empty()) return;
-  if (!lacks_wait) {
-    Ranges seen = recorded.process->overwrites().MayBeRead(recorded, *transfer, differing);
-    result.unchecked += TotalSize(differing) - TotalSize(seen);
-    differing = std::move(seen);
-  }
+  if (!lacks_wait) differing = recorded.process->overwrites().MayBeRead(recorded, *transfer, differing);
   if (!differing.empty()) result.differences.push_back({.purpose = Purpose::kUpload, .slot = slot, .bytes = differing});
 }
 

@@ -78,7 +78,8 @@ bool RecordedProcess::ReadOne(bool beyond_window) {
 
 void RecordedProcess::Identify(RecordedCall& recorded) {
   recorded.id = IdOf(recorded);
-  // Nothing tells these from others of their thread but their order: an upload whose bytes are not known yet, and a user event.
+  // Nothing tells these from others of their thread but their order: an upload whose bytes are not known yet, and a
+  // user event.
   if (Awaits(recorded.call, Purpose::kUpload) || recorded.call.function == Function::kCreateUserEvent)
     recorded.id = Hasher().Add(recorded.id).Add(++numbered_[{recorded.thread, recorded.call.function}]).Finish();
   recorded.identity =

@@ -141,7 +141,7 @@ void Recording::Handle(Call& call) {
   const bool takes_snapshots = snapshots_ && written;
   Snapshotter::Plan snapshots;
   if (takes_snapshots) snapshots = snapshots_->Before(record, step, callback_depth != 0);
-  if (info.category == Category::kBuild) AddIncludes(record, step, keep, options_, notes_, driver_, lock);
+  if (info.category == Category::kBuild) AddIncludes(record, step, keep, notes_, driver_, lock);
   if (info.id == Function::kSetUserEventStatus) data_.Completed(SetUserEventEarly(record, step));
   std::shared_ptr<Registration> registration;
   const bool native = info.id == Function::kEnqueueNativeKernel && written;

@@ -244,7 +244,8 @@ void DataPlayer::Completed(const std::vector<CommandPtr>& commands) {
       listener_.limit(Format("the program changes the results of call {} before it waits for them", download->call));
     }
     if (data) Deliver(access, *download->recorded, 0, *data);
-    if (IsStillMapped(access.begin(), access.region.span().size)) WriteUnsetBytes(access, download->unset_bytes, trace_);
+    if (IsStillMapped(access.begin(), access.region.span().size))
+      WriteUnsetBytes(access, download->unset_bytes, trace_);
   }
 }
 

@@ -366,7 +366,8 @@ void Replay::Throw(Explanation explanation) const {
                                     "cache, empty the cache and record again",
                                     next->number));
   }
-  throw MismatchError(explanation.Report(options_.record_command, !options_.progress_folder.empty(), trace_->header().zeroed_heap && !HeapIsZeroed()));
+  throw MismatchError(explanation.Report(options_.record_command, !options_.progress_folder.empty(),
+                                         trace_->header().zeroed_heap && !HeapIsZeroed()));
 }
 
 // Call it from a catch block: the current exception becomes the failure of the replay.

@@ -103,7 +103,8 @@ TEST(ReleasedText, ReplaysAfterAnImport) {
   const std::string text = CLTAPE_TRACES "/computed_include.text-1.txt";
   const std::string program = CLTAPE_PROGRAMS "/frozen";
   ASSERT_EQ(RunCltape({"import", text, "-o", "t.cltape"}, there).status, 0);
-  const Outcome outcome = RunCltape({"replay", "t.cltape", "--ignore", "unreplayable", "--", program, "computed_include"}, there);
+  const Outcome outcome =
+      RunCltape({"replay", "t.cltape", "--ignore", "unreplayable", "--", program, "computed_include"}, there);
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 

@@ -46,8 +46,8 @@ cl_int Answer(const std::vector<std::string>& questions, const CallRecord& build
 
 }  // namespace
 
-void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep, const RecordOptions& options,
-                 Notes& notes, Backend& driver, std::unique_lock<std::mutex>& lock) {
+void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep, Notes& notes, Backend& driver,
+                 std::unique_lock<std::mutex>& lock) {
   DriverAnswers answers;
   Includes includes = FindIncludes(record, step);
   // An answer can lead to a branch with new questions.
@@ -63,8 +63,7 @@ void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep, co
   }
   std::ranges::move(HeaderTransfers(includes, keep), std::back_inserter(record.transfers));
   for (const std::string& directive : includes.unresolved) {
-    notes.Add(Note::Kind::kLimit, Format("cltape can't work out which files a kernel reads{}",
-                                         options.no_data ? "" : ", because of " + Quote(directive)));
+    notes.Add(Note::Kind::kLimit, "cltape can't work out which files a kernel reads, because of " + Quote(directive));
   }
 }
 

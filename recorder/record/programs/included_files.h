@@ -3,7 +3,6 @@
 
 #include <mutex>
 
-#include "cltape/recorder.h"
 #include "model/state/model.h"
 #include "recorder/record/notes.h"
 
@@ -11,7 +10,7 @@ namespace cltape {
 
 // Adds them to the call's transfers. Where they depend on the driver's macros, it asks the driver, and lets go of the
 // recording's lock meanwhile.
-void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep, const RecordOptions& options,
-                 Notes& notes, Backend& driver, std::unique_lock<std::mutex>& lock);
+void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep, Notes& notes, Backend& driver,
+                 std::unique_lock<std::mutex>& lock);
 
 }  // namespace cltape

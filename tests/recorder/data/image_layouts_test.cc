@@ -106,7 +106,7 @@ class ImageLayouts : public testing::Test {
       seen = Record(path_, [&](Host& host) { program(host, -1); });
     }
     if (options.start_at_launch != 0) return;
-    const Replayed replayed = Replay(path_, [&](Host& host) { program(host, -1); });
+    const Replayed replayed = Replay(path_, [&](Host& host) { program(host, -1); }, {.ignore = {"unreplayable"}});
     EXPECT_EQ(replayed.mismatch, "");
     EXPECT_EQ(replayed.seen, seen);
   }

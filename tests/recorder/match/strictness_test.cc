@@ -306,7 +306,7 @@ TEST(Strictness, UploadedBytesThatAreOverwrittenUnreadMayDiffer) {
     };
   };
   EXPECT_THAT(ExpectFaithful(program(kBytes, false)), testing::Each(3));
-  EXPECT_EQ(RecordAndReplay(program(kBytes, false)).unchecked, kBytes);
+  EXPECT_EQ(RecordAndReplay(program(kBytes, false)).mismatch, "");
   EXPECT_THAT(ExpectCaught(program(kBytes - 4, false)), HasSubstr("data:buffer#1:252-255"));
   ExpectCaught(program(kBytes, true));
 }
@@ -322,7 +322,7 @@ TEST(Strictness, AnArgumentThatNoLaunchUsesMayDiffer) {
     host.See(host.Read(buffer));
   };
   EXPECT_THAT(ExpectFaithful(program), testing::Each(3));
-  EXPECT_EQ(RecordAndReplay(program).unchecked, 2 * sizeof(int));
+  EXPECT_EQ(RecordAndReplay(program).mismatch, "");
   EXPECT_THAT(ExpectCaught([](Host& host) {
                 cl_kernel kernel = host.Kernel();
                 const int unused = 9;
