@@ -4,7 +4,7 @@ cltape_library(base USES Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(text/text.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Their users compile them for themselves.
-set_source_files_properties(os/linux/bare_library.cc os/linux/zeroed_heap.cc PROPERTIES HEADER_FILE_ONLY ON)
+set_source_files_properties(os/linux/bare_library.cc os/linux/memory/zeroed_heap.cc PROPERTIES HEADER_FILE_ONLY ON)
 
 # Statically, since the drop-in library lives in processes that bring their own Boost, or none.
 find_library(CLTAPE_BOOST_CONTEXT_LIBRARY libboost_context.a REQUIRED)

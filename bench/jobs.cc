@@ -34,7 +34,10 @@ class Jobs {
     program_ = clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr);
     Row pixels = {};
     const cl_image_format format = {CL_RGBA, CL_UNORM_INT8};
-    Require(clCreateImage2D(context_, CL_MEM_COPY_HOST_PTR, &format, 8, 8, 0, pixels.data(), nullptr) != nullptr);
+    cl_image_desc shape = {};
+    shape.image_type = CL_MEM_OBJECT_IMAGE2D;
+    shape.image_width = shape.image_height = 8;
+    Require(clCreateImage(context_, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), nullptr) != nullptr);
   }
 
   // All are alive at once, and are used in the other order than they were made in.

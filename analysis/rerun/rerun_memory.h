@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analysis/plan/plan.h"
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 #include "base/os/temporary_folder.h"
 
 namespace cltape::rerun {

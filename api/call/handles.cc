@@ -7,7 +7,7 @@
 
 #include "api/call/icd.h"
 #include "base/os/forks.h"
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 
 namespace cltape {
 namespace {

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "base/text/text.h"
 #include "cltape/device_description.h"
 #include "cltape/error.h"

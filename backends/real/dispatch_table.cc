@@ -5,7 +5,7 @@
 
 #include "api/call/ask.h"
 #include "api/call/icd.h"
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "cltape/device_description.h"
 #include "cltape/handles.h"
 #include "model/decode/value_reader.h"

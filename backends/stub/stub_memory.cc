@@ -5,7 +5,7 @@
 #include <span>
 
 #include "backends/stub/stub_queries.h"
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "model/effects/effects.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/stub/stub_state.h"
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 
 namespace cltape::stub {
 

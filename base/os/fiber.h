@@ -6,7 +6,7 @@
 #include <functional>
 #include <optional>
 
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 
 namespace cltape {
 

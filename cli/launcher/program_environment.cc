@@ -5,8 +5,8 @@
 
 #include "backends/real/kernel_drivers.h"
 #include "base/os/file.h"
+#include "base/os/memory/zeroed_heap.h"
 #include "base/os/shared_library.h"
-#include "base/os/zeroed_heap.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"

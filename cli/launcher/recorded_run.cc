@@ -84,13 +84,13 @@ RecordedRun RecordInto(Launcher& launcher, Settings settings, const AfterRecordi
   }
   const bool succeeded = result.ExitStatus() == 0;
   if (WarnIfPointless(name, settings, result, pending.has_earlier())) {
-    const bool truthful = !result.called && !pending.has_earlier();
-    if (truthful) WriteEmptyTrace(name, launcher.program().front(), settings, result);
-    if (succeeded && !truthful) result.reported = kExitFinding;
+    if (!result.called && !pending.has_earlier()) WriteEmptyTrace(name, launcher.program().front(), settings, result);
+    if (succeeded && pending.has_earlier()) result.reported = kExitFinding;
     pending.Settle(Outcome::kPointless);
     return {result, result.ExitStatus()};
   }
-  if (const Integrity integrity = succeeded ? TraceReader(settings.record).integrity() : Integrity{};
+  const bool may_stop = settings.recording.max_size && !pending.has_earlier();
+  if (const Integrity integrity = succeeded && !may_stop ? TraceReader(settings.record).integrity() : Integrity{};
       integrity.state != Integrity::State::kComplete) {
     Warn(Format("the recording is {}", integrity.reason));
     result.reported = kExitFinding;

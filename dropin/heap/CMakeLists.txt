@@ -1,5 +1,5 @@
-# lib/cltape/libcltape-heap.so; see base/os/zeroed_heap.h. The launchers preload it, and the test kit links it.
-add_library(cltape_heap SHARED ${cltape_SOURCE_DIR}/base/os/linux/zeroed_heap.cc)
+# lib/cltape/libcltape-heap.so; see base/os/memory/zeroed_heap.h. The launchers preload it, and the test kit links it.
+add_library(cltape_heap SHARED ${cltape_SOURCE_DIR}/base/os/linux/memory/zeroed_heap.cc)
 add_library(cltape::internal_heap ALIAS cltape_heap)
 set_target_properties(cltape_heap PROPERTIES OUTPUT_NAME cltape-heap)
 cltape_place(cltape_heap LIBRARY lib/cltape)

@@ -5,8 +5,8 @@
 #include <exception>
 
 #include "backends/layers/fallible_calls.h"
-#include "base/os/faults.h"
 #include "base/os/forks.h"
+#include "base/os/memory/faults.h"
 #include "base/os/process.h"
 #include "base/os/signals.h"
 #include "base/os/terminal.h"

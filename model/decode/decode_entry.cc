@@ -1,5 +1,5 @@
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "model/decode/value_reader.h"
 #include "model/effects/rules.h"

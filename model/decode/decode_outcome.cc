@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "model/decode/value_reader.h"
 #include "model/effects/effects.h"

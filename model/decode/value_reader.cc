@@ -1,7 +1,7 @@
 #include "model/decode/value_reader.h"
 
 #include "base/bytes/raw.h"
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 
 namespace cltape {

@@ -7,7 +7,7 @@
 
 #include "api/call/icd.h"
 #include "base/os/forks.h"
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/handles.h"

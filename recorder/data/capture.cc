@@ -5,8 +5,8 @@
 #include <map>
 
 #include "base/bytes/raw.h"
-#include "base/os/page_watch.h"
-#include "base/os/readable.h"
+#include "base/os/memory/page_watch.h"
+#include "base/os/memory/readable.h"
 
 namespace cltape {
 namespace {

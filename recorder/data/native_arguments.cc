@@ -1,6 +1,6 @@
 #include "recorder/data/native_arguments.h"
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "cltape/range.h"
 
 namespace cltape {

@@ -1,7 +1,7 @@
 #include "recorder/data/piece_hashes.h"
 
 #include "base/bytes/range_index.h"
-#include "base/os/written_pages.h"
+#include "base/os/memory/written_pages.h"
 
 namespace cltape {
 namespace {

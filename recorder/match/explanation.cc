@@ -1,6 +1,6 @@
 #include "recorder/match/explanation.h"
 
-#include "base/os/zeroed_heap.h"
+#include "base/os/memory/zeroed_heap.h"
 #include "base/text/text.h"
 #include "model/layout/packing.h"
 #include "recorder/match/byte_report.h"

@@ -1,8 +1,8 @@
 #include "recorder/record/data_recorder.h"
 
 #include "base/bytes/raw.h"
-#include "base/os/page_watch.h"
-#include "base/os/readable.h"
+#include "base/os/memory/page_watch.h"
+#include "base/os/memory/readable.h"
 
 namespace cltape {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "cltape/own_calls.h"
 #include "model/device/answer.h"
 

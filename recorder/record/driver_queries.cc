@@ -2,7 +2,7 @@
 
 #include "api/call/ask.h"
 #include "base/bytes/raw.h"
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "base/text/parse.h"
 #include "cltape/device_description.h"
 #include "cltape/own_calls.h"

@@ -1,5 +1,6 @@
 #include "recorder/record/notes.h"
 
+#include "base/os/memory/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 
@@ -15,7 +16,7 @@ void Notes::AddLimitsOf(const CallRecord& record, std::string_view unknown_effec
   } else if (UsesSvmAtomics(record)) {
     Add(Note::Kind::kLimit,
         "the program uses SVM atomics, through which a kernel and the host can talk while the kernel runs");
-  } else if (record[Role::kArgument].type == Value::Type::kPointer) {
+  } else if (record[Role::kArgument].type == Value::Type::kPointer && IsReadable(record[Role::kArgument].pointer, 1)) {
     Add(Note::Kind::kLimit, "the driver has read a kernel argument that cltape could not");
   } else if (record.info().returns == Returns::kFunction && !record.result.null() &&
              FindFunction(record[Param::kFuncName].bytes) == nullptr) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "base/os/zeroed_heap.h"
+#include "base/os/memory/zeroed_heap.h"
 #include "cltape/recorder.h"
 #include "cltape/records.h"
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/bytes/raw.h"
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "model/decode/decode.h"

@@ -4,10 +4,10 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/os/memory/zeroed_heap.h"
 #include "base/os/output_capture.h"
 #include "base/os/process.h"
 #include "base/os/signals.h"
-#include "base/os/zeroed_heap.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"

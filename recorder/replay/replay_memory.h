@@ -1,7 +1,7 @@
 // The handles and the host memory that a driver would hand out. They last as long as their objects.
 #pragma once
 
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 #include "model/state/model.h"
 
 namespace cltape {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "cltape/own_calls.h"
 #include "model/state/call_notes.h"
 #include "model/state/stale_handles.h"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/bytes/range_index.h"
-#include "base/os/page_watch.h"
+#include "base/os/memory/page_watch.h"
 #include "simulator/objects/memory/memory.h"
 #include "simulator/schedule/order.h"
 

@@ -1,7 +1,7 @@
 // Launches of kernels and of native kernels, within the device's limits.
 #include <cstring>
 
-#include "base/os/faults.h"
+#include "base/os/memory/faults.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"

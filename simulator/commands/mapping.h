@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 #include "simulator/commands/command.h"
 
 namespace cltape::sim {

@@ -5,8 +5,8 @@
 #include <array>
 #include <optional>
 
-#include "base/os/page_watch.h"
-#include "base/os/pages.h"
+#include "base/os/memory/page_watch.h"
+#include "base/os/memory/pages.h"
 
 namespace cltape::sim {
 

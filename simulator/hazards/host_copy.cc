@@ -6,8 +6,8 @@
 #include <new>
 
 #include "base/bytes/range_index.h"
-#include "base/os/page_watch.h"
-#include "base/os/readable.h"
+#include "base/os/memory/page_watch.h"
+#include "base/os/memory/readable.h"
 #include "base/os/threads.h"
 #include "simulator/hazards/reporter.h"
 #include "simulator/hazards/undefined_bytes.h"

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "base/bytes/interval_map.h"
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 #include "cltape/internal/region.h"
 #include "simulator/objects/object.h"
 

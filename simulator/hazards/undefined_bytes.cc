@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string>
 
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 
 namespace cltape::sim {
 namespace {

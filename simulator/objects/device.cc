@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "model/device/version_text.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/kernels/opencl_c/executable.h"

@@ -1,7 +1,7 @@
 // clSetKernelArg and its kin.
 #include <cstring>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"

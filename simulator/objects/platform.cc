@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "api/call/icd.h"
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "cltape/error.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"

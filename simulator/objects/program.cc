@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"

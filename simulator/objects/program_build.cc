@@ -1,7 +1,7 @@
 // Builds, compiles and links programs.
 #include <algorithm>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/hazards/reporter.h"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "testkit/mock/mock_call.h"

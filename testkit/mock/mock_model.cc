@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 
 namespace cltape::internal {
 

@@ -1,4 +1,4 @@
-#include "base/os/page_watch.h"
+#include "base/os/memory/page_watch.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>

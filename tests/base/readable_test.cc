@@ -1,4 +1,4 @@
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "base/os/fiber.h"
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 
 namespace cltape {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "model/follower.h"
 

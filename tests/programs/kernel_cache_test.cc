@@ -110,6 +110,10 @@ TEST_F(KernelCache, ABinaryOfUnknownSourceIsNeverTakenForTheRecordedKernel) {
   ASSERT_EQ(Run("gpu", {}, "falls_back", {"UNKEYED=1", "STEP=3"}).status, 0);
   EXPECT_THAT(Record("gpu", "unknown", "falls_back", {"UNKEYED=1", "STEP=3"}).err, HasSubstr("of unknown source"));
   EXPECT_EQ(Replay("gpu", "unknown", "falls_back", {"UNKEYED=1", "STEP=3"}).status, 0);
+  const Outcome rerun = RunCltape({"rerun", folder() / "unknown", "--sim"});
+  EXPECT_EQ(rerun.status, 3);
+  EXPECT_THAT(rerun.out + rerun.err,
+              testing::AllOf(HasSubstr("binary can't carry over"), HasSubstr("--source program#1=FILE")));
   const Outcome cold = Replay("ci", "unknown", "falls_back", {"UNKEYED=1", "STEP=3"});
   EXPECT_EQ(cold.status, 3);
   EXPECT_THAT(cold.err, HasSubstr("empty the cache and record again"));

@@ -96,12 +96,12 @@ TEST_F(Reruns, ImagesCarryOverToOtherPitchesAndDifferByPixel) {
               {"1 of 260 uchar elements, first at pixel (9, 3), channel 2\n  recorded  4\n  now       5\n"});
 }
 
-TEST_F(Reruns, ABinaryCarriesOverOnlyWithItsSource) {
+TEST_F(Reruns, ABinaryCarriesOverWithItsSourceAlsoFromAnEarlierRun) {
   Take({Built("portable"), "cached_binary"});
   ExpectRerun({"--sim"}, 0, {"no difference"});
   Take({Built("portable"), "cached_binary"});
   ExpectRerun({}, 0, {"no difference"});
-  ExpectRerun({"--sim"}, 3, {"binary can't carry over", "--source program#1=FILE"});
+  ExpectRerun({"--sim"}, 0, {"no difference"});
   const std::string source = Saved("kernel void k(global int* a) { a[get_global_id(0)] += 4; }");
   ExpectRerun({"--sim", "--source", "program#1=" + source}, 0, {"no difference"});
 }

@@ -49,7 +49,12 @@ TEST(SurvivesFaultsTest, AHazardOnAnErrorPathCountsAlsoBeneathALayer) {
     const Buffer<int> buffer(context, 1);
     const int one = 1;
     const cl_int status = api.EnqueueFillBuffer(queue.handle(), buffer.handle(), &one, 4, 0, 4, 0, nullptr, nullptr);
-    return queue.Read(buffer).size() == 1 && status == CL_SUCCESS;
+    void* mapped = status == CL_SUCCESS ? nullptr
+                                        : api.EnqueueMapBuffer(queue.handle(), buffer.handle(), CL_TRUE, CL_MAP_WRITE,
+                                                               0, 4, 0, nullptr, nullptr, nullptr);
+    const bool read = queue.Read(buffer).size() == 1;
+    if (mapped != nullptr) api.EnqueueUnmapMemObject(queue.handle(), buffer.handle(), mapped, 0, nullptr, nullptr);
+    return read && status == CL_SUCCESS;
   };
   EXPECT_THAT(SurvivesFaults(device, body), FailsSaying(AllOf(HasSubstr("hazard: "), HasSubstr("1 failed-check"))));
   VersionLimit old_device(device, "1.2");

@@ -18,7 +18,7 @@
 #include <utility>
 
 #include "base/os/forks.h"
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 #include "base/text/text.h"
 
 namespace cltape {

@@ -4,7 +4,7 @@
 
 #include "api/call/ask.h"
 #include "base/bytes/raw.h"
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "cltape/own_calls.h"
 #include "model/decode/decode.h"
 

@@ -1,6 +1,6 @@
 #include "recorder/replay/host/handed_over.h"
 
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 #include "recorder/data/capture.h"
 
 namespace cltape {

@@ -6,7 +6,7 @@
 
 #include "api/call/ask.h"
 #include "base/bytes/raw.h"
-#include "base/os/faults.h"
+#include "base/os/memory/faults.h"
 #include "base/os/process.h"
 #include "base/os/threads.h"
 #include "simulator/calls/state.h"

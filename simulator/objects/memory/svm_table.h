@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "base/os/page_watch.h"
+#include "base/os/memory/page_watch.h"
 #include "simulator/objects/memory/memory.h"
 
 namespace cltape::sim {

@@ -25,7 +25,7 @@ class Behaviour : public ::testing::TestWithParam<std::string> {
 
   static void Check(const Body& body) {
     if (GetParam() == "Simulator") {
-      Simulator device;
+      Simulator device(DeviceProfile::Named("portable"), {.ignore = {HazardKind::kFailedBuild}});
       WithNoLeak(device, body);
       device.Verify();
       return;

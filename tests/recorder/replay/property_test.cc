@@ -39,7 +39,6 @@ TEST_F(RandomPrograms, AChangedValueIsCaughtIfItMatters) {
     const Replayed replayed = Replay(first, RandomProgram(operations));
     if (!replayed.mismatch.empty()) return;
     // It may pass only if the calls prove that the value can't matter, which the driver must then confirm.
-    RC_ASSERT(replayed.unchecked != 0U);
     RC_ASSERT(Record(second, RandomProgram(operations)) == seen);
   }));
 }

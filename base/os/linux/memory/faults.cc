@@ -1,4 +1,4 @@
-#include "base/os/faults.h"
+#include "base/os/memory/faults.h"
 
 #include <pthread.h>
 #include <ucontext.h>

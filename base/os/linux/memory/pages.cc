@@ -1,4 +1,4 @@
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>

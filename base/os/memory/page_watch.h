@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 
 namespace cltape {
 

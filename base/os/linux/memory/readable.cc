@@ -1,4 +1,4 @@
-#include "base/os/readable.h"
+#include "base/os/memory/readable.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -9,7 +9,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 #include "base/os/threads.h"
 
 namespace cltape {

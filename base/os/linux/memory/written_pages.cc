@@ -1,4 +1,4 @@
-#include "base/os/written_pages.h"
+#include "base/os/memory/written_pages.h"
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
@@ -12,7 +12,7 @@
 #include <mutex>
 
 #include "base/os/forks.h"
-#include "base/os/pages.h"
+#include "base/os/memory/pages.h"
 
 namespace cltape {
 namespace {

@@ -1,7 +1,7 @@
 // All of libcltape-heap.so; it is no part of the library `base`, and needs no C++ runtime. Each function calls its
 // namesake in the next library, so every block stays that allocator's own, and free() and calloc() need no change.
 // The C++ runtimes' operator new and glibc's reallocarray() come through here.
-#include "base/os/zeroed_heap.h"
+#include "base/os/memory/zeroed_heap.h"
 
 #include <dlfcn.h>
 #include <malloc.h>

@@ -1,4 +1,4 @@
-#include "base/os/page_watch.h"
+#include "base/os/memory/page_watch.h"
 
 #include <semaphore.h>
 #include <sys/mman.h>
@@ -13,9 +13,9 @@
 #include <utility>
 
 #include "base/bytes/range_index.h"
-#include "base/os/faults.h"
 #include "base/os/forks.h"
-#include "base/os/io_calls.h"
+#include "base/os/memory/faults.h"
+#include "base/os/memory/io_calls.h"
 #include "base/os/shared_library.h"
 #include "base/os/threads.h"
 #include "base/text/text.h"

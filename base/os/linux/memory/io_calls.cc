@@ -1,4 +1,4 @@
-#include "base/os/io_calls.h"
+#include "base/os/memory/io_calls.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/os/pages.h"
-#include "base/os/readable.h"
+#include "base/os/memory/pages.h"
+#include "base/os/memory/readable.h"
 #include "base/os/shared_library.h"
 
 namespace cltape {

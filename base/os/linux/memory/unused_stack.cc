@@ -1,4 +1,4 @@
-#include "base/os/unused_stack.h"
+#include "base/os/memory/unused_stack.h"
 
 #include <cstdint>
 
