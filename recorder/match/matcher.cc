@@ -63,16 +63,32 @@ Match Matcher::Find(const Attempt& attempt) {
     return {Match::Outcome::kRepeatedFlush};
   }
   const bool read_to_the_end = process_->ended();
-  Match match = Search(attempt);
+  Match match = SearchByUpload(attempt);
+  if (match.outcome != Match::Outcome::kMatched) match = Search(attempt, attempt.keys.key);
   // Reading on may have shown that the queue is shared.
-  if (match.outcome != Match::Outcome::kMatched && !read_to_the_end && process_->threads() > 1) match = Search(attempt);
+  if (match.outcome != Match::Outcome::kMatched && !read_to_the_end && process_->threads() > 1)
+    match = Search(attempt, attempt.keys.key);
   // With no other work on it yet, a flush has nothing to send.
   const bool idle = flushed != nullptr && HistoryOf(*flushed).lanes.empty() && process_->threads() > 1;
   return match.outcome != Match::Outcome::kMatched && (idle || is_free()) ? Match{Match::Outcome::kRepeatedFlush}
                                                                           : match;
 }
 
-Match Matcher::Search(const Attempt& attempt) {
+// Many threads may begin alike, and differ in the data that they send.
+Match Matcher::SearchByUpload(const Attempt& attempt) {
+  constexpr size_t kFew = 8;
+  const std::list<RecordedPtr>& alike = process_->WithKey(attempt.keys.key);
+  if (process_->threads() == 1 || process_->keeps_order() || alike.size() <= kFew) return {};
+  const RecordedCall& first = *alike.front();
+  const Transfer* upload = first.Find(Purpose::kUpload, 0);
+  if (upload == nullptr || upload->state != Transfer::State::kStored) return {};
+  ApplyDescriptions(attempt.call, attempt.step, first.call);
+  attempt.inputs.Describe(first.call.descriptions);
+  const Input* now = attempt.inputs.Get(Purpose::kUpload, 0);
+  return now != nullptr ? Search(attempt, KeyWithUpload(attempt.keys.key, now->content.data)) : Match{};
+}
+
+Match Matcher::Search(const Attempt& attempt, const Digest& key) {
   Match best;
   int best_rank = -1;
   size_t patience = RecordedProcess::kGlance;
@@ -83,11 +99,11 @@ Match Matcher::Search(const Attempt& attempt) {
   const std::list<RecordedPtr>* candidates = nullptr;
   std::list<RecordedPtr>::const_iterator last;
   while (best_rank < 0 || patience-- > 0) {
-    if (candidates == nullptr ? process_->WithKey(attempt.keys.key).empty() : std::next(last) == candidates->end()) {
+    if (candidates == nullptr ? process_->WithKey(key).empty() : std::next(last) == candidates->end()) {
       if ((best_rank >= 0 && process_->pending().size() > RecordedProcess::kGlance) || !process_->ReadOne()) break;
       continue;
     }
-    last = candidates == nullptr ? (candidates = &process_->WithKey(attempt.keys.key))->begin() : std::next(last);
+    last = candidates == nullptr ? (candidates = &process_->WithKey(key))->begin() : std::next(last);
     const RecordedPtr& recorded = *last;
     if (settled.contains(recorded->thread)) continue;
     if (!IsDue(attempt, *recorded)) {

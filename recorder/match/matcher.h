@@ -69,7 +69,8 @@ class Matcher {
     std::vector<std::weak_ptr<Object>> objects;  // Its uses, then its results.
   };
 
-  Match Search(const Attempt& attempt);
+  Match SearchByUpload(const Attempt& attempt);
+  Match Search(const Attempt& attempt, const Digest& key);
   int Rank(const Attempt& attempt, const RecordedCall& recorded, const InputComparison& inputs) const;
   static bool IsDue(const Attempt& attempt, const RecordedCall& recorded);
   void BindAll(const std::vector<ObjectPtr>& objects, const RecordedCall& recorded, bool past);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <optional>
 
 #include "base/bytes/ranges.h"
@@ -72,6 +73,7 @@ struct RecordedCall {
   std::optional<ProgramCode> code;    // Of its program, if it has made or built one.
 
   std::deque<Firing> firings;
+  std::vector<std::pair<Digest, std::list<RecordedPtr>::iterator>> listed;  // For RecordedProcess::WithKey().
 
   // A program with a kernel cache makes these calls or others, as its cache stands. What counts is the code of its
   // kernels.

@@ -229,7 +229,13 @@ void RecordedProcess::SetTerms(RecordedCall& recorded, const Effects& effects) c
 void RecordedProcess::Expect(const RecordedPtr& recorded, const Step& step) {
   const TracedCall& call = recorded->call;
   pending_.emplace_hint(pending_.end(), call.number, recorded);
-  by_key_[recorded->keys.key].push_back(recorded);
+  const auto list = [&](const Digest& key) {
+    std::list<RecordedPtr>& calls = by_key_[key];
+    recorded->listed.emplace_back(key, calls.insert(calls.end(), recorded));
+  };
+  list(recorded->keys.key);
+  const Transfer* upload = recorded->Find(Purpose::kUpload, 0);
+  if (upload != nullptr && threads() > 1) list(KeyWithUpload(recorded->keys.key, upload->data));
   ++shapes_[recorded->keys.shape];
   last_call_[recorded->thread] = call.number;
   if (std::ranges::any_of(call.transfers, IsAwaited)) {
@@ -278,6 +284,8 @@ void RecordedProcess::EndCallback(const CallbackEnd& end) {
   registered_.erase(found);
 }
 
+Digest KeyWithUpload(const Digest& key, const Data& upload) { return Hasher().Add(key).Add(upload).Finish(); }
+
 void RefuseCheckpoint(const TraceReader& trace) {
   throw FileError(
       Format("{} can't be replayed: it starts in the middle of a run, with a checkpoint, and a program starts at the "
@@ -312,10 +320,12 @@ const std::list<RecordedPtr>& RecordedProcess::WithKey(const Digest& key) const 
 void RecordedProcess::Consume(const RecordedPtr& call) {
   recent_.push_back(call);
   if (recent_.size() > kRecentCalls) recent_.pop_front();
-  const RecordedCall& consumed = *recent_.back();
-  const auto alike = by_key_.find(consumed.keys.key);
-  alike->second.erase(std::ranges::find(alike->second, recent_.back()));
-  if (alike->second.empty()) by_key_.erase(alike);
+  RecordedCall& consumed = *recent_.back();
+  for (const auto& [key, place] : std::exchange(consumed.listed, {})) {
+    const auto alike = by_key_.find(key);
+    alike->second.erase(place);
+    if (alike->second.empty()) by_key_.erase(alike);
+  }
   if (--shapes_[consumed.keys.shape] == 0) shapes_.erase(consumed.keys.shape);
   pending_.erase(consumed.call.number);
   // Those that the program has passed by can still be matched, but are not what it is expected to do next.

@@ -62,7 +62,7 @@ class RecordedProcess {
   // Reads until the call's transfer is no longer pending. Null if it never comes, or is withheld.
   const Transfer* Await(const RecordedCall& call, Purpose purpose, uint32_t slot);
 
-  // The calls that have been read and not yet matched, by number, and those with one key.
+  // The calls that have been read and not yet matched, by number, and those with one key, or one KeyWithUpload().
   const std::map<uint64_t, RecordedPtr>& pending() const { return pending_; }
   const std::list<RecordedPtr>& WithKey(const Digest& key) const;
   bool HasShape(const Digest& shape) const { return shapes_.contains(shape); }
@@ -147,6 +147,8 @@ class RecordedProcess {
   std::set<uint64_t> changed_sources_;
   std::function<void(const RecordedPtr&)> tap_;
 };
+
+Digest KeyWithUpload(const Digest& key, const Data& upload);
 
 // Throws FileError, which says why such a trace is not replayed.
 [[noreturn]] void RefuseCheckpoint(const TraceReader& trace);

@@ -34,6 +34,11 @@ bool ProgressFile::Claim(uint32_t process) const {
   return folder_.empty() || std::filesystem::create_directory(Format("{}/claim-{}", folder_, process), ignored);
 }
 
+bool ProgressFile::IsClaimed(uint32_t process) const {
+  std::error_code ignored;
+  return !folder_.empty() && std::filesystem::exists(Format("{}/claim-{}", folder_, process), ignored);
+}
+
 std::vector<Progress> ReadProgressFiles(const std::string& folder) {
   std::vector<Progress> entries;
   std::error_code missing;

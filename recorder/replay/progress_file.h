@@ -34,6 +34,7 @@ class ProgressFile {
 
   // Whether this process is the first to take that recorded one.
   bool Claim(uint32_t process) const;
+  bool IsClaimed(uint32_t process) const;
 
  private:
   std::string folder_;

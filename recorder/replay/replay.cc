@@ -33,7 +33,11 @@ std::vector<uint32_t> Candidates(const TraceReader& trace, const ProgressFile& p
     if (trace.processes()[i].program == ProgramName()) named.push_back(i);
   }
   std::vector<uint32_t> candidates = named.empty() ? all : named;
-  const auto unclaimed = std::ranges::find_if(candidates, [&](uint32_t process) { return progress.Claim(process); });
+  // Processes of one name claim them in order.
+  const auto first =
+      std::ranges::partition_point(candidates, [&](uint32_t process) { return progress.IsClaimed(process); });
+  const auto unclaimed =
+      std::find_if(first, candidates.end(), [&](uint32_t process) { return progress.Claim(process); });
   std::ranges::rotate(candidates, unclaimed);
   return candidates;
 }

@@ -21,7 +21,8 @@ std::shared_ptr<const TraceReader> OpenForReplay(const std::string& path, const 
     throw FileError(
         Format("{} can't be replayed: it was recorded with --no-data, so it has no bytes to give", Quote(path)));
   }
-  for (size_t process = 0; process < trace->processes().size(); ++process) {
+  // A launcher has done this once for all its processes.
+  for (size_t process = 0; process < trace->processes().size() && options.progress_folder.empty(); ++process) {
     const std::optional<Record> first = trace->Records(process).Next();
     if (first && std::holds_alternative<Checkpoint>(first->body)) RefuseCheckpoint(*trace);
   }

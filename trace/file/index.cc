@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "base/bytes/raw.h"
 #include "base/text/text.h"
 #include "trace/file/journal.h"
 #include "trace/format/decode.h"
@@ -49,7 +50,9 @@ class Indexer {
          offset = index_.blocks.back().end()) {
       PlacedBlock block{.offset = offset};
       if (block.end() > length) return NoteDamage(offset, "a block runs past the end of the trace");
-      if (file_.ReadAt(offset, &block.header, sizeof block.header) != sizeof block.header) return NoteCut(offset);
+      const std::string_view header = Bytes(offset, sizeof block.header);
+      if (header.size() != sizeof block.header) return NoteCut(offset);
+      block.header = ValueIn<BlockHeader>(header);
       if (block.header.checksum != block.header.ExpectedChecksum()) {
         return NoteDamage(offset, "a block's header fails its checksum");
       }
@@ -59,6 +62,25 @@ class Indexer {
       index_.blocks.push_back(block);
     }
   }
+
+  // Each process of a replay scans the blocks of all, which are mostly small. Fewer bytes only at the file's end.
+  std::string_view Bytes(uint64_t offset, size_t size) {
+    constexpr size_t kReadAhead = 8 << 10;
+    if (!Range{window_start_, window_.size()}.Contains({offset, size})) {
+      window_start_ = offset;
+      window_.resize(std::max(size, kReadAhead));
+      window_.resize(file_.ReadAt(offset, window_.data(), window_.size()));
+    }
+    return std::string_view(window_).substr(offset - window_start_, size);
+  }
+
+  std::string_view Stored(const PlacedBlock& block) {
+    const std::string_view stored = Bytes(block.payload_offset(), block.header.stored_size);
+    CheckStored(file_, block, stored);
+    return stored;
+  }
+
+  std::string Raw(const PlacedBlock& block) { return Unpack(file_, block, std::string(Stored(block))); }
 
   // Returns whether the blocks after this one can still be understood.
   bool Add(const PlacedBlock& block) {
@@ -79,16 +101,16 @@ class Indexer {
     if (index_.blocks.empty() != (header.kind == BlockKind::kHeader)) throw Malformed("a block is out of place");
     switch (header.kind) {
       case BlockKind::kHeader:
-        index_.header = DecodeHeader(ReadRaw(file_, block));
+        index_.header = DecodeHeader(Raw(block));
         index_.header.unevaluated_includes |= index_.file_header.minor == 0;
         return;
       case BlockKind::kProcess:
         if (header.owner.process != index_.processes.size()) throw Malformed("a process is out of order");
-        index_.processes.push_back(DecodeProcess(ReadRaw(file_, block)));
+        index_.processes.push_back(DecodeProcess(Raw(block)));
         index_.process_indexes.emplace_back();
         return;
       case BlockKind::kDevice:
-        return TakeDevice(DecodeDevice(ReadRaw(file_, block)));
+        return TakeDevice(block);
       case BlockKind::kRecords:
         return TakeRecords(block);
       case BlockKind::kJournal:
@@ -101,21 +123,24 @@ class Indexer {
         ProcessOf(block).exited = true;
         return;
       case BlockKind::kEnding:
-        index_.ending = DecodeEnding(ReadRaw(file_, block), index_.processes.size());
+        index_.ending = DecodeEnding(Raw(block), index_.processes.size());
         index_.ending_offset = block.offset;
         index_.ended_processes = header.owner.process;
         return;
     }
   }
 
-  void TakeDevice(DeviceInfo device) {
+  // Each process stores the devices that it uses.
+  void TakeDevice(const PlacedBlock& block) {
+    if (!stored_devices_.insert(block.header.payload_checksum).second) return;
+    DeviceInfo device = DecodeDevice(Raw(block));
     if (devices_.insert(Hash(Encode(device))).second) index_.devices.push_back(std::move(device));
   }
 
   void TakeRecords(const PlacedBlock& block) {
     StreamIndex& stream = ProcessOf(block).streams[block.header.owner.stream];
     if (block.header.owner.sequence != stream.blocks.size()) throw Malformed("a block of records is out of order");
-    ReadStored(file_, block);
+    Stored(block);
     stream.blocks.push_back(block);
   }
 
@@ -158,7 +183,10 @@ class Indexer {
 
   const File& file_;
   Index index_;
+  std::unordered_set<uint64_t> stored_devices_;
   std::unordered_set<Digest> devices_;
+  std::string window_;
+  uint64_t window_start_ = 0;
 };
 
 }  // namespace

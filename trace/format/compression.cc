@@ -52,18 +52,23 @@ bool Compressor::SampleCompresses(std::string_view raw) {
   return !Compress(BytesOf(sample), Worthwhile(kSampleSize)).empty();
 }
 
-std::string ReadStored(const File& file, const PlacedBlock& block) {
-  std::string stored(block.header.stored_size, '\0');
-  if (file.ReadAt(block.payload_offset(), stored.data(), stored.size()) != stored.size() ||
-      Checksum(stored) != block.header.payload_checksum) {
+void CheckStored(const File& file, const PlacedBlock& block, std::string_view stored) {
+  if (stored.size() != block.header.stored_size || Checksum(stored) != block.header.payload_checksum) {
     throw Damage(file.name(), block.offset, "a block fails its checksum");
   }
+}
+
+std::string ReadStored(const File& file, const PlacedBlock& block) {
+  std::string stored(block.header.stored_size, '\0');
+  stored.resize(file.ReadAt(block.payload_offset(), stored.data(), stored.size()));
+  CheckStored(file, block, stored);
   return stored;
 }
 
-std::string ReadRaw(const File& file, const PlacedBlock& block) {
+std::string ReadRaw(const File& file, const PlacedBlock& block) { return Unpack(file, block, ReadStored(file, block)); }
+
+std::string Unpack(const File& file, const PlacedBlock& block, std::string stored) {
   const BlockHeader& header = block.header;
-  std::string stored = ReadStored(file, block);
   if (header.codec == Codec::kStored && header.raw_size == stored.size()) return stored;
   if (header.codec == Codec::kZstd && ZSTD_getFrameContentSize(stored.data(), stored.size()) == header.raw_size) {
     std::string raw(header.raw_size, '\0');

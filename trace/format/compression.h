@@ -40,4 +40,8 @@ struct PlacedBlock {
 std::string ReadStored(const File& file, const PlacedBlock& block);
 std::string ReadRaw(const File& file, const PlacedBlock& block);
 
+// The same for a caller that has read the payload itself.
+void CheckStored(const File& file, const PlacedBlock& block, std::string_view stored);
+std::string Unpack(const File& file, const PlacedBlock& block, std::string stored);
+
 }  // namespace cltape::trace
