@@ -4,7 +4,7 @@
 
 #include "api/call/ask.h"
 #include "backends/real/library_search.h"
-#include "base/os/output_capture.h"
+#include "base/os/driver_output.h"
 #include "base/text/text.h"
 #include "cltape/callback.h"
 #include "cltape/error.h"
@@ -31,7 +31,6 @@ bool AsksForNoPlatforms(const Call& call) {
 }  // namespace
 
 void Driver::Open() {
-  const LibraryStart starting;
   const DriverScope scope(hook_, this);
   Bind();
   const Module own = library_ ? library_->module() : Module{};
@@ -77,6 +76,7 @@ void Driver::Bind() {
 }
 
 void Driver::ClaimCode(const Module& module) {
+  NoteDriverFile(module.path);
   if (hook_ != nullptr && module.end != 0) held_by_dropin_ |= hook_->add_driver_code(this, module.begin, module.end);
 }
 

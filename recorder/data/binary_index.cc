@@ -1,5 +1,6 @@
 #include "recorder/data/binary_index.h"
 
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
 #include <map>
@@ -62,6 +63,11 @@ std::string_view WithoutDriverVersionSuffix(std::string_view version) {
   const bool has_suffix =
       start != std::string_view::npos && version.size() == start + kSuffixStart.size() + kSuffixDigits;
   return has_suffix ? version.substr(0, start) : version;
+}
+
+void SetSuffixOfAcceptedChanges(std::span<char> version) {
+  const std::string_view text(version.data(), std::ranges::find(version, '\0') - version.begin());
+  if (WithoutDriverVersionSuffix(text) != text) std::ranges::fill(version.first(text.size()).last(kSuffixDigits), 'x');
 }
 
 void IndexBinaries(const std::vector<std::string_view>& binaries, std::string_view origin) try {

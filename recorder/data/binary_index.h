@@ -6,6 +6,7 @@
 // it was.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,10 @@ namespace cltape {
 // "-cltape-" and eight hexadecimal digits. If the index can't be written, they are new in each process.
 const std::string& DriverVersionSuffix();
 std::string_view WithoutDriverVersionSuffix(std::string_view version);
+
+// Changes the suffix of a C string to one that no index has, for a replay whose rules let other code pass for the
+// recorded.
+void SetSuffixOfAcceptedChanges(std::span<char> version);
 
 // These take a binary for each device, of which some may be empty. Neither throws. Origins are encoded, and one binary
 // can have several: a comment or an unused macro leaves no mark on it. The latest comes first.

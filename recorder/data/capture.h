@@ -13,6 +13,12 @@ namespace cltape {
 // A call's own upload or download has slot 0, and its shared accesses follow.
 inline constexpr uint32_t kFirstSharedSlot = 1;
 
+// What a driver prints is stored with the latest call of these kinds, which every replay makes.
+inline bool CanPrint(const FunctionInfo& info) {
+  return (info.category >= Category::kCommand && info.id != Function::kFlush) ||
+         info.id == Function::kSetUserEventStatus;
+}
+
 // The slot of the snapshot of a kernel's argument.
 inline uint32_t SlotOf(const Use& use) { return (use.indirect ? kFirstIndirectSlot : 0) + use.argument; }
 

@@ -1,6 +1,7 @@
 // What clEnqueueNativeKernel copies for its function.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,9 @@
 #include "cltape/call.h"
 
 namespace cltape {
+
+// How long an upload waits for the native kernels before it, which may fill its source or be waiting for the host.
+inline constexpr std::chrono::seconds kNativePatience{1};
 
 struct NativeArguments {
   void(CL_CALLBACK* function)(void*) = nullptr;

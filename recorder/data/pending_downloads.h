@@ -29,7 +29,8 @@ struct PendingDownload {
   // What its memory held when that thread last came back from a sleep or other work; in a replay, after an early
   // delivery.
   std::optional<Data> seen = {};
-  bool early = false;  // What was seen has been stored.
+  bool exposed = false;  // That thread has come back so.
+  bool early = false;    // What was seen has been stored.
 };
 using DownloadPtr = std::shared_ptr<PendingDownload>;
 

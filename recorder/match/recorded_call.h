@@ -69,8 +69,8 @@ struct RecordedCall {
   bool races = false;  // Nothing orders it after the read of one of them.
   CommandPtr command;  // Until its data has been read.
 
-  std::map<uint32_t, Transfer> seen;  // By slot.
-  std::optional<ProgramCode> code;    // Of its program, if it has made or built one.
+  std::optional<Transfer> seen;
+  std::optional<ProgramCode> code;  // Of its program, if it has made or built one.
 
   std::deque<Firing> firings;
   std::vector<std::pair<Digest, std::list<RecordedPtr>::iterator>> listed;  // For RecordedProcess::WithKey().

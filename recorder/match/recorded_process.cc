@@ -238,6 +238,7 @@ void RecordedProcess::Expect(const RecordedPtr& recorded, const Step& step) {
   if (upload != nullptr && threads() > 1) list(KeyWithUpload(recorded->keys.key, upload->data));
   ++shapes_[recorded->keys.shape];
   last_call_[recorded->thread] = call.number;
+  if (CanPrint(call.info())) last_work_ = call.number;
   if (std::ranges::any_of(call.transfers, IsAwaited)) {
     recorded->command = step.command;
     awaiting_data_.emplace(call.number, recorded);
@@ -248,10 +249,12 @@ void RecordedProcess::Expect(const RecordedPtr& recorded, const Step& step) {
 
 void RecordedProcess::ReadLateData(LateData& late) {
   if (late.transfer.purpose == Purpose::kChanged) changed_sources_.insert(late.call);
+  if (late.transfer.purpose == Purpose::kPrinted && reading_ == Reading::kReplay)
+    printed_[late.call].push_back(late.transfer);
   const auto found = awaiting_data_.find(late.call);
   if (found == awaiting_data_.end() || IsAwaited(late.transfer)) return;
   RecordedCall& recorded = *found->second;
-  if (late.transfer.purpose == Purpose::kSeen) return void(recorded.seen.emplace(late.transfer.slot, late.transfer));
+  if (late.transfer.purpose == Purpose::kSeen) return void(recorded.seen = late.transfer);
   AddFeeders(late.transfer, awaiting_data_, recorded);
   for (Transfer& transfer : recorded.call.transfers) {
     if (IsAwaited(transfer) && transfer.purpose == late.transfer.purpose && transfer.slot == late.transfer.slot) {
@@ -303,6 +306,13 @@ const Transfer* RecordedProcess::Await(const RecordedCall& call, Purpose purpose
 
 Data RecordedProcess::Keep(std::string_view bytes) {
   return MakeData(bytes, [&](const Digest& digest, std::string_view chunk) { chunks_->Keep(digest, chunk); });
+}
+
+std::vector<Transfer> RecordedProcess::TakePrinted(uint64_t call) {
+  while (last_work_ == call && ReadOne(true)) {
+  }
+  auto entry = printed_.extract(call);
+  return entry ? std::move(entry.mapped()) : std::vector<Transfer>();
 }
 
 const CachedPrograms& RecordedProcess::cached() { return cached_ ? *cached_ : cached_.emplace(*trace_, *this); }

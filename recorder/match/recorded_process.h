@@ -40,6 +40,9 @@ class RecordedProcess {
   // Lets chunks() give these bytes too.
   Data Keep(std::string_view bytes);
 
+  // What the driver printed during this call, or before the next that CanPrint().
+  std::vector<Transfer> TakePrinted(uint64_t call);
+
   // Made on first use.
   const CachedPrograms& cached();
 
@@ -145,6 +148,8 @@ class RecordedProcess {
   std::optional<Exit> exit_;
   std::optional<CachedPrograms> cached_;
   std::set<uint64_t> changed_sources_;
+  std::map<uint64_t, std::vector<Transfer>> printed_;
+  uint64_t last_work_ = 0;
   std::function<void(const RecordedPtr&)> tap_;
 };
 

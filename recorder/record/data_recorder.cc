@@ -68,7 +68,7 @@ DataRecorder::Plan DataRecorder::Before(TracedCall& call, const Step& step) {
   if (!sources_.empty()) NoteChanged(sources_.TakeOverwritten(effects));
   if (effects.download) {
     for (const DownloadPtr& earlier : pending_.Overlapping(*effects.download, call.number)) {
-      if (earlier->seen && earlier->slot == 0) StoreSeen(*earlier);
+      if (earlier->seen) StoreSeen(*earlier);
     }
   }
   plan.shared = std::move(effects.shared);
@@ -175,18 +175,19 @@ void DataRecorder::NoteChanged(const std::vector<PendingSource>& sources) {
   }
 }
 
-// Looking takes no longer than the absence did: in that time, the program could not have used more.
+// It hashes at most as many bytes as the program could have read meanwhile, so the cost stays below the program's own.
 void DataRecorder::Look(std::chrono::nanoseconds absence) {
   constexpr int64_t kBytesPerNanosecond = 8;
   constexpr int64_t kCostOfOne = 8 << 10;
   int64_t allowance = absence.count() * kBytesPerNanosecond;
   pending_.ForEach([&](PendingDownload& download) {
     const auto size = static_cast<int64_t>(download.access.region.size());
-    const bool visible = download.slot == 0 || IsFineGrained(*As<Memory>(download.access.memory));
-    if (visible && size < allowance && download.thread == std::this_thread::get_id() && !download.early &&
-        !download.command->gated()) {
-      download.seen = Glance(download.access);
-      allowance -= size;
+    if (download.thread == std::this_thread::get_id() && !download.early && !download.command->gated()) {
+      download.exposed = true;
+      if (download.slot == 0 && size < allowance) {
+        download.seen = Glance(download.access);
+        allowance -= size;
+      }
     }
     return (allowance -= kCostOfOne) > 0;
   });
@@ -215,8 +216,8 @@ void DataRecorder::Completed(const std::vector<CommandPtr>& commands) {
   const std::vector<DownloadPtr> downloads = pending_.Take(commands);
   for (const DownloadPtr& download : downloads) {
     const PendingDownload*& previous = captured[download->access.begin()];
-    if (download->seen && download->overwritten.empty() && (previous == nullptr || download->slot == 0) &&
-        !download->command->failed() && download->seen == Glance(download->access)) {
+    if (download->seen && download->overwritten.empty() && !download->command->failed() &&
+        download->seen == Glance(download->access)) {
       StoreSeen(*download);
     }
     writer_.Write(LateData{download->call, CaptureDownload(*download, previous)});

@@ -6,14 +6,10 @@
 
 namespace cltape {
 
-bool UsesSvmAtomics(const CallRecord& call) {
-  return call.function == Function::kSVMAlloc && (call[Param::kFlags].number & CL_MEM_SVM_ATOMICS) != 0;
-}
-
 void Notes::AddLimitsOf(const CallRecord& record, std::string_view unknown_effects) {
   if (!unknown_effects.empty() && record.function != Function::kEnqueueNativeKernel) {
     Add(Note::Kind::kLimit, Format("{}: {}", record.info().name, unknown_effects));
-  } else if (UsesSvmAtomics(record)) {
+  } else if (record.function == Function::kSVMAlloc && (record[Param::kFlags].number & CL_MEM_SVM_ATOMICS) != 0) {
     Add(Note::Kind::kLimit,
         "the program uses SVM atomics, through which a kernel and the host can talk while the kernel runs");
   } else if (record[Role::kArgument].type == Value::Type::kPointer && IsReadable(record[Role::kArgument].pointer, 1)) {

@@ -12,8 +12,6 @@
 
 namespace cltape {
 
-bool UsesSvmAtomics(const CallRecord& call);
-
 // Safe to use from many threads.
 class Notes {
  public:

@@ -7,14 +7,13 @@
 #include "base/text/text.h"
 #include "cltape/own_calls.h"
 #include "model/state/call_notes.h"
-#include "recorder/data/build_inputs.h"
 #include "recorder/record/checkpoint/late_start.h"
 #include "recorder/record/device_timer.h"
 #include "recorder/record/driver_queries.h"
 #include "recorder/record/extension_filter.h"
 #include "recorder/record/host/absence.h"
-#include "recorder/record/host/native_kernel.h"
 #include "recorder/record/host/unawaited_reads.h"
+#include "recorder/record/programs/code_call.h"
 #include "recorder/record/programs/included_files.h"
 #include "recorder/record/programs/version_suffix.h"
 #include "recorder/record/snapshotter.h"
@@ -34,9 +33,13 @@ std::optional<uint64_t> TimeOf(const FunctionInfo& info) {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-// A driver starts its threads in one of these.
-bool StartsDriver(const FunctionInfo& info) {
-  return info.id == Function::kGetDeviceIDs || info.result_kind == ObjectKind::kContext;
+void AsCallback(const std::function<void()>& function) {
+  ++callback_depth;
+  {
+    const OwnCalls programs(false);
+    function();
+  }
+  --callback_depth;
 }
 
 // The event's commands may start, and their callbacks run, before the driver returns.
@@ -54,13 +57,6 @@ struct Recording::Registration {
   Step step;
   ObjectPtr subject;  // The object whose handle the callback gets.
   bool returned = false;
-};
-
-// What a call gives or gets of a program's code.
-struct Recording::Code {
-  std::vector<std::string> pieces;
-  std::shared_ptr<const Origin> origin;  // Of its binaries.
-  std::vector<std::pair<cl_device_id, std::string>> devices;
 };
 
 Recording::Recording(Backend& driver, const std::string& path, uint64_t run, const RecordOptions& options)
@@ -113,18 +109,19 @@ void Recording::Handle(Call& call) {
   TracedCall record;
 
   const std::chrono::nanoseconds absence = TakeAbsence();
-  KernelOutput::Watch output(output_, call, callback_depth != 0);
+  const bool launches = RuleOf(info.id).kind == EffectKind::kLaunch;
+  if (launches) DriverOutput::Refresh();
   std::unique_lock lock(mutex_);
+  if (launches && !output_) ListenToDriver();
   if (absence.count() != 0) data_.Look(absence);
   if (first_call_ == kNotStarted) StartIfDue(call, lock);
   const bool written = first_call_ != kNotStarted;  // The start waits until no call is under way.
   HeldChunks held;
-  const bool makes_code = MakesCode(info);
   const ChunkSink hold = [&](const Digest& digest, std::string_view bytes) {
     held.emplace(digest, bytes);
     if (written) data_.sink()(digest, bytes);
   };
-  const ChunkSink& keep = written && !makes_code ? data_.sink() : hold;
+  const ChunkSink& keep = written && !MakesCode(info) ? data_.sink() : hold;
   DecodeEntry(call, objects, record);
   if (record[Role::kArgument].bytes.size() == sizeof(void*)) {
     lock.unlock();
@@ -135,8 +132,10 @@ void Recording::Handle(Call& call) {
   record.number = ++last_call_;
   record.entry_time = TimeOf(info);
   if (written) writer_.WriteEntry(record);
+  if (written && CanPrint(info)) last_work_ = record.number;
   const CallNotes notes(record.number, this);
   Step step = model_.Begin(record);
+  if (RuleOf(info.id).kind == EffectKind::kCopy) natives_.AwaitEarlier(driver_, step, lock);
   DataRecorder::Plan plan = written ? data_.Before(record, step) : DataRecorder::Plan();
   const bool takes_snapshots = snapshots_ && written;
   Snapshotter::Plan snapshots;
@@ -144,31 +143,22 @@ void Recording::Handle(Call& call) {
   if (info.category == Category::kBuild) AddIncludes(record, step, keep, notes_, driver_, lock);
   if (info.id == Function::kSetUserEventStatus) data_.Completed(SetUserEventEarly(record, step));
   std::shared_ptr<Registration> registration;
-  const bool native = info.id == Function::kEnqueueNativeKernel && written;
-  if (const Callback callback(call); callback || native) {
-    registration = std::make_shared<Registration>(
-        Registration{callback, record, step, native ? nullptr : Model::PinForCallback(record, step)});
+  if (const Callback callback(call); callback) {
+    registration =
+        std::make_shared<Registration>(Registration{callback, record, step, Model::PinForCallback(record, step)});
   }
-  if (native || UsesSvmAtomics(record)) output_.NoteHostTakesPart();
-  if (written) output.Begin(record, step);
-  Code code;
-  if (record.AnswerInfo().type == AnswerType::kBinaries && step.subject()) {
-    code.origin = step.subject()->Part<ProgramMaking>().code;
-  }
+  NativeRecorder::KernelPtr native;
+  if (info.id == Function::kEnqueueNativeKernel && written)
+    native = std::make_shared<NativeRecorder::Kernel>(NativeRecorder::Kernel{record, step});
+  CodeCall code(record, step);
   lock.unlock();
 
   ObservedCall observed(call);
-  const auto to_driver = [&](Call& passed) {
-    if (!registration) return Invoke(*top_, passed);
-    native ? InvokeNative(passed, registration) : InvokeWithCallback(passed, registration);
-  };
   const auto pass = [&](Call& passed) {
-    output.active() ? output.Pass(passed, record, keep, to_driver) : to_driver(passed);
+    if (native) return natives_.Pass(*top_, passed, native, shared_from_this(), AsCallback);
+    registration ? InvokeWithCallback(passed, registration) : Invoke(*top_, passed);
   };
-  if (StartsDriver(info)) {
-    const LibraryStart starting;
-    pass(observed.call());
-  } else if (snapshots.snapshots.empty() && snapshots.earlier.empty()) {
+  if (snapshots.snapshots.empty() && snapshots.earlier.empty()) {
     pass(observed.call());
   } else {
     snapshots_->Pass(observed.call(), snapshots, pass);
@@ -185,14 +175,7 @@ void Recording::Handle(Call& call) {
   DecodeOutcome(observed, objects, record);
   if (record.succeeded()) {
     DescribeResults(record, lock);
-    for (const auto& [handle, name] : code.devices) {
-      const ObjectPtr& device = objects.FindHandle(handle);
-      record.descriptions.push_back(
-          {device ? device->name : ObjectName{ObjectKind::kDevice}, {{CL_DEVICE_NAME, Value::Bytes(name)}}});
-    }
-    for (uint32_t slot = 0; native && slot <= record[Param::kMemObjects].items.size(); ++slot) {
-      record.transfers.push_back({.purpose = Purpose::kNative, .slot = slot, .state = Transfer::State::kPending});
-    }
+    code.DescribeDevices(record, objects);
     for (const Description& description : record.descriptions) {
       if (const ObjectPtr& object = step.Find(description.object)) Describe(*object, description);
     }
@@ -205,12 +188,9 @@ void Recording::Handle(Call& call) {
   }
   model_.End(record, step);
   if (record.succeeded()) {
-    if (call.Has(Param::kStrings) && !code.pieces.empty() && !step.created.empty()) {
-      step.created[0]->Part<ProgramSource>().text = std::move(code.pieces[0]);
-    }
-    if (makes_code) output_.NoteProgram(FollowMaking(record, step, held, code.origin));
-    output.End(step);
+    code.End(record, step, held);
     if (written) data_.After(record, step, plan, lock);
+    if (native) natives_.Enqueued(record, step, native);
     notes_.AddLimitsOf(record, written ? plan.effects.unknown : EffectsOf(record, step).unknown);
   }
   if (takes_snapshots) snapshots_->After(record, step, snapshots, lock);
@@ -218,10 +198,22 @@ void Recording::Handle(Call& call) {
   data_.Completed(Model::Learn(record, step));
   if (takes_snapshots) snapshots_->Collect(callback_depth != 0, lock);
   for (const ObjectPtr& object : step.destroyed) ForgetPieceHashes(*object);
-  if (!data_.pending().empty()) NoteReturn(info.category >= Category::kBuild);
+  if (!data_.pending().empty()) NoteReturn(record);
   // Objects and commands are only ever let go of under the lock.
   step = {};
   plan = {};
+}
+
+void Recording::ListenToDriver() {
+  output_.emplace([weak = weak_from_this(), depth = ForkDepth()](std::string_view text, PrintedBy by) {
+    const std::shared_ptr<Recording> self = depth == ForkDepth() ? weak.lock() : nullptr;
+    if (!self) return;
+    const std::lock_guard lock(self->mutex_);
+    if (self->last_work_ == 0) return;
+    self->writer_.Write(LateData{
+        self->last_work_,
+        {.purpose = Purpose::kPrinted, .slot = static_cast<uint32_t>(by), .data = MakeData(text, self->data_.sink())}});
+  });
 }
 
 void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock) {
@@ -232,33 +224,12 @@ void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock)
 }
 
 // What needs neither the lock nor the names of new objects.
-void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, Code& code, const ChunkSink& keep) {
+void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step, CodeCall& code,
+                          const ChunkSink& keep) {
   for (const Use& use : step.uses) {
     if (use.adopts) AddDescription(driver_, use.object->name, use.object->handle, record);
   }
-  code.pieces = DecodeCode(call);
-  const Purpose purpose = call.Has(Param::kStrings) ? Purpose::kSource : Purpose::kBinary;
-  for (uint32_t i = 0; i < code.pieces.size(); ++i) {
-    record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(code.pieces[i], keep)});
-  }
-  if (call.function() == Function::kCreateProgramWithBinary) {
-    code.origin = AddOriginOfLoaded(record, code.pieces, keep);
-    if (!code.origin && binaries_.IsForeign(call)) {
-      notes_.Tell(
-          "the program loaded a kernel binary of unknown source, which a replay needs too. If it came from a cache, "
-          "empty that and record again");
-    }
-  }
-  const std::vector<std::string_view> binaries = AnsweredBinaries(call, driver_);
-  for (uint32_t slot = 0; slot < binaries.size(); ++slot) {
-    binaries_.Add(binaries[slot]);
-    record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot, .data = MakeData(binaries[slot], keep)});
-  }
-  if (!binaries.empty() && code.origin) AddOriginOfFetched(driver_, record, binaries, *code.origin, keep);
-  if (OriginOf(record) != nullptr) {
-    void* program = call.Has(Param::kProgram) ? call.Get<void*>(Param::kProgram) : call.result();
-    code.devices = DevicesOfProgram(driver_, static_cast<cl_program>(program));
-  }
+  code.AskDriver(driver_, call, record, keep, binaries_, notes_);
   if (call.info().result_kind != ObjectKind::kContext) return;
   for (const DeviceInfo& device : DescribeDevices(driver_, static_cast<cl_context>(call.result()))) {
     writer_.Write(device);
@@ -283,39 +254,6 @@ void Recording::InvokeWithCallback(Call& call, const std::shared_ptr<Registratio
                     });
 }
 
-// The function may use what earlier commands have brought to the host.
-void Recording::InvokeNative(Call& call, const std::shared_ptr<Registration>& registration) {
-  const auto around = [self = shared_from_this(), registration, depth = ForkDepth()](const std::vector<char*>& memory,
-                                                                                     const std::function<void()>& run) {
-    if (depth != ForkDepth() || self->closed_) return run();
-    const TracedCall& entry = registration->entry;
-    std::unique_lock lock(self->mutex_);
-    self->data_.Completed(LearnFromCallback(entry, registration->step, CL_RUNNING, self->data_.pending()));
-    self->writer_.Write(LateData{entry.number, {.purpose = Purpose::kNative}});
-    const auto capture = [&](uint32_t i) {
-      const ObjectPtr& object = registration->step.Find(entry[Param::kMemObjects][i].object);
-      const uint64_t size = As<Memory>(object) != nullptr ? As<Memory>(object)->size : 0;
-      return Capture({memory[i], Region::Line(0, size), object}, {}, nullptr, self->data_.sink());
-    };
-    std::vector<Data> before;
-    for (uint32_t i = 0; i < memory.size(); ++i) before.push_back(capture(i).data);
-    lock.unlock();
-    ++callback_depth;
-    run();
-    --callback_depth;
-    lock.lock();
-    for (uint32_t i = 0; i < memory.size(); ++i) {
-      Transfer after = capture(i);
-      after.purpose = Purpose::kNative;
-      after.slot = i + 1;
-      after.baseline = std::move(before[i]);
-      self->writer_.Write(LateData{entry.number, after});
-    }
-    registration->step = {};
-  };
-  InvokeNativeKernel(*top_, call, around);
-}
-
 void Recording::Notify(Registration& registration, const Notification& note) {
   TracedCall& entry = registration.entry;
   std::unique_lock lock(mutex_);
@@ -328,12 +266,7 @@ void Recording::Notify(Registration& registration, const Notification& note) {
   const bool written = entry.number >= first_call_;
   written ? writer_.Write(begin) : late_start_->BeginCallback();
   lock.unlock();
-  ++callback_depth;
-  {
-    const OwnCalls programs(false);
-    registration.callback(note);
-  }
-  --callback_depth;
+  AsCallback([&] { registration.callback(note); });
   lock.lock();
   written ? writer_.Write(CallbackEnd{entry.number}) : late_start_->EndCallback();
   if (registration.subject) model_.objects().Unpin(std::exchange(registration.subject, nullptr));
@@ -351,9 +284,12 @@ void Recording::NoteExit(int status) {
       notes_.Tell(Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
     }
   }
-  if (const size_t reads = inside_call == 0 ? StoreUnawaitedReads(driver_, data_, lock) : 0; reads != 0) {
-    notes_.Add(Note::Kind::kLimit,
-               Format("the program never waited for {}, and cltape can't tell what arrived", Plural(reads, "read")));
+  if (const auto absence = TakeAbsence(); absence.count() != 0) data_.Look(absence);
+  if (const size_t count = inside_call == 0 ? StoreUnawaitedReads(driver_, data_, lock) : 0; count != 0) {
+    notes_.Add(
+        Note::Kind::kLimit,
+        Format("the program never waited for {} whose results it may have used, and cltape can't tell what arrived",
+               Plural(count, "command")));
   }
   writer_.Write(Exit{status, inside_call});
 }

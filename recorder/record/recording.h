@@ -6,17 +6,18 @@
 #include <mutex>
 #include <vector>
 
+#include "base/os/driver_output.h"
 #include "cltape/callback.h"
 #include "cltape/recorder.h"
 #include "model/decode/decode.h"
 #include "recorder/record/data_recorder.h"
-#include "recorder/record/host/kernel_output.h"
+#include "recorder/record/host/native_recorder.h"
 #include "recorder/record/notes.h"
 #include "recorder/record/programs/binary_origins.h"
-#include "recorder/record/programs/origin_recorder.h"
 
 namespace cltape {
 
+class CodeCall;
 class DeviceTimer;
 class LateStart;
 class Snapshotter;
@@ -37,13 +38,12 @@ class Recording : public std::enable_shared_from_this<Recording> {
 
  private:
   struct Registration;
-  struct Code;
 
   void InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration);
   void Notify(Registration& registration, const Notification& note);
-  void InvokeNative(Call& call, const std::shared_ptr<Registration>& registration);
-  void AskDriver(const Call& call, TracedCall& record, const Step& step, Code& code, const ChunkSink& keep);
+  void AskDriver(const Call& call, TracedCall& record, const Step& step, CodeCall& code, const ChunkSink& keep);
   void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);
+  void ListenToDriver();
   void StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock);
 
   Backend& driver_;
@@ -65,7 +65,9 @@ class Recording : public std::enable_shared_from_this<Recording> {
   std::atomic<uint64_t> first_call_;  // Earlier ones are followed, and not written.
 
   Notes notes_;
-  KernelOutput output_{driver_, notes_};
+  NativeRecorder natives_{mutex_, writer_, data_};
+  std::optional<DriverOutput> output_;  // From the first launch on.
+  uint64_t last_work_ = 0;              // The latest call that CanPrint().
 };
 
 }  // namespace cltape

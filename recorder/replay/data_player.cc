@@ -177,9 +177,9 @@ void DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs
     }
     const DownloadPtr download = pending_.Add(
         {access, step.command, recorded->call.number, slot, recorded, slot == 0 ? UnsetBytesOf(access) : UnsetBytes{}});
-    if (IsBlocking(recorded->call) || (slot != 0 && !IsFineGrained(*As<Memory>(access.memory)))) continue;
+    if (IsBlocking(recorded->call) || slot != 0) continue;
     recorded->process->Await(*recorded, Purpose::kDownload, slot);
-    if (recorded->seen.contains(slot)) WhenFree(step.command, [this, download] { DeliverSeen(*download); });
+    if (recorded->seen) WhenFree(step.command, [this, download] { DeliverSeen(*download); });
   }
   if (recorded->call.function == Function::kEnqueueNativeKernel) StartNativeKernel(recorded, step, inputs);
 }
@@ -214,10 +214,12 @@ void DataPlayer::CompareAgain(const std::vector<PendingSource>& sources) {
 void DataPlayer::StartNativeKernel(const RecordedPtr& recorded, const Step& step, const LiveInputs& inputs) {
   const std::optional<NativeArguments> arguments = NativeArgumentsOf(*inputs.call_);
   if (!arguments) return;
-  WhenFree(step.command, [this, recorded, step, arguments = *arguments] {
+  const auto start = [this, recorded, step, arguments = *arguments] {
+    if (step.command->failed()) return;
     Completed(LearnFromCallback(recorded->call, step, CL_RUNNING, pending_));
-    natives_.Start(arguments, recorded, *step.command);
-  });
+    natives_.Start(arguments, recorded, step.command);
+  };
+  step.command->gated() ? held_natives_.Add(step.command, start) : start();
 }
 
 void DataPlayer::Settle() {
@@ -226,9 +228,10 @@ void DataPlayer::Settle() {
 
 void DataPlayer::Completed(const std::vector<CommandPtr>& commands) {
   for (const std::function<void()>& work : held_.TakeFree(commands)) work();
+  for (const std::function<void()>& start : held_natives_.TakeFree(commands)) start();
   CompareAgain(sources_.Take(commands));
   for (const CommandPtr& command : commands) {
-    if (const std::optional<Explanation> explanation = NativePlayer::Finish(*command)) listener_.mismatch(*explanation);
+    if (const std::optional<Explanation> explanation = natives_.Finish(*command)) listener_.mismatch(*explanation);
   }
   for (const DownloadPtr& download : pending_.Take(commands)) {
     const HostAccess& access = download->access;
@@ -250,11 +253,11 @@ void DataPlayer::Completed(const std::vector<CommandPtr>& commands) {
 }
 
 void DataPlayer::DeliverSeen(PendingDownload& download) const {
-  const Transfer& transfer = download.recorded->seen.at(download.slot);
+  const Transfer& transfer = download.recorded->seen.value();
   if (transfer.state != Transfer::State::kStored) return;
   const Input seen{transfer, {transfer.data, download.recorded->process->chunks()}};
   Deliver(download.access, *download.recorded, download.slot, seen);
-  if (download.slot == 0) WriteUnsetBytes(download.access, download.unset_bytes, trace_);
+  WriteUnsetBytes(download.access, download.unset_bytes, trace_);
   if (pending_.Overlapping(download.access, download.command->call()).empty()) download.seen = Glance(download.access);
 }
 

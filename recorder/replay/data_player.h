@@ -59,8 +59,13 @@ class DataPlayer {
     std::function<void(const std::string& cause)> limit;
   };
 
-  DataPlayer(std::shared_ptr<const TraceReader> trace, ObjectTable& objects, Matcher& matcher, Listener listener)
-      : trace_(std::move(trace)), objects_(objects), matcher_(matcher), listener_(std::move(listener)) {}
+  DataPlayer(std::shared_ptr<const TraceReader> trace, ObjectTable& objects, Matcher& matcher, std::mutex& mutex,
+             Listener listener)
+      : trace_(std::move(trace)),
+        objects_(objects),
+        matcher_(matcher),
+        listener_(std::move(listener)),
+        natives_(mutex) {}
 
   // What a matched call has in hand while its step ends. The downloads have their slots.
   struct Plan {
@@ -76,6 +81,7 @@ class DataPlayer {
   // Waits for the native kernels that have begun.
   void Settle();
 
+  NativePlayer& natives() { return natives_; }
   const PendingDownloads& pending() const { return pending_; }
 
  private:
@@ -97,6 +103,7 @@ class DataPlayer {
   PendingDownloads pending_;
   PendingSources sources_;
   HeldBack<std::function<void()>> held_;
+  HeldBack<std::function<void()>> held_natives_;  // They start after the uploads are compared, as those were stored.
   NativePlayer natives_;
 };
 

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/os/driver_output.h"
 #include "base/os/memory/zeroed_heap.h"
-#include "base/os/output_capture.h"
 #include "base/os/process.h"
 #include "base/os/signals.h"
 #include "base/text/text.h"
@@ -91,7 +91,7 @@ Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
       matcher_(OpenProcess(candidates_.front())),
       explainer_(matcher_, model_.objects()),
       lookup_(matcher_),
-      data_(trace_, model_.objects(), matcher_,
+      data_(trace_, model_.objects(), matcher_, mutex_,
             {std::bind_front(&Replay::CompareLate, this), std::bind_front(&Replay::Throw, this),
              std::bind_front(&Replay::NoteLimit, this)}),
       callbacks_(mutex_, model_.objects(), [this](const CallRecord& call, const Step& step, cl_int status) {
@@ -139,6 +139,8 @@ void Replay::Play(Call& call, Lock& lock) {
   CallRecord record;
   DecodeEntry(call, model_.objects(), record);
   if (!IsOrdered(record) && break_point_.ReachedByLookup(record.function)) Break(record);
+  if (!data_.natives().idle() && RuleOf(record.function).kind == EffectKind::kCopy)
+    data_.natives().AwaitEarlier(model_.Begin(record));
   const auto attempt = IsOrdered(record) ? &Replay::TryOrdered : &Replay::TryLookup;
   for (bool last_try = false; !(this->*attempt)(call, record, last_try, lock);) last_try = !WaitForProgress(lock);
 }
@@ -175,6 +177,7 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
   }
   if (break_point_.ReachedByMatch(match.recorded->call.number)) Break(record);
   CountUnchecked(match.inputs.unchecked);
+  if (MakesCode(record.info()) && !match.inputs.exact) cache_.NoteChangedCode();
   Apply(call, record, step, inputs, match, lock);
   return true;
 }
@@ -210,9 +213,6 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   outcome.Settle();
   matcher_.Commit(record, step, recorded, ThisThread());
   data_.After(recorded, step, inputs, plan);
-  for (const Transfer& printed : recorded->call.transfers) {
-    if (printed.purpose == Purpose::kPrinted) PrintCaptured(trace_->Read(printed.data), printed.slot != 0);
-  }
   callbacks_.Register(call, record, step, recorded);
   NoteProgress();
 
@@ -229,6 +229,9 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
     Throw(setter != pending.end()
               ? ExplainCall(*setter->second, Format(" {}, and call {} waits for it", why, recorded->call.number))
               : ExplainCall(*recorded, " waits for a user event, whose status " + why));
+  }
+  for (const Transfer& printed : recorded->process->TakePrinted(recorded->call.number)) {
+    PrintAsDriver(trace_->Read(printed.data), static_cast<PrintedBy>(printed.slot));
   }
   Completed(Model::Learn(record, step));
   callbacks_.AfterCall(*recorded, lock);
@@ -273,7 +276,7 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   ApplyDescriptions(record, step, answer.recorded->call);
   RecordedOutcome outcome(call, record, step, *answer.recorded, model_.objects(), matcher_);
   outcome.Serve(binaries_);
-  IndexAnswered(*answer.recorded);
+  cache_.Answered(call, *answer.recorded);
   model_.End(record, step);
   outcome.Settle();
   for (size_t i = 0; i < std::min(step.uses.size(), answer.recorded->uses.size()); ++i) {

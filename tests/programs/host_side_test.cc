@@ -52,7 +52,21 @@ TEST_F(HostSide, AKernelBehindAUserEventPrintsOnceThatIsSet) {
 }
 
 TEST_F(RacyHostSide, TextOfAnotherThreadIsNotTakenForAKernels) {
-  ExpectRefusal("kernel_prints_beside_a_thread", "another thread was writing");
+  ASSERT_EQ(Record(Case("kernel_prints_beside_a_thread")).status, 0);
+  Outcome replayed = Replay(Case("kernel_prints_beside_a_thread"));
+  EXPECT_EQ(replayed.status, 0);
+  EXPECT_EQ(std::erase(replayed.out, '.'), 100U);
+  EXPECT_EQ(replayed.out, "kernel has 5\nkernel has 6\nkernel has 7\nok\n");
+}
+
+TEST_F(HostSide, ATraceFromTheSimulatorHasWhatKernelsPrinted) {
+  const Outcome simulated = Launch({"sim", "-o", trace()}, Case("kernel_prints"), {});
+  ASSERT_THAT(simulated.out, HasSubstr("kernel has 7\n"));
+  EXPECT_EQ(Replay(Case("kernel_prints")).out, simulated.out);
+}
+
+TEST_F(RacyHostSide, ANativeKernelMayCallOpenClAndFillALaterWritesSource) {
+  ExpectReplays(Case("native_kernel_fills_a_source"), "ok");
 }
 
 TEST_F(HostSide, ANativeKernelRunsOnTheRecordedBytes) {
@@ -66,12 +80,12 @@ TEST_F(RacyHostSide, AReadThatIsNeverWaitedForArrives) { ExpectReplays(Case("nev
 
 TEST_F(RacyHostSide, WhatWasSeenAfterASleepArrivesBeforeTheWait) {
   ExpectReplays(Case("waits_after_use"), "saw 1\nsaw 2\nsaw 3\n");
-  ExpectReplays(Case("sleeps_for_shared_memory"), "saw 8\n");
 }
 
 TEST_F(RacyHostSide, ResultsThatWereChangedWithoutAWaitAreNotPassedOffAsTheDevices) {
   ExpectRefusal("changes_results_before_the_wait", "before it waits for them");
-  EXPECT_THAT(Record(Case("never_waits_and_reuses")).err, HasSubstr("never waited for 1 read"));
+  EXPECT_THAT(Record(Case("never_waits_and_reuses")).err, HasSubstr("never waited for 1 command"));
+  EXPECT_THAT(Record(Case("sleeps_for_shared_memory")).err, HasSubstr("never waited for 1 command"));
 }
 
 TEST_F(RacyHostSide, ASourceMustStayAsItIsUntilItsWriteIsComplete) {

@@ -88,6 +88,19 @@ TEST_F(KernelCache, ARuleAcceptsAChangedKernelThatWasCached) {
   EXPECT_THAT(replayed.err, HasSubstr("unchecked"));
 }
 
+TEST_F(KernelCache, WhatARuleAcceptsIsNotCachedAsTheChangedKernel) {
+  for (const char* key : {"KEYED=1", "UNKEYED=1"}) {
+    ASSERT_EQ(Record(key, "t", "falls_back", {key}).status, 0);
+    for (int run = 0; run < 2; ++run) {
+      const Outcome replayed =
+          Run(key, {"replay", folder() / "t", "--ignore", "source"}, "trusts_its_cache", {key, "STEP=2"});
+      EXPECT_EQ(replayed.out, "result 6\nok\n") << replayed;
+    }
+    EXPECT_EQ(Replay(key, "t", "falls_back", {key, "STEP=2"}).status, 3);
+    EXPECT_EQ(Record(key, "changed", "falls_back", {key, "STEP=2"}).out, "result 7\nok\n");
+  }
+}
+
 TEST_F(KernelCache, ATraceHasTheSourceOfABinaryFromAnEarlierRun) {
   for (const char* trace : {"cold", "warm"}) ASSERT_EQ(Record("gpu", trace, "step_in_options").status, 0);
   const Outcome rerun = RunCltape({"rerun", folder() / "warm", "--sim"});

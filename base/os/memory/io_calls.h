@@ -9,7 +9,7 @@ namespace cltape {
 // It runs before the call, and must be safe in a signal handler. `fills` is for a call that writes the memory.
 using IoObserver = void (*)(Range memory, bool fills);
 
-// Redirects those calls in the procedure linkage table of each file that is loaded by now. It is cheap if no file has
+// Redirects those calls in each file that is loaded by now. It is cheap if no file has
 // been loaded since the last time. A process has one observer.
 void ObserveIoCalls(IoObserver observer);
 

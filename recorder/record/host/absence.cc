@@ -4,21 +4,28 @@
 #include <utility>
 
 #include "base/os/threads.h"
+#include "model/state/model.h"
 
 namespace cltape {
 namespace {
 
-constexpr std::chrono::microseconds kShortestSleep(500);
-constexpr std::chrono::milliseconds kShortestWork(3);
+// No sleep is shorter than the timer's slack. Work counts once it is well beyond the few statements before a wait.
+constexpr std::chrono::microseconds kShortestSleep(50);
+constexpr std::chrono::milliseconds kShortestWork(1);
 
 thread_local constinit std::optional<std::chrono::steady_clock::time_point> returned_at;
 thread_local constinit ThreadUsage usage_at_return;  // Or somewhat earlier, since asking costs a system call.
 
 }  // namespace
 
-void NoteReturn(bool slept) {
-  if (slept) usage_at_return = UsageOfThisThread();
-  returned_at = std::chrono::steady_clock::now();
+void NoteReturn(const TracedCall& call) {
+  using Clock = std::chrono::steady_clock;
+  if (call.entry_time && (call.info().category == Category::kBuild || IsBlocking(call))) {
+    returned_at = Clock::time_point(std::chrono::nanoseconds(*call.entry_time));
+    return;
+  }
+  if (call.entry_time) usage_at_return = UsageOfThisThread();
+  returned_at = Clock::now();
 }
 
 std::chrono::nanoseconds TakeAbsence() {

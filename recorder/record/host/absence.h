@@ -1,15 +1,19 @@
-// Tells when a thread has slept or worked between two of its OpenCL calls. It may then have used the results of a read
-// without a wait, and a replay has to deliver those as early.
+// Tells when a thread has let time pass while its reads were pending: asleep, at work, or in a build or a wait for
+// something else. It may then have used their results without a wait, and a replay has to deliver those as early. A
+// thread that goes straight on to its wait gets no such excuse, so a replay shows a changed program that looks too
+// early the bytes that were there before.
 #pragma once
 
 #include <chrono>
 
+#include "cltape/records.h"
+
 namespace cltape {
 
-// As a call returns while reads are pending. `slept` says that the thread may have slept inside this call.
-void NoteReturn(bool slept);
+// As a call returns while downloads are pending.
+void NoteReturn(const TracedCall& call);
 
-// As its next call begins: how long it was away. Zero if that was brief, or if the system merely ran another thread.
+// As the thread's next call begins: how much time it has let pass. Zero if the system merely ran another thread.
 std::chrono::nanoseconds TakeAbsence();
 
 }  // namespace cltape

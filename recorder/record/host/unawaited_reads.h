@@ -7,7 +7,7 @@
 namespace cltape {
 
 // At the end of a recording. Stores each such read whose memory still holds what the device has, and returns how many
-// others the program may have used. Lets go of the lock meanwhile.
+// other downloads the program may have used. Lets go of the lock meanwhile.
 size_t StoreUnawaitedReads(Backend& driver, DataRecorder& data, std::unique_lock<std::mutex>& lock);
 
 }  // namespace cltape

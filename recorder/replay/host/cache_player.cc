@@ -20,12 +20,13 @@ struct Served {
   bool sizes = false;
 };
 
-void Index(const std::vector<Data>& binaries, const Data& origin, const RecordedProcess& process) {
-  std::vector<std::string> bytes;
-  bytes.reserve(binaries.size());
-  for (const Data& binary : binaries) bytes.push_back(Content{binary, process.chunks()}.Read());
-  IndexBinaries({bytes.begin(), bytes.end()}, Content{origin, process.chunks()}.Read());
+// Makes a binary one that no driver takes, or undoes that.
+void Spoil(std::span<char> binary) {
+  constexpr size_t kSignature = 64;
+  for (char& byte : binary.first(std::min(binary.size(), kSignature))) byte = static_cast<char>(~byte);
 }
+
+bool MayChangeCode(const IgnoreRules& rules) { return rules.source() || rules.options(); }
 
 cl_program_binary_type BinaryTypeOf(const CallRecord& last) {
   if (last.function == Function::kCompileProgram) return CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
@@ -54,8 +55,19 @@ std::optional<CachePlayer::Outcome> CachePlayer::Find(const Call& call, const At
 }
 
 std::optional<CachePlayer::Outcome> CachePlayer::FindBinary(const Call& call) {
-  const std::vector<std::string> binaries = DecodeCode(call);
+  std::vector<std::string> binaries = DecodeCode(call);
   if (binaries.empty()) return std::nullopt;
+  if (std::optional<Outcome> known = FindKnown(binaries)) return known;
+  if (!IndexedOrigins(binaries).empty()) return std::nullopt;
+  if (MayChangeCode(matcher_.process().rules())) {
+    for (std::string& binary : binaries) Spoil(binary);
+    if (std::optional<Outcome> spoiled = FindKnown(binaries)) return changed_code_ = true, spoiled;
+  }
+  // A program that brings binaries of its own may have changed one.
+  return !programs().unknown_binary() ? std::optional(Outcome{}) : std::nullopt;
+}
+
+std::optional<CachePlayer::Outcome> CachePlayer::FindKnown(const std::vector<std::string>& binaries) {
   std::vector<Data> given;
   given.reserve(binaries.size());
   for (const std::string& binary : binaries) given.push_back(MakeData(binary, [](const Digest&, std::string_view) {}));
@@ -65,14 +77,11 @@ std::optional<CachePlayer::Outcome> CachePlayer::FindBinary(const Call& call) {
     const auto has = [&](const Data& binary) { return std::ranges::count(cached.binaries, binary) != 0; };
     if (std::ranges::all_of(given, has)) return Outcome{LoadedCode(cached.steps)};
   }
-  const std::vector<std::string> origins = IndexedOrigins(binaries);
-  for (const std::string& origin : origins) {
+  for (const std::string& origin : IndexedOrigins(binaries)) {
     const ProgramCode code = LoadedCode(StepsOf(origin, matcher_.process()));
     if (programs().Leads(code)) return Outcome{code};
   }
-  if (!origins.empty()) return std::nullopt;
-  // A program that brings binaries of its own may have changed one.
-  return !programs().unknown_binary() ? std::optional(Outcome{}) : std::nullopt;
+  return std::nullopt;
 }
 
 std::optional<CachePlayer::Outcome> CachePlayer::FindStep(const Attempt& attempt) {
@@ -84,6 +93,7 @@ std::optional<CachePlayer::Outcome> CachePlayer::FindStep(const Attempt& attempt
     const InputComparison comparison = CompareInputs(step, attempt.call, attempt.keys, attempt.inputs);
     if (!comparison.differences.empty()) continue;
     next += tried + 1;
+    changed_code_ |= !comparison.exact;
     return Outcome{step.code, comparison.unchecked};
   }
   return std::nullopt;
@@ -200,7 +210,7 @@ bool CachePlayer::AnswerForProgram(Call& call, const CallRecord& record, Object&
     const Content binary{cached->binaries[i], matcher_.process().chunks()};
     if (targets[i] != nullptr) binary.Read().copy(targets[i], binary.data.size);
   }
-  if (targets != nullptr) Index(cached->binaries, cached->origin, matcher_.process());
+  if (targets != nullptr) HandedOut(call, cached->binaries, &cached->origin);
   WriteNumber(call, call.info().Parameter(Role::kAnswerSize).id, size);
   return call.Return(nullptr), true;
 }
@@ -239,14 +249,30 @@ void CachePlayer::Explain(const Attempt& attempt, const Match& match, const Expl
   }
 }
 
-void IndexAnswered(const RecordedCall& query) {
-  const Transfer* origin = OriginOf(query.call);
-  if (origin == nullptr) return;
-  std::vector<Data> binaries;
-  for (const Transfer& binary : query.call.transfers) {
-    if (binary.purpose == Purpose::kAnswer) binaries.push_back(binary.data);
+void CachePlayer::HandedOut(const Call& call, const std::vector<Data>& binaries, const Data* origin) const {
+  std::vector<std::string_view> given;
+  for (size_t i = 0; i < std::min(binaries.size(), call.Get(Role::kCapacity) / sizeof(void*)); ++i) {
+    char* bytes = call.Get<char**>(Role::kAnswer)[i];
+    if (bytes == nullptr) continue;
+    if (changed_code_) Spoil({bytes, binaries[i].size});
+    given.emplace_back(bytes, binaries[i].size);
   }
-  Index(binaries, origin->data, *query.process);
+  if (origin != nullptr && !changed_code_) IndexBinaries(given, Content{*origin, matcher_.process().chunks()}.Read());
+}
+
+void CachePlayer::Answered(const Call& call, const RecordedCall& query) const {
+  if (call.status() != CL_SUCCESS || !call.Has(Role::kQuery) || call.Get(Role::kAnswer) == 0) return;
+  if (query.call.AnswerInfo().type == AnswerType::kBinaries) {
+    const Transfer* origin = OriginOf(query.call);
+    std::vector<Data> binaries;
+    for (const Transfer& binary : query.call.transfers) {
+      if (binary.purpose == Purpose::kAnswer) binaries.push_back(binary.data);
+    }
+    HandedOut(call, binaries, origin != nullptr ? &origin->data : nullptr);
+  } else if (call.function() == Function::kGetDeviceInfo && call.Get(Role::kQuery) == CL_DRIVER_VERSION &&
+             MayChangeCode(matcher_.process().rules())) {
+    SetSuffixOfAcceptedChanges({call.Get<char*>(Role::kAnswer), call.Get(Role::kCapacity)});
+  }
 }
 
 }  // namespace cltape

@@ -29,24 +29,31 @@ class CachePlayer {
   // Whether Answer() must have this query: the binaries have to be of the sizes that it gave.
   static bool OwesAnswer(const CallRecord& record, const Step& step);
 
+  // For a query that has just got its recorded answer.
+  void Answered(const Call& call, const RecordedCall& query) const;
+
+  // A rule has let other code pass for the recorded one. The program must not keep the recorded binaries as those of
+  // its own.
+  void NoteChangedCode() { changed_code_ = true; }
+
   // Says what a cache has to do with a call that Find() did not find.
   void Explain(const Attempt& attempt, const Match& match, const Explainer& explainer, Explanation& explanation);
 
  private:
   const CachedPrograms& programs() const;
   std::optional<Outcome> FindBinary(const Call& call);
+  std::optional<Outcome> FindKnown(const std::vector<std::string>& binaries);
   std::optional<Outcome> FindStep(const Attempt& attempt);
   const CachedProgram* CachedAs(const Object& program) const;
   bool AnswerForProgram(Call& call, const CallRecord& record, Object& program) const;
   bool AnswerForDevice(Call& call, const CallRecord& record, const Object& subject) const;
+  void HandedOut(const Call& call, const std::vector<Data>& binaries, const Data* origin) const;
 
+  bool changed_code_ = false;
   Model& model_;
   const Matcher& matcher_;
   std::unordered_map<Digest, size_t> next_step_;  // By CodeBefore(). Programs mostly come in their recorded order.
   size_t next_binary_ = 0;
 };
-
-// Tells the index of binaries about those that a recorded query has just handed out.
-void IndexAnswered(const RecordedCall& query);
 
 }  // namespace cltape

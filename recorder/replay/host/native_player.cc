@@ -11,13 +11,14 @@ namespace cltape {
 
 struct NativePlayer::Run {
   RecordedPtr recorded;
+  std::weak_ptr<Command> command;
   std::vector<std::pair<Input, std::shared_ptr<Pages>>> memory;
   std::shared_future<void> done;
 };
 
-void NativePlayer::Start(const NativeArguments& arguments, const RecordedPtr& recorded, Command& command) {
+void NativePlayer::Start(const NativeArguments& arguments, const RecordedPtr& recorded, const CommandPtr& command) {
   if (!RecordedInput(*recorded, Purpose::kNative, 0)) return;
-  const auto run = std::make_shared<Run>(Run{recorded});
+  const auto run = std::make_shared<Run>(Run{recorded, command});
   const std::shared_ptr<Pages> block = Reserve(arguments.bytes.size() + 1);
   arguments.bytes.copy(block->data(), arguments.bytes.size());
   std::map<ObjectName, char*> addresses;
@@ -38,25 +39,40 @@ void NativePlayer::Start(const NativeArguments& arguments, const RecordedPtr& re
     function(has_arguments ? block->data() : nullptr);
   };
   run->done = std::async(std::launch::async, std::move(body));
-  command.Part<std::shared_ptr<Run>>() = runs_.emplace_back(run);
+  command->Part<std::shared_ptr<Run>>() = runs_.emplace_back(run);
+}
+
+void NativePlayer::AwaitEarlier(const Step& step) {
+  const auto last = std::find_if(runs_.rbegin(), runs_.rend(), [&](const std::shared_ptr<Run>& run) {
+    const CommandPtr command = run->command.lock();
+    return command && step.Follows(*command);
+  });
+  if (last == runs_.rend() || step.gated()) return;
+  const std::shared_future<void> done = (*last)->done;
+  mutex_.unlock();
+  done.wait_for(kNativePatience);
+  mutex_.lock();
 }
 
 std::optional<Explanation> NativePlayer::Finish(Command& command) {
   const auto* run = command.FindPart<std::shared_ptr<Run>>();
-  return run != nullptr ? Finish(**run) : std::nullopt;
+  return run != nullptr ? Finish(std::shared_ptr(*run)) : std::nullopt;
 }
 
 std::optional<Explanation> NativePlayer::FinishAll() {
-  for (const std::shared_ptr<Run>& run : runs_) {
-    if (std::optional<Explanation> explanation = Finish(*run)) return explanation;
+  for (const std::shared_ptr<Run>& run : std::deque(runs_)) {
+    if (std::optional<Explanation> explanation = Finish(run)) return explanation;
   }
   return std::nullopt;
 }
 
-std::optional<Explanation> NativePlayer::Finish(Run& run) {
-  run.done.wait();
-  const RecordedPtr recorded = std::move(run.recorded);
-  for (auto& [was, pages] : std::exchange(run.memory, {})) {
+std::optional<Explanation> NativePlayer::Finish(const std::shared_ptr<Run>& run) {
+  const std::shared_future<void> done = run->done;
+  mutex_.unlock();
+  done.wait();
+  mutex_.lock();
+  const RecordedPtr recorded = std::move(run->recorded);
+  for (auto& [was, pages] : std::exchange(run->memory, {})) {
     const auto chunks = std::make_shared<Chunks>(recorded->process->shared_trace());
     const Region all = Region::Line(0, was.content.data.size);
     Input is{.transfer = Capture({pages->data(), all}, {}, nullptr,

@@ -29,20 +29,17 @@ static void kernel_prints_behind_a_user_event(int unused) {
   CL(clFinish(queue));
 }
 
-static int chatting = 1;
 static void* chat(void* unused) {
-  while (__atomic_load_n(&chatting, __ATOMIC_SEQ_CST) && write(STDOUT_FILENO, ".", 1) == 1) usleep(200);
+  for (int i = 0; i < 100 && write(STDOUT_FILENO, ".", 1) == 1; i++) usleep(100);
   return NULL;
 }
 static void kernel_prints_beside_a_thread(int unused) {
-  cl_kernel kernel = build(
-      "kernel void k(global int* a) { uint x = a[0]; if (get_global_id(0) != 0) return;"
-      " for (int n = 0; n < 200000000; n++) x = x * x + 2; printf(\"%u\\n\", x); }");
+  cl_kernel kernel = build(PRINTS);
+  cl_mem buffer = buffer_of(5);
   pthread_t thread;
   pthread_create(&thread, NULL, chat, NULL);
-  launch(kernel, buffer_of(5));
+  for (int i = 0; i < 3; i++) launch(kernel, buffer);
   CL(clFinish(queue));
-  __atomic_store_n(&chatting, 0, __ATOMIC_SEQ_CST);
   pthread_join(thread, NULL);
 }
 
@@ -81,6 +78,20 @@ static void native_kernel_is_the_only_wait(int unused) {
   while (!__atomic_load_n(&native_has_run, __ATOMIC_SEQ_CST)) usleep(1000);
 }
 
+static void CL_CALLBACK fill_source(void* source) {
+  cl_uint units = 0;
+  usleep(20000);
+  CL(clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL));
+  (*(int**)source)[7] = 42;
+}
+static void native_kernel_fills_a_source(int unused) {
+  cl_mem buffer = buffer_of(0);
+  int* source = host_ints(1);
+  CL(clEnqueueNativeKernel(queue, fill_source, (void*)&source, sizeof source, 0, NULL, NULL, 0, NULL, NULL));
+  CL(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, kBytes, source, 0, NULL, NULL));
+  expect(read_all(buffer)[7], 42);
+}
+
 /* Sleeps until the value is there. */
 __attribute__((no_sanitize("thread"))) static void sleep_for(const volatile int* data, int value) {
   CL(clFlush(queue));
@@ -110,7 +121,6 @@ static void sleeps_for_shared_memory(int unused) {
   const int value = 8;
   CL(clEnqueueSVMMemFill(queue, shared, &value, sizeof value, kBytes, 0, NULL, NULL));
   sleep_for(shared, value);
-  CL(clFinish(queue));
 }
 
 static void never_waits_and_reuses(int unused) { read_and_sleep(buffer_of(5), host_ints(0), 5)[0] = 6; }
@@ -195,7 +205,7 @@ static void plain_memory_as_svm(int unused) {
 }
 
 MAIN(CASE(kernel_prints), CASE(kernel_prints_behind_a_user_event), CASE(kernel_prints_beside_a_thread),
-     CASE(native_kernel), CASE(native_kernel_is_the_only_wait), CASE(never_waits), CASE(waits_after_use),
-     CASE(sleeps_for_shared_memory), CASE(never_waits_and_reuses), CASE(changes_results_before_the_wait),
-     CASE(changes_source), CASE(changes_source_and_reads_into_it), CASE(writes_shared_memory_between_launches),
-     CASE(gated_writes), CASE(pages_on_demand), CASE(plain_memory_as_svm))
+     CASE(native_kernel), CASE(native_kernel_is_the_only_wait), CASE(native_kernel_fills_a_source), CASE(never_waits),
+     CASE(waits_after_use), CASE(sleeps_for_shared_memory), CASE(never_waits_and_reuses),
+     CASE(changes_results_before_the_wait), CASE(changes_source), CASE(changes_source_and_reads_into_it),
+     CASE(writes_shared_memory_between_launches), CASE(gated_writes), CASE(pages_on_demand), CASE(plain_memory_as_svm))

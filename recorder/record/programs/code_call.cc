@@ -1,15 +1,22 @@
-#include "recorder/record/programs/origin_recorder.h"
+#include "recorder/record/programs/code_call.h"
 
 #include "api/call/ask.h"
 #include "base/bytes/raw.h"
 #include "base/text/parse.h"
 #include "cltape/error.h"
 #include "cltape/own_calls.h"
-#include "language/printing.h"
+#include "model/decode/decode.h"
 #include "recorder/data/binary_index.h"
+#include "recorder/data/build_inputs.h"
 
 namespace cltape {
 namespace {
+
+// Kept with a program. Null where it was made from a binary of unknown origin, or out of the recorder's sight.
+struct ProgramMaking {
+  std::shared_ptr<const Origin> text;  // What a build starts from. Null for a program that has a binary.
+  std::shared_ptr<const Origin> code;  // What its binary is made by.
+};
 
 template <typename Rename>
 void RenamePrograms(Value& value, const Rename& rename) {
@@ -36,7 +43,7 @@ uint64_t Append(Origin& origin, const Origin& part) {
 }
 
 // Without what belongs to this run, and with its data whole.
-TracedCall StandingAlone(const TracedCall& call, const CodeChunks& chunks) {
+TracedCall StandingAlone(const TracedCall& call, const CodeCall::Chunks& chunks) {
   TracedCall alone{{.function = call.function, .arguments = call.arguments, .returned = true, .result = call.result},
                    call.transfers};
   for (size_t i = 0; i < alone.arguments.size(); ++i) {
@@ -50,48 +57,35 @@ TracedCall StandingAlone(const TracedCall& call, const CodeChunks& chunks) {
   return alone;
 }
 
-bool Prints(const TracedCall& alone) {
-  if (TextMayPrint(alone[Role::kOptions].bytes)) return true;
-  return std::ranges::any_of(alone.transfers, [](const Transfer& code) {
-    return code.purpose == Purpose::kBinary ? BinaryMayPrint(code.data.bytes) : TextMayPrint(code.data.bytes);
-  });
-}
-
 void AddOrigin(TracedCall& call, std::string_view encoded, const ChunkSink& keep) {
   const auto slot = static_cast<uint32_t>(std::ranges::count(call.transfers, Purpose::kOrigin, &Transfer::purpose));
   call.transfers.push_back({.purpose = Purpose::kOrigin, .slot = slot, .data = MakeData(encoded, keep)});
 }
 
-}  // namespace
-
-bool FollowMaking(const TracedCall& call, const Step& step, const CodeChunks& chunks,
+void FollowMaking(const TracedCall& call, const Step& step, const CodeCall::Chunks& chunks,
                   const std::shared_ptr<const Origin>& loaded) {
   const ObjectPtr& subject = step.Named(call, Param::kProgram);
-  if (!subject && step.created.empty()) return false;
+  if (!subject && step.created.empty()) return;
   auto& making = (subject ? subject : step.created[0])->Part<ProgramMaking>();
-  if (loaded) making = {nullptr, loaded, std::ranges::any_of(*loaded, Prints)};
-  if (loaded || (subject && !making.text)) return making.prints;
+  if (loaded) making = {nullptr, loaded};
+  if (loaded || (subject && !making.text)) return;
 
   TracedCall alone = StandingAlone(call, chunks);
   Origin origin;
   std::unordered_map<ObjectName, uint64_t> numbers;
   bool known = call.function != Function::kCreateProgramWithBinary;
-  bool prints = Prints(alone);
   for (const Use& use : step.uses) {
     if (use.object->name.kind != ObjectKind::kProgram) continue;
     const auto& input = use.object->Part<ProgramMaking>();
     const auto& part = call.function == Function::kLinkProgram ? input.code : input.text;
     known &= part != nullptr;
-    prints |= input.prints;
     if (part) numbers[use.object->name] = Append(origin, *part);
   }
   for (Value& argument : alone.arguments) RenamePrograms(argument, [&](ObjectName name) { return numbers[name]; });
   RenamePrograms(alone.result, [&](ObjectName) { return LastProgram(origin) + 1; });
   origin.push_back(std::move(alone));
-  making.prints = prints;
   const auto made = known ? std::make_shared<const Origin>(std::move(origin)) : nullptr;
   (call.info().category == Category::kBuild ? making.code : making.text) = made;
-  return prints;
 }
 
 void AddOriginOfFetched(Backend& driver, TracedCall& call, const std::vector<std::string_view>& binaries, Origin origin,
@@ -134,6 +128,54 @@ std::vector<std::pair<cl_device_id, std::string>> DevicesOfProgram(Backend& driv
                          UpToNul(AskBytes(&Backend::GetDeviceInfo, driver, device, CL_DEVICE_NAME).value_or("")));
   }
   return devices;
+}
+
+}  // namespace
+
+CodeCall::CodeCall(const CallRecord& record, const Step& step) {
+  if (record.function == Function::kGetProgramInfo && step.subject())
+    origin_ = step.subject()->Part<ProgramMaking>().code;
+}
+
+void CodeCall::AskDriver(Backend& driver, const Call& call, TracedCall& record, const ChunkSink& keep,
+                         BinaryOrigins& fetched, Notes& notes) {
+  pieces_ = DecodeCode(call);
+  const Purpose purpose = call.Has(Param::kStrings) ? Purpose::kSource : Purpose::kBinary;
+  for (uint32_t i = 0; i < pieces_.size(); ++i) {
+    record.transfers.push_back({.purpose = purpose, .slot = i, .data = MakeData(pieces_[i], keep)});
+  }
+  if (call.function() == Function::kCreateProgramWithBinary) {
+    origin_ = AddOriginOfLoaded(record, pieces_, keep);
+    if (!origin_ && fetched.IsForeign(call)) {
+      notes.Tell(
+          "the program loaded a kernel binary of unknown source, which a replay needs too. If it came from a cache, "
+          "empty that and record again");
+    }
+  }
+  const std::vector<std::string_view> binaries = AnsweredBinaries(call, driver);
+  for (uint32_t slot = 0; slot < binaries.size(); ++slot) {
+    fetched.Add(binaries[slot]);
+    record.transfers.push_back({.purpose = Purpose::kAnswer, .slot = slot, .data = MakeData(binaries[slot], keep)});
+  }
+  if (!binaries.empty() && origin_) AddOriginOfFetched(driver, record, binaries, *origin_, keep);
+  if (OriginOf(record) == nullptr) return;
+  void* program = call.Has(Param::kProgram) ? call.Get<void*>(Param::kProgram) : call.result();
+  devices_ = DevicesOfProgram(driver, static_cast<cl_program>(program));
+}
+
+void CodeCall::DescribeDevices(TracedCall& record, const ObjectTable& objects) const {
+  for (const auto& [handle, name] : devices_) {
+    const ObjectPtr& device = objects.FindHandle(handle);
+    record.descriptions.push_back(
+        {device ? device->name : ObjectName{ObjectKind::kDevice}, {{CL_DEVICE_NAME, Value::Bytes(name)}}});
+  }
+}
+
+void CodeCall::End(const TracedCall& record, const Step& step, const Chunks& chunks) {
+  if (record.info().Has(Param::kStrings) && !pieces_.empty() && !step.created.empty()) {
+    step.created[0]->Part<ProgramSource>().text = std::move(pieces_[0]);
+  }
+  if (MakesCode(record.info())) FollowMaking(record, step, chunks, origin_);
 }
 
 }  // namespace cltape
