@@ -29,6 +29,9 @@ class Redirector {
   std::atomic<uint64_t> loads_seen_ = 0;
 };
 
+// How often a file has been loaded. It is cheap.
+uint64_t CountOfLoads();
+
 // Whether an address is in the program's own file, where it may be that of a linkage table and not of the function.
 bool IsInProgramFile(uintptr_t address);
 

@@ -143,12 +143,17 @@ Backend& CurrentBackend() {
   return *DefaultBackend();
 }
 
-StackFill FillAfterCall() {
+StackFill FillAfterCall(Function function) {
   constexpr size_t kZeroDepth = size_t{16} << 10;  // Each call of each recording and replay pays for it.
-  constexpr size_t kPoisonDepth = size_t{256} << 10;
+  constexpr size_t kDeepDepth = size_t{256} << 10;
   const Stack* stack = built_stack.load(std::memory_order_acquire);
-  if (stack != nullptr && stack->poisons()) return {RoomOnStack(kPoisonDepth), kPoison};
-  return {HeapIsZeroed() ? RoomOnStack(kZeroDepth) : 0};
+  if (stack != nullptr && stack->poisons()) return {RoomOnStack(kDeepDepth), kPoison};
+  if (!HeapIsZeroed()) return {};
+  // These start a driver or its compiler, which use far more stack, and take far longer than the fill.
+  const FunctionInfo& info = Info(function);
+  const bool deep = function == Function::kGetPlatformIDs || function == Function::kGetDeviceIDs ||
+                    info.result_kind == ObjectKind::kContext || info.category == Category::kBuild;
+  return {RoomOnStack(deep ? kDeepDepth : kZeroDepth)};
 }
 
 cl_int ReportException(Function function) noexcept {

@@ -33,7 +33,7 @@ struct StackFill {
   size_t depth = 0;
   int byte = 0;
 };
-StackFill FillAfterCall();
+StackFill FillAfterCall(Function function);
 
 // In a catch block: says what went wrong, and gives the status for the call.
 cl_int ReportException(Function function) noexcept;

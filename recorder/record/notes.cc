@@ -5,13 +5,20 @@
 #include "cltape/error.h"
 
 namespace cltape {
+namespace {
 
-void Notes::AddLimitsOf(const CallRecord& record, std::string_view unknown_effects) {
+bool HasAtomics(const Use& use) {
+  Memory* memory = As<Memory>(use.object);
+  return memory != nullptr && IsFineGrained(*memory) && (memory->root().flags & CL_MEM_SVM_ATOMICS) != 0;
+}
+
+}  // namespace
+
+void Notes::AddLimitsOf(const CallRecord& record, const Step& step, std::string_view unknown_effects) {
   if (!unknown_effects.empty() && record.function != Function::kEnqueueNativeKernel) {
     Add(Note::Kind::kLimit, Format("{}: {}", record.info().name, unknown_effects));
-  } else if (record.function == Function::kSVMAlloc && (record[Param::kFlags].number & CL_MEM_SVM_ATOMICS) != 0) {
-    Add(Note::Kind::kLimit,
-        "the program uses SVM atomics, through which a kernel and the host can talk while the kernel runs");
+  } else if (RuleOf(record.function).kind == EffectKind::kLaunch && std::ranges::any_of(step.uses, HasAtomics)) {
+    Add(Note::Kind::kLimit, "a kernel has SVM with atomics, through which it can talk with the host while it runs");
   } else if (record[Role::kArgument].type == Value::Type::kPointer && IsReadable(record[Role::kArgument].pointer, 1)) {
     Add(Note::Kind::kLimit, "the driver has read a kernel argument that cltape could not");
   } else if (record.info().returns == Returns::kFunction && !record.result.null() &&

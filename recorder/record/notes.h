@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/state/model.h"
 #include "trace/write/trace_writer.h"
 
 namespace cltape {
@@ -26,7 +27,7 @@ class Notes {
   void Tell(const std::string& text) { Write(Note::Kind::kRemark, text, true); }
 
   // Warns if a replay can't reproduce the effect of this successful call. The text is Effects::unknown.
-  void AddLimitsOf(const CallRecord& record, std::string_view unknown_effects);
+  void AddLimitsOf(const CallRecord& record, const Step& step, std::string_view unknown_effects);
 
   void Release();
 

@@ -191,7 +191,7 @@ void Recording::Handle(Call& call) {
     code.End(record, step, held);
     if (written) data_.After(record, step, plan, lock);
     if (native) natives_.Enqueued(record, step, native);
-    notes_.AddLimitsOf(record, written ? plan.effects.unknown : EffectsOf(record, step).unknown);
+    notes_.AddLimitsOf(record, step, written ? plan.effects.unknown : EffectsOf(record, step).unknown);
   }
   if (takes_snapshots) snapshots_->After(record, step, snapshots, lock);
   written ? writer_.WriteResult(record) : late_start_->Leave(record, step, std::move(held));

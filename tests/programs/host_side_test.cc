@@ -116,6 +116,7 @@ TEST_F(RacyHostSide, AProgramMaySupplyItsPagesOnDemand) {
 }
 
 TEST_F(HostSide, WhatCannotBeReplayedIsRefusedUnlessARuleAcceptsIt) {
+  ExpectRefusal("svm_atomics", "SVM with atomics");
   ExpectRefusal("plain_memory_as_svm", "plain host memory");
   EXPECT_THAT(RunCltape({"check", trace()}).out,
               AllOf(HasSubstr("plain host memory"), testing::Not(HasSubstr("complete"))));

@@ -24,9 +24,9 @@ namespace {
 struct Printing {
   std::set<std::string> drivers;
   std::map<const DriverOutput*, DriverOutput::Listener> listeners;
-  std::atomic<bool> new_driver = false;
+  std::atomic<uint64_t> driver_count = 0;
+  std::atomic<uint64_t> redirected = 0;  // That and CountOfLoads(), as they were at the last Refresh() that has ended.
   std::atomic<bool> unflushed = false;
-  Redirector redirector;
 };
 
 constinit GlobalMutex printing_mutex;
@@ -117,7 +117,7 @@ Redirection Seen(const char* name, Function* function) {
 
 void NoteDriverFile(const std::string& path) {
   const std::lock_guard lock(printing_mutex);
-  if (!path.empty() && ThePrinting().drivers.insert(FamilyOf(path)).second) ThePrinting().new_driver = true;
+  if (!path.empty() && ThePrinting().drivers.insert(FamilyOf(path)).second) ++ThePrinting().driver_count;
 }
 
 DriverOutput::DriverOutput(Listener listener) {
@@ -132,7 +132,8 @@ DriverOutput::~DriverOutput() {
 
 void DriverOutput::Refresh() {
   Printing& printing = ThePrinting();
-  if (const bool loaded = printing.redirector.IsDue(); !printing.new_driver.exchange(false) && !loaded) return;
+  const uint64_t state = CountOfLoads() + printing.driver_count;
+  if (state == printing.redirected) return;
   std::unique_lock lock(printing_mutex);
   const std::set<std::string> drivers = printing.drivers;
   lock.unlock();
@@ -155,6 +156,7 @@ void DriverOutput::Refresh() {
   const std::string own = ModuleAt(&printing_mutex).path;
   Redirector::Redirect(redirections,
                        [&](const std::string& path) { return path != own && drivers.contains(FamilyOf(path)); });
+  printing.redirected = state;
 }
 
 void PrintAsDriver(std::string_view text, PrintedBy by) {

@@ -96,7 +96,7 @@ std::vector<LinkedFile> LinkedFiles() {
 
 }  // namespace
 
-bool Redirector::IsDue() {
+uint64_t CountOfLoads() {
   uint64_t loads = 0;
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* to) {
@@ -104,6 +104,11 @@ bool Redirector::IsDue() {
         return 1;
       },
       &loads);
+  return loads;
+}
+
+bool Redirector::IsDue() {
+  const uint64_t loads = CountOfLoads();
   return loads_seen_ != loads && loads_seen_.exchange(loads) != loads;
 }
 

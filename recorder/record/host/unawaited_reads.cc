@@ -31,21 +31,22 @@ bool HoldsWhatTheDeviceHas(Backend& driver, const PendingDownload& read, std::un
 
 size_t StoreUnawaitedReads(Backend& driver, DataRecorder& data, std::unique_lock<std::mutex>& lock) {
   constexpr size_t kMostChecks = 64;  // Each reads a whole object.
-  std::vector<PendingDownload> exposed;
+  std::vector<PendingDownload> open;
   data.pending().ForEach([&](PendingDownload& download) {
-    if (download.exposed && !download.early && !download.command->failed()) exposed.push_back(download);
+    const bool may_have_run = !download.command->gated() && !download.command->failed();
+    if (may_have_run && !download.early && (download.slot == 0 || download.exposed)) open.push_back(download);
     return true;
   });
   size_t unknown = 0;
-  for (size_t i = 0; i < exposed.size(); ++i) {
-    PendingDownload& download = exposed[i];
+  for (size_t i = 0; i < open.size(); ++i) {
+    PendingDownload& download = open[i];
     if (download.slot != 0) {
       // The host may write to shared memory too, so a change there can't be put down to the device.
       const std::optional<Content> before = FindBaseline(download.access);
       unknown += before && i < kMostChecks && before->data == Glance(download.access) ? 0 : 1;
     } else if (i < kMostChecks && HoldsWhatTheDeviceHas(driver, download, lock)) {
       data.StoreSeen(download);
-    } else {
+    } else if (download.exposed) {
       ++unknown;
     }
   }

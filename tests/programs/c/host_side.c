@@ -196,6 +196,15 @@ static void pages_on_demand(int changed) {
   expect(target[2000], 6);
 }
 
+static void svm_atomics(int unused) {
+  int* shared = clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, kBytes, 0);
+  cl_kernel kernel = build(INCREMENT);
+  const size_t count = kCount;
+  CL(clSetKernelArgSVMPointer(kernel, 0, shared));
+  CL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &count, NULL, 0, NULL, NULL));
+  CL(clFinish(queue));
+}
+
 static void plain_memory_as_svm(int unused) {
   cl_kernel kernel = build(INCREMENT);
   const size_t count = kCount;
@@ -208,4 +217,5 @@ MAIN(CASE(kernel_prints), CASE(kernel_prints_behind_a_user_event), CASE(kernel_p
      CASE(native_kernel), CASE(native_kernel_is_the_only_wait), CASE(native_kernel_fills_a_source), CASE(never_waits),
      CASE(waits_after_use), CASE(sleeps_for_shared_memory), CASE(never_waits_and_reuses),
      CASE(changes_results_before_the_wait), CASE(changes_source), CASE(changes_source_and_reads_into_it),
-     CASE(writes_shared_memory_between_launches), CASE(gated_writes), CASE(pages_on_demand), CASE(plain_memory_as_svm))
+     CASE(writes_shared_memory_between_launches), CASE(gated_writes), CASE(pages_on_demand), CASE(svm_atomics),
+     CASE(plain_memory_as_svm))
