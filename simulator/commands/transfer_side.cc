@@ -142,8 +142,8 @@ void EndWrite(const Execution& run, const TransferSide& to) {
   if (!to.memory || !to.memory->storage->host_copy) return;
   Storage& storage = *to.memory->storage;
   storage.host_copy->NoteUpload(to.region.span());
-  storage.NoteDeviceWrite(run, *to.memory, to.region.span(), sizeof kPoisonWord);
-  storage.host_copy->Forgive(to.region, run.command->site);
+  storage.NoteDeviceWrite(run, *to.memory, {.range = to.region.span(), .element_size = sizeof kPoisonWord});
+  storage.host_copy->AcceptChanges(to.region, run.command->site);
 }
 
 void EndDownload(const Execution& run, const TransferSide& from, const TransferSide& to) {
@@ -151,8 +151,6 @@ void EndDownload(const Execution& run, const TransferSide& from, const TransferS
   if (!storage.host_copy) return;
   if (to.base + to.region.offset == storage.host_copy->host() + from.region.offset) {
     storage.host_copy->Accept(from.region, run.command->site);
-  } else {
-    storage.NoteDeviceWrite(run, *from.memory, from.region.span(), 1);  // For a launch that did not compare.
   }
   storage.host_copy->NoteDownload(from.region.span());
 }

@@ -60,21 +60,26 @@ HostCopy::HostCopy(char* host, const char* device, const Region& region, ObjectN
       owner_(owner),
       reporter_(std::move(reporter)),
       seen_(region.span().end(), Pages::OneOfMany()),
-      on_stack_(OwnStack().Contains(AddressRange(host, 1))) {
+      on_stack_(OwnStack().Contains(AddressRange(host, 1))),
+      host_writes_(AddressRange(host, region.span().end())),
+      device_writes_(AddressRange(device, region.span().end())) {
   if (seen_.data() == nullptr) throw std::bad_alloc();
   Accept(region, created);
-  Earn(UINT64_MAX);
 }
 
 // The memory is the program's again, so what becomes of the poison tells nothing from here on.
 HostCopy::~HostCopy() { Review(); }
 
 template <typename Visit>
-void HostCopy::ForEachBlock(Range range, Visit visit) const {
+void HostCopy::ForEachBlock(const Ranges& ranges, Visit visit) const {
+  auto first = ranges.begin();
   region_.ForEachRun({0, region_.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
-    const Range run = Intersection({offset, size}, range);
-    for (uint64_t at = run.offset; at < run.end(); at += kBlockSize - at % kBlockSize) {
-      visit(Intersection({at, kBlockSize - at % kBlockSize}, run));
+    while (first != ranges.end() && first->end() <= offset) ++first;
+    for (auto range = first; range != ranges.end() && range->offset < offset + size; ++range) {
+      const Range run = Intersection({offset, size}, *range);
+      for (uint64_t at = run.offset; at < run.end(); at += kBlockSize - at % kBlockSize) {
+        visit(Intersection({at, kBlockSize - at % kBlockSize}, run));
+      }
     }
   });
 }
@@ -88,10 +93,10 @@ void HostCopy::Accept(const Region& region, CallSite site) {
   accepted = site;
 }
 
-void HostCopy::Forgive(const Region& region, CallSite site) {
+void HostCopy::AcceptChanges(const Region& region, CallSite site) {
   const PageWatch::Lift lift(host_ + region.offset, region.span().size);
   if (!HasAddresses(host_ + region.offset, region.span().size)) return;
-  ForEachBlock(region.span(), [&](Range block) {
+  ForEachBlock({region.span()}, [&](Range block) {
     if (FirstChange(block)) std::memcpy(seen_.data() + block.offset, host_ + block.offset, block.size);
   });
   accepted = site;
@@ -112,10 +117,11 @@ std::optional<uint64_t> HostCopy::FindChange(Range range) {
   const PageWatch::Lift lift(host_ + range.offset, range.size);
   std::optional<uint64_t> change;
   if (!HasAddresses(host_ + range.offset, range.size)) change = range.offset;
-  ForEachBlock(range, [&](Range block) {
+  // To track the stack's pages would split its mapping, by which the C library finds its size.
+  ForEachBlock(on_stack_ ? Ranges{range} : host_writes_.Take(range), [&](Range block) {
     if (!change) change = FirstChange(block);
   });
-  trusted_ = trusted_ && !change;
+  host_changed_it_ |= change.has_value();
   return change;
 }
 
@@ -124,10 +130,10 @@ bool HostCopy::NoteDeviceWrite(const Write& write) {
   const PageWatch::Lift lift(host_ + write.range.offset, write.range.size);
   if (!HasAddresses(host_ + write.range.offset, write.range.size)) return false;
   bool wrote = false;
-  ForEachBlock(write.range, [&](Range block) {
+  ForEachBlock(write.by_kernel ? device_writes_.Take(write.range) : Ranges{write.range}, [&](Range block) {
     char* seen = seen_.data();
     if (std::memcmp(device_ + block.offset, seen + block.offset, block.size) == 0) return;
-    const bool poisons = write.may_poison && trusted_ && !FirstChange(block);
+    const bool poisons = write.may_poison && !host_changed_it_ && !FirstChange(block);
     const uint64_t alignment = write.element_size | block.offset | block.size;
     const auto mark = alignment % 4 == 0   ? MarkChangedElements<4>
                       : alignment % 2 == 0 ? MarkChangedElements<2>
@@ -136,7 +142,8 @@ bool HostCopy::NoteDeviceWrite(const Write& write) {
     std::memcpy(seen + block.offset, (poisons ? device_ : host_) + block.offset, block.size);
     stale_.Set(changed, true);
     wrote |= poisons && !changed.empty();
-    legible_ = legible_ || (!on_stack_ && HoldsPoisonWord(host_, Intersection(changed, {kUsedByFree, changed.end()})));
+    has_lasting_poison_ = has_lasting_poison_ ||
+                          (!on_stack_ && HoldsPoisonWord(host_, Intersection(changed, {kUsedByFree, changed.end()})));
   });
   if (stale_.empty() || suspicion_ != 0) return wrote;
   suspicion_ = reporter_->Suspect(
@@ -149,11 +156,10 @@ bool HostCopy::NoteDeviceWrite(const Write& write) {
 }
 
 void HostCopy::NoteDownload(Range range) {
-  Earn(2 * range.size);
   stale_.Erase(range);
   if (!stale_.empty()) return;
-  reporter_->Acquit(std::exchange(suspicion_, 0));
-  legible_ = false;
+  reporter_->DropSuspicion(std::exchange(suspicion_, 0));
+  has_lasting_poison_ = false;
 }
 
 void HostCopy::NoteUpload(Range range) {
@@ -165,26 +171,12 @@ void HostCopy::NoteUpload(Range range) {
 
 void HostCopy::Review() {
   const Range all = region_.span();
-  if (!legible_) return;
+  if (!has_lasting_poison_) return;
   const PageWatch::Lift lift(host_, all.size);
   const auto may_hold_poison = [&](Range part) {
     return !IsStillMapped(host_ + part.offset, part.size) || HoldsPoisonWord(host_, part);
   };
   if (std::ranges::none_of(stale_.Covered(all), may_hold_poison)) NoteDownload(all);
-}
-
-void HostCopy::Earn(uint64_t bytes) {
-  constexpr uint64_t kLaunchesInReserve = 16;
-  credit_ += std::min(bytes, kLaunchesInReserve * region_.span().size - credit_);
-}
-
-bool HostCopy::AffordsComparison(uint64_t size, uint64_t work_items) {
-  constexpr uint64_t kBytesForEachItem = 256;
-  Earn(kBytesForEachItem * std::clamp<uint64_t>(work_items, 1024, UINT32_MAX));
-  size = std::min(size, region_.span().size);
-  if (credit_ < size) return false;
-  credit_ -= size;
-  return true;
 }
 
 }  // namespace cltape::sim

@@ -9,6 +9,7 @@
 #include "base/bytes/interval_map.h"
 #include "base/os/memory/pages.h"
 #include "cltape/internal/region.h"
+#include "simulator/hazards/written_bytes.h"
 #include "simulator/objects/object.h"
 
 namespace cltape::sim {
@@ -20,9 +21,10 @@ class HostCopy {
  public:
   struct Write {
     Range range;
-    CallSite site;
+    CallSite site = {};
     uint64_t element_size = 1;  // Where it is known. An element that changed is poisoned whole, up to a word.
     bool may_poison = true;     // Not if the program may have freed the memory.
+    bool by_kernel = false;     // It may have written any part of the range, or none.
   };
 
   // `region` has the bytes that belong to the object; the rows of an image may have others between them.
@@ -34,11 +36,11 @@ class HostCopy {
 
   char* host() const { return host_; }
 
-  // Takes the host's bytes as they are now for granted.
+  // What the host's bytes are now counts as unchanged from here on.
   void Accept(const Region& region, CallSite site);
 
-  // The same, but poison stays what it is.
-  void Forgive(const Region& region, CallSite site);
+  // The same, but the device's value is kept for a block in which the host has changed nothing.
+  void AcceptChanges(const Region& region, CallSite site);
 
   // The first byte in the range that the host has changed since then. After one, nothing is poisoned any more: the
   // memory may be another's by now.
@@ -54,17 +56,12 @@ class HostCopy {
   // Drops the suspicion if the host has overwritten all the poison.
   void Review();
 
-  // Whether a launch may compare so many bytes. Nothing tells which it touches, so each compares them all; but small
-  // launches on a large buffer take turns, to keep the cost in line with the work.
-  bool AffordsComparison(uint64_t size, uint64_t work_items);
-
   CallSite accepted;
 
  private:
   template <typename Visit>
-  void ForEachBlock(Range range, Visit visit) const;
+  void ForEachBlock(const Ranges& ranges, Visit visit) const;
   std::optional<uint64_t> FirstChange(Range block) const;
-  void Earn(uint64_t bytes);
 
   char* host_;
   const char* device_;
@@ -74,10 +71,11 @@ class HostCopy {
   Pages seen_;  // Each byte of the host has this value, or is poison. Then this is the device's value.
   IntervalMap<bool> stale_;
   uint64_t suspicion_ = 0;
-  bool legible_ = false;  // The poison will be found unless the program has overwritten it.
-  bool trusted_ = true;
+  bool has_lasting_poison_ = false;  // Some lies where neither free() nor a later stack frame would overwrite it.
+  bool host_changed_it_ = false;     // Without a map.
   bool on_stack_;
-  uint64_t credit_ = 0;  // Bytes that launches may compare.
+  WrittenBytes host_writes_;
+  WrittenBytes device_writes_;
 };
 
 }  // namespace cltape::sim

@@ -170,7 +170,7 @@ void HostMemory::CheckClaims(const Execution& run) {
     Claimed& claim = entry->second;
     CheckSource(claim, run.state.latest);
     if (run.awaited || claim.use.unmaps != nullptr) claim.hash.reset();
-    if (!claim.poisoned || claim.epoch != epoch_ || claim.told() || IsStillPoison(claim.use)) continue;
+    if (!claim.poisoned || claim.epoch != epoch_ || claim.touched() || IsStillPoison(claim.use)) continue;
     reporter_->Report(HazardKind::kMissingWait,
                       "the host changed or freed the memory that the non-blocking {} fills from {}, before that ran "
                       "in {}. Wait for its event first, or make it blocking.",
@@ -190,7 +190,7 @@ void HostMemory::Return(const Command& command, CallSite now) {
 void HostMemory::ReportUnawaited() {
   for (const auto& [serial, claim] : claims_) {
     const bool any_use_shows = claim.use.staged && claim.watch;
-    if (!claim.use.writes || claim.told() || any_use_shows || claim.command->status < 0) continue;
+    if (!claim.use.writes || claim.touched() || any_use_shows || claim.command->status < 0) continue;
     reporter_->Report(HazardKind::kMissingWait,
                       "nothing ever waited for the non-blocking {}, so the host did not get the bytes of {}. Wait "
                       "for its event, call clFinish, or make it blocking.",
@@ -236,7 +236,7 @@ void HostMemory::Retire(Mapping& mapping) {
   constexpr uint64_t kLargestKeptWhole = uint64_t{4} << 20;
   if (!mapping.staging) return;
   targets_.Scan(mapping.host.span(), [](Range, Claimed* claim) {
-    if (!claim->told()) claim->watch.reset();  // It must not outlast the pages.
+    if (!claim->touched()) claim->watch.reset();  // It must not outlast the pages.
     return false;
   });
   Revoke(mapping);

@@ -55,7 +55,7 @@ class HostMemory {
     bool overwritten = false;  // A later command writes it, or unmaps it.
     std::unique_ptr<PageWatch> watch;
 
-    bool told() const { return watch && watch->touch(); }
+    bool touched() const { return watch && watch->touch(); }
   };
   struct Retired {
     std::unique_ptr<Pages> pages;

@@ -32,8 +32,7 @@ class ArgumentWatch {
 
   void Before(const std::vector<KernelMemory>& all) {
     const Region line = Region::Line(memory_.offset, memory_.size);
-    compares_ = storage_.host_copy && storage_.host_copy->AffordsComparison(memory_.size, run_.command->work.amount);
-    if (!compares_ || (memory_.flags & CL_MEM_WRITE_ONLY) != 0) {
+    if ((memory_.flags & CL_MEM_WRITE_ONLY) != 0) {
       storage_.definedness.Prepare(memory_.range());
     } else {
       storage_.BeginUse(run_, memory_, memory_.image ? PixelsInStorage() : line);
@@ -61,7 +60,8 @@ class ArgumentWatch {
     }
     if (use_.read_only && !filled) return;
     storage_.definedness.Expose(memory_.range(), use_.layout);
-    if (compares_) storage_.NoteDeviceWrite(run_, memory_, memory_.range(), use_.element_size);
+    storage_.NoteDeviceWrite(run_, memory_,
+                             {.range = memory_.range(), .element_size = use_.element_size, .by_kernel = true});
     if (!before_) return;
     std::optional<Footprint> changes =
         Footprint::OfChanges(memory_.range(), before_->bytes.data(), storage_.data() + memory_.offset);
@@ -133,7 +133,6 @@ class ArgumentWatch {
   Storage& storage_;
   PageWatch::Lift lift_;
   bool all_undefined_ = false;
-  bool compares_ = false;  // With its host_ptr.
   std::optional<Snapshot> before_;
   std::vector<Snapshot> neighbours_;
 };

@@ -71,7 +71,7 @@ uint64_t Reporter::Suspect(HazardKind kind, const std::string& text) {
   return last_suspected_;
 }
 
-void Reporter::Acquit(uint64_t number) {
+void Reporter::DropSuspicion(uint64_t number) {
   const std::lock_guard lock(mutex_);
   if (suspected_.erase(number) != 0) Publish();
 }

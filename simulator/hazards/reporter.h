@@ -40,9 +40,9 @@ class Reporter {
   // The same for a call that failed: it is said once, whichever objects it was about.
   void MentionFailure(const std::string& text);
 
-  // A hazard if the program fails before Acquit() gets the number, which is never 0.
+  // A hazard if the program fails before DropSuspicion() gets the number, which is never 0.
   uint64_t Suspect(HazardKind kind, const std::string& text);
-  void Acquit(uint64_t number);
+  void DropSuspicion(uint64_t number);
 
   // No fault, but told if the program fails.
   void Remember(const std::string& text);

@@ -121,4 +121,26 @@ std::optional<Range> Definedness::FirstUndefined(const Region& region) const {
   return certain ? first : std::nullopt;
 }
 
+std::optional<uint64_t> Definedness::FirstSumWithPoison(const Region& region) const {
+  constexpr uint32_t kReach = 1 << 17;  // INT_MAX and the usual NaNs are further off. One random word in 16,384 is not.
+  constexpr uint64_t kWordsForEachSum = 16;
+  const auto is_sum = [](uint32_t word) { return word != kPoisonWord && word - (kPoisonWord - kReach) < 2 * kReach; };
+  const auto* words = reinterpret_cast<const uint32_t*>(data_);
+  std::optional<uint64_t> first;
+  uint64_t sums = 0;
+  uint64_t all = 0;
+  if (undefined_.empty()) return first;
+  region.ForEachRun({0, region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
+    for (const auto& [part, state] : undefined_.Within({offset, size})) {
+      if (state != State::kExposedPlain) continue;  // A small field beside its padding looks the same.
+      const uint32_t* begin = words + (part.offset + 3) / 4;
+      const uint32_t* end = std::max(begin, words + part.end() / 4);
+      all += end - begin;
+      sums += std::count_if(begin, end, is_sum);
+      if (!first && sums != 0) first = (std::find_if(begin, end, is_sum) - words) * 4;
+    }
+  });
+  return sums * kWordsForEachSum >= all ? first : std::nullopt;
+}
+
 }  // namespace cltape::sim

@@ -50,6 +50,9 @@ class Definedness {
   // The first run of undefined bytes in a prepared region.
   std::optional<Range> FirstUndefined(const Region& region) const;
 
+  // Where a kernel seems to have counted up or down from poison: the first such word, if too many are for chance.
+  std::optional<uint64_t> FirstSumWithPoison(const Region& region) const;
+
  private:
   enum class State : uint8_t { kBlank, kPoisoned, kExposedPlain, kExposedPadded };
 

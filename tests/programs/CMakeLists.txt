@@ -27,6 +27,13 @@ if(NOT CLTAPE_SANITIZE)
   add_dependencies(programs_test simulated_asan)
 endif()
 
+# Its calls of the C library are bound in another way.
+add_executable(simulated_no_plt c/simulated.c)
+set_target_properties(simulated_no_plt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(simulated_no_plt PRIVATE -fno-plt -Wno-unused-parameter -Wno-unused-function)
+target_link_libraries(simulated_no_plt PRIVATE OpenCL::OpenCL Threads::Threads)
+add_dependencies(programs_test simulated_no_plt)
+
 # examples/saxpy.c, with each call looked up in the library that $LOADER names.
 add_executable(own_loader c/own_loader.c)
 set_target_properties(own_loader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

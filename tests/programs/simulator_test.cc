@@ -54,6 +54,7 @@ TEST_F(Simulated, AKernelThatCountsOnZerosGetsPoison) {
   const Outcome outcome = Launch({"sim"}, {Built("hazards"), "new_buffer_assumed_zero"}, {});
   EXPECT_NE(outcome.status, 0);
   EXPECT_THAT(outcome.out + outcome.err, HasSubstr("wrong value " + std::to_string(0x7ffda7c3 + 1)));
+  EXPECT_THAT(outcome.err, HasSubstr("cltape: note: undefined-read: "));
   ExpectSilentPass({Built("hazards"), "new_buffer_assumed_zero", "fixed"});
 }
 
@@ -111,13 +112,28 @@ TEST_F(Simulated, AnUndefinedDownloadIsToldOnlyIfTheProgramFails) {
 }
 
 TEST_F(Simulated, ToSaveGuardedMemoryIsAHazardAndTheCallWorks) {
-  for (const auto& [name, kind] :
-       {std::pair("saves_before_the_wait", "missing-wait"), {"saves_after_the_unmap", "unmapped-access"}}) {
-    const Outcome outcome = Launch({"sim"}, {Built("simulated"), name}, {});
-    EXPECT_EQ(outcome.status, 3) << outcome;
-    EXPECT_THAT(outcome.err, HasSubstr(std::string("cltape: hazard: ") + kind));
-    EXPECT_THAT(outcome.out, testing::Not(HasSubstr("wrong value")));
-    ExpectSilentPass({Built("simulated"), name, "fixed"});
+  for (const char* program : {"simulated", "simulated_no_plt"}) {
+    for (const auto& [name, kind] : {std::pair("saves_before_the_wait", "missing-wait"),
+                                     {"sends_before_the_wait", "missing-wait"},
+                                     {"saves_after_the_unmap", "unmapped-access"}}) {
+      SCOPED_TRACE(std::string(program) + " " + name);
+      const Outcome outcome = Launch({"sim"}, {Built(program), name}, {});
+      EXPECT_EQ(outcome.status, 3) << outcome;
+      EXPECT_THAT(outcome.err, HasSubstr(std::string("cltape: hazard: ") + kind));
+      EXPECT_THAT(outcome.out, testing::Not(HasSubstr("wrong value")));
+      ExpectSilentPass({Built(program), name, "fixed"});
+    }
+  }
+}
+
+TEST_F(Simulated, AForkedChildMayUseItsCopyOfGuardedMemoryAndTheParentMayNot) {
+  Words programs = {"simulated"};
+  if (std::string_view(CLTAPE_SANITIZERS).empty()) programs.emplace_back("simulated_asan");
+  for (const std::string& program : programs) {
+    const Outcome waited = Launch({"sim"}, {Built(program), "forks_before_the_wait", "fixed"}, {});
+    EXPECT_EQ(waited.status, 0) << waited;
+    const Outcome early = Launch({"sim"}, {Built(program), "forks_before_the_wait"}, {});
+    EXPECT_THAT(early.err, HasSubstr("cltape: hazard: missing-wait: the host used byte 0 "));
   }
 }
 

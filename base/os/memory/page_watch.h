@@ -4,6 +4,8 @@
 //
 // Under AddressSanitizer a watch with a receiver uses its poisoning instead. That is exact to the byte, and the
 // sanitizer's own report ends the program.
+//
+// A forked child has a copy of the memory that is its own to use, so there each watch with a receiver has ended.
 #pragma once
 
 #include <cstdint>

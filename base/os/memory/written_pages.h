@@ -8,7 +8,7 @@
 
 namespace cltape {
 
-// A new one ends any that overlaps it.
+// Several may overlap, and each learns of every write.
 class WrittenPages {
  public:
   explicit WrittenPages(Range addresses);

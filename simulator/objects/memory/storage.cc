@@ -121,7 +121,14 @@ void Storage::CheckDefined(const Execution& run, const Memory& memory, const Reg
   if (!reporter_->Wants(HazardKind::kUndefinedRead)) return;
   const PageWatch::Lift lift = Lift();
   const std::optional<Range> undefined = definedness.FirstUndefined(region);
-  if (!undefined) return;
+  if (!undefined) {
+    const std::optional<uint64_t> sum = definedness.FirstSumWithPoison(region);
+    if (!sum) return;
+    return reporter_->Remember(
+        Format("{}: {} gave the host values that are close to poison, first at {}. A kernel may have added to memory "
+               "that is undefined since {}. If so, fill it first. New memory is not zero.",
+               ToString(HazardKind::kUndefinedRead), run.command->site, ByteOf(memory, *sum), memory.created));
+  }
   reporter_->Remember(
       Format("{}: {} gave the host {} from {} on, which were never written: they are undefined since {}. If "
              "the program used them, write or fill them first. New memory is not zero.",
@@ -129,11 +136,13 @@ void Storage::CheckDefined(const Execution& run, const Memory& memory, const Reg
              ByteOf(memory, undefined->offset), memory.created));
 }
 
-void Storage::NoteDeviceWrite(const Execution& run, const Memory& memory, Range range, uint64_t element_size) {
+void Storage::NoteDeviceWrite(const Execution& run, const Memory& memory, HostCopy::Write write) {
   if (!host_copy || !reporter_->Wants(HazardKind::kUnmappedAccess)) return;
-  const bool may_poison = memory.references != 0 && !run.state.ending && (memory.flags & CL_MEM_READ_ONLY) == 0;
-  for (const Range part : Unmapped(range, mappings_)) {
-    if (!host_copy->NoteDeviceWrite({part, run.command->site, element_size, may_poison})) continue;
+  write.site = run.command->site;
+  write.may_poison = memory.references != 0 && !run.state.ending && (memory.flags & CL_MEM_READ_ONLY) == 0;
+  for (const Range part : Unmapped(write.range, mappings_)) {
+    write.range = part;
+    if (!host_copy->NoteDeviceWrite(write)) continue;
     run.state.host->NoteOwnWrite(AddressRange(host_copy->host() + part.offset, part.size));
   }
 }

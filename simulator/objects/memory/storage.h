@@ -50,8 +50,8 @@ class Storage {
   // The host is about to get these bytes. It may have no use for those that are undefined.
   void CheckDefined(const Execution& run, const Memory& memory, const Region& region) const;
 
-  // The device may have changed a range, so that its host_ptr is behind.
-  void NoteDeviceWrite(const Execution& run, const Memory& memory, Range range, uint64_t element_size);
+  // The device may have changed a range, so that its host_ptr is behind. This fills in `site` and `may_poison`.
+  void NoteDeviceWrite(const Execution& run, const Memory& memory, HostCopy::Write write);
 
   // A mapping counts from when its map has run until its unmap has. The host may use it until it is revoked.
   void Open(Mapping& mapping);

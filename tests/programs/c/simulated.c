@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "case.h"
 
@@ -107,6 +109,31 @@ static void saves_after_the_unmap(int fixed) {
   expect(write(fileno(tmpfile()), mapped, kBytes), kBytes);
 }
 
+static void sends_before_the_wait(int fixed) {
+  int ends[2];
+  struct iovec part = {host_ints(0), kBytes};
+  expect(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+  CL(clEnqueueReadBuffer(queue, buffer_of(5), fixed, 0, kBytes, part.iov_base, 0, NULL, NULL));
+  expect(sendmsg(ends[0], &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, 0), kBytes);
+  CL(clFinish(queue));
+}
+
+/* The child blocks SIGSEGV, so it lives only if nothing is protected. Unless `fixed`, the parent reads too early. */
+static void forks_before_the_wait(int fixed) {
+  int* host = host_ints(0);
+  int status = -1;
+  CL(clEnqueueReadBuffer(queue, buffer_of(5), CL_FALSE, 0, kBytes, host, 0, NULL, NULL));
+  if (fork() == 0) {
+    refill_with_signals_blocked(host);
+    _exit(0);
+  }
+  wait(&status);
+  expect(status, 0);
+  if (!fixed) (void)*(volatile int*)host;
+  CL(clFinish(queue));
+  expect(host[7], 5);
+}
+
 static void reads_a_few_bytes_early(int fixed) {
   volatile char* host = calloc(1, 16);
   CL(clEnqueueReadBuffer(queue, buffer_of(5), CL_FALSE, 0, 5, (char*)host + 3, 0, NULL, NULL));
@@ -130,4 +157,4 @@ static void ignores_refused_calls(int unused) {
 MAIN(CASE(host_ptr_refilled), CASE(pages_supplied_on_demand), CASE(lone_image_over_a_buffer),
      CASE(ends_with_stale_host_ptr), CASE(ends_after_undefined_download), CASE(saves_before_the_wait),
      CASE(saves_after_the_unmap), CASE(falls_back_after_failed_builds), CASE(ignores_refused_calls),
-     CASE(reads_a_few_bytes_early))
+     CASE(reads_a_few_bytes_early), CASE(sends_before_the_wait), CASE(forks_before_the_wait))

@@ -358,6 +358,30 @@ TEST(UndefinedRead, WhatAKernelLeftOutStaysUndefinedThroughACopy) {
   });
 }
 
+TEST(UndefinedRead, AKernelThatAddsToNewMemory) {
+  for (const int step : {1, -1000}) {
+    ExpectSuspicion(HazardKind::kUndefinedRead, "close to poison, first at byte 0 of buffer#1",
+                    [&](SimulatedHost& host, bool cured) {
+                      cl_mem buffer = host.Buffer();
+                      if (cured) host.Fill(buffer, 0);
+                      host.Add(host.Kernel(), buffer, step);
+                      host.Read(buffer);
+                    });
+  }
+}
+
+TEST(UndefinedRead, AResultThatIsCloseToPoisonByChanceIsNotTold) {
+  SimulatedHost host;
+  host.gpu.DefineKernel("set", [](std::span<int> a, int odd_one) {
+    std::ranges::fill(a, 0x7fffffff);
+    a[3] = odd_one;
+  });
+  cl_mem buffer = host.Buffer();
+  host.Add(host.Kernel("kernel void set(global int* a, int n) {}", "set"), buffer, 0x7ffda7c4);
+  EXPECT_EQ(host.Read(buffer)[3], 0x7ffda7c4);
+  EXPECT_THAT(host.gpu.suspicions().IfFailed(), IsEmpty());
+}
+
 TEST(UndefinedRead, AConstArgumentThatNothingHasWritten) {
   ExpectHazard(HazardKind::kUndefinedRead, "\"copy\" .* takes argument 0, buffer#1 as input",
                [](SimulatedHost& host, bool cured) {

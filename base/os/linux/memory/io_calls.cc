@@ -31,26 +31,15 @@ struct IoFunction {
 
 constexpr auto kIoFunctions = [] {
   using enum IoFunction::Shape;
-  return std::to_array<IoFunction>({{"write", kBytes, false},
-                                    {"read", kBytes, true},
-                                    {"pwrite", kBytes, false},
-                                    {"pread", kBytes, true},
-                                    {"pwrite64", kBytes, false},
-                                    {"pread64", kBytes, true},
-                                    {"send", kBytes, false},
-                                    {"recv", kBytes, true},
-                                    {"sendto", kBytes, false},
-                                    {"recvfrom", kBytes, true},
-                                    {"writev", kVectors, false},
-                                    {"readv", kVectors, true},
-                                    {"pwritev", kVectors, false},
-                                    {"preadv", kVectors, true},
-                                    {"sendmsg", kMessage, false},
-                                    {"recvmsg", kMessage, true},
-                                    {"fwrite", kItems, false},
-                                    {"fread", kItems, true},
-                                    {"fwrite_unlocked", kItems, false},
-                                    {"fread_unlocked", kItems, true}});
+  return std::to_array<IoFunction>(
+      {{"write", kBytes, false},        {"read", kBytes, true},       {"pwrite", kBytes, false},
+       {"pread", kBytes, true},         {"pwrite64", kBytes, false},  {"pread64", kBytes, true},
+       {"send", kBytes, false},         {"recv", kBytes, true},       {"sendto", kBytes, false},
+       {"recvfrom", kBytes, true},      {"writev", kVectors, false},  {"readv", kVectors, true},
+       {"pwritev", kVectors, false},    {"preadv", kVectors, true},   {"pwritev64", kVectors, false},
+       {"preadv64", kVectors, true},    {"sendmsg", kMessage, false}, {"recvmsg", kMessage, true},
+       {"fwrite", kItems, false},       {"fread", kItems, true},      {"fwrite_unlocked", kItems, false},
+       {"fread_unlocked", kItems, true}});
 }();
 
 // All their arguments and results are integers or pointers, and travel in registers.

@@ -191,6 +191,9 @@ class WatchTable {
     sem_init(&touches, 0, 0);
     SetFaultRepair([](uintptr_t address, bool write) { return NoteTouch({address, 1}, write, true); });
     std::atexit([] { Instance().EndAll(); });  // Leak checkers read the whole heap.
+    CallInEachChild([] {
+      if (watch_slots_used != 0) Instance().EndInherited();
+    });
   }
 
   bool IsOn(int slot) const { return !exiting_ && watch_slots[slot].touched == 0; }
@@ -216,6 +219,19 @@ class WatchTable {
       return true;
     });
     exiting_ = true;
+  }
+
+  void EndInherited() {
+    const std::lock_guard lock(mutex_);
+    index_.ScanAll([&](Range pages, int slot) {
+      WatchSlot& shared = watch_slots[slot];
+      if (!shared.has_receiver) return false;
+      if (IsOn(slot)) Forbid(shared, pages, false);
+      shared.end = 0;
+      shared.unreported = false;
+      entries_[slot].pages = {};
+      return true;
+    });
   }
 
   void StartListener() {

@@ -10,7 +10,10 @@
 #include <cerrno>
 #include <map>
 #include <mutex>
+#include <utility>
 
+#include "base/bytes/interval_map.h"
+#include "base/bytes/range_index.h"
 #include "base/os/forks.h"
 #include "base/os/memory/pages.h"
 
@@ -41,8 +44,13 @@ struct Tracking {
   unsigned depth = ForkDepth();
   int faults = static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | kUserModeOnly));
   int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-  std::map<const WrittenPages*, Range> watched;
+  RangeIndex<const WrittenPages*> watched;
+  // The kernel tells of a write once, so it is kept here for each that has yet to take it.
+  std::map<const WrittenPages*, IntervalMap<bool>> written;
 };
+
+// Each takes up to two of the 65,530 mappings that Linux gives a process.
+constexpr size_t kMostTracked = 4096;
 
 constinit GlobalMutex tracking_mutex;
 
@@ -85,35 +93,55 @@ WrittenPages::WrittenPages(Range addresses) : addresses_(addresses) {
   const int saved = errno;
   const std::lock_guard lock(tracking_mutex);
   Tracking& tracking = TheTracking();
-  std::erase_if(tracking.watched, [&](const auto& other) { return !Intersection(other.second, pages_).empty(); });
   // Shared memory and files can be written through another mapping.
   const std::optional<Ranges> shared = ScanPages(tracking.page_map, pages_, 0, kPageIsFile);
   uffdio_register request{.range = {pages_.offset, pages_.size}, .mode = kRegisterToProtect};
-  if (shared && shared->empty() && ioctl(tracking.faults, UFFDIO_REGISTER, &request) == 0)
-    tracking.watched[this] = pages_;
+  if (shared && shared->empty() && tracking.written.size() < kMostTracked &&
+      ioctl(tracking.faults, UFFDIO_REGISTER, &request) == 0) {
+    tracking.watched.Add(pages_, this);
+    tracking.written[this].Set(pages_, true);
+  }
   errno = saved;
 }
 
 WrittenPages::~WrittenPages() {
   const int saved = errno;
   const std::lock_guard lock(tracking_mutex);
-  uffdio_range range{pages_.offset, pages_.size};
-  if (TheTracking().watched.erase(this) != 0) ioctl(TheTracking().faults, UFFDIO_UNREGISTER, &range);
+  Tracking& tracking = TheTracking();
+  if (tracking.written.erase(this) != 0) {
+    Ranges still_watched;
+    tracking.watched.Scan(pages_, [&](Range pages, const WrittenPages* owner) {
+      if (owner != this) still_watched.push_back(pages);
+      return owner == this;
+    });
+    for (const Range part : Subtract({pages_}, Normalized(std::move(still_watched)))) {
+      uffdio_range range{part.offset, part.size};
+      ioctl(tracking.faults, UFFDIO_UNREGISTER, &range);
+    }
+  }
   errno = saved;
 }
 
 std::optional<Ranges> WrittenPages::Take() const {
   const int saved = errno;
   const std::lock_guard lock(tracking_mutex);
-  const Tracking& tracking = TheTracking();
-  std::optional<Ranges> written;
-  if (tracking.watched.contains(this))
-    written = ScanPages(tracking.page_map, pages_, kProtectMatching | kRequireAsync, kPageIsWritten);
+  Tracking& tracking = TheTracking();
+  const auto own = tracking.written.find(this);
+  std::optional<Ranges> scanned;
+  if (own != tracking.written.end()) {
+    scanned = ScanPages(tracking.page_map, pages_, kProtectMatching | kRequireAsync, kPageIsWritten);
+    const Ranges found = scanned.value_or(Ranges{pages_});  // A scan that fails may have passed some pages.
+    tracking.watched.Scan(pages_, [&](Range pages, const WrittenPages* owner) {
+      for (const Range part : found) tracking.written[owner].Set(Intersection(part, pages), true);
+      return false;
+    });
+  }
   errno = saved;
-  if (!written) return std::nullopt;
-  for (const Range edge : Subtract({addresses_}, {pages_})) written->push_back(edge);
-  for (Range& range : *written) range.offset -= addresses_.offset;
-  return Normalized(std::move(*written));
+  if (!scanned) return std::nullopt;
+  Ranges written = std::exchange(own->second, {}).Covered(pages_);
+  for (const Range edge : Subtract({addresses_}, {pages_})) written.push_back(edge);
+  for (Range& range : written) range.offset -= addresses_.offset;
+  return Normalized(std::move(written));
 }
 
 }  // namespace cltape
