@@ -1,14 +1,16 @@
 // The data's types are unknown, so it is taken as words of 4 bytes. Words that differ near each other form an array.
 // Its period gives the size of an element, and the words at one place in each element are a *field*. How often a field
 // is equal, and which values it takes, says which of its equal words vary too. A field that never differs stays
-// checked.
+// checked, and so does an equal word among values that hardly ever repeat.
 #include "recorder/compare/chance_bytes.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <span>
 
 #include "api/call/unset_fill.h"
@@ -167,6 +169,56 @@ class FieldValues {
   std::array<size_t, 4> leaps_down_ = {};
 };
 
+// How often the differing words of a field repeat a value, which shows whether chance can explain an equal word.
+class Repeats {
+ public:
+  Repeats(std::string_view first, std::string_view second, Words field) {
+    // Repeats grow with the square of a sample's size, so one of this size shows enough of them.
+    const auto stride = std::max<size_t>(1, static_cast<size_t>(std::sqrt(field.size())) / 64);
+    std::vector<uint32_t> steps;
+    for (size_t i = 0; i < field.size(); i += stride) {
+      const auto a = ValueIn<uint32_t>(first, field[i] * kWordSize);
+      const auto b = ValueIn<uint32_t>(second, field[i] * kWordSize);
+      values_.insert(values_.end(), {a, b});
+      steps.push_back(b - a);
+    }
+    std::ranges::sort(values_);
+    std::ranges::sort(steps);
+    many_ = steps.size() >= kMany;
+    // With so many repeats, the whole field has an equal word by chance in one pair of runs out of 500.
+    const size_t few = steps.size() * steps.size() / (250 * field.size());
+    // A value that occurs more often is a favourite, such as 0 in sparse data, and says nothing about the others.
+    size_t twice = 0;
+    for (auto run = values_.begin(); run != values_.end();) {
+      const auto end = std::upper_bound(run, values_.end(), *run);
+      twice += end - run == 2 ? 1 : 0;
+      run = end;
+    }
+    // Noise on a slope repeats no value, but the steps from one run to the other.
+    wide_ = twice <= few && std::ranges::unique(steps).size() <= few;
+  }
+
+  // For a word that has this value in both runs.
+  bool RuleOutChance(uint32_t value) const {
+    constexpr uint32_t kLowBytes = 0xffffff;
+    constexpr uint32_t kLargestCount = 0xffff;
+    if (!many_) return wide_ && value != 0 && value <= kLargestCount && !HasAny(1, kLowBytes / 16);
+    return wide_ ? !HasAny(value, value) : !HasAny(value & ~kLowBytes, value | kLowBytes);
+  }
+
+ private:
+  static constexpr size_t kMany = 48;  // Fewer values can be from a small set, and still not repeat.
+
+  bool HasAny(uint32_t least, uint32_t most) const {
+    const auto found = std::ranges::lower_bound(values_, least);
+    return found != values_.end() && *found <= most;
+  }
+
+  std::vector<uint32_t> values_;  // Of both runs, sorted.
+  bool many_ = false;
+  bool wide_ = false;
+};
+
 class ChanceFinder {
  public:
   ChanceFinder(std::string_view first, std::string_view second) : first_(first), second_(second) {}
@@ -264,9 +316,16 @@ class ChanceFinder {
     const Range bytes = values.Bytes();
     const auto mark = [&](size_t word) { Mark({word * kWordSize + bytes.offset, bytes.size}); };
     if (!values.IsArray()) return void(std::ranges::for_each(field, mark));
+    std::optional<Repeats> repeats;
+    const auto is_constant = [&](size_t word) {
+      if (WordAt(first_, word) != WordAt(second_, word)) return false;
+      if (!repeats) repeats.emplace(first_, second_, field);
+      return repeats->RuleOutChance(WordAt(first_, word));
+    };
     // A word before the start has wrapped around, and so is past the end.
     const auto mark_if_alike = [&](size_t word) {
-      const bool alike = word <= (first_.size() - 1) / kWordSize && values.CouldBe(WordAt(first_, word));
+      const bool alike =
+          word <= (first_.size() - 1) / kWordSize && values.CouldBe(WordAt(first_, word)) && !is_constant(word);
       if (alike) mark(word);
       return alike;
     };

@@ -98,6 +98,38 @@ TEST(ChanceBytes, ConstantRegionsAroundAndBetweenRandomOnesStayChecked) {
             bodies);
 }
 
+Sender WithWordAt(size_t index, uint32_t value, const Sender& send) {
+  return [=](Dice& dice) { return send(dice).replace(index * kWordSize, kWordSize, BytesOf(value)); };
+}
+
+uint32_t WideInt(Dice& dice) { return static_cast<uint32_t>(dice()); }
+
+TEST(ChanceBytes, AConstantAmongValuesThatHardlyRepeatStaysChecked) {
+  const auto sparse = [](Dice& dice) { return dice() % 4 == 0 ? 0 : Fraction(dice); };
+  for (const Sender& body : {ArrayOf(100, WideInt), ArrayOf(100, Fraction), ArrayOf(100, sparse)}) {
+    for (const size_t index : {0, 1, 50, 99}) {
+      for (const uint32_t value : {7U, std::bit_cast<uint32_t>(0.5F)}) {
+        EXPECT_EQ(ExpectThirdRunsPass(WithWordAt(index, value, body), 3), Subtract({{0, 400}}, {{index * 4, 4}}));
+      }
+    }
+  }
+}
+
+TEST(ChanceBytes, ACountBeforeAFewWideValuesStaysChecked) {
+  EXPECT_THAT(ExpectThirdRunsPass(WithWordAt(0, 16, ArrayOf(17, WideInt))), testing::ElementsAre(Range{4, 64}));
+}
+
+TEST(ChanceBytes, WideValuesThatCanRepeatAreMarkedWhole) {
+  ExpectThirdRunsPass(ArrayOf(300, [](Dice& dice) { return static_cast<float>(dice() % 256) / 255; }));
+  ExpectThirdRunsPass(ArrayOf(300, [](Dice& dice) { return static_cast<float>(dice() % 3000) / 3000; }));
+  ExpectThirdRunsPass(ArrayOf(300, [](Dice& dice) { return std::min(Fraction(dice), 0.95F); }));
+  ExpectThirdRunsPass([](Dice& dice) {
+    std::string slope;
+    for (uint32_t i = 0; i < 300; ++i) slope += BytesOf(static_cast<uint32_t>(i * 1000003 + dice() % 200));
+    return slope;
+  });
+}
+
 TEST(ChanceBytes, TheMembersBetweenTwoSeedsStayChecked) {
   const Sender send = [](Dice& dice) {
     return std::string(BytesOf(std::array{static_cast<uint32_t>(dice()), 64U, static_cast<uint32_t>(dice()), 3U}));
