@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "analysis/extract/extract_pieces.h"
+#include "analysis/walk/printed_text.h"
 #include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -91,6 +92,24 @@ class SliceWriter {
     if (running_ != nullptr) Finish();
     for (const LateData& late : late_) sink_({.body = late});
     return made_;
+  }
+
+  // What its launches printed; nothing, unless all of that can be told from the text of the others.
+  std::vector<Transfer> OwnText(const PrintedText& text) const {
+    std::unordered_set<uint64_t> calls;
+    for (const auto& [id, number] : numbers_) {
+      if (pieces_.all[id].kind == Piece::Kind::kCall) calls.insert(pieces_.all[id].call);
+    }
+    std::vector<size_t> kept_before = {0};
+    for (const uint64_t launch : text.launches) kept_before.push_back(kept_before.back() + calls.count(launch));
+    std::vector<Transfer> own;
+    for (const PrintedText::Piece& piece : text.pieces) {
+      const size_t kept = kept_before[piece.end_launch] - kept_before[piece.first_launch];
+      if (kept == 0) continue;
+      if (kept != piece.end_launch - piece.first_launch || !text.all_ended) return {};
+      own.push_back(piece.transfer);
+    }
+    return own;
   }
 
   // Which bytes of the results differed between two runs of the program.
@@ -281,11 +300,16 @@ Extraction Extract(const TraceReader& trace, size_t process, uint64_t call, cons
   Checkpoint checkpoint = pieces.before;
   checkpoint.calls = extraction.call - 1;
   out.Add(Record{.body = checkpoint});
-  extract::SliceWriter writer(trace, process, late, pieces, slice, [&](const Record& record) {
+  const auto add = [&](const Record& record) {
     out.CopyData(trace, record);
     out.Add(record);
-  });
+  };
+  extract::SliceWriter writer(trace, process, late, pieces, slice, add);
   writer.Write();
+  if (pieces.printed) {
+    for (Transfer& text : writer.OwnText(ReadPrintedText(trace, process)))
+      add({.body = LateData{extraction.calls, std::move(text)}});
+  }
   out.Add(Record{.body = Exit{}});
   out.Finish(writer.EndingOf(trace.ending().value_or(Ending{}), process));
   return extraction;

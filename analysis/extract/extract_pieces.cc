@@ -30,7 +30,10 @@ class PieceFinder {
 
   void Add(const Record& record) {
     if (const auto* call = std::get_if<TracedCall>(&record.body)) AddCall(*call);
-    if (const auto* late = std::get_if<LateData>(&record.body)) AddSharedCheck(*late);
+    if (const auto* late = std::get_if<LateData>(&record.body)) {
+      pieces_.printed |= late->transfer.purpose == Purpose::kPrinted;
+      AddSharedCheck(*late);
+    }
     if (const auto* checkpoint = std::get_if<Checkpoint>(&record.body); checkpoint != nullptr && !found_) {
       pieces_.before.skipped_calls += checkpoint->skipped_calls - checkpoint->calls;
       pieces_.before.skipped_launches += checkpoint->skipped_launches;

@@ -57,7 +57,8 @@ struct Pieces {
   size_t target = 0;
   std::string description;  // Of the target.
   bool snapshotted = false;
-  Checkpoint before;  // How many calls and launches the run had made before the target.
+  bool printed = false;  // The process has text from the driver.
+  Checkpoint before;     // How many calls and launches the run had made before the target.
   std::map<std::pair<uint64_t, uint32_t>, size_t> downloads;  // By call and slot, as a Feed names them.
 };
 

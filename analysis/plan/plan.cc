@@ -57,6 +57,7 @@ class Plan::Impl {
         context_.late.Forget(sequence_.OldestPending(), record->tick);
         AddRecorded(*call);
       } else if (const auto* late = std::get_if<LateData>(&record->body)) {
+        printed_ |= late->transfer.purpose == Purpose::kPrinted;
         shared_.Arrived(*late);
       } else if (const auto* callback = std::get_if<CallbackBegin>(&record->body)) {
         CalledBack(*callback);
@@ -65,6 +66,7 @@ class Plan::Impl {
   }
 
   const std::set<std::string>& used_edits() const { return context_.programs.used_edits(); }
+  bool printed() const { return printed_; }
 
  private:
   const ObjectPtr& Find(ObjectName name) const { return sequence_.model().objects().Find(name); }
@@ -213,6 +215,7 @@ class Plan::Impl {
   RecordStream records_;
   std::map<uint64_t, ObjectName> callbacks_;  // The event that each registration waits for, retained.
   bool ended_ = false;
+  bool printed_ = false;
 };
 
 Plan::Plan(const TraceReader& trace, size_t process, PlanOptions options) {
@@ -236,5 +239,7 @@ std::string plan::Omission::Text() const {
 std::optional<plan::Action> Plan::Next() { return impl_->Next(); }
 
 const std::set<std::string>& Plan::used_edits() const { return impl_->used_edits(); }
+
+bool Plan::printed() const { return impl_->printed(); }
 
 }  // namespace cltape

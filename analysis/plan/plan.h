@@ -112,6 +112,17 @@ enum class Stray : uint8_t {
   kWritten,  // Such a launch wrote it, since new memory was zeroed in the recording.
 };
 
+// Something that the plan leaves out, to be summed up by reason.
+struct Omission {
+  std::string reason;  // "that failed in the recording"
+  uint64_t calls = 0;
+  uint64_t bytes = 0;
+  bool may_hide_fault = false;  // A result that the program could use goes unchecked, so a run can't pass.
+
+  void AddTo(std::map<std::string, Omission>& sums) const;
+  std::string Text() const;  // "2 calls that failed in the recording"
+};
+
 // The place must hold `expected`, with its relocations applied as in Put. All ranges count packed bytes.
 struct Check {
   uint64_t call = 0;  // The read, the map or the launch.
@@ -120,6 +131,10 @@ struct Check {
   Place place;
   std::optional<Data> expected;  // Absent only with PlanOptions::watch_floats.
   std::vector<Relocation> relocations;
+
+  // Set if `expected` is what the program saw without a wait, which need not be what the read gave. Then only
+  // agreement tells anything, and this stands for a difference.
+  std::optional<Omission> unless_equal;
 
   ElementType type;
   Region in_object;  // Where the bytes lie in the object; an image counts as tightly packed.
@@ -138,17 +153,6 @@ struct Check {
   std::optional<Data> baseline;  // Of a snapshot: the recorded contents before the launch.
   std::vector<Relocation> baseline_relocations;
   Area before = 0;  // With PlanOptions::watch_floats: this run's contents before the launch.
-};
-
-// Something that the plan leaves out, to be summed up by reason.
-struct Omission {
-  std::string reason;  // "that failed in the recording"
-  uint64_t calls = 0;
-  uint64_t bytes = 0;
-  bool may_hide_fault = false;  // A result that the program could use goes unchecked, so a run can't pass.
-
-  void AddTo(std::map<std::string, Omission>& sums) const;
-  std::string Text() const;  // "2 calls that failed in the recording"
 };
 
 using Action = std::variant<Allocate, Free, Call, Put, Check, Omission>;
@@ -198,6 +202,9 @@ class Plan {
 
   // The keys of `sources` and `types`, and the options to remove, that have applied so far.
   const std::set<std::string>& used_edits() const;
+
+  // Whether the records so far have text that the driver printed.
+  bool printed() const;
 
  private:
   class Impl;

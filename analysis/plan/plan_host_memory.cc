@@ -316,10 +316,17 @@ void HostMemory::Expect(const TracedCall& recorded, const CommandPtr& command, C
   context.sequence.Await(command, size, [&context, command, announced, size, check = std::move(check)]() mutable {
     const Transfer* download = context.late.Stored(check.call, announced);
     const bool usable = !command->failed() && context.sequence.IsOpen(check.place.area);
-    if (usable && !download && announced.state == Transfer::State::kPending) {
-      // The program may have used the bytes all the same.
-      return context.sequence.Add(Omission{"of reads and maps that nothing waited for", 0, size, true});
+    const auto overwritten = [](uint64_t bytes) {
+      return Omission{"of reads that another read overwrote on the host", 0, bytes};
+    };
+    // The program may have used the bytes all the same.
+    const Omission unawaited{"of reads and maps that nothing waited for", 0, size, true};
+    const Transfer* seen = context.late.SeenEarly(check.call);
+    if (seen != nullptr && (!download || TotalSize(OverwrittenBytes(*download)) == size)) {
+      check.unless_equal = download ? overwritten(size) : unawaited;
+      download = seen;
     }
+    if (usable && !download && announced.state == Transfer::State::kPending) return context.sequence.Add(unawaited);
     if (!usable || !download) return context.sequence.Add(Omission{std::string(kNeverArrived), 0, size});
     if (download->data.size != size) {
       throw Error(Format("call {} ({}) of the trace makes no sense: it reads {}, and has {}", check.call,
@@ -328,7 +335,7 @@ void HostMemory::Expect(const TracedCall& recorded, const CommandPtr& command, C
     check.ignored = OverwrittenBytes(*download);
     check.overwritten_bytes = TotalSize(check.ignored);
     if (check.overwritten_bytes != 0) {
-      context.sequence.Add(Omission{"of reads that another read overwrote on the host", 0, check.overwritten_bytes});
+      context.sequence.Add(overwritten(check.overwritten_bytes));
       if (check.overwritten_bytes == size) return;
     }
     check.expected = download->data;

@@ -74,7 +74,8 @@ std::string NarrateContents(const Transfer& transfer) {
   const Data& data = transfer.data;
   if (!IsStored(&transfer)) return transfer.state == Transfer::State::kPending ? "pending" : "withheld";
   if (data.size == 0) return ByteSize(0);
-  const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
+  const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader ||
+                       transfer.purpose == Purpose::kPrinted;
   if (data.chunks.empty() && data.size <= (is_text ? kTextShown : kBytesShown)) {
     return Format("{}, {}", ByteSize(data.size), is_text ? Quote(data.bytes) : Hex(data.bytes));
   }

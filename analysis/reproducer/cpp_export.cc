@@ -13,7 +13,9 @@
 #include "analysis/reproducer/cpp_folder.h"
 #include "analysis/reproducer/cpp_program.h"
 #include "analysis/reproducer/cpp_syntax.h"
+#include "analysis/walk/printed_text.h"
 #include "analysis/walk/record_walk.h"
+#include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "model/state/model.h"
@@ -70,6 +72,7 @@ class ActionPrinter {
 
   void operator()(const plan::Put& put) {
     const std::string bytes = BytesOf("data/input_" + variables_.Of(put.place.area), put.data, put.relocations);
+    inputs_.insert(IdentityOf(put.data));
     const bool whole = put.to == 0 && put.part == Range{0, put.data.size};
     program_.Add(
         Format("Put({}, {}{});", PlaceOf(put.place), bytes,
@@ -78,7 +81,10 @@ class ActionPrinter {
 
   void operator()(const plan::Check& check) {
     if (!check.expected) return;
+    if (check.unless_equal) return (*this)(*check.unless_equal);
     ++summary_.checks;
+    checks_an_output_ |=
+        summary_.launches != 0 && check.baseline != check.expected && !inputs_.contains(IdentityOf(*check.expected));
     checks_a_launch_ |= summary_.launches != 0;
     const Region& region = check.in_object;
     const bool aligned = (region.offset | region.width) % check.type.size == 0;
@@ -105,11 +111,14 @@ class ActionPrinter {
 
   size_t statements() const { return program_.statements(); }
 
-  CppExport Finish(const TraceReader& trace) {
-    Recording recording{.launches = summary_.launches};
+  CppExport Finish(const TraceReader& trace, bool prints) {
+    Recording recording{.launches = summary_.launches, .prints = prints};
     if (summary_.launches != 0 ? !checks_a_launch_ : summary_.checks == 0) {
       recording.doubt = "the recording has no results to compare";
     }
+    if (prints)
+      summary_.omissions.emplace_back("a comparison of what the kernels print, which only cltape rerun makes");
+    if (prints && !checks_an_output_) recording.doubt = "the kernels' only result is the text that they print";
     for (const auto& [reason, sum] : omissions_) {
       summary_.omissions.push_back(sum.Text());
       if (sum.may_hide_fault) recording.doubt = "a fault could hide in " + sum.Text();
@@ -157,7 +166,9 @@ class ActionPrinter {
   std::unordered_set<plan::Area> blocks_;
   std::map<std::string, plan::Omission> omissions_;
   CppExport summary_;
+  std::unordered_set<Digest> inputs_;
   bool checks_a_launch_ = false;
+  bool checks_an_output_ = false;  // Something other than an input that comes back as it was.
 };
 
 }  // namespace
@@ -179,7 +190,7 @@ CppExport ExportCpp(const TraceReader& trace, size_t process, const std::string&
     std::visit(printer, *action);
     if (printer.statements() > kMaxExportedStatements) cpp::TooLong(trace, kMaxExportedStatements, "statements");
   }
-  CppExport summary = printer.Finish(trace);
+  CppExport summary = printer.Finish(trace, plan.printed() && ReadPrintedText(trace, process).CodeMayPrint());
   out.Commit();
   return summary;
 }

@@ -92,6 +92,7 @@ void Program::Write(Folder& folder, const Variables& variables, const Recording&
   main += "  do {\n";
   for (size_t i = 0; i < bodies_.size(); ++i) main += Format("    Part{}();\n", i + 1);
   main += "  } while (NeedsAnotherRun());\n";
+  if (recording.prints) main += "  std::puts(\"not compared: the text that the kernels print\");\n";
   main +=
       Wrapped(Format("return Verdict(/*launches=*/{}, /*doubt=*/{});", recording.launches, Literal(recording.doubt)));
   folder.Write("main.cpp", main + "}\n");

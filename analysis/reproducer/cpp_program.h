@@ -15,6 +15,7 @@ namespace cltape::cpp {
 struct Recording {
   std::string devices = {};
   uint64_t launches = 0;
+  bool prints = false;
   std::vector<std::string> omissions = {};
   std::string doubt = {};  // Why agreement would not show that all is right; empty if it would.
 };

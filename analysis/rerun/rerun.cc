@@ -6,6 +6,7 @@
 #include "analysis/rerun/rerun_call.h"
 #include "analysis/rerun/rerun_comparison.h"
 #include "analysis/rerun/rerun_device.h"
+#include "analysis/rerun/rerun_printing.h"
 #include "base/text/text.h"
 #include "cltape/format.h"
 #include "cltape/own_calls.h"
@@ -15,10 +16,6 @@
 namespace cltape {
 namespace rerun {
 namespace {
-
-void Remark(RerunReport& report, const std::string& text) {
-  if (std::ranges::count(report.remarks, text) == 0) report.remarks.push_back(text);
-}
 
 // Does the actions of one process.
 class Executor {
@@ -46,7 +43,8 @@ class Executor {
   void operator()(plan::Call& planned) {
     CallRecord& record = planned.record;
     if (options_.on_call) options_.on_call(process_, record);
-    if (const std::optional<std::string> lost = device_.Fit(planned)) Remark(report_, *lost);
+    if (const std::optional<std::string> lost = device_.Fit(planned)) report_.Remark(*lost);
+    if (options_.compare_printed) printing_.Before(planned);
     if (!planned.headers.empty()) {
       Value& options = record.arguments[record.info().Position(Role::kOptions)];
       options = Value::Bytes(Format("-I {} {}", resources_.WriteHeaders(planned.headers), options.bytes));
@@ -86,6 +84,8 @@ class Executor {
       sought = &options_.sought->at(key);
     }
     Verdict verdict = Judge(check, resources_, options_, sought != nullptr ? sought->ranges.get() : nullptr);
+    if (check.unless_equal && (verdict.difference.count != 0 || !verdict.unwritten.empty()))
+      return (*this)(*check.unless_equal);
     const auto keep_first = [&](std::optional<RerunFinding>& first, const std::optional<RerunFinding>& found) {
       if (!first && found) first.emplace(*found).process = process_;
     };
@@ -119,6 +119,10 @@ class Executor {
     keep_first(check.baseline ? report_.first_launch : report_.first_read, difference);
   }
 
+  void JudgePrinted(const TraceReader& trace, const Plan& plan) {
+    if (options_.compare_printed) printing_.Judge(trace, process_, plan.printed(), options_, report_);
+  }
+
   // After a failure. A kernel that runs on while the process ends would crash it.
   void Drain() {
     const OwnCalls own;
@@ -136,7 +140,7 @@ class Executor {
     Invoke(target_.api, build);
     build.Set(Role::kOptions, recorded);
     if (build.status() == CL_SUCCESS)
-      Remark(report_, "this device lacks OpenCL C 2.0, so such programs were built as 3.0");
+      report_.Remark("this device lacks OpenCL C 2.0, so such programs were built as 3.0");
   }
 
   void Track(const CallRecord& record, const Call& call) {
@@ -181,6 +185,7 @@ class Executor {
   const RerunOptions& options_;
   RerunReport& report_;
   Resources resources_;
+  Printing printing_;
   Device device_{target_.probes, target_.device};
   std::map<cl_command_queue, int> queues_;
   std::set<ObjectName> user_events_;  // Those that are not set.
@@ -214,10 +219,10 @@ RerunReport Rerun(const TraceReader& trace, const RerunTarget& target, const Rer
                      .processes = trace.processes().size(),
                      .isolated = options.plan.isolate};
   if (trace.devices().size() > 1) {
-    rerun::Remark(report, Format("the trace was made on {} devices, and all ran on this one", trace.devices().size()));
+    report.Remark(Format("the trace was made on {} devices, and all ran on this one", trace.devices().size()));
   }
   if (trace.header().passthrough) {
-    rerun::Remark(report, "the trace was made with --passthrough, so it may lack calls that the program made");
+    report.Remark("the trace was made with --passthrough, so it may lack calls that the program made");
   }
   std::set<std::string> used;
   for (size_t process = 0; process < report.processes; ++process) {
@@ -225,6 +230,7 @@ RerunReport Rerun(const TraceReader& trace, const RerunTarget& target, const Rer
     rerun::Executor executor(trace, process, target, options, report);
     try {
       while (std::optional<plan::Action> action = plan.Next()) std::visit(executor, *action);
+      executor.JudgePrinted(trace, plan);
     } catch (const CannotRerun& failure) {
       executor.Drain();
       report.failures.push_back((report.processes > 1 ? Format("process {}, ", process + 1) : "") + failure.what());

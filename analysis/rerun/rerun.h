@@ -43,6 +43,7 @@ struct RerunOptions {
   PlanOptions plan = {};
   Tolerance tolerance = {};
   bool compare_unwritten = false;
+  bool compare_printed = true;
   std::function<void(size_t process, const CallRecord& call)> on_call = {};  // Before each call.
 
   // For JudgeUnwritten(): the only differences are those of these bytes that this run does write.
@@ -68,6 +69,23 @@ struct KernelError {
   std::optional<RerunFinding> worst;
 };
 
+// Lines of the text that kernels print.
+struct PrintedLines {
+  uint64_t compared = 0;  // The recorded ones.
+  uint64_t missing = 0;
+  uint64_t added = 0;
+  uint64_t tolerated = 0;
+  uint64_t shuffled = 0;          // They have other characters, but all of them together have the same.
+  uint64_t of_drivers = 0;        // In both runs: those that no kernel can have printed.
+  uint64_t beyond_recording = 0;  // New ones, where the recorded process didn't wait for all its kernels.
+
+  size_t process = 0;  // The first in which they differ.
+  std::optional<std::string> first_missing;
+  std::optional<std::string> first_added;
+
+  bool differ() const { return missing != 0 || added != 0; }
+};
+
 struct RerunReport {
   std::string device;
   size_t processes = 0;
@@ -90,6 +108,8 @@ struct RerunReport {
   std::optional<RerunFinding> first_nan;
   std::optional<RerunFinding> first_recorded_nan;
   std::map<std::string, KernelError> kernels;  // Those with snapshots.
+  PrintedLines printed;
+  bool line_open = false;  // What was printed in this run doesn't end with a line break.
 
   std::vector<std::string> failures;  // Each ended its process.
   std::vector<std::string> remarks;
@@ -97,7 +117,11 @@ struct RerunReport {
 
   // Kernels ran and results came back, of which they wrote no byte.
   bool wrote_nothing() const { return launches != 0 && checks != 0 && written_bytes == 0; }
-  bool compared_nothing() const { return launches != 0 ? !checked_a_launch : compared_bytes == 0; }
+  bool compared_nothing() const {
+    return printed.compared == 0 && (launches != 0 ? !checked_a_launch : compared_bytes == 0);
+  }
+
+  void Remark(const std::string& text);  // Each is made once.
 
   uint64_t unwritten_bytes() const;
   bool may_have_unwritten() const { return failures.empty() && (!unwritten.empty() || mark_recorded || isolated); }
@@ -106,7 +130,8 @@ struct RerunReport {
   std::string Doubt() const;
 
   bool agrees() const {
-    return differing_checks == 0 && !wrote_nothing() && failures.empty() && !first_nan && !first_recorded_nan;
+    return differing_checks == 0 && !printed.differ() && !wrote_nothing() && failures.empty() && !first_nan &&
+           !first_recorded_nan;
   }
 };
 

@@ -66,25 +66,53 @@ std::string RankingText(const RerunReport& report) {
   return worst ? text + FindingText(report, "worst launch", *worst, "differ") : text;
 }
 
+std::string PrintedFindingText(const RerunReport& report) {
+  constexpr size_t kShown = 200;
+  const PrintedLines& lines = report.printed;
+  std::string text = Format("printed text differs{}: {} of {} missing, {} new\n",
+                            report.processes > 1 ? Format(", first in process {}", lines.process + 1) : "",
+                            lines.missing, Plural(lines.compared, "recorded line"), lines.added);
+  if (lines.first_missing) text += Format("  recorded  {}\n", Quote(*lines.first_missing, kShown));
+  if (lines.first_added) text += Format("  now       {}\n", Quote(*lines.first_added, kShown));
+  return text + "--ulp and --tolerance apply to printed floats; --no-printed leaves the text out.\n";
+}
+
+std::string PrintedSummaryText(const PrintedLines& lines) {
+  std::string text;
+  const auto add = [&](std::string_view title, uint64_t count, std::string_view which) {
+    if (count != 0) text += Format("  {}: {}{}\n", title, Plural(count, "printed line"), which);
+  };
+  add("within the tolerance", lines.tolerated, "");
+  add("not checked", lines.shuffled, " whose parts came in another order");
+  add("not checked", lines.of_drivers, " that no kernel has the words for");
+  add("not checked", lines.beyond_recording, " that the recorded program didn't wait for");
+  return text;
+}
+
 std::string SummaryText(const RerunReport& report) {
   std::string verdict = report.compared_nothing() ? "nothing to compare" : "no difference";
   if (report.differing_checks != 0) {
     verdict = Format("{} of {} differ{}", report.differing_checks, Plural(report.checks, "result"),
                      report.differing_checks == 1 ? "s" : "");
+  } else if (report.printed.differ()) {
+    verdict = "the printed text differs";
   } else if (!report.failures.empty()) {
     verdict = "stopped early";
   } else if (report.wrote_nothing()) {
     verdict = "no kernel wrote any result that can be compared";
   }
-  std::string text = Format("{}: {} with {} launch{} on {}; compared {} in {}\n", verdict, Plural(report.calls, "call"),
-                            report.launches, report.launches == 1 ? "" : "es", Quote(report.device),
-                            ByteSize(report.compared_bytes), Plural(report.checks, "result"));
+  std::string text =
+      Format("{}: {} with {} launch{} on {}; compared {} in {}{}\n", verdict, Plural(report.calls, "call"),
+             report.launches, report.launches == 1 ? "" : "es", Quote(report.device), ByteSize(report.compared_bytes),
+             Plural(report.checks, "result"),
+             report.printed.compared != 0 ? ", and " + Plural(report.printed.compared, "printed line") : "");
   if (report.differing_checks != 0 && report.wrote_nothing()) text += "  no kernel wrote any result\n";
   if (report.tolerated != 0) text += Format("  within the tolerance: {}\n", Plural(report.tolerated, "element"));
   if (const uint64_t bytes = report.unwritten_bytes(); bytes != 0 && report.differing_checks == 0) {
     text +=
         Format("  not checked: {} that nothing wrote in this run (--compare-unwritten counts them)\n", ByteSize(bytes));
   }
+  text += PrintedSummaryText(report.printed);
   for (const auto& [reason, omission] : report.omissions) text += Format("  not checked: {}\n", omission.Text());
   for (const std::string& remark : report.remarks) text += Format("  note: {}\n", remark);
   return text;
@@ -92,6 +120,10 @@ std::string SummaryText(const RerunReport& report) {
 
 }  // namespace
 }  // namespace rerun
+
+void RerunReport::Remark(const std::string& text) {
+  if (std::ranges::count(remarks, text) == 0) remarks.push_back(text);
+}
 
 uint64_t RerunReport::unwritten_bytes() const {
   uint64_t bytes = 0;
@@ -110,6 +142,9 @@ std::string RerunReport::Doubt() const {
         "nothing wrote {} here that the recorded kernels may have written; snapshots, or a rerun on the "
         "recorded device, would tell",
         ByteSize(undecided_bytes));
+  }
+  if (printed.shuffled != 0) {
+    return "the kernels printed the same characters in another order, which work-items that share a line may do";
   }
   for (const auto& [reason, omission] : omissions) {
     if (omission.may_hide_fault) return "a fault could hide in " + omission.Text();
@@ -136,6 +171,7 @@ std::string ToString(const RerunReport& report) {
       text += "With the snapshots of 'cltape record --snapshots', rerun names the first launch that differs.\n";
     }
   }
+  if (report.printed.differ()) text += rerun::PrintedFindingText(report);
   add("first NaN or infinity", report.first_nan, "made");
   add("first NaN or infinity in the recording", report.first_recorded_nan, "made");
   for (const std::string& failure : report.failures)

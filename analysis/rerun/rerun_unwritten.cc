@@ -16,7 +16,7 @@ constexpr unsigned char kSecondMark = 0x58;
 // Each launch must find what the earlier ones left in this run, and not what was recorded.
 RerunOptions WithMark(RerunOptions options, unsigned char mark) {
   options.plan.mark = mark;
-  options.plan.isolate = options.plan.watch_floats = options.compare_unwritten = false;
+  options.plan.isolate = options.plan.watch_floats = options.compare_unwritten = options.compare_printed = false;
   options.plan.types.clear();
   return options;
 }

@@ -1,5 +1,7 @@
 #include "analysis/walk/transfers.h"
 
+#include <algorithm>
+
 #include "analysis/walk/record_walk.h"
 
 namespace cltape {
@@ -34,9 +36,14 @@ const Transfer& LateTransfers::Settled(uint64_t call, const Transfer& transfer) 
     if (matches(entry->second.transfer)) return entry->second.transfer;
   }
   while (const std::optional<Record> record = records_ ? NextIntact(*records_) : std::nullopt) {
+    if (const auto* read = std::get_if<TracedCall>(&record->body))
+      last_return_ = std::max(last_return_, read->returned ? read->result_tick : UINT64_MAX);
     const auto* late = std::get_if<LateData>(&record->body);
-    if (late == nullptr || (late->call < first_call_ && record->tick < first_tick_)) continue;
-    const Transfer& kept = entries_.emplace(late->call, Entry{record->tick, late->transfer})->second.transfer;
+    if (late == nullptr || late->transfer.purpose == Purpose::kPrinted) continue;
+    if (late->call < first_call_ && record->tick < first_tick_) continue;
+    Transfer& kept = entries_.emplace(late->call, Entry{record->tick, late->transfer})->second.transfer;
+    // Outside any call, what was seen is stored only at a wait, or if the device has the same bytes.
+    if (kept.purpose == Purpose::kSeen && record->tick > last_return_) kept.purpose = Purpose::kDownload;
     if (late->call == call && matches(kept)) return kept;
   }
   records_.reset();
@@ -55,6 +62,14 @@ const Transfer* LateTransfers::Stored(uint64_t call, const Transfer& transfer) {
 
 const Transfer* LateTransfers::SourceOf(const Feed& feed) {
   return Stored(feed.call, {.purpose = Purpose::kDownload, .slot = feed.slot, .state = Transfer::State::kPending});
+}
+
+const Transfer* LateTransfers::SeenEarly(uint64_t call) const {
+  for (auto [entry, end] = entries_.equal_range(call); entry != end; ++entry) {
+    const Transfer& transfer = entry->second.transfer;
+    if (transfer.purpose == Purpose::kSeen && transfer.slot == 0 && IsStored(&transfer)) return &transfer;
+  }
+  return nullptr;
 }
 
 void LateTransfers::Forget(uint64_t call, uint64_t tick) {

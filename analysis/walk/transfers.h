@@ -34,6 +34,10 @@ class LateTransfers {
   const Transfer* Stored(uint64_t call, const Transfer& transfer);
   const Transfer* SourceOf(const Feed& feed);
 
+  // What the program could see of a read without a wait, when another read was about to overwrite it. The bytes may
+  // not have arrived yet, or may have been changed. Ask after Settled(). Null if there is none.
+  const Transfer* SeenEarly(uint64_t call) const;
+
   // Nobody will ask about calls before `call`, but for data that was still to come at `tick`.
   void Forget(uint64_t call, uint64_t tick);
 
@@ -45,6 +49,7 @@ class LateTransfers {
 
   std::optional<RecordStream> records_;  // None after its end.
   std::multimap<uint64_t, Entry> entries_;
+  uint64_t last_return_ = 0;  // The latest tick at which a call that was read returns.
   uint64_t first_call_ = 0;
   uint64_t first_tick_ = 0;
 };

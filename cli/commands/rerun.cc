@@ -111,6 +111,7 @@ int RerunCommand(CommandLine& command) {
   std::string output;
   bool sim = false;
   bool allow_unchecked = false;
+  bool no_printed = false;
   command.Parse(flags.AddTo(setting_options.AddTo(
       {.details = "A trace is code: rerun builds and runs its kernels, with your rights. Rerun only what you trust.\n\n"
                   "Exit status: 0 if all agrees, 3 for a difference, a hazard or a call that fails, and 2 if there "
@@ -122,9 +123,11 @@ int RerunCommand(CommandLine& command) {
             "A number from 'cltape devices' or a part of a name; with --sim, what 'cltape sim' takes"},
            {"--sim", "", &sim, "Run on the simulator, and report hazards; --seed and --ignore need it"},
            {"--allow-unchecked", "", &allow_unchecked, "Pass although results can't be checked, or there are none"},
+           {"--no-printed", "", &no_printed, "Don't compare what kernels print"},
            {"-o,--output", "FILE", &output, "Record the rerun, with snapshots if the trace has any"}}})));
 
   RerunOptions options = flags.ToOptions();
+  options.compare_printed = !no_printed;
   const Settings settings = setting_options.Read();
   if (const auto option = setting_options.FirstGiven(setting::kNeedsSim); !option.empty() && !sim) {
     throw Error(Format("{} needs --sim", option));
@@ -163,7 +166,7 @@ int RerunCommand(CommandLine& command) {
   // The waits around each launch can hide a hazard, so the calls are made once more in the program's own order.
   if (sim && hazards == 0 && report.agrees() && (!report.kernels.empty() || options.plan.watch_floats)) {
     RerunOptions plain = options;
-    plain.plan.snapshots = plain.plan.isolate = plain.plan.watch_floats = false;
+    plain.plan.snapshots = plain.plan.isolate = plain.plan.watch_floats = plain.compare_printed = false;
     plain.plan.types.clear();
     if (Rerun(trace, new_simulator(), plain).failures.empty()) FindLastHazards(simulators.back());
   }
@@ -175,7 +178,7 @@ int RerunCommand(CommandLine& command) {
                    elsewhere && hazards == 0 ? FindRecordedDevice(trace, other_driver ? system : real) : std::nullopt,
                    options, report);
   }
-  std::cout << ToString(report);
+  std::cout << (report.line_open ? "\n" : "") << ToString(report);
   if (hazards != 0) std::cout << Format("  the simulator reported {}\n", Plural(hazards, "hazard"));
   const Integrity& integrity = trace.integrity();
   if (integrity.state != Integrity::State::kComplete) {

@@ -166,5 +166,83 @@ TEST_F(RerunVerdicts, TheSimulatorReportsAStaleSourceAlsoBehindSnapshots) {
   ExpectRerun(nvidia, 2, {"may send a stale source"});
 }
 
+constexpr const char* kDoesNothing = "kernel void k(global int* a) {}";
+
+TEST_F(RerunVerdicts, PrintedTextIsAResult) {
+  Take({Built("host_side"), "kernel_prints"});
+  ExpectRerun({}, 0, {"no difference", "3 printed lines"});
+  ExpectRerun({"--sim"}, 0, {"3 printed lines"});
+  ExpectRerun({Swap(kDoesNothing)}, 3, {"3 of 3 recorded lines missing", "recorded  \"kernel has 5\""});
+  ExpectRerun({"--no-printed"}, 2, {"nothing to compare"});
+}
+
+TEST_F(RerunVerdicts, APrintfThatIsAddedToASilentProgramIsOnlyShown) {
+  Take({Built("cached"), "falls_back"});
+  ExpectRerun(
+      {Swap("kernel void k(global int* a) { if (a[get_global_id(0)]++ && !get_global_id(0)) printf(\"here\\n\"); }")},
+      0, {"here\n"});
+}
+
+TEST_F(RerunVerdicts, TextIsNotComparedWithATraceFromBeforeItWasRecorded) {
+  Take({Built("cached"), "prints"});
+  std::string text = RunCltape({"export", trace(), "--to", "text", "-o", "-"}).out;
+  const size_t start = text.find("late_data");
+  text.erase(start, text.find('\n', text.find("| first 5", start)) + 1 - start);
+  ASSERT_EQ(RunCltape({"import", Saved(text), "-o", trace()}).status, 0);
+  ExpectRerun({}, 3, {"1 new"});
+  text.replace(0, 13, "cltape text 1");
+  ASSERT_EQ(RunCltape({"import", Saved(text), "-o", trace()}).status, 0);
+  ExpectRerun({}, 0, {"what kernels print was not compared"});
+}
+
+TEST_F(RerunVerdicts, AnExtractKeepsTheTextOfItsOwnLaunches) {
+  Take({Built("host_side"), "kernel_prints"}, true);
+  std::vector<uint64_t> launches;
+  const TraceReader recorded(trace());
+  for (RecordStream records = recorded.Records(0); const std::optional<cltape::Record> record = records.Next();) {
+    const auto* call = std::get_if<TracedCall>(&record->body);
+    if (call != nullptr && call->function == Function::kEnqueueNDRangeKernel) launches.push_back(call->number);
+  }
+  ASSERT_EQ(RunCltape({"extract", trace(), "--call", std::to_string(launches.at(1)), "-o", trace() + "2"}).status, 0);
+  const Outcome outcome = RerunOf(trace() + "2");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, testing::HasSubstr(", and 1 printed line\n"));
+}
+
+TEST_F(RerunVerdicts, AReproducerDoesNotPassOnTextAlone) {
+  Take({Built("cached"), "prints"});
+  BuildReproducer();
+  ExpectReproducer(nullptr, 2, "only result is the text");
+  ExpectReproducer(nullptr, 0, "not compared: the text that the kernels print", {"--allow-unchecked"});
+}
+
+TEST_F(RerunVerdicts, AReadThatWasSeenWithoutAWaitIsCompared) {
+  Take({Built("host_side"), "never_waits"});
+  ExpectRerun({}, 0, {"compared 16 KiB in 1 result"});
+  Take({Built("host_side"), "waits_after_use"});
+  ExpectRerun({}, 0, {"compared 48 KiB in 3 results"});
+}
+
+class HostSideTraces : public RerunVerdicts, public testing::WithParamInterface<Words> {};
+
+TEST_P(HostSideTraces, TheirTextFormReadsBackAndReplays) {
+  const Words program = {Built(GetParam()[0]), GetParam()[1]};
+  Take(program);
+  const auto text = [&] { return RunCltape({"export", trace(), "--to", "text", "-o", "-"}).out; };
+  const std::string first = text();
+  EXPECT_THAT(first, testing::HasSubstr("\n  " + GetParam()[2]));
+  ASSERT_EQ(RunCltape({"import", Saved(first), "-o", trace()}).status, 0);
+  EXPECT_EQ(text(), first);
+  const Outcome replayed = Replay(program);
+  EXPECT_EQ(replayed.status, 0) << replayed;
+}
+
+INSTANTIATE_TEST_SUITE_P(Purposes, HostSideTraces,
+                         testing::Values(Words{"host_side", "kernel_prints", "printed"},
+                                         Words{"host_side", "native_kernel", "native"},
+                                         Words{"host_side", "never_waits", "seen"},
+                                         Words{"cached", "trusts_its_cache", "origin"}),
+                         [](const auto& one) { return one.param[2]; });
+
 }  // namespace
 }  // namespace cltape::test
