@@ -51,8 +51,9 @@ def main() -> None:
         machine = Machine(options.build.resolve(), Path(folder), rounds, divisor)
         machine.bare("launch", 0)  # Fills the driver's cache of kernels.
         last_heads: Sequence[str] = ()
-        parts = {**PARTS, "jobs": partial(jobs.table, jobs=options.job or list(jobs.JOBS),
-                                          commands=options.command or jobs.COMMANDS)}
+        parts = dict(PARTS)
+        parts["jobs"] = partial(jobs.table, jobs=options.job or list(jobs.JOBS),
+                                commands=options.command or jobs.COMMANDS)
         for part in options.parts or (["jobs"] if options.job or options.command else ALL_PARTS):
             heads, rows = parts[part](machine)
             if heads != last_heads:

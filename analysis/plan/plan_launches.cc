@@ -5,6 +5,7 @@
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
 #include "cltape/device_description.h"
+#include "model/effects/made_up_calls.h"
 
 namespace cltape::plan {
 namespace {

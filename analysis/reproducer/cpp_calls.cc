@@ -116,7 +116,8 @@ void CallPrinter::PrepareCode(const plan::Call& call, std::vector<std::string>& 
   const char* extension = is_source ? ".cl" : call.record.info().Has(Param::kIl) ? ".spv" : ".bin";
   const std::string file =
       folder_.WriteOnce(Format("kernels/program{}{}", program.number, label), extension, call.code);
-  if (files_.try_emplace(programs_[program] = file, std::move(kernels)).second) WriteRecorded(folder_, file, call.code);
+  programs_[program] = file;
+  if (files_.try_emplace(file, std::move(kernels)).second) WriteRecorded(folder_, file, call.code);
   statements.push_back(Format("code = Bytes({});", Literal(file)));
 }
 

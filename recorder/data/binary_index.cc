@@ -39,7 +39,7 @@ void RemoveIfFull() {
 
 // A link is made with its contents in one step, so processes that start together agree.
 std::string SuffixDigits() {
-  const std::string fresh = Format("{:08x}", static_cast<uint32_t>(UniqueNumber()));
+  std::string fresh = Format("{:08x}", static_cast<uint32_t>(UniqueNumber()));
   try {
     const fs::path link = IndexFolder() / "suffix";
     std::error_code exists;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/text/text.h"
 #include "language/local_headers.h"
 #include "support/process.h"
 
@@ -112,7 +113,7 @@ TEST_F(Includes, NoFileComesFromABranchThatIsRuledOut) {
 TEST_F(Includes, ATestForAFileThatOnlyTheDriverCanNameIsUnresolved) {
   for (const std::string condition : {"__has_include(S(__ENDIAN_LITTLE__.h))", "HAS(<ANY.h>)"}) {
     const std::string macros = "#define Q(x) #x\n#define S(x) Q(x)\n#define HAS(x) __has_include(x)\n";
-    EXPECT_THAT(Built(macros + "#if " + condition + "\n#endif").unresolved, testing::SizeIs(1));
+    EXPECT_THAT(Built(Format("{}#if {}\n#endif", macros, condition)).unresolved, testing::SizeIs(1));
   }
 }
 

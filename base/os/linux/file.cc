@@ -214,8 +214,10 @@ void File::WriteAt(uint64_t offset, std::string_view first, std::string_view sec
 
 void File::CopyContents(const File& from) const {
   std::string piece(std::min(from.Size(), uint64_t{1} << 20), '\0');
-  for (uint64_t offset = 0; const size_t size = from.ReadAt(offset, piece.data(), piece.size()); offset += size) {
-    WriteAt(offset, {piece.data(), size});
+  for (uint64_t offset = 0;;) {
+    const size_t size = from.ReadAt(offset, piece.data(), piece.size());
+    if (size == 0) return;
+    WriteAt(std::exchange(offset, offset + size), {piece.data(), size});
   }
 }
 

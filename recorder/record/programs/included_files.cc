@@ -13,8 +13,8 @@ struct ProbedBefore {
 };
 
 // Returns the status of the probe. After a failure, each answer is no.
-cl_int Answer(const std::vector<std::string>& questions, const CallRecord& build, const ObjectPtr& context,
-              Backend& driver, std::unique_lock<std::mutex>& lock, DriverAnswers& answers) {
+cl_int AskAboutMacros(const std::vector<std::string>& questions, const CallRecord& build, const ObjectPtr& context,
+                      Backend& driver, std::unique_lock<std::mutex>& lock, DriverAnswers& answers) {
   const std::string options = ProbeOptions(SplitOptions(build[Role::kOptions].bytes), questions);
   std::vector<ObjectName> device_names;
   std::vector<cl_device_id> devices;
@@ -54,7 +54,7 @@ void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep, No
   for (size_t before = 0; !includes.questions.empty(); before = answers.size()) {
     const ObjectPtr context = step.Named(record, Param::kProgram)->context;
     const cl_int status =
-        context ? Answer(includes.questions, record, context, driver, lock, answers) : CL_INVALID_CONTEXT;
+        context ? AskAboutMacros(includes.questions, record, context, driver, lock, answers) : CL_INVALID_CONTEXT;
     // The program's own build fails with these too, and reads no file.
     if (status != CL_SUCCESS && status != CL_INVALID_BUILD_OPTIONS && status != CL_COMPILER_NOT_AVAILABLE)
       notes.Add(Note::Kind::kLimit, "the driver failed a build that was to tell which headers a kernel includes");

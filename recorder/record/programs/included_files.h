@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "cltape/interfaces.h"
 #include "model/state/model.h"
 #include "recorder/record/notes.h"
 

@@ -2,6 +2,7 @@
 // loads what was built. It is asked only about calls that match no recorded one.
 #pragma once
 
+#include "cltape/call.h"
 #include "recorder/match/explanation.h"
 #include "recorder/match/programs/cached_programs.h"
 

@@ -2,6 +2,7 @@
 // replay writes only what the device changed, and not what the host has written since it last enqueued a command on it.
 #pragma once
 
+#include "model/effects/effects.h"
 #include "recorder/match/inputs.h"
 
 namespace cltape {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "cltape/error.h"
 #include "cltape/real_backend.h"
 #include "recorder/host.h"
 

@@ -5,6 +5,7 @@
 
 #include <regex>
 
+#include "base/text/text.h"
 #include "cltape/device_profile.h"
 #include "cltape/error.h"
 #include "support/scratch_folder.h"
@@ -86,13 +87,11 @@ TEST_P(ClinfoForm, IsTheSameAsPeoplePasteIt) {
 }
 
 TEST_P(ClinfoForm, IsTheSameWithEscapeSequencesAnywhere) {
-  for (const std::string code : {"\x1b[1;32m", "\x1b[38:5:208m", "\x1b[m\x1b[K", "\x1b(B", "\x1b[?2004l",
-                                 "\x1b]0;me@host: ~\a", "\x1b]8;;file:///a\x1b\\",
-                                 "\xC2\x9B"
-                                 "0m",
-                                 "^[[0m", "\u241B[0m", "[01;31m[K", "\x0f"}) {
+  for (const std::string code :
+       {"\x1b[1;32m", "\x1b[38:5:208m", "\x1b[m\x1b[K", "\x1b(B", "\x1b[?2004l", "\x1b]0;me@host: ~\a",
+        "\x1b]8;;file:///a\x1b\\", "\u009B0m", "^[[0m", "\u241B[0m", "[01;31m[K", "\x0f"}) {
     SCOPED_TRACE(testing::PrintToString(code));
-    const std::string at_ends = code + ReplacedAll(output + "\n", "\n", code + "\n" + code);
+    const std::string at_ends = Format("{}{}", code, ReplacedAll(output + "\n", "\n", Format("{0}\n{0}", code)));
     EXPECT_EQ(Read(ReplacedAll(ReplacedAll(at_ends, "49152", "49" + code + "152"), "fp64", "f" + code + "p64")), h200);
   }
 }
@@ -134,7 +133,7 @@ TEST_P(ClinfoForm, GivesTheRightProfileOrNoneIfItsEndIsLost) {
 TEST_F(Clinfo, IsTheSameFromALogACommentOrAWebPage) {
   for (const std::string margin :
        {"2031-01-02T03:04:05.0000000Z ", "# ", "// ", " * ", "| ", "[12:00:01] ", "   17  "}) {
-    EXPECT_EQ(Read(margin + ReplacedAll(plain, "\n", "\n" + margin)), h200) << margin;
+    EXPECT_EQ(Read(Format("{}{}", margin, ReplacedAll(plain, "\n", "\n" + margin))), h200) << margin;
   }
   EXPECT_EQ(Read("<pre>" + ReplacedAll(ReplacedAll(plain, "\n", "<br>\n"), "  ", "&nbsp;&nbsp;")), h200);
   EXPECT_EQ(Read(ReplacedAll(plain, "Max clock frequency", "**Max clock frequency**")), h200);
