@@ -100,7 +100,10 @@ Outcome RunProgram(const std::vector<std::string>& command, const ProcessOptions
   return Process(command, options).Wait();
 }
 
-std::string CltapePath() { return CLTAPE_COMMAND; }
+std::string CltapePath() {
+  const char* moved = std::getenv("TESTED_CLTAPE");
+  return moved != nullptr ? moved : CLTAPE_COMMAND;
+}
 
 Outcome RunCltape(std::vector<std::string> arguments, const ProcessOptions& options) {
   arguments.insert(arguments.begin(), CltapePath());

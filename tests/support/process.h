@@ -61,7 +61,7 @@ class Process {
 
 Outcome RunProgram(const std::vector<std::string>& command, const ProcessOptions& options = {});
 
-// The path of the `cltape` command of this build.
+// The path of the `cltape` command of this build; $TESTED_CLTAPE, if the build has been moved.
 std::string CltapePath();
 
 Outcome RunCltape(std::vector<std::string> arguments, const ProcessOptions& options = {});

@@ -7,7 +7,9 @@ namespace cltape {
 
 std::filesystem::path CacheFolder() {
   const std::string home = GetVariable("HOME");
-  const std::filesystem::path caches = GetVariable("XDG_CACHE_HOME", home.empty() ? "" : home + "/.cache");
+  std::error_code missing;
+  const std::filesystem::path caches =
+      GetVariable("XDG_CACHE_HOME", std::filesystem::is_directory(home, missing) ? home + "/.cache" : "");
   if (!caches.is_absolute()) throw FileError("neither XDG_CACHE_HOME nor HOME names a folder");
   return caches / "cltape";
 }

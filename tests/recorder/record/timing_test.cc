@@ -215,9 +215,9 @@ TEST(Events, OnAnOutOfOrderQueueAWaitDeliversOnlyWhatItFollows) {
     std::array<int, 3> out = {-1, -1, -1};
     const std::array events = {host.NewEvent(), host.NewEvent(), host.NewEvent()};
     host.api.EnqueueReadBuffer(queue, host.Filled(1), CL_FALSE, 0, 4, out.data(), 0, nullptr, events[0]);
+    host.api.EnqueueReadBuffer(queue, host.Filled(3), CL_FALSE, 0, 4, &out[2], 1, events[0], events[2]);
     cl_event gate = host.UserEvent();  // So that the recorded program can't have seen it early either.
     host.api.EnqueueReadBuffer(queue, host.Filled(2), CL_FALSE, 0, 4, &out[1], 1, &gate, events[1]);
-    host.api.EnqueueReadBuffer(queue, host.Filled(3), CL_FALSE, 0, 4, &out[2], 1, events[0], events[2]);
     host.api.WaitForEvents(1, events[2]);
     host.api.SetUserEventStatus(gate, CL_COMPLETE);
     if (host.replaying) host.See({out[0], out[1], out[2]});
