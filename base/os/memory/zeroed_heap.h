@@ -4,8 +4,6 @@
 
 #include <atomic>
 
-#include "base/os/shared_library.h"
-
 // The library's switch. Only a program that links the library can call this.
 extern "C" std::atomic<bool>* CltapeZeroedHeap();
 
@@ -16,10 +14,8 @@ inline constexpr const char* kHeapLibrary = "libcltape-heap.so";
 // The switch is on from the start if this variable is 1.
 inline constexpr const char* kZeroHeapVariable = "CLTAPE_ZERO_HEAP";
 
-// Whether the library is loaded, and switched on.
-inline bool HeapIsZeroed() {
-  static const auto kSwitch = reinterpret_cast<decltype(&CltapeZeroedHeap)>(FindGlobalSymbol("CltapeZeroedHeap"));
-  return kSwitch != nullptr && kSwitch()->load(std::memory_order_relaxed);
-}
+// Whether the library is loaded and switched on, and the process's allocator does hand out zeros. One that comes before
+// the library, such as ThreadSanitizer's, does not.
+bool HeapIsZeroed();
 
 }  // namespace cltape
