@@ -8,7 +8,8 @@ from typing import Sequence
 from machine import Machine, Outcome, Table, Word
 
 # The smaller size: enough that at the larger one, a cost which grows with the square stands out from the start-up.
-JOBS = {"buffers": 3_000, "events": 3_000, "gates": 3_000, "queues": 2_000, "rows": 3_000, "maps": 3_000,
+# The larger must stay within the limit of an export to C++.
+JOBS = {"buffers": 1_500, "events": 1_500, "gates": 1_500, "queues": 1_500, "rows": 1_500, "maps": 1_500,
         "threads": 200, "tiles": 300, "processes": 15}
 FORMATS = ("cpp", "json", "text", "perfetto", "source", "bytes", "png")
 COMMANDS = ("bare", "run", "log", "leaks", "stub", "record", "replay", "sim", "dump", "check", "stats", "diff", "rerun",
