@@ -57,20 +57,27 @@ void WriteTextLines(std::string_view text, std::ostream& out) {
   }
 }
 
-void WriteData(const TraceReader& trace, const Data& data, bool maybe_text, std::ostream& out) {
+void WriteData(const TraceReader& trace, const Data& data, bool maybe_text, Data* before, std::ostream& out) {
   const auto write = [&](std::string_view bytes) {
     const bool is_text = maybe_text && bytes.substr(0, bytes.size() - 1).find('\0') == std::string_view::npos;
     is_text ? WriteTextLines(bytes, out) : WriteElementLines(bytes, out);
   };
   write(data.bytes);
   for (size_t i = 0; i < data.chunks.size() && out.good(); ++i) {
-    if (trace.header().no_data) {
+    size_t same = 0;
+    const size_t whole = before != nullptr ? std::min(data.size, before->size) / kChunkSize : 0;
+    while (i + same < whole && data.chunks[i + same] == before->chunks[i + same]) ++same;
+    if (same != 0) {
+      out << kDataIndent << "as_before " << same << '\n';
+      i += same - 1;
+    } else if (trace.header().no_data) {
       out << kDataIndent << "hash " << ToString(data.chunks[i]) << ' '
           << std::min<uint64_t>(kChunkSize, data.size - i * kChunkSize) << '\n';
     } else {
       write(trace.ReadChunk(data.chunks[i]));
     }
   }
+  if (before != nullptr && !data.chunks.empty()) *before = data;
 }
 
 bool DataLines::Read(Line& line) {
@@ -86,6 +93,8 @@ bool DataLines::Read(Line& line) {
     Append(line.String());
   } else if (line.TakeWord("hash")) {
     ReadHash(line);
+  } else if (line.TakeWord("as_before")) {
+    ReadAsBefore(line);
   } else {
     const bool repeats = line.TakeWord("repeat");
     const uint64_t count = repeats ? ParseInteger(line.Word("a count")) : 1;
@@ -129,6 +138,18 @@ void DataLines::ReadHash(Line& line) {
   data_.size += size;
 }
 
+void DataLines::ReadAsBefore(Line& line) {
+  const uint64_t count = ParseInteger(line.Word("a count of blocks"));
+  const uint64_t first = data_.size / kChunkSize;
+  const uint64_t whole = before_ != nullptr ? before_->size / kChunkSize : 0;
+  if (data_.size % kChunkSize != 0 || first > whole || count > whole - first) {
+    throw Error(Format("as_before stands for whole blocks of {}, which earlier data of this shared memory must have",
+                       ByteSize(kChunkSize)));
+  }
+  for (uint64_t i = first; i < first + count; ++i) data_.chunks.push_back(before_->chunks[i]);
+  data_.size += count * kChunkSize;
+}
+
 Data DataLines::Take() {
   if (data_.size <= kInlineLimit) {
     data_.bytes = unstored_;
@@ -136,6 +157,7 @@ Data DataLines::Take() {
     data_.chunks.push_back(builder_.StoreChunk(unstored_));
   }
   unstored_.clear();
+  if (before_ != nullptr && !data_.chunks.empty()) *before_ = data_;
   return std::exchange(data_, {});
 }
 

@@ -137,14 +137,14 @@ class Exporter {
     WriteData(trace_, data,
               purpose == Purpose::kSource || purpose == Purpose::kHeader || purpose == Purpose::kAnswer ||
                   purpose == Purpose::kPrinted,
-              out_);
+              shared_.For(transfer), out_);
     for (const Relocation& relocation : transfer.relocations) Put("    relocation", relocation);
     for (const Feed& feed : transfer.feeds) Put("    feed", feed);
     if (!transfer.baseline) return;
     // A mapping's baseline must not follow an edit of the data, since the difference is what the program wrote.
     const bool same = purpose == Purpose::kSnapshot && transfer.baseline == data;
     out_ << (same ? "  baseline same\n" : "  baseline\n");
-    if (!same) WriteData(trace_, *transfer.baseline, false, out_);
+    if (!same) WriteData(trace_, *transfer.baseline, false, shared_.For(transfer), out_);
     for (const Relocation& relocation : transfer.baseline_relocations) Put("    relocation", relocation);
   }
 
@@ -178,6 +178,7 @@ class Exporter {
   const TraceReader& trace_;
   std::ostream& out_;
   CallLabels labels_;
+  SharedBefore shared_;
   uint32_t thread_ = 1;
   std::map<uint64_t, uint64_t> running_;      // The calls marked "later", by the ticks of their results.
   std::optional<uint64_t> checkpoint_calls_;  // Those still to come.

@@ -215,20 +215,20 @@ class Importer {
       if (transfer.state != Transfer::State::kStored) fields.Field("size", size);
     });
     while (line_.TakeWord("included_by")) transfer.included_by.push_back(ReadFields<Inclusion>());
-    transfer.data = ReadData(transfer.relocations, &transfer.feeds);
+    transfer.data = ReadData(transfer, transfer.relocations, &transfer.feeds);
     if (transfer.data.size == 0) transfer.data.size = size;
     if (!line_.TakeWord("baseline")) return transfer;
     const bool same = line_.TakeWord("same");
     Advance();
     const uint64_t first_line = lines_.number();
-    const Data baseline = ReadData(transfer.baseline_relocations, nullptr);
+    const Data baseline = ReadData(transfer, transfer.baseline_relocations, nullptr);
     if (same && baseline.size != 0) throw ErrorAt(first_line, "a baseline that is the same has no data of its own");
     transfer.baseline = same ? transfer.data : baseline;
     return transfer;
   }
 
-  Data ReadData(std::vector<Relocation>& relocations, std::vector<Feed>* feeds) {
-    DataLines data(*builder_, header_.no_data);
+  Data ReadData(const Transfer& transfer, std::vector<Relocation>& relocations, std::vector<Feed>* feeds) {
+    DataLines data(*builder_, header_.no_data, shared_.For(transfer));
     for (;;) {
       if (data.Read(line_)) {
         Skip();
@@ -265,6 +265,7 @@ class Importer {
   }
 
   TextLines& lines_;
+  SharedBefore shared_;
   const std::string& path_;
   Readers limit_;
   std::string text_;

@@ -56,7 +56,8 @@ class ProcessStatements {
   Model model_;
   std::deque<Statement> held_;  // From one that needs something of a later line.
   Statement* checkpoint_ = nullptr;
-  std::map<uint32_t, std::vector<Statement>> open_calls_;        // Of each thread, innermost last.
+  std::map<uint32_t, std::vector<Statement>> open_calls_;  // Of each thread, innermost last.
+  std::map<uint64_t, uint32_t> threads_of_later_calls_;
   std::map<std::pair<uint64_t, Purpose>, uint64_t> late_sizes_;  // By call.
   bool starts_late_ = false;
   bool exited_ = false;
