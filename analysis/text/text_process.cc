@@ -106,15 +106,17 @@ void ProcessStatements::WriteCall(const Statement& statement, const TracedCall& 
   has_unfinished_calls_ |= !call.returned;
   if (call.returned && !statement.returns_later) return builder_.AddResult(thread, call);
   open_calls_[thread].push_back(statement);
+  if (statement.returns_later) threads_of_later_calls_[call.number] = thread;
 }
 
 void ProcessStatements::WriteReturn(uint64_t number) {
-  for (auto& [thread, calls] : open_calls_) {
-    if (calls.empty() || !calls.back().returns_later || CallOf(calls.back())->number != number) continue;
-    builder_.AddResult(thread, *CallOf(calls.back()));
-    return calls.pop_back();
+  const auto later = threads_of_later_calls_.extract(number);
+  if (!later || CallOf(open_calls_[later.mapped()].back())->number != number) {
+    throw Error("that call is not marked \"later\", has returned already, or has an open call inside it");
   }
-  throw Error("that call is not marked \"later\", has returned already, or has an open call inside it");
+  std::vector<Statement>& calls = open_calls_[later.mapped()];
+  builder_.AddResult(later.mapped(), *CallOf(calls.back()));
+  calls.pop_back();
 }
 
 // A replay would serve or compare the wrong number of bytes.

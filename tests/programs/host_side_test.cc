@@ -115,6 +115,16 @@ TEST_F(RacyHostSide, AProgramMaySupplyItsPagesOnDemand) {
   ExpectChangeFails("pages_on_demand", 3, "clEnqueueWriteBuffer");
 }
 
+TEST_F(HostSide, SmallChangesToALargeHostPtrAreDeliveredCheckedAndShortAsText) {
+  ExpectReplays(Case("tiles_of_a_host_ptr"), "ok");
+  ExpectChangeFails("tiles_of_a_host_ptr", 3, "the first at byte 12000");
+  const std::string text = trace() + ".txt";
+  ASSERT_EQ(RunCltape({"export", trace(), "--to", "text", "-o", text}).status, 0);
+  EXPECT_THAT(ReadFile(text), HasSubstr("as_before 8"));
+  ASSERT_EQ(RunCltape({"import", text, "-o", trace()}).status, 0);
+  EXPECT_EQ(Replay(Case("tiles_of_a_host_ptr")).status, 0);
+}
+
 TEST_F(HostSide, WhatCannotBeReplayedIsRefusedUnlessARuleAcceptsIt) {
   ExpectRefusal("svm_atomics", "SVM with atomics");
   ExpectRefusal("plain_memory_as_svm", "plain host memory");

@@ -196,6 +196,23 @@ static void pages_on_demand(int changed) {
   expect(target[2000], 6);
 }
 
+/* Each launch changes one page of 2 MiB. A changed program writes there in between. */
+static void tiles_of_a_host_ptr(int changed) {
+  const size_t tiles = 512;
+  const size_t count = 1024;
+  int* host = memset(aligned_alloc(4096, tiles * 4096), 0, tiles * 4096);
+  cl_mem buffer = NEW(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, tiles * 4096, host, &err));
+  cl_kernel kernel = build(INCREMENT);
+  CL(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+  for (size_t tile = 0; tile < tiles; tile += 32) {
+    const size_t offset = tile * count;
+    if (tile == 448) host[3000] = changed ? 8 : 7;
+    CL(clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &count, NULL, 0, NULL, NULL));
+    CL(clFinish(queue));
+    expect(host[offset + 5], 1);
+  }
+}
+
 static void svm_atomics(int unused) {
   int* shared = clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, kBytes, 0);
   cl_kernel kernel = build(INCREMENT);
@@ -217,5 +234,5 @@ MAIN(CASE(kernel_prints), CASE(kernel_prints_behind_a_user_event), CASE(kernel_p
      CASE(native_kernel), CASE(native_kernel_is_the_only_wait), CASE(native_kernel_fills_a_source), CASE(never_waits),
      CASE(waits_after_use), CASE(sleeps_for_shared_memory), CASE(never_waits_and_reuses),
      CASE(changes_results_before_the_wait), CASE(changes_source), CASE(changes_source_and_reads_into_it),
-     CASE(writes_shared_memory_between_launches), CASE(gated_writes), CASE(pages_on_demand), CASE(svm_atomics),
-     CASE(plain_memory_as_svm))
+     CASE(writes_shared_memory_between_launches), CASE(gated_writes), CASE(pages_on_demand), CASE(tiles_of_a_host_ptr),
+     CASE(svm_atomics), CASE(plain_memory_as_svm))
