@@ -3,11 +3,11 @@
 //   jobs JOB COUNT [unchecked]      "unchecked" is for a backend that computes nothing
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <latch>
 #include <map>
 #include <span>
 
@@ -108,18 +108,21 @@ class Jobs {
 
   // All are alive at once, each with its own queue and buffer.
   void Threads(size_t count) {
-    std::latch started(static_cast<ptrdiff_t>(count));
+    pthread_barrier_t started;  // std::latch spins before it sleeps, at a cost that grows with the threads that wait.
+    Require(pthread_barrier_init(&started, nullptr, static_cast<unsigned>(count)) == 0);
     std::vector<std::jthread> threads;
     threads.reserve(count);
     for (cl_uint i = 0; i < count; ++i) {
       threads.emplace_back([&, i] {
         cl_command_queue queue = NewQueue();
         cl_mem buffer = Zeros(1);
-        started.arrive_and_wait();
+        pthread_barrier_wait(&started);
         for (int round = 0; round < 5; ++round) Echo(queue, buffer, i);
         Require(clReleaseMemObject(buffer) == CL_SUCCESS && clReleaseCommandQueue(queue) == CL_SUCCESS);
       });
     }
+    threads.clear();
+    pthread_barrier_destroy(&started);
   }
 
   // Each launch changes one page of a buffer that lies in the host's memory.
