@@ -198,6 +198,7 @@ bool CachePlayer::AnswerForProgram(Call& call, const CallRecord& record, Object&
   bool& gave_sizes = program.Part<Served>().sizes;
   if (query == CL_PROGRAM_BINARY_SIZES) {
     std::vector<size_t> sizes;
+    sizes.reserve(cached->binaries.size());
     for (const Data& binary : cached->binaries) sizes.push_back(binary.size);
     gave_sizes |= call.Get(Role::kAnswer) != 0;
     return give(Answer::Array(sizes));
