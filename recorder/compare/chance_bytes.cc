@@ -230,7 +230,7 @@ class ChanceFinder {
         if (words.empty() || words.back() != word) words.push_back(word);
       }
     }
-    MarkAddressesAndTimes(words);
+    MarkAddresses(words);
     if (period != 0) {
       ForEachField(words, period,
                    [&](Words field) { ForEachArray(field, period, [&](Words array) { MarkField(array, period); }); });
@@ -274,20 +274,39 @@ class ChanceFinder {
     return marked_;
   }
 
-  // Their high halves are the same in two runs, and not on another day or machine.
-  void MarkAddressesAndTimes(Words words) {
-    const std::array clocks = {SecondsOf<std::chrono::system_clock>(), SecondsOf<std::chrono::steady_clock>()};
+  // Whether the 8 bytes that start with this word pass `test`, which gets their value in each run.
+  template <typename Test>
+  bool StartsPair(size_t word, const Test& test) const {
+    const size_t offset = word * kWordSize;
+    return offset % sizeof(uint64_t) == 0 && offset + sizeof(uint64_t) <= first_.size() &&
+           test(ValueIn(first_, offset), ValueIn(second_, offset));
+  }
+
+  // The high half of an address or a time is the same in two runs, and not on another day or machine.
+  void MarkAddresses(Words words) {
+    const auto are_addresses = [](uint64_t a, uint64_t b) { return IsAddress(a) && IsAddress(b); };
     for (const size_t word : words) {
-      const size_t offset = word * kWordSize;
-      if (offset % sizeof(uint64_t) != 0 || offset + sizeof(uint64_t) > first_.size()) continue;
-      const uint64_t a = ValueIn(first_, offset);
-      const uint64_t b = ValueIn(second_, offset);
-      // With a high half of 0 it can as well be a time in 4 bytes, and the next member.
-      const auto are_times = [&](double now) {
+      if (StartsPair(word, are_addresses)) Mark({word * kWordSize, sizeof(uint64_t)});
+    }
+  }
+
+  void MarkTimes(Words field, size_t period) {
+    const auto are_times = [&](uint64_t a, uint64_t b) {
+      return std::ranges::any_of(clocks_, [&](double now) {
+        // With a high half of 0 it can as well be a time in 4 bytes, and the next member.
         return (b > UINT32_MAX && AreTimes(static_cast<double>(a), static_cast<double>(b), now)) ||
                AreTimes(std::bit_cast<double>(a), std::bit_cast<double>(b), now);
-      };
-      if ((IsAddress(a) && IsAddress(b)) || std::ranges::any_of(clocks, are_times)) Mark({offset, sizeof(uint64_t)});
+      });
+    };
+    const auto is_time = [&](size_t word) { return StartsPair(word, are_times); };
+    // Of many elements, each with a random member before its index, one may read as a time by chance. A real time
+    // is in most of the elements, or stands before or after them.
+    constexpr size_t kMany = 8;
+    const bool by_chance = period > 1 && field.size() >= kMany &&
+                           2 * static_cast<size_t>(std::ranges::count_if(field, is_time)) < field.size();
+    for (const size_t word : field) {
+      const bool at_an_end = word == field.front() || word == field.back();
+      if ((at_an_end || !by_chance) && is_time(word)) Mark({word * kWordSize, sizeof(uint64_t)});
     }
   }
 
@@ -311,6 +330,7 @@ class ChanceFinder {
   }
 
   void MarkField(Words field, size_t period) {
+    MarkTimes(field, period);
     FieldValues values;
     for (const size_t word : field) values.Add(WordAt(first_, word), WordAt(second_, word));
     const Range bytes = values.Bytes();
@@ -341,6 +361,7 @@ class ChanceFinder {
 
   std::string_view first_;
   std::string_view second_;
+  std::array<double, 2> clocks_ = {SecondsOf<std::chrono::system_clock>(), SecondsOf<std::chrono::steady_clock>()};
   Ranges marked_;
 };
 

@@ -152,6 +152,26 @@ TEST(ChanceBytes, TimesAndAddressesAreMarkedWithTheirHighHalves) {
   EXPECT_THAT(pair(uint32_t{0x6b000001}, uint32_t{0x6b000002}), testing::ElementsAre(Range{0, 4}));
 }
 
+TEST(ChanceBytes, AnIndexThatReadsAsPartOfATimeStaysCheckedAndAnArrayOfTimesDoesNot) {
+  const auto wall = std::chrono::system_clock::now().time_since_epoch();
+  const auto now = static_cast<uint64_t>(std::chrono::duration_cast<std::chrono::milliseconds>(wall).count());
+  constexpr uint64_t kCount = 64;
+  Dice dice(1);
+  const auto indexed = [&](uint64_t time) {
+    std::string bytes;
+    for (uint64_t i = 0; i < kCount; ++i) {
+      const uint64_t index = (time >> 32) + i - kCount / 2;
+      bytes += BytesOf(i == kCount / 2 ? time : index << 32 | static_cast<uint32_t>(dice()));
+    }
+    return bytes;
+  };
+  const uint64_t before = now - 1001;
+  if (before >> 32 != now >> 32) GTEST_SKIP() << "the clock's high half has just changed";
+  EXPECT_EQ(TotalSize(Marked(indexed(before), indexed(now))), kCount * kWordSize);
+  const auto times = [&](uint64_t time) { return ArrayOf(kCount, [=](Dice&) { return time; })(dice); };
+  EXPECT_EQ(TotalSize(Marked(times(before), times(now))), kCount * sizeof(uint64_t));
+}
+
 TEST(ChanceBytes, PaddingLeavesItsNeighboursChecked) {
   const auto padded = [](int fill) { return '\2' + std::string(7, static_cast<char>(fill)) + std::string(8, '\1'); };
   EXPECT_THAT(Marked(padded(0x31), padded(0x35)), testing::ElementsAre(Range{1, 7}));
