@@ -35,6 +35,7 @@ inline constexpr uint64_t kMadeUpEvents = uint64_t{1} << 40;
 
 // The bytes with which the simulator fills new memory. Their phase in an image depends on the pitch.
 inline constexpr std::string_view kSimulatorMark = "\xc3\xa7\xfd\x7f";
+inline bool IsMarkByte(char byte) { return kSimulatorMark.find(byte) != std::string_view::npos; }
 
 // Host memory, numbered from 1: a block of Allocate, or what a Call::opens.
 using Area = uint64_t;

@@ -47,9 +47,7 @@ std::optional<Change> ChangeIn(const TraceReader& trace, const Data& before, con
   while (is.compare(from, kStep, was, from, kStep) == 0) from += kStep;
   while (is.compare(to, kStep, was, to, kStep) == 0) to -= kStep;
   const std::string bytes = is.substr(from, to + kStep - from);
-  const auto is_poison = [](char now, char old) {
-    return now == old || kSimulatorMark.find(now) != std::string_view::npos;
-  };
+  const auto is_poison = [](char now, char old) { return now == old || IsMarkByte(now); };
   if (std::equal(bytes.begin(), bytes.end(), &was[from], is_poison)) return std::nullopt;
   const uint64_t offset = index * kChunkSize;
   if (end - first <= 1) return Change{offset + from, {bytes.size(), bytes}};

@@ -18,6 +18,7 @@
 #include "base/text/text.h"
 #include "cltape/format.h"
 #include "language/build_files.h"
+#include "recorder/data/build_inputs.h"
 
 namespace cltape {
 namespace {
@@ -102,7 +103,7 @@ class StableProcess {
     }
     part.text += "  " + FormatCall(call, label);
     for (const Transfer& announced : call.transfers) {
-      if (announced.purpose == Purpose::kHeader && announced.name.empty()) continue;  // The driver's answers.
+      if (HoldsAnswers(announced)) continue;
       const Transfer& transfer = IsInput(announced.purpose) ? late_.Settled(call.number, announced) : announced;
       const bool is_text = transfer.purpose == Purpose::kSource || transfer.purpose == Purpose::kHeader;
       if (is_text && !trace_.header().no_data) {

@@ -8,10 +8,8 @@
 namespace cltape::rerun {
 namespace {
 
-bool IsMarkByte(char byte) { return plan::kSimulatorMark.find(byte) != std::string_view::npos; }
-
 // Also kPoison, which is one of the simulator's bytes.
-bool LooksLikeMark(std::string_view element) { return std::ranges::all_of(element, IsMarkByte); }
+bool LooksLikeMark(std::string_view element) { return std::ranges::all_of(element, plan::IsMarkByte); }
 
 bool IsBlank(std::string_view element) {
   return element.find_first_not_of('\0') == std::string_view::npos || LooksLikeMark(element);
@@ -102,7 +100,7 @@ class Judgement {
 
   bool HoldsMark(size_t at) const {
     const auto is_mark = [&](char byte) {
-      return options_.plan.simulator_marks() ? IsMarkByte(byte) : byte == static_cast<char>(options_.plan.mark);
+      return options_.plan.simulator_marks() ? plan::IsMarkByte(byte) : byte == static_cast<char>(options_.plan.mark);
     };
     return std::ranges::all_of(Of(now_, at), is_mark) && Covers(check_.unset, {start_ + at, type_.size});
   }

@@ -9,6 +9,7 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "language/kernel_signatures.h"
+#include "recorder/data/build_inputs.h"
 
 namespace cltape {
 
@@ -40,7 +41,7 @@ void ProgramSources::Follow(const TracedCall& call, const Step& step) {
   for (const Value& input : call[Param::kInputPrograms].items) program.made_from.insert(input.object.number);
   for (const Transfer& transfer : call.transfers) {
     if (transfer.purpose == Purpose::kSource) program.source = transfer.data;
-    if (transfer.purpose == Purpose::kHeader && !transfer.name.empty()) program.headers.push_back(transfer);
+    if (transfer.purpose == Purpose::kHeader && !HoldsAnswers(transfer)) program.headers.push_back(transfer);
     if (transfer.purpose == Purpose::kAnswer) binaries_.emplace_back(transfer.data, name.number);
     if (transfer.purpose != Purpose::kBinary || OriginOf(call) != nullptr) continue;
     const auto maker = std::ranges::find(binaries_, transfer.data, &std::pair<Data, uint64_t>::first);

@@ -29,6 +29,10 @@ Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const Object
 
 // The hashes of the bytes as they are, for memory that the program may have let go of. None if it can't be read.
 std::optional<Data> Glance(const HostAccess& access);
+// The same for the source of an upload with no feeds that has just been captured, without a second read if that can be.
+inline Data GlanceAtUpload(const HostAccess& access, const Transfer& upload) {
+  return upload.relocations.empty() ? upload.data : Glance(access).value_or(Data{});
+}
 
 // The bytes that these feeds fill.
 Ranges FedRanges(const std::vector<Feed>& feeds);

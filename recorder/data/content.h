@@ -18,8 +18,11 @@ class Chunks {
 
   bool hashes_only() const { return hashes_only_; }
 
-  void Keep(const Digest& digest, std::string_view bytes) {
-    if (!trace_->HasChunk(digest)) held_.emplace(digest, bytes);
+  // Keeps the chunks that it is given. It must not outlive this.
+  ChunkSink sink() {
+    return [this](const Digest& digest, std::string_view bytes) {
+      if (!trace_->HasChunk(digest)) held_.emplace(digest, bytes);
+    };
   }
 
   std::string Read(const Digest& digest) const {

@@ -304,9 +304,7 @@ const Transfer* RecordedProcess::Await(const RecordedCall& call, Purpose purpose
   return transfer->state == Transfer::State::kStored ? transfer : nullptr;
 }
 
-Data RecordedProcess::Keep(std::string_view bytes) {
-  return MakeData(bytes, [&](const Digest& digest, std::string_view chunk) { chunks_->Keep(digest, chunk); });
-}
+Data RecordedProcess::Keep(std::string_view bytes) { return MakeData(bytes, chunks_->sink()); }
 
 std::vector<Transfer> RecordedProcess::TakePrinted(uint64_t call) {
   while (last_work_ == call && ReadOne(true)) {

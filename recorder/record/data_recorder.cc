@@ -164,7 +164,7 @@ Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const Pe
 
 void DataRecorder::WatchSource(const HostAccess& access, const CommandPtr& command, const Transfer& upload) {
   if (!Stored(upload) || !upload.feeds.empty()) return;
-  sources_.Add({access, command, upload.relocations.empty() ? upload.data : Glance(access).value_or(Data{})});
+  sources_.Add({access, command, GlanceAtUpload(access, upload)});
 }
 
 void DataRecorder::NoteChanged(const std::vector<PendingSource>& sources) {

@@ -17,7 +17,7 @@ bool HasAtomics(const Use& use) {
 void Notes::AddLimitsOf(const CallRecord& record, const Step& step, std::string_view unknown_effects) {
   if (!unknown_effects.empty() && record.function != Function::kEnqueueNativeKernel) {
     Add(Note::Kind::kLimit, Format("{}: {}", record.info().name, unknown_effects));
-  } else if (RuleOf(record.function).kind == EffectKind::kLaunch && std::ranges::any_of(step.uses, HasAtomics)) {
+  } else if (IsLaunch(record.function) && std::ranges::any_of(step.uses, HasAtomics)) {
     Add(Note::Kind::kLimit, "a kernel has SVM with atomics, through which it can talk with the host while it runs");
   } else if (record[Role::kArgument].type == Value::Type::kPointer && IsReadable(record[Role::kArgument].pointer, 1)) {
     Add(Note::Kind::kLimit, "the driver has read a kernel argument that cltape could not");

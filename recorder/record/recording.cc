@@ -109,7 +109,7 @@ void Recording::Handle(Call& call) {
   TracedCall record;
 
   const std::chrono::nanoseconds absence = TakeAbsence();
-  const bool launches = RuleOf(info.id).kind == EffectKind::kLaunch;
+  const bool launches = IsLaunch(info.id);
   if (launches) DriverOutput::Refresh();
   std::unique_lock lock(mutex_);
   if (launches && !output_) ListenToDriver();

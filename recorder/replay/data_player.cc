@@ -12,13 +12,6 @@
 #include "recorder/replay/unset_read_back.h"
 
 namespace cltape {
-namespace {
-
-ChunkSink Keeper(Chunks& chunks) {
-  return [&chunks](const Digest& digest, std::string_view bytes) { chunks.Keep(digest, bytes); };
-}
-
-}  // namespace
 
 LiveInputs::LiveInputs(DataPlayer& player, const Call& call, const CallRecord& record, const Step& step)
     : player_(player),
@@ -80,7 +73,7 @@ Input LiveInputs::ReadUpload(const HostAccess& access, uint32_t slot) {
     input.races |= !ordered && download->slot < kFirstSharedSlot;
   }
   const auto chunks = std::make_shared<Chunks>(player_.trace_);
-  input.transfer = Capture(access, FeedsOf(access, feeders), &player_.objects_, Keeper(*chunks),
+  input.transfer = Capture(access, FeedsOf(access, feeders), &player_.objects_, chunks->sink(),
                            [&](const Digest& digest) { return player_.trace_->HasChunk(digest); });
   input.transfer.slot = slot;
   input.content = {input.transfer.data, chunks};
@@ -106,7 +99,7 @@ const Input* LiveInputs::Get(Purpose purpose, uint32_t slot) {
     const auto chunks = std::make_shared<Chunks>(player_.trace_);
     input.transfer.name = file.name;
     input.transfer.included_by = file.included_by;
-    input.content = {MakeData(file.text, Keeper(*chunks)), chunks};
+    input.content = {MakeData(file.text, chunks->sink()), chunks};
   }
   return &read_.emplace(std::pair{purpose, slot}, std::move(input)).first->second;
 }
@@ -195,8 +188,7 @@ void DataPlayer::WatchSource(LiveInputs& inputs, const RecordedPtr& recorded, co
   const auto read = inputs.read_.find({Purpose::kUpload, 0});
   if (read == inputs.read_.end() || !read->second.feeders.empty()) return;
   const HostAccess& access = inputs.Uploads().at(0);
-  const Transfer& upload = read->second.transfer;
-  sources_.Add({access, command, upload.relocations.empty() ? upload.data : Glance(access).value_or(Data{}), recorded});
+  sources_.Add({access, command, GlanceAtUpload(access, read->second.transfer), recorded});
 }
 
 void DataPlayer::CompareAgain(const std::vector<PendingSource>& sources) {

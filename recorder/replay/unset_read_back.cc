@@ -71,8 +71,7 @@ void WriteUnsetBytes(const HostAccess& download, const UnsetBytes& unset_bytes,
   if (!download.mapped || unset_bytes.empty()) return;
   // They are not the host's doing, and so no difference at the unmap.
   const auto chunks = std::make_shared<Chunks>(trace);
-  const ChunkSink keep = [&](const Digest& digest, std::string_view bytes) { chunks->Keep(digest, bytes); };
-  SetBaseline(download, Content{Capture(download, {}, nullptr, keep).data, chunks});
+  SetBaseline(download, Content{Capture(download, {}, nullptr, chunks->sink()).data, chunks});
 }
 
 void AlignSharedTarget(const Effects& effects, const RecordedCall& recorded, InputSource& inputs) {

@@ -8,6 +8,7 @@
 #include "analysis/plan/plan_sequence.h"
 #include "base/text/text.h"
 #include "language/includes.h"
+#include "recorder/data/build_inputs.h"
 
 namespace cltape::plan {
 namespace {
@@ -153,7 +154,7 @@ BuildHeaders HeadersFromTrace(const TraceReader& trace, const TracedCall& call, 
   HeaderLinks links;
   for (const Transfer& transfer : call.transfers) {
     if (transfer.purpose != Purpose::kHeader) continue;
-    if (transfer.name.empty()) {
+    if (HoldsAnswers(transfer)) {
       recorded.answers = build.answers = ParseAnswers(trace.Read(transfer.data));
       continue;
     }

@@ -79,7 +79,7 @@ bool HandedOver::Confirms(const Input& end, const Ranges& accepted) {
 
 Content HandedOver::AsContent(const HostAccess& access, const std::shared_ptr<const TraceReader>& trace) {
   const auto chunks = std::make_shared<Chunks>(trace);
-  const ChunkSink keep = [&](const Digest& digest, std::string_view bytes) { chunks->Keep(digest, bytes); };
+  const ChunkSink keep = chunks->sink();
   if (pieces_.empty()) {
     Region region = access.region;
     region.offset = 0;

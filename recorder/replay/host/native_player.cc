@@ -75,8 +75,7 @@ std::optional<Explanation> NativePlayer::Finish(const std::shared_ptr<Run>& run)
   for (auto& [was, pages] : std::exchange(run->memory, {})) {
     const auto chunks = std::make_shared<Chunks>(recorded->process->shared_trace());
     const Region all = Region::Line(0, was.content.data.size);
-    Input is{.transfer = Capture({pages->data(), all}, {}, nullptr,
-                                 [&](const Digest& digest, std::string_view bytes) { chunks->Keep(digest, bytes); })};
+    Input is{.transfer = Capture({pages->data(), all}, {}, nullptr, chunks->sink())};
     is.content = {is.transfer.data, chunks};
     const Ranges differing =
         Subtract(DifferingBytes(was, is), recorded->process->rules().ForData(was.transfer.object, all));

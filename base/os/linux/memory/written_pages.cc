@@ -88,7 +88,7 @@ std::optional<Ranges> ScanPages(int page_map, Range pages, uint64_t flags, uint6
 }  // namespace
 
 WrittenPages::WrittenPages(Range addresses) : addresses_(addresses) {
-  const uint64_t start = (addresses.offset + PageSize() - 1) & -PageSize();
+  const uint64_t start = WholePages(addresses.offset);
   pages_ = {start, std::max(start, addresses.end() & -PageSize()) - start};
   const int saved = errno;
   const std::lock_guard lock(tracking_mutex);
