@@ -10,12 +10,16 @@ add_executable(bench_jobs jobs.cc)
 set_target_properties(bench_jobs PROPERTIES OUTPUT_NAME jobs)
 target_link_libraries(bench_jobs PRIVATE OpenCL::OpenCL Threads::Threads)
 
+add_executable(bench_kernels kernels.cc)
+set_target_properties(bench_kernels PROPERTIES OUTPUT_NAME kernels)
+target_link_libraries(bench_kernels PRIVATE OpenCL::OpenCL)
+
 add_executable(bench_in_process in_process.cc)
 set_target_properties(bench_in_process PROPERTIES OUTPUT_NAME in_process)
 target_link_libraries(bench_in_process PRIVATE cltape::cltape)
 
 add_custom_target(cltape_bench)
-add_dependencies(cltape_bench bench_plain bench_jobs bench_in_process cltape_command)
+add_dependencies(cltape_bench bench_plain bench_jobs bench_kernels bench_in_process cltape_command)
 
 # Each workload checks its results, so this fails if a row can no longer be measured. It judges no time.
 add_test(NAME bench.EveryRowRuns

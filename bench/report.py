@@ -9,6 +9,7 @@ from typing import Callable, Sequence
 
 import growth
 import jobs
+import kernels
 import targets
 from machine import Machine, Table
 
@@ -19,6 +20,8 @@ PARTS: dict[str, Callable[[Machine], Table]] = {
     "size": targets.table(targets.trace_size),
     "replay": targets.table(targets.replaying),
     "sim": targets.table(targets.simulating),
+    "kernels": kernels.launches,
+    "builds": kernels.builds,
     "threads": growth.threads,
     "memory": growth.memory,
     "scaling": growth.scaling,

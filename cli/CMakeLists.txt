@@ -4,6 +4,7 @@ cltape_sources(cltape_command ${sources})
 add_executable(cltape::command ALIAS cltape_command)
 set_target_properties(cltape_command PROPERTIES OUTPUT_NAME cltape)
 cltape_place(cltape_command RUNTIME bin)
+cltape_find_compiler_from(cltape_command ../lib/cltape/engine)
 target_link_libraries(cltape_command PRIVATE cltape_analysis cltape_launch CLI11::CLI11)
 add_dependencies(cltape_command cltape_dropin cltape_icd)
 

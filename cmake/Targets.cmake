@@ -62,6 +62,11 @@ function(cltape_place target kind folder)
   endforeach()
 endfunction()
 
+# cltape_find_compiler_from(TARGET FOLDER) has a file that can be moved look for the engine's compiler there, from its own.
+function(cltape_find_compiler_from target folder)
+  set_target_properties(${target} PROPERTIES CLTAPE_MOVABLE ON INSTALL_RPATH "$ORIGIN/${folder}" BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 # cltape_generate(TARGET FILE...) fills templates/FILE.in from the function table. Headers go to
 # include/cltape/ in this folder's build directory, and other files to that directory itself.
 function(cltape_generate target)

@@ -10,11 +10,14 @@ target_link_libraries(saxpy_backends PRIVATE cltape::cltape)
 add_executable(forgot_unmap forgot_unmap.c)
 target_link_libraries(forgot_unmap PRIVATE OpenCL::OpenCL)
 
+add_executable(forgot_barrier forgot_barrier.c)
+target_link_libraries(forgot_barrier PRIVATE OpenCL::OpenCL)
+
 add_executable(simulated_gpu simulated_gpu.cc)
 target_link_libraries(simulated_gpu PRIVATE cltape::cltape)
 
 add_custom_target(cltape_examples)
-add_dependencies(cltape_examples forgot_unmap saxpy saxpy_backends simulated_gpu)
+add_dependencies(cltape_examples forgot_barrier forgot_unmap saxpy saxpy_backends simulated_gpu)
 
 # These need GoogleTest and opencl.hpp.
 if(CLTAPE_BUILD_TESTS)

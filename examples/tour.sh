@@ -43,7 +43,11 @@ step "The simulator behaves like a GPU, and names the bug" 3 "cltape: hazard: st
   cltape sim --device nvidia-h200 -- forgot_unmap
 step "Once it is fixed, the simulator has nothing to say" 0 "twice 21 is 42" \
   cltape sim --device nvidia-h200 -- forgot_unmap fixed
-step "With kernels in C++, the simulator needs no driver" 0 "caught the bug" \
+step "It checks each access inside kernels too, with no driver, and names the line" 3 "sums[l] += sums[l + step];" \
+  "${no_driver[@]}" cltape sim -- forgot_barrier
+step "With the barrier, all is well" 0 "the sum is 2080" \
+  "${no_driver[@]}" cltape sim -- forgot_barrier fixed
+step "A kernel can also be a function in C++" 0 "caught the bug" \
   "${no_driver[@]}" simulated_gpu
 
 printf '\nEvery step behaved as it should.\n'

@@ -72,7 +72,7 @@ class FolderSearch {
     if (is_new) {
       std::ostringstream text;
       text << std::ifstream(path, std::ios::binary).rdbuf();
-      build.files.push_back({name, std::move(text).str()});
+      build.files.push_back({name, std::move(text).str(), path});
       places_[file->second] = {(folder.path / name).parent_path(), folder.next};
     }
     return file->second;

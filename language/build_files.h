@@ -20,10 +20,11 @@
 namespace cltape {
 
 struct SourceFile {
-  bool operator==(const SourceFile&) const = default;
+  bool operator==(const SourceFile& other) const { return name == other.name && text == other.text; }
 
   std::string name;  // As it was first asked for; empty for the source.
   std::string text;
+  std::string path = {};  // Where it was found, if on the disk.
 };
 
 struct HeaderName {

@@ -171,32 +171,6 @@ std::string FindAttributes(std::string_view source) {
   return attributes;
 }
 
-std::vector<ConstantArray> FindConstantArrays(std::string_view source) {
-  const std::vector<std::string_view> tokens = Tokenize(source);
-  std::vector<ConstantArray> arrays;
-  int depth = 0;
-  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
-    depth += *token == "(" ? 1 : *token == ")" ? -1 : 0;
-    if (depth != 0 || !Is(*token, "constant")) continue;
-    const auto bracket = std::find_if(token, tokens.end(), [](std::string_view t) { return !IsWordCharacter(t[0]); });
-    const auto end = std::find(bracket, tokens.end(), ";");
-    if (end == tokens.end() || *bracket != "[" || std::find(bracket, end, "=") == end) continue;
-    if (HasConditional({token->data(), end->data()})) continue;
-    arrays.push_back({bracket[-1], static_cast<size_t>(end->data() + 1 - source.data())});
-    token = end;
-  }
-  return arrays;
-}
-
-bool MayDeclareLocalArray(std::string_view source) {
-  bool after_local = false;
-  for (const std::string_view token : Tokenize(source)) {
-    if (after_local && token == "[") return true;
-    after_local = Is(token, "local") || (after_local && token.find_first_of(",;()") == std::string_view::npos);
-  }
-  return false;
-}
-
 std::set<std::string> TypeDefinitions(std::string_view name, std::string_view source,
                                       const std::vector<BuildOption>& options) {
   std::set<std::string> found;

@@ -42,16 +42,6 @@ std::vector<KernelSignature> FindKernels(std::string_view source);
 // The attributes in a piece of source, in the form of KernelSignature.
 std::string FindAttributes(std::string_view source);
 
-struct ConstantArray {
-  std::string_view name;
-  size_t end = 0;  // The offset after the semicolon of its definition.
-};
-
-// The arrays that are defined in the constant address space, but for those with an #if in their definition.
-std::vector<ConstantArray> FindConstantArrays(std::string_view source);
-
-bool MayDeclareLocalArray(std::string_view source);
-
 // All that a -D, a #define or a typedef makes of a name.
 std::set<std::string> TypeDefinitions(std::string_view name, std::string_view source,
                                       const std::vector<BuildOption>& options);

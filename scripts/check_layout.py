@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Iterator
 
 # Each uses only those before it.
-LIBRARIES = ("base", "api", "language", "model", "trace", "backends", "recorder", "simulator", "analysis", "dropin",
-             "testkit", "cli")
+LIBRARIES = ("base", "api", "language", "model", "trace", "backends", "recorder", "engine",
+             "simulator", "analysis", "dropin", "testkit", "cli")
 # What ships in other people's processes and projects does without these, though they come earlier.
 EXCLUDED = {"dropin": {"analysis"}, "testkit": {"analysis"}, "cli": {"testkit"}}
 MOST_FILES = 22
@@ -17,7 +17,7 @@ MOST_FILES = 22
 SYSTEM_FOLDER = "base/os/linux/"
 COPIED_FOLDER = "analysis/reproducer/exported/"  # Its files are written into reproducers, which can't need cltape.
 # Headers that end in .h, and belong neither to cltape nor to the system.
-LIBRARY_HEADER = re.compile(r"(CL|fmt|gmock|gtest|sanitizer|sodium)/.*|(cxxabi|png|xxhash|zstd\w*|utf8)\.h")
+LIBRARY_HEADER = re.compile(r"(CL|clang|fmt|gmock|gtest|lld|llvm|sanitizer|sodium)/.*|(cxxabi|png|xxhash|zstd\w*|utf8)\.h")
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 RAW_STRING = re.compile(r'R"(\w*)\(.*?\)\1"', re.DOTALL)
 

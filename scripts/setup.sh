@@ -24,6 +24,11 @@ build   libfmt-dev            header  fmt/core.h
 build   nlohmann-json3-dev    header  nlohmann/json_fwd.hpp
 build   libboost-dev          header  boost/wave/wave_config.hpp
 build   libpng-dev            header  png.h
+engine  llvm-22-dev           file    /usr/lib/llvm-22/include/llvm/IR/Module.h
+engine  libclang-22-dev       file    /usr/lib/llvm-22/include/clang/AST/Decl.h
+engine  libclang-cpp22-dev    file    /usr/lib/llvm-22/lib/libclang-cpp.so
+engine  liblld-22-dev         file    /usr/lib/llvm-22/lib/liblldELF.a
+engine  libclc-22             file    /usr/lib/clc/nvptx64--.bc
 driver  pocl-opencl-icd       file    /etc/OpenCL/vendors/pocl.icd
 test    mold                  command mold
 test    libgmock-dev          header  gmock/gmock.h
@@ -36,6 +41,7 @@ test    clinfo                command clinfo
 test    clblast-tests         command clblast_test_xaxpy
 test    clpeak                command clpeak
 test    ffmpeg                command ffmpeg
+test    lcov                  command genhtml
 test    git                   command git
 test    piglit                command piglit
 test    python3-opencv        module  cv2

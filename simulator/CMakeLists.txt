@@ -1,1 +1,1 @@
-cltape_library(simulator USES cltape_model)
+cltape_library(simulator USES cltape_engine)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +32,15 @@ std::vector<T> ElementsIn(std::string_view bytes) {
   std::vector<T> values(bytes.size() / sizeof(T));  // NOLINT(*-sizeof-*)
   bytes.copy(reinterpret_cast<char*>(values.data()), ElementBytes(values).size());
   return values;
+}
+
+// As memcpy, but with no call for the size of a scalar or a short vector.
+inline void CopyFewBytes(void* to, const void* from, size_t size) {
+  if (size == 4) return void(std::memcpy(to, from, 4));
+  if (size == 16) return void(std::memcpy(to, from, 16));
+  if (size == 8) return void(std::memcpy(to, from, 8));
+  if (size == 1) return void(std::memcpy(to, from, 1));
+  std::memcpy(to, from, size);
 }
 
 }  // namespace cltape

@@ -12,6 +12,7 @@
 
 namespace cltape {
 
+class File;
 class SignalWatch;
 
 struct ProcessEnd {
@@ -49,6 +50,12 @@ struct ChildOptions {
 // Both look for the program in PATH, and throw FileError if it can't be started.
 ProcessId StartProgram(const std::vector<std::string>& program, const ChildOptions& options);
 ProcessEnd RunProgramToEnd(const std::vector<std::string>& program, const ChildOptions& options);
+
+// Runs the program at a path from within any process, with only the given variables and these three files. It runs none
+// of the process's handlers for a fork. The process may reap children itself, so only the files tell how it went.
+// Throws SystemError.
+void RunFilter(const std::vector<std::string>& program, const std::vector<Variable>& environment, const File& input,
+               const File& output, const File& errors);
 
 using SendToParent = std::function<void(const std::string& message)>;  // It must not be empty.
 using ChildWork = std::function<void(const SendToParent& send)>;

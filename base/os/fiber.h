@@ -16,7 +16,7 @@ class Fiber {
   Fiber();
 
   // `body` starts at the first switch to it, must not throw, and returns the fiber to go on with. Throws Error.
-  explicit Fiber(std::function<Fiber&()> body);
+  explicit Fiber(std::function<Fiber&()> body, size_t extra_stack = 0);
 
   ~Fiber();
   Fiber(const Fiber&) = delete;

@@ -71,6 +71,7 @@ class File {
   ~File();
 
   const std::string& name() const { return name_; }
+  int descriptor() const { return descriptor_; }  // For base/os itself.
   // A path under which this process can open the file again, even if it has lost its name or never had one.
   std::string OwnPath() const;
   uint64_t Size() const;
@@ -80,6 +81,7 @@ class File {
   void Reopen(const std::string& path);  // Leaves the old descriptor to the program.
 
   size_t ReadAt(uint64_t offset, void* target, size_t size) const;  // Less than `size` only at the end.
+  std::string ReadAll() const;
   void WriteAt(uint64_t offset, std::string_view first, std::string_view second = {}) const;
   void CopyContents(const File& from) const;
 

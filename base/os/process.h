@@ -16,6 +16,9 @@ ProcessId ParentProcessId();
 std::string ProgramName();
 std::filesystem::path ExecutablePath();
 
+// Whether a debugger or another tracer has attached to it.
+bool IsTraced();
+
 // `otherwise` if it is unset or empty, or if the process has raised privileges: a variable could load any library.
 std::string GetVariable(const std::string& name, const std::string& otherwise = "");
 

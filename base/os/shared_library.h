@@ -28,6 +28,10 @@ void* FindGlobalSymbol(const char* symbol);
 // The next definition after that of the file which this code is linked into.
 void* FindNextSymbol(const char* symbol);
 
+// Where the dynamic linker would look for a library that the file with this code asks for: along that file's run
+// path and LD_LIBRARY_PATH, and in the system's folders.
+std::vector<std::string> OwnSearchFolders();
+
 class SharedLibrary {
  public:
   // The file at a path, or else the first library of that name, in the dynamic linker's order, that is `wanted`.

@@ -17,6 +17,9 @@ bool ThreadHasEnded(uint64_t system_thread_id);
 // The addresses that the calling thread's stack has or may grow into. Empty if they can't be learnt.
 Range OwnStack();
 
+// How many this process may run on.
+unsigned ProcessorCount();
+
 // Starts a thread that takes no signal but those of its own faults: the program's signals are for its own threads.
 std::thread StartBackgroundThread(std::function<void()> body);
 

@@ -19,6 +19,7 @@
 #include "cli/options/input_file.h"
 #include "cli/options/rerun_flags.h"
 #include "cli/options/setting_options.h"
+#include "cli/output/simulation_files.h"
 #include "cltape/own_calls.h"
 #include "cltape/real_backend.h"
 #include "cltape/recorder.h"
@@ -121,14 +122,14 @@ int RerunCommand(CommandLine& command) {
            {"FILE", "", &path, "The trace", kRequired},
            {"--device", "DEVICE", &choice,
             "A number from 'cltape devices' or a part of a name; with --sim, what 'cltape sim' takes"},
-           {"--sim", "", &sim, "Run on the simulator, and report hazards; --seed and --ignore need it"},
+           {"--sim", "", &sim, "Run on the simulator, and report hazards; the options for kernels and hazards need it"},
            {"--allow-unchecked", "", &allow_unchecked, "Pass although results can't be checked, or there are none"},
            {"--no-printed", "", &no_printed, "Don't compare what kernels print"},
            {"-o,--output", "FILE", &output, "Record the rerun, with snapshots if the trace has any"}}})));
 
   RerunOptions options = flags.ToOptions();
   options.compare_printed = !no_printed;
-  const Settings settings = setting_options.Read();
+  Settings settings = setting_options.Read();
   if (const auto option = setting_options.FirstGiven(setting::kNeedsSim); !option.empty() && !sim) {
     throw Error(Format("{} needs --sim", option));
   }
@@ -136,6 +137,7 @@ int RerunCommand(CommandLine& command) {
   if (flags.Reads(output)) throw Error("-o names a file of --source");
   const TraceReader trace(path);
   options.plan.simulated = sim;
+  SimulationFiles files(settings);
   std::atomic<uint64_t> hazards = 0;
   std::atomic<bool> listening = true;
   std::optional<RealBackend> real;
@@ -149,6 +151,10 @@ int RerunCommand(CommandLine& command) {
   options.plan.shares_staging = sim && ::cltape::sim::HasNvidiasDriver(profile->other);
   const auto new_simulator = [&] {
     SimulatorOptions simulating = SimulatorOptionsOf(settings);
+    if (!simulators.empty()) simulating.coverage.clear();  // They only run the same again.
+    simulating.on_suppressible = [&](const std::string& entry, const std::string& used) {
+      if (listening) files.suppressions.Note(entry, used);
+    };
     simulating.on_hazard = [&](const Hazard& hazard) {
       if (!listening) return;
       ++hazards;
@@ -171,6 +177,7 @@ int RerunCommand(CommandLine& command) {
     if (Rerun(trace, new_simulator(), plain).failures.empty()) FindLastHazards(simulators.back());
   }
   listening = false;
+  files.Finish({});
   if (report.may_have_unwritten()) {
     const bool other_driver = sim || !settings.driver.empty();
     const bool elsewhere = other_driver || !IsRecordedDevice(trace, *real, target.device);

@@ -245,6 +245,9 @@ class Launcher::Supervisor {
 
 RunResult Launcher::Run(Settings settings, Output output, std::optional<std::chrono::milliseconds> time_limit) {
   settings.driver = LocateDriver(settings.driver);
+  for (std::string* path : {&settings.simulating.coverage, &settings.simulating.suppress}) {
+    if (!path->empty()) *path = std::filesystem::absolute(*path);
+  }
   if (runs_ == 0) WarnOfDroppedVariables(settings);
   if (runs_ != 0 && input_start_) SetInputPosition(*input_start_);
   settings.report = folder() / Format("run-{}", ++runs_);

@@ -35,6 +35,8 @@ struct Notice {
     kFallibleCall = 'c',  // The text of a Fault, from the first run of a sweep.
     kFaultStruck = 'f',   // The text of the Fault.
     kFailedCall = 'w',    // The call in which it struck.
+    kSuppressible = 's',  // The entry that would suppress a finding.
+    kSuppressed = 'u',    // The entry that has.
     kHolds = 'h',         // The process has come to hold OpenCL objects, whose leaks only its exit handler can report.
     kHoldsNothing = 'n',  // It has released or reported them all.
   };

@@ -38,9 +38,10 @@ inline constexpr Tags kNeverDropped = 1 << 20;    // A launcher refuses to start
 
 // Who reads its variable. By default that is the drop-in alone, at the first OpenCL call.
 inline constexpr Tags kForFixtures = 1 << 24;
-inline constexpr Tags kNotForDropIn = 1 << 25;  // So a launcher leaves it alone.
-inline constexpr Tags kAtLoad = 1 << 26;        // The drop-in also reads it as it is loaded.
-inline constexpr Tags kForReports = 1 << 27;    // It reads this one first, to report the others' mistakes through it.
+inline constexpr Tags kNotForDropIn = 1 << 25;   // So a launcher leaves it alone.
+inline constexpr Tags kAtLoad = 1 << 26;         // The drop-in also reads it as it is loaded.
+inline constexpr Tags kForReports = 1 << 27;     // It reads this one first, to report the others' mistakes through it.
+inline constexpr Tags kForSimulators = 1 << 28;  // A Simulator in C++ obeys it too.
 
 enum class Shape : uint8_t { kFlag, kValue, kList };
 

@@ -28,7 +28,7 @@ void WithName(std::string_view name, const std::function<void()>& parse);
 // A type with a few values has their names, in its own order.
 inline Texts NamesOf(bool /*type*/) { return {"0", "1"}; }
 inline Texts NamesOf(BackendKind /*type*/) { return {"real", "stub", "sim"}; }
-inline Texts NamesOf(KernelRunner /*type*/) { return {"pocl", "oclgrind"}; }
+inline Texts NamesOf(KernelRunner /*type*/) { return {"pocl", "oclgrind", "checked"}; }
 inline Texts NamesOf(TapeMode /*type*/) { return {"record", "replay"}; }
 size_t ReadChoice(std::string_view text, Texts names);
 

@@ -41,7 +41,8 @@ std::string VariableText(const setting::Row& row, const Settings& settings) {
 
 // A path means nothing on another machine, and none from a trace may get into a command. The others change no trace.
 bool IsKeptInTrace(const setting::Row& row, setting::Tags subcommand) {
-  constexpr std::array<std::string_view, 5> kLeftOut = {"-o,--output", "--driver", "--pick", "--log", "--break"};
+  constexpr auto kLeftOut = std::to_array<std::string_view>(
+      {"-o,--output", "--driver", "--pick", "--log", "--break", "--coverage", "--suppress", "--write-suppressions"});
   return row.Has(subcommand) && std::ranges::count(kLeftOut, row.option) == 0;
 }
 

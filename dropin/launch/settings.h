@@ -52,6 +52,7 @@ struct Settings {
   // For a launcher itself.
   uint64_t runs = 1;
   bool expect_calls = false;
+  std::string write_suppressions = {};
 
   // For tests that have a trace of their own.
   TapeMode mode = TapeMode::kReplay;

@@ -8,6 +8,7 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/exports.cc PROPERTIES CO
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/libOpenCL.map)
 set_target_properties(cltape_dropin PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LINK_DEPENDS ${version_script})
 cltape_place(cltape_dropin LIBRARY lib/cltape)
+cltape_find_compiler_from(cltape_dropin engine)
 target_compile_options(cltape_dropin PRIVATE -fvisibility=default)  # The version script hides what is not exported.
 target_link_libraries(cltape_dropin PRIVATE cltape_backends cltape_launch cltape_recorder cltape_simulator)
 target_link_options(cltape_dropin PRIVATE

@@ -26,8 +26,12 @@ void Breakpoints::Handle(Call& call) {
   if (std::exchange(due_in_this_thread, false) || due_in_any_thread_.exchange(false)) std::raise(kDebuggerSignal);
 }
 
-void Breakpoints::Break(const std::string& reason) {
+void Breakpoints::Announce(const std::string& reason) {
   Warn(Format("break {}: raising SIGTRAP, which ends a program that runs in no debugger", reason));
+}
+
+void Breakpoints::Break(const std::string& reason) {
+  Announce(reason);
   switch (thread_place) {
     case Place::kInCall:
       due_in_this_thread = true;

@@ -21,6 +21,9 @@ class Breakpoints final : public Layer {
   // As the process ends.
   void WarnIfNeverReached() const;
 
+  // For one who raises the signal.
+  static void Announce(const std::string& reason);
+
  private:
   const uint64_t call_;
   std::atomic<uint64_t> calls_ = 0;

@@ -131,6 +131,18 @@ void Stack::AddBackend(const Settings& settings) {
       Report(kExitFailure, "a kernel could not run, so nothing was checked in it");
     };
     options.on_suspicions = [this](const Suspicions& now) { KeepSuspicions(now); };
+    options.on_suppressible = [this, to_launcher = SuppressionsTo(reports_)](const std::string& entry,
+                                                                             const std::string& used) {
+      launched_ ? to_launcher(entry, used) : suppressions_->Note(entry, used);
+    };
+    if (!launched_) suppressions_.emplace(options.suppress);
+    if (BreaksOf(settings).finding) {
+      options.break_in_kernel = [this] {
+        if (!breaks_at_finding_.exchange(false)) return false;
+        Breakpoints::Announce("at the hazard");
+        return true;
+      };
+    }
     simulator_ = Push<BasicSimulator>(std::vector{DeviceProfileOf(settings)}, std::move(options));
   } else {
     real_ = Push<RealBackend>(settings.driver);
@@ -190,6 +202,7 @@ void Stack::KeepSuspicions(const Suspicions& suspicions) {
 void Stack::ReportSuspicions(int status) {
   if (status != 0) reports_.NoteFailure();
   if (launched_) return;  // It judges all processes together.
+  suppressions_->Tell();
   const Suspicions suspicions = simulator_->suspicions();
   if (!suspicions.failed_build.empty() && !suspicions.launched) Report(kExitFinding, suspicions.failed_build);
   if (status == 0) return;

@@ -9,6 +9,7 @@
 
 #include "cltape/interfaces.h"
 #include "dropin/launch/report_channel.h"
+#include "dropin/launch/suppression_tally.h"
 
 namespace cltape {
 class BasicSimulator;
@@ -64,6 +65,7 @@ class Stack {
   friend void AwaitEndOfExit();
 
   ReportWriter reports_;
+  std::optional<SuppressionTally> suppressions_;  // With no launcher to keep it.
   bool launched_ = false;
   bool poisons_ = false;
   bool sweeping_ = false;

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
+
+#include "base/bytes/raw.h"
 
 namespace cltape {
 namespace {
@@ -92,7 +93,7 @@ void StoreChannel(ElementType type, double value, char* to) {
     if (IsNormalized(type)) value = std::rint(static_cast<float>(value) * static_cast<float>(largest));
     bits = static_cast<int64_t>(std::clamp(value, IsSigned(type) ? -largest - 1 : 0, largest));
   }
-  std::memcpy(to, &bits, type.size);
+  CopyFewBytes(to, &bits, type.size);
 }
 
 double SrgbToLinear(double c) { return c <= 0.04045 ? c / 12.92 : std::pow((c + 0.055) / 1.055, 2.4); }
@@ -102,7 +103,7 @@ double LinearToSrgb(double c) { return c < 0.0031308 ? 12.92 * c : 1.055 * std::
 
 double ElementType::Load(const char* bytes) const {
   uint64_t bits = 0;
-  std::memcpy(&bits, bytes, size);
+  CopyFewBytes(&bits, bytes, size);
   if (kind == kFloat && size == 2) return cl_half_to_float(static_cast<cl_half>(bits));
   if (kind == kFloat)
     return size == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
@@ -118,6 +119,13 @@ PixelFormat::PixelFormat(cl_image_format format) {
   if (format.image_channel_order == CL_DEPTH) color_size = sizeof(cl_float);
   if (order == std::end(kChannelOrders) || type == std::end(kChannelTypes)) return;
   channels = order->channels;
+  for (size_t i = 0; i < channels.size(); ++i) {
+    if (channels[i] == 'i' || channels[i] == 'l') {
+      sources = {0, 0, 0, channels[i] == 'i' ? uint8_t{0} : kOne};
+    } else if (channels[i] != 'x') {
+      sources[kColorLetters.find(channels[i])] = i;
+    }
+  }
   element = type->element;
   kind = element.kind == kSigned ? ColorKind::kInt : element.kind == kUnsigned ? ColorKind::kUint : ColorKind::kFloat;
   size = type->packed_size != 0 ? type->packed_size : channels.size() * element.size;
@@ -127,17 +135,10 @@ PixelFormat::PixelFormat(cl_image_format format) {
 }
 
 Color PixelFormat::Load(const char* pixel) const {
-  Color color = {0, 0, 0, 1};
-  for (const char channel : channels) {
-    double value = element.Load(pixel);
-    pixel += element.size;
-    if (srgb && channel != 'a') value = SrgbToLinear(value);
-    if (channel == 'i' || channel == 'l') {
-      color = {value, value, value, channel == 'i' ? value : 1};
-    } else if (channel != 'x') {
-      color[kColorLetters.find(channel)] = value;
-    }
-  }
+  std::array<double, kOne + 1> values = {0, 0, 0, 0, 0, 1};
+  for (size_t i = 0; i < channels.size(); ++i) values[i] = element.Load(pixel + i * element.size);
+  Color color = {values[sources[0]], values[sources[1]], values[sources[2]], values[sources[3]]};
+  if (srgb) std::transform(color.begin(), color.end() - 1, color.begin(), SrgbToLinear);
   return color;
 }
 

@@ -47,6 +47,9 @@ struct PixelFormat {
 
   // A letter for each, in memory's order: r, g, b, a, i (intensity), l (luminance) or x (unused).
   std::string_view channels;
+  // The channel that gives each component of a color; kZero or kOne if none does.
+  static constexpr uint8_t kZero = 4, kOne = 5;
+  std::array<uint8_t, 4> sources = {kZero, kZero, kZero, kOne};
   ElementType element;  // Of each channel; unknown for a packed format.
   ColorKind kind = ColorKind::kFloat;
   uint64_t size = 0;  // Of a pixel; 0 if the order or the type is unknown.

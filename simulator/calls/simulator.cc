@@ -1,8 +1,11 @@
 // The way of a call: lock, find its handler, turn a refusal into an error, then run the callbacks that are due.
 #include <array>
+#include <filesystem>
 #include <new>
 
 #include "cltape/basic_simulator.h"
+#include "engine/run/coverage.h"
+#include "engine/run/engine.h"
 #include "model/device/version_text.h"
 #include "model/state/call_notes.h"
 #include "model/state/stale_handles.h"
@@ -79,10 +82,16 @@ void Dispatch(Request& request) {
   }
 }
 
+// The program may change its working folder.
+SimulatorOptions WithAbsolutePaths(SimulatorOptions options) {
+  if (!options.coverage.empty()) options.coverage = std::filesystem::absolute(options.coverage);
+  return options;
+}
+
 }  // namespace
 
 State::State(SimulatorOptions settings)
-    : options(std::move(settings)),
+    : options(WithAbsolutePaths(std::move(settings))),
       reporter(std::make_shared<Reporter>(options)),
       host(std::make_unique<HostMemory>(reporter)),
       svm(std::make_unique<SvmTable>(reporter)),
@@ -96,6 +105,11 @@ State::~State() {
   svm.reset();
   objects.ReleaseAll();
   objects.TakeDeferred();
+}
+
+engine::Engine& State::Engine() {
+  if (!engine) engine = std::make_unique<engine::Engine>();
+  return *engine;
 }
 
 void State::RunLeftoversUnlessBusy() {
@@ -114,6 +128,10 @@ void State::RunLeftovers() {
 
 BasicSimulator::BasicSimulator(std::vector<DeviceProfile> devices, SimulatorOptions options)
     : state_(std::make_shared<sim::State>(std::move(options))) {
+  const SimulatorOptions& given = state_->options;
+  if (!given.coverage.empty() && given.kernels != KernelRunner::kChecked)
+    throw Error("only checked kernels have coverage");
+  if (!given.coverage.empty()) engine::SumUpCoverage(given.coverage);
   AddPlatform(*state_, std::move(devices));
 }
 
@@ -147,6 +165,8 @@ void BasicSimulator::ClearHazards() { state_->reporter->Clear(); }
 void BasicSimulator::CheckUnfinished() {
   if (state_->scheduler->IsRunningOnThisThread()) return;
   const std::lock_guard lock(state_->mutex);
+  if (state_->engine && state_->options.kernels == KernelRunner::kChecked) state_->RunLeftovers();
+  if (state_->engine && !state_->options.coverage.empty()) engine::SumUpCoverage(state_->options.coverage);
   state_->host->ReportUnawaited();
   state_->host->ReviewHostCopies();
 }

@@ -12,6 +12,10 @@
 #include "simulator/calls/registry.h"
 #include "simulator/objects/device.h"
 
+namespace cltape::engine {
+class Engine;
+}
+
 namespace cltape::sim {
 
 class HostMemory;
@@ -31,6 +35,8 @@ struct State {
   void RunLeftoversUnlessBusy();
   void RunLeftovers();
 
+  engine::Engine& Engine();
+
   const SimulatorOptions options;
   std::mutex mutex;
   CallSite latest;
@@ -39,6 +45,7 @@ struct State {
   bool ending = false;    // The leftovers are running, so the memory of the program may be gone.
 
   std::shared_ptr<Reporter> reporter;
+  std::unique_ptr<engine::Engine> engine;       // Null until Engine() makes it.
   std::shared_ptr<KernelDriver> kernel_driver;  // Null until a program first needs it.
   std::map<std::string, std::shared_ptr<const KernelDefinition>, std::less<>> definitions;
   Registry objects;

@@ -8,6 +8,7 @@
 #include "simulator/hazards/host_memory.h"
 #include "simulator/hazards/kernel_effects.h"
 #include "simulator/hazards/reporter.h"
+#include "simulator/kernels/checked_launch.h"
 #include "simulator/objects/kernel.h"
 #include "simulator/objects/memory/storage.h"
 #include "simulator/objects/memory/svm_table.h"
@@ -121,15 +122,6 @@ void CheckResources(const Kernel& kernel, const KernelCode& code, const DevicePr
   check(images[1], profile.max_write_image_args, "images to write", "MAX_WRITE_IMAGE_ARGS");
 }
 
-// A scalar or a vector has no padding, unless it has three elements. Kernels cast a char* to anything.
-Definedness::Layout LayoutOf(std::string_view type) {
-  if (type.starts_with('u')) type.remove_prefix(1);
-  const std::string_view scalar = type.substr(0, type.find_first_of("1248*"));
-  const bool plain = scalar == "short" || scalar == "int" || scalar == "long" || scalar == "half" ||
-                     scalar == "float" || scalar == "double" || scalar.starts_with("image");
-  return plain ? Definedness::Layout::kPlain : Definedness::Layout::kPadded;
-}
-
 uint64_t ElementSize(const Memory& memory, std::string_view type) {
   if (memory.image) return memory.image->pixel_size;
   return std::max<uint64_t>(1, BuiltInTypeSize(type.substr(0, type.find('*'))));
@@ -142,6 +134,7 @@ struct BoundLaunch {
   Launch launch;
   std::vector<KernelMemory> memory;
   bool uses_system_svm = false;
+  bool reaches_host = false;
 };
 
 MemoryPtr BindSvm(const Request& request, const Queue& queue, const void* pointer, BoundLaunch& bound) {
@@ -180,8 +173,8 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
     CheckUsable(*memory, queue);
     const KernelParameter& parameter = bound.code->parameters[i];
     const uint64_t start = memory->size - argument.size;
-    bound.memory.push_back({memory, static_cast<int>(i), parameter.IsReadOnly(), LayoutOf(parameter.type), start,
-                            ElementSize(*memory, parameter.type)});
+    bound.memory.push_back(
+        {memory, static_cast<int>(i), parameter.IsReadOnly(), start, ElementSize(*memory, parameter.type)});
   }
   for (const void* pointer : kernel.svm_pointers) {
     if (const MemoryPtr memory = BindSvm(request, queue, pointer, bound)) bound.memory.push_back({memory});
@@ -191,6 +184,8 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
 void RunLaunch(const Execution& run, const BoundLaunch& bound) {
   if (bound.uses_system_svm) run.state.host->NoteUnknownWrites();
   const PageWatch::Lift lift(nullptr, bound.uses_system_svm ? UINT64_MAX : 0);  // It may use what a read has filled.
+  if (bound.code->checked != nullptr)
+    return RunChecked(run, *bound.code, bound.launch, bound.memory, bound.reaches_host);
   const KernelLabel label = [&] { return bound.kernel->Label(); };
   RunKernel(run, label, bound.memory, [&] {
     // PoCL runs kernels on threads of its own, so a crash on this one is not the kernel's.
@@ -215,6 +210,7 @@ void EnqueueKernel(Request& request) {
   bound.code = CodeForLaunch(request, kernel, *queue->device);
   CheckGroup(kernel, *bound.code, queue->profile(), bound.launch);
   BindArguments(request, *queue, bound);
+  bound.reaches_host = (queue->profile().svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
   CheckResources(kernel, *bound.code, queue->profile(), bound.launch);
 
   Work work{.amount = Volume(bound.launch.global), .observed = bound.uses_system_svm};

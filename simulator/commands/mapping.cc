@@ -1,5 +1,6 @@
 #include "simulator/commands/mapping.h"
 
+#include "engine/run/poison.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
@@ -43,7 +44,7 @@ void CheckHostWrites(const Request& request, const Mapping& mapping, const Memor
   if (!mapping.staging) return;
   const Range guard = GuardOf(mapping);
   const PageWatch::Lift lift(mapping.host.base, guard.end());
-  if (!FirstForeignByte(mapping.host.base + guard.offset, guard.size, kPoisonWord)) return;
+  if (!engine::FirstForeignByte(mapping.host.base + guard.offset, guard.size, engine::kPoisonWord)) return;
   reporter.Report(HazardKind::kOutOfBounds,
                   "the host wrote past the {} of {} that {} mapped, and {} loses that. Map all that is used.",
                   Plural(mapping.place.size(), "byte"), memory, mapping.mapped, request.site);
@@ -70,7 +71,7 @@ void PlaceOnHost(Mapping& mapping, const Memory& memory) {
   Require(mapping.staging->data() != nullptr, CL_MAP_FAILURE, "the host has no room for the mapping");
   mapping.host.base = mapping.staging->data();
   mapping.host.staged = true;
-  FillWords(mapping.host.base + GuardOf(mapping).offset, GuardOf(mapping).size, kPoisonWord);
+  engine::FillWords(mapping.host.base + GuardOf(mapping).offset, GuardOf(mapping).size, engine::kPoisonWord);
 }
 
 void RunMap(const Execution& run, Mapping& mapping, const TransferSide& place) {
@@ -90,7 +91,7 @@ void RunMap(const Execution& run, Mapping& mapping, const TransferSide& place) {
   }
   // Pinned memory is mapped while new, and only then filled.
   const bool pinned = (memory.flags & CL_MEM_ALLOC_HOST_PTR) != 0 && storage.definedness.IsUntouched(memory.range());
-  if (!mapping.writable() && !pinned) storage.CheckDefined(run, memory, place.region);
+  if ((mapping.flags & CL_MAP_READ) != 0) storage.CheckDefined(run, memory, place.region, mapping.writable() || pinned);
   if (!storage.is_svm()) CopyBytes(run, place, host);
   storage.Open(mapping);
   EndDownload(run, place, host);
@@ -108,8 +109,9 @@ void RunUnmap(const Execution& run, Mapping& mapping, const TransferSide& place)
     BeginWrite(run, place);
     CopyBytes(run, {nullptr, mapping.host.base, mapping.host.region}, place);
   }
+  const PageWatch::Lift lift = storage.Lift(place.region.span());
   place.region.ForEachRun({0, place.region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
-    storage.definedness.Expose({offset, size}, Definedness::Layout::kPadded);
+    storage.definedness.Expose({offset, size});
   });
   EndWrite(run, place);
 }

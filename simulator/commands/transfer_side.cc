@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cltape/own_calls.h"
+#include "engine/run/poison.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
 #include "simulator/hazards/reporter.h"
@@ -142,7 +143,7 @@ void EndWrite(const Execution& run, const TransferSide& to) {
   if (!to.memory || !to.memory->storage->host_copy) return;
   Storage& storage = *to.memory->storage;
   storage.host_copy->NoteUpload(to.region.span());
-  storage.NoteDeviceWrite(run, *to.memory, {.range = to.region.span(), .element_size = sizeof kPoisonWord});
+  storage.NoteDeviceWrite(run, *to.memory, {.range = to.region.span(), .element_size = sizeof engine::kPoisonWord});
   storage.host_copy->AcceptChanges(to.region, run.command->site);
 }
 
@@ -192,10 +193,12 @@ void EnqueueCopy(Request& request, const QueuePtr& queue, const TransferSide& fr
       if (from.memory && !to.memory) EndDownload(run, from, to);
       if (!to.memory) return;
       Storage& target = *to.memory->storage;
+      const PageWatch::Lift target_pages = target.Lift(to.region.span());
+      const PageWatch::Lift source_pages =
+          from.memory ? from.memory->storage->Lift(from.region.span()) : PageWatch::Lift(nullptr, 0);
       ForEachCommonRun(from.region, to.region, [&](uint64_t in_source, uint64_t in_target, uint64_t size) {
         if (!from.memory) return target.definedness.Define({in_target, size});
         target.definedness.CopyFrom(from.memory->storage->definedness, {in_source, size}, in_target);
-        if (target.is_svm()) target.definedness.Expose({in_target, size}, Definedness::Layout::kPadded);
       });
       EndWrite(run, to);
     };
@@ -207,11 +210,11 @@ void EnqueueFill(Request& request, const QueuePtr& queue, const TransferSide& to
   AddSide(work, to, true, {});
   if (work.amount != 0)
     work.run = [to, pattern = std::string(pattern)](Execution& run) {
-      const PageWatch::Lift lift = to.Lift();
+      const PageWatch::Lift lift = to.memory ? to.memory->storage->Lift(to.region.span()) : to.Lift();
       CheckStillThere(run, to);
       BeginWrite(run, to);
       to.region.ForEachRun({0, to.region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
-        Repeat(to.base + offset, size, pattern);
+        engine::Repeat(to.base + offset, size, pattern);
         if (to.memory) to.memory->storage->definedness.Define({offset, size});
       });
       EndWrite(run, to);

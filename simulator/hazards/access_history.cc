@@ -6,6 +6,21 @@
 
 namespace cltape::sim {
 
+std::optional<Footprint> Footprint::Of(const Ranges& ranges) {
+  if (ranges.empty()) return std::nullopt;
+  Footprint bytes(Region::Line(ranges.front().offset, ranges.back().end() - ranges.front().offset));
+  if (ranges.size() == 1) return bytes;
+  const uint64_t base = ranges.front().offset / 64;
+  bytes.mask_.resize((ranges.back().end() + 63) / 64 - base);
+  for (const Range range : ranges) {
+    for (uint64_t at = range.offset, count = 0; at < range.end(); at += count) {
+      count = std::min(64 - at % 64, range.end() - at);
+      bytes.mask_[at / 64 - base] |= UINT64_MAX >> (64 - count) << at % 64;
+    }
+  }
+  return bytes;
+}
+
 std::optional<Footprint> Footprint::OfChanges(Range range, const char* before, const char* after) {
   if (std::memcmp(before, after, range.size) == 0) return std::nullopt;
   const uint64_t first = std::mismatch(before, before + range.size, after).first - before;

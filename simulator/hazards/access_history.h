@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "base/bytes/ranges.h"
 #include "simulator/commands/command.h"
 
 namespace cltape::sim {
@@ -13,6 +14,9 @@ namespace cltape::sim {
 class Footprint {
  public:
   explicit Footprint(Region region) : region_(region) {}
+
+  // None if there are no ranges.
+  static std::optional<Footprint> Of(const Ranges& ranges);
 
   // The bytes that differ between two copies of a range; none if all are equal.
   static std::optional<Footprint> OfChanges(Range range, const char* before, const char* after);

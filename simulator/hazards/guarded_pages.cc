@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "simulator/hazards/undefined_bytes.h"
+#include "engine/run/poison.h"
 
 namespace cltape::sim {
 namespace {
@@ -30,8 +30,8 @@ GuardedPages::GuardedPages(uint64_t size, uint64_t salt)
 bool GuardedPages::Arm() {
   if (std::exchange(armed_, true)) return false;
   const uint64_t page = PageSize();
-  FillWords(data() - page, page, word_);
-  FillWords(data() + size_, guard_end_ - size_, word_);
+  engine::FillWords(data() - page, page, word_);
+  engine::FillWords(data() + size_, guard_end_ - size_, word_);
   fences_[0].emplace(pages_.data(), margin_ - page);
   fences_[1].emplace(data() + guard_end_, margin_);
   return true;
@@ -51,8 +51,8 @@ std::optional<int64_t> GuardedPages::FindStrayWrite() {
     if (touch) armed_ = false;
     if (touch && touch->write) stray = touch->address - data();
   }
-  if (const auto at = FirstForeignByte(data() - page, page, word_)) stray = *at - page;
-  if (const auto at = FirstForeignByte(data() + size_, guard_end_ - size_, word_)) stray = size_ + *at;
+  if (const auto at = engine::FirstForeignByte(data() - page, page, word_)) stray = *at - page;
+  if (const auto at = engine::FirstForeignByte(data() + size_, guard_end_ - size_, word_)) stray = size_ + *at;
   if (stray) armed_ = false;
   return stray;
 }

@@ -8,11 +8,13 @@
 namespace cltape {
 namespace {
 
-constexpr std::array kHazardNames = {"unmapped-access",   "missing-wait",   "changed-source", "still-mapped",
-                                     "read-map-write",    "undefined-read", "race",           "endless-wait",
-                                     "use-after-release", "missing-build",  "device-limit",   "out-of-bounds",
-                                     "read-only-write",   "kernel-fault",   "stale-source",   "failed-build"};
-static_assert(kHazardNames.size() == static_cast<size_t>(HazardKind::kFailedBuild) + 1);
+constexpr std::array kHazardNames = {"unmapped-access",    "missing-wait",      "changed-source", "still-mapped",
+                                     "read-map-write",     "undefined-read",    "race",           "endless-wait",
+                                     "use-after-release",  "missing-build",     "device-limit",   "out-of-bounds",
+                                     "read-only-write",    "kernel-fault",      "stale-source",   "failed-build",
+                                     "kernel-race",        "misaligned-access", "null-pointer",   "write-only-read",
+                                     "barrier-divergence", "unawaited-copy",    "same-image",     "endless-kernel"};
+static_assert(kHazardNames.size() == static_cast<size_t>(HazardKind::kEndlessKernel) + 1);
 
 }  // namespace
 

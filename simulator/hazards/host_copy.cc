@@ -9,8 +9,8 @@
 #include "base/os/memory/page_watch.h"
 #include "base/os/memory/readable.h"
 #include "base/os/threads.h"
+#include "engine/run/poison.h"
 #include "simulator/hazards/reporter.h"
-#include "simulator/hazards/undefined_bytes.h"
 
 namespace cltape::sim {
 namespace {
@@ -20,18 +20,19 @@ constexpr uint64_t kBlockSize = 4096;
 // A block of poison, as it stands at this address.
 const char* PoisonFor(const char* address) {
   static constexpr auto kWords = [] {
-    std::array<uint32_t, kBlockSize / sizeof kPoisonWord + 1> words{};
-    words.fill(kPoisonWord);
+    std::array<uint32_t, kBlockSize / sizeof engine::kPoisonWord + 1> words{};
+    words.fill(engine::kPoisonWord);
     return words;
   }();
-  return reinterpret_cast<const char*>(kWords.data()) + reinterpret_cast<uintptr_t>(address) % sizeof kPoisonWord;
+  return reinterpret_cast<const char*>(kWords.data()) +
+         reinterpret_cast<uintptr_t>(address) % sizeof engine::kPoisonWord;
 }
 
 // The program may have freed the memory, which is no fault of its own.
 [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] bool HoldsPoisonWord(const char* base, Range range) {
   const uintptr_t begin = reinterpret_cast<uintptr_t>(base) + range.offset;
   for (uintptr_t at = (begin + 3) / 4 * 4; at + 4 <= begin + range.size; at += 4) {
-    if (*reinterpret_cast<const volatile uint32_t*>(at) == kPoisonWord) return true;
+    if (*reinterpret_cast<const volatile uint32_t*>(at) == engine::kPoisonWord) return true;
   }
   return false;
 }
@@ -121,6 +122,7 @@ std::optional<uint64_t> HostCopy::FindChange(Range range) {
   ForEachBlock(on_stack_ ? Ranges{range} : host_writes_.Take(range), [&](Range block) {
     if (!change) change = FirstChange(block);
   });
+  if (change) host_writes_.PutBack(range);
   host_changed_it_ |= change.has_value();
   return change;
 }

@@ -1,10 +1,10 @@
 #include "simulator/hazards/host_memory.h"
 
 #include "base/bytes/hash.h"
+#include "engine/run/poison.h"
 #include "simulator/calls/state.h"
 #include "simulator/hazards/host_copy.h"
 #include "simulator/hazards/reporter.h"
-#include "simulator/hazards/undefined_bytes.h"
 #include "simulator/objects/memory/storage.h"
 
 namespace cltape::sim {
@@ -23,7 +23,7 @@ bool IsStillPoison(const HostUse& use) {
   bool intact = true;
   if (!IsThere(use)) return intact;  // The copy reports that.
   use.region.ForEachRun({0, use.region.size()}, [&](uint64_t offset, uint64_t, uint64_t size) {
-    intact = intact && !FirstForeignByte(use.base + offset, size, kPoisonWord);
+    intact = intact && !engine::FirstForeignByte(use.base + offset, size, engine::kPoisonWord);
   });
   return intact;
 }
@@ -112,7 +112,7 @@ void HostMemory::Claim(const CommandPtr& command, bool blocking) {
     if (!fed && !feeds && !use.in_place && !IsHostCopy(use.span())) {
       const PageWatch::Lift lift = use.Lift();
       claim.poisoned = IsThere(use);
-      if (claim.poisoned) Poison(use.base, use.region);
+      if (claim.poisoned) engine::Poison(use.base, use.region);
     }
     if (reporter_->Wants(HazardKind::kMissingWait)) WatchTarget(claim);
   }

@@ -38,7 +38,6 @@ class ArgumentWatch {
       storage_.BeginUse(run_, memory_, memory_.image ? PixelsInStorage() : line);
     }
     storage_.CheckMappings(run_, memory_, Footprint(line), false);
-    if (use_.read_only || (memory_.flags & CL_MEM_READ_ONLY) != 0) NoteRead(all);
     if (storage_.pages.Arm()) run_.state.armed.push_back(memory_.storage);
     if (use_.read_only) return;
 
@@ -50,16 +49,8 @@ class ArgumentWatch {
 
   void After() {
     CheckBounds();
-    // A kernel can cast const away.
-    const bool filled = all_undefined_ && FirstForeignByte(storage_.data() + memory_.offset, memory_.size, kPoisonWord);
-    if (all_undefined_ && !filled) {
-      reporter().Report(HazardKind::kUndefinedRead,
-                        "{} takes {} as input, all of which is undefined since {}. Write or fill it first, or pass a "
-                        "null buffer if it is not used.",
-                        Who(), What(), memory_.created);
-    }
-    if (use_.read_only && !filled) return;
-    storage_.definedness.Expose(memory_.range(), use_.layout);
+    storage_.definedness.Expose(memory_.range());  // A kernel can cast const away.
+    if (use_.read_only) return;
     storage_.NoteDeviceWrite(run_, memory_,
                              {.range = memory_.range(), .element_size = use_.element_size, .by_kernel = true});
     if (!before_) return;
@@ -86,15 +77,6 @@ class ArgumentWatch {
     Region pixels = *memory_.image->Whole();
     pixels.offset += memory_.offset;
     return pixels;
-  }
-
-  void NoteRead(const std::vector<KernelMemory>& all) {
-    const Region read = Region::Line(memory_.offset + use_.start, memory_.size - use_.start);
-    storage_.CheckRaces(run_, memory_, Footprint(read), false);
-    // An argument that is not const counts as written, so a benchmark may run on CL_MEM_READ_ONLY garbage.
-    const bool also_written = std::ranges::any_of(
-        all, [&](const KernelMemory& other) { return !other.read_only && other.memory->storage == memory_.storage; });
-    all_undefined_ = !also_written && storage_.definedness.IsUntouched(memory_.range());
   }
 
   // A sub-buffer has the rest of its buffer in place of guard bytes.
@@ -132,7 +114,6 @@ class ArgumentWatch {
   const Memory& memory_;
   Storage& storage_;
   PageWatch::Lift lift_;
-  bool all_undefined_ = false;
   std::optional<Snapshot> before_;
   std::vector<Snapshot> neighbours_;
 };

@@ -1,12 +1,11 @@
-// What a kernel does to memory. It is taken to read its const arguments; what it wrote is found by comparing bytes
-// before and after; and a write outside an argument shows in the bytes around it.
+// What a kernel that is not checked does to memory. What it wrote is found by comparing bytes before and after, and a
+// write outside an argument shows in the bytes around it. What it read is not known.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "simulator/commands/command.h"
-#include "simulator/hazards/undefined_bytes.h"
 
 namespace cltape::sim {
 
@@ -14,7 +13,6 @@ struct KernelMemory {
   MemoryPtr memory;
   int argument = -1;  // Negative for SVM that the kernel reaches through a pointer.
   bool read_only = false;
-  Definedness::Layout layout = Definedness::Layout::kPadded;
   uint64_t start = 0;         // Of a pointer into SVM.
   uint64_t element_size = 1;  // Where its type tells.
 };

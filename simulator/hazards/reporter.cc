@@ -1,6 +1,7 @@
 #include "simulator/hazards/reporter.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <utility>
 
@@ -32,6 +33,32 @@ std::string HazardMessage(HazardKind kind, const std::string& text) {
   return Format("hazard: {}: {}", ToString(kind), text);
 }
 
+HazardKind KindOf(const engine::Finding& finding) {
+  using enum HazardKind;
+  constexpr std::array kKinds = {kOutOfBounds,    kMisalignedAccess,  kNullPointer,   kUseAfterRelease,
+                                 kUnmappedAccess, kWriteOnlyRead,     kReadOnlyWrite, kUndefinedRead,
+                                 kKernelRace,     kBarrierDivergence, kUnawaitedCopy, kSameImage,
+                                 kEndlessKernel,  kKernelFault};
+  static_assert(kKinds.size() == static_cast<size_t>(engine::FindingKind::kOther) + 1);
+  return kKinds[static_cast<size_t>(finding.kind)];
+}
+
+// An entry for any of its lines suppresses it.
+std::vector<Suppressible> NamesOf(const engine::Finding& finding) {
+  std::vector<Suppressible> names;
+  for (const engine::Finding::Row& row : finding.rows) {
+    if (row.guilty) names.push_back({KindOf(finding), finding.kernel, row.line.file, row.line.number});
+  }
+  if (names.empty()) names.push_back({KindOf(finding), finding.kernel});
+  return names;
+}
+
+// A hazard of the host goes by the first function that it names.
+Suppressible NameOf(HazardKind kind, const std::string& text) {
+  const size_t start = text.find("(cl") + 1;
+  return {.kind = kind, .file = start != 0 ? text.substr(start, text.find(')', start) - start) : "-"};
+}
+
 }  // namespace
 
 bool Reporter::Wants(HazardKind kind) const {
@@ -41,10 +68,41 @@ bool Reporter::Wants(HazardKind kind) const {
 
 void Reporter::Add(HazardKind kind, const std::string& text) {
   const std::lock_guard lock(mutex_);
+  if (Suppresses({NameOf(kind, text)})) return;
   Hazard hazard{kind, HazardMessage(kind, text)};
   size_t& count = counts_[Likeness(hazard.message)];
   if (count == kMaxAlike || !seen_.insert(Gist(hazard.message)).second) return;
   if (++count == kMaxAlike) hazard.message += " No more of this kind are reported that differ only in the object.";
+  Tell(hazard);
+}
+
+bool Reporter::Suppresses(const std::vector<Suppressible>& names) {
+  const auto [known, is_new] = suppressed_.try_emplace(names);
+  if (!is_new) return known->second;
+  const std::string used = suppressions_.Find(names);
+  if (on_suppressible_) on_suppressible_(names.front().Entry(), used);
+  return known->second = !used.empty();
+}
+
+bool Reporter::WouldReport(const engine::Finding& finding) const {
+  const std::lock_guard lock(mutex_);
+  return Wants(KindOf(finding)) && !seen_.contains(finding.bug) && suppressions_.Find(NamesOf(finding)).empty();
+}
+
+void Reporter::ReportInKernel(const engine::Finding& finding, const std::string& fact) {
+  const std::lock_guard lock(mutex_);
+  const HazardKind kind = KindOf(finding);
+  if (!Wants(kind)) return;
+  seen_.insert(finding.explains.begin(), finding.explains.end());
+  if (Suppresses(NamesOf(finding)) || !seen_.insert(finding.bug).second) return;
+  seen_.insert(finding.may_cause);
+  size_t& count = counts_[Format("{} in {}", ToString(kind), finding.kernel)];
+  if (count == kMaxAlike) return;
+  Tell({kind, HazardMessage(kind, fact + finding.Details()) +
+                  (++count == kMaxAlike ? " No more of this kind are reported in kernels of this name." : "")});
+}
+
+void Reporter::Tell(const Hazard& hazard) {
   hazards_.push_back(hazard);
   if (!on_hazard_) return Warn(hazard.message);
   try {

@@ -11,6 +11,8 @@
 
 #include "base/text/text.h"
 #include "cltape/basic_simulator.h"
+#include "engine/run/finding.h"
+#include "simulator/hazards/suppressions.h"
 
 namespace cltape::sim {
 
@@ -23,7 +25,9 @@ class Reporter {
       : ignored_(options.ignore),
         on_hazard_(options.on_hazard),
         on_skipped_launch_(options.on_skipped_launch),
-        on_suspicions_(options.on_suspicions) {}
+        on_suspicions_(options.on_suspicions),
+        on_suppressible_(options.on_suppressible),
+        suppressions_(options.suppress) {}
 
   bool Wants(HazardKind kind) const;
 
@@ -32,6 +36,10 @@ class Reporter {
   void Report(HazardKind kind, fmt::format_string<const Arguments&...> text, const Arguments&... arguments) {
     if (Wants(kind)) Add(kind, Format(text, arguments...));
   }
+
+  // `fact` is the first line. Each bug is told once, and none that an earlier finding explains.
+  void ReportInKernel(const engine::Finding& finding, const std::string& fact);
+  bool WouldReport(const engine::Finding& finding) const;
 
   // These are no hazards. Each goes to standard error, once.
   void Mention(const std::string& text);
@@ -67,15 +75,20 @@ class Reporter {
 
  private:
   void Add(HazardKind kind, const std::string& text);
+  bool Suppresses(const std::vector<Suppressible>& names);
+  void Tell(const Hazard& hazard);
   void Publish() const;
 
   const std::vector<HazardKind> ignored_;
   const std::function<void(const Hazard&)> on_hazard_;
   const std::function<void()> on_skipped_launch_;
   const std::function<void(const Suspicions&)> on_suspicions_;
+  const std::function<void(const std::string&, const std::string&)> on_suppressible_;
+  const Suppressions suppressions_;
   mutable std::recursive_mutex mutex_;
   std::vector<Hazard> hazards_;
   std::set<std::string> seen_;
+  std::map<std::vector<Suppressible>, bool> suppressed_;
   std::map<std::string, size_t> counts_;  // Of the hazards that are alike.
   std::map<uint64_t, std::string> suspected_;
   uint64_t last_suspected_ = 0;

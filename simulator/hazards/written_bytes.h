@@ -15,6 +15,7 @@ class WrittenBytes {
   // The parts of a range that anyone may have written since they were last taken; all of it, if that is not known.
   // Both count from the start of the memory.
   Ranges Take(Range range);
+  void PutBack(Range range) { not_taken_.Set(range, true); }
 
  private:
   Range addresses_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/os/process.h"
 #include "simulator/calls/state.h"
 #include "simulator/hazards/reporter.h"
 #include "simulator/kernels/opencl_c/executable.h"
@@ -11,7 +12,7 @@
 namespace cltape::sim {
 namespace {
 
-ArgumentSlot DeclaredSlot(const KernelParameter& parameter, const std::string& kernel, Executable& executable) {
+ArgumentSlot DeclaredSlot(const KernelSignature& kernel, size_t index, const Executable& executable) {
   static constexpr auto kImageTypes = std::to_array<std::pair<std::string_view, cl_mem_object_type>>(
       {{"image1d_t", CL_MEM_OBJECT_IMAGE1D},
        {"image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER},
@@ -19,7 +20,10 @@ ArgumentSlot DeclaredSlot(const KernelParameter& parameter, const std::string& k
        {"image2d_array_", CL_MEM_OBJECT_IMAGE2D_ARRAY},
        {"image2d_", CL_MEM_OBJECT_IMAGE2D},
        {"image3d_t", CL_MEM_OBJECT_IMAGE3D}});
-  const std::string& type = parameter.type;
+  const KernelParameter& parameter = kernel.parameters[index];
+  const engine::KernelInfo* compiled = executable.Compiled(kernel.name);
+  if (compiled != nullptr && compiled->signature.parameters.size() != kernel.parameters.size()) compiled = nullptr;
+  const std::string& type = compiled != nullptr ? compiled->plain_types[index] : parameter.type;
   if (parameter.access != CL_KERNEL_ARG_ACCESS_NONE) {
     const auto* image =
         std::ranges::find_if(kImageTypes, [&](const auto& entry) { return type.starts_with(entry.first); });
@@ -27,12 +31,12 @@ ArgumentSlot DeclaredSlot(const KernelParameter& parameter, const std::string& k
   }
   if (parameter.address != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
     return {parameter.address == CL_KERNEL_ARG_ADDRESS_LOCAL ? ArgumentKind::kLocal : ArgumentKind::kBuffer,
-            type.ends_with('*') ? BuiltInTypeSize(std::string_view(type).substr(0, type.size() - 1)) : 0};
+            BuiltInTypeSize(parameter.type.substr(0, parameter.type.rfind('*')))};
   }
   if (type == "sampler_t") return {ArgumentKind::kSampler};
-  const uint64_t size = executable.ValueSize(kernel, type);
+  const uint64_t size = compiled != nullptr ? compiled->value_sizes[index] : BuiltInTypeSize(type);
   // Only the compiler knows whether another name hides a pointer or an image.
-  if (size == 0 && executable.Compiled(kernel) == nullptr) return {};
+  if (size == 0 && compiled == nullptr) return {};
   return {ArgumentKind::kValue, size};
 }
 
@@ -127,31 +131,39 @@ void CheckAgainstDefinition(const Request& request, Kernel& kernel) {
 std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
                                            const std::shared_ptr<Executable>& executable) {
   const std::string& name = kernel.signature.name;
-  const DriverKernel* compiled = executable->Compiled(name);
+  const auto skip = [&](const std::string& what) {
+    state.reporter->NoteSkippedLaunch(what);
+    NotSimulated(what);
+  };
+  if (!kernel.definition) executable->Compile(state);
+  const engine::KernelInfo* compiled = executable->Compiled(name);
   auto code = std::make_shared<KernelCode>();
   if (kernel.definition) {
     code->run = [definition = kernel.definition](const Launch& launch) {
       definition->run(launch);
       return std::vector<std::string>();
     };
-  } else if (compiled != nullptr) {
-    code->run = [executable, compiled](const Launch& launch) { return executable->Run(*compiled, launch); };
+  } else if (compiled != nullptr && executable->checked() != nullptr) {
+    code->executable = executable;
+    try {
+      code->checked = &executable->checked()->Load(name, state.options.break_in_kernel || IsTraced());
+    } catch (const Error& error) {
+      skip(Format("kernel {}: {}", Quote(name), error.what()));
+    }
+  } else if (compiled != nullptr && executable->absence().empty()) {
+    code->run = [executable, name](const Launch& launch) { return executable->Run(name, launch); };
   } else {
     std::vector<std::string> defined;
     defined.reserve(state.definitions.size());
     for (const auto& [other, definition] : state.definitions) defined.push_back(Quote(other));
-    const std::string what = Format(
-        "kernel {}, which has no C++ definition{}, and no driver for its OpenCL C: {}. Give it with DefineKernel, or "
-        "install {}",
-        Quote(name), defined.empty() ? "" : Format(" (these have one: {})", Join(defined, ", ")),
-        KernelDriver::Of(state).Absence(), state.options.kernels == KernelRunner::kOclgrind ? "Oclgrind" : "PoCL");
-    state.reporter->NoteSkippedLaunch(what);
-    NotSimulated(what);
+    skip(Format("kernel {}, which has no C++ definition{}, and nothing can run its OpenCL C: {}", Quote(name),
+                defined.empty() ? "" : Format(" (these have one: {})", Join(defined, ", ")),
+                executable->absence().empty() ? "it does not build" : executable->absence()));
   }
   code->crash_report = Format(
       "cltape: hazard: kernel-fault: the program crashed while kernel {} ran. Look for a null argument or a wild "
       "index{}.\n",
-      Quote(name), kernel.definition ? "" : "; --kernels oclgrind names the line");
+      Quote(name), kernel.definition ? "" : "; --kernels checked names the line");
   code->parameters = kernel.signature.parameters;
   for (size_t i = 0; kernel.definition && i < code->parameters.size(); ++i) {
     const DefinedParameter& defined = kernel.definition->parameters[i];
@@ -175,9 +187,8 @@ void BindKernel(const State& state, Kernel& kernel) {
   kernel.open = !kernel.signature.certain;
   if (!kernel.open) {
     const auto executable = kernel.program->Executables()[0];
-    for (const KernelParameter& parameter : kernel.signature.parameters) {
-      kernel.slots.push_back(DeclaredSlot(parameter, kernel.signature.name, *executable));
-    }
+    for (size_t i = 0; i < kernel.signature.parameters.size(); ++i)
+      kernel.slots.push_back(DeclaredSlot(kernel.signature, i, *executable));
   }
   kernel.contradiction = kernel.definition ? MergeDefinition(kernel) : "";
   if (kernel.arguments.size() < kernel.slots.size()) kernel.arguments.resize(kernel.slots.size());

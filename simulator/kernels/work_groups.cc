@@ -6,7 +6,7 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/local.h"
-#include "simulator/hazards/undefined_bytes.h"
+#include "engine/run/poison.h"
 #include "simulator/kernels/barrier_ring.h"
 
 namespace cltape::sim {
@@ -28,7 +28,7 @@ WorkGroups::~WorkGroups() = default;
 
 void WorkGroups::PoisonLocals() {
   for (std::vector<LocalBlock>& blocks : locals_) {
-    for (LocalBlock& block : blocks) block.words.fill(kPoisonWord);
+    for (LocalBlock& block : blocks) block.words.fill(engine::kPoisonWord);
   }
 }
 

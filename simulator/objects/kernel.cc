@@ -39,9 +39,9 @@ std::shared_ptr<Kernel> KernelOfProgram(State& state, const std::shared_ptr<Prog
             "kernel {} is not the same for all devices of {}", Quote(name), *program);
   }
   if (declared == nullptr && !defined) {
-    const std::string_view absence = KernelDriver::Of(state).Absence();
+    const std::string_view absence = executables[0]->absence();
     Refuse(CL_INVALID_KERNEL_NAME, "{} has no kernel {}{}{}", *program, Quote(name),
-           absence.empty() ? "" : "; one that a macro makes needs DefineKernel or a kernel driver, and ", absence);
+           absence.empty() ? "" : "; one that a macro makes needs DefineKernel or a compiler, and ", absence);
   }
   auto kernel = NewKernel(program, name);
   if (declared != nullptr) kernel->declared = *declared;
@@ -131,7 +131,7 @@ void GetKernelWorkGroupInfo(Request& request) {
   const Executable* executable = build != nullptr ? build->executable.get() : nullptr;
   const KernelSignature* own = executable != nullptr ? executable->Find(kernel->signature.name) : nullptr;
   const Triple group = RequiredGroupSize(own != nullptr ? *own : kernel->signature).value_or(Triple{});
-  const DriverKernel* compiled = executable != nullptr ? executable->Compiled(kernel->signature.name) : nullptr;
+  const engine::KernelInfo* compiled = executable != nullptr ? executable->Compiled(kernel->signature.name) : nullptr;
   uint64_t local_size = compiled != nullptr ? compiled->local_size : 0;
   for (const auto& argument : kernel->arguments) {
     if (argument && argument->value.kind == ArgumentKind::kLocal) local_size += argument->value.size;

@@ -11,6 +11,10 @@
 #include "simulator/calls/request.h"
 #include "simulator/objects/memory/memory.h"
 
+namespace cltape::engine {
+struct Kernel;
+}
+
 namespace cltape::sim {
 
 class Executable;
@@ -57,6 +61,10 @@ struct KernelCode {
   // Returns the faults that the kernel driver saw, such as a read out of bounds. Throws if the kernel could not
   // run to its end: a Refusal for what is not simulated, and any other exception for a fault of the kernel.
   std::function<std::vector<std::string>(const Launch&)> run;
+
+  // In place of `run`, for the engine.
+  const engine::Kernel* checked = nullptr;
+  std::shared_ptr<Executable> executable;
 
   std::vector<KernelParameter> parameters;  // A C++ kernel's span of const counts as a const pointer.
   std::string crash_report;

@@ -47,7 +47,7 @@ std::optional<Refusal> BuildForDevice(State& state, ProgramBuild& build, Program
     return Refusal{CL_BUILD_PROGRAM_FAILURE, conflict};
   }
   const auto executable = std::make_shared<Executable>(code, build.device);
-  std::optional<Refusal> failure = executable->NeedsDriver(state) ? executable->Compile(state) : std::nullopt;
+  std::optional<Refusal> failure = executable->NeedsCompiler(state) ? executable->Compile(state) : std::nullopt;
   build.log = executable->log();
   if (failure && failure->kind == Refusal::Kind::kNotSimulated)
     build.log += Format("not simulated: {}\n", failure->rule);

@@ -14,7 +14,7 @@ namespace cltape::test {
 
 class ProgramBench {
  public:
-  enum class Driver : uint8_t { kNone, kPocl, kOclgrind };
+  enum class Driver : uint8_t { kNone, kPocl, kOclgrind, kEngine };
 
   explicit ProgramBench(Driver driver, std::vector<DeviceProfile> profiles = {DeviceProfile::Named("portable")},
                         SimulatorOptions options = {})
@@ -122,6 +122,7 @@ class ProgramBench {
  private:
   SimulatorOptions WithDriver(Driver driver, SimulatorOptions options) {
     options.on_hazard = [](const Hazard&) {};
+    if (driver == Driver::kEngine) return options;
     options.kernels = driver == Driver::kOclgrind ? KernelRunner::kOclgrind : KernelRunner::kPocl;
     if (options.open_kernel_driver) return options;
     options.open_kernel_driver = [this, driver] {

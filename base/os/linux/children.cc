@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -17,6 +18,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/os/file.h"
 #include "base/os/signals.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -88,6 +90,13 @@ struct PipedChild {
   }
 };
 
+// With a null after them.
+std::vector<char*> PointersTo(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (size_t i = 0; i < texts.size(); ++i) pointers[i] = const_cast<char*>(texts[i].c_str());
+  return pointers;
+}
+
 std::string WhyNotStarted(const std::string& program, int error) {
   std::error_code ignored;
   const std::filesystem::file_status file = std::filesystem::status(program, ignored);
@@ -118,8 +127,7 @@ std::string ProcessEnd::Describe() const {
 }
 
 ProcessId StartProgram(const std::vector<std::string>& program, const ChildOptions& options) {
-  std::vector<char*> words(program.size() + 1);
-  for (size_t i = 0; i < program.size(); ++i) words[i] = const_cast<char*>(program[i].c_str());
+  const std::vector<char*> words = PointersTo(program);
   const auto execute = [&](const SendToParent& send) {
     execvp(words.front(), words.data());
     send(WhyNotStarted(program.front(), errno));
@@ -136,6 +144,24 @@ ProcessEnd RunProgramToEnd(const std::vector<std::string>& program, const ChildO
   if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) >= 0) return ProcessEnd::FromWaitStatus(status);
   const char* cause = std::strerror(errno);
   throw FileError(Format("cannot wait for {}: {}", ShellQuote(program.front()), cause));
+}
+
+void RunFilter(const std::vector<std::string>& program, const std::vector<Variable>& environment, const File& input,
+               const File& output, const File& errors) {
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : environment) {
+    if (!value.empty()) variables.push_back(Format("{}={}", name, value));
+  }
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  for (int stream = STDIN_FILENO; const File* file : {&input, &output, &errors})
+    posix_spawn_file_actions_adddup2(&streams, file->descriptor(), stream++);
+  ProcessId child = 0;
+  const int error = posix_spawn(&child, program.front().c_str(), &streams, nullptr, PointersTo(program).data(),
+                                PointersTo(variables).data());
+  posix_spawn_file_actions_destroy(&streams);
+  if (error != 0) throw SystemError("run", program.front(), error);
+  TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
 }
 
 ForkedRun RunForked(const ChildWork& work, const ChildOptions& options, std::chrono::milliseconds time_limit) {

@@ -41,13 +41,14 @@ bool UnderThreadSanitizer() { return __tsan_switch_to_fiber != nullptr; }
 
 Fiber::Fiber() : tsan_fiber_(UnderThreadSanitizer() ? __tsan_get_current_fiber() : nullptr) {}
 
-Fiber::Fiber(std::function<Fiber&()> body) : body_(std::move(body)), stack_size_(kFiberStack) {
-  char* guard = pages_.emplace(kFiberGuard + kFiberStack, 0).data();
+Fiber::Fiber(std::function<Fiber&()> body, size_t extra_stack)
+    : body_(std::move(body)), stack_size_(kFiberStack + WholePages(extra_stack)) {
+  char* guard = pages_.emplace(kFiberGuard + stack_size_, 0).data();
   if (guard == nullptr || mprotect(guard, kFiberGuard, PROT_NONE) != 0) {
     throw Error(Format("there is no stack for a work-item: {}", std::strerror(errno)));
   }
   stack_ = guard + kFiberGuard;
-  context_ = fcontext::make_fcontext(guard + kFiberGuard + kFiberStack, kFiberStack, [](fcontext::transfer_t from) {
+  context_ = fcontext::make_fcontext(guard + kFiberGuard + stack_size_, stack_size_, [](fcontext::transfer_t from) {
     Fiber& self = *static_cast<Fiber*>(from.data);
     self.Arrive(from.fctx);
     self.Leave(self.body_(), nullptr);

@@ -152,6 +152,12 @@ File::~File() {
 
 std::string File::OwnPath() const { return Format("/proc/self/fd/{}", descriptor_); }
 
+std::string File::ReadAll() const {
+  std::string bytes(Size(), '\0');
+  bytes.resize(ReadAt(0, bytes.data(), bytes.size()));
+  return bytes;
+}
+
 uint64_t File::Size() const {
   struct stat status = {};
   if (fstat(descriptor_, &status) != 0) throw SystemError("read", name_, errno);

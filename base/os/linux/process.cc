@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 
 namespace cltape {
@@ -12,6 +13,14 @@ ProcessId ThisProcessId() { return getpid(); }
 ProcessId ParentProcessId() { return getppid(); }
 std::string ProgramName() { return program_invocation_short_name; }
 std::filesystem::path ExecutablePath() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+bool IsTraced() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (word == "TracerPid:") return status >> word && word != "0";
+  }
+  return false;
+}
 
 std::string GetVariable(const std::string& name, const std::string& otherwise) {
   const char* value = secure_getenv(name.c_str());

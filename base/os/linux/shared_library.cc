@@ -29,9 +29,9 @@ void* Quietly(void* result) {
   return result;
 }
 
-// The program's RPATH, LD_LIBRARY_PATH, its RUNPATH, then the system's folders.
-std::vector<std::string> SearchFolders() {
-  void* program = dlopen(nullptr, RTLD_LAZY);
+// The file's RPATH, LD_LIBRARY_PATH, its RUNPATH, then the system's folders. Null stands for the program.
+std::vector<std::string> SearchFolders(const char* file = nullptr) {
+  void* program = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
   Dl_serinfo size{};
   if (program == nullptr || dlinfo(program, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
   std::vector<Dl_serinfo> room(size.dls_size / sizeof size + 1, size);
@@ -90,6 +90,11 @@ Module ModuleAt(const void* address) {
 
 void* FindGlobalSymbol(const char* symbol) { return Quietly(dlsym(RTLD_DEFAULT, symbol)); }
 void* FindNextSymbol(const char* symbol) { return Quietly(dlsym(RTLD_NEXT, symbol)); }
+
+std::vector<std::string> OwnSearchFolders() {
+  const std::string file = ModuleAt(reinterpret_cast<const void*>(&AddModule)).path;
+  return SearchFolders(file.empty() ? nullptr : file.c_str());
+}
 
 SharedLibrary::SharedLibrary(void* handle) : handle_(handle) {
   link_map* map = nullptr;

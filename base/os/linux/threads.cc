@@ -70,6 +70,12 @@ std::chrono::nanoseconds CpuTimeOfOtherThreads() {
   return read(CLOCK_PROCESS_CPUTIME_ID) - read(CLOCK_THREAD_CPUTIME_ID);
 }
 
+unsigned ProcessorCount() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                             : std::thread::hardware_concurrency();
+}
+
 ThreadUsage UsageOfThisThread() {
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);

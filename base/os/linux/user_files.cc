@@ -14,11 +14,6 @@ std::filesystem::path CacheFolder() {
   return caches / "cltape";
 }
 
-std::string ReadWholeFile(const std::string& path) {
-  const File file(path, FileAccess::kRead, path);
-  std::string bytes(file.Size(), '\0');
-  bytes.resize(file.ReadAt(0, bytes.data(), bytes.size()));
-  return bytes;
-}
+std::string ReadWholeFile(const std::string& path) { return File(path, FileAccess::kRead, path).ReadAll(); }
 
 }  // namespace cltape

@@ -4,7 +4,7 @@
 //   Saxpy(device);    // void Saxpy(cltape::ICL12& api)
 //   device.Verify();  // throws if there was a hazard
 //
-// A kernel that DefineKernel() did not define runs from its OpenCL C, on a driver that is opened only then.
+// A kernel that DefineKernel() did not define runs from its OpenCL C, with each access checked.
 #pragma once
 
 #include <utility>
@@ -26,10 +26,10 @@ class Simulator : public BasicSimulator {
   // A template only so that GCC 12 doesn't find Simulator({.seed = 1}) ambiguous.
   template <typename = void>
   explicit Simulator(std::vector<DeviceProfile> devices, SimulatorOptions options = {})
-      : BasicSimulator(std::move(devices), WithKernelDriver(std::move(options))) {}
+      : BasicSimulator(std::move(devices), WithDefaults(std::move(options))) {}
 
  private:
-  static SimulatorOptions WithKernelDriver(SimulatorOptions options);
+  static SimulatorOptions WithDefaults(SimulatorOptions options);
 };
 
 }  // namespace cltape

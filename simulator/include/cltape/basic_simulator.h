@@ -1,5 +1,5 @@
 // A simulated GPU: the least forgiving device that the specification allows. Most code uses it as
-// cltape::Simulator, which adds PoCL for kernels in OpenCL C.
+// cltape::Simulator, which can also open PoCL or Oclgrind, and obeys CLTAPE_COVERAGE and CLTAPE_SUPPRESS.
 //
 //   cltape::Simulator device(cltape::DeviceProfile::Named("mali-g610"));
 //   device.DefineKernel("saxpy", [](cltape::WorkItem item, float a, std::span<const float> x, std::span<float> y) {
@@ -27,8 +27,8 @@ namespace sim {
 struct State;
 }
 
-// What runs the kernels that are not defined in C++.
-enum class KernelRunner : uint8_t { kPocl, kOclgrind };
+// What runs the kernels that are not defined in C++: a driver, or cltape's own engine, which checks each access.
+enum class KernelRunner : uint8_t { kPocl, kOclgrind, kChecked };
 
 struct SimulatorOptions {
   // With 0, commands run as late as allowed. Each other seed picks another legal order.
@@ -43,9 +43,9 @@ struct SimulatorOptions {
   // A wait for a user event counts as endless once no thread has called OpenCL for so long.
   std::chrono::milliseconds stall_time = std::chrono::seconds(5);
 
-  KernelRunner kernels = KernelRunner::kPocl;
+  KernelRunner kernels = KernelRunner::kChecked;
 
-  // Opens the driver for OpenCL C, when it is first needed. It throws Error if there is none.
+  // Opens PoCL or Oclgrind, when it is first needed. It throws Error if there is none.
   std::function<std::unique_ptr<Backend>()> open_kernel_driver = {};
 
   // Gets each hazard as it is found, on any thread, and must neither throw nor call the simulator. Without it,
@@ -58,12 +58,27 @@ struct SimulatorOptions {
   // For a launcher, which must know them also of a process that runs no exit handler: gets all the suspicions whenever
   // they change, under the same rules.
   std::function<void(const Suspicions&)> on_suspicions = {};
+
+  // A work-group that takes more processor time counts as endless.
+  std::chrono::milliseconds kernel_timeout = std::chrono::seconds(10);
+
+  // An lcov tracefile, to which the kernels' lines and branches are added.
+  std::string coverage = {};
+
+  // A file of findings that are not to be reported.
+  std::string suppress = {};
+
+  // For a launcher: gets, once for each finding, the entry that would suppress it and the one that has, if any.
+  std::function<void(const std::string& entry, const std::string& used)> on_suppressible = {};
+
+  // For a launcher: asked at a hazard in a kernel, whether to raise SIGTRAP on its line.
+  std::function<bool()> break_in_kernel = {};
 };
 
 // Safe to use from many threads. All its devices are on one platform.
 class BasicSimulator : public GenericBackend {
  public:
-  // Throws Error for a profile that no device could have.
+  // Throws Error for a profile that no device could have, and FileError for a file of the options.
   explicit BasicSimulator(std::vector<DeviceProfile> devices, SimulatorOptions options = {});
   ~BasicSimulator() override;
 
@@ -92,8 +107,8 @@ class BasicSimulator : public GenericBackend {
   // What may explain a wrong result, such as a host_ptr that a kernel changed and nobody mapped.
   Suspicions suspicions();
 
-  // Looks for the hazards that only the end of a program shows, such as a read that nobody waited for. It runs no
-  // kernel, so an exit handler can call it.
+  // Looks for the hazards that only the end of a program shows, such as a read that nobody waited for. It calls no
+  // driver, so an exit handler can call it.
   void CheckUnfinished();
 
   // Runs the commands that nobody waited for, and checks them too. Throws HazardError if there is any hazard, and

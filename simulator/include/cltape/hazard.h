@@ -13,7 +13,7 @@
 
 namespace cltape {
 
-// docs/simulator.md has each kind, with its cure.
+// docs/simulator.md and docs/kernel-checks.md have each kind, with its cure.
 enum class HazardKind : uint8_t {
   kUnmappedAccess,
   kMissingWait,
@@ -31,6 +31,14 @@ enum class HazardKind : uint8_t {
   kKernelFault,
   kStaleSource,
   kFailedBuild,
+  kKernelRace,
+  kMisalignedAccess,
+  kNullPointer,
+  kWriteOnlyRead,
+  kBarrierDivergence,
+  kUnawaitedCopy,
+  kSameImage,
+  kEndlessKernel,
 };
 
 // "unmapped-access".

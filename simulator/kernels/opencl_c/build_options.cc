@@ -127,13 +127,18 @@ int BuildOptions::Language(const DeviceProfile& profile) const {
   return asked != 0 ? asked : std::min(profile.opencl_c_version, 12);
 }
 
+std::vector<std::string> BuildOptions::CompilerWords() const {
+  std::vector<std::string> kept;
+  std::ranges::copy_if(words, std::back_inserter(kept), [](const std::string& word) {
+    return (UseOfOption(word) & kForDriver) != 0 || word.starts_with("-I");
+  });
+  return kept;
+}
+
 std::string BuildOptions::Flags() const {
   std::string flags;
-  for (const std::string& word : words) {
-    if ((UseOfOption(word) & kForDriver) != 0) flags += ' ' + word;
-    if (word.starts_with("-I"))
-      flags += word.find(' ') == std::string::npos ? ' ' + word : Format(" -I \"{}\"", word.substr(2));
-  }
+  for (const std::string& word : CompilerWords())
+    flags += word.find(' ') == std::string::npos ? ' ' + word : Format(" -I \"{}\"", word.substr(2));
   return flags;
 }
 

@@ -22,7 +22,8 @@ struct BuildOptions {
   // The version of OpenCL C: 12 for 1.2.
   int Language(const DeviceProfile& profile) const;
 
-  // Those that are for the kernel driver's compiler as they are.
+  // Those that are for a compiler as they are: one by one, and as a kernel driver takes them.
+  std::vector<std::string> CompilerWords() const;
   std::string Flags() const;
 
   std::vector<std::string> words;  // -D and -I are joined to their values. Vendors' options are left out.

@@ -6,7 +6,6 @@
 #include <set>
 #include <sstream>
 
-#include "language/kernel_signatures.h"
 #include "language/lexer.h"
 #include "model/device/version_text.h"
 
@@ -50,7 +49,7 @@ constexpr auto kCompilerMacros = std::to_array<std::string_view>({"cl_khr_int64"
                                                                   "__IMAGE_SUPPORT__",
                                                                   "__EMBEDDED_PROFILE__"});
 
-// Something that a device can have and a kernel driver can lack.
+// Something that a device can have and the simulator can lack.
 struct DriverGap {
   // The names that show its use, apart by spaces. One that ends in _ is a prefix, and digits at a name's end don't
   // count.
@@ -166,8 +165,7 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
     if (language >= 30) define(feature, 1);
   }
 
-  if (!HasDouble(profile))
-    text += ForbidScalar("double", Format("{} has no double precision (cl_khr_fp64)", profile.name));
+  // Clang has no switch for these.
   if (profile.embedded_profile && !profile.HasExtension("cles_khr_int64")) {
     const std::string reason = Format("{} has no 64-bit integers (cles_khr_int64)", profile.name);
     text += ForbidScalar("long", reason) + ForbidScalar("ulong", reason);
@@ -189,25 +187,20 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
   return text + "#pragma clang diagnostic pop\n";
 }
 
-std::string ConstantLimitRule(std::string_view array, const DeviceProfile& profile) {
-  return Format(
-      "the constant array {} is larger than the {} of {} (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE); pass it in a "
-      "global buffer",
-      array, ByteSize(profile.max_constant_buffer_size), profile.name);
-}
-
-std::string WithConstantChecks(std::string_view source, const DeviceProfile& profile,
-                               std::span<const std::string_view> unchecked) {
-  std::string checked;
-  size_t copied = 0;
-  for (const ConstantArray& array : FindConstantArrays(source)) {
-    if (std::ranges::count(unchecked, array.name) != 0) continue;
-    checked += source.substr(copied, array.end - copied);
-    checked += Format(" _Static_assert(sizeof({}) <= {}UL, {});", array.name, profile.max_constant_buffer_size,
-                      Quote(ConstantLimitRule(array.name, profile)));
-    copied = array.end;
+engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile) {
+  const int language = std::clamp(unit.options.Language(profile), 10, 30);
+  std::vector<std::string> flags = unit.options.CompilerWords();
+  flags.push_back(Format("-cl-std=CL{}", VersionText(language)));
+  std::string extensions = HasDouble(profile) ? "-cl-ext=-all,+cl_khr_fp64" : "-cl-ext=-all";
+  for (const std::string& extension : profile.extensions) extensions += ",+" + extension;
+  for (const std::string& feature : profile.opencl_c_features) {
+    if (language < 30) break;
+    extensions += ",+" + feature;
+    flags.push_back("-D" + feature);  // Clang's own header asks for some that Clang doesn't know.
   }
-  return checked.append(source.substr(copied));
+  flags.push_back(extensions);
+  if (!HasDouble(profile)) flags.emplace_back("-cl-single-precision-constant");
+  return {unit.source, Prelude(unit.options, profile, {}), std::move(flags), unit.headers};
 }
 
 std::string CleanLog(std::string_view log) {
@@ -237,12 +230,11 @@ Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const 
   for (const DriverGap& gap : kDriverGaps) {
     if (!RealDeviceHas(device, gap.capability, language) || std::ranges::none_of(SplitWords(gap.names), is_used))
       continue;
-    return {
-        CL_BUILD_PROGRAM_FAILURE,
-        Format("OpenCL C with {}, which {} has and the kernel driver may lack. If that is why the build fails ({}), "
-               "give the program's kernels with DefineKernel",
-               gap.what, device.profile.name, start),
-        Refusal::Kind::kNotSimulated};
+    return {CL_BUILD_PROGRAM_FAILURE,
+            Format("OpenCL C with {}, which {} has and the simulator may lack. If that is why the build fails ({}), "
+                   "give the program's kernels with DefineKernel",
+                   gap.what, device.profile.name, start),
+            Refusal::Kind::kNotSimulated};
   }
   return {CL_BUILD_PROGRAM_FAILURE, Format("the code does not build for {}: {}", device.profile.name, start)};
 }

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <set>
 
+#include "engine/run/engine.h"
 #include "simulator/calls/state.h"
-#include "simulator/hazards/reporter.h"
 #include "simulator/kernels/opencl_c/dialect.h"
 
 namespace cltape::sim {
@@ -60,7 +60,7 @@ Executable::Executable(ProgramCode code, DevicePtr device) : code_(std::move(cod
   kernels_ = FindKernels(code_.Text());
 }
 
-bool Executable::NeedsDriver(const State& state) const {
+bool Executable::NeedsCompiler(const State& state) const {
   if (state.definitions.empty()) {
     return std::ranges::any_of(code_.units, [](const TranslationUnit& unit) {
       return unit.source.find_first_not_of(" \t\r\n") != std::string::npos;
@@ -71,39 +71,71 @@ bool Executable::NeedsDriver(const State& state) const {
 }
 
 std::optional<Refusal> Executable::Compile(State& state) {
-  if (!compiled_) {
-    KernelDriver& driver = KernelDriver::Of(state);
-    if (!driver.Absence().empty()) return {};
-    compiled_ = driver.Build(code_, device_->profile);
-    if (compiled_->built) {
-      kernels_.clear();
-      for (const DriverKernel& kernel : compiled_->kernels) kernels_.push_back(kernel.signature);
-      if (std::ranges::none_of(compiled_->kernels, &DriverKernel::local_size) &&
-          std::ranges::any_of(code_.units, MayDeclareLocalArray, &TranslationUnit::source) &&
-          !driver.TellsLocalSizes()) {
-        state.reporter->NotSimulated(
-            "the size of a kernel's own local arrays, which this PoCL does not tell. They don't count towards "
-            "CL_DEVICE_LOCAL_MEM_SIZE");
-      }
-    }
-  }
-  if (compiled_->built) return {};
-  if (!failure_) failure_ = OversizedConstant().value_or(ExplainFailedBuild(compiled_->log, code_, *device_));
+  if (std::exchange(tried_, true)) return failure_;
+  CompileForEngine(state);
+  if (!failure_ && state.options.kernels != KernelRunner::kChecked) CompileOnDriver(state);
   return failure_;
 }
 
-// If the code builds with the checks of some arrays left out, the device's limit is its only fault.
-std::optional<Refusal> Executable::OversizedConstant() const {
-  const std::string text = code_.Text();
-  std::vector<std::string_view> names;
-  for (const ConstantArray& array : FindConstantArrays(text)) names.push_back(array.name);
-  const auto builds_without = [&](const std::string_view& first) {
-    const std::span<const std::string_view> unchecked(&first, names.data() + names.size() - &first);
-    return compiled_->driver->Build(code_, device_->profile, {}, unchecked)->built;
-  };
-  if (names.empty() || !builds_without(names[0])) return {};
-  const auto after = std::partition_point(names.begin() + 1, names.end(), builds_without);
-  return Refusal{CL_BUILD_PROGRAM_FAILURE, ConstantLimitRule(after[-1], device_->profile), Refusal::Kind::kDeviceLimit};
+void Executable::CompileForEngine(State& state) {
+  const DeviceProfile& profile = device_->profile;
+  const engine::Compiler& compiler = state.Engine().compiler();
+  absence_ = compiler.absence();
+  if (!absence_.empty()) return;
+  engine::BuildRequest request{.executable = code_.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE};
+  request.coverage = request.executable && !state.options.coverage.empty();
+  std::map<std::string, std::string> paths;
+  for (const TranslationUnit& unit : code_.units) {
+    request.units.push_back(ForEngine(unit, profile));
+    paths.insert(unit.paths.begin(), unit.paths.end());
+  }
+  try {
+    program_ = std::make_unique<engine::Program>(compiler, request, std::move(paths));
+    if (request.coverage && program_->built().built)
+      coverage_ = std::make_unique<engine::ProgramCoverage>(state.options.coverage, *program_);
+  } catch (const Error& error) {
+    absence_ = error.what();
+    return;
+  }
+  const engine::BuildReply& built = program_->built();
+  log_ = CleanLog(built.log);
+  if (!built.built) {
+    failure_ = ExplainFailedBuild(log_, code_, *device_);
+  } else if (built.largest_constant_size > profile.max_constant_buffer_size) {
+    failure_ = {
+        CL_BUILD_PROGRAM_FAILURE,
+        Format("the constant array {} is larger than the {} of {} (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE); pass it "
+               "in a global buffer",
+               built.largest_constant, ByteSize(profile.max_constant_buffer_size), profile.name),
+        Refusal::Kind::kDeviceLimit};
+    log_ += Format("error: {}\n", failure_->rule);
+  }
+  if (failure_) return;
+  kernels_.clear();
+  for (const engine::KernelInfo& kernel : built.kernels) {
+    kernels_.push_back(kernel.signature);
+    compiled_.emplace(kernel.signature.name, kernel);
+  }
+}
+
+void Executable::CompileOnDriver(State& state) {
+  KernelDriver& driver = KernelDriver::Of(state);
+  absence_ = driver.Absence();
+  if (!absence_.empty()) return;
+  on_driver_ = driver.Build(code_, device_->profile);
+  log_ = on_driver_->log;
+  if (!on_driver_->built) failure_ = ExplainFailedBuild(log_, code_, *device_);
+  if (failure_ || program_) return;
+  // With no compiler of the engine's, the sizes of structs stay unknown.
+  kernels_.clear();
+  for (const DriverKernel& kernel : on_driver_->kernels) {
+    engine::KernelInfo& info = compiled_[kernel.signature.name] = {kernel.signature, {}, {}, kernel.local_size};
+    kernels_.push_back(kernel.signature);
+    for (const KernelParameter& parameter : kernel.signature.parameters) {
+      info.plain_types.push_back(parameter.type);
+      info.value_sizes.push_back(BuiltInTypeSize(parameter.type));
+    }
+  }
 }
 
 const KernelSignature* Executable::Find(std::string_view name) const {
@@ -111,42 +143,9 @@ const KernelSignature* Executable::Find(std::string_view name) const {
   return found != kernels_.end() ? &*found : nullptr;
 }
 
-const DriverKernel* Executable::Compiled(std::string_view name) const {
-  return compiled_ && compiled_->built ? compiled_->Find(name) : nullptr;
-}
-
-uint64_t Executable::ValueSize(const std::string& kernel, const std::string& type) {
-  if (const uint64_t size = BuiltInTypeSize(type)) return size;
-  if (Compiled(kernel) == nullptr || !compiled_->driver->Absence().empty()) return 0;
-  if (!type_sizes_) MeasureTypes();
-  return (*type_sizes_)[{kernel, type}];
-}
-
-// No query gives the size of a struct or a typedef, and PoCL takes any. A second build can tell, in an attribute.
-void Executable::MeasureTypes() {
-  type_sizes_.emplace();
-  ProgramCode probed = code_;
-  std::vector<KernelAndType> asked;
-  for (TranslationUnit& unit : probed.units) {
-    for (const KernelSignature& seen : probed.units.size() == 1 ? kernels_ : FindKernels(unit.source)) {
-      const KernelSignature* kernel = Find(seen.name);
-      if (kernel == nullptr) continue;
-      for (const KernelParameter& parameter : kernel->parameters) {
-        if (parameter.address != CL_KERNEL_ARG_ADDRESS_PRIVATE || parameter.type == "sampler_t" ||
-            BuiltInTypeSize(parameter.type) != 0)
-          continue;
-        unit.source += Format(
-            "\n\n__kernel __attribute__((reqd_work_group_size(sizeof({}), 1, 1))) void __cltape_size_{}(void) {{}}",
-            parameter.type, asked.size());
-        asked.emplace_back(kernel->name, parameter.type);
-      }
-    }
-  }
-  const auto program = compiled_->driver->Build(probed, device_->profile);
-  for (size_t i = 0; i < asked.size(); ++i) {
-    const DriverKernel* probe = program->Find(Format("__cltape_size_{}", i));
-    if (probe != nullptr) (*type_sizes_)[asked[i]] = RequiredGroupSize(probe->signature).value_or(Triple{})[0];
-  }
+const engine::KernelInfo* Executable::Compiled(std::string_view name) const {
+  const auto found = compiled_.find(name);
+  return found != compiled_.end() && !failure_ ? &found->second : nullptr;
 }
 
 bool Executable::AllowsNonUniformGroups() const {
@@ -156,18 +155,20 @@ bool Executable::AllowsNonUniformGroups() const {
          });
 }
 
-std::vector<std::string> Executable::Run(const DriverKernel& kernel, const Launch& launch) {
-  KernelDriver& driver = *compiled_->driver;
+std::vector<std::string> Executable::Run(const std::string& name, const Launch& launch) {
+  KernelDriver& driver = *on_driver_->driver;
   if (!driver.Absence().empty()) NotSimulated(Format("a kernel in OpenCL C when {}", driver.Absence()));
   for (int d = 0; d < 3; ++d) {
-    if (launch.global[d] % launch.local[d] != 0) return RunInParts(kernel.signature.name, launch);
+    if (launch.global[d] % launch.local[d] != 0) return RunInParts(name, launch);
   }
-  return driver.Run(kernel, launch);
+  const DriverKernel* kernel = on_driver_->Find(name);
+  if (kernel == nullptr) NotSimulated(Format("kernel {}, which the kernel driver does not find", Quote(name)));
+  return driver.Run(*kernel, launch);
 }
 
 // PoCL has only uniform work-groups. In each dimension, the full groups and the last one are launched apart.
 std::vector<std::string> Executable::RunInParts(const std::string& name, const Launch& launch) {
-  KernelDriver& driver = *compiled_->driver;
+  KernelDriver& driver = *on_driver_->driver;
   const std::string macros = ShapeMacros(launch);
   constexpr size_t kMaxShapes = 64;
   if (shaped_.size() == kMaxShapes && !shaped_.contains(macros)) shaped_.clear();

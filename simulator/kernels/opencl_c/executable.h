@@ -1,10 +1,11 @@
-// A program's code for one device. The kernel driver gets it only when something needs the driver.
+// A program's code for one device. It is compiled only when something needs that.
 #pragma once
 
 #include <map>
 #include <memory>
 #include <optional>
 
+#include "engine/run/coverage.h"
 #include "simulator/calls/refusal.h"
 #include "simulator/kernels/opencl_c/kernel_driver.h"
 #include "simulator/objects/device.h"
@@ -22,42 +23,50 @@ class Executable {
   Executable(ProgramCode code, DevicePtr device);
 
   // Whether it has anything to run that C++ kernels don't stand in for, as far as its look tells.
-  bool NeedsDriver(const State& state) const;
+  bool NeedsCompiler(const State& state) const;
 
-  // Builds it on the kernel driver, once. Returns why that failed; that there is no driver is no failure.
+  // Builds it, once: with the engine's compiler, which judges it for the device, and on the kernel driver if that is
+  // to run it. Returns why that failed; that one of them is missing is no failure.
   std::optional<Refusal> Compile(State& state);
 
   // As the compiler found them, or else by the look of the source.
   const std::vector<KernelSignature>& kernels() const { return kernels_; }
   const KernelSignature* Find(std::string_view name) const;
 
-  // Null unless it is compiled, and has this kernel.
-  const DriverKernel* Compiled(std::string_view name) const;
+  // Null unless a compiler has built it, and found this kernel.
+  const engine::KernelInfo* Compiled(std::string_view name) const;
 
-  // The size of a type that a kernel takes by value; 0 if it is not known.
-  uint64_t ValueSize(const std::string& kernel, const std::string& type);
+  // Why its kernels can't run; empty if they can.
+  const std::string& absence() const { return absence_; }
+
+  // Null unless the engine is to run it.
+  engine::Program* checked() const { return on_driver_ || !absence_.empty() ? nullptr : program_.get(); }
+  engine::ProgramCoverage* coverage() const { return coverage_.get(); }
 
   bool AllowsNonUniformGroups() const;
 
-  // As KernelCode::Run.
-  std::vector<std::string> Run(const DriverKernel& kernel, const Launch& launch);
+  // On the kernel driver, as KernelCode::run.
+  std::vector<std::string> Run(const std::string& name, const Launch& launch);
 
   const ProgramCode& code() const { return code_; }
-  std::string log() const { return compiled_ ? compiled_->log : ""; }
+  const std::string& log() const { return log_; }
 
  private:
-  using KernelAndType = std::pair<std::string, std::string>;
-
-  std::optional<Refusal> OversizedConstant() const;
-  void MeasureTypes();
+  void CompileForEngine(State& state);
+  void CompileOnDriver(State& state);
   std::vector<std::string> RunInParts(const std::string& name, const Launch& launch);
 
   const ProgramCode code_;
   const DevicePtr device_;
   std::vector<KernelSignature> kernels_;
-  std::shared_ptr<DriverProgram> compiled_;
+  bool tried_ = false;
   std::optional<Refusal> failure_;
-  std::optional<std::map<KernelAndType, uint64_t>> type_sizes_;
+  std::string log_;
+  std::string absence_;
+  std::map<std::string, engine::KernelInfo, std::less<>> compiled_;
+  std::unique_ptr<engine::Program> program_;
+  std::unique_ptr<engine::ProgramCoverage> coverage_;
+  std::shared_ptr<DriverProgram> on_driver_;
   std::map<std::string, std::shared_ptr<DriverProgram>> shaped_;  // For non-uniform launches, by their macros.
 };
 

@@ -155,17 +155,17 @@ cl_program KernelDriver::NewProgram(const std::string& source, DriverProgram& pr
 }
 
 bool KernelDriver::Compile(const TranslationUnit& unit, const DeviceProfile& profile, std::string_view macros,
-                           std::span<const std::string_view> unchecked, bool and_link, DriverProgram& program) {
+                           bool and_link, DriverProgram& program) {
   std::vector<cl_program> headers;
   std::vector<const char*> names;
   for (const auto& [name, content] : unit.headers) {
     // PoCL writes each to a file of that name.
     if (name.starts_with('/') || name.find("..") != std::string::npos) continue;
-    headers.push_back(NewProgram(WithConstantChecks(content, profile, unchecked) + '\n', program));
+    headers.push_back(NewProgram(content + '\n', program));
     names.push_back(name.c_str());
   }
   const std::string prelude = Format("{}{}#line 1 \"<source>\"\n", Prelude(unit.options, profile, macros_), macros);
-  cl_program handle = NewProgram(prelude + WithConstantChecks(unit.source, profile, unchecked) + '\n', program);
+  cl_program handle = NewProgram(prelude + unit.source + '\n', program);
 
   // Neither driver can run the generic address space, which every function on pointers has in OpenCL C 2.0.
   const int language = unit.options.Language(profile);
@@ -189,8 +189,7 @@ bool KernelDriver::Compile(const TranslationUnit& unit, const DeviceProfile& pro
 }
 
 std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, const DeviceProfile& profile,
-                                                   std::string_view macros,
-                                                   std::span<const std::string_view> unchecked) {
+                                                   std::string_view macros) {
   auto program = std::make_shared<DriverProgram>(shared_from_this());
   const std::lock_guard lock(mutex_);
   const KeepSignalStack signal_stack;
@@ -199,7 +198,7 @@ std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, cons
   const bool one_step = executable && code.units.size() == 1 && code.units[0].headers.empty();
   std::vector<cl_program> objects;
   for (const TranslationUnit& unit : code.units) {
-    if (!Compile(unit, profile, macros, unchecked, one_step, *program)) return program;
+    if (!Compile(unit, profile, macros, one_step, *program)) return program;
     objects.push_back(program->handles.back());
   }
   if (!one_step && code.type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT) {
@@ -230,17 +229,6 @@ std::shared_ptr<DriverProgram> KernelDriver::Build(const ProgramCode& code, cons
   program->built = true;
   if (!std::exchange(has_built_, true)) WatchForExit();
   return program;
-}
-
-bool KernelDriver::TellsLocalSizes() {
-  if (!tells_local_sizes_) {
-    ProgramCode code{.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE};
-    code.units.emplace_back().source =
-        "kernel void k(global int* a) { local int l[64]; l[a[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); a[0] = l[a[1]]; }";
-    const auto program = Build(code, DeviceProfile::Named("portable"));
-    tells_local_sizes_ = program->built && program->kernels.at(0).local_size != 0;
-  }
-  return *tells_local_sizes_;
 }
 
 DriverKernel KernelDriver::Describe(cl_kernel handle) {

@@ -1,10 +1,8 @@
-// The real driver that compiles and runs OpenCL C for the simulator: PoCL, or Oclgrind.
+// The real driver that runs OpenCL C for the simulator in place of the engine: PoCL, or Oclgrind.
 #pragma once
 
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -55,12 +53,8 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
   std::string_view Absence() const;
 
   // Compiles the code as the device would, and links it unless it is a compiled object. `macros` go before each source.
-  // The constant arrays that `unchecked` names may be larger than the device allows.
   std::shared_ptr<DriverProgram> Build(const ProgramCode& code, const DeviceProfile& profile,
-                                       std::string_view macros = {}, std::span<const std::string_view> unchecked = {});
-
-  // PoCL 6.0 answers 0 for the local variables of every kernel.
-  bool TellsLocalSizes();
+                                       std::string_view macros = {});
 
   // Runs a uniform launch to its end, in place. Returns what Oclgrind reports, as it is. Refuses what the driver can't
   // run.
@@ -72,8 +66,8 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
 
   void Open(const SimulatorOptions& options);
   cl_program NewProgram(const std::string& source, DriverProgram& program);
-  bool Compile(const TranslationUnit& unit, const DeviceProfile& profile, std::string_view macros,
-               std::span<const std::string_view> unchecked, bool and_link, DriverProgram& program);
+  bool Compile(const TranslationUnit& unit, const DeviceProfile& profile, std::string_view macros, bool and_link,
+               DriverProgram& program);
   DriverKernel Describe(cl_kernel handle);
   void ReleaseUnused();
   void WatchForExit();
@@ -91,7 +85,6 @@ class KernelDriver : public std::enable_shared_from_this<KernelDriver> {
   cl_ulong local_mem_size_ = 0;
   std::vector<std::string> macros_;  // Its extensions and features.
   std::function<void()> before_exit_;
-  std::optional<bool> tells_local_sizes_;
   bool has_built_ = false;
   bool has_run_ = false;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "base/bytes/hash.h"
 #include "base/text/text.h"
@@ -70,6 +71,9 @@ TranslationUnit TranslationUnit::Read(std::string_view source, BuildOptions opti
   }
   for (const auto& [name, file] : local.files)
     unit.headers[name] = Format("#line 1 {}\n{}\n", Quote(file.name), WithoutByteOrderMark(file.text));
+  for (const SourceFile& file : build.files) {
+    if (!file.path.empty()) unit.paths.emplace(std::filesystem::path(file.name).lexically_normal(), file.path);
+  }
   return unit;
 }
 

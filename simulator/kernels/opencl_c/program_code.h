@@ -20,6 +20,7 @@ struct TranslationUnit {
   std::string source;
   BuildOptions options;
   Headers headers;
+  std::map<std::string, std::string> paths = {};  // Of the headers on disk. No binary has them.
 };
 
 struct ProgramCode {

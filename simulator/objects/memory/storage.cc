@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/run/engine.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/mapping.h"
 #include "simulator/hazards/host_memory.h"
@@ -58,8 +59,24 @@ bool Storage::MakeResident(Device& device) {
   return true;
 }
 
+PageWatch::Lift Storage::Lift(Range range) const {
+  const uint64_t begin = range.offset / PageSize() * PageSize();
+  return {data() + begin, is_svm() ? WholePages(range.end()) - begin : 0};
+}
+
+bool Storage::HostHasChanged(Range range) {
+  return host_copy && reporter_->Wants(HazardKind::kUnmappedAccess) &&
+         std::ranges::any_of(Unmapped(range, mappings_),
+                             [&](Range part) { return host_copy->FindChange(part).has_value(); });
+}
+
+void Storage::FollowHost(Range range) {
+  if (kind == Kind::kFineSvm) definedness.Expose(range);
+}
+
 void Storage::BeginUse(const Execution& run, const Memory& memory, const Region& region) {
   definedness.Prepare(region.span());
+  FollowHost(region.span());
   if (!host_copy || !reporter_->Wants(HazardKind::kUnmappedAccess)) return;
   for (const Range range : Unmapped(region.span(), mappings_)) {
     const std::optional<uint64_t> change = host_copy->FindChange(range);
@@ -88,52 +105,50 @@ void Storage::CheckRaces(const Execution& run, const Memory& memory, Footprint b
   if (!history.Matters(run) || !reporter_->Wants(HazardKind::kRace)) return;
   const auto conflict = history.Add(run.command, std::move(bytes), writes);
   if (!conflict) return;
-  bool assumed = false;
-  const auto describe = [&](const Command& command, bool wrote) {
-    const bool launch = command.work.type == CL_COMMAND_NDRANGE_KERNEL || command.work.type == CL_COMMAND_TASK;
-    assumed |= launch && !wrote;
-    return Format("{} {}", command.site, wrote ? "writes" : launch ? "may read" : "reads");
+  const auto describe = [](const Command& command, bool wrote) {
+    return Format("{} {}", command.site, wrote ? "writes" : "reads");
   };
   std::string first = describe(*run.command, writes);
   std::string second = describe(*conflict->other, conflict->other_writes);
   if (conflict->other->serial < run.command->serial) std::swap(first, second);
   reporter_->Report(HazardKind::kRace,
                     "{} and {} {}, with no order between them. Put the first one's event in the second one's wait "
-                    "list, or wait in between.{}",
-                    first, second, ByteOf(memory, conflict->byte),
-                    assumed ? " If the kernel reads only other bytes, give it a sub-buffer of those." : "");
+                    "list, or wait in between.",
+                    first, second, ByteOf(memory, conflict->byte));
 }
 
 void Storage::Discard(const Execution& run, const Memory& memory, Range range) {
   CheckRaces(run, memory, Footprint(Region::Line(range.offset, range.size)), true);
+  const PageWatch::Lift lift = Lift(range);
   definedness.Undefine(range);
   if (is_svm()) PrepareSvm(range);
 }
 
 // The host, and a kernel that follows a pointer, can write SVM with no call to say so.
 void Storage::PrepareSvm(Range range) {
-  const PageWatch::Lift lift = Lift();
+  const PageWatch::Lift lift = Lift(range);
   definedness.Prepare(range);
-  definedness.Expose(range, kind == Kind::kFineSvm ? Definedness::Layout::kPadded : Definedness::Layout::kPlain);
+  definedness.Expose(range);
 }
 
-void Storage::CheckDefined(const Execution& run, const Memory& memory, const Region& region) const {
-  if (!reporter_->Wants(HazardKind::kUndefinedRead)) return;
-  const PageWatch::Lift lift = Lift();
-  const std::optional<Range> undefined = definedness.FirstUndefined(region);
-  if (!undefined) {
-    const std::optional<uint64_t> sum = definedness.FirstSumWithPoison(region);
-    if (!sum) return;
-    return reporter_->Remember(
-        Format("{}: {} gave the host values that are close to poison, first at {}. A kernel may have added to memory "
-               "that is undefined since {}. If so, fill it first. New memory is not zero.",
-               ToString(HazardKind::kUndefinedRead), run.command->site, ByteOf(memory, *sum), memory.created));
+void Storage::CheckDefined(const Execution& run, const Memory& memory, const Region& region, bool fills) {
+  if (!reporter_->Wants(HazardKind::kUndefinedRead) || (fills && !run.state.engine)) return;
+  const PageWatch::Lift lift = Lift(region.span());
+  for (const auto& [number, bytes] : definedness.UndefinedIn(region)) {
+    const std::string fact = Format("{} gave the host {} from {} on", run.command->site, Plural(bytes.size, "byte"),
+                                    ByteOf(memory, bytes.offset));
+    const engine::Origin* origin = number != engine::kNeverWritten ? &run.state.Engine().origins()[number] : nullptr;
+    if (origin != nullptr && origin->IsTainted()) {
+      const engine::Finding finding = origin->Explain();
+      reporter_->ReportInKernel(
+          finding, Format("{}: an undefined value of kernel {}, that {}", fact, Quote(finding.kernel), finding.fact));
+    } else if (!fills && (origin == nullptr || !origin->excused)) {
+      reporter_->Remember(
+          Format("{}: {}, which were never written: they are undefined since {}. If the program used "
+                 "them, write or fill them first. New memory is not zero.",
+                 ToString(HazardKind::kUndefinedRead), fact, memory.created));
+    }
   }
-  reporter_->Remember(
-      Format("{}: {} gave the host {} from {} on, which were never written: they are undefined since {}. If "
-             "the program used them, write or fill them first. New memory is not zero.",
-             ToString(HazardKind::kUndefinedRead), run.command->site, Plural(undefined->size, "byte"),
-             ByteOf(memory, undefined->offset), memory.created));
 }
 
 void Storage::NoteDeviceWrite(const Execution& run, const Memory& memory, HostCopy::Write write) {

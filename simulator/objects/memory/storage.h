@@ -6,10 +6,10 @@
 #include <memory>
 #include <vector>
 
+#include "engine/run/definedness.h"
 #include "simulator/hazards/access_history.h"
 #include "simulator/hazards/guarded_pages.h"
 #include "simulator/hazards/host_copy.h"
-#include "simulator/hazards/undefined_bytes.h"
 
 namespace cltape::sim {
 
@@ -36,6 +36,12 @@ class Storage {
   // Lets the simulator or a kernel at the bytes of SVM.
   PageWatch::Lift Lift() const { return {data(), is_svm() ? WholePages(size) : 0}; }
 
+  // Only at the pages that a range meets, which is what `definedness` may read.
+  PageWatch::Lift Lift(Range range) const;
+
+  // Whether BeginUse() would find anything in the range.
+  bool HostHasChanged(Range range);
+
   // Before a command may read a region. It is prepared, and must not be changed through its host_ptr.
   void BeginUse(const Execution& run, const Memory& memory, const Region& region);
 
@@ -47,8 +53,12 @@ class Storage {
   // The contents of a range become undefined.
   void Discard(const Execution& run, const Memory& memory, Range range);
 
-  // The host is about to get these bytes. It may have no use for those that are undefined.
-  void CheckDefined(const Execution& run, const Memory& memory, const Region& region) const;
+  // The host is about to get these bytes. It may have no use for those that were never written, and if it `fills`
+  // them they are not even worth a note.
+  void CheckDefined(const Execution& run, const Memory& memory, const Region& region, bool fills = false);
+
+  // The host may have written fine-grained SVM at any time.
+  void FollowHost(Range range);
 
   // The device may have changed a range, so that its host_ptr is behind. This fills in `site` and `may_poison`.
   void NoteDeviceWrite(const Execution& run, const Memory& memory, HostCopy::Write write);
@@ -63,7 +73,7 @@ class Storage {
   const uint64_t size;
   const Kind kind;
   GuardedPages pages;
-  Definedness definedness;
+  engine::Definedness definedness;
   AccessHistory history;
   std::shared_ptr<HostCopy> host_copy;
   bool filled_from_host = false;  // At its creation.

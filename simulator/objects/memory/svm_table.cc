@@ -25,6 +25,15 @@ MemoryPtr SvmTable::Find(const void* address, CallSite site) const {
   return nullptr;
 }
 
+std::pair<std::shared_ptr<Storage>, bool> SvmTable::StorageAt(const void* address) const {
+  const auto found = live_.lower_bound(address);
+  if (found != live_.end() && Holds(*found->second->storage, address)) return {found->second->storage, false};
+  for (const Freed& freed : freed_) {
+    if (Holds(*freed.storage, address)) return {freed.storage, true};
+  }
+  return {};
+}
+
 void SvmTable::Free(const MemoryPtr& memory, CallSite site) {
   constexpr size_t kKept = 32;
   if (live_.erase(memory->host) == 0) return;

@@ -20,6 +20,11 @@ class SvmTable {
   // The allocation that holds an address, or ends at it; null if there is none. One that was freed lately is a hazard.
   MemoryPtr Find(const void* address, CallSite site) const;
 
+  bool empty() const { return live_.empty() && freed_.empty(); }
+
+  // The same for a kernel, with no report. The second is set if it was freed.
+  std::pair<std::shared_ptr<Storage>, bool> StorageAt(const void* address) const;
+
   // Its addresses stay reserved for a while, so that a late use is a report and not a crash.
   void Free(const MemoryPtr& memory, CallSite site);
 

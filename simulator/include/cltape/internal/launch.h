@@ -6,15 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "cltape/internal/region.h"
+#include "cltape/internal/sampling.h"
 
 namespace cltape::sim {
 
-struct SamplerSettings {
-  bool normalized = true;
-  cl_addressing_mode addressing = CL_ADDRESS_CLAMP;
-  cl_filter_mode filter = CL_FILTER_NEAREST;
-};
+using internal::SamplerSettings;
 
 // With the members of a LaunchArgument that each kind uses.
 enum class ArgumentKind : uint8_t {

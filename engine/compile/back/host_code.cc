@@ -1,0 +1,100 @@
+#include "engine/compile/back/host_code.h"
+
+#include <lld/Common/Driver.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+
+LLD_HAS_DRIVER(elf)
+
+namespace cltape::engine {
+namespace {
+
+// The checks multiply the blocks, and LLVM's own pipelines would take seconds on them.
+constexpr llvm::StringLiteral kPasses =
+    "always-inline,globaldce,function(sroa,sccp,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg),"
+    "cgscc(inline),globaldce,"
+    "function(sroa,loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),sccp,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,sroa,early-cse<memssa>,sccp,correlated-propagation,"
+    "instcombine<no-verify-fixpoint>,adce,simplifycfg,loop-mssa(licm),lcssa)";
+constexpr llvm::StringLiteral kTidyingPasses = "always-inline,globaldce,function(sroa,early-cse,simplifycfg,adce)";
+
+// Past this size only those run, since the time of the others grows faster than the code.
+constexpr uint64_t kLargestOptimized = 60'000;
+
+struct ScratchFile {
+  ScratchFile() {
+    llvm::SmallString<128> made;
+    if (const std::error_code error = llvm::sys::fs::createTemporaryFile("cltape", "", made))
+      throw std::runtime_error("cannot make a temporary file: " + error.message());
+    path = made.str();
+    remover.setFile(path);
+  }
+
+  std::string path;
+  llvm::FileRemover remover;
+};
+
+}  // namespace
+
+HostCode::HostCode(llvm::Module& module, const std::string& processor, bool optimizes)
+    : module_(module), optimizes_(optimizes && module.getInstructionCount() <= kLargestOptimized) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  const llvm::Triple triple(llvm::sys::getProcessTriple());
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (target == nullptr) throw std::runtime_error(error);
+  machine_.reset(target->createTargetMachine(triple, processor, "", {}, llvm::Reloc::PIC_, {},
+                                             optimizes_ ? llvm::CodeGenOptLevel::Less : llvm::CodeGenOptLevel::None));
+  module.setTargetTriple(triple);
+  module.setDataLayout(machine_->createDataLayout());
+}
+
+HostCode::~HostCode() = default;
+
+void HostCode::Optimize() { RunPasses(optimizes_ ? kPasses : kTidyingPasses); }
+
+void HostCode::Tidy() { RunPasses(kTidyingPasses); }
+
+void HostCode::RunPasses(llvm::StringRef passes) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager cycles;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(machine_.get());
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(cycles);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, cycles, modules);
+  llvm::ModulePassManager manager;
+  llvm::cantFail(builder.parsePassPipeline(manager, passes));
+  manager.run(module_, modules);
+}
+
+std::string HostCode::SharedLibrary() {
+  RunPasses("globaldce");
+  const ScratchFile object;
+  const ScratchFile library;
+  {
+    std::error_code error;
+    llvm::raw_fd_ostream stream(object.path, error);
+    llvm::legacy::PassManager passes;
+    machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
+    passes.run(module_);
+  }
+  // LLVM calls the system's libraries for what the processor lacks.
+  const std::vector<const char*> words = {
+      "ld.lld",         "-shared", "--no-undefined",     "--as-needed",       "--threads=1",
+      "--eh-frame-hdr", "-o",      library.path.c_str(), object.path.c_str(), CLTAPE_SYSTEM_LIBRARIES};
+  if (lld::lldMain(words, llvm::errs(), llvm::errs(), {{lld::Gnu, &lld::elf::link}}).retCode != 0)
+    throw std::runtime_error("cannot link the kernel");
+  return llvm::cantFail(llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(library.path)))->getBuffer().str();
+}
+
+}  // namespace cltape::engine

@@ -1,0 +1,71 @@
+#include "engine/compile/front/signature.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
+
+namespace cltape::engine {
+namespace {
+
+uint64_t NumberIn(const llvm::MDNode& list, unsigned index) {
+  return llvm::mdconst::extract<llvm::ConstantInt>(list.getOperand(index))->getZExtValue();
+}
+
+std::string HintedType(const llvm::MDNode& hint) {
+  const llvm::Type* type = cast<llvm::ValueAsMetadata>(hint.getOperand(0))->getType();
+  const bool real = type->isFPOrFPVectorTy();
+  const uint32_t size = type->getScalarSizeInBits() / 8;
+  const auto* scalars = std::begin(kScalarTypes) + (real ? 8 : NumberIn(hint, 1) != 0 ? 0 : 4);
+  const auto* scalar = std::find_if(scalars, std::end(kScalarTypes), [&](auto one) { return one.second == size; });
+  return std::string(scalar->first) + (type->isVectorTy() ? std::to_string(LanesOf(type)) : "");
+}
+
+std::string AttributesOf(const llvm::Function& kernel) {
+  std::vector<std::string> attributes;
+  for (const std::string name : {"reqd_work_group_size", "work_group_size_hint"}) {
+    const llvm::MDNode* sizes = kernel.getMetadata(name);
+    if (sizes == nullptr) continue;
+    const auto size = [&](unsigned axis) { return std::to_string(NumberIn(*sizes, axis)); };
+    attributes.push_back(name + '(' + size(0) + ',' + size(1) + ',' + size(2) + ')');
+  }
+  if (const llvm::MDNode* hint = kernel.getMetadata("vec_type_hint"))
+    attributes.push_back("vec_type_hint(" + HintedType(*hint) + ')');
+  return llvm::join(attributes, " ");
+}
+
+}  // namespace
+
+KernelInfo DescribeKernel(const llvm::Function& kernel, const std::vector<llvm::GlobalVariable*>& globals) {
+  constexpr std::array<cl_uint, 4> kAddresses = {CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                                                 CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_LOCAL};
+  KernelInfo info{{.name = kernel.getName().str(), .attributes = AttributesOf(kernel), .certain = true}};
+  for (const llvm::Argument& argument : kernel.args()) {
+    const auto text = [&](llvm::StringRef list) {
+      return cast<llvm::MDString>(kernel.getMetadata(list)->getOperand(argument.getArgNo()))->getString();
+    };
+    const auto qualifier = [&](llvm::StringRef word, cl_bitfield bit) {
+      return text("kernel_arg_type_qual").contains(word) ? bit : 0;
+    };
+    info.signature.parameters.push_back({
+        .name = text("kernel_arg_name").str(),
+        .type = text("kernel_arg_type").str(),
+        .address = kAddresses.at(NumberIn(*kernel.getMetadata("kernel_arg_addr_space"), argument.getArgNo())),
+        .access = llvm::StringSwitch<cl_uint>(text("kernel_arg_access_qual"))
+                      .Case("read_only", CL_KERNEL_ARG_ACCESS_READ_ONLY)
+                      .Case("write_only", CL_KERNEL_ARG_ACCESS_WRITE_ONLY)
+                      .Case("read_write", CL_KERNEL_ARG_ACCESS_READ_WRITE)
+                      .Default(CL_KERNEL_ARG_ACCESS_NONE),
+        .qualifiers = qualifier("const", CL_KERNEL_ARG_TYPE_CONST) |
+                      qualifier("restrict", CL_KERNEL_ARG_TYPE_RESTRICT) |
+                      qualifier("volatile", CL_KERNEL_ARG_TYPE_VOLATILE) | qualifier("pipe", CL_KERNEL_ARG_TYPE_PIPE),
+    });
+    info.plain_types.push_back(text("kernel_arg_base_type").str());
+    llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+    info.value_sizes.push_back(kernel.getDataLayout().getTypeAllocSize(type));
+  }
+  for (const llvm::GlobalVariable* global : globals) {
+    if (SpaceOf(global) == Space::kLocal) info.local_size += VariableOf(*global).size;
+  }
+  return info;
+}
+
+}  // namespace cltape::engine

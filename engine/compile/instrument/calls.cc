@@ -1,0 +1,293 @@
+// Calls: of the program's own functions, of built-ins, and of the compiler's markers.
+#include <llvm/ADT/StringSwitch.h>
+
+#include "cltape/internal/color.h"
+#include "engine/compile/instrument/translator.h"
+#include "engine/compile/prepare/built_ins.h"
+#include "engine/compile/prepare/prepare.h"
+
+namespace cltape::engine {
+namespace {
+
+[[noreturn]] void Lack(const llvm::CallInst& call) { throw Unsupported("the built-in " + BuiltInName(call).str()); }
+
+// The rest of a vector of coordinates is ignored.
+unsigned CoordinatesOf(const llvm::CallInst& call) {
+  const llvm::StringRef type = call.getCalledFunction()->getName().split("ocl_image").second;
+  return type.front() - '0' + (type.drop_front(2).starts_with("_array") ? 1 : 0);
+}
+
+// These only move the bits of their first arguments, as the last one says.
+bool MovesBits(llvm::StringRef name) {
+  return name == "select" || name == "bitselect" || name == "shuffle" || name == "shuffle2" || name == "rotate";
+}
+
+}  // namespace
+
+Translator::Tracked Translator::TranslateCall(llvm::CallInst& call) {
+  if (call.isInlineAsm()) throw Unsupported("inline assembly");
+  if (call.getCalledFunction() == nullptr) throw Unsupported("a call through a pointer or a block");
+  if (MarkerOf(&call) != Marker::kNone) return TranslateMarker(call);
+  if (IsOwn(call.getCalledFunction())) return CallOwn(call);
+  const llvm::StringRef name = BuiltInName(call);
+  if (name.starts_with("get_image_")) return AskImage(call);
+  if (name.starts_with("get_")) return AskGeometry(call);
+  if (name.starts_with("read_image") || name.starts_with("write_image")) return UseImage(call);
+  if (name == "printf") return Print(call);
+  if (AsyncCopyElementSize(call) != 0) return CopyAsync(call);
+  if (name == "__translate_sampler_initializer") return Defined(b_.CreateZExt(Get(call.getArgOperand(0)).value, word_));
+  if (name.starts_with("llvm.expect")) return Get(call.getArgOperand(0));
+  if (IsBarrier(call)) {
+    Barrier(call);
+  } else if (name == "atomic_work_item_fence") {
+    CallHook(offsetof(Hooks, fence), b_.getVoidTy(),
+             {Get(call.getArgOperand(1)).value, Get(call.getArgOperand(2)).value});
+  } else if (name == "llvm.trap" || name == "llvm.debugtrap") {
+    CallHook(offsetof(Hooks, trap), b_.getVoidTy(), {b_.getInt32(NewSite({}))});
+  } else if (!call.getType()->isVoidTy()) {
+    return CallPure(call);
+  } else if (!name.ends_with("mem_fence") && !name.starts_with("llvm.")) {
+    Lack(call);
+  }
+  return {};
+}
+
+Translator::Tracked Translator::TranslateMarker(llvm::CallInst& call) {
+  const auto argument = [&](unsigned index) { return Get(call.getArgOperand(index)); };
+  switch (MarkerOf(&call)) {
+    case Marker::kUnsetValue: {
+      llvm::Type* type = TypeOf(call.getType());
+      llvm::Value* ones = llvm::Constant::getAllOnesValue(UnsetTypeOf(type));
+      const uint64_t variable = ConstantArgument(call, 0) + 1;
+      return AsLoaded({b_.CreateBitCast(ones, type), ones, b_.getInt64(variable << origin::kVariableShift)},
+                      call.getType());
+    }
+    case Marker::kRead: {
+      Tracked value = argument(0);
+      value.origin = OriginAtRead(value.origin, NewSite({}));
+      return value;
+    }
+    case Marker::kAtomic: {
+      const uint32_t size = call.getType()->getScalarSizeInBits() / 8;
+      const uint32_t site =
+          NewSite({.operation = static_cast<Operation>(ConstantArgument(call, 3)), .size = size, .alignment = size});
+      const Tracked operands = ByLane(argument(1).value, {argument(1), argument(2)});
+      return TakeValue(call.getType(),
+                       CallHook(offsetof(Hooks, atomic), word_,
+                                {argument(0).object, CheckedOffset(argument(0)), b_.getInt32(site),
+                                 OriginIfUnset(operands), b_.CreateZExt(argument(1).value, word_),
+                                 b_.CreateZExt(argument(2).value, word_), argument(4).value, argument(5).value}));
+    }
+    case Marker::kCount: {
+      llvm::Value* counters = LoadFixed(pointer_, context_, offsetof(Context, counters));
+      llvm::Value* counter = b_.CreateGEP(word_, counters, argument(0).value);
+      b_.CreateStore(b_.CreateAdd(b_.CreateLoad(word_, counter), b_.getInt64(1)), counter);
+      return {};
+    }
+    case Marker::kAwait:
+      RequireDefined(argument(0), Operation::kBranch);
+      CallHook(offsetof(Hooks, await), b_.getVoidTy(), {b_.getInt32(NewSite({})), argument(0).value});
+      return {};
+    case Marker::kUnsetVariable:
+      UnsetVariable(call);
+      return {};
+    default:
+      MarkLine();
+      return {};
+  }
+}
+
+Translator::Tracked Translator::CallOwn(llvm::CallInst& call) {
+  llvm::SmallVector<llvm::Value*> arguments = {context_, item_};
+  for (llvm::Value* argument : call.args()) arguments.append(Parts(Get(argument)));
+  llvm::Value* result = b_.CreateCall(kernel_.checked[call.getCalledFunction()], arguments);
+  if (call.getType()->isVoidTy()) return {};
+  llvm::SmallVector<llvm::Value*, 4> parts;
+  while (parts.size() < result->getType()->getStructNumElements())
+    parts.push_back(b_.CreateExtractValue(result, parts.size()));
+  return FromParts(parts);
+}
+
+// The bodies of built-ins get no checks, since they branch on their inputs. A rule stands in for each.
+Translator::Tracked Translator::CallPure(llvm::CallInst& call) {
+  const llvm::StringRef name = BuiltInName(call);
+  llvm::Function* callee = call.getCalledFunction();
+  callee->setCallingConv(llvm::CallingConv::C);
+  llvm::SmallVector<Tracked, 3> in;
+  llvm::SmallVector<llvm::Value*, 3> values;
+  for (llvm::Value* argument : call.args()) {
+    if (TypeOf(argument->getType()) != argument->getType()) Lack(call);
+    in.push_back(Get(argument));
+    values.push_back(in.back().value);
+  }
+  if (TypeOf(call.getType()) != call.getType()) Lack(call);
+  llvm::Value* result = b_.CreateCall(callee, values);
+  if (name.starts_with("convert_")) result = b_.CreateFreeze(result);
+  if (llvm::all_of(in, IsDefined)) return Defined(result);
+
+  llvm::Type* type = result->getType();
+  if (name == "mad" || name == "fma" || name.starts_with("llvm.fmuladd"))
+    return {result, Either(Either(in[0].unset, in[1].unset), in[2].unset), OriginOf(in, true)};
+  if (MovesBits(name) || name == "upsample") {
+    const size_t moved = MovesBits(name) ? in.size() - 1 : in.size();
+    for (size_t i = 0; i < moved; ++i) values[i] = b_.CreateBitCast(in[i].unset, values[i]->getType());
+    llvm::Value* unset = b_.CreateBitCast(b_.CreateCall(callee, values), UnsetTypeOf(type));
+    if (moved == in.size() || IsDefined(in.back())) return {result, unset, OriginOf(in, false)};
+    llvm::Value* chooser = name == "bitselect" ? in.back().unset : Spread(in.back(), type);
+    return {result, Either(unset, chooser),
+            b_.CreateSelect(AnyUnset(in.back()), OriginOf(in.back(), true), OriginOf(in, false))};
+  }
+  if (name == "cross" || name.ends_with("normalize")) {
+    const unsigned lanes = name == "cross" ? 3 : LanesOf(type);
+    for (Tracked& operand : in) {
+      llvm::Value* any = b_.getFalse();
+      for (unsigned lane = 0; lane < lanes && type->isVectorTy(); ++lane)
+        any = b_.CreateOr(b_.CreateIsNotNull(b_.CreateExtractElement(operand.unset, lane)), any);
+      if (type->isVectorTy()) operand.unset = any;
+    }
+  }
+  return ByLane(result, in);
+}
+
+Translator::Tracked Translator::AskGeometry(llvm::CallInst& call) {
+  using enum Geometry;
+  const llvm::StringRef name = BuiltInName(call).drop_front(4);
+  const auto entry = [&](Geometry row, llvm::Value* column) {
+    const size_t start = offsetof(Context, geometry) + static_cast<size_t>(row) * sizeof(Context::geometry[0]);
+    return LoadFixed(word_, b_.CreateGEP(word_, context_, column), start);
+  };
+  const auto local_id = [&](llvm::Value* axis) {
+    llvm::Value* id = LoadFixed(b_.getInt32Ty(), b_.CreateGEP(b_.getInt32Ty(), item_, axis), offsetof(Item, id));
+    return b_.CreateSelect(b_.CreateICmpULT(axis, b_.getInt64(3)), b_.CreateZExt(id, word_), b_.getInt64(0));
+  };
+  if (name == "work_dim")
+    return Defined(b_.CreateTrunc(LoadFixed(word_, context_, offsetof(Context, dimensions)), call.getType()));
+  if (name == "local_linear_id")
+    return Defined(b_.CreateZExt(LoadFixed(b_.getInt32Ty(), item_, offsetof(Item, number)), word_));
+  if (name == "global_linear_id") {
+    llvm::Value* id = b_.getInt64(0);
+    for (const int dimension : {2, 1, 0}) {
+      llvm::Value* axis = b_.getInt64(dimension);
+      llvm::Value* own = b_.CreateSub(b_.CreateAdd(entry(kFirstId, axis), local_id(axis)), entry(kGlobalOffset, axis));
+      id = b_.CreateAdd(b_.CreateMul(id, entry(kGlobalSize, axis)), own);
+    }
+    return Defined(id);
+  }
+  const Geometry row = llvm::StringSwitch<Geometry>(name)
+                           .Case("global_size", kGlobalSize)
+                           .Case("global_offset", kGlobalOffset)
+                           .Case("local_size", kLocalSize)
+                           .Case("enqueued_local_size", kEnqueuedLocalSize)
+                           .Case("num_groups", kGroups)
+                           .Case("group_id", kGroupId)
+                           .Case("global_id", kFirstId)
+                           .Default(kCount);
+  if (row == kCount && name != "local_id") Lack(call);
+  const Tracked dimension = Get(call.getArgOperand(0));
+  llvm::Value* axis = b_.CreateZExt(dimension.value, word_);
+  axis = b_.CreateSelect(b_.CreateICmpULT(axis, b_.getInt64(3)), axis, b_.getInt64(3));
+  return ByLane(row == kCount     ? local_id(axis)
+                : row == kFirstId ? b_.CreateAdd(entry(row, axis), local_id(axis))
+                                  : entry(row, axis),
+                dimension);
+}
+
+Translator::Tracked Translator::AskImage(llvm::CallInst& call) {
+  using enum ImageFact;
+  const llvm::StringRef name = BuiltInName(call).drop_front(10);
+  llvm::Value* image = b_.CreateIntToPtr(Get(call.getArgOperand(0)).value, pointer_);
+  const auto answer = [&](size_t fact) {
+    return b_.CreateTrunc(LoadFixed(word_, image, fact * sizeof(uint64_t)), call.getType()->getScalarType());
+  };
+  if (name == "dim") {
+    llvm::Value* sizes = llvm::Constant::getNullValue(call.getType());
+    for (size_t axis = 0; axis < std::min(3U, LanesOf(call.getType())); ++axis)
+      sizes = b_.CreateInsertElement(sizes, answer(axis), axis);
+    return Defined(sizes);
+  }
+  const ImageFact fact = llvm::StringSwitch<ImageFact>(name)
+                             .Case("width", kWidth)
+                             .Case("height", kHeight)
+                             .Case("depth", kDepth)
+                             .Case("array_size", kArraySize)
+                             .Case("channel_data_type", kChannelType)
+                             .Case("channel_order", kChannelOrder)
+                             .Default(kCount);
+  if (fact == kCount) Lack(call);
+  return Defined(answer(static_cast<size_t>(fact)));
+}
+
+Translator::Tracked Translator::UseImage(llvm::CallInst& call) {
+  using internal::ColorKind;
+  const llvm::StringRef name = BuiltInName(call);
+  const bool writes = name.starts_with("write");
+  const bool samples = call.getArgOperand(1)->getType()->isTargetExtTy();
+  if (name.ends_with("h") || call.arg_size() != (writes || samples ? 3 : 2)) Lack(call);
+  Tracked at = Get(call.getArgOperand(samples ? 2 : 1));
+  if (at.value->getType()->isVectorTy())
+    at.unset = b_.CreateShuffleVector(at.unset, llvm::ArrayRef({0, 1, 2}).take_front(CoordinatesOf(call)));
+  RequireDefined(at, Operation::kAddress);
+  at.value = b_.CreateSelect(AnyUnset(at), llvm::Constant::getNullValue(at.value->getType()), at.value);
+  const Tracked color = writes ? Get(call.getArgOperand(2)) : Defined(b_.getInt64(0));
+  if (writes) PassValue(color);
+  b_.CreateAlignedStore(at.value, InContext(offsetof(Context, value) + sizeof(cl_float4)), llvm::Align(1));
+  const ColorKind kind = name.ends_with("f")    ? ColorKind::kFloat
+                         : name.ends_with("ui") ? ColorKind::kUint
+                                                : ColorKind::kInt;
+  const uint32_t site = NewSite({.operation = writes    ? Operation::kWritePixel
+                                              : samples ? Operation::kSample
+                                                        : Operation::kReadPixel,
+                                 .color = static_cast<uint8_t>(kind),
+                                 .integers = at.value->getType()->isIntOrIntVectorTy(),
+                                 .size = sizeof(cl_float4)});
+  llvm::Value* origin = CallHook(offsetof(Hooks, image), word_,
+                                 {Get(call.getArgOperand(0)).value, b_.getInt32(site), OriginIfUnset(color),
+                                  samples ? Get(call.getArgOperand(1)).value : b_.getInt64(0)});
+  return writes ? Tracked() : TakeValue(call.getType(), origin);
+}
+
+Translator::Tracked Translator::Print(llvm::CallInst& call) {
+  using Kind = PrintedValue::Kind;
+  llvm::AllocaInst* room =
+      llvm::IRBuilder<>(setup_).CreateAlloca(llvm::ArrayType::get(b_.getInt8Ty(), call.arg_size() * kLargestValue));
+  Site site{Operation::kPrint};
+  for (llvm::Value* source : call.args()) {
+    const Tracked argument = AsStored(Get(source));
+    llvm::Type* type = argument.value->getType();
+    if (type->isAggregateType()) Lack(call);
+    RequireDefined(argument, Operation::kPrint);
+    b_.CreateAlignedStore(argument.value, b_.CreatePtrAdd(room, b_.getInt64(site.printed.size() * kLargestValue)),
+                          llvm::Align(1));
+    site.printed.push_back({source->getType()->isPointerTy() ? Kind::kPointer
+                            : type->isFPOrFPVectorTy()       ? Kind::kFloat
+                                                             : Kind::kInteger,
+                            LanesOf(type), type->getScalarSizeInBits() / 8});
+  }
+  return Defined(CallHook(offsetof(Hooks, print), b_.getInt32Ty(), {b_.getInt32(NewSite(site)), room}));
+}
+
+Translator::Tracked Translator::CopyAsync(llvm::CallInst& call) {
+  const auto argument = [&](unsigned index) { return Get(call.getArgOperand(index)); };
+  const uint32_t size = AsyncCopyElementSize(call);
+  const Tracked stride = call.arg_size() == 5 ? argument(3) : Defined(b_.getInt64(1));
+  const Tracked event = argument(call.arg_size() - 1);
+  for (const Tracked& number : {argument(2), stride, event}) RequireDefined(number, Operation::kAddress);
+  return Defined(CallHook(offsetof(Hooks, copy), word_,
+                          {b_.getInt32(NewSite({.size = size, .alignment = size, .lane = 1})), argument(0).object,
+                           CheckedOffset(argument(0)), argument(1).object, CheckedOffset(argument(1)),
+                           argument(2).value, stride.value, event.value}));
+}
+
+void Translator::Barrier(llvm::CallInst& call) {
+  llvm::Value* flags = BuiltInName(call) == "wait_group_events" ? b_.getInt32(0) : Get(call.getArgOperand(0)).value;
+  b_.CreateStore(b_.CreateZExt(flags, word_), InContext(offsetof(Context, fence)));
+  if (escaped_ != nullptr)
+    b_.CreateStore(llvm::Constant::getNullValue(pointer_), InContext(offsetof(Context, escaped)));
+  CallMarker(b_, Marker::kBarrier, b_.getVoidTy(), b_.getInt32(NewSite({})))->setDoesNotThrow();
+  ListEscaped();
+  b_.CreateStore(b_.CreateLoad(word_, InContext(offsetof(Context, local_since))), local_since_);
+  b_.CreateStore(b_.getInt64(kFuel), fuel_);
+  BreakIfAsked();
+}
+
+}  // namespace cltape::engine

@@ -1,0 +1,277 @@
+// Pointers, variables, loads and stores. The usual case of an access is checked in line. The runtime gets any other,
+// and each access to global memory that the kernel may write.
+#include <llvm/IR/CFG.h>
+
+#include "engine/compile/instrument/translator.h"
+
+namespace cltape::engine {
+
+Translator::Tracked Translator::PointerTo(llvm::Value* object, std::optional<uint64_t> size) {
+  Tracked pointer = Defined(b_.getInt64(0));
+  Bounds& bounds = bounds_.emplace_back(LoadBounds(object, true));
+  if (size) bounds.size = b_.getInt64(*size);
+  pointer.object = object;
+  pointer.bounds = &bounds;
+  return pointer;
+}
+
+Translator::Tracked Translator::LaunchObject(size_t index, std::optional<uint64_t> size) {
+  llvm::Value* objects = LoadFixed(pointer_, context_, offsetof(Context, objects));
+  return PointerTo(LoadFixed(pointer_, objects, index * sizeof(Object*)), size);
+}
+
+Translator::Bounds Translator::LoadBounds(llvm::Value* object, bool fixed) {
+  const auto load = [&](llvm::Type* type, size_t offset) {
+    return fixed ? LoadFixed(type, object, offset) : b_.CreateLoad(type, b_.CreatePtrAdd(object, b_.getInt64(offset)));
+  };
+  return {load(pointer_, offsetof(Object, base)), load(word_, offsetof(Object, size)),
+          load(word_, offsetof(Object, plain_size)), load(pointer_, offsetof(Object, unset)),
+          load(pointer_, offsetof(Object, cells))};
+}
+
+llvm::Value* Translator::AddressOf(const Tracked& pointer) {
+  if (pointer.object == nowhere_) return pointer.value;
+  llvm::Value* base = pointer.bounds != nullptr ? pointer.bounds->base : b_.CreateLoad(pointer_, pointer.object);
+  return b_.CreateAdd(b_.CreatePtrToInt(base, word_), pointer.value);
+}
+
+// In memory, a pointer is a mere address.
+Translator::Tracked Translator::AsStored(Tracked tracked) {
+  return {tracked.object != nullptr ? AddressOf(tracked) : tracked.value, tracked.unset, tracked.origin};
+}
+
+Translator::Tracked Translator::AsLoaded(Tracked bits, llvm::Type* source) {
+  if (source->isPointerTy()) bits.object = nowhere_;
+  return bits;
+}
+
+Translator::Tracked Translator::TranslateVariable(llvm::AllocaInst& variable) {
+  const uint64_t size = layout_.getTypeAllocSize(variable.getAllocatedType());
+  const PointerClasses::Class uses = kernel_.classes.Of(&variable);
+  const auto allocate = [&](uint64_t bytes, llvm::Align alignment) {
+    llvm::AllocaInst* room = b_.CreateAlloca(llvm::ArrayType::get(b_.getInt8Ty(), bytes));
+    room->setAlignment(alignment);
+    return room;
+  };
+  const llvm::Align alignment = std::max(variable.getAlign(), llvm::Align(uses.alignment));
+  const Bounds& bounds = bounds_.emplace_back(
+      Bounds{allocate(size, alignment), b_.getInt64(size), b_.getInt64(0), allocate(size, alignment), nullptr});
+  llvm::Value* object = allocate(sizeof(Object), llvm::Align(alignof(Object)));
+  const auto set = [&](size_t offset, llvm::Value* value) {
+    b_.CreateStore(value, b_.CreatePtrAdd(object, b_.getInt64(offset)));
+  };
+  const auto marker =
+      llvm::find_if(variable.users(), [](llvm::User* user) { return MarkerOf(user) == Marker::kUnsetVariable; });
+  set(offsetof(Object, base), bounds.base);
+  set(offsetof(Object, size), bounds.size);
+  set(offsetof(Object, plain_size), bounds.plain_size);
+  set(offsetof(Object, unset), bounds.unset);
+  set(offsetof(Object, number_of_private), marker != variable.user_end() ? marker->getOperand(1) : b_.getInt32(0));
+  set(offsetof(Object, space), b_.getInt8(static_cast<uint8_t>(Space::kPrivate)));
+  if (uses.lost) {
+    if (escaped_ == nullptr)
+      escaped_ = escaped_before_ = b_.CreateLoad(pointer_, InContext(offsetof(Context, escaped)));
+    set(offsetof(Object, next), std::exchange(escaped_, object));
+  }
+  return {b_.getInt64(0), b_.getInt64(0), b_.getInt64(0), object, &bounds};
+}
+
+// The list is empty whenever the kernel's body starts or goes on.
+void Translator::ListEscaped() {
+  if (escaped_ != nullptr) b_.CreateStore(escaped_, InContext(offsetof(Context, escaped)));
+}
+
+void Translator::UnsetVariable(const llvm::CallInst& marker) {
+  const Tracked variable = Get(marker.getArgOperand(0));
+  for (llvm::Value* bytes : {variable.bounds->base, variable.bounds->unset})
+    b_.CreateMemSet(bytes, b_.getInt8(0xff), variable.bounds->size, llvm::Align(1));
+  b_.CreateStore(b_.getInt64((ConstantArgument(marker, 1) + 1) << origin::kVariableShift),
+                 b_.CreatePtrAdd(variable.object, b_.getInt64(offsetof(Object, origin))));
+}
+
+Translator::Tracked Translator::TranslateElement(llvm::GetElementPtrInst& element) {
+  llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> steps;
+  llvm::APInt fixed(64, 0);
+  element.collectOffset(layout_, 64, steps, fixed);
+  Tracked pointer = Get(element.getPointerOperand());
+  const auto add = [&](llvm::Value* bytes) {
+    pointer.value = pointer.value == b_.getInt64(0) ? bytes : b_.CreateAdd(pointer.value, bytes);
+  };
+  for (const auto& [source, stride] : steps) {
+    const Tracked index = Get(source);
+    add(b_.CreateMul(b_.CreateSExtOrTrunc(index.value, word_), b_.getInt(stride)));
+    if (IsDefined(index)) continue;
+    pointer.origin = OriginOf({pointer, index}, true);
+    pointer.unset = Either(pointer.unset, b_.CreateSExtOrTrunc(index.unset, word_));
+  }
+  if (!fixed.isZero()) add(b_.getInt(fixed));
+  return pointer;
+}
+
+Translator::Access Translator::AccessOf(llvm::Instruction& instruction) {
+  llvm::Value* source = llvm::getLoadStorePointerOperand(&instruction);
+  const PointerClasses::Class uses = kernel_.classes.Of(source);
+  const bool writes = isa<llvm::StoreInst>(instruction);
+  llvm::Type* type = TypeOf(llvm::getLoadStoreType(&instruction));
+  const uint32_t size = layout_.getTypeStoreSize(type);
+  if (type->isAggregateType() || size > kLargestValue) throw Unsupported("a value of over 128 bytes");
+  const uint32_t alignment = NeededAlignment(size, llvm::getLoadStoreAlignment(&instruction));
+  Access access{.pointer = Get(source), .type = type, .size = size, .alignment = alignment, .granule = uses.granule};
+  access.site = NewSite({.operation = writes ? Operation::kStore : Operation::kLoad,
+                         .padding = instruction.hasMetadata(kPaddingNote),
+                         .size = size,
+                         .alignment = alignment,
+                         .lane = type->isVectorTy() ? type->getScalarSizeInBits() / 8 : 0});
+  constexpr uint32_t kMostCellsInLine = 4;
+  const std::optional<Space> space = isa<llvm::AllocaInst>(source) ? Space::kPrivate : uses.space();
+  const bool in_line = space == Space::kPrivate || (space == Space::kGlobal && !uses.written) ||
+                       (space == Space::kLocal && size / uses.granule <= kMostCellsInLine && !kernel_.facts.orders);
+  if (!in_line || access.pointer.object == nowhere_) return access;
+  access.space = space;
+  access.bounds = access.pointer.bounds != nullptr ? *access.pointer.bounds : LoadBounds(access.pointer.object, false);
+  return access;
+}
+
+// The start of each object is aligned for all that is done with it, or else its size here is 0.
+llvm::Value* Translator::IsPlain(const Access& access, llvm::Value* size) {
+  llvm::Value* slack = b_.getInt64(access.size - 1);
+  llvm::Value* offset = access.pointer.value;
+  llvm::Value* limit = b_.CreateSelect(b_.CreateICmpUGT(size, slack), b_.CreateSub(size, slack), b_.getInt64(0));
+  llvm::Value* plain = b_.CreateICmpULT(offset, limit);
+  if (access.alignment > 1) plain = b_.CreateAnd(plain, b_.CreateIsNull(b_.CreateAnd(offset, access.alignment - 1)));
+  return IsDefined(access.pointer) ? plain : b_.CreateAnd(plain, b_.CreateNot(AnyUnset(access.pointer)));
+}
+
+llvm::Value* Translator::CheckedOffset(const Tracked& pointer) {
+  if (IsDefined(pointer)) return pointer.value;
+  RequireDefined(pointer, Operation::kAddress);
+  return b_.CreateSelect(AnyUnset(pointer), b_.getInt64(kUndefinedOffset), pointer.value);
+}
+
+llvm::Value* Translator::LoadAt(llvm::Type* type, llvm::Value* base, const Access& access) {
+  return b_.CreateAlignedLoad(type, b_.CreatePtrAdd(base, access.pointer.value), llvm::Align(1));
+}
+
+void Translator::StoreAt(llvm::Value* value, llvm::Value* base, const Access& access) {
+  b_.CreateAlignedStore(value, b_.CreatePtrAdd(base, access.pointer.value), llvm::Align(1));
+}
+
+// As RaceCells::Next does it, for a plain access that meets no conflict.
+void Translator::ClaimLocalCells(const Access& access, bool writes, llvm::Value* usual, llvm::BasicBlock* otherwise) {
+  const unsigned count = access.size / access.granule;
+  const auto each = [&](llvm::Value* word) { return count == 1 ? word : b_.CreateVectorSplat(count, word); };
+  const auto word = [&](uint64_t number) { return each(b_.getInt64(number)); };
+  llvm::Value* index = b_.CreateLShr(access.pointer.value, llvm::Log2_32(access.granule));
+  llvm::Value* place = b_.CreateGEP(word_, access.bounds.cells, index);
+  llvm::Value* cells = b_.CreateAlignedLoad(WithLanes(word_, count), place, llvm::Align(8));
+  llvm::Value* since = b_.CreateLoad(word_, local_since_);
+  llvm::Value* number = b_.CreateZExt(LoadFixed(b_.getInt32Ty(), item_, offsetof(Item, number)), word_);
+  llvm::Value* stamp = each(b_.CreateAdd(since, b_.CreateShl(number, cell::kStampShift)));
+
+  llvm::Value* old = b_.CreateICmpULT(cells, each(since));
+  llvm::Value* foreign = b_.CreateICmpUGE(b_.CreateXor(cells, stamp), word(uint64_t{1} << cell::kStampShift));
+  llvm::Value* spread = b_.CreateSelect(foreign, b_.CreateOr(cells, word(cell::kByItems)), cells);
+  llvm::Value* free = b_.CreateOr(old, b_.CreateIsNull(b_.CreateAnd(spread, word(cell::kByItems))));
+  if (!writes) free = b_.CreateOr(free, b_.CreateIsNull(b_.CreateAnd(cells, word(cell::kUse))));
+  GoOnIf(b_.CreateAnd(usual, count == 1 ? free : b_.CreateAndReduce(free)), otherwise);
+  const uint64_t mark = uint64_t{kernel_.facts.sites[access.site].mark} << cell::kMarkShift;
+  llvm::Value* own = b_.CreateOr(stamp, word(mark | (writes ? cell::kWrite : cell::kRead)));
+  b_.CreateAlignedStore(writes ? own : b_.CreateSelect(old, own, spread), place, llvm::Align(8));
+}
+
+void Translator::PassValue(const Tracked& tracked) {
+  b_.CreateAlignedStore(tracked.value, InContext(offsetof(Context, value)), llvm::Align(1));
+  if (!IsDefined(tracked)) b_.CreateAlignedStore(tracked.unset, InContext(offsetof(Context, unset)), llvm::Align(1));
+}
+
+Translator::Tracked Translator::TakeValue(llvm::Type* type, llvm::Value* origin) {
+  Tracked tracked = Defined(b_.CreateAlignedLoad(type, InContext(offsetof(Context, value)), llvm::Align(1)));
+  llvm::Value* unset = b_.CreateAlignedLoad(UnsetTypeOf(type), InContext(offsetof(Context, unset)), llvm::Align(1));
+  return {tracked.value, b_.CreateSelect(b_.CreateIsNull(origin), tracked.unset, unset), origin};
+}
+
+Translator::Tracked Translator::LoadInLine(const Access& access, llvm::BasicBlock* otherwise) {
+  GoOnIf(IsPlain(access, access.space == Space::kGlobal ? access.bounds.plain_size : access.bounds.size), otherwise);
+  Tracked loaded = Defined(LoadAt(access.type, access.bounds.base, access));
+  if (access.space == Space::kGlobal) return loaded;
+  Tracked with_bits = {loaded.value, LoadAt(loaded.unset->getType(), access.bounds.unset, access)};
+  if (access.space == Space::kLocal) {
+    ClaimLocalCells(access, false, b_.CreateNot(AnyUnset(with_bits)), otherwise);
+    return loaded;
+  }
+  llvm::Value* origin = b_.CreatePtrAdd(access.pointer.object, b_.getInt64(offsetof(Object, origin)));
+  with_bits.origin = OriginAtRead(b_.CreateLoad(word_, origin), access.site);
+  return with_bits;
+}
+
+void Translator::StoreInLine(const Access& access, const Tracked& value, llvm::BasicBlock* otherwise) {
+  GoOnIf(IsPlain(access, access.bounds.size), otherwise);
+  llvm::Value* unset = value.unset;
+  if (access.space == Space::kLocal) {
+    ClaimLocalCells(access, true, b_.CreateNot(AnyUnset(value)), otherwise);
+    unset = llvm::Constant::getNullValue(unset->getType());
+  } else if (!IsDefined(value)) {
+    llvm::Value* origin = b_.CreatePtrAdd(access.pointer.object, b_.getInt64(offsetof(Object, origin)));
+    b_.CreateStore(b_.CreateSelect(AnyUnset(value), value.origin, b_.CreateLoad(word_, origin)), origin);
+  }
+  StoreAt(value.value, access.bounds.base, access);
+  StoreAt(unset, access.bounds.unset, access);
+}
+
+// `in_line` gets the block to leave for if the access is not the usual one.
+Translator::Tracked Translator::InLineOrNot(const Access& access,
+                                            llvm::function_ref<Tracked(llvm::BasicBlock*)> in_line,
+                                            llvm::function_ref<Tracked()> in_runtime) {
+  if (!access.space) return in_runtime();
+  llvm::BasicBlock* aside = NewBlock();
+  Tracked result = in_line(aside);
+  if (llvm::pred_empty(aside)) {
+    aside->eraseFromParent();
+    return result;
+  }
+  llvm::BasicBlock* usual_end = b_.GetInsertBlock();
+  llvm::BasicBlock* next = NewBlock();
+  next->moveAfter(usual_end);
+  b_.CreateBr(next);
+  b_.SetInsertPoint(aside);
+  const Tracked rare = in_runtime();
+  llvm::BasicBlock* rare_end = b_.GetInsertBlock();
+  b_.CreateBr(next);
+  b_.SetInsertPoint(next);
+  if (result.value == nullptr) return result;
+  for (const auto part : {&Tracked::value, &Tracked::unset, &Tracked::origin}) {
+    llvm::PHINode* node = b_.CreatePHI((result.*part)->getType(), 2);
+    node->addIncoming(std::exchange(result.*part, node), usual_end);
+    node->addIncoming(rare.*part, rare_end);
+  }
+  return result;
+}
+
+Translator::Tracked Translator::TranslateLoad(llvm::LoadInst& load) {
+  const Access access = AccessOf(load);
+  const auto in_line = [&](llvm::BasicBlock* otherwise) { return LoadInLine(access, otherwise); };
+  const auto in_runtime = [&] {
+    return TakeValue(access.type,
+                     CallHook(offsetof(Hooks, load), word_,
+                              {access.pointer.object, CheckedOffset(access.pointer), b_.getInt32(access.site)}));
+  };
+  return AsLoaded(InLineOrNot(access, in_line, in_runtime), load.getType());
+}
+
+void Translator::TranslateStore(llvm::StoreInst& store) {
+  const Tracked value = AsStored(Get(store.getValueOperand()));
+  const Access access = AccessOf(store);
+  const auto in_line = [&](llvm::BasicBlock* otherwise) {
+    StoreInLine(access, value, otherwise);
+    return Tracked();
+  };
+  InLineOrNot(access, in_line, [&] {
+    llvm::Value* offset = CheckedOffset(access.pointer);
+    PassValue(value);
+    CallHook(offsetof(Hooks, store), b_.getVoidTy(),
+             {access.pointer.object, offset, b_.getInt32(access.site), OriginIfUnset(value)});
+    return Tracked();
+  });
+}
+
+}  // namespace cltape::engine

@@ -1,0 +1,100 @@
+// What all steps of the compiler ask of LLVM's IR.
+#pragma once
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include <stdexcept>
+
+#include "engine/protocol/messages.h"
+
+namespace cltape::engine {
+
+using llvm::cast;
+using llvm::dyn_cast;
+using llvm::isa;
+
+// Thrown for what a kernel uses that the engine lacks. The text fits "it uses ...".
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Calls that the compiler puts into a kernel for its own later steps. No pass of LLVM can see through them.
+enum class Marker : uint8_t {
+  kNone,
+  kUnsetVariable,  // (pointer, variable): its life begins.
+  kUnsetValue,     // (variable): its value at that time.
+  kRead,           // (value): the same value, as it is read from a variable.
+  kLine,           // A debugger can stop here.
+  kCount,          // (counter)
+  kAtomic,         // (pointer, operand, expected, operation, order, scope): the old value.
+  kAwait,          // (event)
+  kBarrier,        // (site), in checked code.
+};
+llvm::CallInst* CallMarker(llvm::IRBuilderBase& builder, Marker marker, llvm::Type* result,
+                           llvm::ArrayRef<llvm::Value*> arguments);
+Marker MarkerOf(const llvm::Value* value);
+uint64_t ConstantArgument(const llvm::CallBase& call, unsigned index);
+
+// The instructions of one class, in a list that changes to the function leave alone.
+template <typename Kind>
+std::vector<Kind*> AllOf(llvm::Function& function) {
+  std::vector<Kind*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (auto* one = dyn_cast<Kind>(&instruction)) found.push_back(one);
+  }
+  return found;
+}
+
+// On a load or a store that moves a struct's padding.
+inline constexpr llvm::StringLiteral kPaddingNote = "cltape.padding";
+
+// On a function that the compiler has made of built-ins, and that counts as one.
+inline constexpr llvm::StringLiteral kBuiltInAttribute = "cltape-built-in";
+
+// Whether it is the program's own, and so gets checks.
+inline bool IsOwn(const llvm::Function* function) {
+  return function != nullptr && !function->isDeclaration() && !function->hasFnAttribute(kBuiltInAttribute);
+}
+
+// "sin" for "_Z3sinf".
+llvm::StringRef PlainName(const llvm::Function& function);
+
+// That of the built-in which is called; empty for any other call.
+llvm::StringRef BuiltInName(const llvm::CallBase& call);
+
+// Clang makes each kernel a shell around a function with its body.
+llvm::Function& BodyOf(llvm::Function& kernel);
+
+// The program's own functions that `root` leads to, each after those that it calls.
+std::vector<llvm::Function*> CalleesFirst(llvm::Function& root);
+
+// The variables outside functions that these use, in the module's order.
+std::vector<llvm::GlobalVariable*> GlobalsOf(const std::vector<llvm::Function*>& functions);
+
+inline Space SpaceOf(const llvm::Value* pointer) {
+  return static_cast<Space>(pointer->getType()->getPointerAddressSpace());
+}
+
+inline unsigned LanesOf(const llvm::Type* type) {
+  const auto* vector = dyn_cast<llvm::FixedVectorType>(type);
+  return vector != nullptr ? vector->getNumElements() : 1;
+}
+
+inline llvm::Type* WithLanes(llvm::Type* scalar, unsigned lanes) {
+  return lanes == 1 ? scalar : llvm::FixedVectorType::get(scalar, lanes);
+}
+
+std::string FileName(llvm::StringRef spelling);
+Location LocationOf(const llvm::DILocation& location);
+Location LocationOf(const llvm::DISubprogram& function);
+
+// Its name, place and element size. `declaration` may be null.
+Variable VariableOf(const llvm::DIVariable* declaration, Space space, uint64_t size);
+Variable VariableOf(const llvm::GlobalVariable& global);
+llvm::DIGlobalVariable* DeclarationOf(const llvm::GlobalVariable& global);
+
+}  // namespace cltape::engine

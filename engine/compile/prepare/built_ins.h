@@ -1,0 +1,18 @@
+// Turns the built-ins that take pointers into loads, stores and atomics, which the checks can see.
+#pragma once
+
+#include "engine/compile/ir.h"
+
+namespace cltape::engine {
+
+// Clang's numbers for memory_order and memory_scope.
+inline constexpr uint32_t kRelaxed = 0;
+inline constexpr uint32_t kSequentiallyConsistent = 5;
+inline constexpr uint32_t kDeviceScope = 2;
+
+void LowerBuiltIns(llvm::Function& function);
+
+// For async_work_group_copy and its strided twin; 0 for any other call.
+uint64_t AsyncCopyElementSize(const llvm::CallBase& call);
+
+}  // namespace cltape::engine

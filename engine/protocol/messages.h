@@ -1,0 +1,177 @@
+// What the compiler is asked, and what it answers. A program is built in two steps: the front end turns its source
+// into bitcode, and each kernel gets its host code only when it is launched.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/protocol/abi.h"
+#include "language/kernel_signatures.h"
+
+namespace cltape::engine {
+
+struct Unit {
+  std::string source;
+  std::string prelude;
+  std::vector<std::string> flags;  // For Clang.
+  std::map<std::string, std::string> headers;
+};
+
+struct BuildRequest {
+  std::vector<Unit> units;
+  bool executable = true;  // If not, functions may be missing.
+  bool coverage = false;
+};
+
+// The file of a unit's own source, for which OpenCL has no name.
+std::string UnnamedFile(size_t unit);
+inline bool IsUnnamedFile(std::string_view file) { return file.starts_with("<source"); }
+
+// The lines of a file from one #line to the next.
+struct Passage {
+  std::string file;
+  uint32_t first_line = 1;
+  std::string text = {};
+  std::vector<std::string> functions = {};  // Those that it defines. They tell apart passages with the same numbers.
+};
+
+struct Location {
+  auto operator<=>(const Location&) const = default;
+
+  std::string file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  std::string function = {};
+};
+
+struct KernelInfo {
+  KernelSignature signature;
+  std::vector<std::string> plain_types = {};  // Of its parameters, with each typedef resolved.
+  std::vector<uint64_t> value_sizes = {};
+  uint64_t local_size = 0;  // Of the variables that it declares.
+};
+
+// What some counters mean for coverage.
+struct Counted {
+  enum class Kind : uint8_t { kFunction, kLine, kBranch };
+  Kind kind = Kind::kLine;
+  Location at;
+  std::vector<uint32_t> counters;  // One for each block that has code of the line, or for each way of the branch.
+};
+
+struct BuildReply {
+  bool built = false;
+  bool repeatable = true;  // It has depended on nothing but the request.
+  std::string log;
+  std::string bitcode;
+  std::vector<KernelInfo> kernels;
+  std::vector<Passage> passages;
+  std::string largest_constant;
+  uint64_t largest_constant_size = 0;
+  std::vector<Counted> counted;
+  uint32_t counters = 0;
+};
+
+struct KernelRequest {
+  std::string bitcode;
+  std::string kernel;
+  std::string processor;
+  bool for_debugger = false;
+  std::map<std::string, std::string> paths = {};  // Where a debugger finds each file.
+};
+
+// An argument or a variable.
+struct Variable {
+  std::string name;
+  Space space = Space::kPrivate;
+  uint64_t size = 0;     // 0 for an argument.
+  uint64_t element = 1;  // The size of what an index counts.
+  Location declared = {};
+
+  // What the kernel may do with it. One cell serves `granule` bytes, since no access is finer.
+  bool read = false;
+  bool written = false;
+  uint32_t granule = kLargestValue;
+  uint32_t alignment = 1;  // The most that an access needs.
+};
+
+enum class Operation : uint8_t {
+  kOther,
+  kLoad,
+  kStore,
+  kBranch,
+  kAddress,
+  kPrint,
+  // Of an image.
+  kReadPixel,
+  kSample,
+  kWritePixel,
+  // The atomic ones.
+  kAtomicLoad,
+  kExchange,
+  kCompareExchange,
+  kAdd,
+  kSubtract,
+  kAnd,
+  kOr,
+  kXor,
+  kMin,
+  kMax,
+  kUnsignedMin,
+  kUnsignedMax,
+};
+
+struct PrintedValue {
+  enum class Kind : uint8_t { kInteger, kFloat, kPointer };
+  Kind kind = Kind::kInteger;
+  uint32_t lanes = 1;
+  uint32_t size = 4;  // Of each.
+};
+
+// A place in the compiled code that the runtime may hear of.
+struct Site {
+  Operation operation = Operation::kOther;
+  bool padding = false;   // It moves the padding of a struct.
+  uint8_t color = 0;      // Of an image function: its ColorKind.
+  bool integers = false;  // Its coordinates are.
+  uint32_t size = 0;
+  uint32_t alignment = 1;
+  uint32_t lane = 0;      // The size of one, if it moves a vector.
+  uint32_t mark = 0;      // Stands for it in a cell.
+  uint32_t location = 0;  // A position in KernelFacts::locations,
+  uint32_t caller = 0;    // and that of the kernel's own line that has led there.
+  std::vector<PrintedValue> printed = {};
+};
+
+struct KernelFacts {
+  std::vector<Variable> objects;  // One for each argument, and then the local and the constant variables.
+  std::vector<Variable> privates;
+  std::vector<Location> locations;  // The first is the kernel's head, and so is the first site.
+  std::vector<Site> sites;
+  std::vector<uint32_t> marked;  // A site for each mark.
+  uint64_t frame_size = 0;
+  uint64_t stack_size = 0;
+  bool serial = false;    // The order of its groups shows in its results.
+  bool orders = false;    // It has atomics or fences that release or acquire.
+  bool searches = false;  // It has pointers to global memory whose object is not known.
+};
+
+struct KernelReply {
+  std::string unsupported;  // What the kernel uses that can't be compiled. If it is empty, the rest is there.
+  std::string library;      // A shared library.
+  KernelFacts facts;
+};
+
+// The compiler's arguments.
+inline constexpr const char* kBuildCommand = "build";
+inline constexpr const char* kKernelCommand = "kernel";
+
+// For the requests and the replies. Decode() throws std::exception.
+template <typename Message>
+std::string Encode(const Message& message);
+template <typename Message>
+Message Decode(std::string_view bytes);
+
+}  // namespace cltape::engine

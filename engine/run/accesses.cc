@@ -1,0 +1,300 @@
+// The loads, stores and atomics that compiled code doesn't check by itself.
+#include <algorithm>
+
+#include "base/os/memory/readable.h"
+#include "engine/run/tracking.h"
+
+namespace cltape::engine {
+namespace {
+
+// Clang's numbers for memory_order and memory_scope.
+bool Acquires(uint32_t order) { return order == 2 || order >= 4; }
+bool Releases(uint32_t order) { return order >= 3; }
+bool IsWide(uint32_t scope) { return scope == 2 || scope == 3; }
+
+bool HasAnyBit(const char* bits, uint64_t size) {
+  return std::any_of(bits, bits + size, [](char byte) { return byte != 0; });
+}
+
+uint64_t Apply(Operation operation, uint64_t old, uint64_t operand, uint64_t expected, uint32_t size) {
+  using enum Operation;
+  const auto with_sign = [&](uint64_t bits) {
+    return size == 4 ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
+  };
+  switch (operation) {
+    case kExchange:
+      return operand;
+    case kCompareExchange:
+      return old == expected ? operand : old;
+    case kAdd:
+      return old + operand;
+    case kSubtract:
+      return old - operand;
+    case kAnd:
+      return old & operand;
+    case kOr:
+      return old | operand;
+    case kXor:
+      return old ^ operand;
+    case kMin:
+      return std::min(old, operand, [&](uint64_t a, uint64_t b) { return with_sign(a) < with_sign(b); });
+    case kMax:
+      return std::max(old, operand, [&](uint64_t a, uint64_t b) { return with_sign(a) < with_sign(b); });
+    case kUnsignedMin:
+      return std::min(old, operand);
+    default:
+      return std::max(old, operand);
+  }
+}
+
+}  // namespace
+
+// Most pointers are inside their objects, and allowed there.
+inline Worker::Target Worker::LocateQuickly(Object* object, uint64_t offset, uint64_t size, uint32_t site,
+                                            uint64_t use) {
+  if (object->space != Space::kPrivate && offset < object->size && size <= object->size - offset &&
+      (reinterpret_cast<uintptr_t>(object->base + offset) & (sites_[site].alignment - 1)) == 0) {
+    const View& view = *static_cast<View*>(object);
+    if ((use == cell::kWrite || view.readable) && (use == cell::kRead || view.writable))
+      return {object, static_cast<int64_t>(offset)};
+  }
+  return Locate(object, offset, size, site, use);
+}
+
+// The object that has the address; or else the nearest, if there is one near.
+Worker::Target Worker::Search(uint64_t address, uint64_t size) {
+  constexpr uint64_t kNear = uint64_t{1} << 20;
+  Target best;
+  uint64_t least = kNear;
+  const auto consider = [&](Object* object, uint64_t before) {
+    const uint64_t begin = reinterpret_cast<uintptr_t>(object->base) - before;
+    const uint64_t end = begin + before + object->size;
+    const uint64_t distance = address < begin ? begin - address : std::max(address + size, end) - end;
+    if (object->base == nullptr || distance >= least || address + size < size) return;
+    least = distance;
+    best = {object, static_cast<int64_t>(address - begin - before)};
+  };
+  for (Object* variable = escaped; variable != nullptr; variable = variable->next) consider(variable, 0);
+  for (Object* object : objects_) {
+    if (object->space != Space::kPrivate) consider(object, static_cast<View*>(object)->before);
+  }
+  for (size_t i = objects_.size(); i < scene_->views.size(); ++i) consider(&scene_->views[i], scene_->views[i].before);
+  if (least == 0) return best;
+  const Launch& launch = scene_->launch;
+  const auto* pointer = reinterpret_cast<const char*>(address);
+  const bool is_near_svm = best.object != nullptr && least <= size;
+  if (std::optional<Memory> found =
+          launch.find_svm && !is_near_svm && !scene_->parallel ? launch.find_svm(pointer) : std::nullopt) {
+    View& view = scene_->AddFoundMemory(std::move(*found));
+    return {&view, pointer - view.base};
+  }
+  return launch.reaches_host && IsReadable(pointer, size) ? Target{&host_, static_cast<int64_t>(address)} : best;
+}
+
+Worker::Target Worker::Locate(Object* object, uint64_t offset, uint64_t size, uint32_t site, uint64_t use) {
+  using enum FindingKind;
+  constexpr int64_t kNearNull = int64_t{1} << 32;
+  if (offset == kUndefinedOffset) return {};
+  Target target = {object, static_cast<int64_t>(offset)};
+  const uint64_t address = reinterpret_cast<uintptr_t>(object->base) + offset;
+  if (object->space != Space::kPrivate && object->size == 0) {
+    const bool null_argument = object != nowhere && object->base == nullptr;
+    if (!null_argument) target = Search(address, size);
+    if (null_argument || target.object == nullptr) {
+      const bool null =
+          null_argument || (static_cast<int64_t>(address) > -kNearNull && static_cast<int64_t>(address) < kNearNull);
+      NoteAccess(null ? kNullPointer : kOutOfBounds, {target.object, static_cast<int64_t>(address)}, size, site, use);
+      return {};
+    }
+    if (target.object == &host_) return target;
+  }
+  const View* view = target.object->space != Space::kPrivate ? static_cast<View*>(target.object) : nullptr;
+  const uint64_t before = view != nullptr ? view->before : 0;
+  const Memory::Claim claim = view != nullptr && view->memory != nullptr ? view->memory->claim : Memory::Claim::kGiven;
+  const auto note = [&](FindingKind kind) { NoteAccess(kind, target, size, site, use); };
+  if (claim == Memory::Claim::kFreed ||
+      !Range{0, before + target.object->size}.Contains({before + target.offset, size})) {
+    note(claim == Memory::Claim::kFreed ? kFreed : kOutOfBounds);
+    return {};
+  }
+  if (claim == Memory::Claim::kUnnamed) note(kUnnamedSvm);
+  if (address % sites_[site].alignment != 0) note(kMisaligned);
+  if (view == nullptr) return target;
+  if (use != cell::kWrite && !view->readable) note(kReadOfWriteOnly);
+  if (use != cell::kRead && use != cell::kAtomicRead && !view->writable) {
+    note(kWriteToReadOnly);
+    if (view->storage == nullptr) return {};
+  }
+  return target;
+}
+
+void Worker::NoteAccess(FindingKind kind, Target target, uint64_t size, uint32_t site, uint64_t use) {
+  Fault fault{.kind = kind, .by = Self(site, use), .offset = target.offset, .size = size};
+  if (target.object != nullptr && target.object->space == Space::kPrivate && target.object->origin != 0) {
+    fault.variable = &scene_->kernel.facts.privates[target.object->number_of_private];
+  } else {
+    fault.object = static_cast<View*>(target.object);
+  }
+  Note(std::move(fault));
+}
+
+inline uint64_t Worker::ReadBytes(Target target, uint64_t size, uint32_t site, char* bytes, char* bits) {
+  Object& object = *target.object;
+  CopyFewBytes(bytes, reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(object.base) + target.offset), size);
+  if (object.unset == nullptr) {
+    const auto& view = static_cast<View&>(object);
+    const auto number =
+        view.storage != nullptr ? view.storage->Read(view.at + target.offset, size, bits) : std::nullopt;
+    return number ? OriginOfMemory(view, *number, site) : 0;
+  }
+  CopyFewBytes(bits, object.unset + target.offset, size);
+  const char* first = std::find_if(bits, bits + size, [](char byte) { return byte != 0; });
+  if (first == bits + size) return 0;
+  if (object.space == Space::kPrivate)
+    return object.origin | (static_cast<uint32_t>(object.origin) == 0 ? site << origin::kNumberShift : 0);
+  const auto& view = static_cast<View&>(object);
+  return OriginOfMemory(view, view.origins[(target.offset + (first - bits)) / 4], site);
+}
+
+inline void Worker::WriteBytes(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits,
+                               uint64_t origin) {
+  static constexpr std::array<char, kLargestValue> kDefined = {};
+  Object& object = *target.object;
+  CopyFewBytes(reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(object.base) + target.offset), bytes, size);
+  if (object.unset != nullptr) CopyFewBytes(object.unset + target.offset, origin != 0 ? bits : kDefined.data(), size);
+  if (object.space == Space::kPrivate) {
+    if (origin != 0) object.origin = origin;
+    return;
+  }
+  const auto& view = static_cast<View&>(object);
+  if (origin == 0) {
+    if (view.storage != nullptr) view.storage->WriteDefined(view.at + target.offset, size);
+  } else if (view.storage != nullptr) {
+    view.storage->Write(view.at + target.offset, size, bits, ListStored(origin, site, bits, size));
+  } else if (view.origins != nullptr) {
+    has_local_origins_ = true;
+    const OriginNumber number = List(origin);
+    for (uint64_t byte = 0; byte < size; ++byte) {
+      if (bits[byte] != 0) view.origins[(target.offset + byte) / 4] = number;
+    }
+  }
+}
+
+uint64_t Worker::Read(Target target, uint64_t size, uint32_t site, char* bytes, char* bits) {
+  uint64_t origin = 0;
+  Track(target, size, site, cell::kRead, nullptr, [&] { origin = ReadBytes(target, size, site, bytes, bits); });
+  return origin;
+}
+
+void Worker::Write(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits, uint64_t origin) {
+  Track(target, size, site, cell::kWrite, bytes, [&] { WriteBytes(target, size, site, bytes, bits, origin); });
+}
+
+uint64_t Worker::GivePoison(uint64_t size) {
+  FillWords(value.data(), size, kPoisonWord);
+  std::memset(unset.data(), 0xff, size);
+  return origin::kListed | kReported << origin::kNumberShift;
+}
+
+uint64_t Worker::Load(Object* object, uint64_t offset, uint32_t site) {
+  const uint32_t size = sites_[site].size;
+  const Target target = LocateQuickly(object, offset, size, site, cell::kRead);
+  return target.object != nullptr ? Read(target, size, site, value.data(), unset.data()) : GivePoison(size);
+}
+
+void Worker::Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin) {
+  const uint32_t size = sites_[site].size;
+  const Target target = LocateQuickly(object, offset, size, site, cell::kWrite);
+  if (target.object != nullptr) Write(target, size, site, value.data(), unset.data(), origin);
+}
+
+uint64_t Worker::Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t origin, uint64_t operand,
+                        uint64_t expected, uint32_t order, uint32_t scope) {
+  static constexpr uint64_t kAllBits = UINT64_MAX;
+  const Operation operation = sites_[site].operation;
+  const uint32_t size = sites_[site].size;
+  const bool writes = operation != Operation::kAtomicLoad;
+  const uint64_t use = writes ? cell::kAtomic : cell::kAtomicRead;
+  const Target target =
+      LocateQuickly(object, offset, size, site, operation == Operation::kExchange ? cell::kWrite : use);
+  if (target.object == nullptr) return GivePoison(size);
+  uint64_t old_origin = 0;
+  Track(target, size, site, use, nullptr, [&] {
+    uint64_t old = 0;
+    old_origin = ReadBytes(target, size, site, reinterpret_cast<char*>(&old), unset.data());
+    std::memcpy(value.data(), &old, sizeof old);
+    if (!writes) return;
+    const uint64_t result = Apply(operation, old, operand, expected, size);
+    // As in compiled code, a defined bit can decide the result alone.
+    uint64_t bits = kAllBits;
+    if (origin == 0 && old_origin != 0 && (operation == Operation::kAnd || operation == Operation::kOr)) {
+      std::memcpy(&bits, unset.data(), size);
+      bits &= operation == Operation::kAnd ? operand : ~operand;
+    }
+    if (origin == 0 && old_origin != 0 && operation != Operation::kExchange) origin = old_origin | origin::kComputed;
+    const auto* unset_bits = reinterpret_cast<const char*>(&bits);
+    WriteBytes(target, size, site, reinterpret_cast<const char*>(&result), unset_bits,
+               origin != 0 && HasAnyBit(unset_bits, size) ? origin : 0);
+  });
+  if (order != 0) Fence(writes ? order : Acquires(order) ? 2 : 0, scope);
+  return old_origin;
+}
+
+void Worker::Fence(uint32_t order, uint32_t scope) {
+  const Stamp global = {phase_, group_, ItemNumber()};
+  const Stamp local = {0, 0, ItemNumber()};
+  if (Releases(order)) {
+    global_handovers_.Release(global, IsWide(scope));
+    local_handovers_.Release(local, false);
+  }
+  if (Acquires(order)) {
+    global_handovers_.Acquire(global, IsWide(scope));
+    local_handovers_.Acquire(local, false);
+  }
+}
+
+// Reports a conflict, unless it has an excuse, and returns what the cell becomes.
+uint64_t Worker::Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t access, uint32_t site,
+                         RaceCells::Step step, bool same_value) {
+  using enum RaceCells::Conflict;
+  const auto& view = *static_cast<View*>(target.object);
+  const RaceCells& cells = view.space == Space::kLocal ? local_ : global_;
+  const uint64_t before = found & cell::kUse;
+  const uint64_t use = access & cell::kUse;
+  if (before == cell::kWrite && step.conflict != kWithEarlierWrite) {
+    if (same_value) {
+      // The latest serves its own work-item, and the first serves all after a barrier.
+      auto& [first, latest] = same_writes_.try_emplace(cell, access, access).first->second;
+      if (first < cells.since) first = access;
+      latest = access;
+      return cells.Spread(found, access);
+    }
+    const auto own = use == cell::kRead ? same_writes_.find(cell) : same_writes_.end();
+    if (own != same_writes_.end() && (found & (cell::kByItems | cell::kByGroups)) != 0 &&
+        own->second.first >= cells.since &&
+        (cells.Precedes(own->second.first, access) || cells.Precedes(own->second.second, access)))
+      return found;
+  }
+  const Stamp then = cells.Decode(found);
+  uint64_t mark = found >> cell::kMarkShift & (cell::kMarks - 1);
+  if (step.conflict == kWithEarlierWrite) mark = view.tracking->earlier_marks[cell - view.tracking->cells];
+  Fault::Party other = {scene_->kernel.facts.marked[mark], step.conflict == kWithEarlierWrite ? cell::kWrite : before,
+                        view.space == Space::kLocal ? group_ : then.group};
+  if (step.conflict == kWithCell) other.item = then.item;
+  other.same_group = step.conflict != kWithOthers || (found & cell::kByGroups) == 0;
+  Fault fault{.kind = FindingKind::kRace,
+              .by = Self(site, use),
+              .other = other,
+              .object = &view,
+              .offset = target.offset,
+              .size = sites_[site].size};
+  if (view.memory != nullptr && view.memory->image) fault.detail = "a pixel";
+  if (use == cell::kRead && other.use == cell::kAtomic) {
+    early_reads_.try_emplace({cell, ItemNumber()}, std::move(fault));
+  } else {
+    Note(std::move(fault));
+  }
+  return step.next;
+}
+
+}  // namespace cltape::engine

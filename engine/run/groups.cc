@@ -1,0 +1,247 @@
+// Takes a group from barrier to barrier.
+#include <algorithm>
+#include <random>
+
+#include "base/os/threads.h"
+#include "base/text/text.h"
+#include "engine/run/worker.h"
+
+namespace cltape::engine {
+namespace {
+
+constexpr uint64_t kLocalFence = 1;
+
+// Makes a hook of a method.
+template <auto kMethod, typename Result, typename... Arguments>
+Result CallWorker(Context* context, Arguments... arguments) {
+  return (static_cast<Worker*>(context)->*kMethod)(arguments...);
+}
+
+template <auto kMethod, typename Result, typename... Arguments>
+void Connect(Result (*&hook)(Context*, Arguments...)) {
+  hook = CallWorker<kMethod, Result, Arguments...>;
+}
+
+}  // namespace
+
+Worker::Worker() {
+  Connect<&Worker::Load>(hooks.load);
+  Connect<&Worker::Store>(hooks.store);
+  Connect<&Worker::Atomic>(hooks.atomic);
+  Connect<&Worker::Fence>(hooks.fence);
+  Connect<&Worker::UseImage>(hooks.image);
+  Connect<&Worker::StartCopy>(hooks.copy);
+  Connect<&Worker::Await>(hooks.await);
+  Connect<&Worker::Print>(hooks.print);
+  Connect<&Worker::UseUndefined>(hooks.undefined);
+  Connect<&Worker::Trap>(hooks.trap);
+  Connect<&Worker::Refuel>(hooks.refuel);
+  nowhere = &nowhere_;
+  nowhere_.space = host_.space = Space::kGlobal;
+  host_.size = UINT64_MAX;
+}
+
+void Worker::Begin(Scene& scene) {
+  const KernelFacts& facts = scene.kernel.facts;
+  const Launch& launch = scene.launch;
+  scene_ = &scene;
+  sites_ = facts.sites.data();
+  faults_.clear();
+  known_origins_.clear();
+  most_phases_ = 1;
+  groups_race_ = false;
+  breaks = 0;
+  arguments = scene.arguments.data();
+  dimensions = launch.dimensions;
+  for (const auto& [row, sizes, beyond] :
+       {std::tuple(Geometry::kGlobalSize, launch.global, 1), std::tuple(Geometry::kGlobalOffset, launch.offset, 0),
+        std::tuple(Geometry::kEnqueuedLocalSize, launch.local, 1), std::tuple(Geometry::kLocalSize, launch.local, 1),
+        std::tuple(Geometry::kGroups, scene.groups, 1)}) {
+    geometry[static_cast<size_t>(row)] = {sizes[0], sizes[1], sizes[2], static_cast<uint64_t>(beyond)};
+  }
+  shape_ = {};
+  counts_.assign(scene.kernel.program.built().counters, 0);
+  counters = counts_.data();
+  stops_.assign(scene.group_size, 0);
+  stops = stops_.data();
+  if (facts.frame_size * scene.group_size > frames_size_) {
+    frames_size_ = 0;
+    frames = frames_.emplace(facts.frame_size * scene.group_size, 0).data();
+    if (frames == nullptr) throw std::bad_alloc();
+    frames_size_ = facts.frame_size * scene.group_size;
+  }
+
+  PassBarrier(kLocalFence);  // With the last launch's size of a group.
+  global_ = scene.global_cells;
+  local_.item_bits = global_.item_bits;
+  local_.finished_copy = global_.finished_copy;
+  global_handovers_ = {};
+  global_.handovers = facts.orders ? &global_handovers_ : nullptr;
+  local_.handovers = facts.orders ? &local_handovers_ : nullptr;
+  LayOutLocalMemory();
+}
+
+// With gaps, so that a pointer which has lost its object and strays finds no other.
+void Worker::LayOutLocalMemory() {
+  constexpr uint64_t kGap = 4 * kLargestValue;
+  const auto room_of = [&](const View& view) { return view.size / kLargestValue * kLargestValue + kGap; };
+  const auto cells_of = [](const View& view) { return view.size / view.variable->granule + 1; };
+  locals_.clear();
+  objects_.clear();
+  uint64_t bytes = kGap;
+  uint64_t cells = 0;
+  for (size_t i = 0; i < scene_->kernel.facts.objects.size(); ++i) {
+    View& view = scene_->views[i];
+    objects_.push_back(view.space == Space::kLocal ? &locals_.emplace_back(view) : &view);
+    if (view.space != Space::kLocal) continue;
+    bytes += room_of(view);
+    cells += cells_of(view);
+  }
+  objects = objects_.data();
+  local_bytes_.resize(std::max(local_bytes_.size(), bytes));
+  local_bits_.resize(local_bytes_.size());
+  local_origins_.resize(local_bytes_.size() / 4);
+  local_cells_.resize(std::max(local_cells_.size(), cells));
+  bytes = -reinterpret_cast<uintptr_t>(local_bytes_.data()) % kLargestValue;
+  cells = 0;
+  for (View& view : locals_) {
+    view.base = &local_bytes_[bytes];
+    view.unset = &local_bits_[bytes];
+    view.origins = &local_origins_[bytes / 4];
+    view.cells = &local_cells_[cells];
+    bytes += room_of(view);
+    cells += cells_of(view);
+  }
+}
+
+void Worker::EnterGroup(uint64_t group) {
+  const Launch& launch = scene_->launch;
+  group_ = group;
+  Triple shape = {};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const uint64_t id = scene_->groups[axis] == 1 ? 0 : group % scene_->groups[axis];
+    if (scene_->groups[axis] != 1) group /= scene_->groups[axis];
+    shape[axis] = std::min(launch.local[axis], launch.global[axis] - id * launch.local[axis]);
+    geometry[static_cast<size_t>(Geometry::kGroupId)][axis] = id;
+    geometry[static_cast<size_t>(Geometry::kFirstId)][axis] = launch.offset[axis] + id * launch.local[axis];
+    geometry[static_cast<size_t>(Geometry::kLocalSize)][axis] = shape[axis];
+  }
+  if (std::exchange(shape_, shape) != shape) {
+    items_.clear();
+    for (uint32_t z = 0; z < shape[2]; ++z) {
+      for (uint32_t y = 0; y < shape[1]; ++y) {
+        for (uint32_t x = 0; x < shape[0]; ++x) items_.push_back({{x, y, z}, static_cast<uint32_t>(items_.size())});
+      }
+    }
+    if (launch.seed != 0) std::ranges::shuffle(items_, std::mt19937_64(launch.seed));
+  }
+  for (const View& view : locals_) {
+    FillWords(view.base, view.size, kPoisonWord);
+    std::memset(view.unset, 0xff, view.size);
+  }
+  if (std::exchange(has_local_origins_, false)) std::ranges::fill(local_origins_, kNeverWritten);
+  phase_ = 0;
+  global_now_ = global_.Encode({0, group_, 0});
+  PassBarrier(kLocalFence);
+  started_.reset();
+  running_.clear();
+}
+
+void Worker::PassBarrier(uint64_t flags) {
+  if ((flags & ~kLocalFence) != 0) {
+    global_now_ = global_.Encode({++phase_, group_, 0});
+    most_phases_ = std::max(most_phases_, phase_ + 1);
+  }
+  if ((flags & kLocalFence) == 0) return;
+  // Compiled code compares stamps by their bits.
+  const uint64_t span = uint64_t{1} << (local_.item_bits + cell::kStampShift);
+  local_.since = (local_.since / span + 1) * span;
+  if (local_.since >> 63 != 0) {
+    std::ranges::fill(local_cells_, 0);
+    local_.since = span;
+  }
+  local_since = local_.since;
+  if (local_.handovers != nullptr) local_handovers_ = {};
+}
+
+void Worker::RunGroup(uint64_t position) {
+  constexpr uint64_t kBarriersPerLook = 256;
+  position_ = position;
+  EnterGroup(scene_->GroupAt(position));
+  for (uint64_t barriers = 1;; ++barriers) {
+    const std::vector<Item>& items = running_.empty() ? items_ : running_;
+    uint32_t site = scene_->kernel.entry(this, items.data(), items.size());
+    if (scene_->stopped.load(std::memory_order_relaxed)) break;
+    if (site == kDiverged) site = GoOnDiverged();
+    if (site == kEnded || (barriers % kBarriersPerLook == 0 && Refuel(site) == 0)) break;
+    PassBarrier(fence);
+    if (first_open_copy_ < copies_.size()) FinishCopies(false);
+  }
+  LeaveGroup();
+}
+
+// Those that wait go on together, whichever barrier each is at.
+uint32_t Worker::GoOnDiverged() {
+  const auto site_of = [&](const Item& one) { return static_cast<uint32_t>(stops_[one.number] >> kStopShift); };
+  const auto party_of = [&](const Item& one) { return Fault::Party{site_of(one), cell::kRead, group_, one.number}; };
+  if (running_.empty()) running_ = items_;
+  const Item waiting = *std::ranges::find_if(running_, site_of);
+  const Item other = *std::ranges::find_if(running_, [&](const Item& one) { return site_of(one) != site_of(waiting); });
+  Note({FindingKind::kDivergence, party_of(waiting), party_of(other)});
+  std::erase_if(running_, [&](const Item& one) { return site_of(one) == kEnded; });
+  item = running_.data();
+  return site_of(waiting);
+}
+
+void Worker::LeaveGroup() {
+  if (!copies_.empty()) FinishCopies(true);
+  for (auto& [key, fault] : early_reads_) Note(std::move(fault));
+  early_reads_.clear();
+  if (!same_writes_.empty()) same_writes_ = {};
+  if (position_ != 0) return;
+  // The arguments are the fault, so it counts even if no pixel is written.
+  for (const Image& image : scene_->images) {
+    const auto is_told = [&](const auto& entry) {
+      return entry.second.kind == FindingKind::kSameImage && entry.second.object == image.view;
+    };
+    if (image.twin == nullptr || std::ranges::any_of(faults_, is_told)) continue;
+    Note({.kind = FindingKind::kSameImage,
+          .by = Self(0, cell::kWrite),
+          .object = image.view,
+          .detail = NameOf(*scene_, image.twin, nullptr, false)});
+  }
+}
+
+// A debugger's pauses and other processes' work don't count as time.
+uint32_t Worker::Refuel(uint32_t site) {
+  if (scene_->stopped.load(std::memory_order_relaxed)) return 0;
+  const std::chrono::nanoseconds now = UsageOfThisThread().cpu_time;
+  if (!started_) started_ = now;
+  if (now - *started_ <= scene_->launch.time_limit) return 1;
+  Note({FindingKind::kEndless, Self(site)});
+  scene_->stopped = true;
+  return 0;
+}
+
+void Worker::Trap(uint32_t site) {
+  const bool lane = sites_[site].operation == Operation::kAddress;
+  Note({.kind = lane ? FindingKind::kOutOfBounds : FindingKind::kOther,
+        .by = Self(site),
+        .detail = lane ? "a lane" : "it reaches a trap, or code that is marked as unreachable"});
+}
+
+void Worker::Note(Fault fault) {
+  if (scene_->stopped.load(std::memory_order_relaxed)) return;
+  fault.position = position_;
+  fault.serial = faults_.size();
+  groups_race_ |= fault.kind == FindingKind::kRace && (!fault.other->same_group || fault.other->group != group_);
+  const auto [entry, is_new] = faults_.try_emplace(fault.Key(), std::move(fault));
+  if (!is_new) {
+    ++entry->second.count;
+  } else if (scene_->kernel.for_debugger && scene_->launch.breaks_at &&
+             scene_->launch.breaks_at(Describe(*scene_, entry->second))) {
+    breaks = 1;
+  }
+}
+
+}  // namespace cltape::engine

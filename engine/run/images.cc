@@ -1,0 +1,166 @@
+// read_image and write_image.
+#include <bit>
+#include <cmath>
+#include <span>
+
+#include "base/text/text.h"
+#include "cltape/enums.h"
+#include "engine/run/worker.h"
+
+namespace cltape::engine {
+namespace {
+
+using internal::PixelIndex;
+using internal::SamplerSettings;
+
+constexpr size_t kLaneSize = sizeof(cl_float);
+constexpr size_t kCoordinatesAt = sizeof(cl_float4);
+
+// From OpenCL C's CLK_ constants.
+SamplerSettings SettingsOf(uint64_t bits) {
+  constexpr std::array<cl_addressing_mode, 8> kModes = {CL_ADDRESS_NONE, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP,
+                                                        CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT};
+  return {(bits & 1) != 0, kModes[bits >> 1 & 7],
+          static_cast<cl_filter_mode>((bits & 0x20) != 0 ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
+}
+
+double LoadLane(const char* lanes, size_t lane, ColorKind kind) {
+  uint32_t bits = 0;
+  std::memcpy(&bits, lanes + lane * kLaneSize, kLaneSize);
+  if (kind == ColorKind::kFloat) return std::bit_cast<float>(bits);
+  return kind == ColorKind::kInt ? static_cast<double>(static_cast<int32_t>(bits)) : bits;
+}
+
+// In one piece, as the kernel will load it.
+void StoreColor(const Color& color, ColorKind kind, char* lanes) {
+  std::array<uint32_t, 4> bits = {};
+  for (size_t lane = 0; lane < bits.size(); ++lane)
+    bits[lane] = kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(static_cast<float>(color[lane]))
+                                           : static_cast<int64_t>(color[lane]);
+  std::memcpy(lanes, bits.data(), sizeof bits);
+}
+
+unsigned CoordinateCount(const Image& image) { return std::max(image.axes.axes, image.axes.layer_axis + 1); }
+
+PixelIndex WholeCoordinates(const Image& image, const char* lanes) {
+  PixelIndex pixel = {};
+  for (unsigned axis = 0; axis < CoordinateCount(image); ++axis) pixel[axis] = LoadLane(lanes, axis, ColorKind::kInt);
+  return pixel;
+}
+
+}  // namespace
+
+void Worker::NotePixel(FindingKind kind, const Image& image, const PixelIndex& pixel, uint32_t site, uint64_t use) {
+  std::vector<std::string> numbers;
+  for (const int64_t number : std::span(pixel).first(CoordinateCount(image))) numbers.push_back(std::to_string(number));
+  Note({.kind = kind, .by = Self(site, use), .object = image.view, .detail = Format("pixel ({})", Join(numbers, ","))});
+}
+
+uint64_t Worker::UseImage(const ImageFacts* facts, uint32_t site, uint64_t origin, uint64_t sampler) {
+  const auto& image = *static_cast<const Image*>(facts);
+  const bool writes = sites_[site].operation == Operation::kWritePixel;
+  if (!image.format.convertible() || image.format.kind != static_cast<ColorKind>(sites_[site].color)) [[unlikely]] {
+    constexpr std::array kSuffixes = {"f", "i", "ui"};
+    const char* function = writes ? "write_image" : "read_image";
+    Note({.kind = FindingKind::kOther,
+          .by = Self(site),
+          .object = image.view,
+          .detail = Format("it calls {}{} on {}, whose {} needs {}{}", function, kSuffixes.at(sites_[site].color),
+                           NameOf(*scene_, image.view, nullptr, true),
+                           EnumName(EnumGroup::kChannelType, image.view->memory->image->format.image_channel_data_type),
+                           function, kSuffixes.at(static_cast<size_t>(image.format.kind)))});
+  }
+  if (!writes) return ReadImage(image, site, sampler);
+  WriteImage(image, site, origin);
+  return 0;
+}
+
+uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sampler) {
+  const PixelFormat& format = image.format;
+  const bool samples = sites_[site].operation == Operation::kSample;
+  const SamplerSettings settings = SettingsOf(sampler);
+  std::array<internal::PixelAxes::Tap, 8> taps;
+  size_t count = 1;
+  if (sites_[site].integers && !settings.normalized && settings.filter == CL_FILTER_NEAREST &&
+      settings.addressing <= CL_ADDRESS_CLAMP) {
+    taps[0] = {WholeCoordinates(image, &value[kCoordinatesAt]), 1};
+    for (unsigned axis = 0; axis < CoordinateCount(image); ++axis) {
+      if (settings.addressing == CL_ADDRESS_CLAMP_TO_EDGE || axis >= image.axes.axes)
+        taps[0].pixel[axis] = std::clamp<int64_t>(taps[0].pixel[axis], 0, image.axes.extent[axis] - 1);
+    }
+  } else {
+    std::array<double, 3> at = {};
+    for (unsigned axis = 0; axis < CoordinateCount(image); ++axis)
+      at[axis] = LoadLane(&value[kCoordinatesAt], axis, sites_[site].integers ? ColorKind::kInt : ColorKind::kFloat);
+    const char* fault = internal::SampleFault(format.kind, settings, at);
+    if (fault == nullptr && sites_[site].integers)
+      fault = "at integer coordinates with a sampler that is linear or normalized";
+    if (fault != nullptr && samples) {
+      Note({.kind = FindingKind::kOther,
+            .by = Self(site),
+            .object = image.view,
+            .detail = Format("it reads {} {}", NameOf(*scene_, image.view, nullptr, true), fault)});
+    }
+    if (!std::isfinite(at[0] + at[1] + at[2])) return GivePoison(sizeof(cl_float4));
+    count = image.axes.Taps(settings, at, taps);
+  }
+
+  Color sum = {-0.0, -0.0, -0.0, -0.0};  // Adding to it keeps the sign of a zero.
+  uint64_t origin = 0;
+  for (const auto& [pixel, weight] : std::span(taps.data(), count)) {
+    Color color = {};
+    const uint64_t offset = image.axes.OffsetOf(pixel);
+    if (!image.axes.Has(pixel)) {
+      if (settings.addressing != CL_ADDRESS_CLAMP)
+        NotePixel(FindingKind::kOutOfBounds, image, pixel, site, cell::kRead);
+      color = format.Border();
+    } else if (offset + format.size <= image.view->plain_size) {
+      color = format.Load(image.view->base + offset);
+    } else {
+      std::array<char, sizeof(cl_float4)> bytes = {};
+      std::array<char, sizeof(cl_float4)> bits = {};
+      const uint64_t own =
+          Read({image.view, static_cast<int64_t>(offset)}, format.size, site, bytes.data(), bits.data());
+      color = format.Load(bytes.data());
+      if (own != 0 && origin == 0) std::memset(unset.data(), 0, sizeof(cl_float4));
+      for (size_t lane = 0; own != 0 && lane < color.size(); ++lane) {
+        const size_t channel = format.sources[lane];
+        if (channel < PixelFormat::kZero && bits[channel * format.element.size] != 0)
+          std::memset(&unset[lane * kLaneSize], 0xff, kLaneSize);
+      }
+      if (own != 0) origin = own | (count > 1 ? origin::kComputed : 0);
+    }
+    for (size_t lane = 0; lane < sum.size(); ++lane) sum[lane] += weight * color[lane];
+  }
+  StoreColor(sum, format.kind, value.data());
+  return origin;
+}
+
+void Worker::WriteImage(const Image& image, uint32_t site, uint64_t origin) {
+  const PixelFormat& format = image.format;
+  if (image.twin != nullptr) {
+    Note({.kind = FindingKind::kSameImage,
+          .by = Self(site, cell::kWrite),
+          .object = image.view,
+          .detail = NameOf(*scene_, image.twin, nullptr, false)});
+  }
+  const PixelIndex pixel = WholeCoordinates(image, &value[kCoordinatesAt]);
+  if (!image.axes.Has(pixel)) return NotePixel(FindingKind::kOutOfBounds, image, pixel, site, cell::kWrite);
+  Color color = {};
+  std::array<char, sizeof(cl_float4)> bytes = {};
+  std::array<char, sizeof(cl_float4)> bits = {};
+  bool any_unset = false;
+  for (size_t lane = 0; lane < color.size(); ++lane) {
+    color[lane] = LoadLane(value.data(), lane, format.kind);
+    const size_t channel = format.sources[lane];
+    const bool stored = channel < PixelFormat::kZero && (lane == 0 || channel != format.sources[0]);
+    if (origin == 0 || !stored || LoadLane(unset.data(), lane, ColorKind::kUint) == 0) continue;
+    std::memset(&bits[channel * format.element.size], 0xff, format.element.size);
+    any_unset = true;
+  }
+  format.Store(color, bytes.data());
+  Write({image.view, static_cast<int64_t>(image.axes.OffsetOf(pixel))}, format.size, site, bytes.data(), bits.data(),
+        any_unset ? origin : 0);
+}
+
+}  // namespace cltape::engine

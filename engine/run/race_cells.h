@@ -1,0 +1,87 @@
+// Finds races between work-items. Each cell keeps one access, which stands for all that are not known to be over.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "engine/protocol/abi.h"
+
+namespace cltape::engine {
+
+// Who has made an access, and after how many barriers.
+struct Stamp {
+  uint64_t phase = 0;
+  uint64_t group = 0;
+  uint64_t item = 0;
+};
+
+// What releases and acquires have ordered. It doesn't ask whether the two were on one address, and so errs on the
+// side of silence.
+class Handovers {
+ public:
+  // Both for the work-item that is running. `wide` is for a scope beyond the group.
+  void Release(const Stamp& now, bool wide);
+  void Acquire(const Stamp& now, bool wide);
+
+  bool HasReleased(const Stamp& now) const;
+  bool Orders(const Stamp& earlier, bool after_release, const Stamp& now) const;
+
+ private:
+  struct Releases {
+    uint64_t phase = 0;  // Of the latest.
+    uint64_t count = 0;  // In that phase.
+  };
+  struct Group {
+    std::unordered_map<uint64_t, Releases> releases;  // By work-item.
+    std::optional<uint64_t> last_release;             // Its phase.
+    std::unordered_map<uint64_t, bool> acquirers;
+    std::optional<uint64_t> first_acquire;
+  };
+
+  std::array<std::unordered_map<uint64_t, Group>, 2> groups_;  // For any scope, and for a wide one.
+};
+
+// The time of one kind of memory. Its cells from `since` on are of this launch, or of this phase for local memory.
+struct RaceCells {
+  enum class Conflict : uint8_t {
+    kNone,
+    kWithCell,
+    kWithOthers,        // With a work-item that did as the cell says, and is not named there.
+    kWithEarlierWrite,  // Of the cell's group.
+  };
+  struct Step {
+    uint64_t next;
+    Conflict conflict = Conflict::kNone;
+  };
+
+  uint64_t Encode(const Stamp& stamp) const {
+    return since + (((stamp.phase << group_bits | stamp.group) << item_bits | stamp.item) << cell::kStampShift);
+  }
+  Stamp Decode(uint64_t cell) const;
+
+  // What `access`, which has the form of a cell, makes of a cell. Two writes always conflict here; Spread() is for
+  // those that turn out to have the same value.
+  Step Next(uint64_t cell, uint64_t access) const {
+    if (cell < since) return {access};
+    if ((cell & cell::kUse) == (access & cell::kUse) && (cell & cell::kUse) != cell::kWrite &&
+        (cell & (cell::kByGroups | cell::kAfterWrite)) == cell::kByGroups)
+      return {cell};
+    return Meet(cell, access);
+  }
+  uint64_t Spread(uint64_t cell, uint64_t access) const;
+
+  // Whether an access of the running group comes before what its work-item does now.
+  bool Precedes(uint64_t earlier, uint64_t access) const;
+
+  uint64_t since = 0;
+  int item_bits = 0;
+  int group_bits = 0;
+  uint64_t finished_copy = 0;  // The work-item that stands for async copies once they have been waited for.
+  const Handovers* handovers = nullptr;
+
+ private:
+  Step Meet(uint64_t cell, uint64_t access) const;
+};
+
+}  // namespace cltape::engine

@@ -1,0 +1,217 @@
+#include "engine/run/scene.h"
+
+#include <bit>
+#include <numeric>
+#include <random>
+
+#include "base/text/text.h"
+
+namespace cltape::engine {
+namespace {
+
+constexpr uint64_t kPage = Definedness::kPage;
+
+// Half of a stamp's range is for the launches before, and half for one launch.
+constexpr int kLaunchBits = 64 - cell::kStampShift - 2;
+
+}  // namespace
+
+uint64_t CellPool::BeginLaunch() {
+  constexpr uint64_t kMostKept = uint64_t{256} << 20;
+  const bool too_late = since_ >> cell::kStampShift >> kLaunchBits != 0;
+  const uint64_t held =
+      std::accumulate(blocks_.begin(), blocks_.end(), uint64_t{0},
+                      [](uint64_t sum, const Block& block) { return sum + block.count * sizeof(uint64_t); });
+  if (too_late || std::min(held, touched_bytes_) > kMostKept) *this = {};
+  taken_ = 0;
+  return since_;
+}
+
+void CellPool::Take(Tracking& tracking) {
+  const uint64_t count = ((tracking.end - tracking.start) >> tracking.shift) + 1;
+  Block& block = taken_++ < blocks_.size() ? blocks_[taken_ - 1] : blocks_.emplace_back();
+  if (block.count < count) {
+    block = {};
+    auto pages = std::make_unique<Pages>(count * (sizeof(uint64_t) + sizeof(uint16_t)), Pages::OneOfMany());
+    if (pages->data() == nullptr) throw std::bad_alloc();
+    block = {count, std::move(pages)};
+  }
+  tracking.cells = reinterpret_cast<uint64_t*>(block.pages->data());
+  tracking.earlier_marks = reinterpret_cast<uint16_t*>(tracking.cells + block.count);
+  tracking.touched.resize((tracking.end - tracking.start) / kPage + 1);
+}
+
+void CellPool::EndLaunch(uint64_t stamps, uint64_t touched_bytes) {
+  since_ += stamps << cell::kStampShift;
+  touched_bytes_ += touched_bytes;
+}
+
+Scene::Scene(const Kernel& kernel, const Launch& launch, Origins& origins, CellPool& pool)
+    : kernel(kernel),
+      launch(launch),
+      origins(origins),
+      groups(),
+      group_count(1),
+      group_size(launch.local[0] * launch.local[1] * launch.local[2]),
+      pool_(pool) {
+  bool too_many = false;
+  for (size_t axis = 0; axis < groups.size(); ++axis) {
+    groups[axis] = (launch.global[axis] - 1) / launch.local[axis] + 1;
+    too_many |= __builtin_mul_overflow(group_count, groups[axis], &group_count);
+  }
+  // Two more work-items stand for async copies.
+  global_cells.item_bits = std::bit_width(group_size + 1);
+  global_cells.group_bits = std::bit_width(group_count - 1);
+  global_cells.finished_copy = group_size + 1;
+  if (too_many || global_cells.item_bits + global_cells.group_bits > kLaunchBits)
+    throw Error("it has over 2^38 work-items");
+  global_cells.since = pool.BeginLaunch();
+  if (launch.seed != 0) {
+    std::mt19937_64 random(launch.seed);
+    first_group_ = random() % group_count;
+    for (group_step_ = random() % group_count; std::gcd(group_step_, group_count) != 1;) ++group_step_;
+  }
+
+  char* const* constant = kernel.constants;
+  for (const Variable& variable : kernel.facts.objects) {
+    View& view = AddView();
+    view.variable = &variable;
+    view.space = variable.space;
+    view.size = variable.size;
+    view.writable = variable.space != Space::kConstant;
+    if (view.number < launch.arguments.size()) {
+      AddArgument(view, launch.arguments[view.number]);
+    } else if (variable.space == Space::kConstant) {
+      view.base = *constant++;
+      view.plain_size = view.size;
+    }
+  }
+  for (const Memory& memory : launch.reachable) Bind(AddView(), memory);
+  for (auto& [storage, tracking] : trackings_) {
+    if (tracking.needed) pool.Take(tracking);
+  }
+  for (View& view : views) Open(view);
+  FindTwinImages();
+}
+
+View& Scene::AddView() {
+  View& view = views.emplace_back();
+  view.number = views.size() - 1;
+  return view;
+}
+
+void Scene::AddArgument(View& view, const Argument& argument) {
+  // With room to align it, and for its unset bits.
+  std::vector<char>& room = rooms_.emplace_back(2 * std::max(argument.bytes.size(), sizeof(void*)) + kLargestValue);
+  char* bytes = room.data() + -reinterpret_cast<uintptr_t>(room.data()) % kLargestValue;
+  arguments.push_back(bytes);
+  argument.bytes.copy(bytes, argument.bytes.size());
+  if (argument.memory) {
+    Bind(view, *argument.memory);
+    if (!argument.memory->image) return;
+    const ImageLayout& layout = *argument.memory->image;
+    const ImageFacts* facts =
+        &images.emplace_back(Image{{layout.width, layout.height, layout.depth, layout.array_size,
+                                    layout.format.image_channel_data_type, layout.format.image_channel_order},
+                                   internal::PixelAxes(layout),
+                                   PixelFormat(layout.format),
+                                   &view});
+    std::memcpy(bytes, static_cast<const void*>(&facts), sizeof(void*));
+  } else if (view.space == Space::kLocal) {
+    view.size = argument.local_size;
+  } else if (view.space == Space::kPrivate) {
+    view.base = bytes;
+    view.unset = bytes + argument.bytes.size();
+  } else {
+    std::memcpy(static_cast<void*>(&view.base), bytes, sizeof view.base);
+  }
+}
+
+void Scene::Bind(View& view, const Memory& memory) {
+  view.memory = &memory;
+  view.storage = memory.storage;
+  view.at = memory.range.offset + memory.start;
+  view.base = memory.storage->data() + view.at;
+  view.before = memory.start;
+  view.size = memory.range.size - memory.start;
+  view.readable = memory.readable;
+  view.writable &= memory.writable;
+  if (view.space != Space::kConstant) view.space = Space::kGlobal;
+  const bool is_argument = view.variable != nullptr;
+  // An image has no pointer by which the compiler could tell.
+  const bool written = memory.image ? memory.writable : !is_argument || view.variable->written;
+  const bool used = memory.image || written || view.variable->read;
+  const uint64_t granule = memory.image ? memory.image->pixel_size : is_argument ? view.variable->granule : 1;
+  if (!used) return;
+  Tracking& tracking = trackings_[memory.storage];
+  view.tracking = &tracking;
+  tracking.start = std::min(tracking.start, memory.range.offset / kPage * kPage);
+  tracking.end = std::max(tracking.end, memory.range.end());
+  tracking.shift = std::min(tracking.shift, std::countr_zero(granule | view.at));
+  tracking.needed |= written || memory.wants_footprint;
+  tracking.exact |= memory.wants_footprint;
+}
+
+void Scene::Open(View& view) {
+  if (view.tracking == nullptr || view.tracking->needed) return;
+  view.tracking = nullptr;
+  if (view.readable && view.at % view.variable->alignment == 0)
+    view.plain_size = view.storage->DefinedStart({view.at, view.size});
+}
+
+void Scene::FindTwinImages() {
+  for (Image& written : images) {
+    for (const Image& read : images) {
+      const Memory& one = *written.view->memory;
+      const Memory& other = *read.view->memory;
+      if (!one.readable && !other.writable && one.label == other.label) written.twin = read.view;
+    }
+  }
+}
+
+View& Scene::AddFoundMemory(Memory memory) {
+  View& view = AddView();
+  Bind(view, found_.emplace_back(std::move(memory)));
+  if (view.tracking->cells == nullptr) pool_.Take(*view.tracking);
+  return view;
+}
+
+uint64_t Scene::GroupAt(uint64_t position) const {
+  if (launch.seed == 0) return position;
+  return (first_group_ + static_cast<__uint128_t>(position) * group_step_) % group_count;
+}
+
+Footprint Scene::FootprintOf(Definedness* storage, const Tracking& tracking) const {
+  Footprint footprint{storage};
+  const uint64_t granule = uint64_t{1} << tracking.shift;
+  const uint8_t* const pages = tracking.touched.data();
+  const uint8_t* const end = pages + tracking.touched.size();
+  for (const uint8_t* page = pages; (page = static_cast<const uint8_t*>(std::memchr(page, 1, end - page))) != nullptr;
+       ++page) {
+    const Range part = Intersection({tracking.start + (page - pages) * kPage, kPage}, {0, tracking.end});
+    Append(footprint.pages, part);
+    storage->Settle(part);
+    for (uint64_t at = part.offset; tracking.exact && at < part.end(); at += granule) {
+      const uint64_t cell = tracking.cells[(at - tracking.start) >> tracking.shift];
+      const uint64_t use = cell & cell::kUse;
+      const bool wrote = use == cell::kWrite || use == cell::kAtomic || (cell & cell::kAfterWrite) != 0;
+      if (cell >= global_cells.since)
+        Append(wrote ? footprint.written : footprint.read, Intersection({at, granule}, part));
+    }
+  }
+  return footprint;
+}
+
+std::vector<Footprint> Scene::Finish(uint64_t phases) {
+  std::vector<Footprint> footprints;
+  uint64_t touched = 0;
+  for (const auto& [storage, tracking] : trackings_) {
+    if (!tracking.needed) continue;
+    footprints.push_back(FootprintOf(storage, tracking));
+    touched += (TotalSize(footprints.back().pages) >> tracking.shift) * sizeof(uint64_t);
+  }
+  pool_.EndLaunch(phases << global_cells.group_bits << global_cells.item_bits, touched);
+  return footprints;
+}
+
+}  // namespace cltape::engine

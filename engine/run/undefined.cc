@@ -1,0 +1,66 @@
+// Keeps account of where a kernel's undefined values have come from.
+#include <algorithm>
+
+#include "engine/run/worker.h"
+
+namespace cltape::engine {
+namespace {
+
+uint64_t Listed(OriginNumber number) { return origin::kListed | uint64_t{number} << origin::kNumberShift; }
+
+}  // namespace
+
+// For a value that is read from memory which has this number.
+uint64_t Worker::OriginOfMemory(const View& view, OriginNumber number, uint32_t site, bool from_copy) {
+  if (number != kNeverWritten) return Listed(number);
+  const auto [known, is_new] = known_origins_.try_emplace({view.number, uint64_t{site} << 1 | (from_copy ? 1 : 0)});
+  if (is_new) {
+    known->second = scene_->origins.Add({.kernel = scene_->kernel.name,
+                                         .bug = UndefinedBug(*scene_, &view, nullptr),
+                                         .what = NameOf(*scene_, &view, nullptr, false),
+                                         .from_global = view.space != Space::kLocal && !from_copy,
+                                         .from_copy = from_copy,
+                                         .read = scene_->kernel.LineOf(site)});
+  }
+  return Listed(known->second);
+}
+
+OriginNumber Worker::List(uint64_t origin, uint32_t stored_at, bool excused) {
+  const uint32_t number = static_cast<uint32_t>(origin) >> origin::kNumberShift;
+  const bool listed = (origin & origin::kListed) != 0;
+  if (listed && number == kReported) return kReported;
+  const auto [known, is_new] = known_origins_.try_emplace({origin, uint64_t{stored_at} << 1 | (excused ? 1 : 0)});
+  if (!is_new) return known->second;
+  const Kernel& kernel = scene_->kernel;
+  Origin whence;
+  if (listed) {
+    whence = scene_->origins[number];
+  } else {
+    const Variable& variable = kernel.facts.privates[(origin >> origin::kVariableShift) - 1];
+    whence = {kernel.name, UndefinedBug(*scene_, nullptr, &variable), NameOf(*scene_, nullptr, &variable, false)};
+    if (!variable.name.empty()) whence.declared = kernel.program.LineAt(variable.declared, kernel.name);
+    if (number != 0) whence.read = kernel.LineOf(number);
+  }
+  // A copy of what was excused still is.
+  whence.excused = excused || (whence.excused && (origin & origin::kComputed) == 0);
+  whence.computed |= (origin & origin::kComputed) != 0;
+  if (stored_at != 0) whence.stored = kernel.LineOf(stored_at);
+  return known->second = scene_->origins.Add(whence);
+}
+
+// For a store to global memory.
+OriginNumber Worker::ListStored(uint64_t origin, uint32_t site, const char* bits, uint64_t size) {
+  const Site& store = sites_[site];
+  const uint64_t lane = store.operation == Operation::kWritePixel ? 1 : store.lane;
+  bool excused = store.padding;
+  for (uint64_t at = 0; lane != 0 && at < size && !excused; at += lane)
+    excused = std::all_of(bits + at, bits + at + lane, [](char byte) { return byte == 0; });
+  return List(origin, site, excused);
+}
+
+void Worker::UseUndefined(uint32_t site, uint64_t origin) {
+  const OriginNumber number = List(origin);
+  if (number != kReported) Note({.kind = FindingKind::kUndefined, .by = Self(site), .origin = number});
+}
+
+}  // namespace cltape::engine

@@ -1,0 +1,146 @@
+// One thread of a launch. It runs whole groups, and gets the calls of the compiled code.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include "engine/run/fault.h"
+
+namespace cltape::engine {
+
+class Worker : public Context {
+ public:
+  using Faults = std::map<decltype(Fault{}.Key()), Fault>;
+
+  Worker();
+
+  void Begin(Scene& scene);
+  void RunGroup(uint64_t position);
+
+  // Since Begin().
+  const Faults& faults() const { return faults_; }
+  const std::vector<uint64_t>& counts() const { return counts_; }
+  uint64_t most_phases() const { return most_phases_; }
+  bool groups_race() const { return groups_race_; }
+
+  void FlushPrinted();
+
+ private:
+  // Bytes that an access may touch.
+  struct Target {
+    Object* object = nullptr;  // Null if the access is dropped.
+    int64_t offset = 0;
+  };
+
+  struct AsyncCopy {
+    uint32_t site;
+    Target to;
+    Target from;
+    uint64_t count;
+    uint64_t stride;
+    uint64_t event;
+    bool awaited = false;
+    bool done = false;
+  };
+
+  // groups.cc
+  void LayOutLocalMemory();
+  void EnterGroup(uint64_t group);
+  void PassBarrier(uint64_t flags);
+  uint32_t GoOnDiverged();
+  void LeaveGroup();
+  uint32_t Refuel(uint32_t site);
+  void Trap(uint32_t site);
+  void Note(Fault fault);
+  Fault::Party Self(uint32_t site, uint64_t use = cell::kRead) const { return {site, use, group_, ItemNumber()}; }
+  uint64_t ItemNumber() const { return item->number; }
+
+  // accesses.cc
+  Target Locate(Object* object, uint64_t offset, uint64_t size, uint32_t site, uint64_t use);
+  Target LocateQuickly(Object* object, uint64_t offset, uint64_t size, uint32_t site, uint64_t use);
+  Target Search(uint64_t address, uint64_t size);
+  void NoteAccess(FindingKind kind, Target target, uint64_t size, uint32_t site, uint64_t use);
+  uint64_t Read(Target target, uint64_t size, uint32_t site, char* bytes, char* bits);
+  void Write(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits, uint64_t origin);
+  uint64_t ReadBytes(Target target, uint64_t size, uint32_t site, char* bytes, char* bits);
+  void WriteBytes(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits, uint64_t origin);
+  uint64_t GivePoison(uint64_t size);
+  uint64_t Load(Object* object, uint64_t offset, uint32_t site);
+  void Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin);
+  uint64_t Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t origin, uint64_t operand, uint64_t expected,
+                  uint32_t order, uint32_t scope);
+  void Fence(uint32_t order, uint32_t scope);
+  template <typename Touch>
+  void Track(Target target, uint64_t size, uint32_t site, uint64_t use, const char* written, const Touch& touch);
+  uint64_t Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t access, uint32_t site, RaceCells::Step step,
+                   bool same_value);
+
+  // undefined.cc
+  uint64_t OriginOfMemory(const View& view, OriginNumber number, uint32_t site, bool from_copy = false);
+  OriginNumber List(uint64_t origin, uint32_t stored_at = 0, bool excused = false);
+  OriginNumber ListStored(uint64_t origin, uint32_t site, const char* bits, uint64_t size);
+  void UseUndefined(uint32_t site, uint64_t origin);
+
+  // images.cc
+  uint64_t UseImage(const ImageFacts* facts, uint32_t site, uint64_t origin, uint64_t sampler);
+  uint64_t ReadImage(const Image& image, uint32_t site, uint64_t sampler);
+  void WriteImage(const Image& image, uint32_t site, uint64_t origin);
+  void NotePixel(FindingKind kind, const Image& image, const internal::PixelIndex& pixel, uint32_t site, uint64_t use);
+
+  // async_copies.cc
+  uint64_t StartCopy(uint32_t site, Object* to, uint64_t to_offset, Object* from, uint64_t from_offset, uint64_t count,
+                     uint64_t stride, uint64_t event);
+  void Await(uint32_t site, uint64_t event);
+  void FinishCopies(bool at_end);
+  void EndCopyAt(Target target, uint64_t size);
+  template <typename Visit>
+  void ForEachElement(const AsyncCopy& copy, uint64_t as_item, const Visit& visit);
+
+  // printing.cc
+  uint32_t Print(uint32_t site, const char* arguments);
+  std::optional<std::string_view> TextAt(uint64_t address);
+
+  Scene* scene_ = nullptr;
+  const Site* sites_ = nullptr;
+  View nowhere_;
+  View host_;  // All of the process's memory.
+  std::deque<View> locals_;
+  std::vector<Object*> objects_;
+  std::vector<char> local_bytes_;
+  std::vector<char> local_bits_;
+  std::vector<OriginNumber> local_origins_;
+  std::vector<uint64_t> local_cells_;
+  bool has_local_origins_ = false;
+  std::optional<Pages> frames_;
+  uint64_t frames_size_ = 0;
+  std::vector<uint64_t> stops_;
+  std::vector<uint64_t> counts_;
+
+  // Of the group that runs.
+  uint64_t position_ = 0;
+  uint64_t group_ = 0;
+  uint64_t phase_ = 0;  // Counts the barriers that order global memory.
+  Triple shape_ = {};
+  std::vector<Item> items_;
+  std::vector<Item> running_;  // Those that have not ended, once they have diverged.
+  RaceCells global_;
+  RaceCells local_;
+  uint64_t global_now_ = 0;  // The stamp of its first work-item.
+  Handovers global_handovers_;
+  Handovers local_handovers_;
+  std::optional<std::chrono::nanoseconds> started_;
+  std::unordered_map<const uint64_t*, std::pair<uint64_t, uint64_t>> same_writes_;  // That a cell has excused.
+  std::map<std::pair<const uint64_t*, uint64_t>, Fault> early_reads_;  // Beside atomics, by cell and work-item.
+  std::vector<AsyncCopy> copies_;
+  std::vector<size_t> copies_made_;  // By each work-item.
+  size_t first_open_copy_ = 0;
+
+  std::map<std::pair<uint64_t, uint64_t>, OriginNumber> known_origins_;
+  std::string printed_;
+  Faults faults_;
+  uint64_t most_phases_ = 1;
+  bool groups_race_ = false;
+};
+
+}  // namespace cltape::engine
