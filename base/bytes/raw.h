@@ -34,13 +34,19 @@ std::vector<T> ElementsIn(std::string_view bytes) {
   return values;
 }
 
-// As memcpy, but with no call for the size of a scalar or a short vector.
+// As memcpy, but with no call for the size of most scalars.
 inline void CopyFewBytes(void* to, const void* from, size_t size) {
   if (size == 4) return void(std::memcpy(to, from, 4));
-  if (size == 16) return void(std::memcpy(to, from, 16));
   if (size == 8) return void(std::memcpy(to, from, 8));
   if (size == 1) return void(std::memcpy(to, from, 1));
   std::memcpy(to, from, size);
+}
+
+inline bool AreZeros(const char* bytes, size_t size) {
+  uint32_t word = 0;
+  for (; size >= sizeof word && word == 0; size -= sizeof word, bytes += sizeof word)
+    std::memcpy(&word, bytes, sizeof word);
+  return word == 0 && std::all_of(bytes, bytes + size, [](char byte) { return byte == 0; });
 }
 
 }  // namespace cltape

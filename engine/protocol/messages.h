@@ -138,10 +138,11 @@ struct Site {
   bool integers = false;  // Its coordinates are.
   uint32_t size = 0;
   uint32_t alignment = 1;
-  uint32_t lane = 0;      // The size of one, if it moves a vector.
-  uint32_t mark = 0;      // Stands for it in a cell.
-  uint32_t location = 0;  // A position in KernelFacts::locations,
-  uint32_t caller = 0;    // and that of the kernel's own line that has led there.
+  uint32_t lane = 0;          // The size of one, if it moves a vector.
+  uint64_t unused_lanes = 0;  // A bit for each that it loads, and that nothing takes.
+  uint32_t mark = 0;          // Stands for it in a cell.
+  uint32_t location = 0;      // A position in KernelFacts::locations,
+  uint32_t caller = 0;        // and that of the kernel's own line that has led there.
   std::vector<PrintedValue> printed = {};
 };
 

@@ -12,10 +12,6 @@ bool Acquires(uint32_t order) { return order == 2 || order >= 4; }
 bool Releases(uint32_t order) { return order >= 3; }
 bool IsWide(uint32_t scope) { return scope == 2 || scope == 3; }
 
-bool HasAnyBit(const char* bits, uint64_t size) {
-  return std::any_of(bits, bits + size, [](char byte) { return byte != 0; });
-}
-
 uint64_t Apply(Operation operation, uint64_t old, uint64_t operand, uint64_t expected, uint32_t size) {
   using enum Operation;
   const auto with_sign = [&](uint64_t bits) {
@@ -49,7 +45,8 @@ uint64_t Apply(Operation operation, uint64_t old, uint64_t operand, uint64_t exp
 
 }  // namespace
 
-// Most pointers are inside their objects, and allowed there.
+// The three hooks are flattened, and what they seldom need is kept out of them. Most pointers are inside their objects,
+// and allowed there.
 inline Worker::Target Worker::LocateQuickly(Object* object, uint64_t offset, uint64_t size, uint32_t site,
                                             uint64_t use) {
   if (object->space != Space::kPrivate && offset < object->size && size <= object->size - offset &&
@@ -91,7 +88,8 @@ Worker::Target Worker::Search(uint64_t address, uint64_t size) {
   return launch.reaches_host && IsReadable(pointer, size) ? Target{&host_, static_cast<int64_t>(address)} : best;
 }
 
-Worker::Target Worker::Locate(Object* object, uint64_t offset, uint64_t size, uint32_t site, uint64_t use) {
+[[gnu::noinline]] Worker::Target Worker::Locate(Object* object, uint64_t offset, uint64_t size, uint32_t site,
+                                                uint64_t use) {
   using enum FindingKind;
   constexpr int64_t kNearNull = int64_t{1} << 32;
   if (offset == kUndefinedOffset) return {};
@@ -147,12 +145,12 @@ inline uint64_t Worker::ReadBytes(Target target, uint64_t size, uint32_t site, c
         view.storage != nullptr ? view.storage->Read(view.at + target.offset, size, bits) : std::nullopt;
     return number ? OriginOfMemory(view, *number, site) : 0;
   }
-  CopyFewBytes(bits, object.unset + target.offset, size);
-  const char* first = std::find_if(bits, bits + size, [](char byte) { return byte != 0; });
-  if (first == bits + size) return 0;
+  if (AreZeros(object.unset + target.offset, size)) return 0;
+  std::memcpy(bits, object.unset + target.offset, size);
   if (object.space == Space::kPrivate)
     return object.origin | (static_cast<uint32_t>(object.origin) == 0 ? site << origin::kNumberShift : 0);
   const auto& view = static_cast<View&>(object);
+  const char* first = std::find_if(bits, bits + size, [](char byte) { return byte != 0; });
   return OriginOfMemory(view, view.origins[(target.offset + (first - bits)) / 4], site);
 }
 
@@ -161,55 +159,44 @@ inline void Worker::WriteBytes(Target target, uint64_t size, uint32_t site, cons
   static constexpr std::array<char, kLargestValue> kDefined = {};
   Object& object = *target.object;
   CopyFewBytes(reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(object.base) + target.offset), bytes, size);
-  if (object.unset != nullptr) CopyFewBytes(object.unset + target.offset, origin != 0 ? bits : kDefined.data(), size);
-  if (object.space == Space::kPrivate) {
-    if (origin != 0) object.origin = origin;
-    return;
-  }
+  if (origin != 0) return WriteUndefined(target, size, site, bits, origin);
+  if (object.unset != nullptr) return CopyFewBytes(object.unset + target.offset, kDefined.data(), size);
   const auto& view = static_cast<View&>(object);
-  if (origin == 0) {
-    if (view.storage != nullptr) view.storage->WriteDefined(view.at + target.offset, size);
-  } else if (view.storage != nullptr) {
-    view.storage->Write(view.at + target.offset, size, bits, ListStored(origin, site, bits, size));
-  } else if (view.origins != nullptr) {
-    has_local_origins_ = true;
-    const OriginNumber number = List(origin);
-    for (uint64_t byte = 0; byte < size; ++byte) {
-      if (bits[byte] != 0) view.origins[(target.offset + byte) / 4] = number;
-    }
-  }
+  if (view.storage != nullptr) view.storage->WriteDefined(view.at + target.offset, size);
 }
 
 uint64_t Worker::Read(Target target, uint64_t size, uint32_t site, char* bytes, char* bits) {
-  uint64_t origin = 0;
-  Track(target, size, site, cell::kRead, nullptr, [&] { origin = ReadBytes(target, size, site, bytes, bits); });
-  return origin;
+  return Track(target, size, site, cell::kRead, nullptr,
+               [=, this] { return ReadBytes(target, size, site, bytes, bits); });
 }
 
 void Worker::Write(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits, uint64_t origin) {
-  Track(target, size, site, cell::kWrite, bytes, [&] { WriteBytes(target, size, site, bytes, bits, origin); });
+  Track(target, size, site, cell::kWrite, bytes, [=, this] {
+    WriteBytes(target, size, site, bytes, bits, origin);
+    return origin;
+  });
 }
 
-uint64_t Worker::GivePoison(uint64_t size) {
+[[gnu::noinline]] uint64_t Worker::GivePoison(uint64_t size) {
   FillWords(value.data(), size, kPoisonWord);
   std::memset(unset.data(), 0xff, size);
   return origin::kListed | kReported << origin::kNumberShift;
 }
 
-uint64_t Worker::Load(Object* object, uint64_t offset, uint32_t site) {
+[[gnu::flatten]] uint64_t Worker::Load(Object* object, uint64_t offset, uint32_t site) {
   const uint32_t size = sites_[site].size;
   const Target target = LocateQuickly(object, offset, size, site, cell::kRead);
   return target.object != nullptr ? Read(target, size, site, value.data(), unset.data()) : GivePoison(size);
 }
 
-void Worker::Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin) {
+[[gnu::flatten]] void Worker::Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin) {
   const uint32_t size = sites_[site].size;
   const Target target = LocateQuickly(object, offset, size, site, cell::kWrite);
   if (target.object != nullptr) Write(target, size, site, value.data(), unset.data(), origin);
 }
 
-uint64_t Worker::Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t origin, uint64_t operand,
-                        uint64_t expected, uint32_t order, uint32_t scope) {
+[[gnu::flatten]] uint64_t Worker::Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t origin,
+                                         uint64_t operand, uint64_t expected, uint32_t order, uint32_t scope) {
   static constexpr uint64_t kAllBits = UINT64_MAX;
   const Operation operation = sites_[site].operation;
   const uint32_t size = sites_[site].size;
@@ -218,12 +205,10 @@ uint64_t Worker::Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t
   const Target target =
       LocateQuickly(object, offset, size, site, operation == Operation::kExchange ? cell::kWrite : use);
   if (target.object == nullptr) return GivePoison(size);
-  uint64_t old_origin = 0;
-  Track(target, size, site, use, nullptr, [&] {
-    uint64_t old = 0;
-    old_origin = ReadBytes(target, size, site, reinterpret_cast<char*>(&old), unset.data());
-    std::memcpy(value.data(), &old, sizeof old);
-    if (!writes) return;
+  const uint64_t found = Track(target, size, site, use, nullptr, [=, this] {
+    const uint64_t old_origin = ReadBytes(target, size, site, value.data(), unset.data());
+    if (!writes) return old_origin;
+    const uint64_t old = size == 4 ? ValueIn<uint32_t>({value.data(), 4}) : ValueIn<uint64_t>({value.data(), 8});
     const uint64_t result = Apply(operation, old, operand, expected, size);
     // As in compiled code, a defined bit can decide the result alone.
     uint64_t bits = kAllBits;
@@ -231,16 +216,18 @@ uint64_t Worker::Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t
       std::memcpy(&bits, unset.data(), size);
       bits &= operation == Operation::kAnd ? operand : ~operand;
     }
-    if (origin == 0 && old_origin != 0 && operation != Operation::kExchange) origin = old_origin | origin::kComputed;
+    const bool inherits = origin == 0 && old_origin != 0 && operation != Operation::kExchange;
+    const uint64_t whence = inherits ? old_origin | origin::kComputed : origin;
     const auto* unset_bits = reinterpret_cast<const char*>(&bits);
     WriteBytes(target, size, site, reinterpret_cast<const char*>(&result), unset_bits,
-               origin != 0 && HasAnyBit(unset_bits, size) ? origin : 0);
+               whence != 0 && !AreZeros(unset_bits, size) ? whence : 0);
+    return old_origin;
   });
   if (order != 0) Fence(writes ? order : Acquires(order) ? 2 : 0, scope);
-  return old_origin;
+  return found;
 }
 
-void Worker::Fence(uint32_t order, uint32_t scope) {
+[[gnu::noinline]] void Worker::Fence(uint32_t order, uint32_t scope) {
   const Stamp global = {phase_, group_, ItemNumber()};
   const Stamp local = {0, 0, ItemNumber()};
   if (Releases(order)) {
@@ -251,50 +238,6 @@ void Worker::Fence(uint32_t order, uint32_t scope) {
     global_handovers_.Acquire(global, IsWide(scope));
     local_handovers_.Acquire(local, false);
   }
-}
-
-// Reports a conflict, unless it has an excuse, and returns what the cell becomes.
-uint64_t Worker::Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t access, uint32_t site,
-                         RaceCells::Step step, bool same_value) {
-  using enum RaceCells::Conflict;
-  const auto& view = *static_cast<View*>(target.object);
-  const RaceCells& cells = view.space == Space::kLocal ? local_ : global_;
-  const uint64_t before = found & cell::kUse;
-  const uint64_t use = access & cell::kUse;
-  if (before == cell::kWrite && step.conflict != kWithEarlierWrite) {
-    if (same_value) {
-      // The latest serves its own work-item, and the first serves all after a barrier.
-      auto& [first, latest] = same_writes_.try_emplace(cell, access, access).first->second;
-      if (first < cells.since) first = access;
-      latest = access;
-      return cells.Spread(found, access);
-    }
-    const auto own = use == cell::kRead ? same_writes_.find(cell) : same_writes_.end();
-    if (own != same_writes_.end() && (found & (cell::kByItems | cell::kByGroups)) != 0 &&
-        own->second.first >= cells.since &&
-        (cells.Precedes(own->second.first, access) || cells.Precedes(own->second.second, access)))
-      return found;
-  }
-  const Stamp then = cells.Decode(found);
-  uint64_t mark = found >> cell::kMarkShift & (cell::kMarks - 1);
-  if (step.conflict == kWithEarlierWrite) mark = view.tracking->earlier_marks[cell - view.tracking->cells];
-  Fault::Party other = {scene_->kernel.facts.marked[mark], step.conflict == kWithEarlierWrite ? cell::kWrite : before,
-                        view.space == Space::kLocal ? group_ : then.group};
-  if (step.conflict == kWithCell) other.item = then.item;
-  other.same_group = step.conflict != kWithOthers || (found & cell::kByGroups) == 0;
-  Fault fault{.kind = FindingKind::kRace,
-              .by = Self(site, use),
-              .other = other,
-              .object = &view,
-              .offset = target.offset,
-              .size = sites_[site].size};
-  if (view.memory != nullptr && view.memory->image) fault.detail = "a pixel";
-  if (use == cell::kRead && other.use == cell::kAtomic) {
-    early_reads_.try_emplace({cell, ItemNumber()}, std::move(fault));
-  } else {
-    Note(std::move(fault));
-  }
-  return step.next;
 }
 
 }  // namespace cltape::engine

@@ -46,10 +46,11 @@ uint64_t Worker::StartCopy(uint32_t site, Object* to, uint64_t to_offset, Object
     return copies_[index].event;
   }
   ForEachElement(copies_.emplace_back(copy), scene_->group_size, [&](Target target, Target source, uint64_t size) {
-    if (source.object != nullptr) Track(source, size, site, cell::kRead, nullptr, [] {});
+    if (source.object != nullptr) Track(source, size, site, cell::kRead, nullptr, [] { return uint64_t{0}; });
     if (target.object == nullptr) return;
     const auto& view = *static_cast<View*>(target.object);
-    if (view.space != Space::kLocal) return Track(target, size, site, cell::kWrite, nullptr, [] {});
+    if (view.space != Space::kLocal)
+      return void(Track(target, size, site, cell::kWrite, nullptr, [] { return uint64_t{0}; }));
     GivePoison(size);
     Write(target, size, site, value.data(), unset.data(), OriginOfMemory(view, kNeverWritten, site, true));
   });

@@ -172,7 +172,7 @@ std::map<OriginNumber, Range> Definedness::UndefinedIn(const Region& region) {
   return firsts;
 }
 
-std::optional<OriginNumber> Definedness::ReadMixed(uint64_t at, uint64_t size, char* unset) {
+[[gnu::noinline]] std::optional<OriginNumber> Definedness::ReadMixed(uint64_t at, uint64_t size, char* unset) {
   std::optional<OriginNumber> origin;
   ForEachPage({at, size}, [&](Range part) {
     char* bits = unset + (part.offset - at);
@@ -192,7 +192,7 @@ std::optional<OriginNumber> Definedness::ReadMixed(uint64_t at, uint64_t size, c
   return origin;
 }
 
-void Definedness::Write(uint64_t at, uint64_t size, const char* unset, OriginNumber origin) {
+[[gnu::noinline]] void Definedness::Write(uint64_t at, uint64_t size, const char* unset, OriginNumber origin) {
   ForEachPage({at, size}, [&](Range part) {
     const char* bits = unset + (part.offset - at);
     if (StateOf(part.offset) == kDefined && std::memcmp(bits, kNoBits.data(), part.size) == 0) return;

@@ -50,7 +50,9 @@ class Definedness {
 
   // For a kernel's threads. Read() gives none if all is defined, and then leaves `unset` alone.
   std::optional<OriginNumber> Read(uint64_t at, uint64_t size, char* unset) {
-    if (StateOf(at) == kDefined && StateOf(at + size - 1) == kDefined) return {};
+    const uintptr_t state = at % kPage + size <= kPage ? StateOf(at) : kUndefined;
+    if (state == kDefined || (state > kExposed && AreZeros(&reinterpret_cast<Mixed*>(state)->unset[at % kPage], size)))
+      return {};
     return ReadMixed(at, size, unset);
   }
   void WriteDefined(uint64_t at, uint64_t size) {

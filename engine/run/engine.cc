@@ -58,11 +58,20 @@ std::vector<Fault> MergedFaults(std::span<const std::unique_ptr<Worker>> workers
   return faults;
 }
 
-// Each has the count of its whole bug.
+// Each has the count of its whole bug. A work-item that strays to one place from several lines has one.
 std::vector<Finding> FindingsOf(const Scene& scene, const std::vector<Fault>& faults) {
   std::vector<Finding> findings;
   std::map<std::string, uint64_t> counts;
-  for (const Fault& fault : faults) counts[findings.emplace_back(Describe(scene, fault)).bug] += fault.count;
+  std::map<std::tuple<const Variable*, int64_t, uint64_t, uint64_t>, std::string> places;
+  for (const Fault& fault : faults) {
+    Finding& finding = findings.emplace_back(Describe(scene, fault));
+    if (fault.kind == FindingKind::kOutOfBounds && fault.detail.empty()) {
+      const Variable* object = fault.object != nullptr ? fault.object->variable : fault.variable;
+      finding.bug =
+          places.try_emplace({object, fault.offset, fault.by.group, *fault.by.item}, finding.bug).first->second;
+    }
+    counts[finding.bug] += fault.count;
+  }
   for (Finding& finding : findings) finding.count = counts[finding.bug];
   return findings;
 }

@@ -1,4 +1,4 @@
-// Runs OpenCL C on the host, and checks each access. docs/engine.md says how.
+// Runs OpenCL C on the host, and checks each access. docs/architecture.md says how.
 //
 //   Program program(engine.compiler(), request, {});
 //   const Outcome outcome = engine.Run(program.Load("saxpy", false), launch);

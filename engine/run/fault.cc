@@ -18,11 +18,12 @@ class Describer {
   Finding Run() && {
     using enum FindingKind;
     const SourceLine line = scene_.kernel.LineOf(fault_.by.site);
-    finding_.bug =
-        BugOf(fault_.kind, fault_.kind == kRace ? SharedName() : NameOf(scene_, fault_.object, fault_.variable, false));
-    if (fault_.kind != kRace && fault_.kind != kSameImage && fault_.kind != kDivergence &&
-        fault_.kind != kWriteToReadOnly && fault_.kind != kReadOfWriteOnly && fault_.kind != kNullPointer)
-      finding_.bug += Format(" {}:{}", line.file, line.number);
+    // Some bugs are those of an object, and the others those of a line.
+    const bool of_object = fault_.kind == kSameImage || fault_.kind == kWriteToReadOnly ||
+                           fault_.kind == kReadOfWriteOnly || fault_.kind == kNullPointer || fault_.kind == kDivergence;
+    finding_.bug = BugOf(fault_.kind, fault_.kind == kRace ? SharedName()
+                                      : of_object          ? NameOf(scene_, fault_.object, fault_.variable, false)
+                                                           : Format("{}:{}", line.file, line.number));
     switch (fault_.kind) {
       case kUndefined:
         return Undefined();

@@ -18,8 +18,8 @@ constexpr size_t kCoordinatesAt = sizeof(cl_float4);
 
 // From OpenCL C's CLK_ constants.
 SamplerSettings SettingsOf(uint64_t bits) {
-  constexpr std::array<cl_addressing_mode, 8> kModes = {CL_ADDRESS_NONE, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP,
-                                                        CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT};
+  static constexpr std::array<cl_addressing_mode, 8> kModes = {
+      CL_ADDRESS_NONE, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP, CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT};
   return {(bits & 1) != 0, kModes[bits >> 1 & 7],
           static_cast<cl_filter_mode>((bits & 0x20) != 0 ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
 }
@@ -32,20 +32,39 @@ double LoadLane(const char* lanes, size_t lane, ColorKind kind) {
 }
 
 // In one piece, as the kernel will load it.
+void StoreLanes(uint32_t r, uint32_t g, uint32_t b, uint32_t a, char* lanes) {
+  using Lanes [[gnu::vector_size(sizeof(cl_uint4))]] = uint32_t;
+  const Lanes all = {r, g, b, a};
+  std::memcpy(lanes, &all, sizeof all);
+}
+
 void StoreColor(const Color& color, ColorKind kind, char* lanes) {
-  std::array<uint32_t, 4> bits = {};
-  for (size_t lane = 0; lane < bits.size(); ++lane)
-    bits[lane] = kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(static_cast<float>(color[lane]))
-                                           : static_cast<int64_t>(color[lane]);
-  std::memcpy(lanes, bits.data(), sizeof bits);
+  const auto bits = [&](size_t lane) -> uint32_t {
+    return kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(static_cast<float>(color[lane]))
+                                     : static_cast<int64_t>(color[lane]);
+  };
+  StoreLanes(bits(0), bits(1), bits(2), bits(3), lanes);
 }
 
 unsigned CoordinateCount(const Image& image) { return std::max(image.axes.axes, image.axes.layer_axis + 1); }
 
-PixelIndex WholeCoordinates(const Image& image, const char* lanes) {
-  PixelIndex pixel = {};
-  for (unsigned axis = 0; axis < CoordinateCount(image); ++axis) pixel[axis] = LoadLane(lanes, axis, ColorKind::kInt);
-  return pixel;
+int64_t WholeCoordinate(const Image& image, const char* lanes, unsigned axis) {
+  return axis < CoordinateCount(image) ? ValueIn<int32_t>({lanes + axis * kLaneSize, kLaneSize}) : 0;
+}
+
+// With no filter and no scale, it takes the pixel that integer coordinates name.
+bool IsDirect(const SamplerSettings& settings) {
+  return !settings.normalized && settings.filter == CL_FILTER_NEAREST && settings.addressing <= CL_ADDRESS_CLAMP;
+}
+
+[[gnu::always_inline]] inline PixelIndex DirectPixel(const Image& image, const char* lanes,
+                                                     const SamplerSettings& settings) {
+  const auto along = [&](unsigned axis) {
+    const int64_t given = WholeCoordinate(image, lanes, axis);
+    const bool clamps = settings.addressing == CL_ADDRESS_CLAMP_TO_EDGE || axis >= image.axes.axes;
+    return clamps ? std::max<int64_t>(0, std::min<int64_t>(given, image.axes.extent[axis] - 1)) : given;
+  };
+  return {along(0), along(1), along(2)};
 }
 
 }  // namespace
@@ -75,19 +94,33 @@ uint64_t Worker::UseImage(const ImageFacts* facts, uint32_t site, uint64_t origi
   return 0;
 }
 
+// Most reads take one pixel, of an image that is defined and that the launch doesn't write.
 uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sampler) {
+  const PixelFormat& format = image.format;
+  const SamplerSettings settings = SettingsOf(sampler);
+  const PixelIndex pixel = DirectPixel(image, &value[kCoordinatesAt], settings);
+  const uint64_t offset = image.axes.OffsetOf(pixel);
+  if (!sites_[site].integers || !IsDirect(settings) || !image.axes.Has(pixel) || format.srgb ||
+      offset + format.size > image.view->plain_size)
+    return SampleImage(image, site, sampler);
+  const auto lane = [&](size_t index) -> uint32_t {
+    const size_t channel = format.sources[index];
+    if (channel < PixelFormat::kZero)
+      return format.element.LoadLane(image.view->base + offset + channel * format.element.size);
+    return channel == PixelFormat::kZero ? 0 : format.kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(1.0F) : 1;
+  };
+  StoreLanes(lane(0), lane(1), lane(2), lane(3), value.data());
+  return 0;
+}
+
+[[gnu::noinline]] uint64_t Worker::SampleImage(const Image& image, uint32_t site, uint64_t sampler) {
   const PixelFormat& format = image.format;
   const bool samples = sites_[site].operation == Operation::kSample;
   const SamplerSettings settings = SettingsOf(sampler);
   std::array<internal::PixelAxes::Tap, 8> taps;
   size_t count = 1;
-  if (sites_[site].integers && !settings.normalized && settings.filter == CL_FILTER_NEAREST &&
-      settings.addressing <= CL_ADDRESS_CLAMP) {
-    taps[0] = {WholeCoordinates(image, &value[kCoordinatesAt]), 1};
-    for (unsigned axis = 0; axis < CoordinateCount(image); ++axis) {
-      if (settings.addressing == CL_ADDRESS_CLAMP_TO_EDGE || axis >= image.axes.axes)
-        taps[0].pixel[axis] = std::clamp<int64_t>(taps[0].pixel[axis], 0, image.axes.extent[axis] - 1);
-    }
+  if (sites_[site].integers && IsDirect(settings)) {
+    taps[0] = {DirectPixel(image, &value[kCoordinatesAt], settings), 1};
   } else {
     std::array<double, 3> at = {};
     for (unsigned axis = 0; axis < CoordinateCount(image); ++axis)
@@ -144,7 +177,9 @@ void Worker::WriteImage(const Image& image, uint32_t site, uint64_t origin) {
           .object = image.view,
           .detail = NameOf(*scene_, image.twin, nullptr, false)});
   }
-  const PixelIndex pixel = WholeCoordinates(image, &value[kCoordinatesAt]);
+  const char* at = &value[kCoordinatesAt];
+  const PixelIndex pixel = {WholeCoordinate(image, at, 0), WholeCoordinate(image, at, 1),
+                            WholeCoordinate(image, at, 2)};
   if (!image.axes.Has(pixel)) return NotePixel(FindingKind::kOutOfBounds, image, pixel, site, cell::kWrite);
   Color color = {};
   std::array<char, sizeof(cl_float4)> bytes = {};

@@ -63,18 +63,30 @@ struct RaceCells {
   // What `access`, which has the form of a cell, makes of a cell. Two writes always conflict here; Spread() is for
   // those that turn out to have the same value.
   Step Next(uint64_t cell, uint64_t access) const {
-    if (cell < since) return {access};
-    if ((cell & cell::kUse) == (access & cell::kUse) && (cell & cell::kUse) != cell::kWrite &&
-        (cell & (cell::kByGroups | cell::kAfterWrite)) == cell::kByGroups)
-      return {cell};
-    return Meet(cell, access);
+    const uint64_t usual = NextIfUsual(cell, access);
+    return usual != 0 ? Step{usual} : Meet(cell, access);
+  }
+
+  // The same for the cases that have no conflict and take a few instructions; 0 for any other.
+  uint64_t NextIfUsual(uint64_t cell, uint64_t access) const {
+    using namespace cell;
+    if (cell < since) return access;
+    const uint64_t differ = cell ^ access;
+    const uint64_t use = access & kUse;
+    if (differ >> kStampShift == 0 && (cell & (kByItems | kByGroups)) == 0 && (use == kRead || use == kWrite))
+      return use == kWrite ? access : (cell & kUse) != kAtomicRead ? cell : 0;
+    if ((differ & kUse) != 0 || use == kWrite || handovers != nullptr) return 0;
+    if ((cell & (kByGroups | kAfterWrite)) == kByGroups) return cell;
+    const bool beside =
+        differ >> kStampShift >> item_bits == 0 && (cell >> kStampShift & ((1U << item_bits) - 1)) != finished_copy;
+    return !beside ? 0 : differ >> kStampShift != 0 ? cell | kByItems : cell;
   }
   uint64_t Spread(uint64_t cell, uint64_t access) const;
 
   // Whether an access of the running group comes before what its work-item does now.
   bool Precedes(uint64_t earlier, uint64_t access) const;
 
-  uint64_t since = 0;
+  uint64_t since = 0;  // With no bit in the place of a work-item's number.
   int item_bits = 0;
   int group_bits = 0;
   uint64_t finished_copy = 0;  // The work-item that stands for async copies once they have been waited for.

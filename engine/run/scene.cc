@@ -16,7 +16,7 @@ constexpr int kLaunchBits = 64 - cell::kStampShift - 2;
 
 }  // namespace
 
-uint64_t CellPool::BeginLaunch() {
+uint64_t CellPool::BeginLaunch(int item_bits) {
   constexpr uint64_t kMostKept = uint64_t{256} << 20;
   const bool too_late = since_ >> cell::kStampShift >> kLaunchBits != 0;
   const uint64_t held =
@@ -24,7 +24,8 @@ uint64_t CellPool::BeginLaunch() {
                       [](uint64_t sum, const Block& block) { return sum + block.count * sizeof(uint64_t); });
   if (too_late || std::min(held, touched_bytes_) > kMostKept) *this = {};
   taken_ = 0;
-  return since_;
+  const uint64_t group = uint64_t{1} << (item_bits + cell::kStampShift);
+  return since_ = (since_ + group - 1) / group * group;
 }
 
 void CellPool::Take(Tracking& tracking) {
@@ -65,7 +66,7 @@ Scene::Scene(const Kernel& kernel, const Launch& launch, Origins& origins, CellP
   global_cells.finished_copy = group_size + 1;
   if (too_many || global_cells.item_bits + global_cells.group_bits > kLaunchBits)
     throw Error("it has over 2^38 work-items");
-  global_cells.since = pool.BeginLaunch();
+  global_cells.since = pool.BeginLaunch(global_cells.item_bits);
   if (launch.seed != 0) {
     std::mt19937_64 random(launch.seed);
     first_group_ = random() % group_count;

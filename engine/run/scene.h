@@ -50,7 +50,7 @@ struct Image : ImageFacts {
 class CellPool {
  public:
   // Returns the time from which cells are of this launch.
-  uint64_t BeginLaunch();
+  uint64_t BeginLaunch(int item_bits);
   void Take(Tracking& tracking);
   void EndLaunch(uint64_t stamps, uint64_t touched_bytes);
 

@@ -11,7 +11,8 @@ uint64_t Listed(OriginNumber number) { return origin::kListed | uint64_t{number}
 }  // namespace
 
 // For a value that is read from memory which has this number.
-uint64_t Worker::OriginOfMemory(const View& view, OriginNumber number, uint32_t site, bool from_copy) {
+[[gnu::noinline]] uint64_t Worker::OriginOfMemory(const View& view, OriginNumber number, uint32_t site,
+                                                  bool from_copy) {
   if (number != kNeverWritten) return Listed(number);
   const auto [known, is_new] = known_origins_.try_emplace({view.number, uint64_t{site} << 1 | (from_copy ? 1 : 0)});
   if (is_new) {
@@ -53,9 +54,27 @@ OriginNumber Worker::ListStored(uint64_t origin, uint32_t site, const char* bits
   const Site& store = sites_[site];
   const uint64_t lane = store.operation == Operation::kWritePixel ? 1 : store.lane;
   bool excused = store.padding;
-  for (uint64_t at = 0; lane != 0 && at < size && !excused; at += lane)
-    excused = std::all_of(bits + at, bits + at + lane, [](char byte) { return byte == 0; });
+  for (uint64_t at = 0; lane != 0 && at < size && !excused; at += lane) excused = AreZeros(bits + at, lane);
   return List(origin, site, excused);
+}
+
+[[gnu::noinline]] void Worker::WriteUndefined(Target target, uint64_t size, uint32_t site, const char* bits,
+                                              uint64_t origin) {
+  Object& object = *target.object;
+  if (object.unset != nullptr) std::memcpy(object.unset + target.offset, bits, size);
+  if (object.space == Space::kPrivate) {
+    object.origin = origin;
+    return;
+  }
+  const auto& view = static_cast<View&>(object);
+  if (view.storage != nullptr)
+    return view.storage->Write(view.at + target.offset, size, bits, ListStored(origin, site, bits, size));
+  if (view.origins == nullptr) return;
+  has_local_origins_ = true;
+  const OriginNumber number = List(origin);
+  for (uint64_t byte = 0; byte < size; ++byte) {
+    if (bits[byte] != 0) view.origins[(target.offset + byte) / 4] = number;
+  }
 }
 
 void Worker::UseUndefined(uint32_t site, uint64_t origin) {

@@ -71,8 +71,12 @@ class Worker : public Context {
   uint64_t Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t origin, uint64_t operand, uint64_t expected,
                   uint32_t order, uint32_t scope);
   void Fence(uint32_t order, uint32_t scope);
+
+  // tracking.h and tracking.cc
   template <typename Touch>
-  void Track(Target target, uint64_t size, uint32_t site, uint64_t use, const char* written, const Touch& touch);
+  uint64_t Track(Target target, uint64_t size, uint32_t site, uint64_t use, const char* written, const Touch& touch);
+  uint64_t TrackEach(Target target, uint64_t size, uint32_t site, uint64_t access, const char* written,
+                     const std::function<uint64_t()>& touch);
   uint64_t Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t access, uint32_t site, RaceCells::Step step,
                    bool same_value);
 
@@ -80,10 +84,12 @@ class Worker : public Context {
   uint64_t OriginOfMemory(const View& view, OriginNumber number, uint32_t site, bool from_copy = false);
   OriginNumber List(uint64_t origin, uint32_t stored_at = 0, bool excused = false);
   OriginNumber ListStored(uint64_t origin, uint32_t site, const char* bits, uint64_t size);
+  void WriteUndefined(Target target, uint64_t size, uint32_t site, const char* bits, uint64_t origin);
   void UseUndefined(uint32_t site, uint64_t origin);
 
   // images.cc
   uint64_t UseImage(const ImageFacts* facts, uint32_t site, uint64_t origin, uint64_t sampler);
+  uint64_t SampleImage(const Image& image, uint32_t site, uint64_t sampler);
   uint64_t ReadImage(const Image& image, uint32_t site, uint64_t sampler);
   void WriteImage(const Image& image, uint32_t site, uint64_t origin);
   void NotePixel(FindingKind kind, const Image& image, const internal::PixelIndex& pixel, uint32_t site, uint64_t use);

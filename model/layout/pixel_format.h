@@ -4,11 +4,13 @@
 //   const std::string red = format.Pixel({1, 0, 0, 1});  // 00 00 ff ff
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/bytes/raw.h"
 #include "cltape/internal/color.h"
 #include "cltape/opencl.h"
 
@@ -25,6 +27,17 @@ struct ElementType {
 
   // A normalized one counts from -1 or 0 to 1, and an unknown one as unsigned.
   double Load(const char* bytes) const;
+
+  // The bits of the float, int or uint that OpenCL C reads from a channel.
+  uint32_t LoadLane(const char* bytes) const {
+    if (size == 4) return ValueIn<uint32_t>({bytes, 4});
+    // By the reciprocal, as the specification allows and as PoCL has it.
+    if (kind == Kind::kUnsignedNormalized && size == 1)
+      return std::bit_cast<uint32_t>(static_cast<float>(static_cast<uint8_t>(*bytes)) * (1.0F / UINT8_MAX));
+    const double value = Load(bytes);
+    return kind == Kind::kSigned || kind == Kind::kUnsigned ? static_cast<int32_t>(value)
+                                                            : std::bit_cast<uint32_t>(static_cast<float>(value));
+  }
 
   bool operator==(const ElementType&) const = default;
 };

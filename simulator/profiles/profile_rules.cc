@@ -10,9 +10,8 @@ namespace {
 
 using QueryList = std::initializer_list<cl_uint>;
 
-// PoCL 3.1 runs the kernels, but is opened only when one needs it: so these are lists, and not its answers.
 constexpr std::string_view kSimulatedNames[] = {
-    // PoCL has these.
+    // The engine has these, and so has PoCL 3.1.
     "cl_khr_byte_addressable_store", "cl_khr_global_int32_base_atomics", "cl_khr_global_int32_extended_atomics",
     "cl_khr_local_int32_base_atomics", "cl_khr_local_int32_extended_atomics", "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics", "cl_khr_3d_image_writes", "cl_khr_fp64", "cles_khr_int64", "cl_nv_pragma_unroll",

@@ -74,7 +74,8 @@ INSTANTIATE_TEST_SUITE_P(Docs, Page,
                          ::testing::Values("README.md", "docs/kernels.md", "docs/simulator.md", "docs/faults.md",
                                            "docs/capture.md", "docs/testing.md", "docs/debugging.md", "docs/rerun.md",
                                            "docs/reproducers.md", "docs/reading-traces.md", "docs/trace-text.md",
-                                           "docs/replay.md", "docs/profiles.md", "docs/command.md"),
+                                           "docs/replay.md", "docs/profiles.md", "docs/command.md",
+                                           "docs/kernel-checks.md"),
                          PageName);
 
 TEST_P(Page, ItsCppIsPartOfAnExampleThatRuns) {
@@ -94,7 +95,6 @@ TEST_P(Page, ItsCommandsPrintWhatItShows) {
   std::string output;
   for (const std::string& line : Lines("console")) {
     if (line.starts_with("$ ")) {
-      if (line.find("oclgrind") != std::string::npos && !HasOclgrind()) GTEST_SKIP() << "Oclgrind is not installed";
       output = RunWithExamples({"sh", "-c", line.substr(2) + " 2>&1"}, folder).out;
     } else if (line != "...") {
       EXPECT_THAT(output, HasSubstr(line + "\n"));

@@ -3,6 +3,7 @@
 #include <llvm/IR/CFG.h>
 
 #include "engine/compile/instrument/translator.h"
+#include "engine/compile/prepare/accesses.h"
 
 namespace cltape::engine {
 
@@ -117,11 +118,13 @@ Translator::Access Translator::AccessOf(llvm::Instruction& instruction) {
   if (type->isAggregateType() || size > kLargestValue) throw Unsupported("a value of over 128 bytes");
   const uint32_t alignment = NeededAlignment(size, llvm::getLoadStoreAlignment(&instruction));
   Access access{.pointer = Get(source), .type = type, .size = size, .alignment = alignment, .granule = uses.granule};
-  access.site = NewSite({.operation = writes ? Operation::kStore : Operation::kLoad,
-                         .padding = instruction.hasMetadata(kPaddingNote),
-                         .size = size,
-                         .alignment = alignment,
-                         .lane = type->isVectorTy() ? type->getScalarSizeInBits() / 8 : 0});
+  access.site = NewSite(
+      {.operation = writes ? Operation::kStore : Operation::kLoad,
+       .padding = instruction.hasMetadata(kPaddingNote),
+       .size = size,
+       .alignment = alignment,
+       .lane = type->isVectorTy() ? type->getScalarSizeInBits() / 8 : 0,
+       .unused_lanes = writes ? 0 : ~UsedLanes(&instruction) & llvm::maskTrailingOnes<uint64_t>(LanesOf(type))});
   constexpr uint32_t kMostCellsInLine = 4;
   const std::optional<Space> space = isa<llvm::AllocaInst>(source) ? Space::kPrivate : uses.space();
   const bool in_line = space == Space::kPrivate || (space == Space::kGlobal && !uses.written) ||

@@ -93,28 +93,6 @@ void NarrowStore(llvm::StoreInst* store) {
   value->eraseFromParent();
 }
 
-// Which lanes of a vector its users take; all, if one takes it whole.
-uint32_t UsedLanes(const llvm::Value* vector) {
-  const unsigned count = LanesOf(vector->getType());
-  uint32_t used = 0;
-  for (const llvm::User* user : vector->users()) {
-    const auto* shuffle = dyn_cast<llvm::ShuffleVectorInst>(user);
-    const auto* index =
-        isa<llvm::ExtractElementInst>(user) ? dyn_cast<llvm::ConstantInt>(user->getOperand(1)) : nullptr;
-    if (index != nullptr && index->getZExtValue() < count) {
-      used |= 1U << index->getZExtValue();
-    } else if (shuffle != nullptr && shuffle->getOperand(1) != vector) {
-      const uint32_t wanted = UsedLanes(shuffle);
-      for (const auto [lane, source] : llvm::enumerate(shuffle->getShuffleMask())) {
-        if ((wanted >> lane & 1) != 0 && source >= 0 && source < static_cast<int>(count)) used |= 1U << source;
-      }
-    } else {
-      return (1U << count) - 1;
-    }
-  }
-  return used;
-}
-
 void NarrowLoad(llvm::LoadInst* load) {
   LanesInMemory memory(load);
   llvm::IRBuilder<>& builder = memory.builder;
@@ -126,7 +104,7 @@ void NarrowLoad(llvm::LoadInst* load) {
     load->eraseFromParent();
     return;
   }
-  const uint32_t used = UsedLanes(load);
+  const uint64_t used = UsedLanes(load);
   std::vector<unsigned> lanes;
   for (unsigned lane = 0; lane < LanesOf(load->getType()); ++lane) {
     if ((used >> lane & 1) != 0) lanes.push_back(lane);
@@ -236,6 +214,27 @@ class CopyExpander {
 };
 
 }  // namespace
+
+uint64_t UsedLanes(const llvm::Value* vector) {
+  const unsigned count = LanesOf(vector->getType());
+  uint64_t used = 0;
+  for (const llvm::User* user : vector->users()) {
+    const auto* shuffle = dyn_cast<llvm::ShuffleVectorInst>(user);
+    const auto* index =
+        isa<llvm::ExtractElementInst>(user) ? dyn_cast<llvm::ConstantInt>(user->getOperand(1)) : nullptr;
+    if (index != nullptr && index->getZExtValue() < count) {
+      used |= uint64_t{1} << index->getZExtValue();
+    } else if (shuffle != nullptr && shuffle->getOperand(1) != vector) {
+      const uint64_t wanted = UsedLanes(shuffle);
+      for (const auto [lane, source] : llvm::enumerate(shuffle->getShuffleMask())) {
+        if ((wanted >> lane & 1) != 0 && source >= 0 && source < static_cast<int>(count)) used |= uint64_t{1} << source;
+      }
+    } else {
+      return llvm::maskTrailingOnes<uint64_t>(count);
+    }
+  }
+  return used;
+}
 
 void CopyStructParameters(llvm::Function& function) {
   for (llvm::Argument& parameter : function.args()) {

@@ -5,6 +5,9 @@
 
 namespace cltape::engine {
 
+// A bit for each lane of a vector that its users take. A scalar has one lane.
+uint64_t UsedLanes(const llvm::Value* vector);
+
 // Gives each struct that is passed by value a variable of its own.
 void CopyStructParameters(llvm::Function& function);
 

@@ -50,7 +50,7 @@ bool Release(llvm::AllocaInst& variable) {
   if (!FindUses(&variable, 0, variable, uses) || uses.starts.empty()) return false;
   for (llvm::CallInst* start : uses.starts) {
     llvm::IRBuilder<> builder(start);
-    for (const auto [offset, type] : uses.loaded) {
+    for (const auto& [offset, type] : uses.loaded) {
       llvm::Value* place = offset == 0 ? &variable : builder.CreatePtrAdd(&variable, builder.getInt64(offset));
       builder.CreateAlignedStore(CallMarker(builder, Marker::kUnsetValue, type, start->getArgOperand(1)), place,
                                  llvm::commonAlignment(variable.getAlign(), offset));

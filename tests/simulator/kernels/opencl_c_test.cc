@@ -1,7 +1,6 @@
-// OpenCL C on PoCL. A build takes half a second, so each test puts much into one.
+// OpenCL C on the engine and on PoCL. A build there takes half a second, so each test puts much into one.
 #include <numeric>
 
-#include "cltape/layer.h"
 #include "simulator/program_bench.h"
 #include "support/scratch_folder.h"
 
@@ -14,6 +13,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+constexpr auto kEngine = ProgramBench::Driver::kEngine;
+constexpr auto kOclgrind = ProgramBench::Driver::kOclgrind;
 constexpr auto kPocl = ProgramBench::Driver::kPocl;
 
 DeviceProfile WithoutDouble() {
@@ -26,45 +27,23 @@ DeviceProfile WithoutDouble() {
   return profile;
 }
 
-// PoCL, but with the answer of its version 6.0.
-class ForgetsLocalSizes : public Layer {
- public:
-  explicit ForgetsLocalSizes(std::unique_ptr<Backend> pocl) : Layer(*pocl), pocl_(std::move(pocl)) {}
-
-  void Handle(Call& call) override {
-    Invoke(next(), call);
-    if (call.function() == Function::kGetKernelWorkGroupInfo && call.Get(Role::kQuery) == CL_KERNEL_LOCAL_MEM_SIZE) {
-      if (auto* answer = call.Get<cl_ulong*>(Role::kAnswer)) *answer = 0;
-    }
+TEST(OpenClC, LocalArraysAreCounted) {
+  for (const auto driver : {kEngine, kPocl}) {
+    ProgramBench bench(driver);
+    cl_kernel kernel =
+        bench.Kernel(bench.Built("kernel void k(global int* a) { local int own[10]; own[a[0]] = 1; "
+                                 "barrier(CLK_LOCAL_MEM_FENCE); a[0] = own[a[1]]; }"));
+    EXPECT_EQ(bench.Value<cl_ulong>(&Backend::GetKernelWorkGroupInfo, kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE), 40);
   }
-
- private:
-  std::unique_ptr<Backend> pocl_;
-};
-
-TEST(OpenClC, LocalArraysAreCountedOrSaidNotToBe) {
-  const auto size_and_note = [](const SimulatorOptions& options, const std::string& body) {
-    ProgramBench bench(kPocl, {DeviceProfile::Named("portable")}, options);
-    cl_ulong size = 1;
-    const std::string note = ErrorOutputOf([&] {
-      cl_kernel kernel = bench.Kernel(bench.Built("kernel void k(global int* a, local int* given) {" + body + "}"));
-      size = bench.Value<cl_ulong>(&Backend::GetKernelWorkGroupInfo, kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE);
-    });
-    return std::pair(size, note);
-  };
-  using testing::Pair;
-  const std::string own = "local int own[10]; own[a[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); a[0] = own[a[1]];";
-  const auto says_so = Pair(0, testing::HasSubstr("not simulated: the size of a kernel's own local arrays"));
-  EXPECT_THAT(size_and_note({}, own), testing::AnyOf(Pair(40, ""), says_so));
-
-  const SimulatorOptions forgetful = {
-      .open_kernel_driver = [] { return std::make_unique<ForgetsLocalSizes>(OpenPocl("")); }};
-  EXPECT_THAT(size_and_note(forgetful, own), says_so);
-  EXPECT_THAT(size_and_note(forgetful, "a[0] = given[0];"), Pair(0, ""));
 }
 
-TEST(OpenClC, RunsInPlaceWithEveryKindOfPointer) {
-  ProgramBench bench(kPocl);
+class OpenClCRunners : public testing::TestWithParam<ProgramBench::Driver> {};
+
+INSTANTIATE_TEST_SUITE_P(Both, OpenClCRunners, testing::Values(kEngine, kPocl),
+                         [](const auto& run) { return run.param == kPocl ? "Pocl" : "Engine"; });
+
+TEST_P(OpenClCRunners, RunsInPlaceWithEveryKindOfPointer) {
+  ProgramBench bench(GetParam());
   cl_kernel kernel = bench.Kernel(bench.Built(R"(
     typedef struct { char tag; long value; } Pair;
     typedef struct { global int* target; } Link;
@@ -108,8 +87,8 @@ TEST(OpenClC, RunsInPlaceWithEveryKindOfPointer) {
   EXPECT_THAT(bench.Hazards(), Contains(HasSubstr("out-of-bounds")));
 }
 
-TEST(OpenClC, EachDeviceHasItsOwnMacros) {
-  ProgramBench bench(kPocl, {WithoutDouble(), DeviceProfile::Named("portable")});
+TEST_P(OpenClCRunners, EachDeviceHasItsOwnMacros) {
+  ProgramBench bench(GetParam(), {WithoutDouble(), DeviceProfile::Named("portable")});
   cl_program program = bench.Built(R"(
     // A double in a comment, a macro or a dead branch is none.
     #define WIDE double
@@ -153,15 +132,14 @@ TEST(OpenClC, TheLogNamesWhatTheDeviceLacksAtTheUsersLines) {
       "kernel void c(read_only image2d_t x) {}\n"
       "kernel void d(long x) {}\n");
   EXPECT_EQ(bench.Build(program), CL_BUILD_PROGRAM_FAILURE);
-  EXPECT_THAT(
-      bench.Log(program),
-      AllOf(HasSubstr("<source>:1:22: 'double' is unavailable: small has no double precision"),
-            HasSubstr("<source>:2:55: 'double4' is unavailable"), HasSubstr("small has no images"),
-            HasSubstr("small has no 64-bit integers"), Not(HasSubstr("pocl")), Not(HasSubstr("not simulated"))));
+  EXPECT_THAT(bench.Log(program), AllOf(HasSubstr("<source>:1:22: error: use of type 'double' requires cl_khr_fp64"),
+                                        HasSubstr("<source>:2:55: error"), HasSubstr("small has no images"),
+                                        HasSubstr("small has no 64-bit integers"), Not(HasSubstr("pocl")),
+                                        Not(HasSubstr("not simulated"))));
 }
 
-TEST(OpenClC, AConstantArrayMustFitTheDevice) {
-  ProgramBench bench(kPocl);
+TEST_P(OpenClCRunners, AConstantArrayMustFitTheDevice) {
+  ProgramBench bench(GetParam());
   EXPECT_EQ(bench.Build(bench.Source("constant int fits[16384] = {1}; constant int table[N] = {1};"
                                      "kernel void k(global int* a) { a[0] = table[a[0]] + fits[a[1]]; }"),
                         "-DN=16385"),
@@ -178,14 +156,14 @@ TEST(OpenClC, WhatOnlyPoclLacksIsNotSimulated) {
   EXPECT_THAT(bench.Hazards(), ElementsAre());
 }
 
-TEST(OpenClC, HeadersAreFoundHoweverTheyAreAskedFor) {
+TEST_P(OpenClCRunners, HeadersAreFoundHoweverTheyAreAskedFor) {
   const ScratchFolder folder;
   WriteFile(folder / "a.h", "#define A 1");
   WriteFile(folder / "b.h", "\xEF\xBB\xBF#define B \\\r\n 20\r\n");
   WriteFile(folder / "c.h", "#define C 300");
   WriteFile(folder / "d.h", "#define D 4000");
   WriteFile(folder / "flag.h", "#error not to be read");
-  ProgramBench bench(kPocl);
+  ProgramBench bench(GetParam());
   cl_program program = bench.Built(R"(
     #if __has_include("a.h") && __has_include(<flag.h>) && !__has_include("none.h")
     #include "a.h"
@@ -220,7 +198,7 @@ TEST(OpenClC, TheWordsOfALogDoNotDecideWhoseFaultAFailedBuildIs) {
   EXPECT_THAT(bench.Hazards(), ElementsAre());
 }
 
-TEST(OpenClC, LinksBinariesWhoseHeadersAreGone) {
+TEST_P(OpenClCRunners, LinksBinariesWhoseHeadersAreGone) {
   ProgramBench earlier(ProgramBench::Driver::kNone);
   cl_program object =
       earlier.Source("#include <lib/a.h>\n#include <file.h>\nkernel void k(global int* a) { *a = f() + B + C; }");
@@ -236,7 +214,7 @@ TEST(OpenClC, LinksBinariesWhoseHeadersAreGone) {
   const std::string library =
       earlier.Binary(earlier.Link({earlier.Compiled("int f(void) { return 3; }")}, "-create-library"));
 
-  ProgramBench bench(kPocl);
+  ProgramBench bench(GetParam());
   cl_program loaded = bench.Load(earlier.Binary(object));
   cl_mem buffer = bench.Buffer({0});
   bench.Launch(bench.Kernel(bench.Link({loaded, bench.Load(library)})), 1, 1, buffer);
@@ -263,10 +241,10 @@ TEST(OpenClC, IsBuiltOnlyWhenAKernelIsNotDefined) {
   EXPECT_EQ(bench.openings, 1);
 }
 
-TEST(OpenClC, TheLastWorkGroupCanBeSmaller) {
+TEST_P(OpenClCRunners, TheLastWorkGroupCanBeSmaller) {
   DeviceProfile profile = DeviceProfile::Named("portable");
   profile.non_uniform_work_group_support = true;
-  ProgramBench bench(kPocl, {profile});
+  ProgramBench bench(GetParam(), {profile});
   cl_kernel kernel = bench.Kernel(bench.Built(R"(
     kernel void k(global int* a) {
       a[get_global_linear_id()] = get_group_id(0) + 10 * get_local_size(0) + 100 * get_enqueued_local_size(0) +
@@ -280,14 +258,14 @@ TEST(OpenClC, TheLastWorkGroupCanBeSmaller) {
 
 class OpenClCImages : public testing::TestWithParam<ProgramBench::Driver> {
   void SetUp() override {
-    if (GetParam() != kPocl && !HasOclgrind()) GTEST_SKIP() << "Oclgrind is not installed";
+    if (GetParam() == kOclgrind && !HasOclgrind()) GTEST_SKIP() << "Oclgrind is not installed";
   }
 };
 
 // Each image is 2 pixels in each direction, with gaps between its rows and slices.
 TEST_P(OpenClCImages, OfEachTypeAreReadAndWrittenWithTheirPitches) {
 #ifdef __SANITIZE_ADDRESS__
-  if (GetParam() != kPocl) GTEST_SKIP() << "Oclgrind 21.10 deletes an image through the wrong type";
+  if (GetParam() == kOclgrind) GTEST_SKIP() << "Oclgrind 21.10 deletes an image through the wrong type";
 #endif
   DeviceProfile profile = DeviceProfile::Named("portable");
   profile.version = 20;  // For CL_RG.
@@ -331,16 +309,17 @@ TEST_P(OpenClCImages, OfEachTypeAreReadAndWrittenWithTheirPitches) {
   EXPECT_THAT(bench.Hazards(), ElementsAre());
 }
 
-TEST_P(OpenClCImages, ASamplerBehindATypedefIsNotSimulated) {
+TEST_P(OpenClCImages, ASamplerBehindATypedefNeedsTheEngine) {
   ProgramBench bench(GetParam());
   cl_kernel kernel = bench.Kernel(bench.Built("typedef sampler_t Sampler; kernel void k(Sampler s) {}"));
   cl_sampler sampler = bench.api.CreateSampler(bench.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, nullptr);
-  EXPECT_THAT(ErrorOutputOf([&] { bench.Launch(kernel, 1, 1, sampler); }),
-              HasSubstr("not simulated: an image or a sampler"));
+  const std::string said = ErrorOutputOf([&] { bench.Launch(kernel, 1, 1, sampler); });
+  EXPECT_EQ(said.find("not simulated: an image or a sampler") == std::string::npos, GetParam() == kEngine) << said;
 }
 
-INSTANTIATE_TEST_SUITE_P(Drivers, OpenClCImages, testing::Values(kPocl, ProgramBench::Driver::kOclgrind),
-                         [](const auto& run) { return run.param == kPocl ? "Pocl" : "Oclgrind"; });
+INSTANTIATE_TEST_SUITE_P(Drivers, OpenClCImages, testing::Values(kEngine, kPocl, kOclgrind), [](const auto& run) {
+  return run.param == kEngine ? "Engine" : run.param == kPocl ? "Pocl" : "Oclgrind";
+});
 
 }  // namespace
 }  // namespace cltape::test::opencl_c

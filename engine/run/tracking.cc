@@ -1,0 +1,119 @@
+#include "engine/run/tracking.h"
+
+#include <thread>
+
+namespace cltape::engine {
+namespace {
+
+// Whether a load takes these bytes only along with others, as a lane or a field that the kernel has no use for.
+bool Discards(const Site& load, uint64_t address, uint64_t size) {
+  const uint64_t lane = load.lane != 0 ? load.lane : load.size;
+  if (load.unused_lanes == 0) return false;
+  if (std::popcount(load.unused_lanes) * lane == load.size) return true;
+  if (load.alignment < load.size) return false;
+  const uint64_t first = address % load.alignment;
+  for (uint64_t at = first; at < first + size; at += lane) {
+    if ((load.unused_lanes >> at / lane & 1) == 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+[[gnu::noinline]] uint64_t Worker::TrackEach(Target target, uint64_t size, uint32_t site, uint64_t access,
+                                             const char* written, const std::function<uint64_t()>& touch) {
+  const auto* view = static_cast<View*>(target.object);
+  Tracking* tracking = view->tracking;
+  const RaceCells& cells = tracking != nullptr ? global_ : local_;
+  const auto [first, count, at, shift] = CellsOf(*view, target.offset, size);
+  const uint64_t use = access & cell::kUse;
+  if (cells.handovers != nullptr && cells.handovers->HasReleased(cells.Decode(access))) access |= cell::kAfterRelease;
+  const bool shared = tracking != nullptr && scene_->parallel;
+  const bool locks = shared && (use == cell::kWrite || use == cell::kAtomic);
+  std::array<uint64_t, kLargestValue + 1> nexts;
+  bool told = false;
+  for (uint64_t i = 0; i < count; ++i) {
+    const std::atomic_ref place(first[i]);
+    uint64_t found = place.load(std::memory_order_acquire);
+    RaceCells::Step step = {};
+    for (;; found = place.load(std::memory_order_acquire)) {
+      if ((found & cell::kLocked) != 0) {
+        std::this_thread::yield();
+        continue;
+      }
+      step = cells.Next(found, access);
+      if (tracking != nullptr && (step.next & ~found & cell::kAfterWrite) != 0) {
+        std::atomic_ref(tracking->earlier_marks[&first[i] - tracking->cells])
+            .store(found >> cell::kMarkShift & (cell::kMarks - 1), std::memory_order_relaxed);
+      }
+      if (!shared || (!locks && step.next == found) ||
+          place.compare_exchange_weak(found, locks ? found | cell::kLocked : step.next, std::memory_order_acq_rel))
+        break;
+    }
+    if (step.conflict != RaceCells::Conflict::kNone) [[unlikely]] {
+      const Range part = Intersection({((at >> shift) + i) << shift, uint64_t{1} << shift}, {at, size});
+      const bool same_value = written != nullptr && std::memcmp(view->base + target.offset + (part.offset - at),
+                                                                written + (part.offset - at), part.size) == 0;
+      const uint64_t address = reinterpret_cast<uintptr_t>(view->base) + target.offset + (part.offset - at);
+      const uint32_t earlier = scene_->kernel.facts.marked[found >> cell::kMarkShift & (cell::kMarks - 1)];
+      const bool unused =
+          (use == cell::kRead && Discards(sites_[site], address, part.size)) ||
+          ((found & (cell::kUse | cell::kAfterWrite)) == cell::kRead && Discards(sites_[earlier], address, part.size));
+      if (!unused && (same_value || !std::exchange(told, true)))
+        step.next = Resolve(target, &first[i], found, access, site, step, same_value);
+    }
+    if (found < cells.since && tracking != nullptr) NoteTouch(*tracking, ((at >> shift) + i) << shift);
+    if (use == cell::kAtomic && !early_reads_.empty()) early_reads_.erase({&first[i], ItemNumber()});
+    if (!shared) place.store(step.next, std::memory_order_relaxed);
+    nexts[i] = step.next;
+  }
+  const uint64_t result = touch();
+  for (uint64_t i = 0; locks && i < count; ++i) std::atomic_ref(first[i]).store(nexts[i], std::memory_order_release);
+  return result;
+}
+
+// Reports a conflict, unless it has an excuse, and returns what the cell becomes.
+uint64_t Worker::Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t access, uint32_t site,
+                         RaceCells::Step step, bool same_value) {
+  using enum RaceCells::Conflict;
+  const auto& view = *static_cast<View*>(target.object);
+  const RaceCells& cells = view.space == Space::kLocal ? local_ : global_;
+  const uint64_t before = found & cell::kUse;
+  const uint64_t use = access & cell::kUse;
+  if (before == cell::kWrite && step.conflict != kWithEarlierWrite) {
+    if (same_value) {
+      // The latest serves its own work-item, and the first serves all after a barrier.
+      auto& [first, latest] = same_writes_.try_emplace(cell, access, access).first->second;
+      if (first < cells.since) first = access;
+      latest = access;
+      return cells.Spread(found, access);
+    }
+    const auto own = use == cell::kRead ? same_writes_.find(cell) : same_writes_.end();
+    if (own != same_writes_.end() && (found & (cell::kByItems | cell::kByGroups)) != 0 &&
+        own->second.first >= cells.since &&
+        (cells.Precedes(own->second.first, access) || cells.Precedes(own->second.second, access)))
+      return found;
+  }
+  const Stamp then = cells.Decode(found);
+  uint64_t mark = found >> cell::kMarkShift & (cell::kMarks - 1);
+  if (step.conflict == kWithEarlierWrite) mark = view.tracking->earlier_marks[cell - view.tracking->cells];
+  Fault::Party other = {scene_->kernel.facts.marked[mark], step.conflict == kWithEarlierWrite ? cell::kWrite : before,
+                        view.space == Space::kLocal ? group_ : then.group};
+  if (step.conflict == kWithCell) other.item = then.item;
+  other.same_group = step.conflict != kWithOthers || (found & cell::kByGroups) == 0;
+  Fault fault{.kind = FindingKind::kRace,
+              .by = Self(site, use),
+              .other = other,
+              .object = &view,
+              .offset = target.offset,
+              .size = sites_[site].size};
+  if (view.memory != nullptr && view.memory->image) fault.detail = "a pixel";
+  if (use == cell::kRead && other.use == cell::kAtomic) {
+    early_reads_.try_emplace({cell, ItemNumber()}, std::move(fault));
+  } else {
+    Note(std::move(fault));
+  }
+  return step.next;
+}
+
+}  // namespace cltape::engine
