@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/text/text.h"
-#include "engine/run/coverage.h"
+#include "engine/run/program/coverage.h"
 
 namespace cltape::cli {
 

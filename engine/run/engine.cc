@@ -8,7 +8,7 @@
 #include "base/os/signals.h"
 #include "base/os/threads.h"
 #include "base/text/text.h"
-#include "engine/run/worker.h"
+#include "engine/run/worker/worker.h"
 
 namespace cltape::engine {
 namespace {
@@ -78,7 +78,9 @@ std::vector<Finding> FindingsOf(const Scene& scene, const std::vector<Fault>& fa
 
 }  // namespace
 
-Engine::Engine() : pool_(std::make_unique<CellPool>()) { workers_.push_back(std::make_unique<Worker>()); }
+Engine::Engine(const std::string& compiler) : compiler_(compiler), pool_(std::make_unique<CellPool>()) {
+  workers_.push_back(std::make_unique<Worker>());
+}
 
 Engine::~Engine() = default;
 

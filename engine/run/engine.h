@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "engine/run/launch.h"
-#include "engine/run/program.h"
+#include "engine/run/program/program.h"
 
 namespace cltape::engine {
 
@@ -18,7 +18,7 @@ class Worker;
 // For one launch at a time.
 class Engine {
  public:
-  Engine();
+  explicit Engine(const std::string& compiler);
   ~Engine();
 
   const Compiler& compiler() const { return compiler_; }

@@ -139,7 +139,9 @@ class Describer {
       return Tell(Format("it {} {}, which is outside {}", verb, fault_.detail.empty() ? Element() : fault_.detail,
                          fault_.detail.empty() ? "all of its memory" : "the vector"),
                   kCure);
-    const std::string elements = ElementSize() > 1 ? Plural(ObjectSize() / ElementSize(), "element") + ", " : "";
+    const std::string elements = ElementSize() > 1 && ObjectSize() % ElementSize() == 0
+                                     ? Plural(ObjectSize() / ElementSize(), "element") + ", "
+                                     : "";
     Tell(Format("it {} {}, which has {}{}", verb, Element(), elements, Plural(ObjectSize(), "byte")), kCure);
   }
 

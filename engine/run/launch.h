@@ -4,8 +4,8 @@
 #include <chrono>
 #include <functional>
 
-#include "engine/run/definedness.h"
 #include "engine/run/finding.h"
+#include "engine/run/shadow/definedness.h"
 
 namespace cltape::engine {
 

@@ -7,8 +7,8 @@
 #include "base/os/memory/pages.h"
 #include "cltape/internal/sampling.h"
 #include "engine/run/launch.h"
-#include "engine/run/program.h"
-#include "engine/run/race_cells.h"
+#include "engine/run/program/program.h"
+#include "engine/run/shadow/race_cells.h"
 #include "model/layout/pixel_format.h"
 
 namespace cltape::engine {

@@ -136,10 +136,7 @@ PixelFormat::PixelFormat(cl_image_format format) {
 
 Color PixelFormat::Load(const char* pixel) const {
   std::array<double, kOne + 1> values = {0, 0, 0, 0, 0, 1};
-  for (size_t i = 0; i < channels.size(); ++i) {
-    const char* channel = pixel + i * element.size;
-    values[i] = kind == ColorKind::kFloat ? std::bit_cast<float>(element.LoadLane(channel)) : element.Load(channel);
-  }
+  for (size_t i = 0; i < channels.size(); ++i) values[i] = element.Load(pixel + i * element.size);
   Color color = {values[sources[0]], values[sources[1]], values[sources[2]], values[sources[3]]};
   if (srgb) std::transform(color.begin(), color.end() - 1, color.begin(), SrgbToLinear);
   return color;

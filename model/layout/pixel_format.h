@@ -49,6 +49,12 @@ struct PixelFormat {
   bool convertible() const { return size != 0 && element != ElementType{}; }
 
   Color Load(const char* pixel) const;
+  // One component of that, as the bits of a float, an int or a uint. It knows nothing of sRGB.
+  uint32_t LoadLane(const char* pixel, size_t component) const {
+    const size_t channel = sources[component];
+    if (channel < kZero) return element.LoadLane(pixel + channel * element.size);
+    return channel == kZero ? 0 : kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(1.0F) : 1;
+  }
   void Store(const Color& color, char* pixel) const;
   std::string Pixel(const Color& color) const;
 

@@ -4,8 +4,8 @@
 #include <new>
 
 #include "cltape/basic_simulator.h"
-#include "engine/run/coverage.h"
 #include "engine/run/engine.h"
+#include "engine/run/program/coverage.h"
 #include "model/device/version_text.h"
 #include "model/state/call_notes.h"
 #include "model/state/stale_handles.h"
@@ -108,7 +108,7 @@ State::~State() {
 }
 
 engine::Engine& State::Engine() {
-  if (!engine) engine = std::make_unique<engine::Engine>();
+  if (!engine) engine = std::make_unique<engine::Engine>(options.compiler);
   return *engine;
 }
 

@@ -1,6 +1,6 @@
 #include "simulator/commands/mapping.h"
 
-#include "engine/run/poison.h"
+#include "engine/run/shadow/poison.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "cltape/own_calls.h"
-#include "engine/run/poison.h"
+#include "engine/run/shadow/poison.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
 #include "simulator/hazards/reporter.h"

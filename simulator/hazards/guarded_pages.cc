@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "engine/run/poison.h"
+#include "engine/run/shadow/poison.h"
 
 namespace cltape::sim {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/os/memory/page_watch.h"
 #include "base/os/memory/readable.h"
 #include "base/os/threads.h"
-#include "engine/run/poison.h"
+#include "engine/run/shadow/poison.h"
 #include "simulator/hazards/reporter.h"
 
 namespace cltape::sim {

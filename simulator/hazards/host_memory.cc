@@ -1,7 +1,7 @@
 #include "simulator/hazards/host_memory.h"
 
 #include "base/bytes/hash.h"
-#include "engine/run/poison.h"
+#include "engine/run/shadow/poison.h"
 #include "simulator/calls/state.h"
 #include "simulator/hazards/host_copy.h"
 #include "simulator/hazards/reporter.h"

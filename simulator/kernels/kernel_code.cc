@@ -156,8 +156,8 @@ std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
     std::vector<std::string> defined;
     defined.reserve(state.definitions.size());
     for (const auto& [other, definition] : state.definitions) defined.push_back(Quote(other));
-    skip(Format("kernel {}, which has no C++ definition{}, and nothing can run its OpenCL C: {}", Quote(name),
-                defined.empty() ? "" : Format(" (these have one: {})", Join(defined, ", ")),
+    skip(Format("kernel {}, which has no C++ definition from DefineKernel{}, and nothing can run its OpenCL C: {}",
+                Quote(name), defined.empty() ? "" : Format(" (these have one: {})", Join(defined, ", ")),
                 executable->absence().empty() ? "it does not build" : executable->absence()));
   }
   code->crash_report = Format(

@@ -6,7 +6,7 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 #include "cltape/local.h"
-#include "engine/run/poison.h"
+#include "engine/run/shadow/poison.h"
 #include "simulator/kernels/barrier_ring.h"
 
 namespace cltape::sim {

@@ -197,7 +197,7 @@ INSTANTIATE_TEST_SUITE_P(Kernels, CorrectKernels, testing::ValuesIn(kCorrect), t
 TEST(Checks, ReachIntoAFunctionThatStaysOne) {
   std::string function = "int f(int* own, global int* shared, int n, int bias) { int sum = bias;";
   for (int line = 0; line < 600; ++line) function += " sum = sum * 3 + own[1] + n;";
-  function += "\n return sum + own[n % 3] + shared[n]; }";
+  function += "\n return sum + own[n % 3] + \n shared[n]; }";
   std::string calls = "int a[3] = {1, 2, 3}, b[2] = {4, 5}, unset;";
   for (int call = 0; call < 4; ++call) calls += " f(a, in, i, unset);";
   const auto hazards_of = [&](const std::string& last) {

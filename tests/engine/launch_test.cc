@@ -196,6 +196,18 @@ TEST_F(Launches, WhatCannotBeCompiledIsNotSimulated) {
   EXPECT_THROW(api.Verify(), Error);
 }
 
+TEST(Builds, KnowTheDevicesExtensionsAndNoOthers) {
+  EngineBench bench({}, ProgramBench::Driver::kEngine, DeviceProfile::Named("nvidia-h200"));
+  const auto build = [&](const std::string& extension) {
+    return bench.Build(
+        bench.Source("#pragma OPENCL EXTENSION " + extension + " : enable\n" + EngineBench::Around("out[i] = l;")),
+        "-Werror -cl-denorms-are-zero -cl-opt-disable -cl-fast-relaxed-math");
+  };
+  for (const char* own : {"cl_khr_fp64", "cl_nv_pragma_unroll", "cl_khr_byte_addressable_store"})
+    EXPECT_EQ(build(own), CL_SUCCESS) << own;
+  ErrorOutputOf([&] { EXPECT_EQ(build("cl_made_up"), CL_BUILD_PROGRAM_FAILURE); });
+}
+
 TEST_F(Launches, RecursionDoesNotBuild) {
   cl_program program = Source(Around("out[i] = f(i);", "int f(int n) { return n ? f(n - 1) : 0; }"));
   ErrorOutputOf([&] { EXPECT_EQ(Build(program), CL_BUILD_PROGRAM_FAILURE); });

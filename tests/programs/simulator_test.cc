@@ -52,9 +52,9 @@ TEST_F(Simulated, EachHazardIsNamedAndItsFixedFormPasses) {
 
 TEST_F(Simulated, AKernelThatCountsOnZerosGetsPoison) {
   const Outcome outcome = Launch({"sim"}, {Built("hazards"), "new_buffer_assumed_zero"}, {});
-  EXPECT_NE(outcome.status, 0);
+  EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.out + outcome.err, HasSubstr("wrong value " + std::to_string(0x7ffda7c3 + 1)));
-  EXPECT_THAT(outcome.err, HasSubstr("cltape: note: undefined-read: "));
+  EXPECT_THAT(outcome.err, HasSubstr("cltape: hazard: undefined-read: "));
   ExpectSilentPass({Built("hazards"), "new_buffer_assumed_zero", "fixed"});
 }
 

@@ -124,6 +124,7 @@ class ProgramBench {
     options.on_hazard = [](const Hazard&) {};
     if (driver == Driver::kEngine) return options;
     options.kernels = driver == Driver::kOclgrind ? KernelRunner::kOclgrind : KernelRunner::kPocl;
+    if (driver == Driver::kNone) options.compiler = "/nonexistent";
     if (options.open_kernel_driver) return options;
     options.open_kernel_driver = [this, driver] {
       ++openings;

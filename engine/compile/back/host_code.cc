@@ -4,6 +4,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -25,6 +26,7 @@ constexpr llvm::StringLiteral kTidyingPasses = "always-inline,globaldce,function
 
 // Past this size only those run, since the time of the others grows faster than the code.
 constexpr uint64_t kLargestOptimized = 60'000;
+constexpr size_t kMostBlocks = 4000;
 
 struct ScratchFile {
   ScratchFile() {
@@ -43,6 +45,9 @@ struct ScratchFile {
 
 HostCode::HostCode(llvm::Module& module, const std::string& processor, bool optimizes)
     : module_(module), optimizes_(optimizes && module.getInstructionCount() <= kLargestOptimized) {
+  // Origins are needed only in reports. Moved down to those, all their operands would stay alive across the kernel.
+  const std::array options = {"", "-instcombine-code-sinking=false", "-disable-machine-sink"};
+  llvm::cl::ParseCommandLineOptions(options.size(), options.data());
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   const llvm::Triple triple(llvm::sys::getProcessTriple());
@@ -79,6 +84,10 @@ void HostCode::RunPasses(llvm::StringRef passes) {
 
 std::string HostCode::SharedLibrary() {
   RunPasses("globaldce");
+  // The time of the good register allocator grows with the square of a function's blocks.
+  if (llvm::any_of(module_, [](const llvm::Function& function) { return function.size() > kMostBlocks; })) {
+    machine_->setOptLevel(llvm::CodeGenOptLevel::None);
+  }
   const ScratchFile object;
   const ScratchFile library;
   {

@@ -44,7 +44,7 @@ constexpr auto kClangFlags = std::to_array<const char*>({"-triple",
                                                          kPreludeFile,
                                                          "-ferror-limit",
                                                          "50",
-                                                         "-Wno-ignored-pragmas",
+
                                                          "-Wno-error=implicit-int",
                                                          "-Wno-error=incompatible-pointer-types"});
 
@@ -115,8 +115,7 @@ std::unique_ptr<llvm::Module> RunClang(const Unit& unit, const std::string& name
                                        BuildReply& reply) {
   std::vector<const char*> flags(kClangFlags.begin(), kClangFlags.end());
   for (const std::string& flag : unit.flags) {
-    // Clang would then tell nothing of lifetimes and padding.
-    if (flag != "-cl-opt-disable") flags.push_back(flag.c_str());
+    flags.push_back(flag.c_str());
     reply.repeatable &= !flag.starts_with("-I");
   }
   llvm::raw_string_ostream log(reply.log);

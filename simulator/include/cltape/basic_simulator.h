@@ -62,6 +62,9 @@ struct SimulatorOptions {
   // A work-group that takes more processor time counts as endless.
   std::chrono::milliseconds kernel_timeout = std::chrono::seconds(10);
 
+  // The path of cltape-compiler, if it is not to be looked for.
+  std::string compiler = {};
+
   // An lcov tracefile, to which the kernels' lines and branches are added.
   std::string coverage = {};
 

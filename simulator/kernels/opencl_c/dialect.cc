@@ -190,9 +190,15 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
 engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile) {
   const int language = std::clamp(unit.options.Language(profile), 10, 30);
   std::vector<std::string> flags = unit.options.CompilerWords();
+  // Without optimization Clang would tell nothing of lifetimes and padding. To keep denormals is always allowed.
+  for (const char* ignored : {"-cl-opt-disable", "-cl-denorms-are-zero"}) std::erase(flags, ignored);
   flags.push_back(Format("-cl-std=CL{}", VersionText(language)));
   std::string extensions = HasDouble(profile) ? "-cl-ext=-all,+cl_khr_fp64" : "-cl-ext=-all";
-  for (const std::string& extension : profile.extensions) extensions += ",+" + extension;
+  std::string pragmas;  // They teach Clang the vendors' extensions, so that a source may enable those.
+  for (const std::string& extension : profile.extensions) {
+    extensions += ",+" + extension;
+    pragmas += Format("#pragma OPENCL EXTENSION {} : begin\n", extension);
+  }
   for (const std::string& feature : profile.opencl_c_features) {
     if (language < 30) break;
     extensions += ",+" + feature;
@@ -200,7 +206,7 @@ engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile
   }
   flags.push_back(extensions);
   if (!HasDouble(profile)) flags.emplace_back("-cl-single-precision-constant");
-  return {unit.source, Prelude(unit.options, profile, {}), std::move(flags), unit.headers};
+  return {unit.source, pragmas + Prelude(unit.options, profile, {}), std::move(flags), unit.headers};
 }
 
 std::string CleanLog(std::string_view log) {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "engine/run/coverage.h"
+#include "engine/run/program/coverage.h"
 #include "simulator/calls/refusal.h"
 #include "simulator/kernels/opencl_c/kernel_driver.h"
 #include "simulator/objects/device.h"

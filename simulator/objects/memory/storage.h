@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/run/definedness.h"
+#include "engine/run/shadow/definedness.h"
 #include "simulator/hazards/access_history.h"
 #include "simulator/hazards/guarded_pages.h"
 #include "simulator/hazards/host_copy.h"

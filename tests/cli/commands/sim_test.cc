@@ -36,7 +36,7 @@ TEST_F(Sim, ACorrectProgramKeepsItsOutputAndItsStatus) {
 }
 
 TEST_F(Sim, AKernelThatCouldNotRunFailsAProgramThatFallsBack) {
-  EXPECT_THAT(Simulate(Script("$CLIENT launch=1; true")),
+  EXPECT_THAT(Simulate(Script("$CLIENT launch=1; true"), {"--kernels", "pocl"}),
               Ends(2, AllOf(HasSubstr("PoCL is not installed"), HasSubstr("cltape: a kernel could not run"))));
 }
 
@@ -100,7 +100,7 @@ TEST_F(Sim, AMistakeGetsOneLineBeforeTheProgramStarts) {
       {{"--device", "."}, "cannot read .: Is a directory"},
       {{"--device", "/dev/zero"}, "too large"},
       {{"--ignore", "races"}, "undefined-read"},
-      {{"--kernels", "cuda"}, "neither pocl nor oclgrind"},
+      {{"--kernels", "cuda"}, "neither pocl, oclgrind nor checked"},
       {{"--kernels", "oclgrind", "--driver", "libmissing.so"}, "libmissing.so"},
       {{"--seed", "-1"}, "--seed"},
       {{"--seed", "18446744073709551616"}, "--seed"},

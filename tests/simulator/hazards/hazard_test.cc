@@ -358,18 +358,6 @@ TEST(UndefinedRead, WhatAKernelLeftOutStaysUndefinedThroughACopy) {
   });
 }
 
-TEST(UndefinedRead, AKernelThatAddsToNewMemory) {
-  for (const int step : {1, -1000}) {
-    ExpectSuspicion(HazardKind::kUndefinedRead, "close to poison, first at byte 0 of buffer#1",
-                    [&](SimulatedHost& host, bool cured) {
-                      cl_mem buffer = host.Buffer();
-                      if (cured) host.Fill(buffer, 0);
-                      host.Add(host.Kernel(), buffer, step);
-                      host.Read(buffer);
-                    });
-  }
-}
-
 TEST(UndefinedRead, AResultThatIsCloseToPoisonByChanceIsNotTold) {
   SimulatedHost host;
   host.gpu.DefineKernel("set", [](std::span<int> a, int odd_one) {
@@ -382,17 +370,20 @@ TEST(UndefinedRead, AResultThatIsCloseToPoisonByChanceIsNotTold) {
   EXPECT_THAT(host.gpu.suspicions().IfFailed(), IsEmpty());
 }
 
-TEST(UndefinedRead, AConstArgumentThatNothingHasWritten) {
-  ExpectHazard(HazardKind::kUndefinedRead, "\"copy\" .* takes argument 0, buffer#1 as input",
-               [](SimulatedHost& host, bool cured) {
-                 cl_mem from = cured ? host.Filled(1) : host.Buffer();
-                 cl_mem to = host.Buffer();
-                 cl_kernel kernel = host.Kernel(kCopy, "copy");
-                 host.api.SetKernelArg(kernel, 0, sizeof(cl_mem), &from);
-                 host.api.SetKernelArg(kernel, 1, sizeof(cl_mem), &to);
-                 host.Launch(kernel);
-                 host.api.Finish(host.queue);
-               });
+TEST(UndefinedRead, NothingIsAssumedOfWhatAnUncheckedKernelReads) {
+  SimulatedHost host;
+  cl_mem from = host.Buffer();
+  cl_mem to = host.Buffer();
+  cl_kernel kernel = host.Kernel(kCopy, "copy");
+  host.api.SetKernelArg(kernel, 0, sizeof(cl_mem), &from);
+  host.api.SetKernelArg(kernel, 1, sizeof(cl_mem), &to);
+  cl_command_queue other = host.Queue();
+  const size_t items = kCount;
+  host.api.EnqueueNDRangeKernel(other, kernel, 1, nullptr, &items, nullptr, 0, nullptr, nullptr);
+  host.Write(from, Ints(kCount));
+  host.api.Finish(other);
+  host.Launch(kernel);
+  EXPECT_THAT(host.TakeHazards(), IsEmpty());
 }
 
 TEST(UndefinedRead, ContentsThatAMapOrAMigrationDropped) {
@@ -463,17 +454,6 @@ TEST(Race, KernelsMayWriteDifferentBytesOfOneBuffer) {
                                 nullptr);
     host.api.Finish(other);
   });
-}
-
-TEST(Race, AKernelIsTakenToReadAReadOnlyBuffer) {
-  ExpectHazard(HazardKind::kRace, "may read and .* writes byte 0 of buffer#1.*sub-buffer",
-               [](SimulatedHost& host, bool cured) {
-                 cl_mem buffer = host.Buffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, Ints(kCount).data());
-                 cl_command_queue other = cured ? host.queue : host.Queue();
-                 host.Add(host.Kernel(), buffer, 0, other);
-                 host.Write(buffer, Ints(kCount));
-                 host.api.Finish(other);
-               });
 }
 
 TEST(Race, TwoReadsIntoOneHostArray) {

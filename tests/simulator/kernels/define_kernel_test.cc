@@ -59,7 +59,7 @@ TEST(DefineKernelAlone, OpensTheDriverOnlyForAKernelThatIsNotDefined) {
     ++opened;
     throw Error("there is no driver");
   };
-  KernelBench defined({.open_kernel_driver = open});
+  KernelBench defined({.kernels = KernelRunner::kPocl, .open_kernel_driver = open});
   int runs = 0;
   defined.api.DefineKernel("k", [&] { ++runs; });
   EXPECT_EQ(defined.Launch("() {}", {}), CL_SUCCESS);
@@ -67,7 +67,7 @@ TEST(DefineKernelAlone, OpensTheDriverOnlyForAKernelThatIsNotDefined) {
   EXPECT_EQ(runs, 1);
   EXPECT_EQ(opened, 0);
 
-  EXPECT_NE(KernelBench({.open_kernel_driver = open}).Launch("() {}", {}), CL_SUCCESS);
+  EXPECT_NE(KernelBench({.kernels = KernelRunner::kPocl, .open_kernel_driver = open}).Launch("() {}", {}), CL_SUCCESS);
   EXPECT_GT(opened, 0);
 }
 

@@ -139,7 +139,7 @@ TEST_F(KernelObject, DefinedKernelsNeverOpenTheDriver) {
 TEST_F(KernelObject, WithNeitherDefinitionNorDriverTheLaunchSaysWhatToDo) {
   cl_kernel kernel = Kernel(Built(kAdd));
   EXPECT_THAT(ErrorOutputOf([&] { EXPECT_EQ(Launch(kernel, 1, 1, Buffer({0}), 1), CL_INVALID_OPERATION); }),
-              AllOf(HasSubstr("DefineKernel"), HasSubstr("install PoCL"), HasSubstr("none is wanted")));
+              AllOf(HasSubstr("DefineKernel"), HasSubstr("none is wanted")));
   EXPECT_THAT([&] { api.Verify(); }, testing::ThrowsMessage<Error>(HasSubstr("a kernel could not run")));
   EXPECT_THAT(Hazards(), ElementsAre());
 }

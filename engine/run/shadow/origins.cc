@@ -1,4 +1,4 @@
-#include "engine/run/origins.h"
+#include "engine/run/shadow/origins.h"
 
 #include "base/text/text.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "base/os/memory/readable.h"
-#include "engine/run/tracking.h"
+#include "engine/run/worker/tracking.h"
 
 namespace cltape::engine {
 namespace {

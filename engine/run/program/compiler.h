@@ -12,7 +12,8 @@ namespace cltape::engine {
 
 class Compiler {
  public:
-  Compiler();
+  // With no path, it is the one that CLTAPE_COMPILER names, or that is on the run path.
+  explicit Compiler(const std::string& path);
 
   // Why there is none, and what to install; empty if there is one.
   const std::string& absence() const { return absence_; }

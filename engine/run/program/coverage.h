@@ -2,7 +2,7 @@
 // It is valid and whole after each launch, however a process ends.
 #pragma once
 
-#include "engine/run/program.h"
+#include "engine/run/program/program.h"
 
 namespace cltape::engine {
 

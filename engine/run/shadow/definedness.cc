@@ -1,4 +1,4 @@
-#include "engine/run/definedness.h"
+#include "engine/run/shadow/definedness.h"
 
 #include <algorithm>
 #include <cstring>

@@ -2,7 +2,7 @@
 // becomes undefined. The bytes arrive at the wait.
 #include <algorithm>
 
-#include "engine/run/tracking.h"
+#include "engine/run/worker/tracking.h"
 
 namespace cltape::engine {
 

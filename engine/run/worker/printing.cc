@@ -7,7 +7,7 @@
 #include "base/os/driver_output.h"
 #include "base/text/parse.h"
 #include "base/text/text.h"
-#include "engine/run/worker.h"
+#include "engine/run/worker/worker.h"
 
 namespace cltape::engine {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/run/coverage.h"
+#include "engine/run/program/coverage.h"
 
 #include <algorithm>
 #include <sstream>

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "engine/run/worker.h"
+#include "engine/run/worker/worker.h"
 
 namespace cltape::engine {
 

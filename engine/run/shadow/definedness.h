@@ -8,8 +8,8 @@
 
 #include "base/bytes/interval_map.h"
 #include "base/bytes/raw.h"
-#include "engine/run/origins.h"
-#include "engine/run/poison.h"
+#include "engine/run/shadow/origins.h"
+#include "engine/run/shadow/poison.h"
 
 namespace cltape::engine {
 

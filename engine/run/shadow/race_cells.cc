@@ -1,4 +1,4 @@
-#include "engine/run/race_cells.h"
+#include "engine/run/shadow/race_cells.h"
 
 namespace cltape::engine {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/run/tracking.h"
+#include "engine/run/worker/tracking.h"
 
 #include <thread>
 

@@ -1,6 +1,7 @@
-#include "engine/run/compiler.h"
+#include "engine/run/program/compiler.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/os/children.h"
 #include "base/os/draft_file.h"
@@ -70,7 +71,8 @@ void WriteEntry(const std::filesystem::path& path, const std::string& reply) try
 
 }  // namespace
 
-Compiler::Compiler() : path_(GetVariable("CLTAPE_COMPILER", FindCompiler())) {
+Compiler::Compiler(const std::string& path)
+    : path_(!path.empty() ? path : GetVariable("CLTAPE_COMPILER", FindCompiler())) {
   std::error_code error;
   const uint64_t size = std::filesystem::file_size(path_, error);
   if (error) {

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "base/os/loaded_code.h"
-#include "engine/run/compiler.h"
 #include "engine/run/finding.h"
+#include "engine/run/program/compiler.h"
 
 namespace cltape::engine {
 

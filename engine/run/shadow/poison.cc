@@ -1,4 +1,4 @@
-#include "engine/run/poison.h"
+#include "engine/run/shadow/poison.h"
 
 #include <algorithm>
 #include <cstring>

@@ -4,7 +4,7 @@
 
 #include "base/os/threads.h"
 #include "base/text/text.h"
-#include "engine/run/worker.h"
+#include "engine/run/worker/worker.h"
 
 namespace cltape::engine {
 namespace {

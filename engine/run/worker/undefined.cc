@@ -1,7 +1,7 @@
 // Keeps account of where a kernel's undefined values have come from.
 #include <algorithm>
 
-#include "engine/run/worker.h"
+#include "engine/run/worker/worker.h"
 
 namespace cltape::engine {
 namespace {

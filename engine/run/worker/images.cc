@@ -5,7 +5,7 @@
 
 #include "base/text/text.h"
 #include "cltape/enums.h"
-#include "engine/run/worker.h"
+#include "engine/run/worker/worker.h"
 
 namespace cltape::engine {
 namespace {
@@ -29,6 +29,12 @@ double LoadLane(const char* lanes, size_t lane, ColorKind kind) {
   std::memcpy(&bits, lanes + lane * kLaneSize, kLaneSize);
   if (kind == ColorKind::kFloat) return std::bit_cast<float>(bits);
   return kind == ColorKind::kInt ? static_cast<double>(static_cast<int32_t>(bits)) : bits;
+}
+
+Color ColorOf(const PixelFormat& format, const char* pixel) {
+  if (format.srgb || format.kind != ColorKind::kFloat) return format.Load(pixel);
+  const auto lane = [&](size_t index) { return std::bit_cast<float>(format.LoadLane(pixel, index)); };
+  return {lane(0), lane(1), lane(2), lane(3)};
 }
 
 // In one piece, as the kernel will load it.
@@ -103,12 +109,7 @@ uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sampler) 
   if (!sites_[site].integers || !IsDirect(settings) || !image.axes.Has(pixel) || format.srgb ||
       offset + format.size > image.view->plain_size)
     return SampleImage(image, site, sampler);
-  const auto lane = [&](size_t index) -> uint32_t {
-    const size_t channel = format.sources[index];
-    if (channel < PixelFormat::kZero)
-      return format.element.LoadLane(image.view->base + offset + channel * format.element.size);
-    return channel == PixelFormat::kZero ? 0 : format.kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(1.0F) : 1;
-  };
+  const auto lane = [&](size_t index) { return format.LoadLane(image.view->base + offset, index); };
   StoreLanes(lane(0), lane(1), lane(2), lane(3), value.data());
   return 0;
 }
@@ -148,13 +149,13 @@ uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sampler) 
         NotePixel(FindingKind::kOutOfBounds, image, pixel, site, cell::kRead);
       color = format.Border();
     } else if (offset + format.size <= image.view->plain_size) {
-      color = format.Load(image.view->base + offset);
+      color = ColorOf(format, image.view->base + offset);
     } else {
       std::array<char, sizeof(cl_float4)> bytes = {};
       std::array<char, sizeof(cl_float4)> bits = {};
       const uint64_t own =
           Read({image.view, static_cast<int64_t>(offset)}, format.size, site, bytes.data(), bits.data());
-      color = format.Load(bytes.data());
+      color = ColorOf(format, bytes.data());
       if (own != 0 && origin == 0) std::memset(unset.data(), 0, sizeof(cl_float4));
       for (size_t lane = 0; own != 0 && lane < color.size(); ++lane) {
         const size_t channel = format.sources[lane];

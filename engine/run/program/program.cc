@@ -1,4 +1,4 @@
-#include "engine/run/program.h"
+#include "engine/run/program/program.h"
 
 #include <algorithm>
 
