@@ -32,6 +32,14 @@ list(FILTER options EXCLUDE REGEX "san")
 set_directory_properties(PROPERTIES LINK_OPTIONS "${options}")
 string(REGEX REPLACE "-fsanitize[^ ]*" "" CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS}")
 
+# Each file of OpenCL C becomes a string literal.
+file(GLOB_RECURSE texts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${texts})
+foreach(name IN LISTS texts)
+  file(READ ${name} text)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT [[R"cl(@text@)cl"]] @ONLY)
+endforeach()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(cltape_compiler ${sources} ../protocol/messages.cc)
 set_target_properties(cltape_compiler PROPERTIES OUTPUT_NAME cltape-compiler INSTALL_RPATH ${CLTAPE_LLVM_PREFIX}/lib
@@ -46,7 +54,7 @@ foreach(source IN LISTS sources)
 endforeach()
 cltape_place(cltape_compiler RUNTIME lib/cltape/engine)
 target_include_directories(cltape_compiler PRIVATE ${cltape_SOURCE_DIR} ${cltape_SOURCE_DIR}/api/include ${cltape_SOURCE_DIR}/model/include)
-target_include_directories(cltape_compiler SYSTEM PRIVATE ${CLTAPE_LLVM_PREFIX}/include ${CLTAPE_JSON_INCLUDE_DIR}
+target_include_directories(cltape_compiler SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${CLTAPE_LLVM_PREFIX}/include ${CLTAPE_JSON_INCLUDE_DIR}
                            ${CLTAPE_OPENCL_INCLUDE_DIR})
 foreach(name libm.so.6 libc.so.6 libgcc_s.so.1)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${name} OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)

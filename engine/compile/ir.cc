@@ -35,15 +35,22 @@ void AddGlobals(llvm::Value* value, llvm::SmallPtrSetImpl<llvm::Value*>& seen) {
 
 }  // namespace
 
-// Its name is the prefix, a letter for the marker, and what keeps it apart from those of other types.
-llvm::CallInst* CallMarker(llvm::IRBuilderBase& builder, Marker marker, llvm::Type* result,
+llvm::CallInst* CallByName(llvm::IRBuilderBase& builder, llvm::StringRef name, llvm::Type* result,
                            llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Type*> types;
   for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-  auto* type = llvm::FunctionType::get(result, types, false);
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
+}
+
+// Its name is the prefix, a letter for the marker, and what keeps it apart from those of other types.
+llvm::CallInst* CallMarker(llvm::IRBuilderBase& builder, Marker marker, llvm::Type* result,
+                           llvm::ArrayRef<llvm::Value*> arguments) {
   std::string name = kMarkerPrefix.str() + static_cast<char>('a' + static_cast<int>(marker));
-  llvm::raw_string_ostream(name) << *type;
-  return builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type), arguments);
+  llvm::raw_string_ostream stream(name);
+  stream << *result;
+  for (const llvm::Value* argument : arguments) stream << ' ' << *argument->getType();
+  return CallByName(builder, name, result, arguments);
 }
 
 Marker MarkerOf(const llvm::Value* value) {
@@ -70,7 +77,7 @@ llvm::StringRef BuiltInName(const llvm::CallBase& call) {
 llvm::Function& BodyOf(llvm::Function& kernel) {
   for (const llvm::CallInst* call : AllOf<llvm::CallInst>(kernel)) {
     llvm::Function* callee = call->getCalledFunction();
-    if (IsOwn(callee) && callee->getName().contains(("__clang_ocl_kern_imp_" + kernel.getName()).str())) return *callee;
+    if (IsOwn(callee) && callee->getName().contains((kBodyPrefix + kernel.getName()).str())) return *callee;
   }
   return kernel;
 }

@@ -22,6 +22,10 @@ struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Declares the function if need be.
+llvm::CallInst* CallByName(llvm::IRBuilderBase& builder, llvm::StringRef name, llvm::Type* result,
+                           llvm::ArrayRef<llvm::Value*> arguments);
+
 // Calls that the compiler puts into a kernel for its own later steps. No pass of LLVM can see through them.
 enum class Marker : uint8_t {
   kNone,
@@ -52,6 +56,12 @@ std::vector<Kind*> AllOf(llvm::Function& function) {
 // On a load or a store that moves a struct's padding.
 inline constexpr llvm::StringLiteral kPaddingNote = "cltape.padding";
 
+// On one that moves a piece of an array as a vector.
+inline constexpr llvm::StringLiteral kArrayNote = "cltape.array";
+
+// On one that moves some lanes of a vector: the vector's alignment, and their offset in it.
+inline constexpr llvm::StringLiteral kLanesNote = "cltape.lanes";
+
 // On a function that the compiler has made of built-ins, and that counts as one.
 inline constexpr llvm::StringLiteral kBuiltInAttribute = "cltape-built-in";
 
@@ -67,6 +77,7 @@ llvm::StringRef PlainName(const llvm::Function& function);
 llvm::StringRef BuiltInName(const llvm::CallBase& call);
 
 // Clang makes each kernel a shell around a function with its body.
+inline constexpr llvm::StringLiteral kBodyPrefix = "__clang_ocl_kern_imp_";
 llvm::Function& BodyOf(llvm::Function& kernel);
 
 // The program's own functions that `root` leads to, each after those that it calls.
@@ -74,6 +85,10 @@ std::vector<llvm::Function*> CalleesFirst(llvm::Function& root);
 
 // The variables outside functions that these use, in the module's order.
 std::vector<llvm::GlobalVariable*> GlobalsOf(const std::vector<llvm::Function*>& functions);
+
+inline uint64_t NumberIn(const llvm::MDNode& list, unsigned index) {
+  return llvm::mdconst::extract<llvm::ConstantInt>(list.getOperand(index))->getZExtValue();
+}
 
 inline Space SpaceOf(const llvm::Value* pointer) {
   return static_cast<Space>(pointer->getType()->getPointerAddressSpace());

@@ -36,12 +36,13 @@ inline constexpr uint64_t kMarks = uint64_t{1} << (kStampShift - kMarkShift);
 struct Object {
   char* base = nullptr;
   uint64_t size = 0;
-  uint64_t plain_size = 0;         // So many bytes can be read with no further check.
-  char* unset = nullptr;           // Of private and local memory, at the same offsets.
-  uint64_t* cells = nullptr;       // Of local memory.
-  uint64_t origin = 0;             // Of the undefined bytes in private memory.
-  Object* next = nullptr;          // In Context::escaped.
-  uint32_t number_of_private = 0;  // Its position in KernelFacts::privates.
+  uint64_t plain_size = 0;  // So many bytes can be read with no further check.
+  char* unset = nullptr;    // Of private and local memory, at the same offsets.
+  // Of local memory. Private memory keeps here the origins of what is stored in it, with 0 for its own unset bytes.
+  uint64_t* cells = nullptr;
+  Object* next = nullptr;       // In Context::escaped.
+  uint32_t private_number = 0;  // One more than its position in KernelFacts::privates.
+  uint8_t slot_shift = 0;       // The logarithm of the number of its bytes that share an origin.
   Space space = Space::kPrivate;
 };
 

@@ -20,8 +20,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildReply, built, repeatable, log, bitcode, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelRequest, bitcode, kernel, processor, for_debugger, paths)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, space, size, element, declared, read, written, granule, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrintedValue, kind, lanes, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, operation, padding, color, integers, size, alignment, lane, unused_lanes, mark,
-                                   location, caller, printed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, operation, padding, color, integers, size, alignment, skew, lane, unused_lanes,
+                                   mark, location, caller, printed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelFacts, objects, privates, locations, sites, marked, frame_size, stack_size,
                                    serial, orders, searches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelReply, unsupported, library, facts)

@@ -138,6 +138,7 @@ struct Site {
   bool integers = false;  // Its coordinates are.
   uint32_t size = 0;
   uint32_t alignment = 1;
+  uint32_t skew = 0;          // The address that needs it is so many bytes before its own.
   uint32_t lane = 0;          // The size of one, if it moves a vector.
   uint64_t unused_lanes = 0;  // A bit for each that it loads, and that nothing takes.
   uint32_t mark = 0;          // Stands for it in a cell.

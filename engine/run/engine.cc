@@ -58,18 +58,16 @@ std::vector<Fault> MergedFaults(std::span<const std::unique_ptr<Worker>> workers
   return faults;
 }
 
-// Each has the count of its whole bug. A work-item that strays to one place from several lines has one.
+// Each has the count of its whole bug. To stray from one object in several lines is one.
 std::vector<Finding> FindingsOf(const Scene& scene, const std::vector<Fault>& faults) {
   std::vector<Finding> findings;
   std::map<std::string, uint64_t> counts;
-  std::map<std::tuple<const Variable*, int64_t, uint64_t, uint64_t>, std::string> places;
+  std::map<const Variable*, std::string> strays;
   for (const Fault& fault : faults) {
     Finding& finding = findings.emplace_back(Describe(scene, fault));
-    if (fault.kind == FindingKind::kOutOfBounds && fault.detail.empty()) {
-      const Variable* object = fault.object != nullptr ? fault.object->variable : fault.variable;
-      finding.bug =
-          places.try_emplace({object, fault.offset, fault.by.group, *fault.by.item}, finding.bug).first->second;
-    }
+    const Variable* object = fault.object != nullptr ? fault.object->variable : fault.variable;
+    if (fault.kind == FindingKind::kOutOfBounds && object != nullptr)
+      finding.bug = strays.try_emplace(object, finding.bug).first->second;
     counts[finding.bug] += fault.count;
   }
   for (Finding& finding : findings) finding.count = counts[finding.bug];

@@ -212,6 +212,11 @@ class Describer {
       return Tell(Format("{} is used while an async copy may use it", Element()),
                   "Put a barrier before the copy, and call wait_group_events before its memory is used again.");
     }
+    if ((other.use == cell::kAtomic) != (fault_.by.use == cell::kAtomic) && other.use != cell::kWrite &&
+        fault_.by.use != cell::kWrite) {
+      return Tell(Format("a work-item reads {} with no atomic, while another updates it", Element()),
+                  "Read it with an atomic too, such as atomic_or(p, 0), or after a barrier or in a later launch.");
+    }
     if (across) {
       return Tell(Format("work-items of two groups use {}, and nothing orders groups", Element()),
                   "Give each work-item its own element, use atomics for every access, or split the kernel into two "

@@ -102,8 +102,8 @@ View& Scene::AddView() {
 }
 
 void Scene::AddArgument(View& view, const Argument& argument) {
-  // With room to align it, and for its unset bits.
-  std::vector<char>& room = rooms_.emplace_back(2 * std::max(argument.bytes.size(), sizeof(void*)) + kLargestValue);
+  // With room to align it, and for its unset bits and origins, which are all 0.
+  std::vector<char>& room = rooms_.emplace_back(4 * std::max(argument.bytes.size(), sizeof(void*)) + kLargestValue);
   char* bytes = room.data() + -reinterpret_cast<uintptr_t>(room.data()) % kLargestValue;
   arguments.push_back(bytes);
   argument.bytes.copy(bytes, argument.bytes.size());
@@ -122,7 +122,8 @@ void Scene::AddArgument(View& view, const Argument& argument) {
     view.size = argument.local_size;
   } else if (view.space == Space::kPrivate) {
     view.base = bytes;
-    view.unset = bytes + argument.bytes.size();
+    view.unset = bytes + (argument.bytes.size() + 7) / 8 * 8;
+    view.cells = reinterpret_cast<uint64_t*>(view.unset);
   } else {
     std::memcpy(static_cast<void*>(&view.base), bytes, sizeof view.base);
   }

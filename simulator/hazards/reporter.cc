@@ -79,8 +79,11 @@ void Reporter::Add(HazardKind kind, const std::string& text) {
 bool Reporter::Suppresses(const std::vector<Suppressible>& names) {
   const auto [known, is_new] = suppressed_.try_emplace(names);
   if (!is_new) return known->second;
-  const std::string used = suppressions_.Find(names);
-  if (on_suppressible_) on_suppressible_(names.front().Entry(), used);
+  const std::vector<std::string> used = suppressions_.Find(names);
+  if (on_suppressible_) {
+    for (const std::string& entry : used.empty() ? std::vector{std::string()} : used)
+      on_suppressible_(names.front().Entry(), entry);
+  }
   return known->second = !used.empty();
 }
 

@@ -33,7 +33,7 @@ Suppressions::Pattern Suppressions::Parse(const std::string& line) {
   std::istringstream words(line);
   if (!std::getline(words >> pattern.kind >> pattern.kernel >> std::ws, pattern.file))
     throw Error(Format("{} is not of the form KIND KERNEL FILE[:LINE]; * stands for any", Quote(line, 80)));
-  if (pattern.kind != "*") ParseHazardKind(pattern.kind);
+  if (pattern.kind.find_first_of("*?[") == std::string::npos) ParseHazardKind(pattern.kind);
   pattern.entry = Format("{} {} {}", pattern.kind, pattern.kernel, pattern.file);
   const size_t colon = pattern.file.rfind(':');
   if (colon == std::string::npos) return pattern;
@@ -63,16 +63,17 @@ Suppressions::Suppressions(const std::string& path) {
   }
 }
 
-std::string Suppressions::Find(const std::vector<Suppressible>& names) const {
+std::vector<std::string> Suppressions::Find(const std::vector<Suppressible>& names) const {
+  std::vector<std::string> entries;
   for (const Pattern& pattern : patterns_) {
     const auto matches = [&](const Suppressible& name) {
       return (pattern.line == 0 || pattern.line == name.line) &&
-             (pattern.kind == "*" || pattern.kind == ToString(name.kind)) && MatchesGlob(pattern.kernel, name.kernel) &&
+             MatchesGlob(pattern.kind, std::string(ToString(name.kind))) && MatchesGlob(pattern.kernel, name.kernel) &&
              MatchesGlob(pattern.file, name.file);
     };
-    if (std::ranges::any_of(names, matches)) return pattern.entry;
+    if (std::ranges::any_of(names, matches)) entries.push_back(pattern.entry);
   }
-  return {};
+  return entries;
 }
 
 std::vector<std::string> Suppressions::Entries() const {

@@ -29,8 +29,8 @@ class Suppressions {
   // There are none if the path is empty. Throws FileError, which names the line.
   explicit Suppressions(const std::string& path);
 
-  // The first entry that matches any of these; empty if none does.
-  std::string Find(const std::vector<Suppressible>& names) const;
+  // The entries that match any of these.
+  std::vector<std::string> Find(const std::vector<Suppressible>& names) const;
 
   std::vector<std::string> Entries() const;
 

@@ -68,7 +68,7 @@ void RequireRegular(const std::string& path, std::string_view verb, const std::s
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) return;
   if (S_ISDIR(status.st_mode)) throw SystemError(verb, name, EISDIR, "it is a directory");
-  throw SystemError(verb, name, EINVAL, "a trace must be a regular file, not a device or a pipe");
+  throw SystemError(verb, name, EINVAL, "it must be a regular file, not a device or a pipe");
 }
 
 bool AppendToFile(const std::string& path, std::string_view bytes) {

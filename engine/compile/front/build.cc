@@ -14,7 +14,8 @@ namespace {
 
 // Clang mangles the names of all built-ins but these.
 bool MayBeBuiltIn(llvm::StringRef name) {
-  return name == "printf" || name.starts_with("_Z") || name.starts_with("__") || name.starts_with("llvm.");
+  return name == "printf" || name.starts_with("_Z") || name.starts_with("llvm.") ||
+         (name.starts_with("__") && !name.starts_with(kBodyPrefix));
 }
 
 std::string ErrorAt(const llvm::Instruction& instruction, const llvm::Twine& what) {
@@ -29,7 +30,8 @@ std::string LinkError(const std::vector<llvm::Function*>& functions) {
     for (const llvm::CallInst* call : AllOf<llvm::CallInst>(*function)) {
       const auto* callee = dyn_cast<llvm::Function>(call->getCalledOperand());
       if (callee == nullptr) continue;
-      const llvm::StringRef name = PlainName(*callee);
+      llvm::StringRef name = PlainName(*callee);
+      name.consume_front(kBodyPrefix);
       if (callee->getFunctionType() != call->getFunctionType())
         return ErrorAt(*call, "the link failed: '" + name + "' is defined with other parameters");
       if (callee->isDeclaration() && !MayBeBuiltIn(callee->getName()))

@@ -6,10 +6,6 @@
 namespace cltape::engine {
 namespace {
 
-uint64_t NumberIn(const llvm::MDNode& list, unsigned index) {
-  return llvm::mdconst::extract<llvm::ConstantInt>(list.getOperand(index))->getZExtValue();
-}
-
 std::string HintedType(const llvm::MDNode& hint) {
   const llvm::Type* type = cast<llvm::ValueAsMetadata>(hint.getOperand(0))->getType();
   const bool real = type->isFPOrFPVectorTy();

@@ -6,6 +6,16 @@
 #include "engine/compile/prepare/accesses.h"
 
 namespace cltape::engine {
+namespace {
+
+// So many bytes of private memory share an origin.
+uint32_t SlotSize(uint32_t granule) { return std::max(4U, granule); }
+
+uint64_t BytesOfSlots(uint64_t size, uint32_t granule) {
+  return llvm::divideCeil(size, SlotSize(granule)) * sizeof(uint64_t);
+}
+
+}  // namespace
 
 Translator::Tracked Translator::PointerTo(llvm::Value* object, std::optional<uint64_t> size) {
   Tracked pointer = Defined(b_.getInt64(0));
@@ -55,8 +65,9 @@ Translator::Tracked Translator::TranslateVariable(llvm::AllocaInst& variable) {
     return room;
   };
   const llvm::Align alignment = std::max(variable.getAlign(), llvm::Align(uses.alignment));
-  const Bounds& bounds = bounds_.emplace_back(
-      Bounds{allocate(size, alignment), b_.getInt64(size), b_.getInt64(0), allocate(size, alignment), nullptr});
+  const Bounds& bounds = bounds_.emplace_back(Bounds{allocate(size, alignment), b_.getInt64(size), b_.getInt64(0),
+                                                     allocate(size, alignment),
+                                                     allocate(BytesOfSlots(size, uses.granule), llvm::Align(8))});
   llvm::Value* object = allocate(sizeof(Object), llvm::Align(alignof(Object)));
   const auto set = [&](size_t offset, llvm::Value* value) {
     b_.CreateStore(value, b_.CreatePtrAdd(object, b_.getInt64(offset)));
@@ -67,7 +78,10 @@ Translator::Tracked Translator::TranslateVariable(llvm::AllocaInst& variable) {
   set(offsetof(Object, size), bounds.size);
   set(offsetof(Object, plain_size), bounds.plain_size);
   set(offsetof(Object, unset), bounds.unset);
-  set(offsetof(Object, number_of_private), marker != variable.user_end() ? marker->getOperand(1) : b_.getInt32(0));
+  set(offsetof(Object, cells), bounds.cells);
+  set(offsetof(Object, private_number),
+      b_.getInt32(marker != variable.user_end() ? ConstantArgument(*cast<llvm::CallInst>(*marker), 1) + 1 : 1));
+  set(offsetof(Object, slot_shift), b_.getInt8(llvm::Log2_32(SlotSize(uses.granule))));
   set(offsetof(Object, space), b_.getInt8(static_cast<uint8_t>(Space::kPrivate)));
   if (uses.lost) {
     if (escaped_ == nullptr)
@@ -86,8 +100,9 @@ void Translator::UnsetVariable(const llvm::CallInst& marker) {
   const Tracked variable = Get(marker.getArgOperand(0));
   for (llvm::Value* bytes : {variable.bounds->base, variable.bounds->unset})
     b_.CreateMemSet(bytes, b_.getInt8(0xff), variable.bounds->size, llvm::Align(1));
-  b_.CreateStore(b_.getInt64((ConstantArgument(marker, 1) + 1) << origin::kVariableShift),
-                 b_.CreatePtrAdd(variable.object, b_.getInt64(offsetof(Object, origin))));
+  const uint64_t size = cast<llvm::ConstantInt>(variable.bounds->size)->getZExtValue();
+  b_.CreateMemSet(variable.bounds->cells, b_.getInt8(0),
+                  BytesOfSlots(size, kernel_.classes.Of(marker.getArgOperand(0)).granule), llvm::Align(8));
 }
 
 Translator::Tracked Translator::TranslateElement(llvm::GetElementPtrInst& element) {
@@ -116,18 +131,21 @@ Translator::Access Translator::AccessOf(llvm::Instruction& instruction) {
   llvm::Type* type = TypeOf(llvm::getLoadStoreType(&instruction));
   const uint32_t size = layout_.getTypeStoreSize(type);
   if (type->isAggregateType() || size > kLargestValue) throw Unsupported("a value of over 128 bytes");
-  const uint32_t alignment = NeededAlignment(size, llvm::getLoadStoreAlignment(&instruction));
+  const Alignment alignment(instruction);
   Access access{.pointer = Get(source), .type = type, .size = size, .alignment = alignment, .granule = uses.granule};
   access.site = NewSite(
       {.operation = writes ? Operation::kStore : Operation::kLoad,
        .padding = instruction.hasMetadata(kPaddingNote),
        .size = size,
-       .alignment = alignment,
-       .lane = type->isVectorTy() ? type->getScalarSizeInBits() / 8 : 0,
+       .alignment = alignment.whole,
+       .skew = alignment.skew,
+       .lane = type->isVectorTy() && !instruction.hasMetadata(kArrayNote) ? type->getScalarSizeInBits() / 8 : 0,
        .unused_lanes = writes ? 0 : ~UsedLanes(&instruction) & llvm::maskTrailingOnes<uint64_t>(LanesOf(type))});
   constexpr uint32_t kMostCellsInLine = 4;
   const std::optional<Space> space = isa<llvm::AllocaInst>(source) ? Space::kPrivate : uses.space();
-  const bool in_line = space == Space::kPrivate || (space == Space::kGlobal && !uses.written) ||
+  const bool fits_slots =
+      size <= alignment.own || (alignment.own % SlotSize(uses.granule) == 0 && size % SlotSize(uses.granule) == 0);
+  const bool in_line = (space == Space::kPrivate && fits_slots) || (space == Space::kGlobal && !uses.written) ||
                        (space == Space::kLocal && size / uses.granule <= kMostCellsInLine && !kernel_.facts.orders);
   if (!in_line || access.pointer.object == nowhere_) return access;
   access.space = space;
@@ -141,7 +159,8 @@ llvm::Value* Translator::IsPlain(const Access& access, llvm::Value* size) {
   llvm::Value* offset = access.pointer.value;
   llvm::Value* limit = b_.CreateSelect(b_.CreateICmpUGT(size, slack), b_.CreateSub(size, slack), b_.getInt64(0));
   llvm::Value* plain = b_.CreateICmpULT(offset, limit);
-  if (access.alignment > 1) plain = b_.CreateAnd(plain, b_.CreateIsNull(b_.CreateAnd(offset, access.alignment - 1)));
+  if (const uint32_t low = access.alignment.whole - 1; low != 0)
+    plain = b_.CreateAnd(plain, b_.CreateICmpEQ(b_.CreateAnd(offset, low), b_.getInt64(access.alignment.skew & low)));
   return IsDefined(access.pointer) ? plain : b_.CreateAnd(plain, b_.CreateNot(AnyUnset(access.pointer)));
 }
 
@@ -182,6 +201,28 @@ void Translator::ClaimLocalCells(const Access& access, bool writes, llvm::Value*
   b_.CreateAlignedStore(writes ? own : b_.CreateSelect(old, own, spread), place, llvm::Align(8));
 }
 
+llvm::Value* Translator::SlotsOf(const Access& access, unsigned& count) {
+  count = llvm::divideCeil(access.size, SlotSize(access.granule));
+  return b_.CreateGEP(word_, access.bounds.cells,
+                      b_.CreateLShr(access.pointer.value, llvm::Log2_32(SlotSize(access.granule))));
+}
+
+// The least among the slots that have unset bits. So private memory goes before global memory, which may be harmless.
+llvm::Value* Translator::PrivateOrigin(const Access& access, llvm::Value* unset) {
+  unsigned count = 0;
+  llvm::Value* slots = SlotsOf(access, count);
+  llvm::Value* stored = b_.CreateAlignedLoad(WithLanes(word_, count), slots, llvm::Align(8));
+  if (count > 1 && access.size % count == 0) {
+    llvm::Value* parts = b_.CreateBitCast(unset, WithLanes(b_.getIntNTy(access.size / count * 8), count));
+    stored = b_.CreateSelect(b_.CreateIsNull(parts), llvm::Constant::getAllOnesValue(stored->getType()), stored);
+  }
+  if (count > 1) stored = b_.CreateIntMinReduce(stored);
+  llvm::Value* variable = b_.CreateLoad(
+      b_.getInt32Ty(), b_.CreatePtrAdd(access.pointer.object, b_.getInt64(offsetof(Object, private_number))));
+  return b_.CreateSelect(b_.CreateIsNull(stored), b_.CreateShl(b_.CreateZExt(variable, word_), origin::kVariableShift),
+                         stored);
+}
+
 void Translator::PassValue(const Tracked& tracked) {
   b_.CreateAlignedStore(tracked.value, InContext(offsetof(Context, value)), llvm::Align(1));
   if (!IsDefined(tracked)) b_.CreateAlignedStore(tracked.unset, InContext(offsetof(Context, unset)), llvm::Align(1));
@@ -202,8 +243,7 @@ Translator::Tracked Translator::LoadInLine(const Access& access, llvm::BasicBloc
     ClaimLocalCells(access, false, b_.CreateNot(AnyUnset(with_bits)), otherwise);
     return loaded;
   }
-  llvm::Value* origin = b_.CreatePtrAdd(access.pointer.object, b_.getInt64(offsetof(Object, origin)));
-  with_bits.origin = OriginAtRead(b_.CreateLoad(word_, origin), access.site);
+  with_bits.origin = OriginAtRead(PrivateOrigin(access, with_bits.unset), access.site);
   return with_bits;
 }
 
@@ -214,8 +254,12 @@ void Translator::StoreInLine(const Access& access, const Tracked& value, llvm::B
     ClaimLocalCells(access, true, b_.CreateNot(AnyUnset(value)), otherwise);
     unset = llvm::Constant::getNullValue(unset->getType());
   } else if (!IsDefined(value)) {
-    llvm::Value* origin = b_.CreatePtrAdd(access.pointer.object, b_.getInt64(offsetof(Object, origin)));
-    b_.CreateStore(b_.CreateSelect(AnyUnset(value), value.origin, b_.CreateLoad(word_, origin)), origin);
+    Unless(b_.CreateNot(AnyUnset(value)), [&] {
+      unsigned count = 0;
+      llvm::Value* slots = SlotsOf(access, count);
+      b_.CreateAlignedStore(count == 1 ? value.origin : b_.CreateVectorSplat(count, value.origin), slots,
+                            llvm::Align(8));
+    });
   }
   StoreAt(value.value, access.bounds.base, access);
   StoreAt(unset, access.bounds.unset, access);

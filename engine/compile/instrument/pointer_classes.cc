@@ -16,8 +16,14 @@ bool IsRelaxed(const llvm::Value* order) {
 
 }  // namespace
 
-uint32_t NeededAlignment(uint64_t size, llvm::Align declared) {
-  return std::min(std::bit_ceil(size), declared.value());
+Alignment::Alignment(const llvm::Instruction& access)
+    : own(std::min(std::bit_ceil<uint64_t>(access.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&access))),
+                   llvm::getLoadStoreAlignment(&access).value())),
+      whole(own) {
+  if (const llvm::MDNode* lanes = access.getMetadata(kLanesNote)) {
+    whole = NumberIn(*lanes, 0);
+    skew = NumberIn(*lanes, 1);
+  }
 }
 
 std::optional<Space> PointerClasses::Class::space() const {
@@ -98,12 +104,13 @@ void PointerClasses::Visit(const llvm::Instruction& instruction) {
     const bool loads = isa<llvm::LoadInst>(instruction);
     llvm::Type* type = llvm::getLoadStoreType(&instruction);
     const uint32_t size = instruction.getDataLayout().getTypeStoreSize(type);
-    const uint32_t alignment = NeededAlignment(size, llvm::getLoadStoreAlignment(&instruction));
-    Note(llvm::getLoadStorePointerOperand(&instruction), {.granule = std::min(alignment, 1U << std::countr_zero(size)),
-                                                          .alignment = alignment,
-                                                          .read = loads,
-                                                          .written = !loads,
-                                                          .loaded = loads});
+    const Alignment alignment(instruction);
+    Note(llvm::getLoadStorePointerOperand(&instruction),
+         {.granule = std::min(alignment.own, 1U << std::countr_zero(size)),
+          .alignment = alignment.whole,
+          .read = loads,
+          .written = !loads,
+          .loaded = loads});
     if (type->isPointerTy()) loads ? lost_.push_back(&instruction) : escaped_.push_back(instruction.getOperand(0));
   } else if (const auto* call = dyn_cast<llvm::CallInst>(&instruction)) {
     VisitCall(*call);

@@ -8,8 +8,14 @@
 
 namespace cltape::engine {
 
-// The alignment that an access needs. Clang may know of a greater one, which no device would ask for.
-uint32_t NeededAlignment(uint64_t size, llvm::Align declared);
+// What a load or a store needs of its address.
+struct Alignment {
+  explicit Alignment(const llvm::Instruction& access);
+
+  uint32_t own;       // Clang may know of a greater one, which no device would ask for.
+  uint32_t whole;     // That of the vector whose lanes it moves,
+  uint32_t skew = 0;  // which begins so many bytes before them.
+};
 
 class PointerClasses {
  public:

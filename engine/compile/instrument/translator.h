@@ -50,7 +50,7 @@ class Translator {
     Bounds bounds;
     llvm::Type* type;
     uint64_t size;
-    uint32_t alignment;
+    Alignment alignment;
     uint32_t granule;
     uint32_t site;
     std::optional<Space> space;  // None if the runtime must see to it in any case.
@@ -116,6 +116,8 @@ class Translator {
   llvm::Value* LoadAt(llvm::Type* type, llvm::Value* base, const Access& access);
   void StoreAt(llvm::Value* value, llvm::Value* base, const Access& access);
   void ClaimLocalCells(const Access& access, bool writes, llvm::Value* usual, llvm::BasicBlock* otherwise);
+  llvm::Value* SlotsOf(const Access& access, unsigned& count);
+  llvm::Value* PrivateOrigin(const Access& access, llvm::Value* unset);
   void PassValue(const Tracked& tracked);
   Tracked TakeValue(llvm::Type* type, llvm::Value* origin);
   Tracked LoadInLine(const Access& access, llvm::BasicBlock* otherwise);

@@ -14,27 +14,41 @@ class LanesInMemory {
       : builder(access),
         pointer_(llvm::getLoadStorePointerOperand(access)),
         lane_(llvm::getLoadStoreType(access)->getScalarType()),
+        count_(LanesOf(llvm::getLoadStoreType(access))),
         alignment_(llvm::getLoadStoreAlignment(access)) {}
 
   llvm::LoadInst* Load(llvm::Value* first, unsigned count) {
-    return builder.CreateAlignedLoad(WithLanes(lane_, count), At(first), AlignmentAt(first));
+    llvm::LoadInst* load = builder.CreateLoad(WithLanes(lane_, count), At(first));
+    Align(*load, first);
+    return load;
   }
-  void Store(llvm::Value* first, llvm::Value* lanes) {
-    builder.CreateAlignedStore(lanes, At(first), AlignmentAt(first));
-  }
+  void Store(llvm::Value* first, llvm::Value* lanes) { Align(*builder.CreateStore(lanes, At(first)), first); }
 
   llvm::IRBuilder<> builder;
 
  private:
-  llvm::Value* At(llvm::Value* lane) { return builder.CreateGEP(lane_, pointer_, lane); }
-  llvm::Align AlignmentAt(llvm::Value* lane) const {
+  // A lane that may be outside is picked from a vector of their numbers, and so gets that check.
+  llvm::Value* At(llvm::Value* lane) {
+    if (const auto* known = dyn_cast<llvm::ConstantInt>(lane); known == nullptr || known->getZExtValue() >= count_)
+      lane = builder.Insert(llvm::ExtractElementInst::Create(
+          builder.CreateStepVector(llvm::FixedVectorType::get(builder.getInt32Ty(), count_)), lane));
+    return builder.CreateGEP(lane_, pointer_, lane);
+  }
+
+  void Align(llvm::Instruction& access, llvm::Value* lane) {
     const auto* known = dyn_cast<llvm::ConstantInt>(lane);
-    return llvm::commonAlignment(alignment_,
-                                 (known != nullptr ? known->getZExtValue() : 1) * lane_->getScalarSizeInBits() / 8);
+    const uint64_t size = lane_->getScalarSizeInBits() / 8;
+    const uint64_t offset = (known != nullptr ? known->getZExtValue() : 1) * size;
+    llvm::setLoadStoreAlignment(&access, llvm::commonAlignment(alignment_, offset));
+    if (known == nullptr) return;
+    const auto number = [&](uint32_t value) { return llvm::ConstantAsMetadata::get(builder.getInt32(value)); };
+    const uint32_t needed = std::min(std::bit_ceil(count_ * size), alignment_.value());
+    access.setMetadata(kLanesNote, llvm::MDNode::get(access.getContext(), {number(needed), number(offset)}));
   }
 
   llvm::Value* pointer_;
   llvm::Type* lane_;
+  unsigned count_;
   llvm::Align alignment_;
 };
 
@@ -47,12 +61,13 @@ bool IsSharedVector(const llvm::Instruction* access) {
 // The lanes of the stored value that `store` changes, if the others are only written back or are padding.
 std::optional<std::vector<unsigned>> ChangedLanes(const llvm::ShuffleVectorInst& shuffle, bool writes_back) {
   const llvm::ArrayRef<int> mask = shuffle.getShuffleMask();
-  if (mask.size() == 4 && LanesOf(shuffle.getOperand(0)->getType()) == 3 && mask[3] == 3)
+  if (mask.size() == 4 && LanesOf(shuffle.getOperand(0)->getType()) == 3 && mask[3] == 3 &&
+      isa<llvm::UndefValue>(shuffle.getOperand(1)))
     return std::vector<unsigned>{0, 1, 2};
   if (!writes_back) return {};
   std::vector<unsigned> lanes;
   for (unsigned lane = 0; lane < mask.size(); ++lane) {
-    if (mask[lane] >= static_cast<int>(mask.size())) lanes.push_back(lane);
+    if (mask[lane] != static_cast<int>(lane)) lanes.push_back(lane);
   }
   return lanes;
 }
@@ -77,9 +92,6 @@ void NarrowStore(llvm::StoreInst* store) {
     if (!lanes) return;
     llvm::Value* one = shuffle->getOperand(0);
     llvm::Value* other = shuffle->getOperand(1);
-    if (LanesOf(one->getType()) == LanesOf(shuffle->getType())) {
-      shuffle->setOperand(0, one = llvm::PoisonValue::get(one->getType()));
-    }
     ForEachRun(*lanes, [&](unsigned first, unsigned count) {
       llvm::Value* part = builder.CreateShuffleVector(one, other, shuffle->getShuffleMask().slice(first, count));
       memory.Store(builder.getInt32(first), count == 1 ? builder.CreateExtractElement(part, uint64_t{0}) : part);
@@ -121,99 +133,13 @@ void NarrowLoad(llvm::LoadInst* load) {
   load->eraseFromParent();
 }
 
-class CopyExpander {
- public:
-  explicit CopyExpander(llvm::MemIntrinsic* copy) : copy_(copy), builder_(copy) {
-    alignment_ = copy->getDestAlign().valueOrOne();
-    if (const auto* transfer = dyn_cast<llvm::MemTransferInst>(copy))
-      alignment_ = std::min(alignment_, transfer->getSourceAlign().valueOrOne());
-  }
-
-  void Run() {
-    const auto* length = dyn_cast<llvm::ConstantInt>(copy_->getLength());
-    if (length == nullptr) return MoveBytes(builder_.CreateZExt(copy_->getLength(), builder_.getInt64Ty()));
-    if (isa<llvm::MemMoveInst>(copy_)) return MoveBytes(builder_.getInt64(length->getZExtValue()));
-    const llvm::MDNode* fields = copy_->getMetadata(llvm::LLVMContext::MD_tbaa_struct);
-    uint64_t done = 0;
-    for (unsigned i = 0; fields != nullptr && i < fields->getNumOperands(); i += 3) {
-      const uint64_t offset = llvm::mdconst::extract<llvm::ConstantInt>(fields->getOperand(i))->getZExtValue();
-      const uint64_t size = llvm::mdconst::extract<llvm::ConstantInt>(fields->getOperand(i + 1))->getZExtValue();
-      if (offset < done) continue;
-      MoveRange(done, offset - done, true);
-      if (llvm::Type* type = FieldType(*cast<llvm::MDNode>(fields->getOperand(i + 2)), size)) {
-        Move(builder_.getInt64(offset), type, llvm::commonAlignment(alignment_, offset), false);
-      } else {
-        MoveRange(offset, size, false);
-      }
-      done = offset + size;
-    }
-    MoveRange(done, length->getZExtValue() - done, done != 0);
-  }
-
- private:
-  // Null for an array, a vector or a union, which Clang calls characters. A pointer is "p1 float" or the like.
-  llvm::Type* FieldType(const llvm::MDNode& tag, uint64_t size) {
-    const llvm::StringRef name =
-        cast<llvm::MDString>(cast<llvm::MDNode>(tag.getOperand(1))->getOperand(0))->getString();
-    if (name.contains("pointer") || (name.size() > 2 && name[0] == 'p' && name[2] == ' '))
-      return builder_.getPtrTy(static_cast<unsigned>(Space::kGeneric));
-    if (name == "float") return builder_.getFloatTy();
-    if (name == "double") return builder_.getDoubleTy();
-    return name.contains("char") || size > 8 ? nullptr : builder_.getIntNTy(size * 8);
-  }
-
-  // In vectors, since one that is partly defined is no hazard.
-  void MoveRange(uint64_t offset, uint64_t size, bool padding) {
-    constexpr uint64_t kPiece = 64;
-    constexpr uint64_t kMostPiecesInLine = 8;
-    const auto piece = [&](llvm::Value* at, uint64_t bytes, llvm::Align alignment) {
-      const uint64_t lane = bytes > 8 ? std::min<uint64_t>(4, alignment.value()) : 1;
-      Move(at, WithLanes(builder_.getIntNTy(lane * 8), bytes / lane), alignment, padding);
-    };
-    const uint64_t end = offset + size;
-    if (size / kPiece > kMostPiecesInLine) {
-      EmitLoop(builder_, builder_.getInt64(size / kPiece), [&](llvm::Value* index) {
-        piece(builder_.CreateAdd(builder_.CreateMul(index, builder_.getInt64(kPiece)), builder_.getInt64(offset)),
-              kPiece, llvm::commonAlignment(alignment_, offset | kPiece));
-      });
-      offset += size / kPiece * kPiece;
-    }
-    for (uint64_t bytes = 0; offset < end; offset += bytes) {
-      bytes = std::min(kPiece, std::bit_floor(end - offset));
-      piece(builder_.getInt64(offset), bytes, llvm::commonAlignment(alignment_, offset));
-    }
-  }
-
-  void MoveBytes(llvm::Value* count) {
-    llvm::Value* backwards = builder_.getFalse();
-    if (auto* move = dyn_cast<llvm::MemMoveInst>(copy_)) {
-      backwards = builder_.CreateICmpUGT(builder_.CreatePtrToInt(move->getRawDest(), builder_.getInt64Ty()),
-                                         builder_.CreatePtrToInt(move->getRawSource(), builder_.getInt64Ty()));
-    }
-    EmitLoop(builder_, count, [&](llvm::Value* index) {
-      llvm::Value* at = builder_.CreateSelect(backwards, builder_.CreateAdd(count, builder_.CreateNot(index)), index);
-      Move(at, builder_.getInt8Ty(), llvm::Align(1), true);
-    });
-  }
-
-  void Move(llvm::Value* offset, llvm::Type* type, llvm::Align alignment, bool padding) {
-    llvm::Value* value = nullptr;
-    if (auto* transfer = dyn_cast<llvm::MemTransferInst>(copy_)) {
-      value = builder_.CreateAlignedLoad(type, builder_.CreatePtrAdd(transfer->getRawSource(), offset), alignment);
-    } else {
-      value = builder_.CreateVectorSplat(type->getPrimitiveSizeInBits() / 8, cast<llvm::MemSetInst>(copy_)->getValue());
-      value = builder_.CreateBitCast(value, type);
-    }
-    auto* store = builder_.CreateAlignedStore(value, builder_.CreatePtrAdd(copy_->getRawDest(), offset), alignment);
-    if (padding) store->setMetadata(kPaddingNote, llvm::MDNode::get(store->getContext(), {}));
-  }
-
-  llvm::MemIntrinsic* copy_;
-  llvm::IRBuilder<> builder_;
-  llvm::Align alignment_;
-};
-
 }  // namespace
+
+llvm::Type* VariableTypeOf(const llvm::Value* pointer) {
+  const llvm::Value* root = llvm::getUnderlyingObject(pointer);
+  if (const auto* variable = dyn_cast<llvm::AllocaInst>(root)) return variable->getAllocatedType();
+  return isa<llvm::GlobalVariable>(root) ? cast<llvm::GlobalVariable>(root)->getValueType() : nullptr;
+}
 
 uint64_t UsedLanes(const llvm::Value* vector) {
   const unsigned count = LanesOf(vector->getType());
@@ -236,21 +162,6 @@ uint64_t UsedLanes(const llvm::Value* vector) {
   return used;
 }
 
-void CopyStructParameters(llvm::Function& function) {
-  for (llvm::Argument& parameter : function.args()) {
-    if (!parameter.hasByValAttr()) continue;
-    llvm::Type* type = parameter.getParamByValType();
-    const llvm::Align alignment = parameter.getParamAlign().valueOrOne();
-    llvm::IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
-    llvm::AllocaInst* copy = builder.CreateAlloca(type);
-    copy->setAlignment(std::max(alignment, copy->getAlign()));
-    parameter.replaceAllUsesWith(copy);
-    builder.SetInsertPointPastAllocas(&function);
-    builder.CreateMemCpy(copy, alignment, &parameter, alignment, function.getDataLayout().getTypeAllocSize(type));
-    parameter.removeAttr(llvm::Attribute::ByVal);
-  }
-}
-
 void RestoreAlignments(llvm::Function& function) {
   const auto holds_structs = [](llvm::Type* type) {
     while (type->isArrayTy()) type = type->getArrayElementType();
@@ -258,12 +169,7 @@ void RestoreAlignments(llvm::Function& function) {
   };
   for (llvm::Instruction& access : llvm::instructions(function)) {
     if (!isa<llvm::LoadInst, llvm::StoreInst>(access)) continue;
-    const llvm::Value* root = llvm::getUnderlyingObject(llvm::getLoadStorePointerOperand(&access));
-    const auto* variable = dyn_cast<llvm::AllocaInst>(root);
-    const auto* global = dyn_cast<llvm::GlobalVariable>(root);
-    llvm::Type* type = variable != nullptr ? variable->getAllocatedType()
-                       : global != nullptr ? global->getValueType()
-                                           : nullptr;
+    llvm::Type* type = VariableTypeOf(llvm::getLoadStorePointerOperand(&access));
     if (type == nullptr || !type->isArrayTy() || holds_structs(type)) continue;  // A struct may be packed.
     llvm::setLoadStoreAlignment(&access, function.getDataLayout().getABITypeAlign(llvm::getLoadStoreType(&access)));
   }
@@ -275,13 +181,6 @@ void NarrowVectorAccesses(llvm::Function& function) {
   }
   for (llvm::LoadInst* load : AllOf<llvm::LoadInst>(function)) {
     if (IsSharedVector(load)) NarrowLoad(load);
-  }
-}
-
-void ExpandCopies(llvm::Function& function) {
-  for (llvm::MemIntrinsic* copy : AllOf<llvm::MemIntrinsic>(function)) {
-    CopyExpander(copy).Run();
-    copy->eraseFromParent();
   }
 }
 

@@ -173,9 +173,46 @@ class BuiltInLowering {
   llvm::IRBuilder<> builder_;
 };
 
+llvm::Value* Atomically(llvm::IRBuilder<>& builder, Operation operation, llvm::Value* pointer, llvm::Value* operand,
+                        llvm::Value* expected) {
+  if (operation == Operation::kOther || (!operand->getType()->isIntegerTy(32) && !operand->getType()->isIntegerTy(64)))
+    throw Unsupported("an atomic built-in of Clang's that OpenCL C has no match for");
+  return CallMarker(builder, Marker::kAtomic, operand->getType(),
+                    {pointer, operand, expected, builder.getInt32(static_cast<uint32_t>(operation)),
+                     builder.getInt32(kRelaxed), builder.getInt32(kDeviceScope)});
+}
+
+// Clang's own __sync_ and __atomic_ functions, which some programs use.
+void LowerAtomicInstructions(llvm::Function& function) {
+  using enum Operation;
+  // In the order of AtomicRMWInst::BinOp.
+  constexpr std::array kOperations = {kExchange, kAdd, kSubtract, kAnd,         kOther,      kOr,
+                                      kXor,      kMax, kMin,      kUnsignedMax, kUnsignedMin};
+  for (llvm::AtomicRMWInst* update : AllOf<llvm::AtomicRMWInst>(function)) {
+    llvm::IRBuilder<> builder(update);
+    update->replaceAllUsesWith(Atomically(
+        builder, update->getOperation() < kOperations.size() ? kOperations[update->getOperation()] : kOther,
+        update->getPointerOperand(), update->getValOperand(), llvm::Constant::getNullValue(update->getType())));
+    update->eraseFromParent();
+  }
+  for (llvm::AtomicCmpXchgInst* swap : AllOf<llvm::AtomicCmpXchgInst>(function)) {
+    llvm::IRBuilder<> builder(swap);
+    llvm::Value* expected = swap->getCompareOperand();
+    llvm::Value* old =
+        Atomically(builder, kCompareExchange, swap->getPointerOperand(), swap->getNewValOperand(), expected);
+    for (llvm::User* user : llvm::make_early_inc_range(swap->users())) {
+      auto* part = cast<llvm::ExtractValueInst>(user);
+      part->replaceAllUsesWith(part->getIndices().front() == 0 ? old : builder.CreateICmpEQ(old, expected));
+      part->eraseFromParent();
+    }
+    swap->eraseFromParent();
+  }
+}
+
 }  // namespace
 
 void LowerBuiltIns(llvm::Function& function) {
+  LowerAtomicInstructions(function);
   for (llvm::CallInst* call : AllOf<llvm::CallInst>(function)) {
     if (BuiltInLowering(call).Run()) call->eraseFromParent();
   }

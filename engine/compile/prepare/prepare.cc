@@ -6,6 +6,7 @@
 
 #include "engine/compile/prepare/accesses.h"
 #include "engine/compile/prepare/built_ins.h"
+#include "engine/compile/prepare/copies.h"
 #include "engine/compile/prepare/variables.h"
 
 namespace cltape::engine {

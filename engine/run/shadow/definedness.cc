@@ -95,7 +95,7 @@ void Definedness::Undefine(Range range) {
   untouched_.Set(range, true);
   ForEachPage(range, [&](Range part) {
     if (IsWholePage(part)) return SetState(part.offset, kUndefined);
-    Write(part.offset, part.size, std::string(part.size, '\xff').data(), kNeverWritten);
+    Write(part.offset, part.size, kAllBits.data(), kNeverWritten);
   });
 }
 

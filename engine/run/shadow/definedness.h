@@ -50,7 +50,11 @@ class Definedness {
 
   // For a kernel's threads. Read() gives none if all is defined, and then leaves `unset` alone.
   std::optional<OriginNumber> Read(uint64_t at, uint64_t size, char* unset) {
-    const uintptr_t state = at % kPage + size <= kPage ? StateOf(at) : kUndefined;
+    const uintptr_t state = at % kPage + size <= kPage ? StateOf(at) : kExposed;
+    if (state == kUndefined) {
+      CopyFewBytes(unset, kAllBits.data(), size);
+      return kNeverWritten;
+    }
     if (state == kDefined || (state > kExposed && AreZeros(&reinterpret_cast<Mixed*>(state)->unset[at % kPage], size)))
       return {};
     return ReadMixed(at, size, unset);
@@ -75,6 +79,11 @@ class Definedness {
   // A page's state is one of these, or the address of its Mixed.
   static constexpr uintptr_t kUndefined = 0, kDefined = 1, kExposed = 2;
   static constexpr std::array<char, kPage> kNoBits = {};
+  static constexpr std::array<char, kPage> kAllBits = [] {
+    std::array<char, kPage> bits = {};
+    bits.fill('\xff');
+    return bits;
+  }();
 
   uintptr_t StateOf(uint64_t at) const { return std::atomic_ref(states_[at / kPage]).load(std::memory_order_acquire); }
   void SetState(uint64_t at, uintptr_t state);

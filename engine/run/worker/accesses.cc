@@ -50,7 +50,7 @@ uint64_t Apply(Operation operation, uint64_t old, uint64_t operand, uint64_t exp
 inline Worker::Target Worker::LocateQuickly(Object* object, uint64_t offset, uint64_t size, uint32_t site,
                                             uint64_t use) {
   if (object->space != Space::kPrivate && offset < object->size && size <= object->size - offset &&
-      (reinterpret_cast<uintptr_t>(object->base + offset) & (sites_[site].alignment - 1)) == 0) {
+      ((reinterpret_cast<uintptr_t>(object->base + offset) - sites_[site].skew) & (sites_[site].alignment - 1)) == 0) {
     const View& view = *static_cast<View*>(object);
     if ((use == cell::kWrite || view.readable) && (use == cell::kRead || view.writable))
       return {object, static_cast<int64_t>(offset)};
@@ -116,7 +116,7 @@ Worker::Target Worker::Search(uint64_t address, uint64_t size) {
     return {};
   }
   if (claim == Memory::Claim::kUnnamed) note(kUnnamedSvm);
-  if (address % sites_[site].alignment != 0) note(kMisaligned);
+  if ((address - sites_[site].skew) % sites_[site].alignment != 0) note(kMisaligned);
   if (view == nullptr) return target;
   if (use != cell::kWrite && !view->readable) note(kReadOfWriteOnly);
   if (use != cell::kRead && use != cell::kAtomicRead && !view->writable) {
@@ -128,8 +128,8 @@ Worker::Target Worker::Search(uint64_t address, uint64_t size) {
 
 void Worker::NoteAccess(FindingKind kind, Target target, uint64_t size, uint32_t site, uint64_t use) {
   Fault fault{.kind = kind, .by = Self(site, use), .offset = target.offset, .size = size};
-  if (target.object != nullptr && target.object->space == Space::kPrivate && target.object->origin != 0) {
-    fault.variable = &scene_->kernel.facts.privates[target.object->number_of_private];
+  if (target.object != nullptr && target.object->space == Space::kPrivate && target.object->private_number != 0) {
+    fault.variable = &scene_->kernel.facts.privates[target.object->private_number - 1];
   } else {
     fault.object = static_cast<View*>(target.object);
   }
@@ -147,8 +147,7 @@ inline uint64_t Worker::ReadBytes(Target target, uint64_t size, uint32_t site, c
   }
   if (AreZeros(object.unset + target.offset, size)) return 0;
   std::memcpy(bits, object.unset + target.offset, size);
-  if (object.space == Space::kPrivate)
-    return object.origin | (static_cast<uint32_t>(object.origin) == 0 ? site << origin::kNumberShift : 0);
+  if (object.space == Space::kPrivate) return OriginOfPrivate(target, size, site);
   const auto& view = static_cast<View&>(object);
   const char* first = std::find_if(bits, bits + size, [](char byte) { return byte != 0; });
   return OriginOfMemory(view, view.origins[(target.offset + (first - bits)) / 4], site);

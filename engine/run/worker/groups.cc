@@ -47,7 +47,7 @@ void Worker::Begin(Scene& scene) {
   scene_ = &scene;
   sites_ = facts.sites.data();
   faults_.clear();
-  known_origins_.clear();
+  known_origins_.Clear();
   most_phases_ = 1;
   groups_race_ = false;
   breaks = 0;

@@ -14,6 +14,8 @@ namespace {
 
 // A conversion, from its % to its letter.
 struct Conversion {
+  bool is_for_floats() const { return std::string_view("fFeEgGaA").find(letter) != std::string_view::npos; }
+
   std::string start = "%";  // With the flags, the width and the precision.
   uint32_t lanes = 1;
   std::string_view length;
@@ -31,8 +33,7 @@ std::optional<Conversion> TakeConversion(std::string_view& text) {
   Conversion conversion;
   conversion.start += take("-+ #0", text.size());
   conversion.start += take("0123456789", kLongestNumber);
-  conversion.start += take(".", 1);
-  conversion.start += take("0123456789", kLongestNumber);
+  if (!take(".", 1).empty()) conversion.start.append(".").append(take("0123456789", kLongestNumber));
   if (!take("v", 1).empty()) conversion.lanes = WholeNumber(take("0123456789", 2)).value_or(0);
   conversion.length = take("hlzjt", 2);
   const std::string_view letter = take("diouxXfFeEgGaAcsp", 1);
@@ -51,7 +52,7 @@ std::string Printed(const std::string& format, Value value) {
 std::string PrintNumber(const Conversion& conversion, uint64_t bits, const PrintedValue& type) {
   const std::string& start = conversion.start;
   const char letter = conversion.letter;
-  if (std::string_view("fFeEgGaA").find(letter) != std::string_view::npos) {
+  if (conversion.is_for_floats()) {
     return Printed(start + letter, type.size == 8   ? std::bit_cast<double>(bits)
                                    : type.size == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
                                                     : cl_half_to_float(bits));
@@ -103,6 +104,8 @@ uint32_t Worker::Print(uint32_t site, const char* arguments) {
     if (next == types.size()) return fail("its printf has too few arguments for the format");
     if (conversion->lanes != types[next].lanes)
       return fail("its printf has an argument with other lanes than the format");
+    if (conversion->is_for_floats() != (types[next].kind == PrintedValue::Kind::kFloat))
+      return fail("its printf has a float where the format has an integer, or the other way round");
     if (conversion->letter == 's') {
       const std::optional<std::string_view> text = TextAt(lane_of(next, 0));
       if (!text) return fail("its printf has no text for a %s");

@@ -5,13 +5,15 @@
 namespace cltape::engine {
 namespace {
 
+constexpr uint64_t kAnotherItem = UINT64_MAX;
+
 // Whether a load takes these bytes only along with others, as a lane or a field that the kernel has no use for.
 bool Discards(const Site& load, uint64_t address, uint64_t size) {
   const uint64_t lane = load.lane != 0 ? load.lane : load.size;
   if (load.unused_lanes == 0) return false;
   if (std::popcount(load.unused_lanes) * lane == load.size) return true;
   if (load.alignment < load.size) return false;
-  const uint64_t first = address % load.alignment;
+  const uint64_t first = (address - load.skew) % load.alignment;
   for (uint64_t at = first; at < first + size; at += lane) {
     if ((load.unused_lanes >> at / lane & 1) == 0) return false;
   }
@@ -50,6 +52,7 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
           place.compare_exchange_weak(found, locks ? found | cell::kLocked : step.next, std::memory_order_acq_rel))
         break;
     }
+    if (use == cell::kAtomic && !early_reads_.empty()) ExcuseEarlyReads(&first[i]);
     if (step.conflict != RaceCells::Conflict::kNone) [[unlikely]] {
       const Range part = Intersection({((at >> shift) + i) << shift, uint64_t{1} << shift}, {at, size});
       const bool same_value = written != nullptr && std::memcmp(view->base + target.offset + (part.offset - at),
@@ -63,13 +66,19 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
         step.next = Resolve(target, &first[i], found, access, site, step, same_value);
     }
     if (found < cells.since && tracking != nullptr) NoteTouch(*tracking, ((at >> shift) + i) << shift);
-    if (use == cell::kAtomic && !early_reads_.empty()) early_reads_.erase({&first[i], ItemNumber()});
     if (!shared) place.store(step.next, std::memory_order_relaxed);
     nexts[i] = step.next;
   }
   const uint64_t result = touch();
   for (uint64_t i = 0; locks && i < count; ++i) std::atomic_ref(first[i]).store(nexts[i], std::memory_order_release);
   return result;
+}
+
+// The work-item uses an atomic there.
+void Worker::ExcuseEarlyReads(const uint64_t* cell) {
+  early_reads_.erase({cell, ItemNumber()});
+  const auto unnamed = early_reads_.find({cell, kAnotherItem});
+  if (unnamed != early_reads_.end() && unnamed->second.by.item != ItemNumber()) early_reads_.erase(unnamed);
 }
 
 // Reports a conflict, unless it has an excuse, and returns what the cell becomes.
@@ -110,6 +119,9 @@ uint64_t Worker::Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t
   if (view.memory != nullptr && view.memory->image) fault.detail = "a pixel";
   if (use == cell::kRead && other.use == cell::kAtomic) {
     early_reads_.try_emplace({cell, ItemNumber()}, std::move(fault));
+  } else if (use == cell::kAtomic && other.use == cell::kRead && other.same_group && other.group == group_) {
+    early_reads_.try_emplace({cell, other.item.value_or(kAnotherItem)}, std::move(fault));
+    return access;
   } else {
     Note(std::move(fault));
   }

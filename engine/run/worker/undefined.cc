@@ -14,39 +14,48 @@ uint64_t Listed(OriginNumber number) { return origin::kListed | uint64_t{number}
 [[gnu::noinline]] uint64_t Worker::OriginOfMemory(const View& view, OriginNumber number, uint32_t site,
                                                   bool from_copy) {
   if (number != kNeverWritten) return Listed(number);
-  const auto [known, is_new] = known_origins_.try_emplace({view.number, uint64_t{site} << 1 | (from_copy ? 1 : 0)});
-  if (is_new) {
-    known->second = scene_->origins.Add({.kernel = scene_->kernel.name,
-                                         .bug = UndefinedBug(*scene_, &view, nullptr),
-                                         .what = NameOf(*scene_, &view, nullptr, false),
-                                         .from_global = view.space != Space::kLocal && !from_copy,
-                                         .from_copy = from_copy,
-                                         .read = scene_->kernel.LineOf(site)});
+  return Listed(known_origins_.Get({view.number, uint64_t{site} << 1 | (from_copy ? 1 : 0)}, [&] {
+    return scene_->origins.Add({.kernel = scene_->kernel.name,
+                                .bug = UndefinedBug(*scene_, &view, nullptr),
+                                .what = NameOf(*scene_, &view, nullptr, false),
+                                .from_global = view.space != Space::kLocal && !from_copy,
+                                .from_copy = from_copy,
+                                .read = scene_->kernel.LineOf(site)});
+  }));
+}
+
+// As compiled code chooses it.
+[[gnu::noinline]] uint64_t Worker::OriginOfPrivate(Target target, uint64_t size, uint32_t site) {
+  const Object& object = *target.object;
+  uint64_t least = UINT64_MAX;
+  for (uint64_t at = target.offset; at < target.offset + size; ++at) {
+    if (object.unset[at] != 0) least = std::min(least, object.cells[at >> object.slot_shift]);
   }
-  return Listed(known->second);
+  if (least == 0) least = uint64_t{object.private_number} << origin::kVariableShift;
+  return least | (static_cast<uint32_t>(least) == 0 ? site << origin::kNumberShift : 0);
+}
+
+Origin Worker::Unfold(uint64_t origin) const {
+  const uint32_t number = static_cast<uint32_t>(origin) >> origin::kNumberShift;
+  if ((origin & origin::kListed) != 0) return scene_->origins[number];
+  const Kernel& kernel = scene_->kernel;
+  const Variable& variable = kernel.facts.privates[(origin >> origin::kVariableShift) - 1];
+  Origin whence = {kernel.name, UndefinedBug(*scene_, nullptr, &variable), NameOf(*scene_, nullptr, &variable, false)};
+  if (!variable.name.empty()) whence.declared = kernel.program.LineAt(variable.declared, kernel.name);
+  if (number != 0) whence.read = kernel.LineOf(number);
+  return whence;
 }
 
 OriginNumber Worker::List(uint64_t origin, uint32_t stored_at, bool excused) {
-  const uint32_t number = static_cast<uint32_t>(origin) >> origin::kNumberShift;
-  const bool listed = (origin & origin::kListed) != 0;
-  if (listed && number == kReported) return kReported;
-  const auto [known, is_new] = known_origins_.try_emplace({origin, uint64_t{stored_at} << 1 | (excused ? 1 : 0)});
-  if (!is_new) return known->second;
-  const Kernel& kernel = scene_->kernel;
-  Origin whence;
-  if (listed) {
-    whence = scene_->origins[number];
-  } else {
-    const Variable& variable = kernel.facts.privates[(origin >> origin::kVariableShift) - 1];
-    whence = {kernel.name, UndefinedBug(*scene_, nullptr, &variable), NameOf(*scene_, nullptr, &variable, false)};
-    if (!variable.name.empty()) whence.declared = kernel.program.LineAt(variable.declared, kernel.name);
-    if (number != 0) whence.read = kernel.LineOf(number);
-  }
-  // A copy of what was excused still is.
-  whence.excused = excused || (whence.excused && (origin & origin::kComputed) == 0);
-  whence.computed |= (origin & origin::kComputed) != 0;
-  if (stored_at != 0) whence.stored = kernel.LineOf(stored_at);
-  return known->second = scene_->origins.Add(whence);
+  const bool computed = (origin & origin::kComputed) != 0;
+  if ((origin & ~origin::kComputed) == Listed(kReported)) return kReported;
+  return known_origins_.Get({origin, uint64_t{stored_at} << 1 | (excused ? 1 : 0)}, [&] {
+    Origin whence = Unfold(origin);
+    whence.excused = excused || (whence.excused && !computed);  // A copy of what was excused still is.
+    whence.computed |= computed;
+    if (stored_at != 0) whence.stored = scene_->kernel.LineOf(stored_at);
+    return scene_->origins.Add(whence);
+  });
 }
 
 // For a store to global memory.
@@ -63,7 +72,9 @@ OriginNumber Worker::ListStored(uint64_t origin, uint32_t site, const char* bits
   Object& object = *target.object;
   if (object.unset != nullptr) std::memcpy(object.unset + target.offset, bits, size);
   if (object.space == Space::kPrivate) {
-    object.origin = origin;
+    for (uint64_t byte = 0; byte < size; ++byte) {
+      if (bits[byte] != 0) object.cells[(target.offset + byte) >> object.slot_shift] = origin;
+    }
     return;
   }
   const auto& view = static_cast<View&>(object);

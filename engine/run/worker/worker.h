@@ -9,6 +9,31 @@
 
 namespace cltape::engine {
 
+// The numbers that a thread has got from Origins in this launch, by what it has asked. A site mostly asks the same
+// again.
+class KnownOrigins {
+ public:
+  using Key = std::pair<uint64_t, uint64_t>;  // The second is about the site.
+
+  template <typename Make>
+  OriginNumber Get(Key key, const Make& make) {
+    auto& [latest_key, latest] = latest_[key.second / 2 % latest_.size()];
+    if (latest != kNeverWritten && latest_key == key) return latest;
+    const auto known = all_.find(key);
+    const OriginNumber number = known != all_.end() ? known->second : all_.emplace(key, make()).first->second;
+    latest_key = key;
+    return latest = number;
+  }
+
+  void Clear() {
+    if (!all_.empty()) *this = {};
+  }
+
+ private:
+  std::map<Key, OriginNumber> all_;
+  std::array<std::pair<Key, OriginNumber>, 64> latest_ = {};
+};
+
 class Worker : public Context {
  public:
   using Faults = std::map<decltype(Fault{}.Key()), Fault>;
@@ -77,12 +102,15 @@ class Worker : public Context {
   uint64_t Track(Target target, uint64_t size, uint32_t site, uint64_t use, const char* written, const Touch& touch);
   uint64_t TrackEach(Target target, uint64_t size, uint32_t site, uint64_t access, const char* written,
                      const std::function<uint64_t()>& touch);
+  void ExcuseEarlyReads(const uint64_t* cell);
   uint64_t Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t access, uint32_t site, RaceCells::Step step,
                    bool same_value);
 
   // undefined.cc
   uint64_t OriginOfMemory(const View& view, OriginNumber number, uint32_t site, bool from_copy = false);
+  static uint64_t OriginOfPrivate(Target target, uint64_t size, uint32_t site);
   OriginNumber List(uint64_t origin, uint32_t stored_at = 0, bool excused = false);
+  Origin Unfold(uint64_t origin) const;
   OriginNumber ListStored(uint64_t origin, uint32_t site, const char* bits, uint64_t size);
   void WriteUndefined(Target target, uint64_t size, uint32_t site, const char* bits, uint64_t origin);
   void UseUndefined(uint32_t site, uint64_t origin);
@@ -142,7 +170,7 @@ class Worker : public Context {
   std::vector<size_t> copies_made_;  // By each work-item.
   size_t first_open_copy_ = 0;
 
-  std::map<std::pair<uint64_t, uint64_t>, OriginNumber> known_origins_;
+  KnownOrigins known_origins_;
   std::string printed_;
   Faults faults_;
   uint64_t most_phases_ = 1;
