@@ -51,6 +51,67 @@ constexpr NamedProfile kNamedProfiles[] = {
       cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics
       cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_fp64 cl_khr_3d_image_writes
       cl_khr_image2d_from_buffer;)"},
+    {"adreno-650", kUsual, R"(
+      NAME QUALCOMM Adreno(TM); VENDOR QUALCOMM; VENDOR_ID 0x5143; VERSION OpenCL 2.0 Adreno(TM) 650;
+      CL_DRIVER_VERSION OpenCL 2.0 QUALCOMM build: commit #191610ae03 changeid #Ic907de5ed0 Date: 09/17/20 Thu Local
+      Branch: Remote Branch: refs/tags/AU_LINUX_ANDROID_LA.UM.9.12.10.00.00.582.274 Compiler E031.37.12.01;
+      OPENCL_C_VERSION OpenCL C 2.0 Adreno(TM) 650; MAX_COMPUTE_UNITS 3; MAX_CLOCK_FREQUENCY 1;
+      PARTITION_MAX_SUB_DEVICES 1; MAX_WORK_GROUP_SIZE 1024; MAX_WORK_ITEM_SIZES 1024x1024x1024;
+      PREFERRED_WORK_GROUP_SIZE_MULTIPLE 128; PREFERRED_VECTOR_WIDTH_CHAR 1; PREFERRED_VECTOR_WIDTH_SHORT 1;
+      PREFERRED_VECTOR_WIDTH_HALF 1; NATIVE_VECTOR_WIDTH_CHAR 1; NATIVE_VECTOR_WIDTH_SHORT 1;
+      NATIVE_VECTOR_WIDTH_LONG 0; NATIVE_VECTOR_WIDTH_HALF 1; HALF_FP_CONFIG 0x16; SINGLE_FP_CONFIG 0x16;
+      DOUBLE_FP_CONFIG 0; GLOBAL_MEM_SIZE 3992293376; MAX_MEM_ALLOC_SIZE 998073344; SVM_CAPABILITIES 0xb;
+      MEM_BASE_ADDR_ALIGN 1024; PREFERRED_PLATFORM_ATOMIC_ALIGNMENT 128; MAX_GLOBAL_VARIABLE_SIZE 65536;
+      GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE 1048576; GLOBAL_MEM_CACHE_SIZE 131072; MAX_SAMPLERS 16;
+      IMAGE_MAX_BUFFER_SIZE 134217728; IMAGE_BASE_ADDRESS_ALIGNMENT 64; IMAGE_PITCH_ALIGNMENT 64;
+      IMAGE2D_MAX_WIDTH 16384; IMAGE2D_MAX_HEIGHT 16384; IMAGE3D_MAX_WIDTH 16384; IMAGE3D_MAX_HEIGHT 16384;
+      IMAGE3D_MAX_DEPTH 2048; MAX_WRITE_IMAGE_ARGS 64; MAX_READ_WRITE_IMAGE_ARGS 64; MAX_PIPE_ARGS 16;
+      PIPE_MAX_ACTIVE_RESERVATIONS 6144; PIPE_MAX_PACKET_SIZE 1024; LOCAL_MEM_SIZE 32768; MAX_CONSTANT_ARGS 8;
+      MAX_CONSTANT_BUFFER_SIZE 65536; QUEUE_ON_HOST_PROPERTIES 3; QUEUE_ON_DEVICE_PROPERTIES 3;
+      QUEUE_ON_DEVICE_PREFERRED_SIZE 655376; QUEUE_ON_DEVICE_MAX_SIZE 655376; MAX_ON_DEVICE_QUEUES 1;
+      MAX_ON_DEVICE_EVENTS 1024; PREFERRED_INTEROP_USER_SYNC 0; PROFILING_TIMER_RESOLUTION 1000;
+      PRINTF_BUFFER_SIZE 1048576; CL_PLATFORM_NAME QUALCOMM Snapdragon(TM); CL_PLATFORM_VENDOR QUALCOMM;
+      CL_PLATFORM_VERSION OpenCL 2.0 QUALCOMM build: commit #191610ae03 changeid #Ic907de5ed0 Date: 09/17/20 Thu Local
+      Branch: Remote Branch: refs/tags/AU_LINUX_ANDROID_LA.UM.9.12.10.00.00.582.274;
+      EXTENSIONS cl_khr_3d_image_writes cl_img_egl_image cl_khr_byte_addressable_store cl_khr_depth_images
+      cl_khr_egl_event cl_khr_egl_image cl_khr_fp16 cl_khr_gl_sharing cl_khr_global_int32_base_atomics
+      cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics
+      cl_khr_image2d_from_buffer cl_khr_mipmap_image cl_khr_srgb_image_writes cl_khr_subgroups
+      cl_qcom_create_buffer_from_image cl_qcom_ext_host_ptr cl_qcom_ion_host_ptr cl_qcom_perf_hint cl_qcom_other_image
+      cl_qcom_subgroup_shuffle cl_qcom_vector_image_ops cl_qcom_extract_image_plane
+      cl_qcom_android_native_buffer_host_ptr cl_qcom_protected_context cl_qcom_priority_hint
+      cl_qcom_compressed_yuv_image_read cl_qcom_compressed_image cl_qcom_ext_host_ptr_iocoherent
+      cl_qcom_accelerated_image_ops cl_qcom_dot_product8 cl_qcom_reqd_sub_group_size cl_qcom_recordable_queues
+      cl_qcom_ml_ops;)"},
+    // Put together from several partial outputs; docs/profiles.md says which figures are those of other Adrenos.
+    {"adreno-750", "adreno-650", R"(
+      NAME QUALCOMM Adreno(TM) 750; VERSION OpenCL 3.0 Adreno(TM) 750; OPENCL_C_VERSION OpenCL C 3.0 Adreno(TM) 750;
+      CL_DRIVER_VERSION OpenCL 3.0 QUALCOMM build: commit unknown Compiler E031.45.02.06; MAX_COMPUTE_UNITS 6;
+      GLOBAL_MEM_SIZE 5814714368; MAX_MEM_ALLOC_SIZE 1073741824; GLOBAL_MEM_CACHE_SIZE 262144; MAX_NUM_SUB_GROUPS 16;
+      ATOMIC_FENCE_CAPABILITIES 0x7f; NON_UNIFORM_WORK_GROUP_SUPPORT 1;
+      CL_PLATFORM_VERSION OpenCL 3.0 QUALCOMM build: commit unknown; CL_PLATFORM_EXTENSIONS cl_khr_icd;
+      CL_PLATFORM_ICD_SUFFIX_KHR QCOM;
+      EXTENSIONS cl_ext_image_from_buffer cl_ext_image_requirements_info cl_khr_3d_image_writes
+      cl_khr_byte_addressable_store cl_khr_depth_images cl_khr_egl_event cl_khr_egl_image cl_khr_extended_bit_ops
+      cl_khr_fp16 cl_khr_gl_sharing cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics
+      cl_khr_image2d_from_buffer cl_khr_integer_dot_product cl_khr_local_int32_base_atomics
+      cl_khr_local_int32_extended_atomics cl_khr_mipmap_image cl_khr_srgb_image_writes cl_khr_subgroups
+      cl_khr_subgroup_ballot cl_qcom_accelerated_image_ops cl_qcom_android_ahardwarebuffer_host_ptr
+      cl_qcom_android_native_buffer_host_ptr cl_qcom_bfloat16_product cl_qcom_bitreverse cl_qcom_compressed_image
+      cl_qcom_create_buffer_from_image cl_qcom_dmabuf_host_ptr cl_qcom_dot_product8 cl_qcom_ext_host_ptr
+      cl_qcom_ext_host_ptr_iocoherent cl_qcom_extended_query_image_info cl_qcom_extract_image_plane
+      cl_qcom_filter_bicubic cl_qcom_ml_ops cl_qcom_other_image cl_qcom_perf_hint cl_qcom_priority_hint
+      cl_qcom_protected_context cl_qcom_recordable_queues cl_qcom_reqd_sub_group_size cl_qcom_subgroup_shuffle
+      cl_qcom_vector_image_ops cl_qcom_onchip_global_memory cl_qcom_large_buffer;
+      OPENCL_C_ALL_VERSIONS OpenCL C:0x400000 OpenCL C:0x401000 OpenCL C:0x402000 OpenCL C:0x800000 OpenCL C:0xc00000;
+      OPENCL_C_FEATURES __opencl_c_3d_image_writes:0xc00000 __opencl_c_atomic_order_acq_rel:0xc00000
+      __opencl_c_atomic_order_seq_cst:0xc00000 __opencl_c_atomic_scope_device:0xc00000
+      __opencl_c_atomic_scope_all_devices:0xc00000 __opencl_c_device_enqueue:0xc00000
+      __opencl_c_generic_address_space:0xc00000 __opencl_c_images:0xc00000 __opencl_c_int64:0xc00000
+      __opencl_c_integer_dot_product_input_4x8bit:0xc00000 __opencl_c_integer_dot_product_input_4x8bit_packed:0xc00000
+      __opencl_c_pipes:0xc00000 __opencl_c_program_scope_global_variables:0xc00000
+      __opencl_c_read_write_images:0xc00000 __opencl_c_subgroups:0xc00000
+      __opencl_c_work_group_collective_functions:0xc00000;)"},
     {"amd-radeon-vii", kUsual, R"(
       NAME gfx906; VENDOR Advanced Micro Devices, Inc.; VENDOR_ID 0x1002; VERSION OpenCL 2.0 AMD-APP (2841.4);
       CL_DRIVER_VERSION 2841.4 (PAL,HSAIL); OPENCL_C_VERSION OpenCL C 2.0; MAX_COMPUTE_UNITS 60;
@@ -100,6 +161,36 @@ constexpr NamedProfile kNamedProfiles[] = {
       cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics
       cl_khr_int64_extended_atomics cl_khr_fp64 cl_khr_extended_versioning;
       PROFILING_TIMER_RESOLUTION 0;)"},
+    {"amd-rx7900xtx", kUsual, R"(
+      NAME gfx1100; VENDOR Advanced Micro Devices, Inc.; VENDOR_ID 0x1002; VERSION OpenCL 2.0;
+      CL_DRIVER_VERSION 3602.0 (HSA1.1,LC); OPENCL_C_VERSION OpenCL C 2.0; MAX_COMPUTE_UNITS 48;
+      MAX_CLOCK_FREQUENCY 2304; PARTITION_MAX_SUB_DEVICES 48; MAX_WORK_ITEM_SIZES 1024x1024x1024;
+      PREFERRED_VECTOR_WIDTH_CHAR 4; PREFERRED_VECTOR_WIDTH_SHORT 2; PREFERRED_VECTOR_WIDTH_HALF 1;
+      PREFERRED_VECTOR_WIDTH_DOUBLE 1; NATIVE_VECTOR_WIDTH_CHAR 4; NATIVE_VECTOR_WIDTH_SHORT 2;
+      NATIVE_VECTOR_WIDTH_HALF 1; NATIVE_VECTOR_WIDTH_DOUBLE 1; HALF_FP_CONFIG 0x3f; SINGLE_FP_CONFIG 0xbf;
+      GLOBAL_MEM_SIZE 25753026560; MAX_MEM_ALLOC_SIZE 21890072576; HOST_UNIFIED_MEMORY 0; SVM_CAPABILITIES 3;
+      MEM_BASE_ADDR_ALIGN 1024; MAX_GLOBAL_VARIABLE_SIZE 21890072576; GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE 25753026560;
+      GLOBAL_MEM_CACHE_SIZE 32768; MAX_SAMPLERS 16; IMAGE_MAX_BUFFER_SIZE 134217728; IMAGE_MAX_ARRAY_SIZE 8192;
+      IMAGE_BASE_ADDRESS_ALIGNMENT 256; IMAGE_PITCH_ALIGNMENT 256; IMAGE2D_MAX_WIDTH 16384; IMAGE2D_MAX_HEIGHT 16384;
+      IMAGE3D_MAX_WIDTH 16384; IMAGE3D_MAX_HEIGHT 16384; IMAGE3D_MAX_DEPTH 8192; MAX_WRITE_IMAGE_ARGS 8;
+      MAX_READ_WRITE_IMAGE_ARGS 64; MAX_PIPE_ARGS 16; PIPE_MAX_ACTIVE_RESERVATIONS 16; PIPE_MAX_PACKET_SIZE 415236096;
+      MAX_CONSTANT_ARGS 8; MAX_CONSTANT_BUFFER_SIZE 21890072576; QUEUE_ON_DEVICE_PROPERTIES 3;
+      QUEUE_ON_DEVICE_PREFERRED_SIZE 262144; QUEUE_ON_DEVICE_MAX_SIZE 8388608; MAX_ON_DEVICE_QUEUES 1;
+      MAX_ON_DEVICE_EVENTS 1024; PROFILING_TIMER_RESOLUTION 1; PRINTF_BUFFER_SIZE 4194304;
+      BOARD_NAME_AMD Radeon RX 7900 XTX; PCIE_ID_AMD 0x744c; TOPOLOGY_AMD PCI-E, 2d:00.0; SIMD_PER_COMPUTE_UNIT_AMD 4;
+      SIMD_WIDTH_AMD 32; SIMD_INSTRUCTION_WIDTH_AMD 1; GFXIP_MAJOR_AMD 11; PREFERRED_WORK_GROUP_SIZE_AMD 256;
+      MAX_WORK_GROUP_SIZE_AMD 1024; WAVEFRONT_WIDTH_AMD 32; GLOBAL_FREE_MEMORY_AMD 24899584 24899584;
+      GLOBAL_MEM_CHANNELS_AMD 12; GLOBAL_MEM_CHANNEL_BANKS_AMD 4; GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD 256;
+      LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD 65536; LOCAL_MEM_BANKS_AMD 32; PREFERRED_CONSTANT_BUFFER_SIZE_AMD 16384;
+      AVAILABLE_ASYNC_QUEUES_AMD 8; MAX_REAL_TIME_COMPUTE_QUEUES_AMD 8; MAX_REAL_TIME_COMPUTE_UNITS_AMD 48;
+      CL_PLATFORM_VERSION OpenCL 2.1 AMD-APP (3602.0); CL_PLATFORM_NAME AMD Accelerated Parallel Processing;
+      CL_PLATFORM_VENDOR Advanced Micro Devices, Inc.; CL_PLATFORM_HOST_TIMER_RESOLUTION 1;
+      CL_PLATFORM_ICD_SUFFIX_KHR AMD; CL_PLATFORM_EXTENSIONS cl_khr_icd cl_amd_event_callback;
+      EXTENSIONS cl_khr_fp64 cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics
+      cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics
+      cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_gl_sharing
+      cl_amd_device_attribute_query cl_amd_media_ops cl_amd_media_ops2 cl_khr_image2d_from_buffer cl_khr_subgroups
+      cl_khr_depth_images cl_amd_copy_buffer_p2p cl_amd_assembly_program;)"},
     {"apple-m4-pro", kUsual, R"(
       NAME Apple M4 Pro; VENDOR Apple; VENDOR_ID 0x1027f00; VERSION OpenCL 1.2; CL_DRIVER_VERSION 1.2 1.0;
       MAX_COMPUTE_UNITS 20; PREFERRED_VECTOR_WIDTH_CHAR 1; PREFERRED_VECTOR_WIDTH_SHORT 1; MAX_CLOCK_FREQUENCY 1000;
@@ -116,6 +207,47 @@ constexpr NamedProfile kNamedProfiles[] = {
       cl_APPLE_query_kernel_names cl_APPLE_gl_sharing cl_khr_gl_event cl_khr_byte_addressable_store
       cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics
       cl_khr_local_int32_extended_atomics cl_khr_3d_image_writes cl_khr_image2d_from_buffer cl_khr_depth_images;)"},
+    // Put together from several partial outputs, as adreno-750 is.
+    {"intel-arc-a770", "intel-uhd", R"(
+      NAME Intel(R) Arc(TM) A770 Graphics; CL_DRIVER_VERSION 24.05.28454.6; MAX_COMPUTE_UNITS 512;
+      MAX_CLOCK_FREQUENCY 2400; MAX_WORK_GROUP_SIZE 1024; MAX_WORK_ITEM_SIZES 1024x1024x1024;
+      PREFERRED_WORK_GROUP_SIZE_MULTIPLE 64; MAX_NUM_SUB_GROUPS 128; SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS 0;
+      SINGLE_FP_CONFIG 0x3f; GLOBAL_MEM_SIZE 16225243136; MAX_MEM_ALLOC_SIZE 4294959104; HOST_UNIFIED_MEMORY 0;
+      GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE 4294959104; GLOBAL_MEM_CACHE_SIZE 16777216; IMAGE_MAX_BUFFER_SIZE 268434944;
+      PLANAR_YUV_MAX_HEIGHT_INTEL 16128; MAX_CONSTANT_BUFFER_SIZE 4294959104; PROFILING_TIMER_RESOLUTION 52;
+      BUILT_IN_KERNELS (n/a); BUILT_IN_KERNELS_WITH_VERSION (n/a); LATEST_CONFORMANCE_VERSION_PASSED v2023-05-16-00;
+      CL_PLATFORM_NAME Intel(R) OpenCL Graphics;
+      EXTENSIONS cl_khr_byte_addressable_store cl_khr_device_uuid cl_khr_fp16 cl_khr_global_int32_base_atomics
+      cl_khr_global_int32_extended_atomics cl_khr_icd cl_khr_local_int32_base_atomics
+      cl_khr_local_int32_extended_atomics cl_intel_command_queue_families cl_intel_subgroups
+      cl_intel_required_subgroup_size cl_intel_subgroups_short cl_khr_spir cl_intel_accelerator
+      cl_intel_driver_diagnostics cl_khr_priority_hints cl_khr_throttle_hints cl_khr_create_command_queue
+      cl_intel_subgroups_char cl_intel_subgroups_long cl_khr_il_program cl_intel_mem_force_host_memory
+      cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_ballot
+      cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative
+      cl_khr_subgroup_clustered_reduce cl_intel_device_attribute_query cl_khr_extended_bit_ops
+      cl_khr_suggested_local_work_size cl_intel_split_work_group_barrier cl_intel_spirv_media_block_io
+      cl_intel_spirv_subgroups cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration
+      cl_intel_unified_shared_memory cl_khr_mipmap_image cl_khr_mipmap_image_writes cl_ext_float_atomics
+      cl_khr_external_memory cl_intel_planar_yuv cl_intel_packed_yuv cl_khr_int64_base_atomics
+      cl_khr_int64_extended_atomics cl_khr_image2d_from_buffer cl_khr_depth_images cl_khr_3d_image_writes
+      cl_intel_media_block_io cl_intel_bfloat16_conversions cl_intel_create_buffer_with_properties
+      cl_intel_dot_accumulate cl_intel_subgroup_local_block_io cl_intel_subgroup_matrix_multiply_accumulate
+      cl_intel_subgroup_split_matrix_multiply_accumulate cl_khr_integer_dot_product cl_khr_gl_sharing
+      cl_khr_gl_depth_images cl_khr_gl_event cl_khr_gl_msaa_sharing cl_intel_va_api_media_sharing
+      cl_intel_sharing_format_query cl_khr_pci_bus_info;
+      EXTENSIONS_WITH_VERSION cl_khr_integer_dot_product:0x800000;
+      OPENCL_C_FEATURES __opencl_c_int64:0xc00000 __opencl_c_3d_image_writes:0xc00000 __opencl_c_images:0xc00000
+      __opencl_c_read_write_images:0xc00000 __opencl_c_atomic_order_acq_rel:0xc00000
+      __opencl_c_atomic_order_seq_cst:0xc00000 __opencl_c_atomic_scope_all_devices:0xc00000
+      __opencl_c_atomic_scope_device:0xc00000 __opencl_c_generic_address_space:0xc00000
+      __opencl_c_program_scope_global_variables:0xc00000 __opencl_c_work_group_collective_functions:0xc00000
+      __opencl_c_subgroups:0xc00000 __opencl_c_ext_fp32_global_atomic_add:0xc00000
+      __opencl_c_ext_fp32_local_atomic_add:0xc00000 __opencl_c_ext_fp32_global_atomic_min_max:0xc00000
+      __opencl_c_ext_fp32_local_atomic_min_max:0xc00000 __opencl_c_ext_fp16_global_atomic_load_store:0xc00000
+      __opencl_c_ext_fp16_local_atomic_load_store:0xc00000 __opencl_c_ext_fp16_global_atomic_min_max:0xc00000
+      __opencl_c_ext_fp16_local_atomic_min_max:0xc00000 __opencl_c_integer_dot_product_input_4x8bit:0xc00000
+      __opencl_c_integer_dot_product_input_4x8bit_packed:0xc00000;)"},
     {"intel-uhd", kUsual, R"(
       NAME Intel(R) UHD Graphics [0x9b41]; VENDOR Intel(R) Corporation; VENDOR_ID 0x8086; VERSION OpenCL 3.0 NEO;
       CL_DRIVER_VERSION 1.0.0; MAX_COMPUTE_UNITS 24; PREFERRED_VECTOR_WIDTH_INT 4; PREFERRED_VECTOR_WIDTH_DOUBLE 1;

@@ -32,8 +32,12 @@ TEST(Profile, PortableHasTheTightLimitsOfTodaysGpus) {
 }
 
 TEST(Profile, EachDeviceHasWhatSetsItApart) {
+  EXPECT_EQ(DeviceProfile::Named("adreno-650").Describe().Text(CL_DEVICE_VERSION), "OpenCL 2.0 Adreno(TM) 650");
+  EXPECT_TRUE(DeviceProfile::Named("adreno-750").HasExtension("cl_khr_integer_dot_product"));
   EXPECT_NE(DeviceProfile::Named("amd-radeon-vii").svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_BUFFER, 0U);
   EXPECT_FALSE(DeviceProfile::Named("amd-rx5500xt-clover").image_support);
+  EXPECT_EQ(DeviceProfile::Named("amd-rx7900xtx").Describe().Number(CL_DEVICE_WAVEFRONT_WIDTH_AMD), 32U);
+  EXPECT_FALSE(DeviceProfile::Named("intel-arc-a770").Describe().Number(CL_DEVICE_DOUBLE_FP_CONFIG));
   EXPECT_EQ(DeviceProfile::Named("apple-m4-pro").mem_base_addr_align, 4096U * 8);
   EXPECT_TRUE(DeviceProfile::Named("intel-uhd").non_uniform_work_group_support);
   EXPECT_FALSE(DeviceProfile::Named("mali-g610").HasExtension("cl_khr_fp64"));
@@ -42,7 +46,7 @@ TEST(Profile, EachDeviceHasWhatSetsItApart) {
 }
 
 TEST(Profile, AProfileMadeOfItsAnswersGivesTheSameAnswers) {
-  ASSERT_EQ(DeviceProfile::Names().size(), 9U);
+  ASSERT_EQ(DeviceProfile::Names().size(), 13U);
   for (const std::string& name : DeviceProfile::Names()) {
     const DeviceDescription answers = DeviceProfile::Named(name).Describe();
     EXPECT_EQ(DeviceProfile::FromDescription(answers).Describe().answers, answers.answers) << name;
