@@ -1,12 +1,14 @@
 // clSetKernelArg and its kin.
 #include <cstring>
 
+#include "base/os/memory/page_watch.h"
 #include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/objects/kernel.h"
 #include "simulator/objects/sampler.h"
+#include "simulator/profiles/driver_rules.h"
 
 namespace cltape::sim {
 namespace {
@@ -114,9 +116,11 @@ void SetKernelExecInfo(Request& request) {
   const auto* value = request.Get<const void*>(Param::kParamValue);
   if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
     Require(ContextHasSvm(*kernel), CL_INVALID_OPERATION, "no device of {} has SVM", *kernel->context);
+    const PageWatch::Lift lift(value, size);  // The list may itself be in SVM.
     Require(size % sizeof(void*) == 0 && IsReadable(value, size), CL_INVALID_VALUE,
             "param_value is no list of pointers");
     const auto* pointers = static_cast<void* const*>(value);
+    CheckDriverRulesForSvmPointers(request, {pointers, size / sizeof(void*)});
     kernel->svm_pointers.assign(pointers, pointers + size / sizeof(void*));
     return;
   }

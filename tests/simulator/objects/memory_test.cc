@@ -213,6 +213,14 @@ TEST_F(SimulatedMemory, SvmIsFilledCopiedLaunchedOnAndWrappedInABuffer) {
   EXPECT_THAT(Ints(to, to + 3), ElementsAre(3, 6, 3));
 }
 
+TEST_F(SimulatedMemory, AKernelsListOfSvmPointersMayItselfBeInSvm) {
+  auto* list = static_cast<void**>(api.SVMAlloc(context, 0, kPagesBytes, 0));
+  api.EnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, list, sizeof *list, 0, nullptr, nullptr);
+  *list = Svm();
+  api.EnqueueSVMUnmap(queue, list, 0, nullptr, nullptr);
+  EXPECT_EQ(api.SetKernelExecInfo(Kernel(), CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof *list, list), CL_SUCCESS);
+}
+
 TEST(CoarseSvm, ASourceThatWasUnmappedIsTheDevicesAgainInAnyOrder) {
   for (uint64_t seed = 1; seed < 40; ++seed) {
     SimulatedHost host({Portable()}, {.seed = seed});
