@@ -78,6 +78,9 @@ struct Command {
   bool doomed = false;  // Its wait list has an error.
   uint32_t polls = 0;
 
+  // A blocking write of OpenCL 1.x. Its call returns once it has its source, and it may still be on its way then.
+  bool outlasts_call = false;
+
   bool remembered = false;             // An access history holds it.
   const Event* event = nullptr;        // Of a user event, while that lives.
   std::array<uint64_t, 4> times = {};  // Queued, submitted, started and ended.

@@ -23,6 +23,13 @@ void FindRoom(const Request& request, Device& device, const Memory& memory) {
   throw Refusal{CL_MEM_OBJECT_ALLOCATION_FAILURE, rule, Refusal::Kind::kTold};
 }
 
+// Of a blocking write, OpenCL 1.x promises only that its source may be used again.
+bool MayOutlastItsCall(const Command& blocking) {
+  const cl_command_type type = blocking.work.type;
+  return blocking.queue->profile().version < 20 &&
+         (type == CL_COMMAND_WRITE_BUFFER || type == CL_COMMAND_WRITE_BUFFER_RECT || type == CL_COMMAND_WRITE_IMAGE);
+}
+
 }  // namespace
 
 bool Enqueue(Request& request, const QueuePtr& queue, Work work) {
@@ -39,6 +46,7 @@ bool Enqueue(Request& request, const QueuePtr& queue, Work work) {
   command->work = std::move(work);
   command->work.type = RuleOf(call.function()).command;
   const bool blocking = call.Has(Role::kBlocking) && call.Get<cl_bool>(Role::kBlocking) != CL_FALSE;
+  command->outlasts_call = blocking && MayOutlastItsCall(*command);
   request.state.scheduler->Add(command, blocking);
   if (blocking && !WaitAndCheck(request, {command})) return false;
 

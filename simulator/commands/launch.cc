@@ -6,6 +6,7 @@
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
 #include "simulator/hazards/host_memory.h"
+#include "simulator/hazards/host_ptr_alignment.h"
 #include "simulator/hazards/kernel_effects.h"
 #include "simulator/hazards/reporter.h"
 #include "simulator/kernels/checked_launch.h"
@@ -41,7 +42,7 @@ void ReadWorkSizes(const Request& request, const DeviceProfile& profile, Launch&
   read(Param::kGlobalWorkOffset, launch.offset);
   launch.local_given = read(Param::kLocalWorkSize, launch.local);
   Require(Volume(launch.global) != 0 || profile.version >= 21, CL_INVALID_GLOBAL_WORK_SIZE,
-          "the global size is null or 0, which needs OpenCL 2.1");
+          "the global size is null or 0, which needs OpenCL 2.1. Leave the launch out when there is no work");
   const uint64_t largest = ~uint64_t{0} >> (64 - profile.address_bits);
   for (size_t i = 0; i < launch.dimensions; ++i) {
     Require(launch.global[i] <= largest, CL_INVALID_GLOBAL_WORK_SIZE, "a global size is beyond the device's size_t");
@@ -172,6 +173,7 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
     if (!memory) continue;
     CheckUsable(*memory, queue);
     const KernelParameter& parameter = bound.code->parameters[i];
+    CheckHostPtrAlignment(request, kernel, *bound.code, i, *memory);
     const uint64_t start = memory->size - argument.size;
     bound.memory.push_back(
         {memory, static_cast<int>(i), parameter.IsReadOnly(), start, ElementSize(*memory, parameter.type)});

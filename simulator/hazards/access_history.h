@@ -51,7 +51,13 @@ class AccessHistory {
   bool contested() const { return mixed_ && !pending_.empty(); }
 
   // False if the running command can't be in a race, so that its accesses need not be found.
-  bool Matters(const Execution& run) const { return mixed_ || !run.awaited || !reads_.empty() || !writes_.empty(); }
+  bool Matters(const Execution& run) const {
+    return mixed_ || shares_host_ptr_ || !run.awaited || !reads_.empty() || !writes_.empty();
+  }
+
+  // Another storage is over the same host memory, so each access matters from now on.
+  void ShareHostPtr() { shares_host_ptr_ = true; }
+  bool shares_host_ptr() const { return shares_host_ptr_; }
 
   // Adds an access, and returns one that it races with.
   std::optional<Conflict> Add(const CommandPtr& command, Footprint bytes, bool writes);
@@ -70,6 +76,7 @@ class AccessHistory {
   std::set<uint64_t> pending_;
   std::weak_ptr<Command> latest_;
   bool mixed_ = false;  // Since `pending_` was last empty, a command was not ordered after the one before.
+  bool shares_host_ptr_ = false;
   size_t added_ = 0;
   size_t prune_at_ = 0;
 };

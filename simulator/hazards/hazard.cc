@@ -13,8 +13,9 @@ constexpr std::array kHazardNames = {"unmapped-access",    "missing-wait",      
                                      "use-after-release",  "missing-build",     "device-limit",   "out-of-bounds",
                                      "read-only-write",    "kernel-fault",      "stale-source",   "failed-build",
                                      "kernel-race",        "misaligned-access", "null-pointer",   "write-only-read",
-                                     "barrier-divergence", "unawaited-copy",    "same-image",     "endless-kernel"};
-static_assert(kHazardNames.size() == static_cast<size_t>(HazardKind::kEndlessKernel) + 1);
+                                     "barrier-divergence", "unawaited-copy",    "same-image",     "endless-kernel",
+                                     "shared-host-ptr",    "counted-terminator"};
+static_assert(kHazardNames.size() == static_cast<size_t>(HazardKind::kCountedTerminator) + 1);
 
 }  // namespace
 

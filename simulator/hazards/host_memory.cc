@@ -187,6 +187,14 @@ void HostMemory::Return(const Command& command, CallSite now) {
   }
 }
 
+void HostMemory::ReturnThrough(const Command& last, CallSite now) {
+  for (auto entry = claims_.begin(); entry != claims_.end();) {
+    const CommandPtr command = entry->second.command;
+    entry = claims_.upper_bound(command->serial);
+    if (command->ended() && command->order.Precedes(last.order)) Return(*command, now);
+  }
+}
+
 void HostMemory::ReportUnawaited() {
   for (const auto& [serial, claim] : claims_) {
     const bool any_use_shows = claim.use.staged && claim.watch;

@@ -6,6 +6,7 @@
 
 #include "simulator/commands/command.h"
 #include "simulator/commands/mapping.h"
+#include "simulator/hazards/shared_host_ptrs.h"
 
 namespace cltape::sim {
 
@@ -23,6 +24,7 @@ class HostMemory {
   void Claim(const CommandPtr& command, bool blocking);
   void CheckClaims(const Execution& run);
   void Return(const Command& command, CallSite now);
+  void ReturnThrough(const Command& last, CallSite now);  // For it and all commands before it, which have run.
 
   // A native kernel, or one on system SVM, may have written anywhere.
   void NoteUnknownWrites() { ++epoch_; }
@@ -44,6 +46,8 @@ class HostMemory {
 
   // From now on, the program must not touch the memory of a mapping that is not in place.
   void Revoke(Mapping& mapping);
+
+  SharedHostPtrs& shared_host_ptrs() { return shared_host_ptrs_; }
 
  private:
   struct Claimed {
@@ -77,6 +81,7 @@ class HostMemory {
   RangeIndex<std::weak_ptr<HostCopy>> host_copies_;
   RangeIndex<std::weak_ptr<Mapping>> mappings_;
   std::deque<Retired> retired_;
+  SharedHostPtrs shared_host_ptrs_;
 };
 
 }  // namespace cltape::sim

@@ -1,16 +1,40 @@
 #include "simulator/objects/program.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
+#include "simulator/hazards/reporter.h"
 #include "simulator/kernels/opencl_c/executable.h"
 #include "simulator/objects/kernel.h"
 
 namespace cltape::sim {
 namespace {
+
+// A length must not count the terminator. Drivers differ in whether the source ends there, which matters only if there
+// is more of it.
+void CheckTerminators(const Request& request, std::string_view source) {
+  const size_t end = source.find('\0');
+  if (end == std::string_view::npos) return;
+  const auto* strings = request.Get<const char* const*>(Param::kStrings);
+  const auto* lengths = request.Get<const size_t*>(Param::kLengths);
+  size_t index = 0;
+  while (std::string_view(strings[index], lengths[index]).find('\0') == std::string_view::npos) ++index;
+  const std::string fact = Format("{} is given a length of {} for strings[{}], which ends after {}", request.site,
+                                  lengths[index], index, Plural(std::strlen(strings[index]), "character"));
+  constexpr std::string_view kCure = "Pass its strlen, or a length of 0.";
+  constexpr HazardKind kKind = HazardKind::kCountedTerminator;
+  Reporter& reporter = *request.state.reporter;
+  if (source.find_first_not_of(std::string_view("\0 \t\r\n", 5), end) != std::string_view::npos) {
+    reporter.Report(kKind, "{}. Some drivers drop all the source after a terminator, and others compile it. {}", fact,
+                    kCure);
+  } else if (reporter.Wants(kKind)) {
+    reporter.Remember(Format("{}: {}. A compiler may warn of the terminator. {}", ToString(kKind), fact, kCure));
+  }
+}
 
 void CreateProgramWithSource(Request& request) {
   const auto context = request.Object<Context>(Param::kContext);
@@ -18,8 +42,8 @@ void CreateProgramWithSource(Request& request) {
   Require(!source.empty(), CL_INVALID_VALUE, "there are no strings, or one is null or can't be read");
   const auto program = NewProgram(context, Program::Origin::kSource, context->devices);
   program->source = std::move(source[0]);
-  // A length that counts the terminator is a common slip, which the specification forgives.
-  std::erase(program->source, '\0');
+  CheckTerminators(request, program->source);
+  std::erase(program->source, '\0');  // As CL_PROGRAM_SOURCE must have it.
   request.Return(program);
 }
 

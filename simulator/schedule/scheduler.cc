@@ -208,8 +208,15 @@ void Scheduler::Wait(Request& request, const std::vector<CommandPtr>& commands) 
     if (command->queue) command->queue->flushed = now_;
   }
   for (const CommandPtr& command : commands) AwaitGates(request, command);
-  RunThrough(commands, true);
-  for (const CommandPtr& command : commands) Learn(*command);
+  const Command* own =
+      commands.size() == 1 && commands[0]->site.number == request.site.number ? commands[0].get() : nullptr;
+  if (own != nullptr && own->outlasts_call) {
+    RunThrough(commands, false);
+    state_.host->ReturnThrough(*own, request.site);
+  } else {
+    RunThrough(commands, true);
+    for (const CommandPtr& command : commands) Learn(*command);
+  }
   RunObserved();
 }
 

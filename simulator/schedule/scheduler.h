@@ -32,6 +32,7 @@ class Scheduler {
   void Flush(Queue& queue);
 
   // Runs the commands, and counts them as waited for. Releases the lock while one waits for an unset user event.
+  // The call's own command is not counted if it outlasts that call: the host only gets its memory back.
   void Wait(Request& request, const std::vector<CommandPtr>& commands);
 
   // The status that a query sees.

@@ -39,6 +39,8 @@ enum class HazardKind : uint8_t {
   kUnawaitedCopy,
   kSameImage,
   kEndlessKernel,
+  kSharedHostPtr,
+  kCountedTerminator,
 };
 
 // "unmapped-access".

@@ -120,6 +120,7 @@ void Allocate(const Request& request, Memory& memory, ObjectKind kind, const Reg
   storage.host_copy =
       std::make_shared<HostCopy>(host, storage.data(), region, storage.owner, request.site, state.reporter);
   state.host->AddHostCopy(storage.host_copy, host_size);
+  state.host->shared_host_ptrs().Add(memory.storage, AddressRange(host, host_size));
 }
 
 void ShareStorage(Memory& memory, const MemoryPtr& parent, uint64_t offset) {

@@ -11,17 +11,6 @@
 namespace cltape::sim {
 namespace {
 
-// Where a byte of the storage is, for the program.
-std::string ByteOf(const Memory& memory, uint64_t byte) {
-  if (!memory.image) return Format("byte {} of {}", byte - memory.offset, memory);
-  const ImageLayout& image = *memory.image;
-  const uint64_t at = byte - memory.offset;
-  const uint64_t x = at % image.slice_pitch % image.row_pitch / image.pixel_size;
-  const uint64_t slice = at / image.slice_pitch;
-  if (image.type == CL_MEM_OBJECT_IMAGE1D_ARRAY) return Format("pixel ({}, {}, 0) of {}", x, slice, memory);
-  return Format("pixel ({}, {}, {}) of {}", x, at % image.slice_pitch / image.row_pitch, slice, memory);
-}
-
 Ranges Unmapped(Range range, RangeIndex<const Mapping*>& mappings) {
   Ranges mapped;
   mappings.Scan(range, [&](Range span, const Mapping*) {
@@ -32,6 +21,16 @@ Ranges Unmapped(Range range, RangeIndex<const Mapping*>& mappings) {
 }
 
 }  // namespace
+
+std::string ByteOf(const Memory& memory, uint64_t byte) {
+  if (!memory.image) return Format("byte {} of {}", byte - memory.offset, memory);
+  const ImageLayout& image = *memory.image;
+  const uint64_t at = byte - memory.offset;
+  const uint64_t x = at % image.slice_pitch % image.row_pitch / image.pixel_size;
+  const uint64_t slice = at / image.slice_pitch;
+  if (image.type == CL_MEM_OBJECT_IMAGE1D_ARRAY) return Format("pixel ({}, {}, 0) of {}", x, slice, memory);
+  return Format("pixel ({}, {}, {}) of {}", x, at % image.slice_pitch / image.row_pitch, slice, memory);
+}
 
 Storage::Storage(ObjectName owner, uint64_t size, Kind kind, std::shared_ptr<Reporter> reporter)
     : owner(owner),
@@ -102,6 +101,7 @@ void Storage::CheckMappings(const Execution& run, const Memory& memory, const Fo
 }
 
 void Storage::CheckRaces(const Execution& run, const Memory& memory, Footprint bytes, bool writes) {
+  if (history.shares_host_ptr()) run.state.host->shared_host_ptrs().Check(run, memory, bytes, writes);
   if (!history.Matters(run) || !reporter_->Wants(HazardKind::kRace)) return;
   const auto conflict = history.Add(run.command, std::move(bytes), writes);
   if (!conflict) return;
@@ -110,11 +110,15 @@ void Storage::CheckRaces(const Execution& run, const Memory& memory, Footprint b
   };
   std::string first = describe(*run.command, writes);
   std::string second = describe(*conflict->other, conflict->other_writes);
-  if (conflict->other->serial < run.command->serial) std::swap(first, second);
+  const bool other_is_first = conflict->other->serial < run.command->serial;
+  if (other_is_first) std::swap(first, second);
+  const std::string_view reason = (other_is_first ? conflict->other : run.command)->outlasts_call
+                                      ? " On a device of OpenCL 1.x, a blocking write may return before it is complete."
+                                      : "";
   reporter_->Report(HazardKind::kRace,
-                    "{} and {} {}, with no order between them. Put the first one's event in the second one's wait "
+                    "{} and {} {}, with no order between them.{} Put the first one's event in the second one's wait "
                     "list, or wait in between.",
-                    first, second, ByteOf(memory, conflict->byte));
+                    first, second, ByteOf(memory, conflict->byte), reason);
 }
 
 void Storage::Discard(const Execution& run, const Memory& memory, Range range) {

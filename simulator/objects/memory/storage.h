@@ -15,6 +15,9 @@ namespace cltape::sim {
 
 class Reporter;
 
+// Where a byte of the storage is, for the program: "byte 4 of buffer#1".
+std::string ByteOf(const Memory& memory, uint64_t byte);
+
 class Storage {
  public:
   enum class Kind : uint8_t { kDevice, kCoarseSvm, kFineSvm };
@@ -48,6 +51,7 @@ class Storage {
   // Reports a mapping in the way of a command: any for a write, and one for writing otherwise.
   void CheckMappings(const Execution& run, const Memory& memory, const Footprint& bytes, bool writes);
 
+  // Also against the commands on other objects over the same host_ptr.
   void CheckRaces(const Execution& run, const Memory& memory, Footprint bytes, bool writes);
 
   // The contents of a range become undefined.
