@@ -24,7 +24,7 @@ TEST_F(DevicesCommand, PrintsJson) {
   const Outcome outcome = Cltape({"devices", "--json"});
   ASSERT_EQ(outcome.status, 0) << outcome;
   const auto json = nlohmann::json::parse(outcome.out);
-  EXPECT_EQ(json["profiles"].size(), 9U);
+  EXPECT_EQ(json["profiles"].size(), 13U);
   EXPECT_EQ(json["profiles"][0]["profile"], "portable");
   EXPECT_EQ(json["profiles"][0]["local_mem_size"], 32768);
   EXPECT_EQ(json["devices"], nlohmann::json::array());
