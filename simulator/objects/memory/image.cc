@@ -1,6 +1,7 @@
 // Images of all six types: how they are made, and what they say about themselves.
 #include "model/layout/pixel_format.h"
 #include "simulator/calls/handlers.h"
+#include "simulator/objects/memory/image_formats.h"
 #include "simulator/objects/memory/memory.h"
 
 namespace cltape::sim {
@@ -96,8 +97,6 @@ void CreateImage(Request& request) {
   ImageLayout& image = memory->image.emplace(LayoutOf(description, *format));
   const Triple extent = image.Extent();
   Require(std::ranges::min(extent) != 0, CL_INVALID_IMAGE_SIZE, "a side of the image is 0");
-  CheckOnAnyDevice(*memory->context,
-                   [&](const DeviceProfile& profile) { CheckImageOn(image, memory->flags, profile); });
 
   const bool may_share = image.type == CL_MEM_OBJECT_IMAGE1D_BUFFER || image.type == CL_MEM_OBJECT_IMAGE2D;
   Require(may_share || description.buffer == nullptr, CL_INVALID_IMAGE_DESCRIPTOR,
@@ -105,6 +104,10 @@ void CreateImage(Request& request) {
   const MemoryPtr parent = description.buffer != nullptr || image.type == CL_MEM_OBJECT_IMAGE1D_BUFFER
                                ? request.Lookup<Memory>(description.buffer, CL_INVALID_IMAGE_DESCRIPTOR)
                                : nullptr;
+  // An image of a read-only object is read-only too, and more formats can be read than written.
+  const bool inherits = parent && (memory->flags & kKernelAccessFlags) == 0;
+  const cl_mem_flags access = inherits ? parent->flags : memory->flags;
+  CheckOnAnyDevice(*memory->context, [&](const DeviceProfile& profile) { CheckImageOn(image, access, profile); });
   SetPitches(image, description, parent || request.Get(Param::kHostPtr) != 0,
              request.call.Has(Param::kImageDesc) ? CL_INVALID_IMAGE_DESCRIPTOR : CL_INVALID_IMAGE_SIZE);
   if (parent) {
@@ -140,10 +143,6 @@ void GetImageInfo(Request& request) {
                      {CL_IMAGE_BUFFER, memory->parent, 12},
                      {CL_IMAGE_NUM_MIP_LEVELS, Answer(), 12},
                      {CL_IMAGE_NUM_SAMPLES, Answer(), 12}});
-}
-
-bool HasFormat(const std::vector<cl_image_format>& formats, cl_image_format wanted) {
-  return std::ranges::any_of(formats, [&](cl_image_format format) { return IsSameFormat(format, wanted); });
 }
 
 void GetSupportedImageFormats(Request& request) {
@@ -184,10 +183,7 @@ void CheckImageOn(const ImageLayout& image, cl_mem_flags flags, const DeviceProf
     check(image.height, profile.image2d_max_height, "IMAGE2D_MAX_HEIGHT");
     check(image.array_size, profile.image_max_array_size, "IMAGE_MAX_ARRAY_SIZE");
   }
-  Require(HasFormat(SupportedFormats(profile, flags, image.type), image.format), CL_IMAGE_FORMAT_NOT_SUPPORTED,
-          "clGetSupportedImageFormats does not list {} with {}",
-          EnumName(EnumGroup::kChannelOrder, image.format.image_channel_order),
-          EnumName(EnumGroup::kChannelType, image.format.image_channel_data_type));
+  CheckFormatOn(image, flags, profile);
 }
 
 Handlers ImageHandlers() {

@@ -83,8 +83,4 @@ inline bool IsSameFormat(cl_image_format a, cl_image_format b) {
   return a.image_channel_order == b.image_channel_order && a.image_channel_data_type == b.image_channel_data_type;
 }
 
-// The image formats that a device has.
-std::vector<cl_image_format> SupportedFormats(const DeviceProfile& profile, cl_mem_flags flags,
-                                              cl_mem_object_type type);
-
 }  // namespace cltape::sim

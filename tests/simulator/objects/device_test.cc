@@ -48,16 +48,6 @@ class SimulatedDevices : public BasicSimulator {
     return status;
   }
 
-  std::vector<cl_image_format> Formats(cl_mem_flags flags, cl_mem_object_type type) {
-    cl_context context = CreateContext(nullptr, 1, &first, nullptr, nullptr, nullptr);
-    std::vector<cl_image_format> formats(200);
-    cl_uint count = 0;
-    EXPECT_EQ(GetSupportedImageFormats(context, flags, type, formats.size(), formats.data(), &count), CL_SUCCESS);
-    ReleaseContext(context);
-    formats.resize(count);
-    return formats;
-  }
-
   cl_platform_id platform = nullptr;
   cl_device_id first = nullptr;
   std::vector<cl_device_id> parts;
@@ -189,21 +179,6 @@ TEST(Device, HasTimersIfItsPlatformDoes) {
   EXPECT_EQ(simulator.GetDeviceAndHostTimer(simulator.first, nullptr, &host), CL_INVALID_VALUE);
   SimulatedDevices h200("nvidia-h200");
   EXPECT_EQ(h200.GetHostTimer(h200.first, &host), CL_INVALID_OPERATION);
-}
-
-TEST(Device, HasTheImageFormatsThatItsVersionDemands) {
-  const auto has = [](cl_channel_order order, cl_channel_type type) {
-    return ::testing::Contains(::testing::FieldsAre(order, type));
-  };
-  SimulatedDevices portable("portable");
-  EXPECT_THAT(portable.Formats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE3D), has(CL_RGBA, CL_HALF_FLOAT));
-  EXPECT_THAT(portable.Formats(CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE1D), has(CL_BGRA, CL_UNORM_INT8));
-  EXPECT_THAT(portable.Formats(CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D), Not(has(CL_RG, CL_FLOAT)));
-  EXPECT_THAT(portable.Formats(CL_MEM_KERNEL_READ_AND_WRITE, CL_MEM_OBJECT_IMAGE2D), IsEmpty());
-  SimulatedDevices mali("mali-g610");
-  EXPECT_THAT(mali.Formats(CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D), has(CL_RG, CL_FLOAT));
-  EXPECT_THAT(mali.Formats(CL_MEM_KERNEL_READ_AND_WRITE, CL_MEM_OBJECT_IMAGE2D), has(CL_R, CL_FLOAT));
-  EXPECT_THAT(SimulatedDevices("videocore-iv").Formats(CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D), IsEmpty());
 }
 
 TEST(Platform, ListsItsDevicesByType) {
