@@ -6,8 +6,10 @@
 namespace cltape::test {
 namespace {
 
+using testing::AllOf;
 using testing::ContainsRegex;
 using testing::ElementsAre;
+using testing::HasSubstr;
 using testing::IsEmpty;
 
 std::vector<std::string> HazardsOfAWriteBehindARead(const char* profile, uint64_t seed) {
@@ -41,7 +43,8 @@ void ExpectRefusedBy(const std::string& vendors, const std::string& what,
     const bool refuses = vendors.find(vendor) != std::string::npos;
     EXPECT_EQ(call(host), refuses ? status : CL_SUCCESS);
     if (!refuses) continue;
-    EXPECT_THAT(host.TakeHazards(), ElementsAre(ContainsRegex("device-limit: .*" + vendor + "'s driver .*" + what)));
+    EXPECT_THAT(host.TakeHazards(),
+                ElementsAre(AllOf(ContainsRegex("device-limit: .*" + vendor + "'s driver"), HasSubstr(what))));
   }
 }
 
