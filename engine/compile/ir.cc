@@ -63,6 +63,15 @@ uint64_t ConstantArgument(const llvm::CallBase& call, unsigned index) {
   return cast<llvm::ConstantInt>(call.getArgOperand(index))->getZExtValue();
 }
 
+void ReplaceCalls(llvm::Function& function, llvm::function_ref<llvm::Value*(llvm::CallInst*)> replace) {
+  for (llvm::CallInst* call : AllOf<llvm::CallInst>(function)) {
+    llvm::Value* result = replace(call);
+    if (result == nullptr) continue;
+    if (!call->use_empty()) call->replaceAllUsesWith(result);
+    call->eraseFromParent();
+  }
+}
+
 llvm::StringRef PlainName(const llvm::Function& function) {
   llvm::StringRef rest = function.getName();
   size_t length = 0;
@@ -137,8 +146,10 @@ llvm::DIGlobalVariable* DeclarationOf(const llvm::GlobalVariable& global) {
 }
 
 Variable VariableOf(const llvm::GlobalVariable& global) {
-  return VariableOf(DeclarationOf(global), SpaceOf(&global),
-                    global.getDataLayout().getTypeAllocSize(global.getValueType()));
+  Variable variable = VariableOf(DeclarationOf(global), SpaceOf(&global),
+                                 global.getDataLayout().getTypeAllocSize(global.getValueType()));
+  if (const llvm::MDNode* note = global.getMetadata(kProgramVariableNote)) variable.in_program = NumberIn(*note, 0) + 1;
+  return variable;
 }
 
 }  // namespace cltape::engine

@@ -36,7 +36,9 @@ enum class Marker : uint8_t {
   kCount,          // (counter)
   kAtomic,         // (pointer, operand, expected, operation, order, scope): the old value.
   kAwait,          // (event)
-  kBarrier,        // (site), in checked code.
+  kCollective,     // (value, index, collective, operation, of the group, of all): the result.
+  kSeed,
+  kBarrier,  // (site), in checked code.
 };
 llvm::CallInst* CallMarker(llvm::IRBuilderBase& builder, Marker marker, llvm::Type* result,
                            llvm::ArrayRef<llvm::Value*> arguments);
@@ -52,6 +54,12 @@ std::vector<Kind*> AllOf(llvm::Function& function) {
   }
   return found;
 }
+
+// Puts what `replace` makes of each call in its place, unless that is null.
+void ReplaceCalls(llvm::Function& function, llvm::function_ref<llvm::Value*(llvm::CallInst*)> replace);
+
+// On a global variable: its position in BuildReply::variables.
+inline constexpr llvm::StringLiteral kProgramVariableNote = "cltape.variable";
 
 // On a load or a store that moves a struct's padding.
 inline constexpr llvm::StringLiteral kPaddingNote = "cltape.padding";

@@ -1,5 +1,6 @@
 // The engine's compiler: a program of its own, so that no LLVM is loaded into the process under test. It reads one
 // request from standard input, and writes the reply to standard output.
+#include <llvm/Support/Error.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Support/thread.h>

@@ -46,6 +46,9 @@ struct Object {
   Space space = Space::kPrivate;
 };
 
+// CLK_LOCAL_MEM_FENCE and CLK_GLOBAL_MEM_FENCE
+inline constexpr uint32_t kLocalFence = 1, kGlobalFence = 2;
+
 // The offset of an access whose address is undefined. That has had its report, so the access is dropped in silence.
 inline constexpr uint64_t kUndefinedOffset = 0x8000'dead'0000'0000;
 
@@ -56,6 +59,10 @@ using ImageFacts = std::array<uint64_t, static_cast<size_t>(ImageFact::kCount)>;
 struct Item {
   std::array<uint32_t, 3> id;
   uint32_t number;  // get_local_linear_id()
+
+  // What stands for it in a stamp: its number, and above that a count of its sub-group's barriers.
+  uint32_t in_local = number;
+  uint32_t in_global = number;
 };
 
 // The rows of Context::geometry. A fourth column has the answer for any further dimension.
@@ -71,6 +78,15 @@ enum class Geometry : uint8_t {
 };
 
 inline constexpr size_t kLargestValue = 128;  // A double16.
+
+// What a work-item gives to a Collective, and what it gets.
+struct Exchange {
+  uint64_t origin;
+  uint64_t result_origin;
+  uint64_t index;
+  std::array<char, 4 * kLargestValue>
+      bytes;  // The operand, its unset bits, the result and its unset bits, with no gaps.
+};
 
 struct Context;
 
@@ -88,6 +104,7 @@ struct Hooks {
                    uint64_t count, uint64_t stride, uint64_t event);
   void (*await)(Context*, uint32_t site, uint64_t event);
   uint32_t (*print)(Context*, uint32_t site, const char* arguments);  // Each takes kLargestValue bytes.
+  uint32_t (*space)(Context*, Object*, uint64_t offset);              // Of a generic pointer.
   void (*undefined)(Context*, uint32_t site, uint64_t origin);
   void (*trap)(Context*, uint32_t site);
   uint32_t (*refuel)(Context*, uint32_t site);  // After kFuel turns of loops. With 0, the function must return.
@@ -105,8 +122,10 @@ struct Context {
   const char* const* arguments = nullptr;  // The bytes of each value, sampler and image handle.
   std::array<std::array<uint64_t, 4>, static_cast<size_t>(Geometry::kCount)> geometry = {};
   uint64_t dimensions = 1;
-  char* frames = nullptr;        // What each work-item keeps across barriers.
-  uint64_t* stops = nullptr;     // Where each is: the barrier's site, and below that the place to go on from.
+  char* frames = nullptr;     // What each work-item keeps across barriers.
+  uint64_t* stops = nullptr;  // Where each is: the barrier's site, and below that the place to go on from.
+  Exchange* exchanges = nullptr;
+  uint64_t seed = 0;
   uint64_t* counters = nullptr;  // For coverage.
 
   const Item* item = nullptr;

@@ -10,20 +10,26 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSignature, name, parameters, attributes
 namespace engine {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, source, prelude, flags, headers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRequest, units, executable, coverage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRequest, units, executable, coverage, address_bits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Passage, file, first_line, text, functions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line, column, function)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelInfo, signature, plain_types, value_sizes, local_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelInfo, signature, plain_types, value_sizes, local_size, private_size,
+                                   required_sub_group_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counted, kind, at, counters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildReply, built, repeatable, log, bitcode, kernels, passages, largest_constant,
-                                   largest_constant_size, counted, counters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelRequest, bitcode, kernel, processor, for_debugger, paths)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, space, size, element, declared, read, written, granule, alignment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, space, size, element, declared, in_program, read, written, granule,
+                                   alignment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramVariable::Pointer, at, target, offset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramVariable, declaration, initial, pointers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildReply, built, repeatable, log, bitcode, kernels, variables, passages,
+                                   largest_constant, largest_constant_size, counted, counters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelRequest, bitcode, kernel, processor, for_debugger, sub_group_size, inexact,
+                                   paths)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrintedValue, kind, lanes, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, operation, padding, color, integers, size, alignment, skew, lane, unused_lanes,
-                                   mark, location, caller, printed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, operation, padding, color, integers, collective, of_sub_group, of_all, size,
+                                   alignment, skew, lane, unused_lanes, mark, location, caller, printed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelFacts, objects, privates, locations, sites, marked, frame_size, stack_size,
-                                   serial, orders, searches)
+                                   sub_group_size, address_bits, collects, has_sub_group_barriers, has_doubles, serial,
+                                   orders, searches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelReply, unsupported, library, facts)
 
 std::string UnnamedFile(size_t unit) { return unit == 0 ? "<source>" : "<source-" + std::to_string(unit + 1) + ">"; }

@@ -12,6 +12,9 @@
 
 namespace cltape::engine {
 
+// For a prelude to include, after the device's macros.
+inline constexpr const char* kVendorsHeader = "/.cltape/vendors.h";
+
 struct Unit {
   std::string source;
   std::string prelude;
@@ -23,6 +26,7 @@ struct BuildRequest {
   std::vector<Unit> units;
   bool executable = true;  // If not, functions may be missing.
   bool coverage = false;
+  uint32_t address_bits = 64;
 };
 
 // The file of a unit's own source, for which OpenCL has no name.
@@ -50,7 +54,9 @@ struct KernelInfo {
   KernelSignature signature;
   std::vector<std::string> plain_types = {};  // Of its parameters, with each typedef resolved.
   std::vector<uint64_t> value_sizes = {};
-  uint64_t local_size = 0;  // Of the variables that it declares.
+  uint64_t local_size = 0;    // Of the variables that it declares.
+  uint64_t private_size = 0;  // Of the arrays and structs along its most costly chain of calls.
+  uint32_t required_sub_group_size = 0;
 };
 
 // What some counters mean for coverage.
@@ -61,12 +67,42 @@ struct Counted {
   std::vector<uint32_t> counters;  // One for each block that has code of the line, or for each way of the branch.
 };
 
+// An argument or a variable.
+struct Variable {
+  std::string name;
+  Space space = Space::kPrivate;
+  uint64_t size = 0;     // 0 for an argument.
+  uint64_t element = 1;  // The size of what an index counts.
+  Location declared = {};
+  uint32_t in_program = 0;  // One more than its position in BuildReply::variables, if it is there.
+
+  // What the kernel may do with it. One cell serves `granule` bytes, since no access is finer.
+  bool read = false;
+  bool written = false;
+  uint32_t granule = kLargestValue;
+  uint32_t alignment = 1;  // The most that an access needs.
+};
+
+// One that lasts as long as its program.
+struct ProgramVariable {
+  struct Pointer {
+    uint64_t at = 0;
+    uint64_t target = 0;  // Another of them.
+    int64_t offset = 0;
+  };
+
+  Variable declaration;
+  std::string initial = {};  // Zeros follow.
+  std::vector<Pointer> pointers = {};
+};
+
 struct BuildReply {
   bool built = false;
   bool repeatable = true;  // It has depended on nothing but the request.
   std::string log;
   std::string bitcode;
   std::vector<KernelInfo> kernels;
+  std::vector<ProgramVariable> variables;
   std::vector<Passage> passages;
   std::string largest_constant;
   uint64_t largest_constant_size = 0;
@@ -75,26 +111,13 @@ struct BuildReply {
 };
 
 struct KernelRequest {
-  std::string bitcode;
+  std::string bitcode = {};
   std::string kernel;
-  std::string processor;
+  std::string processor = {};
   bool for_debugger = false;
+  uint32_t sub_group_size = 1;
+  bool inexact = false;                           // The built-ins are to err.
   std::map<std::string, std::string> paths = {};  // Where a debugger finds each file.
-};
-
-// An argument or a variable.
-struct Variable {
-  std::string name;
-  Space space = Space::kPrivate;
-  uint64_t size = 0;     // 0 for an argument.
-  uint64_t element = 1;  // The size of what an index counts.
-  Location declared = {};
-
-  // What the kernel may do with it. One cell serves `granule` bytes, since no access is finer.
-  bool read = false;
-  bool written = false;
-  uint32_t granule = kLargestValue;
-  uint32_t alignment = 1;  // The most that an access needs.
 };
 
 enum class Operation : uint8_t {
@@ -121,6 +144,18 @@ enum class Operation : uint8_t {
   kMax,
   kUnsignedMin,
   kUnsignedMax,
+  kMultiply,  // Only in a Collective.
+};
+
+// What the work-items of a sub-group or a group do together. Each gives a value and an index.
+enum class Collective : uint8_t {
+  kNone,
+  kBarrier,    // Of a sub-group. The index has its flags.
+  kBroadcast,  // The index names the source, and is the same for all.
+  kShuffle,
+  kReduce,  // In clusters as large as the index, unless that is 0.
+  kInclusiveScan,
+  kExclusiveScan,
 };
 
 struct PrintedValue {
@@ -135,7 +170,10 @@ struct Site {
   Operation operation = Operation::kOther;
   bool padding = false;   // It moves the padding of a struct.
   uint8_t color = 0;      // Of an image function: its ColorKind.
-  bool integers = false;  // Its coordinates are.
+  bool integers = false;  // Its coordinates are, or the values of its Collective.
+  Collective collective = Collective::kNone;
+  bool of_sub_group = false;  // Its Collective is.
+  bool of_all = false;        // All of them must reach it.
   uint32_t size = 0;
   uint32_t alignment = 1;
   uint32_t skew = 0;          // The address that needs it is so many bytes before its own.
@@ -155,9 +193,14 @@ struct KernelFacts {
   std::vector<uint32_t> marked;  // A site for each mark.
   uint64_t frame_size = 0;
   uint64_t stack_size = 0;
-  bool serial = false;    // The order of its groups shows in its results.
-  bool orders = false;    // It has atomics or fences that release or acquire.
-  bool searches = false;  // It has pointers to global memory whose object is not known.
+  uint32_t sub_group_size = 1;
+  uint32_t address_bits = 64;
+  bool collects = false;  // It has a Collective.
+  bool has_sub_group_barriers = false;
+  bool has_doubles = false;  // It computes with them.
+  bool serial = false;       // The order of its groups shows in its results.
+  bool orders = false;       // It has atomics or fences that release or acquire.
+  bool searches = false;     // It has pointers to global memory whose object is not known.
 };
 
 struct KernelReply {

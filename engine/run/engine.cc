@@ -15,12 +15,26 @@ namespace {
 
 constexpr uint64_t kMostPrivateMemory = uint64_t{256} << 20;
 
+void FlushDenormals() {
+#ifdef __x86_64__
+  constexpr unsigned kFlushToZero = 0x8000, kDenormalsAreZero = 0x40;
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kFlushToZero | kDenormalsAreZero);
+#elif defined(__aarch64__)
+  uint64_t control = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(control));
+  asm volatile("msr fpcr, %0" : : "r"(control | uint64_t{1} << 24));
+#endif
+}
+
 // Gives `work` the rounding of OpenCL C, whatever the program has chosen, and the stack that the kernel needs.
-void AsDevice(const Kernel& kernel, const std::function<void()>& work) {
+void AsDevice(const Scene& scene, const std::function<void()>& work) {
+  const Kernel& kernel = scene.kernel;
   constexpr uint64_t kSureStack = 16 << 10;
   std::fenv_t programs;
   std::fegetenv(&programs);
   std::fesetenv(FE_DFL_ENV);
+  // The processor would flush doubles too, which no device may.
+  if (scene.launch.flushes_denormals && !kernel.facts.has_doubles) FlushDenormals();
   if (kernel.facts.stack_size <= kSureStack) {
     work();
   } else {
@@ -94,7 +108,7 @@ size_t Engine::RunGroups(Scene& scene) {
   first.Begin(scene);
   uint64_t done = 0;
   const Clock::time_point start = Clock::now();
-  AsDevice(kernel, [&] {
+  AsDevice(scene, [&] {
     for (; done < count && !scene.stopped; ++done) {
       const bool asks = !serial && !first.groups_race() && std::has_single_bit(done) && (done > 2 || count < 16);
       if (asks && count - done > 1) {
@@ -113,7 +127,7 @@ size_t Engine::RunGroups(Scene& scene) {
   const uint64_t share = std::max<uint64_t>(1, (count - done) / threads / 16);
   std::atomic<uint64_t> next = done;
   const auto work = [&](Worker& worker) {
-    AsDevice(kernel, [&] {
+    AsDevice(scene, [&] {
       for (uint64_t begin = 0; (begin = next.fetch_add(share)) < count && !scene.stopped;) {
         for (uint64_t at = begin; at < std::min(begin + share, count) && !scene.stopped; ++at) worker.RunGroup(at);
       }

@@ -1,7 +1,7 @@
 // Runs OpenCL C on the host, and checks each access. docs/architecture.md says how.
 //
 //   Program program(engine.compiler(), request, {});
-//   const Outcome outcome = engine.Run(program.Load("saxpy", false), launch);
+//   const Outcome outcome = engine.Run(program.Load({.kernel = "saxpy"}), launch);
 #pragma once
 
 #include <memory>

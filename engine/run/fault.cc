@@ -241,9 +241,11 @@ class Describer {
     const Fault::Party& other = *fault_.other;
     AddRow(fault_.by, "waits at");
     if (other.site != kEnded) AddRow(other, "waits at");
-    Tell(Format("not all work-items of a group reach a barrier: {} {}", Who(other),
+    Tell(Format("not all work-items of a {} reach {}: {} {}", site_.of_sub_group ? "sub-group" : "group",
+                site_.collective <= Collective::kBarrier ? "a barrier" : "a collective function", Who(other),
                 other.site == kEnded ? "has ended" : "is at another one"),
-         "Let every work-item reach the same barriers, and guard only the work between them.");
+         Format("Let every work-item reach the same {}, and guard only the work between them.",
+                site_.collective == Collective::kNone ? "barriers" : "calls"));
   }
 
   void UnawaitedCopy() {
@@ -265,7 +267,7 @@ std::string NameOf(const Scene& scene, const View* view, const Variable* variabl
   constexpr std::array kSpaces = {"private", "global", "constant", "local"};
   if (view != nullptr) variable = view->variable;
   const Memory* memory = view != nullptr ? view->memory : nullptr;
-  if (variable == nullptr) return memory == nullptr ? "" : with_label ? memory->label : "SVM";
+  if (variable == nullptr) return memory == nullptr ? "" : with_label ? memory->label : "memory behind a pointer";
   const bool is_argument = view != nullptr && view->number < scene.launch.arguments.size();
   const char* space = kSpaces.at(static_cast<size_t>(variable->space));
   if (variable->name.empty()) return Format("a {} value with no name", space);
@@ -273,7 +275,8 @@ std::string NameOf(const Scene& scene, const View* view, const Variable* variabl
                 !is_argument                       ? space
                 : variable->space == Space::kLocal ? "local argument"
                                                    : "argument",
-                Quote(variable->name), with_label && memory != nullptr ? Format(" ({})", memory->label) : "");
+                Quote(variable->name),
+                with_label && memory != nullptr && is_argument ? Format(" ({})", memory->label) : "");
 }
 
 std::string UndefinedBug(const Scene& scene, const View* view, const Variable* variable) {

@@ -47,6 +47,7 @@ struct Launch {
   std::function<std::optional<Memory>(const char* address)> find_svm = {};
   bool reaches_host = false;  // Any address of the process is valid.
 
+  bool flushes_denormals = false;  // Of floats.
   uint64_t seed = 0;
   std::chrono::milliseconds time_limit = {};  // For one group.
 

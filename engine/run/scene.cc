@@ -14,6 +14,9 @@ constexpr uint64_t kPage = Definedness::kPage;
 // Half of a stamp's range is for the launches before, and half for one launch.
 constexpr int kLaunchBits = 64 - cell::kStampShift - 2;
 
+// For the count of a sub-group's barriers.
+constexpr int kStepBits = 10;
+
 }  // namespace
 
 uint64_t CellPool::BeginLaunch(int item_bits) {
@@ -61,7 +64,9 @@ Scene::Scene(const Kernel& kernel, const Launch& launch, Origins& origins, CellP
     too_many |= __builtin_mul_overflow(group_count, groups[axis], &group_count);
   }
   // Two more work-items stand for async copies.
-  global_cells.item_bits = std::bit_width(group_size + 1);
+  global_cells.number_bits = std::bit_width(group_size + 1);
+  global_cells.item_bits = global_cells.number_bits + (kernel.facts.has_sub_group_barriers ? kStepBits : 0);
+  global_cells.sub_group_size = kernel.facts.sub_group_size;
   global_cells.group_bits = std::bit_width(group_count - 1);
   global_cells.finished_copy = group_size + 1;
   if (too_many || global_cells.item_bits + global_cells.group_bits > kLaunchBits)
@@ -82,12 +87,17 @@ Scene::Scene(const Kernel& kernel, const Launch& launch, Origins& origins, CellP
     view.writable = variable.space != Space::kConstant;
     if (view.number < launch.arguments.size()) {
       AddArgument(view, launch.arguments[view.number]);
+    } else if (variable.in_program != 0) {
+      Bind(view, kernel.program.memory().variables()[variable.in_program - 1]);
     } else if (variable.space == Space::kConstant) {
       view.base = *constant++;
       view.plain_size = view.size;
     }
   }
   for (const Memory& memory : launch.reachable) Bind(AddView(), memory);
+  for (const Memory& memory : kernel.program.memory().variables()) {
+    if (kernel.facts.searches) Bind(AddView(), memory);
+  }
   for (auto& [storage, tracking] : trackings_) {
     if (tracking.needed) pool.Take(tracking);
   }

@@ -34,9 +34,10 @@ struct View : Object {
   bool readable = true;
   bool writable = true;
   Definedness* storage = nullptr;
-  Tracking* tracking = nullptr;     // Null if no race is possible.
-  OriginNumber* origins = nullptr;  // Of local memory.
-  size_t number = 0;                // The same in each thread.
+  Tracking* tracking = nullptr;       // Null if no race is possible.
+  OriginNumber* origins = nullptr;    // Of local memory,
+  uint16_t* earlier_marks = nullptr;  // which has no Tracking.
+  size_t number = 0;                  // The same in each thread.
 };
 
 struct Image : ImageFacts {

@@ -52,10 +52,10 @@ void ReadWorkSizes(const Request& request, const DeviceProfile& profile, Launch&
 }
 
 // The largest that divides the range, as drivers choose.
-Triple ChooseGroup(const Triple& global, const DeviceProfile& profile) {
+Triple ChooseGroup(const Triple& global, uint64_t limit, const DeviceProfile& profile) {
   constexpr uint64_t kUsualSize = 256;
   Triple local = {1, 1, 1};
-  uint64_t room = std::min(kUsualSize, KernelGroupLimit(profile));
+  uint64_t room = std::min(kUsualSize, limit);
   for (size_t i = 0; i < local.size(); ++i) {
     local[i] = std::max<uint64_t>(1, std::min({room, global[i], profile.max_work_item_sizes[i]}));
     while (global[i] % local[i] != 0) --local[i];
@@ -68,7 +68,8 @@ void CheckGroup(const Kernel& kernel, const KernelCode& code, const DeviceProfil
   if (!launch.local_given) {
     Require(!code.required_group_size || profile.version >= 20, CL_INVALID_WORK_GROUP_SIZE,
             "{} has reqd_work_group_size, so the local size must be given", kernel);
-    launch.local = code.required_group_size ? *code.required_group_size : ChooseGroup(launch.global, profile);
+    launch.local =
+        code.required_group_size ? *code.required_group_size : ChooseGroup(launch.global, code.group_limit, profile);
   }
   const Triple& local = launch.local;
   Require(Volume(local) != 0, CL_INVALID_WORK_GROUP_SIZE, "a local size is 0");
@@ -78,10 +79,10 @@ void CheckGroup(const Kernel& kernel, const KernelCode& code, const DeviceProfil
                      "the work-group size of {} is {}, and the device allows {} (CL_DEVICE_MAX_WORK_GROUP_SIZE). Ask "
                      "for CL_KERNEL_WORK_GROUP_SIZE, or pass no local size",
                      kernel, Volume(local), profile.max_work_group_size);
-  RequireWithinLimit(Volume(local) <= KernelGroupLimit(profile), CL_INVALID_WORK_GROUP_SIZE,
-                     "the work-group size of {} is {}, and the device allows {} for it. Ask for "
+  RequireWithinLimit(Volume(local) <= code.group_limit, CL_INVALID_WORK_GROUP_SIZE,
+                     "the work-group size of {} is {}, and the device allows {} for this kernel. Ask for "
                      "CL_KERNEL_WORK_GROUP_SIZE, or pass no local size",
-                     kernel, Volume(local), KernelGroupLimit(profile));
+                     kernel, Volume(local), code.group_limit);
   for (size_t i = 0; i < local.size(); ++i) {
     RequireWithinLimit(local[i] <= profile.max_work_item_sizes[i], CL_INVALID_WORK_ITEM_SIZE,
                        "the work-group of {} has {} work-items in dimension {}, and the device allows {} "

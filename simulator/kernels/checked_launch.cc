@@ -34,6 +34,7 @@ class CheckedLaunch {
                           .global = given.global,
                           .local = given.local,
                           .reaches_host = reaches_host,
+                          .flushes_denormals = code_.executable->FlushesDenormals(),
                           .seed = options.seed,
                           .time_limit = options.kernel_timeout};
     for (const LaunchArgument& argument : given.arguments) {

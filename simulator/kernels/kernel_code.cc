@@ -146,7 +146,10 @@ std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
   } else if (compiled != nullptr && executable->checked() != nullptr) {
     code->executable = executable;
     try {
-      code->checked = &executable->checked()->Load(name, state.options.break_in_kernel || IsTraced());
+      code->checked = &executable->checked()->Load({.kernel = name,
+                                                    .for_debugger = state.options.break_in_kernel || IsTraced(),
+                                                    .sub_group_size = executable->SubGroupSize(name),
+                                                    .inexact = state.options.seed != 0});
     } catch (const Error& error) {
       skip(Format("kernel {}: {}", Quote(name), error.what()));
     }
@@ -172,6 +175,7 @@ std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
   }
   if (const KernelSignature* own = executable->Find(name)) code->required_group_size = RequiredGroupSize(*own);
   if (compiled != nullptr) code->local_size = compiled->local_size;
+  code->group_limit = executable->GroupLimit(name);
   code->non_uniform = executable->AllowsNonUniformGroups();
   return code;
 }

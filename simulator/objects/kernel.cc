@@ -124,34 +124,42 @@ DevicePtr DeviceOfKernelQuery(const Request& request, const Kernel& kernel) {
   return device;
 }
 
+// Another device's, if the program is not built for this one.
+const Executable& ExecutableFor(const Kernel& kernel, const Device& device) {
+  const ProgramBuild* build = kernel.program->BuildFor(device);
+  return build != nullptr && build->executable ? *build->executable : *kernel.program->Executables()[0];
+}
+
 void GetKernelWorkGroupInfo(Request& request) {
   const auto kernel = request.Object<Kernel>(Param::kKernel);
   const DevicePtr device = DeviceOfKernelQuery(request, *kernel);
-  const ProgramBuild* build = kernel->program->BuildFor(*device);
-  const Executable* executable = build != nullptr ? build->executable.get() : nullptr;
-  const KernelSignature* own = executable != nullptr ? executable->Find(kernel->signature.name) : nullptr;
+  const std::string& name = kernel->signature.name;
+  const Executable& executable = ExecutableFor(*kernel, *device);
+  const KernelSignature* own = executable.Find(name);
   const Triple group = RequiredGroupSize(own != nullptr ? *own : kernel->signature).value_or(Triple{});
-  const engine::KernelInfo* compiled = executable != nullptr ? executable->Compiled(kernel->signature.name) : nullptr;
+  const engine::KernelInfo* compiled = executable.Compiled(name);
   uint64_t local_size = compiled != nullptr ? compiled->local_size : 0;
   for (const auto& argument : kernel->arguments) {
     if (argument && argument->value.kind == ArgumentKind::kLocal) local_size += argument->value.size;
   }
   request.ReplyFrom(
-      {{CL_KERNEL_WORK_GROUP_SIZE, KernelGroupLimit(device->profile)},
+      {{CL_KERNEL_WORK_GROUP_SIZE, executable.GroupLimit(name)},
        {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, Answer::Array(std::vector<size_t>(group.begin(), group.end()))},
        {CL_KERNEL_LOCAL_MEM_SIZE, local_size},
        {CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, device->profile.preferred_work_group_size_multiple},
-       {CL_KERNEL_PRIVATE_MEM_SIZE, Answer()}});
+       {CL_KERNEL_PRIVATE_MEM_SIZE, compiled != nullptr ? compiled->private_size : 0}});
 }
 
-// Sub-groups have the size of the preferred multiple, as warps and wavefronts do.
 void GetKernelSubGroupInfo(Request& request) {
-  const DevicePtr device = DeviceOfKernelQuery(request, *request.Object<Kernel>(Param::kKernel));
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  const DevicePtr device = DeviceOfKernelQuery(request, *kernel);
   Require(device->description.Number(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0 ||
               device->profile.HasExtension("cl_khr_subgroups") || device->profile.HasExtension("cl_intel_subgroups"),
           CL_INVALID_OPERATION, "{} has no sub-groups", *device);
-  const uint64_t width = std::max<uint64_t>(1, device->profile.preferred_work_group_size_multiple);
-  const uint64_t most = std::max<uint64_t>(1, device->profile.max_work_group_size / width);
+  const std::string& name = kernel->signature.name;
+  const Executable& executable = ExecutableFor(*kernel, *device);
+  const uint64_t width = executable.SubGroupSize(name);
+  const uint64_t most = std::max<uint64_t>(1, executable.GroupLimit(name) / width);
   const auto input = [&](size_t longest) {
     const auto* sizes = request.Get<const size_t*>(Param::kInputValue);
     const size_t size = request.Get(Param::kInputValueSize);
@@ -170,6 +178,13 @@ void GetKernelSubGroupInfo(Request& request) {
       std::vector<size_t> sizes(std::clamp<size_t>(room, 1, 3), count != 0 && count <= most ? 1 : 0);
       sizes[0] *= count * width;
       return request.Reply(Answer::Array(sizes));
+    }
+    case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: {
+      Require(device->profile.HasExtension("cl_intel_required_subgroup_size"), CL_INVALID_VALUE,
+              "the query needs cl_intel_required_subgroup_size");
+      const engine::KernelInfo* compiled = executable.Compiled(name);
+      return request.Reply(
+          Answer::Array(std::vector<size_t>{compiled != nullptr ? compiled->required_sub_group_size : 0}));
     }
     default:
       return request.ReplyFrom({{CL_KERNEL_MAX_NUM_SUB_GROUPS, most}, {CL_KERNEL_COMPILE_NUM_SUB_GROUPS, Answer()}});

@@ -69,13 +69,10 @@ struct KernelCode {
   std::vector<KernelParameter> parameters;  // A C++ kernel's span of const counts as a const pointer.
   std::string crash_report;
   std::optional<Triple> required_group_size;
+  uint64_t group_limit = 0;
   uint64_t local_size = 0;   // Of the variables that it declares.
   bool non_uniform = false;  // Its global size need not be a multiple of the group's.
 };
-
-inline uint64_t KernelGroupLimit(const DeviceProfile& profile) {
-  return std::min(profile.max_work_group_size, profile.kernel_work_group_size.value_or(UINT64_MAX));
-}
 
 // Works out the kernel's signature and slots, with its C++ definition of the moment.
 void BindKernel(const State& state, Kernel& kernel);

@@ -92,7 +92,7 @@ void AddPlatform(State& state, std::vector<DeviceProfile> profiles) {
     CheckProfile(profile);
     Reconcile(profile);
     MarkAsSimulated(profile.driver_version);
-    if (!state.options.all_extensions) HideUnsimulated(profile);
+    if (!state.options.all_extensions) HideUnsimulated(profile, state.options.kernels == KernelRunner::kChecked);
     const DevicePtr& device = state.devices.emplace_back(std::make_shared<Device>());
     device->description = profile.Describe();
     device->profile = std::move(profile);

@@ -24,6 +24,25 @@ constexpr std::string_view kSimulatedNames[] = {
     "cl_khr_icd", "cl_khr_extended_versioning", "cl_khr_device_uuid", "cl_khr_pci_bus_info",
     "cl_amd_device_attribute_query", "cl_intel_device_attribute_query", "cl_nv_device_attribute_query"};
 
+constexpr std::string_view kEnginesNames[] = {
+    "cl_khr_fp16", "cl_khr_depth_images", "cl_khr_integer_dot_product", "cl_khr_extended_bit_ops",
+    "cl_khr_expect_assume",
+    // Sub-groups
+    "cl_khr_subgroups", "cl_khr_subgroup_extended_types", "cl_khr_subgroup_non_uniform_vote", "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_non_uniform_arithmetic", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroup_clustered_reduce", "cl_khr_subgroup_rotate", "cl_intel_subgroups", "cl_intel_subgroups_char",
+    "cl_intel_subgroups_short", "cl_intel_subgroups_long", "cl_intel_required_subgroup_size",
+    "cl_qcom_reqd_sub_group_size", "cl_qcom_subgroup_shuffle",
+    // The vendors' other built-ins
+    "cl_amd_fp64", "cl_amd_media_ops", "cl_amd_media_ops2", "cl_amd_popcnt", "cl_amd_printf", "cl_amd_vec3",
+    "cl_arm_integer_dot_product_int8", "cl_arm_integer_dot_product_accumulate_int8",
+    "cl_arm_integer_dot_product_accumulate_int16", "cl_arm_integer_dot_product_accumulate_saturate_int8",
+    "cl_qcom_dot_product8",
+    // The features of OpenCL C 3.0
+    "__opencl_c_atomic_scope_all_devices", "__opencl_c_generic_address_space",
+    "__opencl_c_integer_dot_product_input_4x8bit", "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "__opencl_c_program_scope_global_variables", "__opencl_c_subgroups", "__opencl_c_work_group_collective_functions"};
+
 void Include(std::vector<std::string>& names, std::string_view name, bool included) {
   if (!included) std::erase(names, name);
   if (included && std::ranges::count(names, name) == 0) names.emplace_back(name);
@@ -129,8 +148,11 @@ void Reconcile(DeviceProfile& p) {
   }
 }
 
-void HideUnsimulated(DeviceProfile& p) {
-  const auto hidden = [](const std::string& name) { return std::ranges::count(kSimulatedNames, name) == 0; };
+void HideUnsimulated(DeviceProfile& p, bool for_engine) {
+  const auto hidden = [&](const std::string& name) {
+    return std::ranges::count(kSimulatedNames, name) == 0 &&
+           (!for_engine || std::ranges::count(kEnginesNames, name) == 0);
+  };
   std::vector<std::string> of_platform = SplitWords(p.other.Text(CL_PLATFORM_EXTENSIONS));
   for (auto* names : {&p.extensions, &p.opencl_c_features, &of_platform}) std::erase_if(*names, hidden);
   p.other.SetText(CL_PLATFORM_EXTENSIONS, Join(of_platform, " "));
@@ -138,9 +160,10 @@ void HideUnsimulated(DeviceProfile& p) {
     return scheme != CL_DEVICE_PARTITION_EQUALLY && scheme != CL_DEVICE_PARTITION_BY_COUNTS;
   });
   DropAnswers(p, {CL_DEVICE_IL_VERSION, CL_DEVICE_ILS_WITH_VERSION, CL_DEVICE_BUILT_IN_KERNELS,
-                  CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, CL_DEVICE_MAX_NUM_SUB_GROUPS,
-                  CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_DEVICE_PARTITION_AFFINITY_DOMAIN});
-  if (p.opencl_c_version >= 30) {
+                  CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS,
+                  CL_DEVICE_PARTITION_AFFINITY_DOMAIN});
+  if (!for_engine) DropAnswers(p, {CL_DEVICE_MAX_NUM_SUB_GROUPS});
+  if (!for_engine && p.opencl_c_version >= 30) {
     // A newer version here, or 2.0 in the list, promises the optional features.
     p.other.SetText(CL_DEVICE_OPENCL_C_VERSION, WithVersion("OpenCL C ", 12, p.other.Text(CL_DEVICE_OPENCL_C_VERSION)));
     DropAnswers(p, {CL_DEVICE_OPENCL_C_ALL_VERSIONS});

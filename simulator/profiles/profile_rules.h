@@ -9,7 +9,8 @@ namespace cltape::sim {
 void Reconcile(DeviceProfile& profile);
 
 // Removes the extensions and features that can't be simulated, so that programs take their fallback paths.
-void HideUnsimulated(DeviceProfile& profile);
+// A kernel driver runs fewer than the engine does.
+void HideUnsimulated(DeviceProfile& profile, bool for_engine);
 
 // Throws Error, which names the limit, for a profile that no device could have.
 void CheckProfile(const DeviceProfile& profile);

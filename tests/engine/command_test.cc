@@ -101,7 +101,8 @@ TEST_F(EngineCommand, NoFileOfAnotherKindIsOverwritten) {
 }
 
 TEST_F(EngineCommand, ARunWritesItsOwnSuppressions) {
-  const Words both = {"sh", "-c", "$0; $1; true", kReduce, CLTAPE_EXAMPLES "/forgot_unmap"};
+  const std::string unmap = CLTAPE_EXAMPLES "/forgot_unmap";
+  const Words both = {"sh", "-c", "$0; $1; true", kReduce, unmap};
   EXPECT_EQ(Sim({"--write-suppressions", "known"}, both).status, 3);
   EXPECT_THAT(ReadFile(folder / "known"), HasSubstr("\nkernel-race reduce reduce.cl:7\n"));
   const Outcome outcome = Sim({"--suppress", "known"}, both);

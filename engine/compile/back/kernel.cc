@@ -44,7 +44,7 @@ void ExportConstants(llvm::Module& module, const std::vector<llvm::GlobalVariabl
   auto* pointer = llvm::PointerType::get(module.getContext(), static_cast<unsigned>(Space::kConstant));
   std::vector<llvm::Constant*> addresses;
   for (const auto [global, variable] : llvm::zip(globals, llvm::ArrayRef(facts.objects).take_back(globals.size()))) {
-    if (variable.space != Space::kConstant) continue;
+    if (variable.space != Space::kConstant || variable.in_program != 0) continue;
     global->setAlignment(std::max(global->getAlign().valueOrOne(), llvm::Align(variable.alignment)));
     global->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::None);
     addresses.push_back(global);
@@ -122,7 +122,7 @@ KernelReply CompileKernel(const KernelRequest& request) try {
   context.setDiscardValueNames(true);
   const std::unique_ptr<llvm::Module> module = ReadKernel(request, context);
   llvm::Function& source = BodyOf(*module->getFunction(request.kernel));
-  const std::vector<llvm::GlobalVariable*> globals = Prepare(source, request.for_debugger, reply.facts);
+  const std::vector<llvm::GlobalVariable*> globals = Prepare(source, request, reply.facts);
   llvm::Function* body = Instrument(source, globals, request.for_debugger, reply.facts);
   DeclareConstants(*module, globals);
   request.for_debugger ? PointDebuggerAtFiles(*module, request.paths) : void(llvm::StripDebugInfo(*module));

@@ -11,8 +11,11 @@
 namespace cltape::engine {
 namespace {
 
-constexpr llvm::StringLiteral kScalars =
-#include "back/scalars.cl.inc"
+constexpr llvm::StringLiteral kCorrections =
+#include "back/corrections.cl.inc"
+    ;
+constexpr llvm::StringLiteral kExtensions =
+#include "back/extensions.cl.inc"
     ;
 
 // What is left without an underscore is the C library's.
@@ -30,45 +33,46 @@ void Link(llvm::Module& module, std::unique_ptr<llvm::Module> library) {
     throw std::runtime_error("cannot link the built-ins");
 }
 
-std::unique_ptr<llvm::Module> CompileScalars(llvm::LLVMContext& context) {
+std::unique_ptr<llvm::Module> CompileOwn(llvm::StringRef source, llvm::LLVMContext& context) {
   BuildReply reply;
-  std::unique_ptr<llvm::Module> scalars =
-      RunClang({.source = kScalars.str(), .flags = {"-cl-std=CL1.2"}}, UnnamedFile(0), context, reply);
-  if (!scalars) throw std::runtime_error(reply.log);
-  llvm::StripDebugInfo(*scalars);
-  for (llvm::Function& function : *scalars) {
+  std::unique_ptr<llvm::Module> library =
+      RunClang({.source = source.str(), .flags = {"-cl-std=CL1.2"}}, UnnamedFile(0), 64, context, reply);
+  if (!library) throw std::runtime_error(reply.log);
+  llvm::StripDebugInfo(*library);
+  for (llvm::Function& function : *library) {
     function.setCallingConv(llvm::CallingConv::C);
     for (llvm::CallInst* call : AllOf<llvm::CallInst>(function)) call->setCallingConv(llvm::CallingConv::C);
   }
-  return scalars;
+  return library;
 }
 
-void DefineByLane(llvm::Function& function, const Overload& scalar) {
+void DefineAs(llvm::Function& function, const Overload& own, bool by_lane) {
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(function.getContext(), "", &function));
   llvm::Type* type = function.getReturnType();
-  llvm::Value* result = llvm::PoisonValue::get(type);
-  for (unsigned lane = 0; lane < LanesOf(type); ++lane) {
+  const llvm::SmallVector<llvm::Value*> given(llvm::make_pointer_range(function.args()));
+  llvm::Value* result =
+      by_lane ? static_cast<llvm::Value*>(llvm::PoisonValue::get(type)) : own.Call(builder, type, given);
+  for (unsigned lane = 0; by_lane && lane < LanesOf(type); ++lane) {
     llvm::SmallVector<llvm::Value*> arguments;
-    for (llvm::Value& argument : function.args())
-      arguments.push_back(argument.getType()->isVectorTy() ? builder.CreateExtractElement(&argument, lane) : &argument);
-    llvm::Value* one = scalar.Call(builder, type->getScalarType(), arguments);
-    result = type->isVectorTy() ? builder.CreateInsertElement(result, one, lane) : one;
+    for (llvm::Value* argument : given)
+      arguments.push_back(argument->getType()->isVectorTy() ? builder.CreateExtractElement(argument, lane) : argument);
+    result = builder.CreateInsertElement(result, own.Call(builder, type->getScalarType(), arguments), lane);
   }
   builder.CreateRet(result);
 }
 
-void LinkScalars(llvm::Module& module) {
-  std::unique_ptr<llvm::Module> scalars;
+// Defines each missing built-in that the source has a stand-in for.
+void LinkOwn(llvm::Module& module, llvm::StringRef source) {
+  std::unique_ptr<llvm::Module> library = CompileOwn(source, module.getContext());
   for (llvm::Function* function : llvm::to_vector(llvm::make_pointer_range(module))) {
     std::optional<Overload> own = function->isDeclaration() ? Overload::Of(*function) : std::nullopt;
     if (!own) continue;
     own->name.insert(0, "own_");
-    if (!kScalars.contains(own->name + '(')) continue;
-    if (!scalars) scalars = CompileScalars(module.getContext());
-    for (Overload::Parameter& parameter : own->parameters) parameter.lanes = 1;
-    if (scalars->getFunction(own->Mangled()) != nullptr) DefineByLane(*function, *own);
+    const bool by_lane = library->getFunction(own->Mangled()) == nullptr && function->getReturnType()->isVectorTy();
+    for (Overload::Parameter& parameter : own->parameters) parameter.lanes = by_lane ? 1 : parameter.lanes;
+    if (library->getFunction(own->Mangled()) != nullptr) DefineAs(*function, *own, by_lane);
   }
-  if (scalars) Link(module, std::move(scalars));
+  Link(module, std::move(library));
 }
 
 // libclc indexes its tables with numbers of any size, since a GPU's conversions saturate.
@@ -111,8 +115,14 @@ void LinkBuiltIns(llvm::Module& module) {
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
     if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
   }
-  LinkScalars(module);
+  const auto is_corrected = [](const llvm::Function& function) {
+    return function.isDeclaration() && kCorrections.contains(("own_" + PlainName(function) + "(").str());
+  };
+  if (llvm::any_of(module, is_corrected)) LinkOwn(module, kCorrections);
   if (FirstMissing(module) != nullptr) LinkLibclc(module);
+  if (FirstMissing(module) == nullptr) return;
+  LinkOwn(module, kExtensions);
+  LinkLibclc(module);
   if (const llvm::Function* missing = FirstMissing(module))
     throw Unsupported("the built-in " + PlainName(*missing).str());
 }

@@ -7,6 +7,7 @@
 
 #include "engine/compile/front/clang.h"
 #include "engine/compile/front/counters.h"
+#include "engine/compile/front/program_variables.h"
 #include "engine/compile/front/signature.h"
 
 namespace cltape::engine {
@@ -50,7 +51,8 @@ std::string LinkError(const std::vector<llvm::Function*>& functions) {
 std::unique_ptr<llvm::Module> LinkUnits(const BuildRequest& request, llvm::LLVMContext& context, BuildReply& reply) {
   std::unique_ptr<llvm::Module> whole;
   for (size_t i = 0; i < request.units.size(); ++i) {
-    std::unique_ptr<llvm::Module> unit = RunClang(request.units[i], UnnamedFile(i), context, reply);
+    std::unique_ptr<llvm::Module> unit =
+        RunClang(request.units[i], UnnamedFile(i), request.address_bits, context, reply);
     if (!unit) return nullptr;
     for (llvm::Function& function : *unit) {
       // By C99 an `inline` function needs another definition elsewhere. No GPU's compiler asks for that.
@@ -96,10 +98,11 @@ BuildReply Build(const BuildRequest& request) {
       reply.log += error;
       return reply;
     }
-    reply.kernels.push_back(DescribeKernel(kernel, GlobalsOf(functions)));
+    reply.kernels.push_back(DescribeKernel(kernel, functions));
   }
   reply.built = true;
   if (!request.executable) return reply;
+  reply.variables = ListProgramVariables(*module);
   if (request.coverage) AddCounters(*module, reply);
   llvm::raw_string_ostream bitcode(reply.bitcode);
   llvm::WriteBitcodeToFile(*module, bitcode);

@@ -14,15 +14,19 @@ constexpr llvm::StringLiteral kMemoryFolder = "/.cltape/";
 constexpr const char* kHeaderFolder = "/.cltape/include";
 constexpr const char* kPreludeFile = "/.cltape/prelude.h";
 
+constexpr llvm::StringLiteral kVendorsText =
+#include "front/vendors.cl.inc"
+    ;
+
 // SPIR passes vectors and structs as the source does, and keeps the address spaces. With -O1 Clang tells when each
 // variable lives and where a struct has padding, but none of its passes runs. The two warnings are errors since Clang
 // 16 and 22, and drivers have older ones.
-constexpr auto kClangFlags = std::to_array<const char*>({"-triple",
-                                                         "spir64-unknown-unknown",
-                                                         "-U__SPIR__",
+constexpr auto kClangFlags = std::to_array<const char*>({"-U__SPIR__",
                                                          "-U__SPIR64__",
                                                          "-U__SPIR",
                                                          "-U__SPIR64",
+                                                         "-U__SPIR32__",
+                                                         "-U__SPIR32",
                                                          "-x",
                                                          "cl",
                                                          "-O1",
@@ -64,7 +68,9 @@ class UnitAction : public clang::EmitLLVMOnlyAction {
     std::map<clang::FileID, std::multimap<unsigned, std::string>> definitions;
     for (const clang::Decl* declaration : getCompilerInstance().getASTContext().getTranslationUnitDecl()->decls()) {
       const auto* function = dyn_cast<clang::FunctionDecl>(declaration);
-      if (function == nullptr || !function->doesThisDeclarationHaveABody()) continue;
+      if (function == nullptr || !function->doesThisDeclarationHaveABody() ||
+          sources.isInSystemHeader(sources.getExpansionLoc(function->getLocation())))
+        continue;
       const auto [file, offset] = sources.getDecomposedExpansionLoc(function->getLocation());
       definitions[file].emplace(offset, function->getNameAsString());
     }
@@ -102,6 +108,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> FilesOf(const Unit& unit) {
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
   files->pushOverlay(memory);
   memory->addFile(kPreludeFile, 0, llvm::MemoryBuffer::getMemBuffer(unit.prelude));
+  memory->addFile(kVendorsHeader, 0, llvm::MemoryBuffer::getMemBuffer(kVendorsText));
   for (const auto& [name, text] : unit.headers) {
     memory->addFile(name.starts_with('/') ? name : kHeaderFolder + ('/' + name), 0,
                     llvm::MemoryBuffer::getMemBuffer(text));
@@ -111,9 +118,10 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> FilesOf(const Unit& unit) {
 
 }  // namespace
 
-std::unique_ptr<llvm::Module> RunClang(const Unit& unit, const std::string& name, llvm::LLVMContext& context,
-                                       BuildReply& reply) {
+std::unique_ptr<llvm::Module> RunClang(const Unit& unit, const std::string& name, uint32_t address_bits,
+                                       llvm::LLVMContext& context, BuildReply& reply) {
   std::vector<const char*> flags(kClangFlags.begin(), kClangFlags.end());
+  flags.insert(flags.end(), {"-triple", address_bits == 32 ? "spir-unknown-unknown" : "spir64-unknown-unknown"});
   for (const std::string& flag : unit.flags) {
     flags.push_back(flag.c_str());
     reply.repeatable &= !flag.starts_with("-I");

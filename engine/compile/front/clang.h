@@ -8,7 +8,7 @@
 namespace cltape::engine {
 
 // Null if it has an error. It adds to the reply's log and passages.
-std::unique_ptr<llvm::Module> RunClang(const Unit& unit, const std::string& name, llvm::LLVMContext& context,
-                                       BuildReply& reply);
+std::unique_ptr<llvm::Module> RunClang(const Unit& unit, const std::string& name, uint32_t address_bits,
+                                       llvm::LLVMContext& context, BuildReply& reply);
 
 }  // namespace cltape::engine

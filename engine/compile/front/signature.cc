@@ -28,9 +28,23 @@ std::string AttributesOf(const llvm::Function& kernel) {
   return llvm::join(attributes, " ");
 }
 
+uint64_t PrivateSize(const std::vector<llvm::Function*>& callees_first) {
+  std::map<const llvm::Function*, uint64_t> sizes;
+  for (llvm::Function* function : callees_first) {
+    uint64_t& size = sizes[function];
+    for (const llvm::CallInst* call : AllOf<llvm::CallInst>(*function))
+      size = std::max(size, sizes[call->getCalledFunction()]);
+    for (const llvm::AllocaInst* variable : AllOf<llvm::AllocaInst>(*function)) {
+      llvm::Type* type = variable->getAllocatedType();
+      if (type->isAggregateType()) size += function->getDataLayout().getTypeAllocSize(type);
+    }
+  }
+  return sizes[callees_first.back()];
+}
+
 }  // namespace
 
-KernelInfo DescribeKernel(const llvm::Function& kernel, const std::vector<llvm::GlobalVariable*>& globals) {
+KernelInfo DescribeKernel(const llvm::Function& kernel, const std::vector<llvm::Function*>& functions) {
   constexpr std::array<cl_uint, 4> kAddresses = {CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_ADDRESS_GLOBAL,
                                                  CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_LOCAL};
   KernelInfo info{{.name = kernel.getName().str(), .attributes = AttributesOf(kernel), .certain = true}};
@@ -58,9 +72,12 @@ KernelInfo DescribeKernel(const llvm::Function& kernel, const std::vector<llvm::
     llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
     info.value_sizes.push_back(kernel.getDataLayout().getTypeAllocSize(type));
   }
-  for (const llvm::GlobalVariable* global : globals) {
+  for (const llvm::GlobalVariable* global : GlobalsOf(functions)) {
     if (SpaceOf(global) == Space::kLocal) info.local_size += VariableOf(*global).size;
   }
+  info.private_size = PrivateSize(functions);
+  if (const llvm::MDNode* size = kernel.getMetadata("intel_reqd_sub_group_size"))
+    info.required_sub_group_size = NumberIn(*size, 0);
   return info;
 }
 

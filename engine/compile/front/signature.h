@@ -5,7 +5,7 @@
 
 namespace cltape::engine {
 
-// `globals` are those that it uses.
-KernelInfo DescribeKernel(const llvm::Function& kernel, const std::vector<llvm::GlobalVariable*>& globals);
+// `functions` are those that it leads to, as CalleesFirst() gives them.
+KernelInfo DescribeKernel(const llvm::Function& kernel, const std::vector<llvm::Function*>& functions);
 
 }  // namespace cltape::engine

@@ -19,7 +19,8 @@ unsigned CoordinatesOf(const llvm::CallInst& call) {
 
 // These only move the bits of their first arguments, as the last one says.
 bool MovesBits(llvm::StringRef name) {
-  return name == "select" || name == "bitselect" || name == "shuffle" || name == "shuffle2" || name == "rotate";
+  return name == "select" || name == "bitselect" || name == "shuffle" || name == "shuffle2" || name == "rotate" ||
+         name == "amd_bitalign" || name == "amd_bytealign";
 }
 
 }  // namespace
@@ -31,7 +32,8 @@ Translator::Tracked Translator::TranslateCall(llvm::CallInst& call) {
   if (IsOwn(call.getCalledFunction())) return CallOwn(call);
   const llvm::StringRef name = BuiltInName(call);
   if (name.starts_with("get_image_")) return AskImage(call);
-  if (name.starts_with("get_")) return AskGeometry(call);
+  if (name == "get_fence" || name.starts_with("__to_")) return AskSpace(call);
+  if (name.starts_with("get_")) return Resized(AskGeometry(call), call.getType());
   if (name.starts_with("read_image") || name.starts_with("write_image")) return UseImage(call);
   if (name == "printf") return Print(call);
   if (AsyncCopyElementSize(call) != 0) return CopyAsync(call);
@@ -78,6 +80,10 @@ Translator::Tracked Translator::TranslateMarker(llvm::CallInst& call) {
                                  OriginIfUnset(operands), b_.CreateZExt(argument(1).value, word_),
                                  b_.CreateZExt(argument(2).value, word_), argument(4).value, argument(5).value}));
     }
+    case Marker::kCollective:
+      return Collect(call);
+    case Marker::kSeed:
+      return Defined(LoadFixed(word_, context_, offsetof(Context, seed)));
     case Marker::kCount: {
       llvm::Value* counters = LoadFixed(pointer_, context_, offsetof(Context, counters));
       llvm::Value* counter = b_.CreateGEP(word_, counters, argument(0).value);
@@ -160,8 +166,7 @@ Translator::Tracked Translator::AskGeometry(llvm::CallInst& call) {
     llvm::Value* id = LoadFixed(b_.getInt32Ty(), b_.CreateGEP(b_.getInt32Ty(), item_, axis), offsetof(Item, id));
     return b_.CreateSelect(b_.CreateICmpULT(axis, b_.getInt64(3)), b_.CreateZExt(id, word_), b_.getInt64(0));
   };
-  if (name == "work_dim")
-    return Defined(b_.CreateTrunc(LoadFixed(word_, context_, offsetof(Context, dimensions)), call.getType()));
+  if (name == "work_dim") return Defined(LoadFixed(word_, context_, offsetof(Context, dimensions)));
   if (name == "local_linear_id")
     return Defined(b_.CreateZExt(LoadFixed(b_.getInt32Ty(), item_, offsetof(Item, number)), word_));
   if (name == "global_linear_id") {
@@ -222,7 +227,7 @@ Translator::Tracked Translator::UseImage(llvm::CallInst& call) {
   const llvm::StringRef name = BuiltInName(call);
   const bool writes = name.starts_with("write");
   const bool samples = call.getArgOperand(1)->getType()->isTargetExtTy();
-  if (name.ends_with("h") || call.arg_size() != (writes || samples ? 3 : 2)) Lack(call);
+  if (call.arg_size() != (writes || samples ? 3 : 2)) Lack(call);
   Tracked at = Get(call.getArgOperand(samples ? 2 : 1));
   if (at.value->getType()->isVectorTy())
     at.unset = b_.CreateShuffleVector(at.unset, llvm::ArrayRef({0, 1, 2}).take_front(CoordinatesOf(call)));
@@ -275,19 +280,19 @@ Translator::Tracked Translator::CopyAsync(llvm::CallInst& call) {
   return Defined(CallHook(offsetof(Hooks, copy), word_,
                           {b_.getInt32(NewSite({.size = size, .alignment = size, .lane = 1})), argument(0).object,
                            CheckedOffset(argument(0)), argument(1).object, CheckedOffset(argument(1)),
-                           argument(2).value, stride.value, event.value}));
+                           b_.CreateZExt(argument(2).value, word_), b_.CreateZExt(stride.value, word_), event.value}));
 }
 
-void Translator::Barrier(llvm::CallInst& call) {
-  llvm::Value* flags = BuiltInName(call) == "wait_group_events" ? b_.getInt32(0) : Get(call.getArgOperand(0)).value;
-  b_.CreateStore(b_.CreateZExt(flags, word_), InContext(offsetof(Context, fence)));
-  if (escaped_ != nullptr)
-    b_.CreateStore(llvm::Constant::getNullValue(pointer_), InContext(offsetof(Context, escaped)));
-  CallMarker(b_, Marker::kBarrier, b_.getVoidTy(), b_.getInt32(NewSite({})))->setDoesNotThrow();
-  ListEscaped();
-  b_.CreateStore(b_.CreateLoad(word_, InContext(offsetof(Context, local_since))), local_since_);
-  b_.CreateStore(b_.getInt64(kFuel), fuel_);
-  BreakIfAsked();
+// get_fence, and to_global with its like.
+Translator::Tracked Translator::AskSpace(llvm::CallInst& call) {
+  const llvm::StringRef name = BuiltInName(call);
+  const Tracked pointer = Get(call.getArgOperand(0));
+  llvm::Value* space = CallHook(offsetof(Hooks, space), b_.getInt32Ty(), {pointer.object, pointer.value});
+  const Space wanted = name == "get_fence" ? Space::kLocal : SpaceOf(&call);
+  llvm::Value* is_there = b_.CreateICmpEQ(space, b_.getInt32(static_cast<uint32_t>(wanted)));
+  if (name == "get_fence")
+    return Defined(b_.CreateSelect(is_there, b_.getInt32(kLocalFence), b_.getInt32(kGlobalFence)));
+  return TranslateSelect(Defined(is_there), pointer, Get(llvm::Constant::getNullValue(call.getType())));
 }
 
 }  // namespace cltape::engine

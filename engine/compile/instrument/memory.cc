@@ -48,10 +48,17 @@ llvm::Value* Translator::AddressOf(const Tracked& pointer) {
 
 // In memory, a pointer is a mere address.
 Translator::Tracked Translator::AsStored(Tracked tracked) {
-  return {tracked.object != nullptr ? AddressOf(tracked) : tracked.value, tracked.unset, tracked.origin};
+  if (tracked.object == nullptr) return tracked;
+  return Resized({AddressOf(tracked), tracked.unset, tracked.origin}, StoredTypeOf(pointer_));
+}
+
+Translator::Tracked Translator::Resized(Tracked bits, llvm::Type* type) {
+  if (bits.value->getType() == type) return bits;
+  return {b_.CreateZExtOrTrunc(bits.value, type), b_.CreateZExtOrTrunc(bits.unset, type), bits.origin};
 }
 
 Translator::Tracked Translator::AsLoaded(Tracked bits, llvm::Type* source) {
+  bits = Resized(bits, TypeOf(source));
   if (source->isPointerTy()) bits.object = nowhere_;
   return bits;
 }
@@ -107,20 +114,20 @@ void Translator::UnsetVariable(const llvm::CallInst& marker) {
 
 Translator::Tracked Translator::TranslateElement(llvm::GetElementPtrInst& element) {
   llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> steps;
-  llvm::APInt fixed(64, 0);
-  element.collectOffset(layout_, 64, steps, fixed);
+  llvm::APInt fixed(layout_.getIndexSizeInBits(0), 0);
+  element.collectOffset(layout_, fixed.getBitWidth(), steps, fixed);
   Tracked pointer = Get(element.getPointerOperand());
   const auto add = [&](llvm::Value* bytes) {
     pointer.value = pointer.value == b_.getInt64(0) ? bytes : b_.CreateAdd(pointer.value, bytes);
   };
   for (const auto& [source, stride] : steps) {
     const Tracked index = Get(source);
-    add(b_.CreateMul(b_.CreateSExtOrTrunc(index.value, word_), b_.getInt(stride)));
+    add(b_.CreateMul(b_.CreateSExtOrTrunc(index.value, word_), b_.getInt(stride.sext(64))));
     if (IsDefined(index)) continue;
     pointer.origin = OriginOf({pointer, index}, true);
     pointer.unset = Either(pointer.unset, b_.CreateSExtOrTrunc(index.unset, word_));
   }
-  if (!fixed.isZero()) add(b_.getInt(fixed));
+  if (!fixed.isZero()) add(b_.getInt(fixed.sext(64)));
   return pointer;
 }
 
@@ -128,7 +135,7 @@ Translator::Access Translator::AccessOf(llvm::Instruction& instruction) {
   llvm::Value* source = llvm::getLoadStorePointerOperand(&instruction);
   const PointerClasses::Class uses = kernel_.classes.Of(source);
   const bool writes = isa<llvm::StoreInst>(instruction);
-  llvm::Type* type = TypeOf(llvm::getLoadStoreType(&instruction));
+  llvm::Type* type = StoredTypeOf(llvm::getLoadStoreType(&instruction));
   const uint32_t size = layout_.getTypeStoreSize(type);
   if (type->isAggregateType() || size > kLargestValue) throw Unsupported("a value of over 128 bytes");
   const Alignment alignment(instruction);
@@ -187,14 +194,13 @@ void Translator::ClaimLocalCells(const Access& access, bool writes, llvm::Value*
   llvm::Value* place = b_.CreateGEP(word_, access.bounds.cells, index);
   llvm::Value* cells = b_.CreateAlignedLoad(WithLanes(word_, count), place, llvm::Align(8));
   llvm::Value* since = b_.CreateLoad(word_, local_since_);
-  llvm::Value* number = b_.CreateZExt(LoadFixed(b_.getInt32Ty(), item_, offsetof(Item, number)), word_);
-  llvm::Value* stamp = each(b_.CreateAdd(since, b_.CreateShl(number, cell::kStampShift)));
+  llvm::Value* stamp = each(b_.CreateLoad(word_, local_stamp_));
 
   llvm::Value* old = b_.CreateICmpULT(cells, each(since));
   llvm::Value* foreign = b_.CreateICmpUGE(b_.CreateXor(cells, stamp), word(uint64_t{1} << cell::kStampShift));
   llvm::Value* spread = b_.CreateSelect(foreign, b_.CreateOr(cells, word(cell::kByItems)), cells);
   llvm::Value* free = b_.CreateOr(old, b_.CreateIsNull(b_.CreateAnd(spread, word(cell::kByItems))));
-  if (!writes) free = b_.CreateOr(free, b_.CreateIsNull(b_.CreateAnd(cells, word(cell::kUse))));
+  if (!writes) free = b_.CreateOr(free, b_.CreateIsNull(b_.CreateAnd(cells, word(cell::kUse | cell::kAfterWrite))));
   GoOnIf(b_.CreateAnd(usual, count == 1 ? free : b_.CreateAndReduce(free)), otherwise);
   const uint64_t mark = uint64_t{kernel_.facts.sites[access.site].mark} << cell::kMarkShift;
   llvm::Value* own = b_.CreateOr(stamp, word(mark | (writes ? cell::kWrite : cell::kRead)));
@@ -306,7 +312,8 @@ Translator::Tracked Translator::TranslateLoad(llvm::LoadInst& load) {
 }
 
 void Translator::TranslateStore(llvm::StoreInst& store) {
-  const Tracked value = AsStored(Get(store.getValueOperand()));
+  const Tracked value =
+      Resized(AsStored(Get(store.getValueOperand())), StoredTypeOf(store.getValueOperand()->getType()));
   const Access access = AccessOf(store);
   const auto in_line = [&](llvm::BasicBlock* otherwise) {
     StoreInLine(access, value, otherwise);

@@ -48,7 +48,10 @@ PointerClasses::PointerClasses(llvm::Function& body) {
     if (BitOf(SpaceOf(&argument)) == BitOf(Space::kGlobal)) escaped_.push_back(&argument);  // SVM can point to them.
   }
   const std::vector<llvm::Function*> functions = CalleesFirst(body);
-  for (const llvm::GlobalVariable* global : GlobalsOf(functions)) Note(global, {.spaces = BitOf(SpaceOf(global))});
+  for (const llvm::GlobalVariable* global : GlobalsOf(functions)) {
+    Note(global, {.spaces = BitOf(SpaceOf(global))});
+    if (global->hasMetadata(kProgramVariableNote)) escaped_.push_back(global);
+  }
   std::map<uint64_t, std::vector<const llvm::Value*>> atomics;  // By operation.
   for (llvm::Function* function : functions) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
@@ -131,8 +134,11 @@ void PointerClasses::VisitCall(const llvm::CallInst& call) {
   if (IsOwn(callee)) {
     for (const llvm::Argument& parameter : callee->args()) Join(&parameter, call.getArgOperand(parameter.getArgNo()));
     if (call.getType()->isPointerTy()) Join(&call, callee);
-  } else if (MarkerOf(&call) == Marker::kRead) {
+  } else if (MarkerOf(&call) == Marker::kRead || BuiltInName(call).starts_with("__to_")) {
     Join(&call, call.getArgOperand(0));
+    if (MarkerOf(&call) == Marker::kNone) Note(&call, {.read = true});  // So that a lost pointer finds its object.
+  } else if (BuiltInName(call) == "get_fence") {
+    Note(call.getArgOperand(0), {.read = true});
   } else if (MarkerOf(&call) == Marker::kAtomic) {
     const auto operation = static_cast<Operation>(ConstantArgument(call, 3));
     Note(call.getArgOperand(0), {.granule = call.getType()->getScalarSizeInBits() / 8,

@@ -1,6 +1,5 @@
 #include "engine/compile/instrument/translator.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -30,6 +29,27 @@ llvm::SmallPtrSet<const llvm::BasicBlock*, 8> OpenLoops(llvm::Function& function
     if (turns != 0 && turns <= kShort) heads.erase(loop->getHeader());
   }
   return heads;
+}
+
+// Each after those that lead to it, and a whole loop before its exits. The runtime goes by the order of the sites.
+std::vector<llvm::BasicBlock*> InOrderOfRunning(llvm::Function& function) {
+  const llvm::DominatorTree dominators(function);
+  const llvm::LoopInfo loops(dominators);
+  std::vector<llvm::BasicBlock*> order;
+  llvm::SmallPtrSet<llvm::BasicBlock*, 32> seen;
+  std::vector<std::pair<llvm::BasicBlock*, bool>> open = {{&function.getEntryBlock(), false}};
+  while (!open.empty()) {
+    const auto [block, is_done] = open.back();
+    open.pop_back();
+    if (is_done) order.push_back(block);
+    if (!seen.insert(block).second) continue;
+    open.emplace_back(block, true);
+    llvm::SmallVector<llvm::BasicBlock*> next(llvm::successors(block));
+    if (loops.isLoopHeader(block)) loops.getLoopFor(block)->getExitBlocks(next);
+    for (llvm::BasicBlock* one : next) open.emplace_back(one, false);
+  }
+  std::ranges::reverse(order);
+  return order;
 }
 
 void NoteUse(const PointerClasses::Class& use, Variable& variable) {
@@ -92,7 +112,8 @@ void Translator::MakeFunction() {
   b_.SetInsertPoint(setup_);
   nowhere_ = LoadFixed(pointer_, context_, offsetof(Context, nowhere));
   local_since_ = b_.CreateAlloca(word_);
-  b_.CreateStore(b_.CreateLoad(word_, InContext(offsetof(Context, local_since))), local_since_);
+  local_stamp_ = b_.CreateAlloca(word_);
+  LoadLocalStamp();
   fuel_ = is_body ? b_.CreateAlloca(word_) : InContext(offsetof(Context, fuel));
   if (is_body) b_.CreateStore(b_.getInt64(kFuel), fuel_);
 }
@@ -122,7 +143,7 @@ void Translator::BindParameters() {
 
 void Translator::TranslateBlocks() {
   const auto open_loops = OpenLoops(source_);
-  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&source_)) {
+  for (llvm::BasicBlock* block : InOrderOfRunning(source_)) {
     b_.SetInsertPoint(starts_[block]);
     for (llvm::Instruction& instruction : *block) {
       const llvm::DILocation* location = instruction.getDebugLoc();
@@ -218,6 +239,10 @@ void Translator::Return(const Tracked& result) {
 llvm::Type* Translator::TypeOf(llvm::Type* source) const {
   if (source->isVectorTy() && source->isPtrOrPtrVectorTy()) throw Unsupported("a vector of pointers");
   return source->isPointerTy() || source->isTargetExtTy() ? word_ : source;
+}
+
+llvm::Type* Translator::StoredTypeOf(llvm::Type* source) const {
+  return TypeOf(source) != source ? layout_.getIntPtrType(source->getContext()) : source;
 }
 
 llvm::Type* Translator::UnsetTypeOf(llvm::Type* type) const {

@@ -69,6 +69,7 @@ class Translator {
   void BurnFuel();
   void Return(const Tracked& result);
   llvm::Type* TypeOf(llvm::Type* source) const;
+  llvm::Type* StoredTypeOf(llvm::Type* source) const;
   llvm::Type* UnsetTypeOf(llvm::Type* type) const;
   llvm::SmallVector<llvm::Type*, 4> PartTypes(llvm::Type* source) const;
   static llvm::SmallVector<llvm::Value*, 4> Parts(const Tracked& tracked);
@@ -105,6 +106,7 @@ class Translator {
   Bounds LoadBounds(llvm::Value* object, bool fixed);
   llvm::Value* AddressOf(const Tracked& pointer);
   Tracked AsStored(Tracked tracked);
+  Tracked Resized(Tracked bits, llvm::Type* type);
   Tracked AsLoaded(Tracked bits, llvm::Type* source);
   Tracked TranslateVariable(llvm::AllocaInst& variable);
   void UnsetVariable(const llvm::CallInst& marker);
@@ -137,7 +139,13 @@ class Translator {
   Tracked AskImage(llvm::CallInst& call);
   Tracked Print(llvm::CallInst& call);
   Tracked CopyAsync(llvm::CallInst& call);
+  Tracked AskSpace(llvm::CallInst& call);
+
+  // waits.cc: where a work-item stops for others.
   void Barrier(llvm::CallInst& call);
+  Tracked Collect(llvm::CallInst& call);
+  void Suspend(Site site);
+  void LoadLocalStamp();
 
   // debugger.cc
   void ShowVariables(llvm::Instruction& instruction);
@@ -160,6 +168,7 @@ class Translator {
   llvm::Value* nowhere_ = nullptr;
   llvm::Value* fuel_ = nullptr;
   llvm::Value* local_since_ = nullptr;  // A variable, with a copy of that member of Context.
+  llvm::Value* local_stamp_ = nullptr;  // One with the work-item's stamp.
   llvm::Value* escaped_before_ = nullptr;
   llvm::Value* escaped_ = nullptr;  // With this function's own; null if it has none.
   llvm::DenseMap<const llvm::Value*, Tracked> values_;

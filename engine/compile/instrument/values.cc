@@ -119,11 +119,8 @@ Translator::Tracked Translator::TranslateCast(llvm::CastInst& instruction, const
   const Op::CastOps code = instruction.getOpcode();
   llvm::Type* type = TypeOf(instruction.getType());
   if (code == Op::AddrSpaceCast || instruction.getSrcTy() == instruction.getDestTy()) return operand;
-  if (code == Op::PtrToInt || code == Op::IntToPtr) {
-    return AsLoaded({b_.CreateZExtOrTrunc(AsStored(operand).value, type), b_.CreateZExtOrTrunc(operand.unset, type),
-                     operand.origin},
-                    instruction.getType());
-  }
+  if (code == Op::PtrToInt || code == Op::IntToPtr)
+    return AsLoaded(Resized(AsStored(operand), StoredTypeOf(instruction.getType())), instruction.getType());
   llvm::Value* value = b_.CreateCast(code, operand.value, type);
   if (instruction.isIntegerCast() || code == Op::BitCast)
     return {value, b_.CreateCast(code, operand.unset, UnsetTypeOf(type)), OriginOf(operand, code != Op::BitCast)};
@@ -152,8 +149,9 @@ Translator::Tracked Translator::TranslateValue(llvm::Instruction& instruction) {
   if (isa<llvm::SelectInst>(instruction)) return TranslateSelect(in[0], in[1], in[2]);
   if (isa<llvm::FreezeInst>(instruction)) return in[0];
   if (const auto* comparison = dyn_cast<llvm::CmpInst>(&instruction)) {
-    llvm::Value* left = AsStored(in[0]).value;
-    llvm::Value* right = AsStored(in[1]).value;
+    for (Tracked& operand : in) operand = AsStored(operand);
+    llvm::Value* left = in[0].value;
+    llvm::Value* right = in[1].value;
     Tracked result = ByLane(b_.CreateCmp(comparison->getPredicate(), left, right), in);
     if (!IsDefined(result) && comparison->isIntPredicate() && comparison->isEquality()) {
       llvm::Value* known = b_.CreateNot(Either(in[0].unset, in[1].unset));

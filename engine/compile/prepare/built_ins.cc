@@ -2,20 +2,20 @@
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/Support/Regex.h>
 
+#include "engine/compile/overload.h"
 #include "engine/compile/prepare/accesses.h"
 
 namespace cltape::engine {
 namespace {
 
-// The overload that takes a pointer to private memory.
-llvm::FunctionCallee PrivateOverload(const llvm::CallInst& call) {
-  llvm::Function* callee = call.getCalledFunction();
-  llvm::SmallVector<llvm::Type*> parameters(callee->getFunctionType()->params());
-  parameters.back() = llvm::PointerType::get(call.getContext(), 0);
-  return callee->getParent()->getOrInsertFunction(llvm::Regex("PU3AS[0-9]").sub("P", callee->getName()),
-                                                  llvm::FunctionType::get(call.getType(), parameters, false));
+// The overload that takes a pointer to private memory, and a size_t of 64 bits.
+Overload PrivateOverload(const llvm::CallInst& call) {
+  std::optional<Overload> overload = Overload::Of(*call.getCalledFunction());
+  if (!overload) throw Unsupported("the built-in " + BuiltInName(call).str());
+  overload->parameters.back().pointer = "P";
+  if (overload->name.starts_with("vstore")) overload->parameters[1].scalar = "m";
+  return *overload;
 }
 
 class BuiltInLowering {
@@ -56,7 +56,8 @@ class BuiltInLowering {
     const bool aligned = suffix.starts_with("a");
     const uint64_t lane = vector->getScalarSizeInBits() / 8;
     const uint64_t step = lane * (aligned ? llvm::PowerOf2Ceil(LanesOf(vector)) : LanesOf(vector));
-    llvm::Value* offset = builder_.CreateMul(Argument(call_->arg_size() - 2), builder_.getInt64(step));
+    llvm::Value* offset = builder_.CreateMul(
+        builder_.CreateSExt(Argument(call_->arg_size() - 2), builder_.getInt64Ty()), builder_.getInt64(step));
     return {builder_.CreatePtrAdd(Argument(call_->arg_size() - 1), offset), llvm::Align(aligned ? step : lane)};
   }
 
@@ -85,20 +86,19 @@ class BuiltInLowering {
 
   // Calls the built-in through a function that gives it memory for a `stored`, and returns that or its result.
   llvm::Value* CallWithOwnMemory(llvm::Type* stored, llvm::ArrayRef<llvm::Value*> arguments, bool wants_stored) {
-    llvm::FunctionCallee overload = PrivateOverload(*call_);
-    auto* type = llvm::FunctionType::get(wants_stored ? stored : call_->getType(),
-                                         overload.getFunctionType()->params().drop_back(), false);
-    const std::string name = (overload.getCallee()->getName() + (wants_stored ? ".stored" : ".result")).str();
-    auto* function = cast<llvm::Function>(call_->getModule()->getOrInsertFunction(name, type).getCallee());
+    const Overload overload = PrivateOverload(*call_);
+    llvm::CallInst* outer = CallByName(builder_, overload.Mangled() + (wants_stored ? ".stored" : ".result"),
+                                       wants_stored ? stored : call_->getType(), arguments);
+    llvm::Function* function = outer->getCalledFunction();
     if (function->isDeclaration()) {
       function->addFnAttr(kBuiltInAttribute);
       llvm::IRBuilder<> inner(llvm::BasicBlock::Create(call_->getContext(), "", function));
       llvm::SmallVector<llvm::Value*> passed(llvm::make_pointer_range(function->args()));
       passed.push_back(inner.CreateAlloca(stored));
-      llvm::Value* result = inner.CreateCall(overload, passed);
+      llvm::Value* result = overload.Call(inner, call_->getType(), passed);
       inner.CreateRet(wants_stored ? inner.CreateLoad(stored, passed.back()) : result);
     }
-    return builder_.CreateCall(function, arguments);
+    return outer;
   }
 
   llvm::Value* Bits(llvm::Value* value) {

@@ -6,7 +6,10 @@
 
 #include "engine/compile/prepare/accesses.h"
 #include "engine/compile/prepare/built_ins.h"
+#include "engine/compile/prepare/collectives.h"
 #include "engine/compile/prepare/copies.h"
+#include "engine/compile/prepare/halves.h"
+#include "engine/compile/prepare/inexact.h"
 #include "engine/compile/prepare/variables.h"
 
 namespace cltape::engine {
@@ -54,6 +57,14 @@ void SimplifyDeclarations(llvm::Function& function) {
   }
 }
 
+// To print a float, or to store it as a double, takes no denormal double.
+bool ComputesWithDoubles(const llvm::Instruction& instruction) {
+  const auto is_double = [](const llvm::Value* value) { return value->getType()->getScalarType()->isDoubleTy(); };
+  const auto* call = dyn_cast<llvm::CallInst>(&instruction);
+  return !isa<llvm::StoreInst>(instruction) && (call == nullptr || BuiltInName(*call) != "printf") &&
+         llvm::any_of(instruction.operands(), is_double);
+}
+
 std::vector<Variable> ArgumentsOf(llvm::Function& body) {
   std::vector<Variable> arguments(body.arg_size());
   for (llvm::Instruction& instruction : llvm::instructions(body)) {
@@ -87,8 +98,8 @@ class Inliner {
       if (waits) waiting_.insert(&caller);
       if (!IsOwn(callee)) continue;
       const auto [own_size, calls] = measures_.lookup(callee);
-      const bool pays =
-          own_size <= kTiny || (own_size * (calls - 1) <= kLargestGrowth && size + own_size <= kLargestCaller);
+      const bool pays = own_size <= kTiny || callee->getSubprogram() == nullptr ||
+                        (own_size * (calls - 1) <= kLargestGrowth && size + own_size <= kLargestCaller);
       if (!waits && !pays) continue;
       llvm::InlineFunctionInfo info;
       llvm::InlineFunction(*call, info, false, nullptr, false);
@@ -108,29 +119,37 @@ class Inliner {
 
 bool IsBarrier(const llvm::CallBase& call) {
   const llvm::StringRef name = BuiltInName(call);
-  return name == "barrier" || name == "work_group_barrier" || name == "wait_group_events";
+  return name == "barrier" || name == "work_group_barrier" || name == "wait_group_events" ||
+         MarkerOf(&call) == Marker::kCollective;
 }
 
-std::vector<llvm::GlobalVariable*> Prepare(llvm::Function& body, bool for_debugger, KernelFacts& facts) {
+std::vector<llvm::GlobalVariable*> Prepare(llvm::Function& body, const KernelRequest& request, KernelFacts& facts) {
   const std::vector<llvm::Function*> functions = CalleesFirst(body);
   facts.objects = ArgumentsOf(body);
+  facts.sub_group_size = request.sub_group_size;
+  facts.address_bits = body.getDataLayout().getPointerSizeInBits();
   std::vector<llvm::GlobalVariable*> globals = GlobalsOf(functions);
   std::erase_if(globals, [](const llvm::GlobalVariable* global) { return global->getValueType()->isTargetExtTy(); });
   for (llvm::GlobalVariable* global : globals) {
     facts.objects.push_back(VariableOf(*global));
-    if (SpaceOf(global) == Space::kGlobal) throw Unsupported("a program-scope variable in global memory");
+    if (facts.address_bits == 32 && SpaceOf(global) == Space::kConstant && global->getInitializer()->needsRelocation())
+      throw Unsupported("a constant that holds a 32-bit pointer");
     global->setConstant(false);  // Or the inliner would fold a load past its end.
   }
 
   Inliner inliner;
   for (llvm::Function* function : functions) {
     llvm::EliminateUnreachableBlocks(*function);
-    if (for_debugger) MarkLines(*function);
+    if (request.for_debugger) MarkLines(*function);
     SimplifyDeclarations(*function);
     CopyStructParameters(*function);
     RestoreAlignments(*function);
     NarrowVectorAccesses(*function);
     ExpandCopies(*function);
+    facts.has_doubles |= llvm::any_of(llvm::instructions(*function), ComputesWithDoubles);
+    LowerCollectives(*function, request.sub_group_size);
+    if (request.inexact) MakeInexact(*function);
+    WidenHalfBuiltIns(*function);
     LowerBuiltIns(*function);
     DropPromises(*function);
     MarkVariables(*function, facts.privates);

@@ -9,7 +9,7 @@ namespace cltape::engine {
 bool IsBarrier(const llvm::CallBase& call);
 
 // Afterwards only `body` itself has barriers. It lists the objects and the private variables in `facts`, and returns
-// the local and constant variables in that order.
-std::vector<llvm::GlobalVariable*> Prepare(llvm::Function& body, bool for_debugger, KernelFacts& facts);
+// the variables outside functions in that order.
+std::vector<llvm::GlobalVariable*> Prepare(llvm::Function& body, const KernelRequest& request, KernelFacts& facts);
 
 }  // namespace cltape::engine

@@ -26,10 +26,10 @@ bool FindUses(llvm::Value* pointer, uint64_t offset, const llvm::AllocaInst& var
     if (MarkerOf(user) == Marker::kUnsetVariable) {
       uses.starts.push_back(cast<llvm::CallInst>(user));
     } else if (isa<llvm::GetElementPtrInst, llvm::AddrSpaceCastInst>(user)) {
-      llvm::APInt step(64, 0);
+      llvm::APInt step(layout.getIndexSizeInBits(0), 0);
       const auto* element = dyn_cast<llvm::GetElementPtrInst>(user);
       if (element != nullptr && !element->accumulateConstantOffset(layout, step)) return false;
-      if (!FindUses(user, offset + step.getZExtValue(), variable, uses)) return false;
+      if (!FindUses(user, offset + step.getSExtValue(), variable, uses)) return false;
     } else if (isa<llvm::LoadInst>(user) || (isa<llvm::StoreInst>(user) && use.getOperandNo() == 1)) {
       llvm::Type* type = llvm::getLoadStoreType(user);
       if (offset > size || layout.getTypeStoreSize(type) > size - offset) return false;
@@ -93,7 +93,7 @@ void DropNeedlessMarkers(llvm::Function& function) {
 void SkipRoundTripsThroughIntegers(llvm::Function& function) {
   for (llvm::IntToPtrInst* back : AllOf<llvm::IntToPtrInst>(function)) {
     auto* there = dyn_cast<llvm::PtrToIntInst>(back->getOperand(0));
-    if (there == nullptr || !there->getType()->isIntegerTy(64)) continue;
+    if (there == nullptr || !there->getType()->isIntegerTy(function.getDataLayout().getPointerSizeInBits())) continue;
     back->replaceAllUsesWith(llvm::IRBuilder<>(back).CreateAddrSpaceCast(there->getOperand(0), back->getType()));
     back->eraseFromParent();
     if (there->use_empty()) there->eraseFromParent();

@@ -59,14 +59,19 @@ SourceLine Kernel::LineOf(uint32_t site) const {
 }
 
 Program::Program(const Compiler& compiler, const BuildRequest& request, std::map<std::string, std::string> paths)
-    : compiler_(compiler), built_(compiler.Build(request)), digest_(Hash(built_.bitcode)), paths_(std::move(paths)) {
+    : compiler_(compiler),
+      built_(compiler.Build(request)),
+      digest_(Hash(built_.bitcode)),
+      memory_(built_.variables, request.address_bits),
+      paths_(std::move(paths)) {
   for (const Unit& unit : request.units) identity_ += ToString(Hash(unit.source));
 }
 
-const Kernel& Program::Load(const std::string& name, bool for_debugger) {
+const Kernel& Program::Load(KernelRequest request) {
+  const std::string name = request.kernel;
+  const bool for_debugger = request.for_debugger;
   std::unique_ptr<Kernel>& kernel = kernels_[name];
   if (kernel) return *kernel;
-  KernelRequest request{.kernel = name, .for_debugger = for_debugger};
   try {
     if (for_debugger) request.paths = PlaceFiles(CacheFolder() / "sources", name);
   } catch (const FileError& error) {

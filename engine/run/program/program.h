@@ -6,6 +6,7 @@
 #include "base/os/loaded_code.h"
 #include "engine/run/finding.h"
 #include "engine/run/program/compiler.h"
+#include "engine/run/program/program_memory.h"
 
 namespace cltape::engine {
 
@@ -36,7 +37,9 @@ class Program {
   const std::string& identity() const { return identity_; }
 
   // Compiles it, the first time. Throws Error, whose text fits "not simulated: ".
-  const Kernel& Load(const std::string& name, bool for_debugger);
+  const Kernel& Load(KernelRequest request);
+
+  const ProgramMemory& memory() const { return memory_; }
 
   // A source that has no file goes by the name of the kernel: "saxpy.cl".
   SourceLine LineAt(const Location& at, const std::string& kernel) const;
@@ -48,6 +51,7 @@ class Program {
   const Compiler compiler_;
   const BuildReply built_;
   const Digest digest_;
+  const ProgramMemory memory_;
   const std::map<std::string, std::string> paths_;
   std::string identity_;
   std::map<std::string, std::unique_ptr<Kernel>> kernels_;

@@ -8,13 +8,16 @@ Finding Origin::Explain() const {
   Finding finding{
       .kind = from_copy ? FindingKind::kUnawaitedCopy : FindingKind::kUndefined, .kernel = kernel, .bug = bug};
   finding.fact = Format("{} {}, {}", computed ? "is computed from" : "comes from", what,
-                        from_copy     ? "which an async copy had yet to fill"
-                        : from_global ? "where nothing was ever written"
-                                      : "which was not set");
+                        from_copy          ? "which an async copy had yet to fill"
+                        : from_absent_item ? "whose source is beyond the sub-group or does not take part"
+                        : from_global      ? "where nothing was ever written"
+                                           : "which was not set");
   if (declared) finding.rows.push_back({"declared", *declared, !read});
   if (read) finding.rows.push_back({from_copy ? "copied" : "first read", *read});
   if (stored && stored != read) finding.rows.push_back({"stored", *stored});
-  finding.cure = from_copy     ? "Call wait_group_events before the target is used."
+  finding.cure = from_copy ? "Call wait_group_events before the target is used."
+                 : from_absent_item
+                     ? "Ask for get_sub_group_size(): it differs between GPUs, and in the last sub-group."
                  : from_global ? "Write or fill the memory first, or don't read that part. New memory is not zero."
                                : "Set it first. Local and private memory is not zero.";
   return finding;

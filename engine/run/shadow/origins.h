@@ -28,6 +28,7 @@ struct Origin {
   std::string what;  // `local "sum"`
   bool from_global = false;
   bool from_copy = false;  // An async copy to it was under way.
+  bool from_absent_item = false;
   std::optional<SourceLine> declared = {};
   std::optional<SourceLine> read = {};
   std::optional<SourceLine> stored = {};  // To global memory, most lately.

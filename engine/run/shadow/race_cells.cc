@@ -49,13 +49,14 @@ bool Handovers::Orders(const Stamp& earlier, bool after_release, const Stamp& no
 Stamp RaceCells::Decode(uint64_t cell) const {
   const uint64_t stamp = (cell - since) >> cell::kStampShift;
   return {stamp >> item_bits >> group_bits, stamp >> item_bits & ((uint64_t{1} << group_bits) - 1),
-          stamp & ((uint64_t{1} << item_bits) - 1)};
+          stamp & ((uint64_t{1} << number_bits) - 1), (stamp & ((uint64_t{1} << item_bits) - 1)) >> number_bits};
 }
 
 bool RaceCells::Precedes(uint64_t earlier, uint64_t access) const {
   const Stamp then = Decode(earlier);
   const Stamp now = Decode(access);
-  return then.group == now.group && (then.phase != now.phase || then.item == now.item || then.item == finished_copy);
+  return then.group == now.group && (then.phase != now.phase || then.item == now.item || then.item == finished_copy ||
+                                     (then.step != now.step && AreNeighbours(then, now)));
 }
 
 uint64_t RaceCells::Spread(uint64_t cell, uint64_t access) const {
@@ -72,7 +73,9 @@ RaceCells::Step RaceCells::Meet(uint64_t cell, uint64_t access) const {
   const bool same_phase = then.group == now.group && then.phase == now.phase;
   const bool handed_over = handovers != nullptr && handovers->Orders(then, (cell & kAfterRelease) != 0, now);
   const bool ordered = handed_over || Precedes(cell, access);
-  const bool others = !handed_over && ((cell & kByGroups) != 0 || (same_phase && (cell & kByItems) != 0));
+  // The others that a cell tells of are taken to be of its sub-group, and from before that barrier.
+  const bool stepped = then.step != now.step && AreNeighbours(then, now);
+  const bool others = !handed_over && ((cell & kByGroups) != 0 || (same_phase && !stepped && (cell & kByItems) != 0));
 
   // All that wrote beside the cell's writer had the same value.
   if (ordered && OnlyReads(use) && before == kWrite && (others || (same_phase && then.item == now.item))) return {cell};
@@ -84,7 +87,8 @@ RaceCells::Step RaceCells::Meet(uint64_t cell, uint64_t access) const {
   }
   const bool agrees = (OnlyReads(before) && OnlyReads(use)) || (IsAtomic(before) && IsAtomic(use));
   if (!agrees) return {use == kWrite ? access : cell, ordered ? Conflict::kWithOthers : Conflict::kWithCell};
-  if ((cell & kAfterWrite) != 0 && then.group != now.group && !handed_over) return {cell, Conflict::kWithEarlierWrite};
+  const bool apart = then.group != now.group || (is_local && item_bits != number_bits && !AreNeighbours(then, now));
+  if ((cell & kAfterWrite) != 0 && apart && !handed_over) return {cell, Conflict::kWithEarlierWrite};
   return {before == kAtomicRead && use != kAtomicRead ? access : Spread(cell, access)};
 }
 

@@ -14,6 +14,7 @@ struct Stamp {
   uint64_t phase = 0;
   uint64_t group = 0;
   uint64_t item = 0;
+  uint64_t step = 0;  // Counts the barriers of its sub-group.
 };
 
 // What releases and acquires have ordered. It doesn't ask whether the two were on one address, and so errs on the
@@ -77,6 +78,7 @@ struct RaceCells {
       return use == kWrite ? access : (cell & kUse) != kAtomicRead ? cell : 0;
     if ((differ & kUse) != 0 || use == kWrite || handovers != nullptr) return 0;
     if ((cell & (kByGroups | kAfterWrite)) == kByGroups) return cell;
+    if (is_local && (cell & kAfterWrite) != 0) return 0;
     const bool beside =
         differ >> kStampShift >> item_bits == 0 && (cell >> kStampShift & ((1U << item_bits) - 1)) != finished_copy;
     return !beside ? 0 : differ >> kStampShift != 0 ? cell | kByItems : cell;
@@ -86,13 +88,19 @@ struct RaceCells {
   // Whether an access of the running group comes before what its work-item does now.
   bool Precedes(uint64_t earlier, uint64_t access) const;
 
-  uint64_t since = 0;  // With no bit in the place of a work-item's number.
-  int item_bits = 0;
+  uint64_t since = 0;   // With no bit in the place of a work-item's number.
+  int item_bits = 0;    // With those of the step.
+  int number_bits = 0;  // Without them.
+  uint64_t sub_group_size = 1;
+  bool is_local = false;
   int group_bits = 0;
   uint64_t finished_copy = 0;  // The work-item that stands for async copies once they have been waited for.
   const Handovers* handovers = nullptr;
 
  private:
+  bool AreNeighbours(const Stamp& one, const Stamp& other) const {
+    return one.item / sub_group_size == other.item / sub_group_size;
+  }
   Step Meet(uint64_t cell, uint64_t access) const;
 };
 

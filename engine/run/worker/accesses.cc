@@ -12,37 +12,6 @@ bool Acquires(uint32_t order) { return order == 2 || order >= 4; }
 bool Releases(uint32_t order) { return order >= 3; }
 bool IsWide(uint32_t scope) { return scope == 2 || scope == 3; }
 
-uint64_t Apply(Operation operation, uint64_t old, uint64_t operand, uint64_t expected, uint32_t size) {
-  using enum Operation;
-  const auto with_sign = [&](uint64_t bits) {
-    return size == 4 ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
-  };
-  switch (operation) {
-    case kExchange:
-      return operand;
-    case kCompareExchange:
-      return old == expected ? operand : old;
-    case kAdd:
-      return old + operand;
-    case kSubtract:
-      return old - operand;
-    case kAnd:
-      return old & operand;
-    case kOr:
-      return old | operand;
-    case kXor:
-      return old ^ operand;
-    case kMin:
-      return std::min(old, operand, [&](uint64_t a, uint64_t b) { return with_sign(a) < with_sign(b); });
-    case kMax:
-      return std::max(old, operand, [&](uint64_t a, uint64_t b) { return with_sign(a) < with_sign(b); });
-    case kUnsignedMin:
-      return std::min(old, operand);
-    default:
-      return std::max(old, operand);
-  }
-}
-
 }  // namespace
 
 // The three hooks are flattened, and what they seldom need is kept out of them. Most pointers are inside their objects,
@@ -61,10 +30,12 @@ inline Worker::Target Worker::LocateQuickly(Object* object, uint64_t offset, uin
 // The object that has the address; or else the nearest, if there is one near.
 Worker::Target Worker::Search(uint64_t address, uint64_t size) {
   constexpr uint64_t kNear = uint64_t{1} << 20;
+  const uint64_t mask = UINT64_MAX >> (64 - scene_->kernel.facts.address_bits);
+  address &= mask;
   Target best;
   uint64_t least = kNear;
   const auto consider = [&](Object* object, uint64_t before) {
-    const uint64_t begin = reinterpret_cast<uintptr_t>(object->base) - before;
+    const uint64_t begin = (reinterpret_cast<uintptr_t>(object->base) - before) & mask;
     const uint64_t end = begin + before + object->size;
     const uint64_t distance = address < begin ? begin - address : std::max(address + size, end) - end;
     if (object->base == nullptr || distance >= least || address + size < size) return;
@@ -124,6 +95,11 @@ Worker::Target Worker::Search(uint64_t address, uint64_t size) {
     if (view->storage == nullptr) return {};
   }
   return target;
+}
+
+uint32_t Worker::SpaceOf(Object* object, uint64_t offset) {
+  if (object == nowhere) object = Search(offset, 1).object;
+  return static_cast<uint32_t>(object != nullptr ? object->space : Space::kGlobal);
 }
 
 void Worker::NoteAccess(FindingKind kind, Target target, uint64_t size, uint32_t site, uint64_t use) {
@@ -208,7 +184,9 @@ void Worker::Write(Target target, uint64_t size, uint32_t site, const char* byte
     const uint64_t old_origin = ReadBytes(target, size, site, value.data(), unset.data());
     if (!writes) return old_origin;
     const uint64_t old = size == 4 ? ValueIn<uint32_t>({value.data(), 4}) : ValueIn<uint64_t>({value.data(), 8});
-    const uint64_t result = Apply(operation, old, operand, expected, size);
+    const uint64_t result = operation == Operation::kCompareExchange && old != expected
+                                ? old
+                                : ApplyToIntegers(operation, old, operand, size);
     // As in compiled code, a defined bit can decide the result alone.
     uint64_t bits = kAllBits;
     if (origin == 0 && old_origin != 0 && (operation == Operation::kAnd || operation == Operation::kOr)) {

@@ -1,6 +1,7 @@
 // Takes a group from barrier to barrier.
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "base/os/threads.h"
 #include "base/text/text.h"
@@ -8,8 +9,6 @@
 
 namespace cltape::engine {
 namespace {
-
-constexpr uint64_t kLocalFence = 1;
 
 // Makes a hook of a method.
 template <auto kMethod, typename Result, typename... Arguments>
@@ -33,6 +32,7 @@ Worker::Worker() {
   Connect<&Worker::StartCopy>(hooks.copy);
   Connect<&Worker::Await>(hooks.await);
   Connect<&Worker::Print>(hooks.print);
+  Connect<&Worker::SpaceOf>(hooks.space);
   Connect<&Worker::UseUndefined>(hooks.undefined);
   Connect<&Worker::Trap>(hooks.trap);
   Connect<&Worker::Refuel>(hooks.refuel);
@@ -64,6 +64,9 @@ void Worker::Begin(Scene& scene) {
   counters = counts_.data();
   stops_.assign(scene.group_size, 0);
   stops = stops_.data();
+  if (facts.collects) exchanges_.resize(std::max(exchanges_.size(), scene.group_size));
+  exchanges = exchanges_.data();
+  seed = launch.seed * 0x2545f4914f6cdd1d;
   if (facts.frame_size * scene.group_size > frames_size_) {
     frames_size_ = 0;
     frames = frames_.emplace(facts.frame_size * scene.group_size, 0).data();
@@ -74,6 +77,9 @@ void Worker::Begin(Scene& scene) {
   PassBarrier(kLocalFence);  // With the last launch's size of a group.
   global_ = scene.global_cells;
   local_.item_bits = global_.item_bits;
+  local_.number_bits = global_.number_bits;
+  local_.sub_group_size = global_.sub_group_size;
+  local_.is_local = true;
   local_.finished_copy = global_.finished_copy;
   global_handovers_ = {};
   global_.handovers = facts.orders ? &global_handovers_ : nullptr;
@@ -102,6 +108,7 @@ void Worker::LayOutLocalMemory() {
   local_bits_.resize(local_bytes_.size());
   local_origins_.resize(local_bytes_.size() / 4);
   local_cells_.resize(std::max(local_cells_.size(), cells));
+  local_marks_.resize(local_cells_.size());
   bytes = -reinterpret_cast<uintptr_t>(local_bytes_.data()) % kLargestValue;
   cells = 0;
   for (View& view : locals_) {
@@ -109,6 +116,7 @@ void Worker::LayOutLocalMemory() {
     view.unset = &local_bits_[bytes];
     view.origins = &local_origins_[bytes / 4];
     view.cells = &local_cells_[cells];
+    view.earlier_marks = &local_marks_[cells];
     bytes += room_of(view);
     cells += cells_of(view);
   }
@@ -134,6 +142,8 @@ void Worker::EnterGroup(uint64_t group) {
       }
     }
     if (launch.seed != 0) std::ranges::shuffle(items_, std::mt19937_64(launch.seed));
+    places_.resize(items_.size());
+    for (uint32_t place = 0; place < items_.size(); ++place) places_[items_[place].number] = place;
   }
   for (const View& view : locals_) {
     FillWords(view.base, view.size, kPoisonWord);
@@ -164,33 +174,101 @@ void Worker::PassBarrier(uint64_t flags) {
   if (local_.handovers != nullptr) local_handovers_ = {};
 }
 
+// When the count runs over, the group's whole past is taken to be over too.
+void Worker::PassSubGroupBarrier(uint32_t site, Range items) {
+  const uint64_t flags = exchanges_[FirstAt(site, items)].index;
+  const uint32_t step = 1U << global_.number_bits;
+  const uint32_t mask = (1U << global_.item_bits) - 1;
+  for (const bool local : {true, false}) {
+    if ((flags & (local ? kLocalFence : ~uint64_t{kLocalFence})) == 0) continue;
+    const auto member = local ? &Item::in_local : &Item::in_global;
+    for (uint64_t number = items.offset; number < items.end(); ++number) {
+      uint32_t& stamp = items_[places_[number]].*member;
+      stamp = (stamp + step) & mask;
+    }
+    if (items_[places_[items.offset]].*member < step) PassBarrier(local ? kLocalFence : kGlobalFence);
+  }
+}
+
 void Worker::RunGroup(uint64_t position) {
   constexpr uint64_t kBarriersPerLook = 256;
   position_ = position;
   EnterGroup(scene_->GroupAt(position));
   for (uint64_t barriers = 1;; ++barriers) {
     const std::vector<Item>& items = running_.empty() ? items_ : running_;
-    uint32_t site = scene_->kernel.entry(this, items.data(), items.size());
+    const uint32_t site = scene_->kernel.entry(this, items.data(), items.size());
     if (scene_->stopped.load(std::memory_order_relaxed)) break;
-    if (site == kDiverged) site = GoOnDiverged();
-    if (site == kEnded || (barriers % kBarriersPerLook == 0 && Refuel(site) == 0)) break;
-    PassBarrier(fence);
-    if (first_open_copy_ < copies_.size()) FinishCopies(false);
+    if (!(site != kDiverged && running_.empty() ? GoOnTogether(site) : GoOnApart())) break;
+    item = running_.empty() ? items_.data() : running_.data();
+    if (barriers % kBarriersPerLook == 0 && Refuel(StopOf(item->number)) == 0) break;
   }
   LeaveGroup();
 }
 
-// Those that wait go on together, whichever barrier each is at.
-uint32_t Worker::GoOnDiverged() {
-  const auto site_of = [&](const Item& one) { return static_cast<uint32_t>(stops_[one.number] >> kStopShift); };
-  const auto party_of = [&](const Item& one) { return Fault::Party{site_of(one), cell::kRead, group_, one.number}; };
-  if (running_.empty()) running_ = items_;
-  const Item waiting = *std::ranges::find_if(running_, site_of);
-  const Item other = *std::ranges::find_if(running_, [&](const Item& one) { return site_of(one) != site_of(waiting); });
-  Note({FindingKind::kDivergence, party_of(waiting), party_of(other)});
-  std::erase_if(running_, [&](const Item& one) { return site_of(one) == kEnded; });
-  item = running_.data();
-  return site_of(waiting);
+// For work-items that are all at one site. False if they have ended.
+bool Worker::GoOnTogether(uint32_t site) {
+  if (site == kEnded) return false;
+  if (sites_[site].collective == Collective::kNone) {
+    PassBarrier(fence);
+    if (first_open_copy_ < copies_.size()) FinishCopies(false);
+    return true;
+  }
+  const uint64_t width = sites_[site].of_sub_group ? global_.sub_group_size : items_.size();
+  for (uint64_t at = 0; at < items_.size(); at += width) Collect(site, Intersection({at, width}, {0, items_.size()}));
+  return true;
+}
+
+// The first site in the kernel at which some of the sub-group can go on, so that they catch up with those ahead. If
+// there is none, the first at which any wait for the sub-group; and else kEnded.
+uint32_t Worker::NextCollective(Range sub_group) {
+  bool together = true;
+  uint32_t ready = kDiverged;
+  uint32_t stuck = kDiverged;
+  for (uint64_t number = sub_group.offset; number < sub_group.end(); ++number) {
+    const uint32_t site = StopOf(number);
+    together &= site == StopOf(sub_group.offset);
+    uint32_t& first = sites_[site].of_all ? stuck : ready;
+    if (sites_[site].of_sub_group) first = std::min(first, site);
+  }
+  if (ready != kDiverged) return ready;
+  if (stuck == kDiverged) return kEnded;
+  if (!together) NoteDivergence(stuck, sub_group);
+  return stuck;
+}
+
+void Worker::NoteDivergence(uint32_t site, Range items) {
+  uint64_t other = items.offset;
+  while (StopOf(other) == site) ++other;
+  Note({FindingKind::kDivergence,
+        {site, cell::kRead, group_, FirstAt(site, items)},
+        Fault::Party{StopOf(other), cell::kRead, group_, other}});
+}
+
+// Sub-groups go on by themselves for as long as they can. Then those that wait for the group go on together, whichever
+// barrier each is at.
+bool Worker::GoOnApart() {
+  const Range all = {0, items_.size()};
+  running_.clear();
+  for (uint64_t at = 0; scene_->kernel.facts.collects && at < all.size; at += global_.sub_group_size) {
+    const Range sub_group = Intersection({at, global_.sub_group_size}, all);
+    const uint32_t site = NextCollective(sub_group);
+    if (site == kEnded) continue;
+    Collect(site, sub_group);
+    for (uint64_t number = at; number < sub_group.end(); ++number) {
+      if (StopOf(number) == site) running_.push_back(items_[places_[number]]);
+    }
+  }
+  if (!running_.empty()) return true;
+
+  std::set<uint32_t> sites;
+  for (const Item& one : items_) sites.insert(StopOf(one.number));
+  if (sites.size() == 1) return GoOnTogether(*sites.begin());
+  sites.erase(kEnded);
+  NoteDivergence(*sites.begin(), all);
+  for (const uint32_t site : sites) GoOnTogether(site);
+  std::ranges::copy_if(items_, std::back_inserter(running_),
+                       [&](const Item& one) { return StopOf(one.number) != kEnded; });
+  return true;
 }
 
 void Worker::LeaveGroup() {

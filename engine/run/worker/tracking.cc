@@ -7,6 +7,11 @@ namespace {
 
 constexpr uint64_t kAnotherItem = UINT64_MAX;
 
+uint16_t& EarlierMark(const View& view, const uint64_t* cell) {
+  return view.tracking != nullptr ? view.tracking->earlier_marks[cell - view.tracking->cells]
+                                  : view.earlier_marks[cell - view.cells];
+}
+
 // Whether a load takes these bytes only along with others, as a lane or a field that the kernel has no use for.
 bool Discards(const Site& load, uint64_t address, uint64_t size) {
   const uint64_t lane = load.lane != 0 ? load.lane : load.size;
@@ -44,8 +49,8 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
         continue;
       }
       step = cells.Next(found, access);
-      if (tracking != nullptr && (step.next & ~found & cell::kAfterWrite) != 0) {
-        std::atomic_ref(tracking->earlier_marks[&first[i] - tracking->cells])
+      if ((step.next & ~found & cell::kAfterWrite) != 0) {
+        std::atomic_ref(EarlierMark(*view, &first[i]))
             .store(found >> cell::kMarkShift & (cell::kMarks - 1), std::memory_order_relaxed);
       }
       if (!shared || (!locks && step.next == found) ||
@@ -105,7 +110,7 @@ uint64_t Worker::Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t
   }
   const Stamp then = cells.Decode(found);
   uint64_t mark = found >> cell::kMarkShift & (cell::kMarks - 1);
-  if (step.conflict == kWithEarlierWrite) mark = view.tracking->earlier_marks[cell - view.tracking->cells];
+  if (step.conflict == kWithEarlierWrite) mark = EarlierMark(view, cell);
   Fault::Party other = {scene_->kernel.facts.marked[mark], step.conflict == kWithEarlierWrite ? cell::kWrite : before,
                         view.space == Space::kLocal ? group_ : then.group};
   if (step.conflict == kWithCell) other.item = then.item;

@@ -40,7 +40,8 @@ template <typename Touch>
   Tracking* tracking = view->tracking;
   const RaceCells& cells = tracking != nullptr ? global_ : local_;
   const auto [first, count, at, shift] = CellsOf(*view, target.offset, size);
-  const uint64_t access = (tracking != nullptr ? global_now_ : local_.since) + (ItemNumber() << cell::kStampShift) +
+  const uint64_t access = (tracking != nullptr ? global_now_ + (uint64_t{item->in_global} << cell::kStampShift)
+                                               : local_.since + (uint64_t{item->in_local} << cell::kStampShift)) +
                           (uint64_t{sites_[site].mark} << cell::kMarkShift) + use;
   const std::atomic_ref place(*first);
   uint64_t found = place.load(std::memory_order_acquire);

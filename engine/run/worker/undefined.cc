@@ -1,6 +1,7 @@
 // Keeps account of where a kernel's undefined values have come from.
 #include <algorithm>
 
+#include "base/text/text.h"
 #include "engine/run/worker/worker.h"
 
 namespace cltape::engine {
@@ -21,6 +22,18 @@ uint64_t Listed(OriginNumber number) { return origin::kListed | uint64_t{number}
                                 .from_global = view.space != Space::kLocal && !from_copy,
                                 .from_copy = from_copy,
                                 .read = scene_->kernel.LineOf(site)});
+  }));
+}
+
+uint64_t Worker::OriginOfAbsentItem(uint32_t site) {
+  return Listed(known_origins_.Get({UINT64_MAX, uint64_t{site} << 1}, [&] {
+    const Kernel& kernel = scene_->kernel;
+    const SourceLine line = kernel.LineOf(site);
+    return scene_->origins.Add({.kernel = kernel.name,
+                                .bug = Format("absent {} {}:{}", kernel.program.identity(), line.file, line.number),
+                                .what = "a shuffle or a broadcast",
+                                .from_absent_item = true,
+                                .read = line});
   }));
 }
 

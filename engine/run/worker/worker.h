@@ -34,6 +34,9 @@ class KnownOrigins {
   std::array<std::pair<Key, OriginNumber>, 64> latest_ = {};
 };
 
+// For operands of `size` bytes. An operation that is no arithmetic gives `other`.
+uint64_t ApplyToIntegers(Operation operation, uint64_t one, uint64_t other, uint32_t size);
+
 class Worker : public Context {
  public:
   using Faults = std::map<decltype(Fault{}.Key()), Fault>;
@@ -73,7 +76,12 @@ class Worker : public Context {
   void LayOutLocalMemory();
   void EnterGroup(uint64_t group);
   void PassBarrier(uint64_t flags);
-  uint32_t GoOnDiverged();
+  void PassSubGroupBarrier(uint32_t site, Range items);
+  bool GoOnTogether(uint32_t site);
+  bool GoOnApart();
+  uint32_t NextCollective(Range sub_group);
+  void NoteDivergence(uint32_t site, Range items);
+  uint32_t StopOf(uint64_t number) const { return stops_[number] >> kStopShift; }
   void LeaveGroup();
   uint32_t Refuel(uint32_t site);
   void Trap(uint32_t site);
@@ -81,7 +89,14 @@ class Worker : public Context {
   Fault::Party Self(uint32_t site, uint64_t use = cell::kRead) const { return {site, use, group_, ItemNumber()}; }
   uint64_t ItemNumber() const { return item->number; }
 
+  // collectives.cc
+  void Collect(uint32_t site, Range items);
+  uint64_t FirstAt(uint32_t site, Range items) const;
+  void Shuffle(uint32_t site, Range items);
+  void Fold(uint32_t site, Range items);
+
   // accesses.cc
+  uint32_t SpaceOf(Object* object, uint64_t offset);
   Target Locate(Object* object, uint64_t offset, uint64_t size, uint32_t site, uint64_t use);
   Target LocateQuickly(Object* object, uint64_t offset, uint64_t size, uint32_t site, uint64_t use);
   Target Search(uint64_t address, uint64_t size);
@@ -108,6 +123,7 @@ class Worker : public Context {
 
   // undefined.cc
   uint64_t OriginOfMemory(const View& view, OriginNumber number, uint32_t site, bool from_copy = false);
+  uint64_t OriginOfAbsentItem(uint32_t site);
   static uint64_t OriginOfPrivate(Target target, uint64_t size, uint32_t site);
   OriginNumber List(uint64_t origin, uint32_t stored_at = 0, bool excused = false);
   Origin Unfold(uint64_t origin) const;
@@ -145,10 +161,12 @@ class Worker : public Context {
   std::vector<char> local_bits_;
   std::vector<OriginNumber> local_origins_;
   std::vector<uint64_t> local_cells_;
+  std::vector<uint16_t> local_marks_;
   bool has_local_origins_ = false;
   std::optional<Pages> frames_;
   uint64_t frames_size_ = 0;
   std::vector<uint64_t> stops_;
+  std::vector<Exchange> exchanges_;
   std::vector<uint64_t> counts_;
 
   // Of the group that runs.
@@ -157,7 +175,8 @@ class Worker : public Context {
   uint64_t phase_ = 0;  // Counts the barriers that order global memory.
   Triple shape_ = {};
   std::vector<Item> items_;
-  std::vector<Item> running_;  // Those that have not ended, once they have diverged.
+  std::vector<uint32_t> places_;  // Of each in that order.
+  std::vector<Item> running_;     // Those that go on next, unless all do.
   RaceCells global_;
   RaceCells local_;
   uint64_t global_now_ = 0;  // The stamp of its first work-item.

@@ -56,28 +56,29 @@ struct DriverGap {
   std::string_view names;
   std::string_view capability;  // Part of the name of an extension or a feature.
   std::string_view what;
+  bool in_engine = false;  // Only the kernel drivers lack it.
 };
 
 constexpr auto kDriverGaps = std::to_array<DriverGap>({
-    {"half read_imageh write_imageh", "cl_khr_fp16", "half"},
-    {"sub_group_ get_sub_group_ get_num_sub_groups get_max_sub_group_size", "subgroups", "sub-groups"},
+    {"half read_imageh write_imageh", "cl_khr_fp16", "half", true},
+    {"sub_group_ get_sub_group_ get_num_sub_groups get_max_sub_group_size", "subgroups", "sub-groups", true},
     {"pipe", "__opencl_c_pipes", "pipes"},
     {"enqueue_kernel enqueue_marker queue_t ndrange_", "__opencl_c_device_enqueue", "device-side enqueue"},
-    {"work_group_", "__opencl_c_work_group_collective_functions", "work-group functions"},
-    {"memory_scope_all_", "__opencl_c_atomic_scope_all_devices", "atomics across devices"},
+    {"work_group_", "__opencl_c_work_group_collective_functions", "work-group functions", true},
+    {"memory_scope_all_", "__opencl_c_atomic_scope_all_devices", "atomics across devices", true},
     {"atomic_float atomic_double atomic_half", "cl_ext_float_atomics", "atomics on floats"},
-    {"image2d_depth_t image2d_array_depth_t", "cl_khr_depth_images", "depth images"},
+    {"image2d_depth_t image2d_array_depth_t", "cl_khr_depth_images", "depth images", true},
     {"image2d_msaa_ image2d_array_msaa_", "cl_khr_gl_msaa_sharing", "multi-sample images"},
-    {"dot_acc_ dot_4x8packed_", "integer_dot_product", "integer dot products"},
-    {"bitfield_ bit_reverse", "cl_khr_extended_bit_ops", "extended bit operations"},
+    {"dot_acc_ dot_4x8packed_", "integer_dot_product", "integer dot products", true},
+    {"bitfield_ bit_reverse", "cl_khr_extended_bit_ops", "extended bit operations", true},
     {"asm __asm __asm__ __nvvm_", "cl_nv_", "NVIDIA's assembly or built-in functions"},
     {"asm __asm __asm__ amd_ __builtin_amdgcn_", "cl_amd_", "AMD's assembly or built-in functions"},
     {"intel_", "cl_intel_", "Intel's built-in functions"},
     {"arm_", "cl_arm_", "Arm's built-in functions"},
-    {"qcom_", "cl_qcom_", "Qualcomm's built-in functions"},
+    {"qcom_ QCOM_ CLK_SUB_GROUP_SHUFFLE_", "cl_qcom_", "Qualcomm's built-in functions"},
     // No name shows these, so any code with a kernel may use them.
-    {"kernel __kernel", "__opencl_c_generic_address_space", "the generic address space"},
-    {"kernel __kernel", "__opencl_c_program_scope_global_variables", "program-scope variables"},
+    {"kernel __kernel", "__opencl_c_generic_address_space", "the generic address space", true},
+    {"kernel __kernel", "__opencl_c_program_scope_global_variables", "program-scope variables", true},
 });
 
 bool Mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
@@ -125,25 +126,9 @@ std::string_view FirstError(std::string_view log) {
   return log.substr(0, log.find('\n'));
 }
 
-}  // namespace
-
-std::string OptionConflict(const BuildOptions& options, const DeviceProfile& profile) {
-  if (options.Has("-cl-fp32-correctly-rounded-divide-sqrt") &&
-      (profile.other.Number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) == 0) {
-    return Format("{} has no CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, which the options ask for", profile.name);
-  }
-  const int language = options.Language(profile);
-  if (language <= profile.opencl_c_version) return {};
-  return Format("-cl-std asks for OpenCL C {}, and the newest that {} has is {}", VersionText(language), profile.name,
-                VersionText(profile.opencl_c_version));
-}
-
-bool HasDouble(const DeviceProfile& profile) {
-  return profile.HasExtension("cl_khr_fp64") || profile.HasExtension("cl_amd_fp64");
-}
-
-std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
-                    const std::vector<std::string>& driver_macros) {
+// `built_ins` come after the device's macros, and before those of the options.
+std::string PreludeWith(const BuildOptions& options, const DeviceProfile& profile,
+                        const std::vector<std::string>& driver_macros, const std::string& built_ins) {
   std::string text = "#line 1 \"<options>\"\n";
   const auto undefine = [&](std::string_view name) { text += Format("#undef {}\n", name); };
   const auto define = [&](std::string_view name, int value) {
@@ -151,10 +136,13 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
   };
   // Without the pragma, a compiler warns of what is done to its own macros, and -Werror would fail.
   text += "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n";
-  std::ranges::for_each(kCompilerMacros, undefine);
+  const int language = options.Language(profile);
+  for (const std::string_view name : kCompilerMacros) {
+    // Clang declares the built-ins of 2.0 by the macros of their features.
+    if (language != 20 || !name.starts_with("__opencl_c_")) undefine(name);
+  }
   std::ranges::for_each(driver_macros, undefine);
 
-  const int language = options.Language(profile);
   define("__OPENCL_VERSION__", profile.version * 10);
   if (language >= 12) define("__OPENCL_C_VERSION__", language * 10);
   if (profile.image_support) define("__IMAGE_SUPPORT__", 1);
@@ -162,8 +150,9 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
   if (options.Has("-cl-fast-relaxed-math")) define("__FAST_RELAXED_MATH__", 1);
   for (const std::string& extension : profile.extensions) define(extension, 1);
   for (const std::string& feature : profile.opencl_c_features) {
-    if (language >= 30) define(feature, 1);
+    if (language >= 30 || feature.starts_with("__opencl_c_integer_dot_product")) define(feature, 1);
   }
+  text += built_ins;
 
   // Clang has no switch for these.
   if (profile.embedded_profile && !profile.HasExtension("cles_khr_int64")) {
@@ -187,6 +176,52 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
   return text + "#pragma clang diagnostic pop\n";
 }
 
+// Clang's names of lanes end at sf. The vectors of 32 in cl_qcom_extra_vector_types go on to sv.
+std::string WithLanesOfHalves(std::string source) {
+  if (!Mentions(source, "cl_qcom_extra_vector_types")) return source;
+  std::string renamed;
+  size_t done = 0;
+  for (size_t at = 0; (at = source.find(".s", at + 1)) != std::string::npos && at + 3 < source.size();) {
+    const char lane = source[at + 2];
+    if (lane < 'g' || lane > 'v' || std::isalnum(static_cast<unsigned char>(source[at + 3])) != 0 ||
+        source[at + 3] == '_')
+      continue;
+    renamed += Format("{}.hi.s{:x}", source.substr(done, at - done), lane - 'g');
+    done = at + 3;
+  }
+  return renamed + source.substr(done);
+}
+
+}  // namespace
+
+std::string OptionConflict(const BuildOptions& options, const DeviceProfile& profile) {
+  if (options.Has("-cl-fp32-correctly-rounded-divide-sqrt") &&
+      (profile.other.Number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) == 0) {
+    return Format("{} has no CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, which the options ask for", profile.name);
+  }
+  const int language = options.Language(profile);
+  if (language == 20 && profile.opencl_c_version > 20 &&
+      std::ranges::count(profile.Describe().Array<cl_name_version>(CL_DEVICE_OPENCL_C_ALL_VERSIONS),
+                         CL_MAKE_VERSION(2, 0, 0), &cl_name_version::version) == 0) {
+    return Format(
+        "-cl-std asks for OpenCL C 2.0, which {} does not list in CL_DEVICE_OPENCL_C_ALL_VERSIONS. Ask for CL3.0, and "
+        "test the macros of its features",
+        profile.name);
+  }
+  if (language <= profile.opencl_c_version) return {};
+  return Format("-cl-std asks for OpenCL C {}, and the newest that {} has is {}", VersionText(language), profile.name,
+                VersionText(profile.opencl_c_version));
+}
+
+bool HasDouble(const DeviceProfile& profile) {
+  return profile.HasExtension("cl_khr_fp64") || profile.HasExtension("cl_amd_fp64");
+}
+
+std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
+                    const std::vector<std::string>& driver_macros) {
+  return PreludeWith(options, profile, driver_macros, "");
+}
+
 engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile) {
   const int language = std::clamp(unit.options.Language(profile), 10, 30);
   std::vector<std::string> flags = unit.options.CompilerWords();
@@ -197,6 +232,7 @@ engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile
   std::string pragmas;  // They teach Clang the vendors' extensions, so that a source may enable those.
   for (const std::string& extension : profile.extensions) {
     extensions += ",+" + extension;
+    flags.push_back("-D" + extension);
     pragmas += Format("#pragma OPENCL EXTENSION {} : begin\n", extension);
   }
   for (const std::string& feature : profile.opencl_c_features) {
@@ -204,9 +240,12 @@ engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile
     extensions += ",+" + feature;
     flags.push_back("-D" + feature);  // Clang's own header asks for some that Clang doesn't know.
   }
+  if (language == 20) flags.emplace_back("-D__opencl_c_work_group_collective_functions");
   flags.push_back(extensions);
   if (!HasDouble(profile)) flags.emplace_back("-cl-single-precision-constant");
-  return {unit.source, pragmas + Prelude(unit.options, profile, {}), std::move(flags), unit.headers};
+  return {profile.HasExtension("cl_qcom_reqd_sub_group_size") ? WithLanesOfHalves(unit.source) : unit.source,
+          pragmas + PreludeWith(unit.options, profile, {}, Format("#include \"{}\"\n", engine::kVendorsHeader)),
+          std::move(flags), unit.headers};
 }
 
 std::string CleanLog(std::string_view log) {
@@ -224,16 +263,22 @@ std::string CleanLog(std::string_view log) {
   return boost::erase_all_copy(clean, kPreludePrefix);
 }
 
-Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const Device& device) {
+Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const Device& device, Builder builder) {
   int language = 0;
   for (const TranslationUnit& unit : code.units) language = std::max(language, unit.options.Language(device.profile));
-  const std::set<std::string> used = NamesIn(code.Text());
+  const std::string_view start = log.empty() ? "the build log is empty" : FirstError(log);
+  // The engine's compiler quotes the name that it doesn't know, in the error or in the line of source after it.
+  std::string said(log.substr(std::min(log.find("error: "), log.size())));
+  said.resize(std::min(said.find('\n', said.find('\n') + 1), said.size()));
+  std::ranges::replace_if(
+      said, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
+  const std::set<std::string> used = NamesIn(builder == Builder::kEngine ? said : code.Text());
   const auto is_used = [&](const std::string& name) {
     const auto next = used.lower_bound(name);
     return next != used.end() && (name.ends_with('_') ? next->starts_with(name) : *next == name);
   };
-  const std::string_view start = log.empty() ? "the build log is empty" : FirstError(log);
   for (const DriverGap& gap : kDriverGaps) {
+    if (gap.in_engine && builder == Builder::kEngine) continue;
     if (!RealDeviceHas(device, gap.capability, language) || std::ranges::none_of(SplitWords(gap.names), is_used))
       continue;
     return {CL_BUILD_PROGRAM_FAILURE,

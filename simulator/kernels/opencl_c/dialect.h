@@ -17,7 +17,7 @@ std::string OptionConflict(const BuildOptions& options, const DeviceProfile& pro
 
 bool HasDouble(const DeviceProfile& profile);
 
-// What goes before the source. `driver_macros` are the driver's own extensions and features.
+// What goes before the source on a kernel driver. `driver_macros` are the driver's own extensions and features.
 std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
                     const std::vector<std::string>& driver_macros);
 
@@ -28,6 +28,7 @@ engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile
 std::string CleanLog(std::string_view log);
 
 // A failed build is the program's fault, unless the code uses something that the device has and the simulator lacks.
-Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const Device& device);
+enum class Builder : uint8_t { kEngine, kDriver };
+Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const Device& device, Builder builder);
 
 }  // namespace cltape::sim

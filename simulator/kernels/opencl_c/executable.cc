@@ -83,6 +83,7 @@ void Executable::CompileForEngine(State& state) {
   absence_ = compiler.absence();
   if (!absence_.empty()) return;
   engine::BuildRequest request{.executable = code_.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE};
+  request.address_bits = profile.address_bits;
   request.coverage = request.executable && !state.options.coverage.empty();
   std::map<std::string, std::string> paths;
   for (const TranslationUnit& unit : code_.units) {
@@ -99,16 +100,10 @@ void Executable::CompileForEngine(State& state) {
   }
   const engine::BuildReply& built = program_->built();
   log_ = CleanLog(built.log);
-  if (!built.built) {
-    failure_ = ExplainFailedBuild(log_, code_, *device_);
-  } else if (built.largest_constant_size > profile.max_constant_buffer_size) {
-    failure_ = {
-        CL_BUILD_PROGRAM_FAILURE,
-        Format("the constant array {} is larger than the {} of {} (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE); pass it "
-               "in a global buffer",
-               built.largest_constant, ByteSize(profile.max_constant_buffer_size), profile.name),
-        Refusal::Kind::kDeviceLimit};
-    log_ += Format("error: {}\n", failure_->rule);
+  if (built.built) {
+    CheckLimits(built);
+  } else {
+    failure_ = ExplainFailedBuild(log_, code_, *device_, Builder::kEngine);
   }
   if (failure_) return;
   kernels_.clear();
@@ -118,13 +113,40 @@ void Executable::CompileForEngine(State& state) {
   }
 }
 
+void Executable::CheckLimits(const engine::BuildReply& built) {
+  const DeviceProfile& profile = device_->profile;
+  const auto fail = [&](const std::string& rule) {
+    failure_ = {CL_BUILD_PROGRAM_FAILURE, rule, Refusal::Kind::kDeviceLimit};
+    log_ += Format("error: {}\n", rule);
+  };
+  if (built.largest_constant_size > profile.max_constant_buffer_size) {
+    fail(
+        Format("the constant array {} is larger than the {} of {} (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE); pass it "
+               "in a global buffer",
+               built.largest_constant, ByteSize(profile.max_constant_buffer_size), profile.name));
+  }
+  const uint64_t largest = profile.other.Number(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
+  for (const engine::ProgramVariable& variable : built.variables) {
+    if (variable.declaration.space != engine::Space::kGlobal || variable.declaration.size <= largest) continue;
+    fail(Format("the variable {} is larger than the {} of {} (CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE); pass it in a buffer",
+                variable.declaration.name, ByteSize(largest), profile.name));
+  }
+  const auto sizes = profile.other.Array<size_t>(CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  for (const engine::KernelInfo& kernel : built.kernels) {
+    const uint32_t size = kernel.required_sub_group_size;
+    if (size == 0 || sizes.empty() || std::ranges::count(sizes, size) != 0) continue;
+    fail(Format("kernel {} requires sub-groups of {}, which {} lacks (CL_DEVICE_SUB_GROUP_SIZES_INTEL)",
+                Quote(kernel.signature.name), size, profile.name));
+  }
+}
+
 void Executable::CompileOnDriver(State& state) {
   KernelDriver& driver = KernelDriver::Of(state);
   absence_ = driver.Absence();
   if (!absence_.empty()) return;
   on_driver_ = driver.Build(code_, device_->profile);
   log_ = on_driver_->log;
-  if (!on_driver_->built) failure_ = ExplainFailedBuild(log_, code_, *device_);
+  if (!on_driver_->built) failure_ = ExplainFailedBuild(log_, code_, *device_, Builder::kDriver);
   if (failure_ || program_) return;
   // With no compiler of the engine's, the sizes of structs stay unknown.
   kernels_.clear();
@@ -153,6 +175,34 @@ bool Executable::AllowsNonUniformGroups() const {
   return profile.non_uniform_work_group_support && std::ranges::all_of(code_.units, [&](const TranslationUnit& unit) {
            return unit.options.Language(profile) >= 20 && !unit.options.Has("-cl-uniform-work-group-size");
          });
+}
+
+bool Executable::FlushesDenormals() const {
+  return (device_->profile.other.Number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) == 0 ||
+         code_.AnyUnitHas("-cl-denorms-are-zero");
+}
+
+// Sub-groups have the size of the preferred multiple, as warps and wavefronts do. Other compilers than Intel's and
+// Qualcomm's pass over the attribute that asks for another.
+uint32_t Executable::SubGroupSize(std::string_view kernel) const {
+  const DeviceProfile& profile = device_->profile;
+  const engine::KernelInfo* compiled = Compiled(kernel);
+  const bool obeys =
+      profile.HasExtension("cl_intel_required_subgroup_size") || profile.HasExtension("cl_qcom_reqd_sub_group_size");
+  if (obeys && compiled != nullptr && compiled->required_sub_group_size != 0) return compiled->required_sub_group_size;
+  return std::max<uint64_t>(1, profile.preferred_work_group_size_multiple);
+}
+
+// A Mali runs half as many threads of a kernel that needs over 32 registers, unless a required size holds its compiler
+// back. Only the arrays and structs count here, which no compiler could fit into fewer.
+uint64_t Executable::GroupLimit(std::string_view kernel) const {
+  constexpr uint64_t kMalisRegisters = 32 * sizeof(cl_uint);
+  const DeviceProfile& profile = device_->profile;
+  const engine::KernelInfo* compiled = Compiled(kernel);
+  const bool halved = profile.name.starts_with("Mali") && compiled != nullptr &&
+                      compiled->private_size > kMalisRegisters && !RequiredGroupSize(compiled->signature);
+  return std::min(halved ? (profile.max_work_group_size + 1) / 2 : profile.max_work_group_size,
+                  profile.kernel_work_group_size.value_or(UINT64_MAX));
 }
 
 std::vector<std::string> Executable::Run(const std::string& name, const Launch& launch) {

@@ -44,6 +44,9 @@ class Executable {
   engine::ProgramCoverage* coverage() const { return coverage_.get(); }
 
   bool AllowsNonUniformGroups() const;
+  bool FlushesDenormals() const;
+  uint32_t SubGroupSize(std::string_view kernel) const;
+  uint64_t GroupLimit(std::string_view kernel) const;  // CL_KERNEL_WORK_GROUP_SIZE
 
   // On the kernel driver, as KernelCode::run.
   std::vector<std::string> Run(const std::string& name, const Launch& launch);
@@ -53,6 +56,7 @@ class Executable {
 
  private:
   void CompileForEngine(State& state);
+  void CheckLimits(const engine::BuildReply& built);
   void CompileOnDriver(State& state);
   std::vector<std::string> RunInParts(const std::string& name, const Launch& launch);
 

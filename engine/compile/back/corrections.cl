@@ -1,4 +1,4 @@
-// The built-ins that libclc lacks, or gets wrong by Khronos's tests. own_f stands in for f, one lane at a time.
+// The built-ins that libclc gets wrong by Khronos's tests. own_f stands in for f, one lane at a time.
 #define OWN __attribute__((overloadable))
 
 // The C library's are right.

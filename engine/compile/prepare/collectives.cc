@@ -1,0 +1,183 @@
+#include "engine/compile/prepare/collectives.h"
+
+#include <llvm/ADT/StringSwitch.h>
+
+#include "engine/compile/overload.h"
+
+namespace cltape::engine {
+namespace {
+
+class CollectiveLowering {
+ public:
+  CollectiveLowering(llvm::CallInst* call, uint32_t width) : call_(call), b_(call), width_(b_.getInt32(width)) {}
+
+  // Null if the call stays.
+  llvm::Value* Run() {
+    llvm::StringRef name = BuiltInName(*call_);
+    if (name.consume_front("get_")) return name.contains("sub_group") ? Ask(name) : nullptr;
+    of_group_ = name.consume_front("work_group_");
+    name.consume_front("intel_");
+    if (of_group_ ? name == "barrier" : !name.consume_front("sub_group_")) return nullptr;
+    if (name.contains("ballot")) return Ballot(name);
+    clustered_ = name.consume_front("clustered_");
+    const bool non_uniform = name.consume_front("non_uniform_") || name == "elect" || name == "broadcast_first";
+    of_all_ = name == "rotate" || (!non_uniform && !clustered_ && !name.starts_with("shuffle"));
+
+    if (name == "barrier") return Emit(Collective::kBarrier, b_.getInt32(0), Argument(0));
+    if (name == "all" || name == "any")
+      return Reduce(name == "all" ? Operation::kAnd : Operation::kOr, Truth(Argument(0)));
+    if (name == "elect") return Truth(b_.CreateICmpEQ(FirstLane(), Lane()));
+    if (name == "broadcast") return Emit(Collective::kBroadcast, Argument(0), LinearIndex());
+    if (name == "broadcast_first") return Shuffle(Argument(0), FirstLane());
+    if (name == "all_equal") {
+      llvm::Value* first = Shuffle(Argument(0), FirstLane());
+      const auto equal = first->getType()->isIntegerTy() ? llvm::CmpInst::ICMP_EQ : llvm::CmpInst::FCMP_OEQ;
+      return Reduce(Operation::kAnd, Truth(b_.CreateCmp(equal, first, Argument(0))));
+    }
+    if (name == "rotate") return Rotate();
+    if (name.consume_front("shuffle")) return ShuffleBy(name);
+    if (name.consume_front("reduce_")) return Fold(Collective::kReduce, name);
+    if (name.consume_front("scan_inclusive_")) return Fold(Collective::kInclusiveScan, name);
+    return name.consume_front("scan_exclusive_") ? Fold(Collective::kExclusiveScan, name) : nullptr;
+  }
+
+ private:
+  llvm::Value* Argument(unsigned index) const { return call_->getArgOperand(index); }
+  llvm::Value* Truth(llvm::Value* value) { return b_.CreateZExt(b_.CreateIsNotNull(value), b_.getInt32Ty()); }
+  llvm::Value* Least(llvm::Value* a, llvm::Value* b) { return b_.CreateSelect(b_.CreateICmpULT(a, b), a, b); }
+
+  llvm::Value* Geometry(llvm::StringRef name, unsigned axis) {
+    return CallByName(b_, ("_Z" + llvm::Twine(name.size()) + name + ".narrow").str(), b_.getInt32Ty(),
+                      b_.getInt32(axis));
+  }
+  llvm::Value* Volume(llvm::StringRef name) {
+    return b_.CreateMul(b_.CreateMul(Geometry(name, 0), Geometry(name, 1)), Geometry(name, 2));
+  }
+  llvm::Value* Number() { return Geometry("get_local_linear_id", 0); }
+  llvm::Value* Lane() { return b_.CreateURem(Number(), width_); }
+  llvm::Value* MostLanes() { return Least(Volume("get_enqueued_local_size"), width_); }
+  llvm::Value* Lanes() { return Least(b_.CreateSub(Volume("get_local_size"), b_.CreateSub(Number(), Lane())), width_); }
+
+  // A bit for each lane below `end`.
+  llvm::Value* Below(llvm::Value* end) {
+    llvm::Value* all = llvm::Constant::getAllOnesValue(b_.getInt128Ty());
+    llvm::Value* rest = b_.CreateShl(all, b_.CreateZExt(b_.CreateAnd(end, 127), all->getType()));
+    return b_.CreateSelect(b_.CreateICmpULT(end, b_.getInt32(128)), b_.CreateNot(rest), all);
+  }
+  llvm::Value* UpToLane() { return Below(b_.CreateAdd(Lane(), b_.getInt32(1))); }
+
+  llvm::Value* Ask(llvm::StringRef name) {
+    if (name == "sub_group_local_id") return Lane();
+    if (name == "sub_group_id") return b_.CreateUDiv(Number(), width_);
+    if (name == "sub_group_size") return Lanes();
+    if (name == "max_sub_group_size") return MostLanes();
+    if (name.ends_with("num_sub_groups")) {
+      llvm::Value* items = Volume(name.starts_with("enqueued") ? "get_enqueued_local_size" : "get_local_size");
+      return b_.CreateUDiv(b_.CreateAdd(items, b_.CreateSub(width_, b_.getInt32(1))), width_);
+    }
+    if (!name.consume_front("sub_group_") || !name.consume_back("_mask")) return nullptr;
+    llvm::Value* end = name.starts_with("g") ? Below(MostLanes()) : name == "lt" ? Below(Lane()) : UpToLane();
+    if (!name.starts_with("l")) end = b_.CreateAnd(end, b_.CreateNot(name == "gt" ? UpToLane() : Below(Lane())));
+    return b_.CreateBitCast(end, call_->getType());
+  }
+
+  llvm::Value* Emit(Collective kind, llvm::Value* value, llvm::Value* index, Operation operation = Operation::kOther) {
+    return CallMarker(b_, Marker::kCollective, value->getType(),
+                      {value, index, b_.getInt8(static_cast<uint8_t>(kind)),
+                       b_.getInt8(static_cast<uint8_t>(operation)), b_.getInt1(of_group_), b_.getInt1(of_all_)});
+  }
+  llvm::Value* Shuffle(llvm::Value* value, llvm::Value* lane) { return Emit(Collective::kShuffle, value, lane); }
+  llvm::Value* Reduce(Operation operation, llvm::Value* value) {
+    return Emit(Collective::kReduce, value, b_.getInt32(0), operation);
+  }
+  llvm::Value* FirstLane() { return Reduce(Operation::kUnsignedMin, Lane()); }
+
+  llvm::Value* LinearIndex() {
+    llvm::Value* index = b_.getInt32(0);
+    for (unsigned axis = call_->arg_size() - 1; axis-- > 0;) {
+      index = b_.CreateAdd(b_.CreateMul(index, Geometry("get_local_size", axis)),
+                           b_.CreateZExtOrTrunc(Argument(axis + 1), b_.getInt32Ty()));
+    }
+    return index;
+  }
+
+  llvm::Value* Ballot(llvm::StringRef name) {
+    llvm::Type* mask = b_.getInt128Ty();
+    llvm::Value* own = b_.CreateXor(UpToLane(), Below(Lane()));
+    if (name == "ballot") {
+      own = b_.CreateSelect(b_.CreateIsNotNull(Argument(0)), own, llvm::Constant::getNullValue(mask));
+      const auto half = [&](unsigned shift) {
+        llvm::Value* all = Reduce(Operation::kOr, b_.CreateTrunc(b_.CreateLShr(own, shift), b_.getInt64Ty()));
+        return b_.CreateShl(b_.CreateZExt(all, mask), shift);
+      };
+      llvm::Value* low = half(0);
+      return b_.CreateBitCast(width_->getZExtValue() <= 64 ? low : b_.CreateOr(low, half(64)), call_->getType());
+    }
+    llvm::Value* bits = b_.CreateBitCast(Argument(0), mask);
+    if (name == "inverse_ballot") return Truth(b_.CreateAnd(bits, own));
+    if (name.ends_with("extract"))
+      return Truth(b_.CreateAnd(b_.CreateLShr(bits, b_.CreateZExt(b_.CreateAnd(Argument(1), 127), mask)), 1));
+    bits = b_.CreateAnd(bits,
+                        name.contains("inclusive") ? UpToLane() : Below(name.contains("exclusive") ? Lane() : Lanes()));
+    llvm::Value* count = name.ends_with("lsb") ? b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, b_.getFalse())
+                         : name.ends_with("msb")
+                             ? b_.CreateXor(b_.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, bits, b_.getFalse()), 127)
+                             : b_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, bits);
+    return b_.CreateTrunc(count, call_->getType());
+  }
+
+  llvm::Value* Rotate() {
+    llvm::Value* size = clustered_ ? Argument(2) : width_;
+    llvm::Value* place = b_.CreateURem(Lane(), size);
+    return Shuffle(Argument(0),
+                   b_.CreateAdd(b_.CreateSub(Lane(), place), b_.CreateURem(b_.CreateAdd(place, Argument(1)), size)));
+  }
+
+  // Intel's forms take a second value, which lies before or after the first.
+  llvm::Value* ShuffleBy(llvm::StringRef way) {
+    llvm::Value* by = Argument(call_->arg_size() - 1);
+    if (way.empty()) return Shuffle(Argument(0), by);
+    if (way == "_xor") return Shuffle(Argument(0), b_.CreateXor(Lane(), by));
+    llvm::Value* lane = way == "_up" ? b_.CreateSub(Lane(), by) : b_.CreateAdd(Lane(), by);
+    if (call_->arg_size() == 2) return Shuffle(Argument(0), lane);
+    if (way == "_up") lane = b_.CreateAdd(lane, MostLanes());
+    llvm::Value* first = Shuffle(Argument(0), lane);
+    llvm::Value* second = Shuffle(Argument(1), b_.CreateSub(lane, MostLanes()));
+    return b_.CreateSelect(b_.CreateICmpULT(lane, MostLanes()), first, second);
+  }
+
+  llvm::Value* Fold(Collective kind, llvm::StringRef name) {
+    using enum Operation;
+    const std::optional<Overload> overload = Overload::Of(*call_->getCalledFunction());
+    const bool is_unsigned = overload && overload->parameters.front().is_unsigned();
+    const bool logical = name.consume_front("logical_");
+    const Operation operation = llvm::StringSwitch<Operation>(name)
+                                    .Case("add", kAdd)
+                                    .Case("mul", kMultiply)
+                                    .Case("and", kAnd)
+                                    .Case("or", kOr)
+                                    .Case("xor", kXor)
+                                    .Case("min", is_unsigned ? kUnsignedMin : kMin)
+                                    .Case("max", is_unsigned ? kUnsignedMax : kMax)
+                                    .Default(kOther);
+    if (operation == kOther) return nullptr;
+    llvm::Value* result =
+        Emit(kind, logical ? Truth(Argument(0)) : Argument(0), clustered_ ? Argument(1) : b_.getInt32(0), operation);
+    return logical ? Truth(result) : result;
+  }
+
+  llvm::CallInst* call_;
+  llvm::IRBuilder<> b_;
+  llvm::ConstantInt* width_;
+  bool of_group_ = false;
+  bool of_all_ = false;
+  bool clustered_ = false;
+};
+
+}  // namespace
+
+void LowerCollectives(llvm::Function& function, uint32_t sub_group_size) {
+  ReplaceCalls(function, [&](llvm::CallInst* call) { return CollectiveLowering(call, sub_group_size).Run(); });
+}
+
+}  // namespace cltape::engine
