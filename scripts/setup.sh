@@ -29,6 +29,7 @@ engine  libclang-22-dev       file    /usr/lib/llvm-22/include/clang/AST/Decl.h
 engine  libclang-cpp22-dev    file    /usr/lib/llvm-22/lib/libclang-cpp.so
 engine  liblld-22-dev         file    /usr/lib/llvm-22/lib/liblldELF.a
 engine  libclc-22             file    /usr/lib/clc/nvptx64--.bc
+engine  llvm-spirv-15         command llvm-spirv-15
 driver  pocl-opencl-icd       file    /etc/OpenCL/vendors/pocl.icd
 test    mold                  command mold
 test    libgmock-dev          header  gmock/gmock.h
@@ -36,6 +37,7 @@ test    librapidcheck-dev     header  rapidcheck.h
 test    catch2                header  catch2/catch.hpp
 test    libboost-test-dev     header  boost/test/unit_test.hpp
 test    opencl-clhpp-headers  header  CL/opencl.hpp
+test    spirv-tools           command spirv-as
 test    gdb                   command gdb
 test    clinfo                command clinfo
 test    clblast-tests         command clblast_test_xaxpy

@@ -11,6 +11,7 @@
 #include "cltape/real_backend.h"
 #include "model/device/version_text.h"
 #include "simulator/profiles/clinfo.h"
+#include "simulator/profiles/profile_rules.h"
 
 namespace cltape::cli {
 namespace {
@@ -63,6 +64,24 @@ std::string RoundedSize(uint64_t bytes) {
   return Format("{} B", bytes);
 }
 
+std::vector<std::string> HiddenNames(const DeviceDescription& device) {
+  const DeviceProfile real = DeviceProfile::FromDescription(device);
+  DeviceProfile shown = real;
+  sim::HideUnsimulated(shown, true);
+  std::vector<std::string> names = real.extensions;
+  names.insert(names.end(), real.opencl_c_features.begin(), real.opencl_c_features.end());
+  std::erase_if(names, [&](const std::string& name) { return shown.HasExtension(name) || shown.HasFeature(name); });
+  return names;
+}
+
+void PrintHiddenNames(const std::vector<ListedDevice>& devices) {
+  std::cout << "\nHidden, since the simulator lacks their functions or built-ins:\n";
+  for (const auto& [key, device, problem] : devices) {
+    const std::vector<std::string> names = HiddenNames(device);
+    if (!names.empty()) std::cout << Format("  {}: {}\n", key, Join(names, " "));
+  }
+}
+
 void PrintDeviceTable(const std::string& first_column, const std::vector<ListedDevice>& devices) {
   std::vector<std::vector<std::string>> rows = {{first_column, "type", "OpenCL", "group", "local", "constant", "buffer",
                                                  "memory", "align", "images", "fp64", "SVM", "device"}};
@@ -111,7 +130,7 @@ Json DeviceListJson(const std::vector<ListedDevice>& devices, bool numbered) {
     json["fp64"] = HasFp64(device);
     json["svm"] = SvmWord(device);
     json["extensions"] = SplitWords(device.Text(CL_DEVICE_EXTENSIONS));
-    if (!problem.empty()) json["problem"] = problem;
+    json[problem.empty() ? "hidden" : "problem"] = problem.empty() ? Json(HiddenNames(device)) : Json(problem);
     list.push_back(std::move(json));
   }
   return list;
@@ -151,6 +170,7 @@ int ListProfilesAndMachine(const std::string& driver, bool json) {
   }
   std::cout << "Profiles, for cltape sim --device:\n";
   PrintDeviceTable("profile", profiles);
+  PrintHiddenNames(profiles);
   std::cout << (real.empty() ? "\nThis machine has no OpenCL device.\n" : "\nThis machine:\n");
   if (!real.empty()) PrintDeviceTable("number", real);
   return kExitOk;

@@ -61,7 +61,9 @@ foreach(name libm.so.6 libc.so.6 libgcc_s.so.1)
   file(REAL_PATH ${path} path)
   string(APPEND system_libraries "\"${path}\",")
 endforeach()
-target_compile_definitions(cltape_compiler PRIVATE CLTAPE_SYSTEM_LIBRARIES=${system_libraries}
+set(CLTAPE_SPIRV_TRANSLATOR /usr/bin/llvm-spirv-15 CACHE FILEPATH "Khronos's llvm-spirv, of LLVM 15 to 22")
+target_compile_definitions(cltape_compiler PRIVATE CLTAPE_SPIRV_TRANSLATOR="${CLTAPE_SPIRV_TRANSLATOR}"
+  CLTAPE_SYSTEM_LIBRARIES=${system_libraries}
   CLTAPE_CLANG_FOLDER="${CLTAPE_LLVM_PREFIX}/lib/clang/${CLTAPE_LLVM_VERSION}" CLTAPE_LIBCLC="${CLTAPE_LIBCLC}")
 # Nearly all of its time goes by in LLVM's libraries.
 target_compile_options(cltape_compiler PRIVATE $<$<CONFIG:Release>:-O1>)

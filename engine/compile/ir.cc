@@ -91,6 +91,16 @@ llvm::Function& BodyOf(llvm::Function& kernel) {
   return kernel;
 }
 
+llvm::StringRef ArgumentNote(const llvm::Argument& argument, llvm::StringRef list) {
+  const llvm::MDNode* notes = argument.getParent()->getMetadata(list);
+  return notes != nullptr ? cast<llvm::MDString>(notes->getOperand(argument.getArgNo()))->getString() : "";
+}
+
+bool IsHandle(const llvm::Argument& argument) {
+  const llvm::StringRef type = ArgumentNote(argument, "kernel_arg_base_type");
+  return type == "sampler_t" || (type.starts_with("image") && type.ends_with("_t"));
+}
+
 std::vector<llvm::Function*> CalleesFirst(llvm::Function& root) {
   std::vector<llvm::Function*> order;
   llvm::SmallPtrSet<llvm::Function*, 16> seen;
@@ -148,6 +158,8 @@ llvm::DIGlobalVariable* DeclarationOf(const llvm::GlobalVariable& global) {
 Variable VariableOf(const llvm::GlobalVariable& global) {
   Variable variable = VariableOf(DeclarationOf(global), SpaceOf(&global),
                                  global.getDataLayout().getTypeAllocSize(global.getValueType()));
+  if (DeclarationOf(global) == nullptr && !global.getName().starts_with("_"))  // SPIR-V's are "kernel.name".
+    variable.name = global.getName().starts_with(".") ? "" : global.getName().substr(global.getName().find('.') + 1);
   if (const llvm::MDNode* note = global.getMetadata(kProgramVariableNote)) variable.in_program = NumberIn(*note, 0) + 1;
   return variable;
 }

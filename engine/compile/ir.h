@@ -88,6 +88,12 @@ llvm::StringRef BuiltInName(const llvm::CallBase& call);
 inline constexpr llvm::StringLiteral kBodyPrefix = "__clang_ocl_kern_imp_";
 llvm::Function& BodyOf(llvm::Function& kernel);
 
+// Its entry in a kernel's list such as "kernel_arg_name"; empty if there is no such list.
+llvm::StringRef ArgumentNote(const llvm::Argument& argument, llvm::StringRef list);
+
+// An image or a sampler. From SPIR-V they come as pointers.
+bool IsHandle(const llvm::Argument& argument);
+
 // The program's own functions that `root` leads to, each after those that it calls.
 std::vector<llvm::Function*> CalleesFirst(llvm::Function& root);
 

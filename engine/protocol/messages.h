@@ -16,10 +16,10 @@ namespace cltape::engine {
 inline constexpr const char* kVendorsHeader = "/.cltape/vendors.h";
 
 struct Unit {
-  std::string source;
-  std::string prelude;
-  std::vector<std::string> flags;  // For Clang.
-  std::map<std::string, std::string> headers;
+  std::string source;  // OpenCL C or SPIR-V.
+  std::string prelude = {};
+  std::vector<std::string> flags = {};  // For Clang.
+  std::map<std::string, std::string> headers = {};
 };
 
 struct BuildRequest {

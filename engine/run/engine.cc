@@ -72,16 +72,17 @@ std::vector<Fault> MergedFaults(std::span<const std::unique_ptr<Worker>> workers
   return faults;
 }
 
-// Each has the count of its whole bug. To stray from one object in several lines is one.
+// Each has the count of its whole bug. To stray from one object in several lines is one, and so is to be misaligned in
+// it.
 std::vector<Finding> FindingsOf(const Scene& scene, const std::vector<Fault>& faults) {
   std::vector<Finding> findings;
   std::map<std::string, uint64_t> counts;
-  std::map<const Variable*, std::string> strays;
+  std::map<std::pair<FindingKind, const Variable*>, std::string> strays;
   for (const Fault& fault : faults) {
     Finding& finding = findings.emplace_back(Describe(scene, fault));
     const Variable* object = fault.object != nullptr ? fault.object->variable : fault.variable;
-    if (fault.kind == FindingKind::kOutOfBounds && object != nullptr)
-      finding.bug = strays.try_emplace(object, finding.bug).first->second;
+    if ((fault.kind == FindingKind::kOutOfBounds || fault.kind == FindingKind::kMisaligned) && object != nullptr)
+      finding.bug = strays.try_emplace({fault.kind, object}, finding.bug).first->second;
     counts[finding.bug] += fault.count;
   }
   for (Finding& finding : findings) finding.count = counts[finding.bug];

@@ -91,7 +91,9 @@ void GetKernelInfo(Request& request) {
        {CL_KERNEL_REFERENCE_COUNT, kernel->ReferenceCount()},
        {CL_KERNEL_CONTEXT, kernel->context},
        {CL_KERNEL_PROGRAM, kernel->program},
-       {CL_KERNEL_ATTRIBUTES, kernel->program->origin == Program::Origin::kBinary ? "" : signature.attributes}});
+       {CL_KERNEL_ATTRIBUTES, kernel->program->origin == Program::Origin::kBinary || kernel->program->specialized
+                                  ? ""
+                                  : signature.attributes}});
 }
 
 void GetKernelArgInfo(Request& request) {
@@ -103,7 +105,7 @@ void GetKernelArgInfo(Request& request) {
           parameters.size());
   const bool known = request.query() >= CL_KERNEL_ARG_ADDRESS_QUALIFIER && request.query() <= CL_KERNEL_ARG_NAME;
   const Program& program = *kernel->program;
-  Require(!known || (program.origin != Program::Origin::kBinary &&
+  Require(!known || (program.origin != Program::Origin::kBinary && !program.specialized &&
                      program.Executables()[0]->code().AnyUnitHas("-cl-kernel-arg-info")),
           CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "{} was not built from source with -cl-kernel-arg-info", program);
   const KernelParameter& parameter = parameters[index];

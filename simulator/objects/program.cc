@@ -98,9 +98,17 @@ void RequireIl(const Context& context) {
 void CreateProgramWithIl(Request& request) {
   const auto context = request.Object<Context>(Param::kContext);
   RequireIl(*context);
-  Require(request.Get(Param::kIl) != 0 && request.Get(Param::kLength) != 0, CL_INVALID_VALUE,
-          "the IL is null or empty");
-  NotSimulated("a program in an intermediate language; give its OpenCL C source");
+  const auto* il = request.Get<const char*>(Param::kIl);
+  const size_t length = request.Get(Param::kLength);
+  Require(length != 0 && IsReadable(il, length), CL_INVALID_VALUE, "the IL is null or empty, or can't be read");
+  const auto program = NewProgram(context, Program::Origin::kIl, context->devices);
+  program->source.assign(il, length);
+  try {
+    program->specialized.emplace(program->source);
+  } catch (const Error& error) {
+    Refuse(CL_INVALID_VALUE, "the IL is not valid: {}", error.what());
+  }
+  request.Return(program);
 }
 
 void CopyBinaries(Request& request, const Program& program) {
@@ -126,7 +134,7 @@ void GetProgramInfo(Request& request) {
         each.push_back(reinterpret_cast<uintptr_t>(build.device->Reveal()));
       return request.Reply(Answer::Array(each));
     case CL_PROGRAM_SOURCE:
-      return request.Reply(Answer::Text(program.source));
+      return request.Reply(Answer::Text(program.specialized ? "" : program.source));
     case CL_PROGRAM_BINARY_SIZES:
       for (const ProgramBuild& build : program.builds) each.push_back(build.code ? build.code->Encode().size() : 0);
       return request.Reply(Answer::Array(each));
@@ -142,7 +150,7 @@ void GetProgramInfo(Request& request) {
       return request.ReplyFrom({{CL_PROGRAM_REFERENCE_COUNT, program.ReferenceCount()},
                                 {CL_PROGRAM_CONTEXT, program.context},
                                 {CL_PROGRAM_NUM_DEVICES, program.builds.size()},
-                                {CL_PROGRAM_IL, Answer::Bytes({})}});
+                                {CL_PROGRAM_IL, Answer::Bytes(program.specialized ? program.source : "")}});
   }
 }
 
@@ -155,7 +163,8 @@ void GetProgramBuildInfo(Request& request) {
                      {CL_PROGRAM_BUILD_OPTIONS, build->options},
                      {CL_PROGRAM_BUILD_LOG, build->log},
                      {CL_PROGRAM_BINARY_TYPE, build->code ? build->code->type : CL_PROGRAM_BINARY_TYPE_NONE},
-                     {CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, Answer()}});
+                     {CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                      build->executable ? build->executable->GlobalVariablesSize() : 0}});
 }
 
 void SetProgramReleaseCallback(Request& request) {
@@ -169,7 +178,14 @@ void SetProgramReleaseCallback(Request& request) {
 void SetProgramSpecializationConstant(Request& request) {
   const auto program = request.Object<Program>(Param::kProgram);
   RequireIl(*program->context);
-  Refuse(CL_INVALID_PROGRAM, "{} was not made from an intermediate language", *program);
+  if (!program->specialized) Refuse(CL_INVALID_PROGRAM, "{} was not made from an intermediate language", *program);
+  const auto id = request.Get<cl_uint>(Param::kSpecId);
+  const size_t size = program->specialized->SizeOfConstant(id);
+  const auto* value = request.Get<const char*>(Param::kSpecValue);
+  Require(size != 0, CL_INVALID_SPEC_ID, "{} has no specialization constant {}", *program, id);
+  Require(request.Get(Param::kSpecSize) == size && IsReadable(value, size), CL_INVALID_VALUE,
+          "spec_value must have the {} of constant {}", Plural(size, "byte"), id);
+  program->specialized->Specialize(id, {value, size});
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "language/spirv.h"
 #include "simulator/kernels/opencl_c/program_code.h"
 #include "simulator/objects/context.h"
 
@@ -25,7 +26,7 @@ struct ProgramBuild {
 
 struct Program : Object {
   static constexpr ObjectKind kKind = ObjectKind::kProgram;
-  enum class Origin : uint8_t { kSource, kBinary, kLink };
+  enum class Origin : uint8_t { kSource, kIl, kBinary, kLink };
   ~Program() override;
 
   // That of the device; for a sub-device that has none of its own, that of its parent. Null if there is none.
@@ -36,7 +37,8 @@ struct Program : Object {
 
   ContextPtr context;
   Origin origin = Origin::kSource;
-  std::string source;
+  std::string source;  // Or its IL.
+  std::optional<SpirvModule> specialized;
   std::vector<ProgramBuild> builds;  // One for each of its devices.
   std::unordered_set<const Kernel*> kernels;
   DestructorCallbacks release_callbacks;

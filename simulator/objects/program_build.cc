@@ -70,7 +70,8 @@ void BuildEach(Request& request, Program& program, const std::vector<ProgramBuil
   }
   ProgramCode from_source;
   from_source.type = only_compile ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-  from_source.units.push_back(TranslationUnit::Read(program.source, std::move(parsed), headers));
+  from_source.units.push_back(program.specialized ? TranslationUnit{program.specialized->bytes(), std::move(parsed), {}}
+                                                  : TranslationUnit::Read(program.source, std::move(parsed), headers));
   std::optional<Refusal> first;
   for (ProgramBuild* build : targets) {
     std::optional<ProgramCode> loaded = program.origin == Program::Origin::kBinary ? build->code : std::nullopt;
@@ -107,7 +108,8 @@ void CompileProgram(Request& request) {
     Require(header->origin == Program::Origin::kSource, CL_INVALID_OPERATION, "the header {} has no source", *header);
     headers.push_back({std::string(TextArgument(*names++, CL_INVALID_VALUE, "the name of a header")), header->source});
   }
-  Require(program->origin == Program::Origin::kSource, CL_INVALID_OPERATION, "{} has no source", *program);
+  Require(program->origin == Program::Origin::kSource || program->specialized, CL_INVALID_OPERATION,
+          "{} has no source and no IL", *program);
   BuildEach(request, *program, targets, headers);
 }
 

@@ -19,14 +19,15 @@ constexpr std::string_view kSimulatedNames[] = {
     "__opencl_c_atomic_scope_device", "__opencl_c_fp64", "__opencl_c_images", "__opencl_c_int64",
     "__opencl_c_read_write_images",
     // The simulator does these itself.
-    "cl_khr_image2d_from_buffer", "cl_ext_device_fission", "cl_nv_compiler_options",
+    "cl_khr_image2d_from_buffer", "cl_ext_device_fission", "cl_nv_compiler_options", "cl_khr_priority_hints",
+    "cl_khr_throttle_hints",
     // These only add queries.
     "cl_khr_icd", "cl_khr_extended_versioning", "cl_khr_device_uuid", "cl_khr_pci_bus_info",
     "cl_amd_device_attribute_query", "cl_intel_device_attribute_query", "cl_nv_device_attribute_query"};
 
 constexpr std::string_view kEnginesNames[] = {
-    "cl_khr_fp16", "cl_khr_depth_images", "cl_khr_integer_dot_product", "cl_khr_extended_bit_ops",
-    "cl_khr_expect_assume",
+    "cl_khr_fp16", "cl_khr_depth_images", "cl_khr_srgb_image_writes", "cl_khr_integer_dot_product",
+    "cl_khr_extended_bit_ops", "cl_khr_expect_assume", "cl_khr_spirv_no_integer_wrap_decoration",
     // Sub-groups
     "cl_khr_subgroups", "cl_khr_subgroup_extended_types", "cl_khr_subgroup_non_uniform_vote", "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_non_uniform_arithmetic", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative",
@@ -159,10 +160,10 @@ void HideUnsimulated(DeviceProfile& p, bool for_engine) {
   std::erase_if(p.partition_properties, [](cl_device_partition_property scheme) {
     return scheme != CL_DEVICE_PARTITION_EQUALLY && scheme != CL_DEVICE_PARTITION_BY_COUNTS;
   });
-  DropAnswers(p, {CL_DEVICE_IL_VERSION, CL_DEVICE_ILS_WITH_VERSION, CL_DEVICE_BUILT_IN_KERNELS,
-                  CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS,
-                  CL_DEVICE_PARTITION_AFFINITY_DOMAIN});
-  if (!for_engine) DropAnswers(p, {CL_DEVICE_MAX_NUM_SUB_GROUPS});
+  DropAnswers(p, {CL_DEVICE_BUILT_IN_KERNELS, CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION,
+                  CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_DEVICE_PARTITION_AFFINITY_DOMAIN});
+  if (!for_engine) DropAnswers(p, {CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_IL_VERSION, CL_DEVICE_ILS_WITH_VERSION});
+  if (p.version < 21) DropAnswers(p, {CL_DEVICE_IL_VERSION});
   if (!for_engine && p.opencl_c_version >= 30) {
     // A newer version here, or 2.0 in the list, promises the optional features.
     p.other.SetText(CL_DEVICE_OPENCL_C_VERSION, WithVersion("OpenCL C ", 12, p.other.Text(CL_DEVICE_OPENCL_C_VERSION)));

@@ -5,10 +5,11 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
+
+#include "engine/compile/scratch_file.h"
 
 LLD_HAS_DRIVER(elf)
 
@@ -27,19 +28,6 @@ constexpr llvm::StringLiteral kTidyingPasses = "always-inline,globaldce,function
 // Past this size only those run, since the time of the others grows faster than the code.
 constexpr uint64_t kLargestOptimized = 60'000;
 constexpr size_t kMostBlocks = 4000;
-
-struct ScratchFile {
-  ScratchFile() {
-    llvm::SmallString<128> made;
-    if (const std::error_code error = llvm::sys::fs::createTemporaryFile("cltape", "", made))
-      throw std::runtime_error("cannot make a temporary file: " + error.message());
-    path = made.str();
-    remover.setFile(path);
-  }
-
-  std::string path;
-  llvm::FileRemover remover;
-};
 
 }  // namespace
 
@@ -103,7 +91,7 @@ std::string HostCode::SharedLibrary() {
       "--eh-frame-hdr", "-o",      library.path.c_str(), object.path.c_str(), CLTAPE_SYSTEM_LIBRARIES};
   if (lld::lldMain(words, llvm::errs(), llvm::errs(), {{lld::Gnu, &lld::elf::link}}).retCode != 0)
     throw std::runtime_error("cannot link the kernel");
-  return llvm::cantFail(llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(library.path)))->getBuffer().str();
+  return library.Read();
 }
 
 }  // namespace cltape::engine

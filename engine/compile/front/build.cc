@@ -9,6 +9,8 @@
 #include "engine/compile/front/counters.h"
 #include "engine/compile/front/program_variables.h"
 #include "engine/compile/front/signature.h"
+#include "engine/compile/front/spirv.h"
+#include "language/spirv.h"
 
 namespace cltape::engine {
 namespace {
@@ -52,8 +54,15 @@ std::unique_ptr<llvm::Module> LinkUnits(const BuildRequest& request, llvm::LLVMC
   std::unique_ptr<llvm::Module> whole;
   for (size_t i = 0; i < request.units.size(); ++i) {
     std::unique_ptr<llvm::Module> unit =
-        RunClang(request.units[i], UnnamedFile(i), request.address_bits, context, reply);
+        IsSpirv(request.units[i].source)
+            ? ReadSpirv(request.units[i], UnnamedFile(i), context, reply)
+            : RunClang(request.units[i], UnnamedFile(i), request.address_bits, context, reply);
     if (!unit) return nullptr;
+    if (unit->getDataLayout().getPointerSizeInBits() != request.address_bits) {
+      reply.log +=
+          "error: the module's addresses don't have the device's " + std::to_string(request.address_bits) + " bits\n";
+      return nullptr;
+    }
     for (llvm::Function& function : *unit) {
       // By C99 an `inline` function needs another definition elsewhere. No GPU's compiler asks for that.
       if (function.hasAvailableExternallyLinkage()) function.setLinkage(llvm::Function::WeakAnyLinkage);

@@ -49,16 +49,16 @@ KernelInfo DescribeKernel(const llvm::Function& kernel, const std::vector<llvm::
                                                  CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_LOCAL};
   KernelInfo info{{.name = kernel.getName().str(), .attributes = AttributesOf(kernel), .certain = true}};
   for (const llvm::Argument& argument : kernel.args()) {
-    const auto text = [&](llvm::StringRef list) {
-      return cast<llvm::MDString>(kernel.getMetadata(list)->getOperand(argument.getArgNo()))->getString();
-    };
+    const auto text = [&](llvm::StringRef list) { return ArgumentNote(argument, list); };
     const auto qualifier = [&](llvm::StringRef word, cl_bitfield bit) {
       return text("kernel_arg_type_qual").contains(word) ? bit : 0;
     };
     info.signature.parameters.push_back({
         .name = text("kernel_arg_name").str(),
         .type = text("kernel_arg_type").str(),
-        .address = kAddresses.at(NumberIn(*kernel.getMetadata("kernel_arg_addr_space"), argument.getArgNo())),
+        .address = text("kernel_arg_base_type") == "sampler_t"
+                       ? CL_KERNEL_ARG_ADDRESS_PRIVATE
+                       : kAddresses.at(NumberIn(*kernel.getMetadata("kernel_arg_addr_space"), argument.getArgNo())),
         .access = llvm::StringSwitch<cl_uint>(text("kernel_arg_access_qual"))
                       .Case("read_only", CL_KERNEL_ARG_ACCESS_READ_ONLY)
                       .Case("write_only", CL_KERNEL_ARG_ACCESS_WRITE_ONLY)

@@ -36,8 +36,8 @@ Translator::Tracked Translator::TranslateCall(llvm::CallInst& call) {
   if (name.starts_with("get_")) return Resized(AskGeometry(call), call.getType());
   if (name.starts_with("read_image") || name.starts_with("write_image")) return UseImage(call);
   if (name == "printf") return Print(call);
-  if (AsyncCopyElementSize(call) != 0) return CopyAsync(call);
-  if (name == "__translate_sampler_initializer") return Defined(b_.CreateZExt(Get(call.getArgOperand(0)).value, word_));
+  if (AsyncCopyElementSize(call) != 0) return AsLoaded(CopyAsync(call), call.getType());
+  if (name == "__translate_sampler_initializer") return AsLoaded(Get(call.getArgOperand(0)), call.getType());
   if (name.starts_with("llvm.expect")) return Get(call.getArgOperand(0));
   if (IsBarrier(call)) {
     Barrier(call);
@@ -226,7 +226,7 @@ Translator::Tracked Translator::UseImage(llvm::CallInst& call) {
   using internal::ColorKind;
   const llvm::StringRef name = BuiltInName(call);
   const bool writes = name.starts_with("write");
-  const bool samples = call.getArgOperand(1)->getType()->isTargetExtTy();
+  const bool samples = call.getCalledFunction()->getName().contains("ocl_sampler");
   if (call.arg_size() != (writes || samples ? 3 : 2)) Lack(call);
   Tracked at = Get(call.getArgOperand(samples ? 2 : 1));
   if (at.value->getType()->isVectorTy())

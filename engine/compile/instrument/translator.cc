@@ -122,10 +122,11 @@ void Translator::BindArguments() {
   llvm::Value* arguments = LoadFixed(pointer_, context_, offsetof(Context, arguments));
   for (const llvm::Argument& argument : source_.args()) {
     const unsigned index = argument.getArgNo();
-    values_[&argument] =
-        argument.getType()->isPointerTy()
-            ? LaunchObject(index)
-            : Defined(LoadFixed(TypeOf(argument.getType()), LoadFixed(pointer_, arguments, index * sizeof(char*)), 0));
+    values_[&argument] = argument.getType()->isPointerTy() && !IsHandle(argument)
+                             ? LaunchObject(index)
+                             : AsLoaded(Defined(LoadFixed(TypeOf(argument.getType()),
+                                                          LoadFixed(pointer_, arguments, index * sizeof(char*)), 0)),
+                                        argument.getType());
   }
 }
 

@@ -66,14 +66,18 @@ bool ComputesWithDoubles(const llvm::Instruction& instruction) {
 }
 
 std::vector<Variable> ArgumentsOf(llvm::Function& body) {
-  std::vector<Variable> arguments(body.arg_size());
+  std::vector<Variable> arguments;
+  for (const llvm::Argument& argument : body.args()) {
+    const llvm::StringRef name = ArgumentNote(argument, "kernel_arg_name");
+    arguments.push_back(
+        {name.empty() ? std::to_string(argument.getArgNo()) : name.str(),
+         argument.getType()->isPointerTy() && !IsHandle(argument) ? SpaceOf(&argument) : Space::kPrivate});
+  }
   for (llvm::Instruction& instruction : llvm::instructions(body)) {
     for (llvm::DbgVariableRecord& record : llvm::filterDbgVars(instruction.getDbgRecordRange())) {
       const unsigned number = record.getVariable()->getArg();
       if (number == 0 || number > arguments.size()) continue;
-      const llvm::Argument* argument = body.getArg(number - 1);
-      const Space space = argument->getType()->isPointerTy() ? SpaceOf(argument) : Space::kPrivate;
-      arguments[number - 1] = VariableOf(record.getVariable(), space, 0);
+      arguments[number - 1] = VariableOf(record.getVariable(), arguments[number - 1].space, 0);
     }
   }
   for (const llvm::Argument& argument : body.args()) {

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "language/lexer.h"
+#include "language/spirv.h"
 #include "model/device/version_text.h"
 
 namespace cltape::sim {
@@ -223,6 +224,7 @@ std::string Prelude(const BuildOptions& options, const DeviceProfile& profile,
 }
 
 engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile) {
+  if (IsSpirv(unit.source)) return {.source = unit.source};
   const int language = std::clamp(unit.options.Language(profile), 10, 30);
   std::vector<std::string> flags = unit.options.CompilerWords();
   // Without optimization Clang would tell nothing of lifetimes and padding. To keep denormals is always allowed.
@@ -267,6 +269,8 @@ Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const 
   int language = 0;
   for (const TranslationUnit& unit : code.units) language = std::max(language, unit.options.Language(device.profile));
   const std::string_view start = log.empty() ? "the build log is empty" : FirstError(log);
+  if (code.HasSpirv() && Mentions(start, "translator"))
+    return {CL_BUILD_PROGRAM_FAILURE, Format("this SPIR-V ({})", start), Refusal::Kind::kNotSimulated};
   // The engine's compiler quotes the name that it doesn't know, in the error or in the line of source after it.
   std::string said(log.substr(std::min(log.find("error: "), log.size())));
   said.resize(std::min(said.find('\n', said.find('\n') + 1), said.size()));

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/run/engine.h"
+#include "language/spirv.h"
 #include "simulator/calls/state.h"
 #include "simulator/kernels/opencl_c/dialect.h"
 
@@ -61,7 +62,7 @@ Executable::Executable(ProgramCode code, DevicePtr device) : code_(std::move(cod
 }
 
 bool Executable::NeedsCompiler(const State& state) const {
-  if (state.definitions.empty()) {
+  if (state.definitions.empty() || code_.HasSpirv()) {
     return std::ranges::any_of(code_.units, [](const TranslationUnit& unit) {
       return unit.source.find_first_not_of(" \t\r\n") != std::string::npos;
     });
@@ -73,7 +74,12 @@ bool Executable::NeedsCompiler(const State& state) const {
 std::optional<Refusal> Executable::Compile(State& state) {
   if (std::exchange(tried_, true)) return failure_;
   CompileForEngine(state);
-  if (!failure_ && state.options.kernels != KernelRunner::kChecked) CompileOnDriver(state);
+  if (failure_) return failure_;
+  if (code_.HasSpirv() && !absence_.empty()) {
+    failure_ = {CL_BUILD_PROGRAM_FAILURE, "SPIR-V when " + absence_, Refusal::Kind::kNotSimulated};
+  } else if (!code_.HasSpirv() && state.options.kernels != KernelRunner::kChecked) {
+    CompileOnDriver(state);
+  }
   return failure_;
 }
 
@@ -173,8 +179,16 @@ const engine::KernelInfo* Executable::Compiled(std::string_view name) const {
 bool Executable::AllowsNonUniformGroups() const {
   const DeviceProfile& profile = device_->profile;
   return profile.non_uniform_work_group_support && std::ranges::all_of(code_.units, [&](const TranslationUnit& unit) {
-           return unit.options.Language(profile) >= 20 && !unit.options.Has("-cl-uniform-work-group-size");
+           return (IsSpirv(unit.source) || unit.options.Language(profile) >= 20) &&
+                  !unit.options.Has("-cl-uniform-work-group-size");
          });
+}
+
+uint64_t Executable::GlobalVariablesSize() const {
+  if (!program_) return 0;
+  uint64_t size = 0;
+  for (const engine::ProgramVariable& variable : program_->built().variables) size += variable.declaration.size;
+  return size;
 }
 
 bool Executable::FlushesDenormals() const {

@@ -45,6 +45,7 @@ class Executable {
 
   bool AllowsNonUniformGroups() const;
   bool FlushesDenormals() const;
+  uint64_t GlobalVariablesSize() const;
   uint32_t SubGroupSize(std::string_view kernel) const;
   uint64_t GroupLimit(std::string_view kernel) const;  // CL_KERNEL_WORK_GROUP_SIZE
 

@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "language/includes.h"
 #include "language/local_headers.h"
+#include "language/spirv.h"
 
 namespace cltape::sim {
 namespace {
@@ -122,10 +123,12 @@ std::string ProgramCode::Text() const {
   std::string text;
   for (const TranslationUnit& unit : units) {
     for (const auto& [name, content] : unit.headers) text += content + "\n;\n";
-    text += unit.source + "\n;\n";
+    if (!IsSpirv(unit.source)) text += unit.source + "\n;\n";
   }
   return text;
 }
+
+bool ProgramCode::HasSpirv() const { return std::ranges::any_of(units, IsSpirv, &TranslationUnit::source); }
 
 bool ProgramCode::AnyUnitHas(std::string_view option) const {
   return std::ranges::any_of(units, [&](const TranslationUnit& unit) { return unit.options.Has(option); });

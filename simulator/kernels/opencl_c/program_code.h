@@ -17,7 +17,7 @@ struct TranslationUnit {
   // Reads the headers that the source includes, since they may be gone or changed when it is compiled.
   static TranslationUnit Read(std::string_view source, BuildOptions options, const std::vector<SourceFile>& embedded);
 
-  std::string source;
+  std::string source;  // Or SPIR-V.
   BuildOptions options;
   Headers headers;
   std::map<std::string, std::string> paths = {};  // Of the headers on disk. No binary has them.
@@ -28,6 +28,7 @@ struct ProgramCode {
   static std::optional<ProgramCode> Decode(std::string_view binary);
   std::string Encode() const;
 
+  bool HasSpirv() const;
   bool AnyUnitHas(std::string_view option) const;
 
   // All headers and sources, for a search by look.

@@ -1,0 +1,40 @@
+// The little of SPIR-V that the host's calls need.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace cltape {
+
+// Whether it begins as a module in this machine's byte order does.
+inline bool IsSpirv(std::string_view bytes) { return bytes.starts_with("\x03\x02\x23\x07"); }
+
+class SpirvModule {
+ public:
+  // Throws Error, which says what is wrong with it.
+  explicit SpirvModule(std::string bytes);
+
+  const std::string& bytes() const { return bytes_; }
+
+  // Of the specialization constant with this SpecId; 0 if there is none.
+  size_t SizeOfConstant(uint32_t id) const;
+
+  // Makes the value, which has that size, its default.
+  void Specialize(uint32_t id, std::string_view value);
+
+ private:
+  struct Constant {
+    size_t at;  // Of its instruction.
+    size_t size;
+    bool is_signed;
+  };
+
+  uint32_t WordAt(size_t at) const;
+
+  std::string bytes_;
+  std::multimap<uint32_t, Constant> constants_;
+};
+
+}  // namespace cltape
