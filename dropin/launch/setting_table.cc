@@ -93,7 +93,7 @@ constexpr Row kRows[] = {
     {"--pick", "NUMBER_OR_NAME", "CLTAPE_PICK", FieldOf<&Settings::pick>(), kSim,
      "One of several devices in the file; the same as --device FILE:PICK"},
     {"--seed", "N", "CLTAPE_SEED", FieldOf<&SimulatorOptions::seed>(), kSim | kRerun | kNeedsSim,
-     "Run the commands, groups and work-items in another legal order (default {}: as late as allowed)"},
+     "Run the commands, groups and work-items in another legal order, and let built-ins err (default {}: as late as allowed)"},
     {"--kernels", "checked|pocl|oclgrind", "CLTAPE_KERNELS", FieldOf<&SimulatorOptions::kernels>(),
      kSim | kRerun | kNeedsSim,
      "What runs the OpenCL C (default {}: cltape's own engine); PoCL checks nothing inside kernels"},

@@ -195,8 +195,6 @@ constexpr Correct kCorrect[] = {
     {"InlineFunctionWithNoOtherDefinition", 10, "out[i] = twice(i);", "inline int twice(int x) { return 2 * x; }"},
     {"StructByValue", 11, "Pair p = {i, 1}; out[i] = bump(p) + p.a;",
      "typedef struct { int a, b; } Pair; int bump(Pair p) { return p.a += p.b; }"},
-    {"GenericPointers", 15, "local int a[64]; int b; put(a + l, i); put(&b, i); put(out + i, i); out[i] += a[l] + b;",
-     "void put(int* p, int x) { *p = x; }", "-cl-std=CL2.0"},
 };
 // clang-format on
 

@@ -250,7 +250,7 @@ TEST_P(OpenClCRunners, TheLastWorkGroupCanBeSmaller) {
       a[get_global_linear_id()] = get_group_id(0) + 10 * get_local_size(0) + 100 * get_enqueued_local_size(0) +
                                   1000 * get_num_groups(0) + 10000 * get_global_size(0) + 100000 * vload2(0, a + 3).x;
     })",
-                                              "-cl-std=CL2.0"));
+                                              "-cl-std=CL3.0"));
   cl_mem buffer = bench.Buffer({0, 0, 0, 1, 0});
   EXPECT_EQ(bench.Launch(kernel, 3, 2, buffer), CL_SUCCESS);
   EXPECT_THAT(bench.Read(buffer), ElementsAre(132220, 132220, 132211, 1, 0));

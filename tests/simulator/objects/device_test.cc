@@ -107,20 +107,27 @@ TEST(Device, RefusesQueriesOfNewerVersionsAndOtherVendors) {
 TEST(Device, HidesWhatCannotBeSimulated) {
   const DeviceDescription shown = SimulatedDevices("intel-uhd").Answers();
   const DeviceDescription all = SimulatedDevices("intel-uhd", /*all_extensions=*/true).Answers();
-  for (const char* name : {"cl_khr_fp16", "subgroups", "cl_khr_il_program", "cl_intel_unified_shared_memory"}) {
+  for (const char* name : {"cl_khr_mipmap_image", "cl_khr_il_program", "cl_intel_unified_shared_memory"}) {
     for (const cl_uint query : {CL_DEVICE_EXTENSIONS, CL_PLATFORM_EXTENSIONS}) {
       EXPECT_THAT(shown.Text(query), Not(HasSubstr(name)));
       EXPECT_THAT(all.Text(query), HasSubstr(name));
     }
   }
-  for (const cl_uint query :
-       {CL_DEVICE_PIPE_SUPPORT, CL_DEVICE_MAX_PIPE_ARGS, CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_ILS_WITH_VERSION,
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, CL_DEVICE_BUILT_IN_KERNELS}) {
+  for (const cl_uint query : {CL_DEVICE_PIPE_SUPPORT, CL_DEVICE_MAX_PIPE_ARGS, CL_DEVICE_BUILT_IN_KERNELS}) {
     EXPECT_EQ(shown.Number(query), 0U) << query;
     EXPECT_NE(all.Number(query), 0U) << query;
   }
-  EXPECT_EQ(shown.Text(CL_DEVICE_IL_VERSION), "");
   EXPECT_THAT(shown.Text(CL_DEVICE_EXTENSIONS), HasSubstr("cl_khr_fp64"));
+}
+
+TEST(Device, ShowsWhatOnlyTheEngineRunsOnlyWithIt) {
+  for (const KernelRunner runner : {KernelRunner::kChecked, KernelRunner::kPocl}) {
+    BasicSimulator simulator({DeviceProfile::Named("intel-uhd")}, {.kernels = runner});
+    const DeviceDescription shown = DescribeAllDevices(simulator).at(0);
+    for (const cl_uint query : {CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_ILS_WITH_VERSION,
+                                CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT})
+      EXPECT_EQ(shown.Number(query) != 0, runner == KernelRunner::kChecked) << query;
+  }
 }
 
 TEST(Device, KeepsItsVendorsQueries) {
