@@ -55,10 +55,12 @@ class Executor {
     if (planned.origin == plan::Call::Origin::kProbe) {
       const OwnCalls own;
       Invoke(target_.probes, call);
+    } else if (options_.plan.simulated && device_.NewerLanguage(call)) {
+      TryNewerLanguage(call);  // The simulator takes no version that it doesn't list.
     } else {
       Invoke(target_.api, call);
+      if (call.status() != CL_SUCCESS) TryNewerLanguage(call);
     }
-    if (call.status() != CL_SUCCESS && !options_.plan.simulated) TryNewerLanguage(call);
     const bool lacks_result = call.result() == nullptr && !record.result.null();
     if (call.status() != CL_SUCCESS || lacks_result) Fail(planned, call, notes.reason());
 

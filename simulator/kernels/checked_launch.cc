@@ -87,7 +87,8 @@ class CheckedLaunch {
     opened.writable = memory.image ? !use.read_only : (memory.flags & CL_MEM_READ_ONLY) == 0;
     const bool changed = MayRead(use) && storage.HostHasChanged(memory.range());
     if (changed) changed_by_host_.push_back(&use);
-    opened.wants_footprint = changed || (storage.has_mappings() && storage.kind != Storage::Kind::kFineSvm) ||
+    opened.wants_footprint = changed || storage.history.shares_host_ptr() ||
+                             (storage.has_mappings() && storage.kind != Storage::Kind::kFineSvm) ||
                              (storage.history.Matters(run_) && reporter_.Wants(HazardKind::kRace));
     return opened;
   }

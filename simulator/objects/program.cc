@@ -14,8 +14,7 @@
 namespace cltape::sim {
 namespace {
 
-// A length must not count the terminator. Drivers differ in whether the source ends there, which matters only if there
-// is more of it.
+// A length must not count the terminator.
 void CheckTerminators(const Request& request, std::string_view source) {
   const size_t end = source.find('\0');
   if (end == std::string_view::npos) return;
@@ -23,17 +22,11 @@ void CheckTerminators(const Request& request, std::string_view source) {
   const auto* lengths = request.Get<const size_t*>(Param::kLengths);
   size_t index = 0;
   while (std::string_view(strings[index], lengths[index]).find('\0') == std::string_view::npos) ++index;
-  const std::string fact = Format("{} is given a length of {} for strings[{}], which ends after {}", request.site,
-                                  lengths[index], index, Plural(std::strlen(strings[index]), "character"));
-  constexpr std::string_view kCure = "Pass its strlen, or a length of 0.";
-  constexpr HazardKind kKind = HazardKind::kCountedTerminator;
-  Reporter& reporter = *request.state.reporter;
-  if (source.find_first_not_of(std::string_view("\0 \t\r\n", 5), end) != std::string_view::npos) {
-    reporter.Report(kKind, "{}. Some drivers drop all the source after a terminator, and others compile it. {}", fact,
-                    kCure);
-  } else if (reporter.Wants(kKind)) {
-    reporter.Remember(Format("{}: {}. A compiler may warn of the terminator. {}", ToString(kKind), fact, kCure));
-  }
+  request.state.reporter->Report(HazardKind::kCountedTerminator,
+                                 "{} is given a length of {} for strings[{}], which ends after {}. Some drivers drop "
+                                 "the source after a terminator, "
+                                 "and others give it to their compilers. Pass its strlen, or a length of 0.",
+                                 request.site, lengths[index], index, Plural(std::strlen(strings[index]), "character"));
 }
 
 void CreateProgramWithSource(Request& request) {

@@ -160,8 +160,8 @@ constexpr Correct kCorrect[] = {
      "typedef struct { int tag; union { char c; int w[4]; } u; } Tagged;"},
     {"SwapsAfterABarrier", 256, "int seen = out[5], old; barrier(CLK_LOCAL_MEM_FENCE); while ((old = atomic_cmpxchg(out + 5, seen, seen + 1)) != seen) seen = old;"},
     {"ClangsOwnAtomics", 257, "__sync_fetch_and_add(out + 5, 1); if (__sync_bool_compare_and_swap(out, 0, 1)) __sync_fetch_and_add(out + 5, 1);"},
-    {"MathAtItsEdges", 6, "float big = in[1] * 1e30f; out[i] = isinf(sinh((double)big)) + isnan(ldexp(NAN + big, -in[200] << 20)) + !signbit(cospi(in[1] * 0.5f))"
-     "+ signbit(tanpi(in[3] * 1.0)) + (pow(big * 1e100, big * -1e100) == 0) + (tgamma((float2)in[5]).y == 24);"},
+    {"MathAtItsEdges", 7, "float big = in[1] * 1e30f; out[i] = isinf(sinh((double)big)) + isnan(ldexp(NAN + big, -in[200] << 20)) + !signbit(cospi(in[1] * 0.5f))"
+     "+ signbit(tanpi(in[3] * 1.0)) + (pow(big * 1e100, big * -1e100) == 0) + (tgamma((float2)in[5]).y == 24) + !convert_int2_sat((double2)NAN + big).x;"},
     {"LaneByItsNumber", 5, "((global int4*)out)[i / 4][i % 4] += i;"},
     {"ThreeLanesBesideTheFourth", 4,
      "if (i % 4 == 0) ((global int3*)out)[i / 4] = ((global int3*)out)[i / 4] + i; if (i % 4 == 3) out[i] = 1;"},

@@ -50,8 +50,10 @@ constexpr Result kResults[] = {
     {"HalfOverflowsInABuiltIn", "mali-g610", -1, "short2 infinite = isinf(exp((half2)(11, 12) * (half)in[1])); out[i] = infinite.x * 10 + infinite.y;"},
     {"HalfIsRoundedAsAsked", "intel-uhd", 0x6801'6800,
      "out[i] = as_int((half2)(convert_half_rtz(2049 * in[1]), convert_half2_rtp((float2)2048.5f * in[1]).y));"},
+    {"HalfIsRoundedFarFromItsRange", "portable", 0x7bff'0001,
+     "vstore_half_rtp(0x1.08p-95f * in[1], 0, (global half*)(out + i)); vstore_half_rtn(1e9 * in[1], 1, (global half*)(out + i));"},
     {"HalfAtItsEdges", "intel-uhd", 0x3bff + 1 + 0x3c01,
-     "half whole, tiny = as_half((short)in[1]); out[i] = as_short(fract(-tiny, &whole)) - whole + 9 * isnormal(tiny)"
+     "half whole, tiny = as_half((short)in[1]); out[i] = as_short(fract(-tiny, &whole)) - (int)whole + 9 * isnormal(tiny)"
      "+ as_short(nextafter((half)in[1], 2.0h));"},
     {"HalfIsSelectedByItsBits", "mali-g610", 0x7c01, "out[i] = as_short2(select((half2)0, as_half2(0x7c01 * in[1]), (short2)-1)).x;"},
 

@@ -1,5 +1,8 @@
 // What the engine makes of a launch's arguments, and what it tells the other commands.
+#include <link.h>
+
 #include <cfenv>
+#include <filesystem>
 
 #include "engine/engine_bench.h"
 
@@ -239,6 +242,22 @@ TEST(Seeds, ChangeTheOrderOfWorkItemsAndGroupsAndRepeat) {
     first_groups.insert(seeded[0] / EngineBench::kGroup);
   }
   EXPECT_GT(first_groups.size(), 1);
+}
+
+// ggml starts one at each failed assertion. It would open its own descriptor of that number, and hang on a pipe.
+TEST(LoadedKernels, LeaveNoPathThatMisleadsADebuggerWhichAttaches) {
+  EngineBench bench;
+  bench.Compute(EngineBench::Around("out[i] = 1;"));
+  std::vector<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t /*size*/, void* list) {
+        if (std::string_view(library->dlpi_name).starts_with("/proc/"))
+          static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &paths);
+  ASSERT_EQ(paths.size(), 1U);
+  EXPECT_EQ(RunProgram({"test", "-e", std::filesystem::path(paths[0]).parent_path()}).status, 1);
 }
 
 }  // namespace

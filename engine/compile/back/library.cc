@@ -75,7 +75,7 @@ void LinkOwn(llvm::Module& module, llvm::StringRef source) {
   Link(module, std::move(library));
 }
 
-// libclc indexes its tables with numbers of any size, since a GPU's conversions saturate.
+// libclc indexes its tables with numbers of any size, and takes NaN to give 0, since a GPU's conversions saturate.
 void SaturateConversions(llvm::Function& function) {
   for (llvm::CastInst* conversion : AllOf<llvm::CastInst>(function)) {
     if (!isa<llvm::FPToSIInst, llvm::FPToUIInst>(conversion)) continue;
@@ -99,7 +99,8 @@ void LinkLibclc(llvm::Module& module) {
   if (!library) throw std::runtime_error("cannot read libclc's " CLTAPE_LIBCLC ": " + error.getMessage().str());
   Link(module, std::move(library));
   for (llvm::Function& function : module) {
-    if (!earlier.contains(&function) && !function.getName().contains("convert_")) SaturateConversions(function);
+    const bool may_wrap = function.getName().contains("convert_") && !function.getName().contains("_sat");
+    if (!earlier.contains(&function) && !may_wrap) SaturateConversions(function);
   }
   // It would flush them.
   if (llvm::Function* denormals = module.getFunction("__clc_fp32_subnormals_supported")) {

@@ -11,7 +11,7 @@ using GlobalList = llvm::SetVector<llvm::GlobalVariable*>;
 void WriteInitial(llvm::Constant* value, uint64_t at, const llvm::DataLayout& layout, GlobalList& globals,
                   ProgramVariable& variable) {
   llvm::Type* type = value->getType();
-  if (value->isNullValue() || isa<llvm::UndefValue>(value)) return;
+  if (value->stripPointerCasts()->isNullValue() || isa<llvm::UndefValue>(value)) return;
   if (isa<llvm::ConstantInt, llvm::ConstantFP>(value) && !type->isVectorTy()) {
     const llvm::APInt bits = isa<llvm::ConstantInt>(value) ? cast<llvm::ConstantInt>(value)->getValue()
                                                            : cast<llvm::ConstantFP>(value)->getValue().bitcastToAPInt();

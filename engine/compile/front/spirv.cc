@@ -83,6 +83,13 @@ bool SplitAggregates(llvm::Function& function) {
   return split;
 }
 
+void NameArguments(llvm::Function& function) {
+  llvm::SmallVector<llvm::Metadata*> names;
+  for (const llvm::Argument& argument : function.args())
+    names.push_back(llvm::MDString::get(function.getContext(), argument.getName()));
+  function.setMetadata("kernel_arg_name", llvm::MDNode::get(function.getContext(), names));
+}
+
 // Where the module names no lines, a listing of its instructions stands in for the source.
 void AddListing(llvm::Module& module, const std::string& name, BuildReply& reply) {
   llvm::DIBuilder debug(module);
@@ -120,6 +127,7 @@ std::unique_ptr<llvm::Module> ReadSpirv(const Unit& unit, const std::string& nam
   if (!module) return nullptr;
   AddListing(*module, name, reply);
   for (llvm::Function& function : *module) {
+    NameArguments(function);
     for (bool split = true; split;) split = SplitAggregates(function);
   }
   return module;

@@ -5,16 +5,16 @@
 
 #include "engine/compile/overload.h"
 #include "engine/compile/prepare/accesses.h"
+#include "engine/compile/prepare/halves.h"
 
 namespace cltape::engine {
 namespace {
 
-// The overload that takes a pointer to private memory, and a size_t of 64 bits.
+// The overload that takes a pointer to private memory.
 Overload PrivateOverload(const llvm::CallInst& call) {
   std::optional<Overload> overload = Overload::Of(*call.getCalledFunction());
   if (!overload) throw Unsupported("the built-in " + BuiltInName(call).str());
   overload->parameters.back().pointer = "P";
-  if (overload->name.starts_with("vstore")) overload->parameters[1].scalar = "m";
   return *overload;
 }
 
@@ -70,10 +70,7 @@ class BuiltInLowering {
 
   void VectorStore(llvm::StringRef suffix) {
     llvm::Value* value = Argument(0);
-    if (suffix.contains("half")) {
-      value = CallWithOwnMemory(value->getType()->getWithNewType(builder_.getInt16Ty()), {value, builder_.getInt64(0)},
-                                true);
-    }
+    if (suffix.contains("half")) value = RoundToHalf(builder_, value, suffix);
     const auto [address, alignment] = VectorAddress(value->getType(), suffix);
     builder_.CreateAlignedStore(value, address, alignment);
   }

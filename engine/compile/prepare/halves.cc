@@ -45,19 +45,14 @@ class HalfWidening {
                             call_->getType());
   }
 
-  // An integer that float has to round is too large for half in any case. vstore_half knows each way to round.
+  // An integer that float has to round is too large for half in any case.
   llvm::Value* ConvertToHalf(const Overload::Parameter& from) {
     llvm::Value* value = call_->getArgOperand(0);
     if (IsHalf(value)) return value;
     llvm::Type* floats = call_->getType()->getWithNewType(b_.getFloatTy());
     if (value->getType()->isIntOrIntVectorTy())
       value = from.is_unsigned() ? b_.CreateUIToFP(value, floats) : b_.CreateSIToFP(value, floats);
-    if (!name_.contains("_rt") || name_.ends_with("_rte")) return b_.CreateFPTrunc(value, call_->getType());
-    llvm::Value* room = NewVariable(call_->getType());
-    const Overload store = {"vstore" + name_.drop_front(std::strlen("convert")).str(),
-                            {{from.scalar == "d" ? "d" : "f", from.lanes}, {"m"}, {"Dh", 1, "P"}}};
-    store.Call(b_, b_.getVoidTy(), {value, b_.getInt64(0), room});
-    return b_.CreateLoad(call_->getType(), room);
+    return RoundToHalf(b_, value, name_);
   }
 
   llvm::Value* Compute(Overload overload) {
@@ -100,6 +95,23 @@ class HalfWidening {
 };
 
 }  // namespace
+
+// The nearest is right, or else its neighbour.
+llvm::Value* RoundToHalf(llvm::IRBuilder<>& builder, llvm::Value* value, llvm::StringRef name) {
+  llvm::Value* nearest = builder.CreateFPTrunc(value, value->getType()->getWithNewType(builder.getHalfTy()));
+  if (!name.contains("_rt") || name.ends_with("_rte")) return nearest;
+  llvm::Type* shorts = value->getType()->getWithNewType(builder.getInt16Ty());
+  llvm::Value* back = builder.CreateFPExt(nearest, value->getType());
+  llvm::Value* negative = builder.CreateFCmpOLT(value, llvm::Constant::getNullValue(value->getType()));
+  llvm::Value* too_low = builder.CreateFCmpOLT(back, value);
+  llvm::Value* too_high = builder.CreateFCmpOGT(back, value);
+  llvm::Value* wrong = name.ends_with("p")   ? too_low
+                       : name.ends_with("n") ? too_high
+                                             : builder.CreateSelect(negative, too_low, too_high);
+  llvm::Value* grows = builder.CreateXor(too_low, negative);
+  llvm::Value* step = builder.CreateSelect(grows, builder.CreateZExt(wrong, shorts), builder.CreateSExt(wrong, shorts));
+  return builder.CreateBitCast(builder.CreateAdd(builder.CreateBitCast(nearest, shorts), step), nearest->getType());
+}
 
 void WidenHalfBuiltIns(llvm::Function& function) {
   ReplaceCalls(function, [](llvm::CallInst* call) { return HalfWidening(call).Run(); });

@@ -206,7 +206,7 @@ std::string OptionConflict(const BuildOptions& options, const DeviceProfile& pro
                          CL_MAKE_VERSION(2, 0, 0), &cl_name_version::version) == 0) {
     return Format(
         "-cl-std asks for OpenCL C 2.0, which {} does not list in CL_DEVICE_OPENCL_C_ALL_VERSIONS. Ask for CL3.0, and "
-        "test the macros of its features",
+        "test the macros of its features. opencl.hpp asks for 2.0 unless CL_HPP_CL_1_2_DEFAULT_BUILD is defined",
         profile.name);
   }
   if (language <= profile.opencl_c_version) return {};

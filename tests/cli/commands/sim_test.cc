@@ -86,8 +86,8 @@ TEST_F(Sim, EachSeedHasItsOwnOrderAndKeepsIt) {
 
 TEST_F(Sim, AllExtensionsShowsThoseThatAreHidden) {
   const Words program = Client({"extensions"});
-  EXPECT_THAT(Simulate(program, {"--device", "mali-g610"}).out, Not(HasSubstr("cl_khr_subgroups")));
-  EXPECT_THAT(Simulate(program, {"--device", "mali-g610", "--all-extensions"}).out, HasSubstr("cl_khr_subgroups"));
+  EXPECT_THAT(Simulate(program, {"--device", "mali-g610"}).out, Not(HasSubstr("cl_khr_egl_image")));
+  EXPECT_THAT(Simulate(program, {"--device", "mali-g610", "--all-extensions"}).out, HasSubstr("cl_khr_egl_image"));
 }
 
 TEST_F(Sim, AMistakeGetsOneLineBeforeTheProgramStarts) {

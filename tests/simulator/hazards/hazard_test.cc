@@ -536,7 +536,7 @@ TEST(DeviceLimit, AKernelCanHaveALowerLimitThanItsDevice) {
   DeviceProfile profile = Portable();
   profile.kernel_work_group_size = 32;
   ExpectHazard(
-      HazardKind::kDeviceLimit, "is 64, and the device allows 32 for it",
+      HazardKind::kDeviceLimit, "is 64, and the device allows 32 for this kernel",
       [](SimulatedHost& host, bool cured) {
         cl_kernel kernel = host.Kernel();
         host.Add(kernel, host.Filled(0), 1);

@@ -35,13 +35,12 @@ TEST_F(ProgramObject, JoinsItsStringsWithoutTerminators) {
   EXPECT_EQ(status, CL_INVALID_VALUE);
 }
 
-TEST_F(ProgramObject, ACountedTerminatorIsAHazardIfSourceFollowsIt) {
+TEST_F(ProgramObject, ACountedTerminatorIsAHazard) {
   std::array<const char*, 3> strings = {"ab", "cd", "ef"};
   const std::array<size_t, 3> lengths = {0, 3, 2};
-  api.CreateProgramWithSource(context, 2, strings.data(), lengths.data(), &status);
+  api.CreateProgramWithSource(context, 1, strings.data(), lengths.data(), &status);
   EXPECT_THAT(Hazards(), testing::IsEmpty());
-  EXPECT_THAT(api.suspicions().notes, testing::ElementsAre(testing::HasSubstr("counted-terminator")));
-  api.CreateProgramWithSource(context, 3, strings.data(), lengths.data(), &status);
+  api.CreateProgramWithSource(context, 2, strings.data(), lengths.data(), &status);
   EXPECT_THAT(Hazards(), testing::ElementsAre(testing::ContainsRegex(
                              "counted-terminator: .* a length of 3 for strings.1., which ends after 2 .* strlen")));
 }
