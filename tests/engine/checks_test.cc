@@ -10,19 +10,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;
 
-struct Bug {
-  const char* name;
-  const char* kind;
-  const char* words;
-  const char* body;  // BUG is 1 or 0.
-  const char* before = "";
-  const char* options = "";
-};
-
-void PrintTo(const Bug& bug, std::ostream* out) { *out << bug.name; }
-
 // clang-format off
-constexpr Bug kBugs[] = {
+constexpr KernelBug kBugs[] = {
     {"ReadPastTheEnd", "out-of-bounds", "reads argument \"in\"[256] (buffer#", "out[i] = in[i + BUG]; // here"},
     {"WriteBeforeTheStart", "out-of-bounds", "writes argument \"out\"[-1]", "out[i - BUG] = 1; // here"},
     {"OneStrayIndexInSeveralLines", "out-of-bounds", "(4 times", "int sum = in[i + BUG] + out[i + BUG]; // here\n in[i + BUG] = sum;\n out[i + BUG] = 0;"},
@@ -121,10 +110,10 @@ constexpr Bug kBugs[] = {
 };
 // clang-format on
 
-class Checks : public testing::TestWithParam<Bug> {};
+class Checks : public testing::TestWithParam<KernelBug> {};
 
 TEST_P(Checks, ReportItOnceWithItsLine) {
-  const Bug& bug = GetParam();
+  const KernelBug& bug = GetParam();
   const std::string source = EngineBench::Around(bug.body, bug.before);
   const bool endless = bug.kind == std::string("endless-kernel");
   EngineBench bench({.kernel_timeout = std::chrono::milliseconds(endless ? 200 : 60'000)});

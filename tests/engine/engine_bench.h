@@ -41,6 +41,18 @@ class EngineBench : public ProgramBench {
   }
 };
 
+// A kernel with and without a bug, and what its report must have.
+struct KernelBug {
+  const char* name;
+  const char* kind;
+  const char* words;
+  const char* body;  // BUG is 1 or 0.
+  const char* before = "";
+  const char* options = "";
+};
+
+inline void PrintTo(const KernelBug& bug, std::ostream* out) { *out << bug.name; }
+
 // "k.cl:3" for the first line that has "// here".
 inline std::string MarkedLine(const std::string& source) {
   return "k.cl:" + std::to_string(1 + std::count(source.begin(), source.begin() + source.find("// here"), '\n')) + ' ';

@@ -109,18 +109,8 @@ TEST_P(Results, AreThoseOfTheSpecification) {
 
 INSTANTIATE_TEST_SUITE_P(Language, Results, testing::ValuesIn(kResults), testing::PrintToStringParamName());
 
-struct Bug {
-  const char* name;
-  const char* kind;
-  const char* words;
-  const char* body;  // BUG is 1 or 0.
-  const char* before = "";
-};
-
-void PrintTo(const Bug& bug, std::ostream* out) { *out << bug.name; }
-
 // clang-format off
-constexpr Bug kBugs[] = {
+constexpr KernelBug kBugs[] = {
     {"CollectiveThatSomeSkip", "barrier-divergence", "of a sub-group reach a collective", "if (l < (BUG ? 40 : 32)) out[i] = sub_group_reduce_add(1);"},
     {"WorkGroupFunctionThatSomeSkip", "barrier-divergence", "of a group reach a collective", "if (!BUG || l < 32) out[i] = work_group_all(1);"},
     {"ShuffleForAWiderSubGroup", "undefined-read", "beyond the sub-group", "out[i] = sub_group_shuffle_xor(i, BUG ? 32 : 16);"},
@@ -140,10 +130,10 @@ constexpr Bug kBugs[] = {
 };
 // clang-format on
 
-class LanguageBugs : public testing::TestWithParam<Bug> {};
+class LanguageBugs : public testing::TestWithParam<KernelBug> {};
 
 TEST_P(LanguageBugs, AreReportedOnce) {
-  const Bug& bug = GetParam();
+  const KernelBug& bug = GetParam();
   DeviceBench bench("intel-uhd");
   bench.Run(bug.body, bug.before, "-DBUG=0");
   EXPECT_THAT(bench.Hazards(), IsEmpty());

@@ -141,15 +141,7 @@ class BuiltInLowering {
     if (name == "xchg" || name == "exchange" || name == "store") return EmitAtomic(kExchange, Argument(1), nullptr, 2);
     const bool is_unsigned =
         llvm::StringRef(llvm::demangle(call_->getCalledFunction()->getName())).contains("unsigned");
-    const Operation operation = llvm::StringSwitch<Operation>(name)
-                                    .Case("add", kAdd)
-                                    .Case("sub", kSubtract)
-                                    .Case("and", kAnd)
-                                    .Case("or", kOr)
-                                    .Case("xor", kXor)
-                                    .Case("min", is_unsigned ? kUnsignedMin : kMin)
-                                    .Case("max", is_unsigned ? kUnsignedMax : kMax)
-                                    .Default(kOther);
+    const Operation operation = OperationNamed(name, is_unsigned);
     return operation != kOther && type->isIntegerTy() ? EmitAtomic(operation, Argument(1), nullptr, 2) : nullptr;
   }
 
@@ -213,6 +205,20 @@ void LowerBuiltIns(llvm::Function& function) {
   for (llvm::CallInst* call : AllOf<llvm::CallInst>(function)) {
     if (BuiltInLowering(call).Run()) call->eraseFromParent();
   }
+}
+
+Operation OperationNamed(llvm::StringRef name, bool is_unsigned) {
+  using enum Operation;
+  return llvm::StringSwitch<Operation>(name)
+      .Case("add", kAdd)
+      .Case("sub", kSubtract)
+      .Case("mul", kMultiply)
+      .Case("and", kAnd)
+      .Case("or", kOr)
+      .Case("xor", kXor)
+      .Case("min", is_unsigned ? kUnsignedMin : kMin)
+      .Case("max", is_unsigned ? kUnsignedMax : kMax)
+      .Default(kOther);
 }
 
 // Only the mangled name has the type: "PU3AS3Dv4_f" is a pointer to local float4.

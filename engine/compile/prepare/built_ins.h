@@ -12,6 +12,9 @@ inline constexpr uint32_t kDeviceScope = 2;
 
 void LowerBuiltIns(llvm::Function& function);
 
+// From the end of a built-in's name, such as "add"; kOther if it is no arithmetic.
+Operation OperationNamed(llvm::StringRef name, bool is_unsigned);
+
 // For async_work_group_copy and its strided twin; 0 for any other call.
 uint64_t AsyncCopyElementSize(const llvm::CallBase& call);
 

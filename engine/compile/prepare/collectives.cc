@@ -1,8 +1,7 @@
 #include "engine/compile/prepare/collectives.h"
 
-#include <llvm/ADT/StringSwitch.h>
-
 #include "engine/compile/overload.h"
+#include "engine/compile/prepare/built_ins.h"
 
 namespace cltape::engine {
 namespace {
@@ -147,20 +146,11 @@ class CollectiveLowering {
   }
 
   llvm::Value* Fold(Collective kind, llvm::StringRef name) {
-    using enum Operation;
     const std::optional<Overload> overload = Overload::Of(*call_->getCalledFunction());
     const bool is_unsigned = overload && overload->parameters.front().is_unsigned();
     const bool logical = name.consume_front("logical_");
-    const Operation operation = llvm::StringSwitch<Operation>(name)
-                                    .Case("add", kAdd)
-                                    .Case("mul", kMultiply)
-                                    .Case("and", kAnd)
-                                    .Case("or", kOr)
-                                    .Case("xor", kXor)
-                                    .Case("min", is_unsigned ? kUnsignedMin : kMin)
-                                    .Case("max", is_unsigned ? kUnsignedMax : kMax)
-                                    .Default(kOther);
-    if (operation == kOther) return nullptr;
+    const Operation operation = OperationNamed(name, is_unsigned);
+    if (operation == Operation::kOther) return nullptr;
     llvm::Value* result =
         Emit(kind, logical ? Truth(Argument(0)) : Argument(0), clustered_ ? Argument(1) : b_.getInt32(0), operation);
     return logical ? Truth(result) : result;
