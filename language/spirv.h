@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -14,9 +15,12 @@ inline bool IsSpirv(std::string_view bytes) { return bytes.starts_with("\x03\x02
 class SpirvModule {
  public:
   // Throws Error, which says what is wrong with it.
-  explicit SpirvModule(std::string bytes);
+  explicit SpirvModule(std::string_view given);
 
+  // With each scalar OpConstantNull as an OpConstant, since the translator takes no other.
   const std::string& bytes() const { return bytes_; }
+
+  bool HasCapability(uint32_t capability) const { return capabilities_.contains(capability); }
 
   // Of the specialization constant with this SpecId; 0 if there is none.
   size_t SizeOfConstant(uint32_t id) const;
@@ -31,9 +35,8 @@ class SpirvModule {
     bool is_signed;
   };
 
-  uint32_t WordAt(size_t at) const;
-
   std::string bytes_;
+  std::set<uint32_t> capabilities_;
   std::multimap<uint32_t, Constant> constants_;
 };
 

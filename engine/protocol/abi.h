@@ -23,7 +23,7 @@ inline constexpr int kVariableShift = 32;
 namespace cell {
 inline constexpr uint64_t kRead = 0, kWrite = 1, kAtomic = 2, kAtomicRead = 3, kUse = 3;
 inline constexpr uint64_t kByItems = 4;        // Others of the group did the like, with no barrier between.
-inline constexpr uint64_t kByGroups = 8;       // Other groups did the like.
+inline constexpr uint64_t kByGroups = 8;       // Other groups did the like; in local memory, other sub-groups.
 inline constexpr uint64_t kAfterWrite = 16;    // The group wrote here before.
 inline constexpr uint64_t kLocked = 32;        // A thread is writing the bytes.
 inline constexpr uint64_t kAfterRelease = 64;  // The work-item had made a release since its last barrier.
@@ -45,6 +45,11 @@ struct Object {
   uint8_t slot_shift = 0;       // The logarithm of the number of its bytes that share an origin.
   Space space = Space::kPrivate;
 };
+
+// Clang's numbers for memory_order and memory_scope.
+inline constexpr uint32_t kRelaxed = 0, kAcquire = 2, kRelease = 3, kSequentiallyConsistent = 5;
+inline constexpr uint32_t kGroupScope = 1, kDeviceScope = 2, kAllDevicesScope = 3, kSubGroupScope = 4;
+inline bool IsWide(uint32_t scope) { return scope == kDeviceScope || scope == kAllDevicesScope; }
 
 // CLK_LOCAL_MEM_FENCE and CLK_GLOBAL_MEM_FENCE
 inline constexpr uint32_t kLocalFence = 1, kGlobalFence = 2;

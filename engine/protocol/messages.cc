@@ -23,7 +23,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramVariable, declaration, initial, pointe
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildReply, built, repeatable, log, bitcode, kernels, variables, passages,
                                    largest_constant, largest_constant_size, counted, counters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelRequest, bitcode, kernel, processor, for_debugger, sub_group_size, inexact,
-                                   paths)
+                                   exact_sqrt, paths)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrintedValue, kind, lanes, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, operation, padding, color, integers, collective, of_sub_group, of_all, size,
                                    alignment, skew, lane, unused_lanes, mark, location, caller, printed)

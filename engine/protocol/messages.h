@@ -116,7 +116,8 @@ struct KernelRequest {
   std::string processor = {};
   bool for_debugger = false;
   uint32_t sub_group_size = 1;
-  bool inexact = false;                           // The built-ins are to err.
+  bool inexact = false;                           // The built-ins are to err,
+  bool exact_sqrt = false;                        // but for that one.
   std::map<std::string, std::string> paths = {};  // Where a debugger finds each file.
 };
 
@@ -150,6 +151,7 @@ enum class Operation : uint8_t {
 // What the work-items of a sub-group or a group do together. Each gives a value and an index.
 enum class Collective : uint8_t {
   kNone,
+  kMeeting,    // At the end of a turn of a loop, so that none gets ahead of those that are still in it.
   kBarrier,    // Of a sub-group. The index has its flags.
   kBroadcast,  // The index names the source, and is the same for all.
   kShuffle,

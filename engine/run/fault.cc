@@ -151,8 +151,10 @@ class Describer {
     AddRow(fault_.by, verb);
     if (fault_.kind == kOutOfBounds) return OutOfBounds(verb);
     if (fault_.kind == kMisaligned) {
+      const bool lanes = site_.skew != 0 || 2 * fault_.size <= site_.alignment;
       return Tell(Format("it {} {} at offset {} of {}, an address that is no multiple of {}", verb,
-                         Plural(fault_.size, "byte"), fault_.offset, name_, site_.alignment),
+                         lanes ? "part of a vector" : Plural(fault_.size, "byte"), fault_.offset - site_.skew, name_,
+                         site_.alignment),
                   "A pointer must be aligned for its type. Use vloadn and vstoren, or pad the data.");
     }
     if (fault_.kind == kNullPointer) {
@@ -217,6 +219,10 @@ class Describer {
       return Tell(Format("a work-item reads {} with no atomic, while another updates it", Element()),
                   "Read it with an atomic too, such as atomic_or(p, 0), or after a barrier or in a later launch.");
     }
+    if (other.use >= cell::kAtomic && fault_.by.use >= cell::kAtomic) {
+      return Tell(Format("two groups use {} with atomics whose scope is one group", Element()),
+                  "Give them memory_scope_device.");
+    }
     if (across) {
       return Tell(Format("work-items of two groups use {}, and nothing orders groups", Element()),
                   "Give each work-item its own element, use atomics for every access, or split the kernel into two "
@@ -242,7 +248,7 @@ class Describer {
     AddRow(fault_.by, "waits at");
     if (other.site != kEnded) AddRow(other, "waits at");
     Tell(Format("not all work-items of a {} reach {}: {} {}", site_.of_sub_group ? "sub-group" : "group",
-                site_.collective <= Collective::kBarrier ? "a barrier" : "a collective function", Who(other),
+                site_.collective < Collective::kBroadcast ? "a barrier" : "a collective function", Who(other),
                 other.site == kEnded ? "has ended" : "is at another one"),
          Format("Let every work-item reach the same {}, and guard only the work between them.",
                 site_.collective == Collective::kNone ? "barriers" : "calls"));

@@ -150,7 +150,7 @@ void Reporter::Remember(const std::string& text) {
 
 void Reporter::NoteFailedBuild(const std::string& call) {
   const std::lock_guard lock(mutex_);
-  if (!failed_build_.empty() || !Wants(HazardKind::kFailedBuild)) return;
+  if (!failed_build_.empty() || any_skipped_ || !Wants(HazardKind::kFailedBuild)) return;
   failed_build_ = Format(
       "a build failed, first in {}, and no kernel was ever launched, so none was checked. Mend the build for this "
       "device. If it is meant to fail: --ignore failed-build.",

@@ -146,10 +146,12 @@ std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
   } else if (compiled != nullptr && executable->checked() != nullptr) {
     code->executable = executable;
     try {
-      code->checked = &executable->checked()->Load({.kernel = name,
-                                                    .for_debugger = state.options.break_in_kernel || IsTraced(),
-                                                    .sub_group_size = executable->SubGroupSize(name),
-                                                    .inexact = state.options.seed != 0});
+      code->checked = &executable->checked()->Load(
+          {.kernel = name,
+           .for_debugger = state.options.break_in_kernel || IsTraced(),
+           .sub_group_size = executable->SubGroupSize(name),
+           .inexact = state.options.seed != 0,
+           .exact_sqrt = executable->code().AnyUnitHas("-cl-fp32-correctly-rounded-divide-sqrt")});
     } catch (const Error& error) {
       skip(Format("kernel {}: {}", Quote(name), error.what()));
     }

@@ -41,7 +41,8 @@ std::optional<Refusal> BuildForDevice(State& state, ProgramBuild& build, Program
   code.device = build.device->profile.name;
   build = {.device = build.device, .status = CL_BUILD_ERROR, .options = options};
   for (const TranslationUnit& unit : code.units) {
-    const std::string conflict = OptionConflict(unit.options, build.device->profile);
+    const std::string conflict = IsSpirv(unit.source) ? CapabilityConflict(unit.source, build.device->profile)
+                                                      : OptionConflict(unit.options, build.device->profile);
     if (conflict.empty()) continue;
     build.log = Format("error: {}\n", conflict);
     return Refusal{CL_BUILD_PROGRAM_FAILURE, conflict};
@@ -49,8 +50,11 @@ std::optional<Refusal> BuildForDevice(State& state, ProgramBuild& build, Program
   const auto executable = std::make_shared<Executable>(code, build.device);
   std::optional<Refusal> failure = executable->NeedsCompiler(state) ? executable->Compile(state) : std::nullopt;
   build.log = executable->log();
-  if (failure && failure->kind == Refusal::Kind::kNotSimulated)
+  if (failure && failure->kind == Refusal::Kind::kNotSimulated) {
     build.log += Format("not simulated: {}\n", failure->rule);
+    // Programs build OpenCL C also to learn what a compiler takes, and go on without it.
+    if (code.HasSpirv()) state.reporter->NoteSkippedLaunch(failure->rule);
+  }
   if (failure) return failure;
   build.status = CL_BUILD_SUCCESS;
   if (code.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) build.executable = executable;

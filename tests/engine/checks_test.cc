@@ -76,6 +76,8 @@ constexpr KernelBug kBugs[] = {
      "in[i] = 1; barrier(CLK_GLOBAL_MEM_FENCE);\n out[i] = in[i ^ (BUG ? 64 : 1)]; // here"},
     {"WriteThatItsGroupHasReadSince", "kernel-race", "two groups",
      "if (i == 0) in[0] = 5; // here\n barrier(CLK_GLOBAL_MEM_FENCE);\n if (BUG || i < 64) out[i] = in[0];"},
+    {"CounterClearedWithNoBarrier", "kernel-race", "local \"count\"",
+     "local int count;\n if (l == 0) count = 0; // here\n if (!BUG) barrier(CLK_LOCAL_MEM_FENCE); atomic_inc(&count);"},
     {"CounterWithNoAtomic", "kernel-race", "argument \"out\"[0]", "if (BUG) ++*out; else atomic_inc(out); // here"},
     {"UsedLaneOfAVector", "kernel-race", "argument \"in\"", "int2 v = *(global int2*)in; // here\n out[i] = v.y; if (i == 9) in[BUG] = 99;"},
     {"WritesOfOtherValues", "kernel-race", "let only one write", "out[i / 64] = BUG ? l : 1; // here"},

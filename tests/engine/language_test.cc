@@ -70,6 +70,18 @@ constexpr Result kResults[] = {
     {"ItemsMeetAgainAfterALoop", "intel-uhd", 32 + 24,
      "int n = 0; for (int turn = 0; turn < l % 4; turn++) n += sub_group_non_uniform_reduce_add(1);"
      "out[i] = n + sub_group_non_uniform_reduce_add(1);"},
+    {"NoneGetsAheadInALoop", "intel-uhd", 3 * (32 + 16),
+     "for (int turn = 0; turn < in[3]; turn++) { out[i] += sub_group_non_uniform_reduce_add(1); if (l & 1) out[i] += sub_group_non_uniform_reduce_add(1); }"},
+    {"SubGroupsOfAnArc", "intel-arc-a770", 32, "out[i] = get_sub_group_size();"},
+    {"SubGroupHandsOverToAnotherGroup", "intel-uhd", 7,
+     "if (i < 32) in[i] = 7; sub_group_barrier(CLK_GLOBAL_MEM_FENCE); if (l % 32 == 0) atomic_fetch_add((global atomic_int*)out, 1);"
+     "sub_group_barrier(CLK_GLOBAL_MEM_FENCE); if (i == 101) out[i] = in[9];"},
+    {"BarrierWithTheDevicesScope", "intel-uhd", 7,
+     "if (i == 9) in[i] = 7; work_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_device); if (l == 0) atomic_inc(out);"
+     "work_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_device); if (i == 101) out[i] = in[9];"},
+    {"AtomicsOfVersion2", "mali-g610", 256, "atomic_int* sum = (global atomic_int*)out + 101; int seen = atomic_load(sum);"
+     "while (!atomic_compare_exchange_weak(sum, &seen, seen + 1)) {}"},
+    {"DenormalResultOfABuiltIn", "mali-g610", 1 << 19, "out[i] = as_int(exp2((float)-in[130]));"},
     {"WholeSubGroupsLeaveEarly", "mali-g610", 32, "if (l < 32) return; out[i] = sub_group_broadcast(l, 0);"},
     {"ShuffleFromOutsideIsDropped", "intel-uhd", 6, "int sum = 1; for (int by = 1; by < 32; by *= 2) {"
      "int other = sub_group_shuffle_up(sum, by); if (get_sub_group_local_id() >= by) sum += other; } out[i] = sum;"},
@@ -124,6 +136,12 @@ constexpr KernelBug kBugs[] = {
     {"NextWriteAfterASubGroupsRead", "kernel-race", "local \"a\"",
      "local int a[64]; for (int n = 0; n < 2; n++) { a[l] = n; sub_group_barrier(CLK_LOCAL_MEM_FENCE); out[i] = a[l ^ 1];"
      "if (!BUG) sub_group_barrier(CLK_LOCAL_MEM_FENCE); }"},
+    {"WriteAfterTheReadsOfOtherSubGroups", "kernel-race", "local \"a\"",
+     "local int a; if (l == 0) a = 1; barrier(CLK_LOCAL_MEM_FENCE); if (BUG || l < 32) out[i] = a; sub_group_barrier(CLK_LOCAL_MEM_FENCE); if (l == 0) a = 2;"},
+    {"AtomicWithTheScopeOfAGroup", "kernel-race", "memory_scope_device",
+     "atomic_fetch_add_explicit((global atomic_int*)out + (BUG ? 0 : i / 64), 1, memory_order_relaxed, memory_scope_work_group);"},
+    {"ClustersOfThree", "kernel-fault", "power of two", "out[i] = sub_group_clustered_reduce_add(1, 4 - BUG);"},
+    {"MisalignedBlockWrite", "kernel-fault", "multiple of 16", "if (i < 32) intel_sub_group_block_write((global uint*)out + 4 - BUG, 1u);"},
     {"BlockReadPastTheEnd", "out-of-bounds", "\"in\"[256]", "out[i] = intel_sub_group_block_read((global uint*)in + 224 + BUG);"},
     {"ProgramScopeArray", "out-of-bounds", "global \"table\"[2]", "out[i] = table[l % (2 + BUG)];", "global int table[2];"},
     {"RaceOnAProgramScopeVariable", "kernel-race", "global \"count\"", "if (BUG) count++; else atomic_inc(&count);", "global int count;"},
@@ -195,12 +213,13 @@ TEST(Language, AnUnpublishedBuiltInIsNotGuessed) {
 TEST(Language, AMaliRunsSmallerGroupsOfAKernelWithLargeArrays) {
   DeviceBench bench("mali-g610");
   const auto limit_of = [&](const std::string& options) {
-    cl_kernel kernel =
-        bench.Kernel(bench.Built("HEAD kernel void k(global int* a) { int w[N] = {1}; *a = w[*a]; }", options));
+    cl_kernel kernel = bench.Kernel(
+        bench.Built("HEAD kernel void k(global int* a) { KIND int w[N] = {1}; *a = w[*a]; }", "-DKIND= " + options));
     return bench.Value<size_t>(&Backend::GetKernelWorkGroupInfo, kernel, bench.devices[0], CL_KERNEL_WORK_GROUP_SIZE);
   };
   EXPECT_EQ(limit_of("-DHEAD= -DN=32"), 1024U);
   EXPECT_EQ(limit_of("-DHEAD= -DN=33"), 512U);
+  EXPECT_EQ(limit_of("-DHEAD= -DN=33 -DKIND=const"), 1024U);
   EXPECT_EQ(limit_of("-DHEAD=__attribute__((reqd_work_group_size(1024,1,1))) -DN=33"), 1024U);
 }
 
@@ -224,6 +243,10 @@ TEST(Language, WithASeedBuiltInsErrAsFarAsTheyMay) {
   EXPECT_GT(std::ranges::max(errors), 3);
   EXPECT_EQ(errors, ErrorsOfSine(1));
   EXPECT_NE(errors, ErrorsOfSine(2));
+  const std::vector<int> roots =
+      DeviceBench("intel-uhd", {.seed = 1})
+          .Run("out[i] = as_int(sqrt((float)in[i]));", "", "-cl-fp32-correctly-rounded-divide-sqrt");
+  EXPECT_EQ(std::bit_cast<float>(roots.at(2)), std::sqrt(2.0F));
 }
 
 }  // namespace

@@ -8,6 +8,13 @@ OWN double own_pow(double x, double y) { return __builtin_pow(x, y); }
 OWN double own_remainder(double x, double y) { return __builtin_remainder(x, y); }
 OWN double own_tgamma(double x) { return __builtin_tgamma(x); }
 
+// libclc's flush denormals.
+OWN float own_exp(float x) { return __builtin_expf(x); }
+OWN float own_exp2(float x) { return __builtin_exp2f(x); }
+OWN float own_exp10(float x) { return __builtin_exp10f(x); }
+OWN float own_erfc(float x) { return __builtin_erfcf(x); }
+OWN float own_fmod(float x, float y) { return __builtin_fmodf(x, y); }
+
 OWN double own_powr(double x, double y) {
   const bool open = y == 0 ? x == 0 || isinf(x) : x == 1 && isinf(y);
   return open || !(x >= 0) || isnan(y) ? NAN : __builtin_pow(fabs(x), y);

@@ -102,7 +102,7 @@ void LinkLibclc(llvm::Module& module) {
     const bool may_wrap = function.getName().contains("convert_") && !function.getName().contains("_sat");
     if (!earlier.contains(&function) && !may_wrap) SaturateConversions(function);
   }
-  // It would flush them.
+  // Otherwise its functions take denormal inputs for 0.
   if (llvm::Function* denormals = module.getFunction("__clc_fp32_subnormals_supported")) {
     denormals->deleteBody();
     llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", denormals));

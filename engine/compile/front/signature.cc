@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/IR/DebugInfo.h>
 
 namespace cltape::engine {
 namespace {
@@ -28,15 +30,32 @@ std::string AttributesOf(const llvm::Function& kernel) {
   return llvm::join(attributes, " ");
 }
 
+// A const array is a table, which can stay in memory.
+uint64_t SizeInRegisters(llvm::AllocaInst& variable) {
+  const auto declarations = llvm::findDVRDeclares(&variable);
+  const auto* array =
+      declarations.empty() ? nullptr : dyn_cast<llvm::DICompositeType>(declarations.front()->getVariable()->getType());
+  const bool is_table = array != nullptr && array->getBaseType() != nullptr &&
+                        array->getBaseType()->getTag() == llvm::dwarf::DW_TAG_const_type;
+  llvm::Type* type = variable.getAllocatedType();
+  return type->isAggregateType() && !is_table ? variable.getDataLayout().getTypeAllocSize(type).getFixedValue() : 0;
+}
+
+// The most that is alive at once, in the order of the source.
 uint64_t PrivateSize(const std::vector<llvm::Function*>& callees_first) {
   std::map<const llvm::Function*, uint64_t> sizes;
   for (llvm::Function* function : callees_first) {
-    uint64_t& size = sizes[function];
-    for (const llvm::CallInst* call : AllOf<llvm::CallInst>(*function))
-      size = std::max(size, sizes[call->getCalledFunction()]);
-    for (const llvm::AllocaInst* variable : AllOf<llvm::AllocaInst>(*function)) {
-      llvm::Type* type = variable->getAllocatedType();
-      if (type->isAggregateType()) size += function->getDataLayout().getTypeAllocSize(type);
+    uint64_t& most = sizes[function];
+    uint64_t alive = 0;
+    for (const llvm::CallInst* call : AllOf<llvm::CallInst>(*function)) {
+      if (const auto* lifetime = dyn_cast<llvm::LifetimeIntrinsic>(call)) {
+        const uint64_t size = isa<llvm::AllocaInst>(lifetime->getArgOperand(0))
+                                  ? SizeInRegisters(*cast<llvm::AllocaInst>(lifetime->getArgOperand(0)))
+                                  : 0;
+        alive = lifetime->getIntrinsicID() == llvm::Intrinsic::lifetime_start ? alive + size
+                                                                              : alive - std::min(alive, size);
+      }
+      most = std::max(most, alive + sizes[call->getCalledFunction()]);
     }
   }
   return sizes[callees_first.back()];

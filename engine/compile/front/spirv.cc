@@ -27,7 +27,9 @@ std::unique_ptr<llvm::Module> RunTranslator(const std::string& spirv, llvm::LLVM
   if (llvm::sys::ExecuteAndWait(CLTAPE_SPIRV_TRANSLATOR,
                                 {"llvm-spirv", "-r", "--spirv-target-env=CL2.0", "-o", output.path, input.path}, {},
                                 {llvm::StringRef(), errors.path, errors.path}) != 0) {
-    log += "error: the translator does not take this SPIR-V: " + errors.Read() + '\n';
+    log +=
+        "error: the translator does not take this SPIR-V: " + llvm::StringRef(errors.Read()).split('\n').first.str() +
+        '\n';
     return nullptr;
   }
   llvm::SMDiagnostic fault;

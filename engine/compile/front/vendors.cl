@@ -42,15 +42,21 @@ __NARROW(uchar)
 __NARROW(short)
 __NARROW(ushort)
 
+__DECLARED void __bad_block(uint alignment);
+#define __CHECK_BLOCK(at, alignment) \
+  if (sub_group_reduce_max((ulong)at) != (ulong)at || (ulong)at % alignment != 0) __bad_block(alignment);
+
 // Lane n of work-item i is element i + n * get_max_sub_group_size().
 #define __BLOCK(T, suffix, N)                                                                             \
   __DEFINED T##N intel_sub_group_block_read##suffix##N(const __global T* from) {                          \
+    __CHECK_BLOCK(from, 4)                                                                                \
     T __attribute__((ext_vector_type(sizeof(T##N) / sizeof(T)))) lanes = 0;                               \
     for (uint n = 0; n < sizeof(T##N) / sizeof(T); ++n)                                                   \
       lanes[n] = from[get_sub_group_local_id() + n * get_max_sub_group_size()];                           \
     return as_##T##N(lanes);                                                                              \
   }                                                                                                       \
   __DEFINED void intel_sub_group_block_write##suffix##N(__global T* to, T##N data) {                      \
+    __CHECK_BLOCK(to, 16)                                                                                 \
     T __attribute__((ext_vector_type(sizeof(T##N) / sizeof(T)))) lanes = data;                            \
     for (uint n = 0; n < sizeof(T##N) / sizeof(T); ++n)                                                   \
       to[get_sub_group_local_id() + n * get_max_sub_group_size()] = lanes[n];                             \
@@ -72,7 +78,8 @@ __BLOCK(uchar, _uc, 16)
 #endif
 
 #ifdef cl_qcom_reqd_sub_group_size
-#define qcom_reqd_sub_group_size(size) intel_reqd_sub_group_size(__builtin_strcmp(size, "half") == 0 ? 64 : 128)
+#define qcom_reqd_sub_group_size(size) \
+  intel_reqd_sub_group_size(__builtin_strcmp(size, "half") == 0 ? 64 : __builtin_strcmp(size, "full") == 0 ? 128 : 0)
 
 // Qualcomm's compilers have these, though no driver lists their extensions.
 typedef float float32 __attribute__((ext_vector_type(32)));

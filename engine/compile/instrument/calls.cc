@@ -46,6 +46,9 @@ Translator::Tracked Translator::TranslateCall(llvm::CallInst& call) {
              {Get(call.getArgOperand(1)).value, Get(call.getArgOperand(2)).value});
   } else if (name == "llvm.trap" || name == "llvm.debugtrap") {
     CallHook(offsetof(Hooks, trap), b_.getVoidTy(), {b_.getInt32(NewSite({}))});
+  } else if (name == "__bad_block") {
+    CallHook(offsetof(Hooks, trap), b_.getVoidTy(),
+             {b_.getInt32(NewSite({.alignment = static_cast<uint32_t>(ConstantArgument(call, 0))}))});
   } else if (!call.getType()->isVoidTy()) {
     return CallPure(call);
   } else if (!name.ends_with("mem_fence") && !name.starts_with("llvm.")) {

@@ -153,7 +153,8 @@ Translator::Access Translator::AccessOf(llvm::Instruction& instruction) {
   const bool fits_slots =
       size <= alignment.own || (alignment.own % SlotSize(uses.granule) == 0 && size % SlotSize(uses.granule) == 0);
   const bool in_line = (space == Space::kPrivate && fits_slots) || (space == Space::kGlobal && !uses.written) ||
-                       (space == Space::kLocal && size / uses.granule <= kMostCellsInLine && !kernel_.facts.orders);
+                       (space == Space::kLocal && size / uses.granule <= kMostCellsInLine && !kernel_.facts.orders &&
+                        !kernel_.facts.has_sub_group_barriers);
   if (!in_line || access.pointer.object == nowhere_) return access;
   access.space = space;
   access.bounds = access.pointer.bounds != nullptr ? *access.pointer.bounds : LoadBounds(access.pointer.object, false);
@@ -194,13 +195,14 @@ void Translator::ClaimLocalCells(const Access& access, bool writes, llvm::Value*
   llvm::Value* place = b_.CreateGEP(word_, access.bounds.cells, index);
   llvm::Value* cells = b_.CreateAlignedLoad(WithLanes(word_, count), place, llvm::Align(8));
   llvm::Value* since = b_.CreateLoad(word_, local_since_);
-  llvm::Value* stamp = each(b_.CreateLoad(word_, local_stamp_));
+  llvm::Value* number = b_.CreateZExt(LoadFixed(b_.getInt32Ty(), item_, offsetof(Item, number)), word_);
+  llvm::Value* stamp = each(b_.CreateAdd(since, b_.CreateShl(number, cell::kStampShift)));
 
   llvm::Value* old = b_.CreateICmpULT(cells, each(since));
   llvm::Value* foreign = b_.CreateICmpUGE(b_.CreateXor(cells, stamp), word(uint64_t{1} << cell::kStampShift));
   llvm::Value* spread = b_.CreateSelect(foreign, b_.CreateOr(cells, word(cell::kByItems)), cells);
   llvm::Value* free = b_.CreateOr(old, b_.CreateIsNull(b_.CreateAnd(spread, word(cell::kByItems))));
-  if (!writes) free = b_.CreateOr(free, b_.CreateIsNull(b_.CreateAnd(cells, word(cell::kUse | cell::kAfterWrite))));
+  if (!writes) free = b_.CreateOr(free, b_.CreateIsNull(b_.CreateAnd(cells, word(cell::kUse))));
   GoOnIf(b_.CreateAnd(usual, count == 1 ? free : b_.CreateAndReduce(free)), otherwise);
   const uint64_t mark = uint64_t{kernel_.facts.sites[access.site].mark} << cell::kMarkShift;
   llvm::Value* own = b_.CreateOr(stamp, word(mark | (writes ? cell::kWrite : cell::kRead)));

@@ -112,8 +112,7 @@ void Translator::MakeFunction() {
   b_.SetInsertPoint(setup_);
   nowhere_ = LoadFixed(pointer_, context_, offsetof(Context, nowhere));
   local_since_ = b_.CreateAlloca(word_);
-  local_stamp_ = b_.CreateAlloca(word_);
-  LoadLocalStamp();
+  b_.CreateStore(b_.CreateLoad(word_, InContext(offsetof(Context, local_since))), local_since_);
   fuel_ = is_body ? b_.CreateAlloca(word_) : InContext(offsetof(Context, fuel));
   if (is_body) b_.CreateStore(b_.getInt64(kFuel), fuel_);
 }

@@ -145,7 +145,6 @@ class Translator {
   void Barrier(llvm::CallInst& call);
   Tracked Collect(llvm::CallInst& call);
   void Suspend(Site site);
-  void LoadLocalStamp();
 
   // debugger.cc
   void ShowVariables(llvm::Instruction& instruction);
@@ -168,7 +167,6 @@ class Translator {
   llvm::Value* nowhere_ = nullptr;
   llvm::Value* fuel_ = nullptr;
   llvm::Value* local_since_ = nullptr;  // A variable, with a copy of that member of Context.
-  llvm::Value* local_stamp_ = nullptr;  // One with the work-item's stamp.
   llvm::Value* escaped_before_ = nullptr;
   llvm::Value* escaped_ = nullptr;  // With this function's own; null if it has none.
   llvm::DenseMap<const llvm::Value*, Tracked> values_;

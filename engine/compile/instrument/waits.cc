@@ -1,5 +1,6 @@
 // Barriers and collectives: where a work-item stops until the runtime lets it go on.
 #include "engine/compile/instrument/translator.h"
+#include "engine/compile/prepare/collectives.h"
 
 namespace cltape::engine {
 
@@ -26,12 +27,10 @@ Translator::Tracked Translator::Collect(llvm::CallInst& call) {
   b_.CreateAlignedStore(operand.unset, part(1), llvm::Align(1));
   b_.CreateStore(OriginIfUnset(operand), member(offsetof(Exchange, origin)));
   b_.CreateStore(b_.CreateZExt(index.value, word_), member(offsetof(Exchange, index)));
-  const auto collective = static_cast<Collective>(ConstantArgument(call, 2));
   kernel_.facts.collects = true;
-  kernel_.facts.has_sub_group_barriers |= collective == Collective::kBarrier;
   Suspend({.operation = static_cast<Operation>(ConstantArgument(call, 3)),
            .integers = type->isIntOrIntVectorTy(),
-           .collective = collective,
+           .collective = CollectiveOf(call),
            .of_sub_group = ConstantArgument(call, 4) == 0,
            .of_all = ConstantArgument(call, 5) != 0,
            .size = size});
@@ -45,16 +44,9 @@ void Translator::Suspend(Site site) {
     b_.CreateStore(llvm::Constant::getNullValue(pointer_), InContext(offsetof(Context, escaped)));
   CallMarker(b_, Marker::kBarrier, b_.getVoidTy(), b_.getInt32(NewSite(std::move(site))))->setDoesNotThrow();
   ListEscaped();
-  LoadLocalStamp();
+  b_.CreateStore(b_.CreateLoad(word_, InContext(offsetof(Context, local_since))), local_since_);
   b_.CreateStore(b_.getInt64(kFuel), fuel_);
   BreakIfAsked();
-}
-
-void Translator::LoadLocalStamp() {
-  llvm::Value* since = b_.CreateLoad(word_, InContext(offsetof(Context, local_since)));
-  llvm::Value* own = b_.CreateLoad(b_.getInt32Ty(), b_.CreatePtrAdd(item_, b_.getInt64(offsetof(Item, in_local))));
-  b_.CreateStore(since, local_since_);
-  b_.CreateStore(b_.CreateAdd(since, b_.CreateShl(b_.CreateZExt(own, word_), cell::kStampShift)), local_stamp_);
 }
 
 }  // namespace cltape::engine

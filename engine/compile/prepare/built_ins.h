@@ -5,11 +5,6 @@
 
 namespace cltape::engine {
 
-// Clang's numbers for memory_order and memory_scope.
-inline constexpr uint32_t kRelaxed = 0;
-inline constexpr uint32_t kSequentiallyConsistent = 5;
-inline constexpr uint32_t kDeviceScope = 2;
-
 void LowerBuiltIns(llvm::Function& function);
 
 // From the end of a built-in's name, such as "add"; kOther if it is no arithmetic.

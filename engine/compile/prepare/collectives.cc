@@ -1,10 +1,36 @@
 #include "engine/compile/prepare/collectives.h"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
 #include "engine/compile/overload.h"
 #include "engine/compile/prepare/built_ins.h"
 
 namespace cltape::engine {
 namespace {
+
+llvm::Value* CallCollective(llvm::IRBuilder<>& b, Collective kind, llvm::Value* value, llvm::Value* index,
+                            Operation operation, bool of_group, bool of_all) {
+  return CallMarker(b, Marker::kCollective, value->getType(),
+                    {value, index, b.getInt8(static_cast<uint8_t>(kind)), b.getInt8(static_cast<uint8_t>(operation)),
+                     b.getInt1(of_group), b.getInt1(of_all)});
+}
+
+uint32_t ScopeOf(const llvm::CallInst& barrier) {
+  const auto* scope = barrier.arg_size() == 2 ? dyn_cast<llvm::ConstantInt>(barrier.getArgOperand(1)) : nullptr;
+  return scope != nullptr ? scope->getZExtValue() : kGroupScope;
+}
+
+// A barrier with the device's scope also releases and acquires there.
+void AddWideFences(llvm::CallInst* call) {
+  if (!BuiltInName(*call).ends_with("_group_barrier") || !IsWide(ScopeOf(*call))) return;
+  for (llvm::Instruction* place : {static_cast<llvm::Instruction*>(call), call->getNextNode()}) {
+    llvm::IRBuilder<> b(place);
+    CallByName(b, "_Z22atomic_work_item_fence.added", b.getVoidTy(),
+               {call->getArgOperand(0), b.getInt32(place == call ? kRelease : kAcquire), call->getArgOperand(1)});
+  }
+}
 
 class CollectiveLowering {
  public:
@@ -16,13 +42,17 @@ class CollectiveLowering {
     if (name.consume_front("get_")) return name.contains("sub_group") ? Ask(name) : nullptr;
     of_group_ = name.consume_front("work_group_");
     name.consume_front("intel_");
-    if (of_group_ ? name == "barrier" : !name.consume_front("sub_group_")) return nullptr;
+    if (of_group_ && name == "barrier" && ScopeOf(*call_) != kSubGroupScope) return nullptr;
+    if (!of_group_ && !name.consume_front("sub_group_")) return nullptr;
     if (name.contains("ballot")) return Ballot(name);
     clustered_ = name.consume_front("clustered_");
     const bool non_uniform = name.consume_front("non_uniform_") || name == "elect" || name == "broadcast_first";
     of_all_ = name == "rotate" || (!non_uniform && !clustered_ && !name.starts_with("shuffle"));
 
-    if (name == "barrier") return Emit(Collective::kBarrier, b_.getInt32(0), Argument(0));
+    if (name == "barrier") {
+      of_group_ = false;  // With the scope of a sub-group, the group's orders no more.
+      return Emit(Collective::kBarrier, b_.getInt32(0), Argument(0));
+    }
     if (name == "all" || name == "any")
       return Reduce(name == "all" ? Operation::kAnd : Operation::kOr, Truth(Argument(0)));
     if (name == "elect") return Truth(b_.CreateICmpEQ(FirstLane(), Lane()));
@@ -81,9 +111,7 @@ class CollectiveLowering {
   }
 
   llvm::Value* Emit(Collective kind, llvm::Value* value, llvm::Value* index, Operation operation = Operation::kOther) {
-    return CallMarker(b_, Marker::kCollective, value->getType(),
-                      {value, index, b_.getInt8(static_cast<uint8_t>(kind)),
-                       b_.getInt8(static_cast<uint8_t>(operation)), b_.getInt1(of_group_), b_.getInt1(of_all_)});
+    return CallCollective(b_, kind, value, index, operation, of_group_, of_all_);
   }
   llvm::Value* Shuffle(llvm::Value* value, llvm::Value* lane) { return Emit(Collective::kShuffle, value, lane); }
   llvm::Value* Reduce(Operation operation, llvm::Value* value) {
@@ -105,12 +133,12 @@ class CollectiveLowering {
     llvm::Value* own = b_.CreateXor(UpToLane(), Below(Lane()));
     if (name == "ballot") {
       own = b_.CreateSelect(b_.CreateIsNotNull(Argument(0)), own, llvm::Constant::getNullValue(mask));
-      const auto half = [&](unsigned shift) {
+      const auto word_at = [&](unsigned shift) {
         llvm::Value* all = Reduce(Operation::kOr, b_.CreateTrunc(b_.CreateLShr(own, shift), b_.getInt64Ty()));
         return b_.CreateShl(b_.CreateZExt(all, mask), shift);
       };
-      llvm::Value* low = half(0);
-      return b_.CreateBitCast(width_->getZExtValue() <= 64 ? low : b_.CreateOr(low, half(64)), call_->getType());
+      llvm::Value* low = word_at(0);
+      return b_.CreateBitCast(width_->getZExtValue() <= 64 ? low : b_.CreateOr(low, word_at(64)), call_->getType());
     }
     llvm::Value* bits = b_.CreateBitCast(Argument(0), mask);
     if (name == "inverse_ballot") return Truth(b_.CreateAnd(bits, own));
@@ -160,13 +188,43 @@ class CollectiveLowering {
   llvm::IRBuilder<> b_;
   llvm::ConstantInt* width_;
   bool of_group_ = false;
-  bool of_all_ = false;
+  bool of_all_ = false;  // All of the sub-group or the group must reach it.
   bool clustered_ = false;
 };
 
 }  // namespace
 
+Collective CollectiveOf(const llvm::CallInst& call) {
+  return MarkerOf(&call) == Marker::kCollective ? static_cast<Collective>(ConstantArgument(call, 2))
+                                                : Collective::kNone;
+}
+
+void AddMeetings(llvm::Function& body) {
+  std::vector<llvm::CallInst*> calls = AllOf<llvm::CallInst>(body);
+  std::erase_if(calls, [](const llvm::CallInst* call) {
+    return CollectiveOf(*call) == Collective::kNone || ConstantArgument(*call, 5) != 0;
+  });
+  if (calls.empty()) return;
+  llvm::DominatorTree dominators(body);
+  llvm::LoopInfo loops(dominators);
+  for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    llvm::SmallVector<llvm::BasicBlock*> latches;
+    loop->getLoopLatches(latches);
+    const auto may_be_skipped = [&](const llvm::CallInst* call) {
+      const llvm::BasicBlock* block = call->getParent();
+      return loop->contains(block) &&
+             (loops.getLoopFor(block) != loop ||
+              llvm::any_of(latches, [&](llvm::BasicBlock* latch) { return !dominators.dominates(block, latch); }));
+    };
+    if (llvm::none_of(calls, may_be_skipped)) continue;
+    llvm::IRBuilder<> b(
+        llvm::SplitBlockPredecessors(loop->getHeader(), latches, "", &dominators, &loops)->getTerminator());
+    CallCollective(b, Collective::kMeeting, b.getInt32(0), b.getInt32(0), Operation::kOther, false, false);
+  }
+}
+
 void LowerCollectives(llvm::Function& function, uint32_t sub_group_size) {
+  for (llvm::CallInst* call : AllOf<llvm::CallInst>(function)) AddWideFences(call);
   ReplaceCalls(function, [&](llvm::CallInst* call) { return CollectiveLowering(call, sub_group_size).Run(); });
 }
 

@@ -7,4 +7,11 @@ namespace cltape::engine {
 
 void LowerCollectives(llvm::Function& function, uint32_t sub_group_size);
 
+// kNone for any other call.
+Collective CollectiveOf(const llvm::CallInst& call);
+
+// For the kernel's body, once all its collectives are in it. A GPU's work-items take each turn of a loop together,
+// which shows where only some of them call a shuffle or a non-uniform function.
+void AddMeetings(llvm::Function& body);
+
 }  // namespace cltape::engine

@@ -69,7 +69,7 @@ class HalfWidening {
       parameter.pointer = "P";
       arguments.back() = second = NewVariable(type->getWithNewType(wide));
     }
-    // That makes the least normal half the least normal float.
+    // A denormal half is a normal float. Scaled down, it is a denormal float too.
     if (name_ == "isnormal")
       arguments[0] = b_.CreateFMul(arguments[0], llvm::ConstantFP::get(arguments[0]->getType(), 0x1p-112));
     const bool compares = type->isVectorTy() && (name_.starts_with("is") || name_ == "signbit");
@@ -96,7 +96,7 @@ class HalfWidening {
 
 }  // namespace
 
-// The nearest is right, or else its neighbour.
+// Rounds to the nearest half, and steps to the next one if that went the wrong way.
 llvm::Value* RoundToHalf(llvm::IRBuilder<>& builder, llvm::Value* value, llvm::StringRef name) {
   llvm::Value* nearest = builder.CreateFPTrunc(value, value->getType()->getWithNewType(builder.getHalfTy()));
   if (!name.contains("_rt") || name.ends_with("_rte")) return nearest;

@@ -62,6 +62,10 @@ llvm::Value* Inexact(llvm::CallInst* call) {
 
 }  // namespace
 
-void MakeInexact(llvm::Function& function) { ReplaceCalls(function, Inexact); }
+void MakeInexact(llvm::Function& function, bool exact_sqrt) {
+  ReplaceCalls(function, [&](llvm::CallInst* call) {
+    return exact_sqrt && BuiltInName(*call) == "sqrt" ? nullptr : Inexact(call);
+  });
+}
 
 }  // namespace cltape::engine

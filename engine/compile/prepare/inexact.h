@@ -5,6 +5,6 @@
 
 namespace cltape::engine {
 
-void MakeInexact(llvm::Function& function);
+void MakeInexact(llvm::Function& function, bool exact_sqrt);
 
 }  // namespace cltape::engine

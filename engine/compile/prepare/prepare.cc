@@ -152,7 +152,7 @@ std::vector<llvm::GlobalVariable*> Prepare(llvm::Function& body, const KernelReq
     ExpandCopies(*function);
     facts.has_doubles |= llvm::any_of(llvm::instructions(*function), ComputesWithDoubles);
     LowerCollectives(*function, request.sub_group_size);
-    if (request.inexact) MakeInexact(*function);
+    if (request.inexact) MakeInexact(*function, request.exact_sqrt);
     WidenHalfBuiltIns(*function);
     LowerBuiltIns(*function);
     DropPromises(*function);
@@ -160,6 +160,10 @@ std::vector<llvm::GlobalVariable*> Prepare(llvm::Function& body, const KernelReq
     PromoteVariables(*function);
     inliner.InlineInto(*function);
   }
+  AddMeetings(body);
+  facts.has_sub_group_barriers = llvm::any_of(AllOf<llvm::CallInst>(body), [](const llvm::CallInst* call) {
+    return CollectiveOf(*call) == Collective::kBarrier;
+  });
   for (llvm::Function* function : CalleesFirst(body)) {
     llvm::EliminateUnreachableBlocks(*function);
     for (llvm::Instruction* instruction : AllOf<llvm::Instruction>(*function)) ExpandConstantExpressions(instruction);

@@ -1,6 +1,7 @@
 #include "engine/run/program/program_memory.h"
 
 #include "base/text/text.h"
+#include "cltape/error.h"
 
 namespace cltape::engine {
 

@@ -12,7 +12,7 @@ void Handovers::Release(const Stamp& now, bool wide) {
   for (int scope = 0; scope <= static_cast<int>(wide); ++scope) {
     Group& group = groups_[scope][now.group];
     Releases& own = group.releases[now.item];
-    own = {now.phase, own.phase == now.phase ? own.count + 1 : 1};
+    own = {now.phase, now.step, own.phase == now.phase ? own.count + 1 : 1};
     group.last_release = now.phase;
   }
 }
@@ -20,7 +20,7 @@ void Handovers::Release(const Stamp& now, bool wide) {
 void Handovers::Acquire(const Stamp& now, bool wide) {
   for (int scope = 0; scope <= static_cast<int>(wide); ++scope) {
     Group& group = groups_[scope][now.group];
-    group.acquirers[now.item] = true;
+    group.acquirers.try_emplace(now.item, now.step);
     if (!group.first_acquire) group.first_acquire = now.phase;
   }
 }
@@ -32,18 +32,24 @@ bool Handovers::HasReleased(const Stamp& now) const {
   return own != group->second.releases.end() && own->second.phase == now.phase;
 }
 
-// A barrier lets one work-item release, or acquire, for its whole group.
-bool Handovers::Orders(const Stamp& earlier, bool after_release, const Stamp& now) const {
+// A barrier lets one work-item release, or acquire, for its whole group or sub-group.
+bool Handovers::Orders(const Stamp& earlier, bool after_release, const Stamp& now, uint64_t sub_group_size) const {
   const auto& groups = groups_[earlier.group != now.group ? 1 : 0];
   const auto giver = groups.find(earlier.group);
   const auto taker = groups.find(now.group);
   if (giver == groups.end() || taker == groups.end()) return false;
-  const auto own = giver->second.releases.find(earlier.item);
-  const bool released = giver->second.last_release > earlier.phase ||
-                        (own != giver->second.releases.end() && own->second.phase == earlier.phase &&
-                         own->second.count > (after_release ? 1 : 0));
-  return released &&
-         (taker->second.acquirers.contains(now.item) || taker->second.first_acquire.value_or(now.phase) < now.phase);
+  bool released = giver->second.last_release > earlier.phase;
+  bool acquired =
+      taker->second.acquirers.contains(now.item) || taker->second.first_acquire.value_or(now.phase) < now.phase;
+  for (uint64_t lane = 0; lane < sub_group_size && !(released && acquired); ++lane) {
+    const auto release = giver->second.releases.find(earlier.item / sub_group_size * sub_group_size + lane);
+    released |= release != giver->second.releases.end() && release->second.phase == earlier.phase &&
+                (release->second.step > earlier.step ||
+                 (release->first == earlier.item && release->second.count > (after_release ? 1 : 0)));
+    const auto acquire = taker->second.acquirers.find(now.item / sub_group_size * sub_group_size + lane);
+    acquired |= acquire != taker->second.acquirers.end() && acquire->second != now.step;
+  }
+  return released && acquired;
 }
 
 Stamp RaceCells::Decode(uint64_t cell) const {
@@ -59,9 +65,13 @@ bool RaceCells::Precedes(uint64_t earlier, uint64_t access) const {
                                      (then.step != now.step && AreNeighbours(then, now)));
 }
 
+bool RaceCells::AreApart(const Stamp& one, const Stamp& other) const {
+  return one.group != other.group || (is_local && has_steps() && !AreNeighbours(one, other));
+}
+
 uint64_t RaceCells::Spread(uint64_t cell, uint64_t access) const {
   if (Precedes(cell, access)) return cell;
-  return cell | (Decode(cell).group != Decode(access).group ? cell::kByGroups : cell::kByItems);
+  return cell | (AreApart(Decode(cell), Decode(access)) ? cell::kByGroups : cell::kByItems);
 }
 
 RaceCells::Step RaceCells::Meet(uint64_t cell, uint64_t access) const {
@@ -71,14 +81,16 @@ RaceCells::Step RaceCells::Meet(uint64_t cell, uint64_t access) const {
   const uint64_t before = cell & kUse;
   const uint64_t use = access & kUse;
   const bool same_phase = then.group == now.group && then.phase == now.phase;
-  const bool handed_over = handovers != nullptr && handovers->Orders(then, (cell & kAfterRelease) != 0, now);
+  const bool handed_over = handovers != nullptr &&
+                           handovers->Orders(then, (cell & kAfterRelease) != 0, now, has_steps() ? sub_group_size : 1);
   const bool ordered = handed_over || Precedes(cell, access);
-  // The others that a cell tells of are taken to be of its sub-group, and from before that barrier.
+  // Those that kByItems tells of are taken to be of the cell's sub-group, and from before that barrier.
   const bool stepped = then.step != now.step && AreNeighbours(then, now);
   const bool others = !handed_over && ((cell & kByGroups) != 0 || (same_phase && !stepped && (cell & kByItems) != 0));
 
-  // All that wrote beside the cell's writer had the same value.
-  if (ordered && OnlyReads(use) && before == kWrite && (others || (same_phase && then.item == now.item))) return {cell};
+  // A plain write stays in its cell while others can still race with it. All that wrote beside it had the same value.
+  const bool own = same_phase && then.item == now.item;
+  if (ordered && before == kWrite && (others ? OnlyReads(use) : own && use != kWrite)) return {cell};
   if (ordered && !others) {
     if (use == kWrite) return {access};
     if (OnlyReads(use) && before == kAtomic && (use == kAtomicRead || same_phase)) return {cell};
@@ -87,8 +99,7 @@ RaceCells::Step RaceCells::Meet(uint64_t cell, uint64_t access) const {
   }
   const bool agrees = (OnlyReads(before) && OnlyReads(use)) || (IsAtomic(before) && IsAtomic(use));
   if (!agrees) return {use == kWrite ? access : cell, ordered ? Conflict::kWithOthers : Conflict::kWithCell};
-  const bool apart = then.group != now.group || (is_local && item_bits != number_bits && !AreNeighbours(then, now));
-  if ((cell & kAfterWrite) != 0 && apart && !handed_over) return {cell, Conflict::kWithEarlierWrite};
+  if ((cell & kAfterWrite) != 0 && AreApart(then, now) && !handed_over) return {cell, Conflict::kWithEarlierWrite};
   return {before == kAtomicRead && use != kAtomicRead ? access : Spread(cell, access)};
 }
 

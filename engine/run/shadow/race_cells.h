@@ -26,17 +26,18 @@ class Handovers {
   void Acquire(const Stamp& now, bool wide);
 
   bool HasReleased(const Stamp& now) const;
-  bool Orders(const Stamp& earlier, bool after_release, const Stamp& now) const;
+  bool Orders(const Stamp& earlier, bool after_release, const Stamp& now, uint64_t sub_group_size) const;
 
  private:
   struct Releases {
     uint64_t phase = 0;  // Of the latest.
+    uint64_t step = 0;
     uint64_t count = 0;  // In that phase.
   };
   struct Group {
-    std::unordered_map<uint64_t, Releases> releases;  // By work-item.
-    std::optional<uint64_t> last_release;             // Its phase.
-    std::unordered_map<uint64_t, bool> acquirers;
+    std::unordered_map<uint64_t, Releases> releases;   // By work-item.
+    std::optional<uint64_t> last_release;              // Its phase.
+    std::unordered_map<uint64_t, uint64_t> acquirers;  // With the step of the first time.
     std::optional<uint64_t> first_acquire;
   };
 
@@ -78,7 +79,7 @@ struct RaceCells {
       return use == kWrite ? access : (cell & kUse) != kAtomicRead ? cell : 0;
     if ((differ & kUse) != 0 || use == kWrite || handovers != nullptr) return 0;
     if ((cell & (kByGroups | kAfterWrite)) == kByGroups) return cell;
-    if (is_local && (cell & kAfterWrite) != 0) return 0;
+    if (is_local && ((cell & kAfterWrite) != 0 || has_steps())) return 0;
     const bool beside =
         differ >> kStampShift >> item_bits == 0 && (cell >> kStampShift & ((1U << item_bits) - 1)) != finished_copy;
     return !beside ? 0 : differ >> kStampShift != 0 ? cell | kByItems : cell;
@@ -98,9 +99,15 @@ struct RaceCells {
   const Handovers* handovers = nullptr;
 
  private:
+  bool has_steps() const { return item_bits != number_bits; }
+
+  // Of one sub-group.
   bool AreNeighbours(const Stamp& one, const Stamp& other) const {
     return one.item / sub_group_size == other.item / sub_group_size;
   }
+
+  // As kByGroups means it.
+  bool AreApart(const Stamp& one, const Stamp& other) const;
   Step Meet(uint64_t cell, uint64_t access) const;
 };
 

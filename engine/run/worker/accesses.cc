@@ -7,10 +7,8 @@
 namespace cltape::engine {
 namespace {
 
-// Clang's numbers for memory_order and memory_scope.
-bool Acquires(uint32_t order) { return order == 2 || order >= 4; }
-bool Releases(uint32_t order) { return order >= 3; }
-bool IsWide(uint32_t scope) { return scope == 2 || scope == 3; }
+bool Acquires(uint32_t order) { return order == kAcquire || order > kRelease; }
+bool Releases(uint32_t order) { return order >= kRelease; }
 
 }  // namespace
 
@@ -180,6 +178,7 @@ void Worker::Write(Target target, uint64_t size, uint32_t site, const char* byte
   const Target target =
       LocateQuickly(object, offset, size, site, operation == Operation::kExchange ? cell::kWrite : use);
   if (target.object == nullptr) return GivePoison(size);
+  if (!IsWide(scope)) CheckNarrowScope(target, site, use);
   const uint64_t found = Track(target, size, site, use, nullptr, [=, this] {
     const uint64_t old_origin = ReadBytes(target, size, site, value.data(), unset.data());
     if (!writes) return old_origin;
@@ -200,13 +199,13 @@ void Worker::Write(Target target, uint64_t size, uint32_t site, const char* byte
                whence != 0 && !AreZeros(unset_bits, size) ? whence : 0);
     return old_origin;
   });
-  if (order != 0) Fence(writes ? order : Acquires(order) ? 2 : 0, scope);
+  if (order != 0) Fence(writes ? order : Acquires(order) ? kAcquire : kRelaxed, scope);
   return found;
 }
 
 [[gnu::noinline]] void Worker::Fence(uint32_t order, uint32_t scope) {
-  const Stamp global = {phase_, group_, ItemNumber()};
-  const Stamp local = {0, 0, ItemNumber()};
+  const Stamp global = {phase_, group_, ItemNumber(), item->in_global >> global_.number_bits};
+  const Stamp local = {0, 0, ItemNumber(), item->in_local >> global_.number_bits};
   if (Releases(order)) {
     global_handovers_.Release(global, IsWide(scope));
     local_handovers_.Release(local, false);

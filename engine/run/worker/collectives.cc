@@ -87,6 +87,7 @@ uint64_t ApplyToIntegers(Operation operation, uint64_t one, uint64_t other, uint
 void Worker::Collect(uint32_t site, Range items) {
   switch (sites_[site].collective) {
     case Collective::kNone:
+    case Collective::kMeeting:
       return;
     case Collective::kBarrier:
       return PassSubGroupBarrier(site, items);
@@ -96,6 +97,11 @@ void Worker::Collect(uint32_t site, Range items) {
     default:
       const uint64_t cluster = exchanges_[FirstAt(site, items)].index;
       if (cluster == 0) return Fold(site, items);
+      if (!std::has_single_bit(cluster) || cluster > global_.sub_group_size) {
+        Note({.kind = FindingKind::kOther,
+              .by = {site, cell::kRead, group_, FirstAt(site, items)},
+              .detail = "the size of its clusters is no power of two, or is more than that of a sub-group"});
+      }
       for (uint64_t at = items.offset; at < items.end(); at += cluster) Fold(site, Intersection({at, cluster}, items));
   }
 }

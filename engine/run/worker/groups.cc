@@ -302,6 +302,13 @@ uint32_t Worker::Refuel(uint32_t site) {
 }
 
 void Worker::Trap(uint32_t site) {
+  if (const uint32_t alignment = sites_[site].alignment; alignment > 1) {
+    return Note(
+        {.kind = FindingKind::kOther,
+         .by = Self(site),
+         .detail = Format("its block read or write needs one address for the whole sub-group, at a multiple of {}",
+                          alignment)});
+  }
   const bool lane = sites_[site].operation == Operation::kAddress;
   Note({.kind = lane ? FindingKind::kOutOfBounds : FindingKind::kOther,
         .by = Self(site),

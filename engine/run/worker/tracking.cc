@@ -63,7 +63,7 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
       const bool same_value = written != nullptr && std::memcmp(view->base + target.offset + (part.offset - at),
                                                                 written + (part.offset - at), part.size) == 0;
       const uint64_t address = reinterpret_cast<uintptr_t>(view->base) + target.offset + (part.offset - at);
-      const uint32_t earlier = scene_->kernel.facts.marked[found >> cell::kMarkShift & (cell::kMarks - 1)];
+      const uint32_t earlier = SiteOfMark(found >> cell::kMarkShift);
       const bool unused =
           (use == cell::kRead && Discards(sites_[site], address, part.size)) ||
           ((found & (cell::kUse | cell::kAfterWrite)) == cell::kRead && Discards(sites_[earlier], address, part.size));
@@ -78,6 +78,28 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
   for (uint64_t i = 0; locks && i < count; ++i) std::atomic_ref(first[i]).store(nexts[i], std::memory_order_release);
   return result;
 }
+
+// An atomic with the scope of a group is none to the other groups.
+[[gnu::noinline]] void Worker::CheckNarrowScope(Target target, uint32_t site, uint64_t use) {
+  const auto* view = target.object->space != Space::kPrivate ? static_cast<View*>(target.object) : nullptr;
+  if (view == nullptr || view->tracking == nullptr) return;
+  const uint64_t found = std::atomic_ref(*CellsOf(*view, target.offset, 1).first).load(std::memory_order_relaxed);
+  const uint64_t before = found & cell::kUse;
+  if (found < global_.since || before < cell::kAtomic || (before != cell::kAtomic && use != cell::kAtomic)) return;
+  const Stamp then = global_.Decode(found);
+  const Stamp now = {phase_, group_, ItemNumber()};
+  if (then.group == group_ ||
+      global_handovers_.Orders(then, (found & cell::kAfterRelease) != 0, now, global_.sub_group_size))
+    return;
+  Note({.kind = FindingKind::kRace,
+        .by = Self(site, use),
+        .other = Fault::Party{SiteOfMark(found >> cell::kMarkShift), before, then.group, then.item},
+        .object = view,
+        .offset = target.offset,
+        .size = sites_[site].size});
+}
+
+uint32_t Worker::SiteOfMark(uint64_t mark) const { return scene_->kernel.facts.marked[mark & (cell::kMarks - 1)]; }
 
 // The work-item uses an atomic there.
 void Worker::ExcuseEarlyReads(const uint64_t* cell) {
@@ -109,12 +131,12 @@ uint64_t Worker::Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t
       return found;
   }
   const Stamp then = cells.Decode(found);
-  uint64_t mark = found >> cell::kMarkShift & (cell::kMarks - 1);
+  uint64_t mark = found >> cell::kMarkShift;
   if (step.conflict == kWithEarlierWrite) mark = EarlierMark(view, cell);
-  Fault::Party other = {scene_->kernel.facts.marked[mark], step.conflict == kWithEarlierWrite ? cell::kWrite : before,
+  Fault::Party other = {SiteOfMark(mark), step.conflict == kWithEarlierWrite ? cell::kWrite : before,
                         view.space == Space::kLocal ? group_ : then.group};
   if (step.conflict == kWithCell) other.item = then.item;
-  other.same_group = step.conflict != kWithOthers || (found & cell::kByGroups) == 0;
+  other.same_group = cells.is_local || step.conflict != kWithOthers || (found & cell::kByGroups) == 0;
   Fault fault{.kind = FindingKind::kRace,
               .by = Self(site, use),
               .other = other,

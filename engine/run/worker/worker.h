@@ -117,6 +117,8 @@ class Worker : public Context {
   uint64_t Track(Target target, uint64_t size, uint32_t site, uint64_t use, const char* written, const Touch& touch);
   uint64_t TrackEach(Target target, uint64_t size, uint32_t site, uint64_t access, const char* written,
                      const std::function<uint64_t()>& touch);
+  void CheckNarrowScope(Target target, uint32_t site, uint64_t use);
+  uint32_t SiteOfMark(uint64_t mark) const;
   void ExcuseEarlyReads(const uint64_t* cell);
   uint64_t Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t access, uint32_t site, RaceCells::Step step,
                    bool same_value);

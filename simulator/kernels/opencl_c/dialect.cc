@@ -50,6 +50,13 @@ constexpr auto kCompilerMacros = std::to_array<std::string_view>({"cl_khr_int64"
                                                                   "__IMAGE_SUPPORT__",
                                                                   "__EMBEDDED_PROFILE__"});
 
+// What 3.0 has made optional, and Clang asks for in 2.0 too.
+constexpr std::string_view kFeaturesOf20 =
+    "__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_all_devices "
+    "__opencl_c_atomic_scope_device __opencl_c_device_enqueue __opencl_c_generic_address_space __opencl_c_images "
+    "__opencl_c_pipes __opencl_c_program_scope_global_variables __opencl_c_read_write_images "
+    "__opencl_c_work_group_collective_functions";
+
 // Something that a device can have and the simulator can lack.
 struct DriverGap {
   // The names that show its use, apart by spaces. One that ends in _ is a prefix, and digits at a name's end don't
@@ -214,6 +221,24 @@ std::string OptionConflict(const BuildOptions& options, const DeviceProfile& pro
                 VersionText(profile.opencl_c_version));
 }
 
+std::string CapabilityConflict(const std::string& spirv, const DeviceProfile& profile) {
+  const SpirvModule module(spirv);
+  for (const auto& [capability, name, extension] :
+       {std::tuple(9, "Float16", "cl_khr_fp16"),
+        {10, "Float64", "cl_khr_fp64"},
+        {12, "Int64Atomics", "cl_khr_int64_base_atomics"},
+        {62, "GroupNonUniformVote", "cl_khr_subgroup_non_uniform_vote"},
+        {63, "GroupNonUniformArithmetic", "cl_khr_subgroup_non_uniform_arithmetic"},
+        {64, "GroupNonUniformBallot", "cl_khr_subgroup_ballot"},
+        {65, "GroupNonUniformShuffle", "cl_khr_subgroup_shuffle"},
+        {66, "GroupNonUniformShuffleRelative", "cl_khr_subgroup_shuffle_relative"},
+        {67, "GroupNonUniformClustered", "cl_khr_subgroup_clustered_reduce"}}) {
+    if (module.HasCapability(capability) && !profile.HasExtension(extension))
+      return Format("the module has the capability {}, and {} lacks {}", name, profile.name, extension);
+  }
+  return {};
+}
+
 bool HasDouble(const DeviceProfile& profile) {
   return profile.HasExtension("cl_khr_fp64") || profile.HasExtension("cl_amd_fp64");
 }
@@ -237,12 +262,11 @@ engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile
     flags.push_back("-D" + extension);
     pragmas += Format("#pragma OPENCL EXTENSION {} : begin\n", extension);
   }
-  for (const std::string& feature : profile.opencl_c_features) {
-    if (language < 30) break;
+  for (const std::string& feature : language == 20 ? SplitWords(kFeaturesOf20) : profile.opencl_c_features) {
+    if (language < 20) break;
     extensions += ",+" + feature;
     flags.push_back("-D" + feature);  // Clang's own header asks for some that Clang doesn't know.
   }
-  if (language == 20) flags.emplace_back("-D__opencl_c_work_group_collective_functions");
   flags.push_back(extensions);
   if (!HasDouble(profile)) flags.emplace_back("-cl-single-precision-constant");
   return {profile.HasExtension("cl_qcom_reqd_sub_group_size") ? WithLanesOfHalves(unit.source) : unit.source,
@@ -276,7 +300,8 @@ Refusal ExplainFailedBuild(std::string_view log, const ProgramCode& code, const 
   said.resize(std::min(said.find('\n', said.find('\n') + 1), said.size()));
   std::ranges::replace_if(
       said, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
-  const std::set<std::string> used = NamesIn(builder == Builder::kEngine ? said : code.Text());
+  std::set<std::string> used = NamesIn(builder == Builder::kEngine ? said : code.Text());
+  std::erase_if(used, [](const std::string& name) { return name.ends_with("_reqd_sub_group_size"); });
   const auto is_used = [&](const std::string& name) {
     const auto next = used.lower_bound(name);
     return next != used.end() && (name.ends_with('_') ? next->starts_with(name) : *next == name);

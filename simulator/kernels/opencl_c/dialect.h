@@ -15,6 +15,9 @@ namespace cltape::sim {
 // Why the device's compiler would turn these options down; empty if it would not.
 std::string OptionConflict(const BuildOptions& options, const DeviceProfile& profile);
 
+// The same for a module of SPIR-V.
+std::string CapabilityConflict(const std::string& spirv, const DeviceProfile& profile);
+
 bool HasDouble(const DeviceProfile& profile);
 
 // What goes before the source on a kernel driver. `driver_macros` are the driver's own extensions and features.

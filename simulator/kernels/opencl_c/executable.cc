@@ -204,7 +204,9 @@ uint32_t Executable::SubGroupSize(std::string_view kernel) const {
   const bool obeys =
       profile.HasExtension("cl_intel_required_subgroup_size") || profile.HasExtension("cl_qcom_reqd_sub_group_size");
   if (obeys && compiled != nullptr && compiled->required_sub_group_size != 0) return compiled->required_sub_group_size;
-  return std::max<uint64_t>(1, profile.preferred_work_group_size_multiple);
+  const auto listed = profile.other.Array<size_t>(CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  return std::max<uint64_t>(
+      1, std::min(profile.preferred_work_group_size_multiple, listed.empty() ? SIZE_MAX : std::ranges::max(listed)));
 }
 
 // A Mali runs half as many threads of a kernel that needs over 32 registers, unless a required size holds its compiler
