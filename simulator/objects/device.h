@@ -27,6 +27,10 @@ struct Device : Object {
   uint64_t used_memory = 0;        // Counted on the root device.
   DeviceDescription description;   // The profile's answers.
 
+  bool HasSubGroups() const {
+    return description.Number(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0 || profile.HasExtension("cl_khr_subgroups") ||
+           profile.HasExtension("cl_intel_subgroups");
+  }
   Device& root() { return parent ? parent->root() : *this; }
 };
 using DevicePtr = std::shared_ptr<Device>;

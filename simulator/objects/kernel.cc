@@ -155,9 +155,7 @@ void GetKernelWorkGroupInfo(Request& request) {
 void GetKernelSubGroupInfo(Request& request) {
   const auto kernel = request.Object<Kernel>(Param::kKernel);
   const DevicePtr device = DeviceOfKernelQuery(request, *kernel);
-  Require(device->description.Number(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0 ||
-              device->profile.HasExtension("cl_khr_subgroups") || device->profile.HasExtension("cl_intel_subgroups"),
-          CL_INVALID_OPERATION, "{} has no sub-groups", *device);
+  Require(device->HasSubGroups(), CL_INVALID_OPERATION, "{} has no sub-groups", *device);
   const std::string& name = kernel->signature.name;
   const Executable& executable = ExecutableFor(*kernel, *device);
   const uint64_t width = executable.SubGroupSize(name);

@@ -162,6 +162,16 @@ TEST_P(LanguageBugs, AreReportedOnce) {
 
 INSTANTIATE_TEST_SUITE_P(Language, LanguageBugs, testing::ValuesIn(kBugs), testing::PrintToStringParamName());
 
+TEST(Language, AReductionThatCountsOnLockstepIsReportedAndGetsItsSum) {
+  DeviceBench bench("amd-radeon-vii");
+  const std::vector<int> out = bench.Run(
+      "local int a[64]; a[l] = l; barrier(CLK_LOCAL_MEM_FENCE);"
+      "for (int step = 32; step > 0; step /= 2) if (l < step) a[l] += a[l + step];"
+      "if (l == 0) out[i] = a[0];");
+  EXPECT_EQ(out.at(0), 63 * 32);
+  EXPECT_THAT(bench.Hazards(), ElementsAre(HasSubstr("kernel-race")));
+}
+
 TEST(Language, KernelsShareTheVariablesOfTheirProgram) {
   DeviceBench bench("mali-g610");
   const std::string source =

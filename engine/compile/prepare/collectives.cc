@@ -32,6 +32,15 @@ void AddWideFences(llvm::CallInst* call) {
   }
 }
 
+template <typename Access>
+bool UsesLocalMemory(const llvm::Loop& loop) {
+  return llvm::any_of(loop.blocks(), [](const llvm::BasicBlock* block) {
+    return llvm::any_of(*block, [](const llvm::Instruction& one) {
+      return isa<Access>(one) && SpaceOf(llvm::getLoadStorePointerOperand(&one)) == Space::kLocal;
+    });
+  });
+}
+
 class CollectiveLowering {
  public:
   CollectiveLowering(llvm::CallInst* call, uint32_t width) : call_(call), b_(call), width_(b_.getInt32(width)) {}
@@ -204,7 +213,6 @@ void AddMeetings(llvm::Function& body) {
   std::erase_if(calls, [](const llvm::CallInst* call) {
     return CollectiveOf(*call) == Collective::kNone || ConstantArgument(*call, 5) != 0;
   });
-  if (calls.empty()) return;
   llvm::DominatorTree dominators(body);
   llvm::LoopInfo loops(dominators);
   for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
@@ -216,7 +224,9 @@ void AddMeetings(llvm::Function& body) {
              (loops.getLoopFor(block) != loop ||
               llvm::any_of(latches, [&](llvm::BasicBlock* latch) { return !dominators.dominates(block, latch); }));
     };
-    if (llvm::none_of(calls, may_be_skipped)) continue;
+    if (llvm::none_of(calls, may_be_skipped) &&
+        !(UsesLocalMemory<llvm::LoadInst>(*loop) && UsesLocalMemory<llvm::StoreInst>(*loop)))
+      continue;
     llvm::IRBuilder<> b(
         llvm::SplitBlockPredecessors(loop->getHeader(), latches, "", &dominators, &loops)->getTerminator());
     CallCollective(b, Collective::kMeeting, b.getInt32(0), b.getInt32(0), Operation::kOther, false, false);

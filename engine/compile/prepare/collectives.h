@@ -11,7 +11,8 @@ void LowerCollectives(llvm::Function& function, uint32_t sub_group_size);
 Collective CollectiveOf(const llvm::CallInst& call);
 
 // For the kernel's body, once all its collectives are in it. A GPU's work-items take each turn of a loop together,
-// which shows where only some of them call a shuffle or a non-uniform function.
+// which shows where only some of them call a shuffle or a non-uniform function. It also shows where they race in local
+// memory: that is still reported, but code that counts on lockstep gets the GPU's results.
 void AddMeetings(llvm::Function& body);
 
 }  // namespace cltape::engine

@@ -160,7 +160,7 @@ std::vector<llvm::GlobalVariable*> Prepare(llvm::Function& body, const KernelReq
     PromoteVariables(*function);
     inliner.InlineInto(*function);
   }
-  AddMeetings(body);
+  if (request.sub_group_size > 1) AddMeetings(body);
   facts.has_sub_group_barriers = llvm::any_of(AllOf<llvm::CallInst>(body), [](const llvm::CallInst* call) {
     return CollectiveOf(*call) == Collective::kBarrier;
   });

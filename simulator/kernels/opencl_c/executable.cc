@@ -200,6 +200,7 @@ bool Executable::FlushesDenormals() const {
 // Qualcomm's pass over the attribute that asks for another.
 uint32_t Executable::SubGroupSize(std::string_view kernel) const {
   const DeviceProfile& profile = device_->profile;
+  if (!device_->HasSubGroups()) return 1;
   const engine::KernelInfo* compiled = Compiled(kernel);
   const bool obeys =
       profile.HasExtension("cl_intel_required_subgroup_size") || profile.HasExtension("cl_qcom_reqd_sub_group_size");
