@@ -81,7 +81,7 @@ constexpr Result kResults[] = {
      "work_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_device); if (i == 101) out[i] = in[9];"},
     {"AtomicsOfVersion2", "mali-g610", 256, "atomic_int* sum = (global atomic_int*)out + 101; int seen = atomic_load(sum);"
      "while (!atomic_compare_exchange_weak(sum, &seen, seen + 1)) {}"},
-    {"DenormalResultOfABuiltIn", "mali-g610", 1 << 19, "out[i] = as_int(exp2((float)-in[130]));"},
+    {"DenormalResultOfABuiltIn", "mali-g610", 4 << 19, "float x = exp2((float)-in[130]); int2 q; out[i] = as_int(x + rootn(x, 1) + remainder(x, 1) + remquo((float2)x, 1, &q).y);"},
     {"WholeSubGroupsLeaveEarly", "mali-g610", 32, "if (l < 32) return; out[i] = sub_group_broadcast(l, 0);"},
     {"ShuffleFromOutsideIsDropped", "intel-uhd", 6, "int sum = 1; for (int by = 1; by < 32; by *= 2) {"
      "int other = sub_group_shuffle_up(sum, by); if (get_sub_group_local_id() >= by) sum += other; } out[i] = sum;"},

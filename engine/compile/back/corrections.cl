@@ -14,6 +14,14 @@ OWN float own_exp2(float x) { return __builtin_exp2f(x); }
 OWN float own_exp10(float x) { return __builtin_exp10f(x); }
 OWN float own_erfc(float x) { return __builtin_erfcf(x); }
 OWN float own_fmod(float x, float y) { return __builtin_fmodf(x, y); }
+OWN float own_remainder(float x, float y) { return __builtin_remainderf(x, y); }
+OWN float own_rootn(float x, int n) { return rootn((double)x, n); }
+
+#define REMQUO(N)                                                                        \
+  OWN float##N own_remquo(float##N x, float##N y, int##N* quotient) {                    \
+    return convert_float##N(remquo(convert_double##N(x), convert_double##N(y), quotient)); \
+  }
+REMQUO() REMQUO(2) REMQUO(3) REMQUO(4) REMQUO(8) REMQUO(16)
 
 OWN double own_powr(double x, double y) {
   const bool open = y == 0 ? x == 0 || isinf(x) : x == 1 && isinf(y);
