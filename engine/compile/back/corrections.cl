@@ -14,7 +14,7 @@ OWN float own_exp2(float x) { return __builtin_exp2f(x); }
 OWN float own_exp10(float x) { return __builtin_exp10f(x); }
 OWN float own_erfc(float x) { return __builtin_erfcf(x); }
 OWN float own_fmod(float x, float y) { return __builtin_fmodf(x, y); }
-OWN float own_remainder(float x, float y) { return __builtin_remainderf(x, y); }
+OWN float own_remainder(float x, float y) { return own_remainder((double)x, (double)y); }
 OWN float own_rootn(float x, int n) { return rootn((double)x, n); }
 
 #define REMQUO(N)                                                                        \
