@@ -160,9 +160,11 @@ void HideUnsimulated(DeviceProfile& p, bool for_engine) {
   std::erase_if(p.partition_properties, [](cl_device_partition_property scheme) {
     return scheme != CL_DEVICE_PARTITION_EQUALLY && scheme != CL_DEVICE_PARTITION_BY_COUNTS;
   });
-  DropAnswers(p, {CL_DEVICE_BUILT_IN_KERNELS, CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION,
-                  CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_DEVICE_PARTITION_AFFINITY_DOMAIN});
-  if (!for_engine) DropAnswers(p, {CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_IL_VERSION, CL_DEVICE_ILS_WITH_VERSION});
+  DropAnswers(
+      p, {CL_DEVICE_BUILT_IN_KERNELS, CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, CL_DEVICE_PARTITION_AFFINITY_DOMAIN});
+  if (!for_engine)
+    DropAnswers(p, {CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS,
+                    CL_DEVICE_IL_VERSION, CL_DEVICE_ILS_WITH_VERSION});
   if (p.version < 21) DropAnswers(p, {CL_DEVICE_IL_VERSION});
   if (!for_engine && p.opencl_c_version >= 30) {
     // A newer version here, or 2.0 in the list, promises the optional features.

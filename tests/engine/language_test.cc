@@ -72,6 +72,9 @@ constexpr Result kResults[] = {
      "out[i] = n + sub_group_non_uniform_reduce_add(1);"},
     {"NoneGetsAheadInALoop", "intel-uhd", 3 * (32 + 16),
      "for (int turn = 0; turn < in[3]; turn++) { out[i] += sub_group_non_uniform_reduce_add(1); if (l & 1) out[i] += sub_group_non_uniform_reduce_add(1); }"},
+    {"OneSubGroupWaitsForALaterOne", "intel-uhd", 9,
+     "local atomic_int flag; if (l == 0) atomic_init(&flag, 0); barrier(CLK_LOCAL_MEM_FENCE);"
+     "if (l == 63) atomic_store(&flag, 9); while (atomic_load(&flag) == 0) {} out[i] = atomic_load(&flag);"},
     {"SubGroupsOfAnArc", "intel-arc-a770", 32, "out[i] = get_sub_group_size();"},
     {"SubGroupHandsOverToAnotherGroup", "intel-uhd", 7,
      "if (i < 32) in[i] = 7; sub_group_barrier(CLK_GLOBAL_MEM_FENCE); if (l % 32 == 0) atomic_fetch_add((global atomic_int*)out, 1);"

@@ -32,13 +32,18 @@ void AddWideFences(llvm::CallInst* call) {
   }
 }
 
-template <typename Access>
-bool UsesLocalMemory(const llvm::Loop& loop) {
-  return llvm::any_of(loop.blocks(), [](const llvm::BasicBlock* block) {
-    return llvm::any_of(*block, [](const llvm::Instruction& one) {
-      return isa<Access>(one) && SpaceOf(llvm::getLoadStorePointerOperand(&one)) == Space::kLocal;
-    });
-  });
+bool DependsOnOthers(const llvm::Loop& loop) {
+  bool reads_local = false;
+  bool writes_local = false;
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    for (const llvm::Instruction& one : *block) {
+      if (MarkerOf(&one) == Marker::kAtomic && !one.use_empty()) return true;
+      const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&one);
+      if (pointer != nullptr && SpaceOf(pointer) == Space::kLocal)
+        (isa<llvm::LoadInst>(one) ? reads_local : writes_local) = true;
+    }
+  }
+  return reads_local && writes_local;
 }
 
 class CollectiveLowering {
@@ -224,9 +229,7 @@ void AddMeetings(llvm::Function& body) {
              (loops.getLoopFor(block) != loop ||
               llvm::any_of(latches, [&](llvm::BasicBlock* latch) { return !dominators.dominates(block, latch); }));
     };
-    if (llvm::none_of(calls, may_be_skipped) &&
-        !(UsesLocalMemory<llvm::LoadInst>(*loop) && UsesLocalMemory<llvm::StoreInst>(*loop)))
-      continue;
+    if (llvm::none_of(calls, may_be_skipped) && !DependsOnOthers(*loop)) continue;
     llvm::IRBuilder<> b(
         llvm::SplitBlockPredecessors(loop->getHeader(), latches, "", &dominators, &loops)->getTerminator());
     CallCollective(b, Collective::kMeeting, b.getInt32(0), b.getInt32(0), Operation::kOther, false, false);

@@ -10,9 +10,11 @@ void LowerCollectives(llvm::Function& function, uint32_t sub_group_size);
 // kNone for any other call.
 Collective CollectiveOf(const llvm::CallInst& call);
 
-// For the kernel's body, once all its collectives are in it. A GPU's work-items take each turn of a loop together,
-// which shows where only some of them call a shuffle or a non-uniform function. It also shows where they race in local
-// memory: that is still reported, but code that counts on lockstep gets the GPU's results.
+// For the kernel's body, once all its collectives are in it. A GPU's work-items take each turn of a loop together, and
+// its sub-groups take turns. So they meet at the end of each turn where that can show:
+// - only some of them may call a shuffle or a non-uniform function;
+// - they may race in local memory, which is still reported, but code that counts on lockstep gets the GPU's results;
+// - they may wait for an atomic of another sub-group.
 void AddMeetings(llvm::Function& body);
 
 }  // namespace cltape::engine
