@@ -1,3 +1,4 @@
+#define CL_HPP_CL_1_2_DEFAULT_BUILD  // Or it asks for OpenCL C 2.0, which many GPUs lack.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120

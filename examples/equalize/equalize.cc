@@ -2,6 +2,7 @@
 // finds from theirs.cltape. That is this program on a GPU:
 //
 //   cltape record --snapshots --timing -o theirs.cltape -- equalize
+#define CL_HPP_CL_1_2_DEFAULT_BUILD  // Or it asks for OpenCL C 2.0, which many GPUs lack.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120
