@@ -63,8 +63,10 @@ void WriteEntry(const std::filesystem::path& path, const std::string& reply) try
   MakeFolder(shelf.parent_path(), Readers::OwnerOnly());
   MakeFolder(shelf, Readers::OwnerOnly());
   File(path, FileAccess::kWriteOrCreate, path).Truncate(0);
-  AppendToFile(path, reply + ToString(Hash(reply)));
-  DropLeastUsed(shelf);
+  const Digest digest = Hash(reply);
+  AppendToFile(path, reply + ToString(digest));
+  // A count costs a look at each entry. By the chance of the hash, one comes for each sixteenth of the room that fills.
+  if (digest.low % (kShelfSize / 16) < reply.size()) DropLeastUsed(shelf);
 } catch (const std::exception&) {
   return;
 }
