@@ -18,7 +18,7 @@ if(TARGET cltape_compiler)
   set_target_properties(cltape_compiler PROPERTIES EXPORT_NAME internal_compiler)
   install(TARGETS cltape_compiler EXPORT cltape DESTINATION lib/cltape/engine)
 endif()
-install(TARGETS cltape_icd DESTINATION lib/cltape)
+install(TARGETS cltape_icd cltape_layer cltape_redirect DESTINATION lib/cltape)
 install(FILES $<TARGET_FILE_DIR:cltape_icd>/cltape.icd DESTINATION lib/cltape)
 
 foreach(folder base api model trace backends recorder simulator dropin testkit)

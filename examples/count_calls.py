@@ -47,13 +47,14 @@ def records_messages(file: BinaryIO) -> Iterator[bytes]:
 
 def main(trace: str, functions: str) -> None:
     names = dict(re.findall(r"^ *(\d+) .*? (\w+)\(", Path(functions).read_text(), re.MULTILINE))
-    counts: Counter[int] = Counter()
+    counts: Counter[str] = Counter()
     with open(trace, "rb") as file:
         for message in records_messages(file):
             records = trace_pb2.Records.FromString(message).records
-            counts.update(record.entry.function for record in records if record.HasField("entry"))
+            entries = (record.entry for record in records if record.HasField("entry"))
+            counts.update(entry.name.decode() or "cl" + names[str(entry.function)] for entry in entries)
     for function, count in counts.most_common():
-        print(count, "cl" + names[str(function)])
+        print(count, function)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ MOST_FILES = 22
 SYSTEM_FOLDER = "base/os/linux/"
 COPIED_FOLDER = "analysis/reproducer/exported/"  # Its files are written into reproducers, which can't need cltape.
 # Headers that end in .h, and belong neither to cltape nor to the system.
-LIBRARY_HEADER = re.compile(r"(CL|clang|fmt|gmock|gtest|lld|llvm|sanitizer|sodium)/.*|(cxxabi|png|xxhash|zstd\w*|utf8)\.h")
+LIBRARY_HEADER = re.compile(
+    r"(CL|clang|fmt|gmock|gtest|lld|llvm|sanitizer|sodium)/.*|(cxxabi|png|xxhash|zstd\w*|utf8)\.h")
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 RAW_STRING = re.compile(r'R"(\w*)\(.*?\)\1"', re.DOTALL)
 

@@ -123,9 +123,22 @@ install_packages() {
     apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "${packages[@]}"
 }
 
+# PoCL 7.1 has the extensions that Debian's PoCL lacks. The tests look for it in build-pocl7.
+install_newer_pocl() {
+  [[ ! -e build-pocl7/installed ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "There is no micromamba to install PoCL 7.1 from conda-forge, so its tests are skipped." >&2
+    return
+  fi
+  rm -rf build-pocl7
+  micromamba create --quiet --yes --prefix "$PWD/build-pocl7" --override-channels --channel conda-forge pocl-cpu=7.1
+  touch build-pocl7/installed
+}
+
 # Installs the packages that not every distribution has. Their tests are skipped without them.
 install_extras() {
   local package
+  install_newer_pocl
   for package in $(missing_packages extra | cut -d ' ' -f 1); do
     if ! has_apt || [[ $(apt-cache show "$package" 2>&1) != *Version:* ]]; then
       echo "$package is not on offer here, so its tests are skipped." >&2

@@ -15,6 +15,7 @@
 #include "analysis/walk/transfers.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "model/effects/imports.h"
 #include "model/effects/made_up_calls.h"
 #include "model/effects/rules.h"
 #include "model/state/model.h"
@@ -25,6 +26,7 @@ namespace {
 
 // The new object gets its own copy of the host's bytes or none, and the host may read and write it.
 void DetachFromHost(TracedCall& call, bool with_contents) {
+  Unimport(call);
   cl_mem_flags flags = call[Param::kFlags].number;
   const bool in_svm = (flags & CL_MEM_USE_HOST_PTR) != 0 && call[Param::kHostPtr].type == Value::Type::kAddress;
   flags &= ~cl_mem_flags{CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY};
@@ -202,7 +204,8 @@ class SliceWriter {
 
   static TracedCall Recorded(TracedCall call, bool is_target, bool with_contents) {
     DropEventsAndCallback(call);
-    if (call.succeeded() && IsMemory(call.info().result_kind)) DetachFromHost(call, with_contents);
+    if (call.succeeded() && IsMemory(call.info().result_kind) && call.info().Has(Param::kFlags))
+      DetachFromHost(call, with_contents);
     // A write from SVM brings its recorded bytes.
     const EffectRule& rule = RuleOf(call.function);
     if (rule.kind == EffectKind::kCopy && FindTransfer(call, Purpose::kUpload, 0) != nullptr &&

@@ -138,6 +138,14 @@ class PieceFinder {
     }
   }
 
+  static void NeedSettings(Piece& piece, const ObjectPtr& object) {
+    const KernelObject* kernel = As<KernelObject>(object);
+    if (kernel == nullptr) return;
+    Need(piece, kernel->context);
+    for (const auto& [index, argument] : kernel->settings.arguments) piece.settings.push_back(argument.call);
+    for (const auto& [name, setter] : object->Part<History>().exec_info) piece.settings.push_back(setter);
+  }
+
   void NeedSourcesOf(Piece& piece, const Transfer& transfer) {
     for (const auto* relocations : {&transfer.relocations, &transfer.baseline_relocations}) {
       for (const Relocation& relocation : *relocations) Need(piece, model_.objects().Find(relocation.target));
@@ -203,6 +211,9 @@ class PieceFinder {
     Piece& piece = AddRecorded(call, step);
     piece.computes = call.function == Function::kBuildProgram;  // So that a later build can replace it.
     NoteCode(trace_, call, step);
+    if (category == Category::kRecord) NeedSettings(piece, kernel);
+    // Each change to a command buffer needs the one before.
+    if (changes && category == Category::kRecord) changed->object->Part<History>().setup.clear();
     if (changes) changed->object->Part<History>().setup.push_back(newest());
     for (const ObjectPtr& object : step.created) {
       object->Part<History>().setup = {newest()};
@@ -294,11 +305,7 @@ class PieceFinder {
       NotePointers(*memory, *upload);
     }
     piece.computes |= effects.kind == EffectKind::kLaunch || !effects.unknown.empty();
-    if (const ObjectPtr& kernel = step.Named(call, Param::kKernel); As<KernelObject>(kernel) != nullptr) {
-      Need(piece, kernel->context);
-      for (const auto& [index, argument] : As<KernelObject>(kernel)->arguments) piece.settings.push_back(argument.call);
-      for (const auto& [name, setter] : kernel->Part<History>().exec_info) piece.settings.push_back(setter);
-    }
+    NeedSettings(piece, step.Named(call, Param::kKernel));
     if (const ObjectPtr& memory = step.Find(unmapped.object)) {
       const auto map = memory->Part<History>().maps.find(unmapped.number);
       if (map != memory->Part<History>().maps.end()) piece.needs.push_back(map->second);

@@ -50,7 +50,7 @@ Touch MayTouch(Memory& memory, bool reads, bool writes) {
   return touch;
 }
 
-void AddLaunchTouches(const KernelObject& kernel, const Step& step, const Effects& effects, const ObjectTable& objects,
+void AddLaunchTouches(const CallRecord& call, const Step& step, const Effects& effects, const ObjectTable& objects,
                       bool checked, std::vector<Touch>& touches, std::vector<ObjectPtr>& reached) {
   std::set<ObjectName> seen;
   std::vector<Memory*> open;
@@ -60,8 +60,9 @@ void AddLaunchTouches(const KernelObject& kernel, const Step& step, const Effect
   };
   for (const ObjectAccess& access : effects.objects) {
     const Use& use = step.uses[access.use];
-    const bool by_signature = !use.indirect && access.object->name.kind != ObjectKind::kPipe;
-    add(access.memory(), access.reads, access.writes && !(by_signature && OnlyReads(kernel, use.argument)));
+    const bool by_signature = use.kernel != nullptr && !use.indirect && !step.Named(call, Param::kCommandBuffer) &&
+                              access.object->name.kind != ObjectKind::kPipe;
+    add(access.memory(), access.reads, access.writes && !(by_signature && OnlyReads(*use.kernel, use.argument)));
   }
   while (!open.empty()) {
     const Pointees* pointees = open.back()->root().FindPart<Pointees>();
@@ -116,8 +117,8 @@ void NotePointers(Memory& memory, const Transfer& transfer) {
 std::vector<Touch> TouchesOf(const CallRecord& call, const Step& step, const Effects& effects,
                              const ObjectTable& objects, bool checked, std::vector<ObjectPtr>& reached) {
   std::vector<Touch> touches;
-  if (const KernelObject* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) {
-    AddLaunchTouches(*kernel, step, effects, objects, checked, touches, reached);
+  if (effects.kind == EffectKind::kLaunch) {
+    AddLaunchTouches(call, step, effects, objects, checked, touches, reached);
     return touches;
   }
   const Pointees* copied = nullptr;

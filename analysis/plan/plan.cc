@@ -35,6 +35,12 @@ plan::Call MarkerFor(const plan::Call& command) {
   return marker;
 }
 
+// A plan has ordinary objects in their place.
+bool HandsOverImports(Function function) {
+  return function == Function::kEnqueueAcquireExternalMemObjectsKHR ||
+         function == Function::kEnqueueReleaseExternalMemObjectsKHR;
+}
+
 }  // namespace
 
 // Calls come in the order of their entries, which keeps every order that the program's threads agreed on.
@@ -187,6 +193,7 @@ class Plan::Impl {
       binding = host_.Bind(call, step, effects, command);
     }
     if (const auto* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) command.kernel = kernel->function_name;
+    if (HandsOverImports(call.function)) command = MarkerFor(command);
     const plan::Area unmapped = effects.kind == EffectKind::kUnmap ? command.host : 0;
     const ObjectPtr queue = sequence_
                                 .Run(std::move(command),

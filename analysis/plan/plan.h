@@ -68,7 +68,7 @@ struct Call {
   Origin origin = Origin::kRecorded;
 
   // A made-up call has the number of the one that it serves. `result` and `outputs` name the new objects.
-  // An Address is in SVM. The count of a source's strings is 1.
+  // An Address is in SVM, or after the device address of a buffer. The count of a source's strings is 1.
   CallRecord record;
 
   int host_position = -1;  // This argument is the start of `host`: a block, or the mapping that the call unmaps.

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "analysis/plan/plan_sequence.h"
+#include "api/call/mutable_dispatch.h"
 #include "base/text/text.h"
 #include "model/effects/effects.h"
+#include "model/effects/imports.h"
 #include "model/state/image_facts.h"
 
 namespace cltape::plan {
@@ -23,6 +25,10 @@ bool IsSvmAddress(const Value& value) {
   return value.type == ValueType::kAddress && value.object.kind == ObjectKind::kSvm;
 }
 
+bool IsDeviceAddress(const Value& value) {
+  return IsSvmAddress(value) || (value.type == ValueType::kAddress && value.object.kind == ObjectKind::kBuffer);
+}
+
 bool IsPlainNumber(const Value& value) { return value.type == ValueType::kNumber; }
 
 template <typename Test>
@@ -33,11 +39,12 @@ bool IsListOf(const Value& value, uint64_t length, Test test) {
 bool IsKernelValue(const Value& value, uint64_t size) {
   if (value.type == ValueType::kObject) {
     const ObjectKind kind = value.object.kind;
-    return size == sizeof(void*) && (IsMemObject(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue);
+    return size == sizeof(void*) && (IsMemObject(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue ||
+                                     kind == ObjectKind::kAccelerator);
   }
   uint64_t total = value.bytes.size();
   for (const Value& piece : value.items) {
-    if (piece.type != ValueType::kBytes && !IsSvmAddress(piece)) return false;
+    if (piece.type != ValueType::kBytes && !IsDeviceAddress(piece)) return false;
     total += piece.type == ValueType::kBytes ? piece.bytes.size() : sizeof(void*);
   }
   return (value.type == ValueType::kBytes || value.type == ValueType::kList) && total == size;
@@ -47,6 +54,30 @@ bool IsImageDesc(const Value& value) {
   return value.items.size() == kDescMemObject + 1 &&
          std::all_of(value.items.begin(), value.items.end() - 1, IsPlainNumber) &&
          (value[kDescMemObject].null() || IsHandleOf(value[kDescMemObject], ObjectKind::kBuffer));
+}
+
+bool IsExecInfo(const Value& value, uint64_t size) {
+  if (value.type == ValueType::kBytes) return value.bytes.size() == size;
+  return IsListOf(value, size / sizeof(void*), [](const Value& item) { return item.null() || IsDeviceAddress(item); });
+}
+
+bool IsDispatch(const Value& config) {
+  const auto all = [&](DispatchField field, bool (*fits)(const Value&, uint64_t)) {
+    return IsListOf(config[field], config[field].items.size(), [&](const Value& one) {
+      return one.items.size() == kSettingFields && IsPlainNumber(one[kSettingKey]) &&
+             IsPlainNumber(one[kSettingSize]) &&
+             (one[kSettingValue].null() || fits(one[kSettingValue], one[kSettingSize].number));
+    });
+  };
+  const auto sizes = [&](DispatchField field) {
+    const size_t count = config[field].items.size();
+    return config[field].null() || (count <= 3 && IsListOf(config[field], count, IsPlainNumber));
+  };
+  return config.items.size() == kDispatchFields && IsHandleOf(config[kDispatchCommand], ObjectKind::kMutableCommand) &&
+         all(kDispatchArgs, IsKernelValue) && all(kDispatchExecInfos, IsExecInfo) &&
+         all(kDispatchSvmArgs, [](const Value& pointer, uint64_t) { return IsSvmAddress(pointer); }) &&
+         IsPlainNumber(config[kDispatchWorkDim]) && sizes(kDispatchOffset) && sizes(kDispatchGlobalSize) &&
+         sizes(kDispatchLocalSize);
 }
 
 bool FitsRole(const CallRecord& call, const ParameterInfo& parameter, const Value& value) {
@@ -74,7 +105,9 @@ bool FitsRole(const CallRecord& call, const ParameterInfo& parameter, const Valu
     case Role::kColor:
       return bytes && (value.bytes.size() == sizeof(cl_float) || value.bytes.size() == sizeof(cl_float4));
     case Role::kProperties:
-      return call.info().result_kind == ObjectKind::kContext || IsListOf(value, value.items.size(), IsPlainNumber);
+      return call.info().result_kind == ObjectKind::kContext ||
+             IsListOf(value, value.items.size(),
+                      [](const Value& item) { return IsPlainNumber(item) || IsHandleOf(item, ObjectKind::kDevice); });
     case Role::kImageFormat:
       return IsListOf(value, 2, IsPlainNumber);
     case Role::kImageDesc:
@@ -82,7 +115,11 @@ bool FitsRole(const CallRecord& call, const ParameterInfo& parameter, const Valu
     case Role::kArgument:
       return IsKernelValue(value, length);
     case Role::kExecInfo:
-      return bytes ? value.bytes.size() == length : IsListOf(value, length / sizeof(void*), is_pointer);
+      return IsExecInfo(value, length);
+    case Role::kDeviceAddress:
+      return IsDeviceAddress(value);
+    case Role::kConfigs:
+      return IsListOf(value, length, IsDispatch);
     case Role::kMemory:
       return value.type == ValueType::kPointer || IsSvmAddress(value);
     case Role::kMemories:
@@ -91,6 +128,7 @@ bool FitsRole(const CallRecord& call, const ParameterInfo& parameter, const Valu
       return value.type == ValueType::kAddress && value.object == call[Param::kMemobj].object;
     case Role::kCode:
     case Role::kNewEvent:
+    case Role::kNewHandles:
     case Role::kOutNumber:
       return !value.object && value.items.empty();
     default:
@@ -103,6 +141,9 @@ void UseOneDevice(CallRecord& call) {
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const ParameterInfo& parameter = call.info().parameters[i];
     Value& value = call.arguments[i];
+    for (size_t k = 0; parameter.role == Role::kProperties && k < value.items.size(); ++k) {
+      if (value[k].object.kind == ObjectKind::kDevice) value.items[k] = Value::Object(kDevice);
+    }
     if (parameter.kind != ObjectKind::kDevice || value.null()) continue;
     value = Value::Object(kDevice);
     if (parameter.role != Role::kHandles) continue;
@@ -132,7 +173,10 @@ void CopyOutcome(const CallRecord& recorded, CallRecord& call) {
     const Role role = info.parameters[i].role;
     const Value& output = recorded.outputs[i];
     if ((role == Role::kNewEvent && IsHandleOf(output, ObjectKind::kEvent)) ||
-        (role == Role::kOutNumber && IsPlainNumber(output))) {
+        (role == Role::kOutNumber && IsPlainNumber(output)) ||
+        (role == Role::kNewHandles && IsListOf(output, output.items.size(), [](const Value& item) {
+           return item.null() || IsHandleOf(item, ObjectKind::kMutableCommand);
+         }))) {
       call.outputs.resize(call.arguments.size());
       call.outputs[i] = output;
     }
@@ -154,7 +198,15 @@ cl_command_queue_properties QueueFlagsIn(const Value& properties) {
 
 Call Portable(const CallRecord& recorded) {
   const FunctionInfo& info = recorded.info();
-  if (info.extension) Unsupported(recorded, "it shares an object with OpenGL or EGL");
+  if (Imports(recorded)) {
+    if (recorded[Param::kHostPtr].null()) Unsupported(recorded, "it imports memory that the trace lacks");
+    CallRecord plain = recorded;
+    Unimport(plain);
+    return Portable(plain);
+  }
+  if (info.extension && !info.fetched) Unsupported(recorded, "it shares an object with OpenGL or EGL");
+  if (info.Has(Param::kPipeSymbol)) Unsupported(recorded, "it uses a host pipe");
+  if (info.id == Function::kUnknownFunction) Unsupported(recorded, "only a later cltape knows its function");
   if (RuleOf(info.id).kind == EffectKind::kNative) Unsupported(recorded, "it runs a function of the program");
 
   const bool by_type = info.id == Function::kCreateContextFromType;

@@ -39,16 +39,20 @@ void NoteCopy(Memory& from, const Region& source, Memory& to, const Region& targ
 
 }  // namespace
 
-std::vector<Reached> ReachedBy(const KernelObject& kernel, const Step& step, const Effects& effects,
-                               Programs& programs) {
+std::vector<Reached> ReachedBy(const Step& step, const Effects& effects, bool alone, Programs& programs) {
   std::vector<Reached> all;
   for (const ObjectAccess& access : effects.objects) {
     const Memory& memory = access.memory();
     if (!memory.alive()) continue;
-    const uint32_t index = SlotOf(step.uses[access.use]);
-    Reached reached{access.object, index, programs.TypeOf(kernel, index)};
+    const Use& use = step.uses[access.use];
+    Reached reached{access.object, SlotOf(use)};
+    if (use.kernel != nullptr) {
+      reached.argument = programs.TypeOf(*use.kernel, reached.index);
+      reached.kernel = use.kernel->function_name;
+    }
     if (memory.image) reached.argument.type = PixelFormat(memory.image->format).element;
-    reached.writable = access.writes && !reached.argument.read_only;
+    // In a command buffer, the use stands for those of other kernels too.
+    reached.writable = access.writes && (!reached.argument.read_only || !alone);
     const auto earlier = std::ranges::find(all, access.object, &Reached::object);
     if (earlier == all.end()) {
       all.push_back(std::move(reached));
@@ -59,13 +63,13 @@ std::vector<Reached> ReachedBy(const KernelObject& kernel, const Step& step, con
   return all;
 }
 
-void NoteLaunch(uint64_t call, const KernelObject& kernel, const std::vector<Reached>& reached) {
+void NoteLaunch(uint64_t call, const std::vector<Reached>& reached) {
   for (const Reached& one : reached) {
     Contents& contents = ContentsOf(*As<Memory>(one.object));
     if (contents.type == ElementType{} || (one.writable && one.argument.type != ElementType{})) {
       contents.type = one.argument.type;
     }
-    if (one.writable) contents.writer = {call, kernel.function_name, one.index, one.argument.name};
+    if (one.writable) contents.writer = {call, one.kernel, one.index, one.argument.name};
   }
 }
 

@@ -17,7 +17,8 @@ struct Contents {
   bool marked = true;  // The unset bytes hold the mark, as far as they ever will.
   Stray stray = Stray::kLitter;
   ElementType type;
-  Writer writer;  // The last.
+  Writer writer;          // The last.
+  bool imported = false;  // The device sees what the host writes there, with no map.
 };
 
 inline Contents& ContentsOf(Memory& memory) { return memory.root().Part<Contents>(); }
@@ -28,13 +29,13 @@ struct Reached {
   uint32_t index = 0;
   ArgumentType argument;
   bool writable = false;
+  std::string kernel = {};
 };
 
 // Each once, under its first argument that can be written, if there is one.
-std::vector<Reached> ReachedBy(const KernelObject& kernel, const Step& step, const Effects& effects,
-                               Programs& programs);
+std::vector<Reached> ReachedBy(const Step& step, const Effects& effects, bool alone, Programs& programs);
 
-void NoteLaunch(uint64_t call, const KernelObject& kernel, const std::vector<Reached>& reached);
+void NoteLaunch(uint64_t call, const std::vector<Reached>& reached);
 
 // For a copy or a fill.
 void NoteWrites(const Effects& effects);

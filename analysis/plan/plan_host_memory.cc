@@ -3,6 +3,7 @@
 #include "analysis/plan/plan_contents.h"
 #include "analysis/walk/transfers.h"
 #include "base/text/text.h"
+#include "model/effects/imports.h"
 #include "model/effects/made_up_calls.h"
 
 namespace cltape::plan {
@@ -274,6 +275,7 @@ void HostMemory::Created(const TracedCall& recorded, const ObjectPtr& object, co
   if (binding.marked || recorded[Param::kHostPtr].null()) contents.unset.Set({0, memory.packed().size()}, true);
   if (!memory.uses_host) return context_.sequence.Close(binding.area);
   contents.host = binding.area;
+  contents.imported = Imports(recorded);
   lent_[memory.name] = {binding.area, {}};
   if (memory.name.kind != ObjectKind::kSvm) {
     ++pinned_;

@@ -28,13 +28,11 @@ bool HasSnapshots(const TraceReader& trace, size_t process) {
 
 LaunchProbe::LaunchProbe(Context& context, const TracedCall& launch, const Step& step, const Effects& effects)
     : context_(context), launch_(launch), queue_(step.queue) {
-  const KernelObject* kernel = As<KernelObject>(step.Named(launch, Param::kKernel));
-  if (kernel == nullptr) return;
   const PlanOptions& options = context.options;
   Sequence& sequence = context.sequence;
-  kernel_ = kernel->function_name;
-  const std::vector<Reached> reached = ReachedBy(*kernel, step, effects, context.programs);
-  NoteLaunch(launch_.number, *kernel, reached);
+  if (const auto* kernel = As<KernelObject>(step.Named(launch, Param::kKernel))) kernel_ = kernel->function_name;
+  const std::vector<Reached> reached = ReachedBy(step, effects, launch.info().Has(Param::kKernel), context.programs);
+  NoteLaunch(launch_.number, reached);
   for (const Reached& one : reached) subjects_.push_back({one});
   if (options.snapshots) AddSnapshots();
   const auto in_parts = [](const Subject& one) { return !IsOneTransfer(*As<Memory>(one.reached.object)); };
@@ -152,7 +150,8 @@ void LaunchProbe::CheckOutput(const Subject& subject) {
   Check check = CheckOf(memory, region, context_.programs);
   check.call = launch_.number;
   check.function = launch_.function;
-  check.writer = {launch_.number, kernel_, subject.reached.index, subject.reached.argument.name};
+  check.writer = {launch_.number, subject.reached.kernel.empty() ? kernel_ : subject.reached.kernel,
+                  subject.reached.index, subject.reached.argument.name};
   check.type = context_.programs.GivenType(ToString(memory.name)).value_or(subject.reached.argument.type);
   check.before = subject.before;
   check.place = {Fetch(memory), Region::Line(0, region.size())};

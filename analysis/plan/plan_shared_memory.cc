@@ -69,12 +69,14 @@ void SharedMemory::Mark(const Step& step) {
     if (memory == nullptr || !memory->alive() || std::exchange(ContentsOf(*memory).marked, true)) continue;
     const QueueObject* queue = As<QueueObject>(step.queue);
     if (queue == nullptr || std::ranges::any_of(queue->last, &Command::gated)) continue;
-    sequence.Run(MadeUp(sequence.number(), Function::kEnqueueSVMMemFill,
-                        {{Param::kCommandQueue, Value::Object(queue->name)},
-                         {Param::kSvmPtr, Value::Address(memory->root().name, 0)},
-                         {Param::kPattern, Value::Bytes(std::string(1, static_cast<char>(context_.options.mark)))},
-                         {Param::kPatternSize, Value::Number(1)},
-                         {Param::kSize, Value::Number(memory->root().size)}}));
+    sequence.Run(
+        MadeUp(sequence.number(),
+               memory->root().unified != Unified::kNo ? Function::kEnqueueMemFillINTEL : Function::kEnqueueSVMMemFill,
+               {{Param::kCommandQueue, Value::Object(queue->name)},
+                {Param::kSvmPtr, Value::Address(memory->root().name, 0)},
+                {Param::kPattern, Value::Bytes(std::string(1, static_cast<char>(context_.options.mark)))},
+                {Param::kPatternSize, Value::Number(1)},
+                {Param::kSize, Value::Number(memory->root().size)}}));
     sequence.Finish(step.queue);
   }
 }
@@ -105,6 +107,11 @@ void SharedMemory::Prepare(const TracedCall& recorded, const Step& step, const E
     const Transfer* upload = context_.late.Stored(recorded.number, announced);
     // Without a baseline, stale bytes of a host_ptr can't be told from ones that the host wrote.
     if (!upload || upload->baseline == upload->data || (!fine && !upload->baseline)) continue;
+    if (ContentsOf(memory).imported) {
+      Outdate(memory, recorded.number - 1);
+      WriteImported(recorded, *upload, *access, step.queue);
+      continue;
+    }
     if (fine || (memory.uses_host && memory.root().name.kind != ObjectKind::kSvm)) {
       Outdate(memory, recorded.number - 1);
       PutUpload(context_, recorded, *upload, InHostMemory(memory, access->region));
@@ -116,6 +123,19 @@ void SharedMemory::Prepare(const TracedCall& recorded, const Step& step, const E
       PutUpload(context_, recorded, *upload, PlaceOf(memory, **mapping));
     }
   }
+}
+
+// The plan's object is an ordinary one, whose device would not see a change in its host_ptr.
+void SharedMemory::WriteImported(const TracedCall& recorded, const Transfer& upload, const SharedAccess& access,
+                                 const ObjectPtr& queue) {
+  Sequence& sequence = context_.sequence;
+  if (!sequence.Finish(queue)) Unsupported(recorded, "the host changes imported memory behind a user event");
+  const Memory& memory = *As<Memory>(access.memory);
+  const Area block = sequence.NewBlock(access.place.size());
+  PutUpload(context_, recorded, upload, {block, Region::Line(0, access.place.size())});
+  sequence.Run(
+      OwnTransfer(recorded.number, queue->name, memory, memory.image ? memory.packed() : access.place, block, true));
+  sequence.Close(block);
 }
 
 void SharedMemory::CheckHostPointer(Memory& memory, const ObjectPtr& queue, Function function, const LateData& late) {

@@ -22,6 +22,8 @@ class SharedMemory {
 
  private:
   void Mark(const Step& step);
+  void WriteImported(const TracedCall& recorded, const Transfer& upload, const SharedAccess& access,
+                     const ObjectPtr& queue);
   void CheckHostPointer(Memory& memory, const ObjectPtr& queue, Function function, const LateData& late);
 
   struct Expected {

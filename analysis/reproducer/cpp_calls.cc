@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "analysis/reports/file_name.h"
+#include "api/call/mutable_dispatch.h"
 #include "base/text/text.h"
 #include "cltape/enums.h"
 #include "cltape/format.h"
@@ -20,6 +21,8 @@ std::string TypeOf(ObjectKind kind) {
   if (kind == ObjectKind::kSvm) return "Address";
   if (IsMemory(kind)) return "cl_mem";
   if (kind == ObjectKind::kQueue) return "cl_command_queue";
+  if (kind > ObjectKind::kSvm)
+    return Format("cl_{}_{}", ToString(kind), kind == ObjectKind::kAccelerator ? "intel" : "khr");
   return Format("cl_{}{}", ToString(kind), kind == ObjectKind::kDevice || kind == ObjectKind::kPlatform ? "_id" : "");
 }
 
@@ -28,9 +31,21 @@ std::string Named(EnumGroup group, uint64_t value) {
 }
 
 std::string PropertyType(const FunctionInfo& info) {
+  if (info.fetched) return "cl_ulong";
   if (info.result_kind == ObjectKind::kContext) return "cl_context_properties";
   if (info.result_kind == ObjectKind::kBuffer || info.result_kind == ObjectKind::kImage) return "cl_mem_properties";
   return Format("cl_{}_properties", ToString(info.result_kind));
+}
+
+// What stands before the arguments; see exported/extensions.h.
+std::string Callee(const FunctionInfo& info) {
+  if (!info.fetched) return std::string(info.name);
+  const std::string_view since = info.id == Function::kUpdateMutableCommandsKHR       ? "0, 9, 2"
+                                 : info.id == Function::kSetKernelArgDevicePointerEXT ? "1, 0, 2"
+                                                                                      : "";
+  return Format("{}<{}>(\"{}\"{})", info.Has(Param::kSyncPoint) && !info.Has(Param::kKernel) ? "Command" : "Extension",
+                info.signature, info.name,
+                since.empty() ? "" : Format(", \"{}\", CL_MAKE_VERSION({})", info.extension_name, since));
 }
 
 // The copy of a file in kernels/ that shows what the recorded kernels write, once the user has edited it.
@@ -69,6 +84,15 @@ std::string Variables::Of(plan::Area area) {
   return name;
 }
 
+std::string Variables::AddressOf(ObjectName memory) {
+  return memory.kind == ObjectKind::kSvm ? Of(memory) : Format("DeviceAddress({})", Of(memory));
+}
+
+std::string Variables::OfSyncPoint(ObjectName buffer, uint64_t point) {
+  const std::string name = Format("{}_point{}", Of(buffer), point);
+  return sync_points_.insert(name).second ? Declare("cl_uint", name) : name;
+}
+
 std::vector<std::string> CallPrinter::Statements(const plan::Call& call) {
   const CallRecord& record = call.record;
   const FunctionInfo& info = record.info();
@@ -92,9 +116,10 @@ std::vector<std::string> CallPrinter::Statements(const plan::Call& call) {
     const std::string text = Argument(call, i);
     arguments.push_back(NeedsCaption(info, i, text) ? Format("/*{}=*/{}", info.parameters[i].name, text) : text);
   }
-  std::string expression = Format("{}({})", info.name, Join(arguments, ", "));
+  std::string expression = Format("{}({})", Callee(info), Join(arguments, ", "));
   if (info.returns == Returns::kMapping) expression = Format("static_cast<Address>({})", expression);
-  if (info.result_kind == ObjectKind::kSvm) expression = Format("Allocated({})", expression);
+  if (info.result_kind == ObjectKind::kSvm)
+    expression = Format("{}({})", info.Has(Role::kStatus) ? "static_cast<Address>" : "Allocated", expression);
   if (info.category == Category::kBuild) {
     statements.push_back(Format("CL_BUILD({}, {}, {} = {});", record.number,
                                 result.empty() ? Plain(record[Param::kProgram]) : result,
@@ -104,6 +129,10 @@ std::vector<std::string> CallPrinter::Statements(const plan::Call& call) {
   } else {
     statements.push_back(info.returns == Returns::kNothing ? expression + ';'
                                                            : Format("CL({}, {});", record.number, expression));
+  }
+  const Value& remapped = info.Has(Param::kHandles) ? record.Output(Role::kNewHandles) : Value::Null();
+  for (size_t i = 0; i < remapped.items.size(); ++i) {
+    statements.push_back(Format("{} = remapped{}[{}];", Plain(remapped[i]), record.number, i));
   }
   return statements;
 }
@@ -165,7 +194,19 @@ std::string CallPrinter::Argument(const plan::Call& call, size_t position) {
       return "&status";
     case Role::kNewEvent:
       return value.null() ? "nullptr" : '&' + Plain(record.Output(Role::kNewEvent));
+    case Role::kNewHandles: {
+      const Value& made = record.Output(Role::kNewHandles);
+      if (made.items.empty()) return "nullptr";
+      if (!info.Has(Param::kHandles)) return made[0].null() ? "nullptr" : '&' + Plain(made[0]);
+      variables_.Declare(TypeOf(parameter.kind), Format("remapped{}[{}]", record.number, made.items.size()));
+      return Format("remapped{}", record.number);
+    }
+    case Role::kDeviceAddress:
+      return value.null() ? "0" : Format("reinterpret_cast<cl_ulong>({})", Plain(value));
     case Role::kOutNumber:
+      if (const Value& point = record.Output(Param::kSyncPoint); !point.null()) {
+        return '&' + variables_.OfSyncPoint(record[Param::kCommandBuffer].object, point.number);
+      }
       if (RuleOf(record.function).kind != EffectKind::kMap) return "nullptr";
       return Format("&{}_{}", variables_.Of(call.opens), parameter.name.substr(std::string_view("image_").size()));
     case Role::kCode:
@@ -200,19 +241,25 @@ std::string CallPrinter::Plain(const Value& value) {
   if (value.type == Value::Type::kNumber) return Integer(value.number);
   if (value.type == Value::Type::kBytes) return Literal(value.bytes);
   if (!value.object) return "nullptr";
-  const std::string name = variables_.Of(value.object);
+  const std::string name =
+      value.type == Value::Type::kAddress ? variables_.AddressOf(value.object) : variables_.Of(value.object);
   return value.number == 0 ? name : Format("{} + {}", name, Integer(value.number));
 }
 
 std::string CallPrinter::List(const CallRecord& call, const ParameterInfo& parameter, const Value& list) {
   std::vector<std::string> items;
   items.reserve(list.items.size() + 1);
-  for (const Value& item : list.items) items.push_back(Plain(item));
+  for (const Value& item : list.items) {
+    items.push_back(parameter.role == Role::kConfigs ? Dispatch(call, item)
+                    : parameter.id == Param::kSyncPoints
+                        ? variables_.OfSyncPoint(call[Param::kCommandBuffer].object, item.number)
+                        : Plain(item));
+  }
   switch (parameter.role) {
     case Role::kHandles:
       return items.size() == 1 ? '&' + items[0] : Format("Array<{}>({})", TypeOf(parameter.kind), Braced(items));
     case Role::kNumbers:
-      return Format("Sizes({})", Braced(items));
+      return Format("{}({})", parameter.element_size == sizeof(cl_uint) ? "Array<cl_uint>" : "Sizes", Braced(items));
     case Role::kTexts:
       return Format("Array<const char*>({})", Braced(items));
     case Role::kImageFormat:
@@ -238,6 +285,30 @@ std::string CallPrinter::List(const CallRecord& call, const ParameterInfo& param
       return Format("Array<{}void*>({})", RuleOf(call.function).kind == EffectKind::kFree ? "" : "const ",
                     Braced(items));
   }
+}
+
+std::string CallPrinter::Dispatch(const CallRecord& call, const Value& config) {
+  std::vector<std::string> fields = {Plain(config[kDispatchCommand])};
+  constexpr std::array kLists = {kDispatchArgs, kDispatchSvmArgs, kDispatchExecInfos};
+  for (const DispatchField field : kLists) fields.push_back(Integer(config[field].items.size()));
+  fields.push_back(Plain(config[kDispatchWorkDim]));
+  for (const DispatchField field : kLists) {
+    std::vector<std::string> settings;
+    for (const Value& one : config[field].items) {
+      const Value& value = one[kSettingValue];
+      const bool by_address = field != kDispatchSvmArgs && !value.null();
+      settings.push_back(Braced({Plain(one[kSettingKey]), Plain(one[kSettingSize]),
+                                 by_address ? BytesArgument(call, value).pointer : Plain(value)}));
+    }
+    fields.push_back(settings.empty() ? "nullptr" : Format("Array<Setting>({})", Braced(settings)));
+  }
+  for (const DispatchField field : {kDispatchOffset, kDispatchGlobalSize, kDispatchLocalSize}) {
+    fields.push_back(
+        config[field].null()
+            ? "nullptr"
+            : List(call, Info(Function::kEnqueueNDRangeKernel).Parameter(Param::kGlobalWorkSize), config[field]));
+  }
+  return Format("One(Dispatch{})", Braced(fields));
 }
 
 const KernelParameter* CallPrinter::ParameterOf(const CallRecord& call) const {

@@ -24,6 +24,8 @@ class Variables {
 
   // host7. A mapping or SVM must be opened before it is mentioned.
   std::string Of(plan::Area area);
+  std::string AddressOf(ObjectName memory);  // Of SVM, or of a buffer as kernels see it.
+  std::string OfSyncPoint(ObjectName buffer, uint64_t point);
   void Open(plan::Area area, const std::string& name) { areas_[area] = name; }
 
   std::string Declare(const std::string& type, const std::string& name);
@@ -34,6 +36,7 @@ class Variables {
  private:
   std::unordered_map<ObjectName, std::string> objects_;
   std::unordered_map<plan::Area, std::string> areas_;
+  std::set<std::string> sync_points_;
   std::map<std::string, std::vector<std::string>> declared_;
 };
 
@@ -54,6 +57,7 @@ class CallPrinter {
   std::string Argument(const plan::Call& call, size_t position);
   std::string Plain(const Value& value);
   std::string List(const CallRecord& call, const ParameterInfo& parameter, const Value& list);
+  std::string Dispatch(const CallRecord& call, const Value& config);
   Constant BytesArgument(const CallRecord& call, const Value& value);
   const KernelParameter* ParameterOf(const CallRecord& call) const;
 

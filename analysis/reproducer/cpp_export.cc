@@ -138,12 +138,13 @@ class ActionPrinter {
     std::string text = Format("Bytes({}, {})", Literal(folder_.WriteOnce(stem, data)), data.size);
     std::map<ObjectName, std::vector<std::string>> offsets;
     for (const Relocation& relocation : relocations) {
-      if (relocation.target.kind != ObjectKind::kSvm) {
+      if (relocation.target.kind != ObjectKind::kSvm && relocation.target.kind != ObjectKind::kBuffer) {
         throw Error(Format("the trace has a pointer into {}, which is not SVM", ToString(relocation.target)));
       }
       offsets[relocation.target].push_back(Integer(relocation.offset));
     }
-    for (const auto& [svm, list] : offsets) text += Format(".PointingInto({}, {})", variables_.Of(svm), Braced(list));
+    for (const auto& [svm, list] : offsets)
+      text += Format(".PointingInto({}, {})", variables_.AddressOf(svm), Braced(list));
     return text;
   }
 

@@ -18,6 +18,7 @@ constexpr size_t kFunctionsInFile = 40;
 constexpr std::string_view kObjectsPreamble = R"(#pragma once
 
 #include "checks.h"
+#include "extensions.h"
 
 // Each statement runs once, and optimizing so many would take minutes.
 #if defined(__clang__)
@@ -34,14 +35,20 @@ void WriteFixedFiles(Folder& folder) {
   };
   for (const auto& [name, text] : files) folder.Write(name, text);
   std::string cases;
+  std::string constants;
   for (const cltape::Constant& constant : AllConstants()) {
     if (constant.group == EnumGroup::kStatus)
       cases += Format("    case {}: return \"{}\";\n", constant.value, constant.name);
+    const std::string_view vendor = constant.name.substr(constant.name.rfind('_'));
+    if (vendor == "_KHR" || vendor == "_EXT" || vendor == "_INTEL" || vendor == "_ARM" || vendor == "_QCOM") {
+      constants += Format("#ifndef {0}\n#define {0} ({1})\n#endif\n", constant.name, constant.value);
+    }
   }
   folder.Write("status_names.h",
-               "// Written by cltape export: the names of OpenCL's errors.\n#pragma once\n\n"
-               "inline const char* StatusName(int status) {\n  switch (status) {\n" +
-                   cases + "    default: return \"an unknown status\";\n  }\n}\n");
+               "// Written by cltape export: the names of OpenCL's errors, and constants that the headers may "
+               "lack.\n#pragma once\n\n" +
+                   constants + "\ninline const char* StatusName(int status) {\n  switch (status) {\n" + cases +
+                   "    default: return \"an unknown status\";\n  }\n}\n");
 }
 
 std::string Declarations(const Variables& variables, std::string_view storage) {

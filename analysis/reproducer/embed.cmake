@@ -1,6 +1,6 @@
 # Gives the library the files of exported/ as string literals, for the export to C++ to write out.
 set(entries "")
-foreach(source harness.h checks.h README.md CMakeLists.txt.in)
+foreach(source harness.h checks.h extensions.h README.md CMakeLists.txt.in)
   file(READ ${CMAKE_CURRENT_LIST_DIR}/exported/${source} text)
   string(REGEX REPLACE "\\.in$" "" name ${source})
   string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")

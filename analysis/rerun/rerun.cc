@@ -49,6 +49,7 @@ class Executor {
       Value& options = record.arguments[record.info().Position(Role::kOptions)];
       options = Value::Bytes(Format("-I {} {}", resources_.WriteHeaders(planned.headers), options.bytes));
     }
+    device_.RequireExtensionOf(record);
     LiveCall live(planned, resources_);
     Call& call = live.call();
     const CallNotes notes(record.number);
@@ -67,10 +68,7 @@ class Executor {
     report_.calls += planned.origin == plan::Call::Origin::kRecorded ? 1 : 0;
     report_.launches += IsLaunch(record.function) ? 1 : 0;
     Track(record, call);
-    if (record.result.type == Value::Type::kObject) resources_.Bind(record.result.object, call.result());
-    if (const ObjectName event = record.Output(Role::kNewEvent).object) {
-      resources_.Bind(event, reinterpret_cast<void*>(live.Output(Role::kNewEvent)));
-    }
+    BindResults(record, live);
     if (planned.opens == 0) return;
     resources_.Open(planned.opens, call.result(),
                     call.Has(Param::kImage) ? device_.MappedImage(call, live.Output(Param::kImageRowPitch),
@@ -143,6 +141,31 @@ class Executor {
     build.Set(Role::kOptions, recorded);
     if (build.status() == CL_SUCCESS)
       report_.Remark("this device lacks OpenCL C 2.0, so such programs were built as 3.0");
+  }
+
+  void BindResults(const CallRecord& record, LiveCall& live) {
+    const Call& call = live.call();
+    if (record.result.type == Value::Type::kObject) resources_.Bind(record.result.object, call.result());
+    if (const ObjectName event = record.Output(Role::kNewEvent).object) {
+      resources_.Bind(event, reinterpret_cast<void*>(live.Output(Role::kNewEvent)));
+    }
+    const Value& handles = record.Output(Role::kNewHandles);
+    for (size_t i = 0; !record[Role::kNewHandles].null() &&
+                       i < std::min(handles.items.size(), call.Length(call.info().Parameter(Role::kNewHandles)));
+         ++i) {
+      resources_.Bind(handles[i].object, call.Get<void**>(Role::kNewHandles)[i]);
+    }
+    if (const Value& point = record.Output(Param::kSyncPoint); !point.null()) {
+      resources_.SyncPoint(record[Param::kCommandBuffer].object, point.number) = live.Output(Param::kSyncPoint);
+    }
+    if (record.info().result_kind != ObjectKind::kBuffer ||
+        PropertyOf(record[Role::kProperties], CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 0) == 0)
+      return;
+    const OwnCalls own;
+    void* address = nullptr;
+    target_.probes.GetMemObjectInfo(static_cast<cl_mem>(call.result()), CL_MEM_DEVICE_ADDRESS_EXT, sizeof address,
+                                    static_cast<void*>(&address), nullptr);
+    resources_.BindDeviceAddress(record.result.object, address);
   }
 
   void Track(const CallRecord& record, const Call& call) {

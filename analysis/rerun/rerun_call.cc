@@ -2,6 +2,9 @@
 
 #include <cstring>
 
+#include "api/call/mutable_dispatch.h"
+#include "base/bytes/raw.h"
+
 namespace cltape::rerun {
 namespace {
 
@@ -51,7 +54,19 @@ uint64_t LiveCall::Word(size_t position) {
   if (parameter.role == Role::kCode) return Code(parameter);
   if (value.null()) return 0;
   if (parameter.role == Role::kNewEvent || parameter.role == Role::kOutNumber) return AsWord(&outputs_[position]);
-  if (value.type == Value::Type::kBytes) return Keep(value.bytes.data(), value.bytes.size());
+  if (parameter.role == Role::kNewHandles) {
+    const std::vector<uint64_t> room(std::max<size_t>(1, planned_.record[Param::kHandles].items.size()));
+    return Keep(room.data(), room.size() * sizeof(uint64_t));
+  }
+  if (parameter.role == Role::kConfigs || parameter.id == Param::kSyncPoints) {
+    Value list = value;
+    for (Value& item : list.items) {
+      item = Value::Number(parameter.role == Role::kConfigs
+                               ? Dispatch(item)
+                               : resources_.SyncPoint(planned_.record[Param::kCommandBuffer].object, item.number));
+    }
+    return Packed(list, false, parameter.element_size == sizeof(cl_uint) ? sizeof(cl_uint) : sizeof(void*));
+  }
 
   if (parameter.role == Role::kImageFormat) {
     const cl_image_format format{static_cast<cl_uint>(value[0].number), static_cast<cl_uint>(value[1].number)};
@@ -71,16 +86,46 @@ uint64_t LiveCall::Word(size_t position) {
     desc.buffer = static_cast<cl_mem>(resources_.Pointer(value[kDescMemObject]));
     return Keep(&desc, sizeof desc);
   }
-  if (value.type != Value::Type::kList && parameter.role != Role::kArgument) return Item(value);
+  const bool narrow = parameter.role == Role::kNumbers && parameter.element_size == sizeof(cl_uint);
+  return Packed(value, parameter.role == Role::kArgument, narrow ? sizeof(cl_uint) : sizeof(uint64_t));
+}
 
+// A kernel's argument is passed by its address, even if it is a handle.
+uint64_t LiveCall::Packed(const Value& value, bool as_argument, size_t number_size) {
+  if (value.type == Value::Type::kBytes) return Keep(value.bytes.data(), value.bytes.size());
+  if (value.null() || (value.type != Value::Type::kList && !as_argument)) return Item(value);
   std::string bytes;
   for (const Value& item : value.type == Value::Type::kList ? std::span(value.items) : std::span(&value, 1)) {
     const uint64_t word = Item(item);
-    const bool in_place = parameter.role == Role::kArgument && item.type == Value::Type::kBytes;
     bytes +=
-        in_place ? std::string_view(item.bytes) : std::string_view(reinterpret_cast<const char*>(&word), sizeof word);
+        as_argument && item.type == Value::Type::kBytes ? std::string_view(item.bytes) : BytesOf(word, number_size);
   }
   return Keep(bytes.data(), bytes.size());
+}
+
+uint64_t LiveCall::Dispatch(const Value& config) {
+  const auto count = [&](DispatchField field) { return static_cast<cl_uint>(config[field].items.size()); };
+  const auto settings = [&](DispatchField field) {
+    std::vector<MutableSetting> list;
+    for (const Value& one : config[field].items) {
+      list.push_back({static_cast<cl_uint>(one[kSettingKey].number), one[kSettingSize].number,
+                      reinterpret_cast<void*>(Packed(one[kSettingValue], field == kDispatchArgs))});
+    }
+    return reinterpret_cast<const MutableSetting*>(list.empty() ? 0 : Keep(list.data(), list.size() * sizeof list[0]));
+  };
+  const auto sizes = [&](DispatchField field) { return reinterpret_cast<const size_t*>(Packed(config[field], false)); };
+  const MutableDispatch dispatch{static_cast<cl_mutable_command_khr>(resources_.Pointer(config[kDispatchCommand])),
+                                 count(kDispatchArgs),
+                                 count(kDispatchSvmArgs),
+                                 count(kDispatchExecInfos),
+                                 static_cast<cl_uint>(config[kDispatchWorkDim].number),
+                                 settings(kDispatchArgs),
+                                 settings(kDispatchSvmArgs),
+                                 settings(kDispatchExecInfos),
+                                 sizes(kDispatchOffset),
+                                 sizes(kDispatchGlobalSize),
+                                 sizes(kDispatchLocalSize)};
+  return Keep(&dispatch, sizeof dispatch);
 }
 
 }  // namespace cltape::rerun

@@ -32,6 +32,8 @@ class LiveCall {
  private:
   uint64_t Word(size_t position);
   uint64_t Code(const ParameterInfo& parameter);
+  uint64_t Packed(const Value& value, bool as_argument, size_t number_size = sizeof(uint64_t));
+  uint64_t Dispatch(const Value& config);
   uint64_t Item(const Value& value) const;
   uint64_t Keep(const void* bytes, size_t size);
 

@@ -100,6 +100,16 @@ std::string Device::LaunchLimits(const Call& failed) const {
       ByteSize(Number(CL_DEVICE_LOCAL_MEM_SIZE)));
 }
 
+void Device::RequireExtensionOf(const CallRecord& call) const {
+  const std::string_view extension = call.info().extension_name;
+  if (!call.info().fetched || std::ranges::count(SplitWords(answers_.Text(CL_DEVICE_EXTENSIONS)), extension) != 0 ||
+      std::ranges::count(SplitWords(answers_.Text(CL_PLATFORM_EXTENSIONS)), extension) != 0)
+    return;
+  throw CannotRerun(
+      Format("call {} ({}) can't carry over: this device has no {}. To simulate the recorded device, give the trace "
+             "to --device too, with --sim", call.number, call.info().name, extension));
+}
+
 std::string Device::Explain(const plan::Call& planned, const Call& failed) const {
   const FunctionInfo& info = failed.info();
   if (info.Has(Role::kCode) && info.id != Function::kCreateProgramWithSource) {
@@ -110,7 +120,7 @@ std::string Device::Explain(const plan::Call& planned, const Call& failed) const
   }
   if (info.category == Category::kBuild) return BuildAdvice(failed);
   const cl_int status = failed.status();
-  if (IsLaunch(info.id) &&
+  if (IsLaunch(info.id) && info.Has(Param::kKernel) &&
       (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE || status == CL_OUT_OF_RESOURCES)) {
     return LaunchLimits(failed);
   }

@@ -20,6 +20,9 @@ class Device {
   // Changes a call for a queue that the device can't have to one for the nearest that it can. Says what was lost.
   std::optional<std::string> Fit(plan::Call& planned) const;
 
+  // Throws CannotRerun if the call is one of an extension that the device lacks.
+  void RequireExtensionOf(const CallRecord& call) const;
+
   // For a build that has failed: its options with OpenCL C 3.0 in place of 2.0, if the device has only the former.
   std::optional<std::string> NewerLanguage(const Call& failed) const;
 

@@ -30,10 +30,23 @@ Resources::~Resources() {
 
 void* Resources::Pointer(const Value& value) const {
   if (!value.object) return nullptr;
+  if (value.type == Value::Type::kAddress && value.object.kind != ObjectKind::kSvm) {
+    const auto buffer = device_addresses_.find(value.object);
+    if (buffer == device_addresses_.end())
+      throw Error(Format("the trace has a pointer into {}, which has no device address", ToString(value.object)));
+    return static_cast<char*>(buffer->second) + value.number;
+  }
   const auto found = handles_.find(value.object);
   if (found == handles_.end()) throw Error(Format("the trace uses {}, which no call made", ToString(value.object)));
   const uint64_t offset = value.type == Value::Type::kAddress ? value.number : 0;
   return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(found->second) + offset);
+}
+
+uint64_t Resources::SyncPoint(ObjectName buffer, uint64_t recorded) const {
+  const auto found = sync_points_.find({buffer, recorded});
+  if (found == sync_points_.end())
+    throw Error(Format("the trace uses sync point {} of {}, which no call made", recorded, ToString(buffer)));
+  return found->second;
 }
 
 void Resources::Allocate(const plan::Allocate& block, unsigned char mark) {

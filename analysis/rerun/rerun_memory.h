@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -24,6 +25,12 @@ class Resources {
 
   // Of an object or an address in SVM; null for anything else.
   void* Pointer(const Value& value) const;
+
+  void BindDeviceAddress(ObjectName buffer, void* address) { device_addresses_[buffer] = address; }
+
+  // What this driver calls a recorded sync point of a command buffer.
+  uint64_t& SyncPoint(ObjectName buffer, uint64_t recorded) { return sync_points_[{buffer, recorded}]; }
+  uint64_t SyncPoint(ObjectName buffer, uint64_t recorded) const;
 
   void Allocate(const plan::Allocate& block, unsigned char mark);
   void Open(plan::Area area, void* pointer, const Region& region);
@@ -53,6 +60,8 @@ class Resources {
   std::unordered_map<ObjectName, void*> handles_;
   std::unordered_map<plan::Area, Extent> areas_;
   std::deque<TemporaryFolder> headers_;  // A driver may compile again at a launch.
+  std::map<ObjectName, void*> device_addresses_;
+  std::map<std::pair<ObjectName, uint64_t>, uint64_t> sync_points_;
 };
 
 }  // namespace cltape::rerun

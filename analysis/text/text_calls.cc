@@ -89,6 +89,7 @@ void RequireFit(const ParameterInfo& parameter, const Value& value) {
     case Role::kImageFormat:
     case Role::kImageDesc:
     case Role::kMemories:
+    case Role::kConfigs:
       return require(absent || value.type == Value::Type::kList, "a list in square brackets");
     case Role::kText:
     case Role::kOptions:

@@ -185,7 +185,7 @@ void Tracker::Write(const TracedCall& call, const ObjectAccess& access) {
   }
   const std::optional<ImageLayout>& image = place.memory().image;
   const bool fills_image = image && effects_.kind == EffectKind::kFill;
-  const std::string pattern = fills_image ? FillPixel(*image, call[Role::kColor].bytes) : call[Param::kPattern].bytes;
+  const std::string pattern = fills_image ? FillPixel(*image, call[Role::kColor].bytes) : PatternOf(call);
   if (access.exact && !pattern.empty()) return Store(place, Uniform({.pattern = pattern}, place.region.size()));
 
   const std::string cause =

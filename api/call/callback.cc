@@ -57,7 +57,7 @@ void CL_CALLBACK OnSvmFree(cl_command_queue queue, cl_uint count, void** pointer
 
 void* TrampolineFor(Function function) {
   if (CallbackRepeats(function)) return reinterpret_cast<void*>(&OnError);
-  switch (function) {
+  switch (Info(function).like) {
     case Function::kSetEventCallback:
       return reinterpret_cast<void*>(&OnEvent);
     case Function::kEnqueueSVMFree:
@@ -83,7 +83,7 @@ void Callback::operator()(const Notification& note) const {
   if (CallbackRepeats(function_)) {
     return reinterpret_cast<ErrorCallback>(target_)(note.error_text, note.private_info, note.private_size, user_data_);
   }
-  switch (function_) {
+  switch (Info(function_).like) {
     case Function::kSetEventCallback:
       return reinterpret_cast<EventCallback>(target_)(static_cast<cl_event>(note.handle), note.status, user_data_);
     case Function::kEnqueueSVMFree:

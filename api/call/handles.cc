@@ -8,6 +8,7 @@
 #include "api/call/icd.h"
 #include "base/os/forks.h"
 #include "base/os/memory/pages.h"
+#include "cltape/internal/newer_constants.h"
 
 namespace cltape {
 namespace {
@@ -78,6 +79,14 @@ cl_int InvalidHandleError(ObjectKind kind) {
       return CL_INVALID_KERNEL;
     case ObjectKind::kEvent:
       return CL_INVALID_EVENT;
+    case ObjectKind::kCommandBuffer:
+      return CL_INVALID_COMMAND_BUFFER_KHR;
+    case ObjectKind::kMutableCommand:
+      return CL_INVALID_MUTABLE_COMMAND_KHR;
+    case ObjectKind::kSemaphore:
+      return CL_INVALID_SEMAPHORE_KHR;
+    case ObjectKind::kAccelerator:
+      return CL_INVALID_ACCELERATOR_INTEL;
     default:
       return CL_INVALID_MEM_OBJECT;
   }

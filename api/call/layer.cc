@@ -9,6 +9,7 @@ constexpr int kWithExtensions = std::numeric_limits<int>::max();
 
 int VersionOf(ICL10& api) {
   if (dynamic_cast<Backend*>(&api) != nullptr) return kWithExtensions;
+  if (dynamic_cast<ICL31*>(&api) != nullptr) return 31;
   if (dynamic_cast<ICL30*>(&api) != nullptr) return 30;
   if (dynamic_cast<ICL22*>(&api) != nullptr) return 22;
   if (dynamic_cast<ICL21*>(&api) != nullptr) return 21;

@@ -35,10 +35,10 @@ def parameter_entry(parameter: table.Parameter, names: list[str]) -> str:
     return "{" + ", ".join(fields) + "}"
 
 
-def function_row(function: table.Function) -> Row:
+def function_row(function: table.Function, extensions: dict[str, list[str]]) -> Row:
     parameters = function.parameters
     names = [parameter.name for parameter in parameters]
-    digits = function.version.replace(".", "")
+    digits = "10" if function.fetched else function.version.replace(".", "")
     status = "errcode_ret" if "errcode_ret" in names else "nullptr"
     handles = [parameter.name for parameter in parameters if parameter.role == "handle"]
     return {
@@ -47,7 +47,11 @@ def function_row(function: table.Function) -> Row:
         "version": function.version,
         "version_number": digits,
         "extension": str(function.extension).lower(),
-        "interface": "Backend" if function.extension else f"ICL{digits}",
+        "extension_name": next((name for name, own in extensions.items() if function.name in own), ""),
+        "fetched": str(function.fetched).lower(),
+        "in_old_headers": str(not function.fetched and digits <= "30").lower(),
+        "like": function.like,
+        "interface": "none" if function.fetched else "Backend" if function.extension else f"ICL{digits}",
         "category": constant(function.category),
         "result": function.result,
         "returns": constant(function.returns),
@@ -80,15 +84,20 @@ def constant_row(group: table.Group, entry: table.Constant, groups: dict[str, ta
         "kind": constant(name if name in table.OBJECT_KINDS else "none"),
         "value_group": constant(name if name in groups else "none"),
         "changes": str(entry.changes).lower(),
+        "value": entry.value,
+        "has_value": str(bool(entry.value)).lower(),
     }
 
 
 def read_lists(folder: Path) -> dict[str, list[Row]]:
     groups = {group.name: group for name in ("enums.txt", "queries.txt") for group in table.read_groups(folder / name)}
     functions = table.read_functions(folder / "functions.txt", set(groups))
+    extensions = table.read_extensions(folder / "extensions.txt")
+    known = {function.name for function in functions}
     names = sorted({parameter.name for function in functions for parameter in function.parameters})
     return {
-        "function": [function_row(function) for function in functions],
+        "function": [function_row(function, extensions) for function in functions],
+        "known_extension": [{"name": name} for name, own in sorted(extensions.items()) if known.issuperset(own)],
         "parameter": [{"name": constant(name)} for name in names],
         "group": [{"name": constant(group.name), "kind": group.kind} for group in groups.values()],
         "constant": [constant_row(group, entry, groups) for group in groups.values() for entry in group.constants],

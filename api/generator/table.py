@@ -1,4 +1,4 @@
-"""Reads the three files of api/table; each explains its own syntax."""
+"""Reads the four files of api/table; each explains its own syntax."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,6 +15,10 @@ HANDLE_KINDS = {
     "cl_program": "program",
     "cl_kernel": "kernel",
     "cl_event": "event",
+    "cl_command_buffer_khr": "command_buffer",
+    "cl_mutable_command_khr": "mutable_command",
+    "cl_semaphore_khr": "semaphore",
+    "cl_accelerator_intel": "accelerator",
 }
 OBJECT_KINDS = {*HANDLE_KINDS.values(), "image", "pipe", "svm"}
 
@@ -47,6 +51,11 @@ class Function:
     kind: str
     name: str
     parameters: list[Parameter]
+    like: str
+
+    @property
+    def fetched(self) -> bool:
+        return self.version == "fetched"
 
 
 @dataclass
@@ -54,6 +63,7 @@ class Constant:
     name: str
     type: str = ""
     changes: bool = False
+    value: str = ""
 
 
 @dataclass
@@ -84,8 +94,25 @@ def read_groups(path: Path) -> list[Group]:
             groups.append(Group(name, kind or "query"))
             continue
         value_type, changes, prefix, names = match(r" +(?:(\S+) )?(changes )?(CL_\w*): (.*)", line)
-        groups[-1].constants += [Constant(prefix + name, value_type, bool(changes)) for name in names.split()]
+        for word in names.split():
+            name, _, value = word.partition("=")
+            groups[-1].constants.append(Constant(prefix + name, value_type, bool(changes), value))
     return groups
+
+
+def read_extensions(path: Path) -> dict[str, list[str]]:
+    """The functions of each, without "cl"."""
+    extensions: dict[str, list[str]] = {}
+    functions: list[str] = []
+    for line in lines(path):
+        name, colon, rest = line.partition(":")
+        if colon:
+            functions = extensions[name] = rest.split()
+        elif line.startswith(" "):
+            functions += line.split()
+        else:
+            extensions.update({plain: [] for plain in line.split()})
+    return extensions
 
 
 def read_parameter(text: str, groups: set[str]) -> Parameter:
@@ -128,14 +155,15 @@ def read_functions(path: Path, groups: set[str]) -> list[Function]:
             name, text = line.split(" = ")
             shorthands[name] = expand(text)
             continue
-        number, extension, version, category, result, note, name, text = match(
-            r"(\d+) (ext)?(\d\.\d) (\w+) ([\w*]+)(?:\[(\w+)\])? (\w+)\((.*)\)", line
+        number, extension, version, category, result, note, name, text, like = match(
+            r"(\d+) (ext)?(\d\.\d|fetched) (\w+) ([\w*]+)(?:\[(\w+)\])? (\w+)\((.*)\)(?: like (\w+))?", line
         )
         kind = note if note in OBJECT_KINDS else HANDLE_KINDS.get(result, "none")
         returns = "object" if kind != "none" else note or {"cl_int": "status", "void": "nothing"}[result]
         parameters = [read_parameter(part, groups) for part in expand(text)]
+        is_extension = bool(extension) or version == "fetched"
         functions.append(
-            Function(int(number), version, bool(extension), category, result, returns, kind, name, parameters)
+            Function(int(number), version, is_extension, category, result, returns, kind, name, parameters, like or name)
         )
     if [function.number for function in functions] != list(range(1, len(functions) + 1)):
         raise ValueError("function numbers must count up from 1")

@@ -29,9 +29,9 @@ QueryInfo CallRecord::AnswerInfo() const {
   const FunctionInfo& table = info();
   if (table.Has(Role::kQuery)) return FindQuery(table.Parameter(Role::kQuery).group, (*this)[Role::kQuery].number);
   if (!table.Has(Role::kAnswer)) return {};
-  const ObjectKind kind = table.Parameter(Role::kAnswer).kind;
-  return {
-      .type = kind == ObjectKind::kNone ? AnswerType::kImageFormat : AnswerType::kObject, .array = true, .kind = kind};
+  const ParameterInfo& answer = table.Parameter(Role::kAnswer);
+  const AnswerType plain = answer.id == Param::kImageFormats ? AnswerType::kImageFormat : AnswerType::kUnknown;
+  return {.type = answer.kind == ObjectKind::kNone ? plain : AnswerType::kObject, .array = true, .kind = answer.kind};
 }
 
 }  // namespace cltape

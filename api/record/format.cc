@@ -136,6 +136,7 @@ bool IsLeftOut(const CallRecord& call, size_t position) {
     return true;
   }
   if (parameter.id == Param::kPtr) return value.type == Type::kPointer;
+  if (value.null() && parameter.id == Param::kCommandQueue) return call.info().category == Category::kRecord;
   if (value.null()) return parameter.role != Role::kHandle && parameter.role != Role::kArgument;
   return IsShownLength(call, position);
 }
@@ -201,10 +202,14 @@ std::string FormatOutput(const CallRecord& call, size_t position, const Labeler&
 
 std::string FormatEntry(const CallRecord& call, const Labeler& label) {
   std::vector<std::string> parts;
+  if (call.function == Function::kUnknownFunction) {
+    for (const Value& argument : call[Param::kArguments].items) parts.push_back(Plain(argument, label));
+    return Format("{}({})", Quote(call[Param::kFuncName].bytes, kTextLimit), Join(parts, ", "));
+  }
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     if (IsLeftOut(call, i)) continue;
     const ParameterInfo& parameter = call.info().parameters[i];
-    const bool is_wait_list = parameter.id == Param::kEventList && call.info().Has(Param::kCommandQueue);
+    const bool is_wait_list = parameter.id == Param::kEventList && call.info().category == Category::kCommand;
     parts.push_back(Captioned(is_wait_list ? "after" : Caption(parameter), FormatArgument(call, i, label)));
   }
   return Format("{}({})", call.info().name, Join(parts, ", "));

@@ -9,8 +9,9 @@ namespace cltape {
 namespace {
 
 constexpr std::array<std::string_view, kObjectKindCount> kKindNames = {
-    "object", "platform", "device",  "context", "queue", "buffer", "image",
-    "pipe",   "sampler",  "program", "kernel",  "event", "svm"};
+    "object", "platform",       "device",          "context",   "queue",      "buffer",
+    "image",  "pipe",           "sampler",         "program",   "kernel",     "event",
+    "svm",    "command_buffer", "mutable_command", "semaphore", "accelerator"};
 
 }  // namespace
 

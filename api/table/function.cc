@@ -5,10 +5,14 @@
 namespace cltape {
 
 const FunctionInfo* FindFunction(std::string_view name) {
-  for (const FunctionInfo& info : kFunctions) {
-    if (info.name == name) return &info;
-  }
-  return nullptr;
+  static const auto kByName = [] {
+    std::array<const FunctionInfo*, kFunctionCount> all{};
+    std::ranges::transform(kFunctions, all.begin(), [](const FunctionInfo& info) { return &info; });
+    std::ranges::sort(all, {}, &FunctionInfo::name);
+    return all;
+  }();
+  const auto* found = std::ranges::lower_bound(kByName, name, {}, &FunctionInfo::name);
+  return found != kByName.end() && (*found)->name == name ? *found : nullptr;
 }
 
 const FunctionInfo& CountingFunction(Category category, ObjectKind kind) {
@@ -20,7 +24,7 @@ const FunctionInfo& CountingFunction(Category category, ObjectKind kind) {
 const FunctionInfo* FindExtensionFunction(std::string_view name) {
   if (name == "clIcdGetPlatformIDsKHR") return &Info(Function::kGetPlatformIDs);
   const FunctionInfo* info = FindFunction(name);
-  return info != nullptr && info->extension ? info : nullptr;
+  return info != nullptr && !info->extension_name.empty() ? info : nullptr;
 }
 
 }  // namespace cltape

@@ -50,7 +50,7 @@ std::optional<cl_int> ParticularError(const FunctionInfo& info) {
 }
 
 bool AllocatesMemory(const FunctionInfo& info) {
-  if (info.extension) return false;
+  if (info.extension && !info.fetched) return false;
   if (info.category != Category::kCommand) return MakesMemoryObject(info);
   return !info.Has(Role::kMapping) && std::ranges::any_of(info.parameters, [](const ParameterInfo& parameter) {
     return IsMemory(parameter.kind) || parameter.kind == ObjectKind::kKernel;
@@ -124,8 +124,12 @@ std::vector<cl_int> RuntimeErrors(Function function) {
     case Function::kGetPlatformInfo:
       return {CL_OUT_OF_HOST_MEMORY};
     case Function::kSVMAlloc:
+    case Function::kSVMAllocARM:
       return {CL_OUT_OF_RESOURCES};
     case Function::kSVMFree:
+    case Function::kSVMFreeARM:
+    case Function::kUnknownFunction:
+    case Function::kGetICDLoaderInfoOCLICD:
     case Function::kUnloadCompiler:
     case Function::kUnloadPlatformCompiler:
     case Function::kGetExtensionFunctionAddress:

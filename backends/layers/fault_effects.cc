@@ -98,9 +98,8 @@ cl_int EnqueueUnorderedMarker(Backend& next, cl_command_queue queue, cl_event* e
 }
 
 // No portable call makes a driver fail a command, so enqueue a marker instead, with the same wait list and event.
-cl_int EnqueueStandIn(Backend& next, const Call& call, bool out_of_order) {
+cl_int EnqueueStandIn(Backend& next, const Call& call, cl_command_queue queue, bool out_of_order) {
   const OwnCalls own;
-  auto* queue = call.Get<cl_command_queue>(Param::kCommandQueue);
   const auto count = call.Get<cl_uint>(Param::kNumEvents);
   const auto* waits = call.Get<const cl_event*>(Param::kEventList);
   const bool blocks = call.Has(Role::kBlocking) && call.Get(Role::kBlocking) != 0;
@@ -123,14 +122,16 @@ cl_int EnqueueStandIn(Backend& next, const Call& call, bool out_of_order) {
 void FailCommand(Request& request, cl_int error) {
   Call& call = request.call;
   const bool blocks = IsBlocking(request.record);
-  // Markers and barriers always run, since later commands rely on them for their order, even after the failure.
-  if (MustReachBackend(call.info()) || OnlyOrders(call.function()) ||
+  // Markers, barriers and semaphores always run, since later commands rely on them for their order, even after the
+  // failure.
+  if (MustReachBackend(call.info()) || OnlyOrders(call.function()) || call.Has(Param::kSemaObjects) ||
       (RuleOf(call.function()).kind == EffectKind::kMap && !blocks)) {
     request.Pass();
   } else {
     const QueueObject* queue = As<QueueObject>(request.step.queue);
     const bool out_of_order = queue != nullptr && queue->out_of_order();
-    request.Unlocked([&] { call.Return(nullptr, EnqueueStandIn(request.next, call, out_of_order)); });
+    auto* handle = static_cast<cl_command_queue>(request.step.queue ? request.step.queue->handle : nullptr);
+    request.Unlocked([&] { call.Return(nullptr, EnqueueStandIn(request.next, call, handle, out_of_order)); });
   }
   if (call.status() != CL_SUCCESS || !request.step.queue) return;
   if (blocks) {

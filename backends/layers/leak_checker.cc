@@ -37,7 +37,7 @@ bool IsBackendsFault(cl_int status) {
 
 // The objects, or the SVM pointers, of which the call drops a reference.
 std::vector<const Value*> Released(const CallRecord& call) {
-  if (call.function == Function::kSVMFree) return {&call[Param::kSvmPtr]};
+  if (FreesSvm(call.info())) return {&call[Param::kSvmPtr]};
   if (call.info().category == Category::kRelease) return {&call.arguments.front()};
   std::vector<const Value*> pointers;
   if (RuleOf(call.function).kind == EffectKind::kFree && call[Role::kCallback].null()) {
@@ -130,7 +130,7 @@ class LeakChecker::Impl {
 
   void CountReferences(const CallRecord& call, const Step& step) {
     for (const ObjectPtr& object : step.created) {
-      if (object->origin != Object::Origin::kCreated) continue;
+      if (object->origin != Object::Origin::kCreated || object->references == 0) continue;
       object->Part<Holding>() = {.count = 1, .first = call};
       held_[object->name] = object;
     }

@@ -17,7 +17,7 @@
 namespace cltape {
 namespace {
 
-constexpr std::array kOpenClVersions = {10, 11, 12, 20, 21, 22, 30};
+constexpr std::array kOpenClVersions = {10, 11, 12, 20, 21, 22, 30, 31};
 
 struct QueryRange {
   int version;
@@ -72,6 +72,12 @@ void LowerVersion(Call& call, std::string_view prefix, int version) {
   }
 }
 
+void LowerNumber(Call& call, int version) {
+  auto* answer = call.status() == CL_SUCCESS ? call.Get<cl_version*>(Role::kAnswer) : nullptr;
+  const cl_version limit = CL_MAKE_VERSION(version / 10, version % 10, 0);
+  if (answer != nullptr && *answer >= limit + CL_MAKE_VERSION(0, 1, 0)) *answer = limit;
+}
+
 int RequestedLanguage(const char* options) { return LanguageVersion(SplitOptions(ReadableText(options).value_or(""))); }
 
 std::string TooNew(std::string_view what, int needed, int limit) {
@@ -87,7 +93,7 @@ struct VersionLimit::Refusals {
 int ParseOpenClVersion(std::string_view text) {
   const auto* version = std::ranges::find(kOpenClVersions, text, VersionText);
   if (version != kOpenClVersions.end()) return *version;
-  throw Error(Format("{} is no version of OpenCL; give 1.0, 1.1, 1.2, 2.0, 2.1, 2.2 or 3.0", Quote(text)));
+  throw Error(Format("{} is no version of OpenCL; give 1.0, 1.1, 1.2, 2.0, 2.1, 2.2, 3.0 or 3.1", Quote(text)));
 }
 
 VersionLimit::VersionLimit(ICL10& next, std::string_view version)
@@ -116,6 +122,7 @@ void VersionLimit::Handle(Call& call) {
   }
   Invoke(next(), call);
   if (query == CL_PLATFORM_VERSION || query == CL_DEVICE_VERSION) LowerVersion(call, "OpenCL ", version_);
+  if (query == CL_PLATFORM_NUMERIC_VERSION || query == CL_DEVICE_NUMERIC_VERSION) LowerNumber(call, version_);
   if (query == CL_DEVICE_OPENCL_C_VERSION) LowerVersion(call, "OpenCL C ", LanguageVersion(version_));
 }
 

@@ -51,6 +51,7 @@ DispatchTable::DispatchTable(cl_platform_id platform)
   const auto by_name =
       reinterpret_cast<void* (*)(const char*)>(EntryAt(address_, Function::kGetExtensionFunctionAddress));
   for (const FunctionInfo& info : kFunctions) {
+    if (info.fetched) continue;
     void* entry = EntryAt(address_, info.id);
     // What lies further on may be other data. It is an entry if the driver gives the same address by name.
     const bool certain = DispatchOffset(info.id) <= last;

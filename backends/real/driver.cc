@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "api/call/ask.h"
+#include "api/call/icd.h"
 #include "backends/real/library_search.h"
 #include "base/os/driver_output.h"
+#include "base/os/memory/pages.h"
 #include "base/text/text.h"
 #include "cltape/callback.h"
 #include "cltape/error.h"
@@ -52,6 +54,13 @@ void Driver::Open() {
 }
 
 void Driver::Bind() {
+  if (!beneath_.empty()) {
+    for (const FunctionInfo& info : kFunctions) {
+      const size_t place = DispatchOffset(info.id) / sizeof(void*);
+      if (!info.fetched && place < beneath_.size()) exported_[Index(info.id)] = beneath_[place];
+    }
+    return;
+  }
   const SharedLibrary library = OpenRealLibrary(name_);
   library_ = library;
   const bool exports_api =
@@ -66,12 +75,27 @@ void Driver::Bind() {
   const void* hook = library.Find(kDropInHookSymbol);
   const Module dropin = hook != nullptr ? ModuleAt(hook) : Module{};
   for (const FunctionInfo& info : kFunctions) {
-    void* entry = library.Find(std::string(info.name).c_str());
+    void* entry = info.fetched ? nullptr : library.Find(std::string(info.name).c_str());
     exported_[Index(info.id)] = dropin.Contains(entry) ? nullptr : entry;
   }
   if (exported_[Index(Function::kGetPlatformIDs)] == nullptr) {
     throw Error(Format("{} is not an OpenCL library: it has neither clGetPlatformIDs nor clIcdGetPlatformIDsKHR",
                        library.module().path));
+  }
+}
+
+// The entries that tell a loader the version of cl_khr_icd stay. tables_ keeps the driver's own functions.
+void Driver::LeadDispatchTo(void* (*entry_of)(Function)) const {
+  if (!needs_loader_) return;
+  for (const DispatchTable& table : tables_) {
+    for (const FunctionInfo& info : kFunctions) {
+      if (table.Entry(info.id) == nullptr || info.id == Function::kGetPlatformIDs ||
+          info.id == Function::kUnloadCompiler)
+        continue;
+      void* place = const_cast<char*>(static_cast<const char*>(table.address())) + DispatchOffset(info.id);
+      if (!MakeWritable(place)) throw Error(Format("the dispatch table of {} can't be changed", name_));
+      *static_cast<void**>(place) = entry_of(info.id);
+    }
   }
 }
 
@@ -99,7 +123,7 @@ void Driver::Handle(Call& call) {
   if (RefuseStaleHandles(call)) return;
   const DriverScope scope(hook_, this);
   // The library's constructors can call OpenCL's names before dlopen has returned.
-  if (!library_) Bind();
+  if (!library_ && beneath_.empty()) Bind();
   if (must_report_no_platform_ && must_report_no_platform_.exchange(false)) {
     Warn(name_.empty() ? "the OpenCL loader found no platform; install your GPU's OpenCL driver, or PoCL for the CPU "
                          "(on Debian or Ubuntu: apt install pocl-opencl-icd)"
@@ -117,8 +141,9 @@ void Driver::Handle(Call& call) {
 }
 
 void Driver::Forward(Call& call) {
+  if (call.info().fetched) return fetched_.Forward(call) ? void() : FailAsMissing(call);
   void* entry = exported_[Index(call.function())];
-  if (needs_loader_ && entry == nullptr) return Dispatch(call);
+  if (needs_loader_ && entry == nullptr) return DispatchCall(call);
   if (entry == nullptr) return FailAsMissing(call);
   if (needs_loader_ && AsksForNoPlatforms(call)) return call.Fail(CL_INVALID_VALUE);
   if (!needs_loader_ && tables_known_ && !EveryPlatformHas(call.function())) {
@@ -131,7 +156,7 @@ void Driver::Forward(Call& call) {
   InvokeEntry(entry, call);
 }
 
-void Driver::Dispatch(Call& call) {
+void Driver::DispatchCall(Call& call) {
   if (call.function() == Function::kUnloadCompiler) return call.Return(nullptr);
   DispatchKey key = KeyOf(call);
   if (key.kind == ObjectKind::kPlatform && key.object == nullptr && tables_known_ && !tables_.empty()) {

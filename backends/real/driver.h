@@ -4,12 +4,14 @@
 
 #include <array>
 #include <atomic>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "backends/real/dispatch_table.h"
 #include "backends/real/dropin_hook.h"
+#include "backends/real/fetched_functions.h"
 #include "base/os/shared_library.h"
 #include "cltape/generic_backend.h"
 
@@ -38,11 +40,14 @@ class Driver final : public GenericBackend {
  public:
   // `name` is as for RealBackend.
   explicit Driver(std::string name) : name_(std::move(name)), hook_(FindDropInHook()) {}
+  explicit Driver(std::span<void* const> beneath) : hook_(FindDropInHook()), beneath_(beneath) {}
 
   // Throws Error. The drop-in may be holding this driver even then.
   void Open();
 
   void Handle(Call& call) override;
+
+  void LeadDispatchTo(void* (*entry_of)(Function)) const;
 
   void* NativeEntry(Function function) const { return native_[static_cast<size_t>(function)]; }
   const DropInHook* hook() const { return hook_; }
@@ -58,14 +63,16 @@ class Driver final : public GenericBackend {
   bool EveryPlatformHas(Function function) const;
 
   void Forward(Call& call);
-  void Dispatch(Call& call);
+  void DispatchCall(Call& call);
   void* DriverEntry(const void* dispatch, Function function) const;
   void FailAsMissing(Call& call);
 
   std::string name_;
   const DropInHook* hook_;
+  std::span<void* const> beneath_;  // In place of a library.
   std::optional<SharedLibrary> library_;
-  bool needs_loader_ = false;  // It exports only what a loader needs, and Dispatch() plays that part.
+  FetchedFunctions fetched_{*this};
+  bool needs_loader_ = false;  // It exports only what a loader needs, and DispatchCall() plays that part.
   bool held_by_dropin_ = false;
   Entries exported_{};
   Entries native_{};

@@ -11,7 +11,7 @@ namespace cltape::internal {
 
 struct DropInHook {
   // The first number rises with each change to this struct. A new function changes the order of Backend's methods.
-  static constexpr uint32_t kVersion = 4 << 16 | kFunctionCount;
+  static constexpr uint32_t kVersion = 5 << 16 | kFunctionCount;
   uint32_t version;
 
   // Plain OpenCL calls go to the latest backend that was added and is not yet removed. False if
@@ -32,6 +32,12 @@ struct DropInHook {
 
   // For the installable driver: the functions that a loader fetches by name.
   void* (*icd_function)(const char* name);
+
+  // For the layer: takes the dispatch table beneath it and the number of its entries, and gives the same of the layer.
+  void* const* (*layer_table)(void* const* beneath, cl_uint* entries);
+
+  // For a dlopen from the code at `caller`: the file to open in place of that library, or null.
+  const char* (*library_instead)(const char* path, const void* caller);
 };
 
 inline constexpr const char* kDropInHookSymbol = "CltapeDropInHook";

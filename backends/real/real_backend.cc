@@ -16,7 +16,11 @@ void LeaveToDropIn(std::unique_ptr<internal::Driver>& driver) {
 
 RealBackend::RealBackend() : RealBackend(std::string()) {}
 
-RealBackend::RealBackend(std::string driver) : driver_(std::make_unique<internal::Driver>(std::move(driver))) {
+RealBackend::RealBackend(std::string driver) : RealBackend(std::make_unique<internal::Driver>(std::move(driver))) {}
+
+RealBackend::RealBackend(std::span<void* const> dispatch) : RealBackend(std::make_unique<internal::Driver>(dispatch)) {}
+
+RealBackend::RealBackend(std::unique_ptr<internal::Driver> driver) : driver_(std::move(driver)) {
   try {
     driver_->Open();
   } catch (...) {
@@ -31,6 +35,10 @@ RealBackend::RealBackend(std::string driver) : driver_(std::make_unique<internal
 RealBackend::~RealBackend() { LeaveToDropIn(driver_); }
 
 bool RealBackend::HasPlatform() const { return driver_->has_platform(); }
+
+void RealBackend::LeadDispatchTo(void* (*entry_of)(Function)) const { driver_->LeadDispatchTo(entry_of); }
+
+void RealBackend::Extension(Call& call) { driver_->Handle(call); }
 
 void* RealBackend::NativeEntry(Function function) const { return driver_->NativeEntry(function); }
 

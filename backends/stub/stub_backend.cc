@@ -117,6 +117,10 @@ class StubBackend::Impl {
     } else if (info.Has(Param::kOldProperties)) {
       WriteNumber(call, Param::kOldProperties, As<QueueObject>(request.subject)->flags);
     }
+    if (info.Has(Param::kSyncPoint)) WriteNumber(call, Param::kSyncPoint, request.record.number);
+    if (auto** handles = info.Has(Role::kNewHandles) ? call.Get<void**>(Role::kNewHandles) : nullptr) {
+      std::generate_n(handles, info.Has(Param::kHandles) ? request.record[Param::kHandles].items.size() : 1, NewHandle);
+    }
     auto* event = info.Has(Role::kNewEvent) ? call.Get<cl_event*>(Role::kNewEvent) : nullptr;
     if (event != nullptr && call.status() == CL_SUCCESS) *event = static_cast<cl_event>(NewHandle());
   }

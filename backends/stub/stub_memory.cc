@@ -73,7 +73,7 @@ void RunSvmCommand(const Request& request) {
   char* target = rule.to.where == Operand::Where::kSvm ? SvmOrHost(request, *rule.to.base, size) : nullptr;
   if (target == nullptr) return;
   if (rule.kind == EffectKind::kFill) {
-    const std::string& pattern = request.record[Param::kPattern].bytes;
+    const std::string pattern = PatternOf(request.record);
     Repeat({reinterpret_cast<const uint8_t*>(pattern.data()), pattern.size()}, 0, target, size);
   } else if (const char* source = SvmOrHost(request, *rule.from.base, size)) {
     std::memmove(target, source, size);

@@ -100,8 +100,8 @@ void NotifyWaiters(Object& event, std::vector<DueCallback>& due) {
 
 void Create(const Request& request, std::unique_ptr<Pages>& svm) {
   Call& call = request.call;
-  if (call.function() == Function::kSVMAlloc) {
-    svm = std::make_unique<Pages>(call.Get(Param::kSize), call.Get(Param::kAlignment));
+  if (call.info().result_kind == ObjectKind::kSvm) {
+    svm = std::make_unique<Pages>(call.Get(Param::kSize), request.record[Param::kAlignment].number);
     return call.Return(svm->data());
   }
   if (call.function() == Function::kCreateKernelsInProgram) {

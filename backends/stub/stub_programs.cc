@@ -39,7 +39,7 @@ const KernelSignature* SignatureOf(const KernelObject& kernel) {
 
 uint64_t ArgumentCount(const KernelObject& kernel) {
   if (const KernelSignature* signature = SignatureOf(kernel)) return signature->parameters.size();
-  return kernel.arguments.empty() ? 0 : kernel.arguments.rbegin()->first + uint64_t{1};
+  return kernel.settings.arguments.empty() ? 0 : kernel.settings.arguments.rbegin()->first + uint64_t{1};
 }
 
 KernelParameter ParameterOf(const KernelObject& kernel, uint64_t index) {
@@ -50,7 +50,7 @@ KernelParameter ParameterOf(const KernelObject& kernel, uint64_t index) {
 
 uint64_t LocalMemory(const KernelObject& kernel) {
   uint64_t size = 0;
-  for (const auto& [index, argument] : kernel.arguments) {
+  for (const auto& [index, argument] : kernel.settings.arguments) {
     const bool is_local =
         SignatureOf(kernel) == nullptr || ParameterOf(kernel, index).address == CL_KERNEL_ARG_ADDRESS_LOCAL;
     if (is_local && argument.value.null()) size += argument.size;
@@ -122,7 +122,7 @@ Answer ProgramAnswer(const Request& request, cl_uint query) {
     case CL_PROGRAM_SOURCE:
       return Answer::Text(created_by == Function::kCreateProgramWithSource ? state.code : "");
     case CL_PROGRAM_IL:
-      return Answer::Bytes(created_by == Function::kCreateProgramWithIL ? state.code : "");
+      return Answer::Bytes(Info(created_by).like == Function::kCreateProgramWithIL ? state.code : "");
     case CL_PROGRAM_BINARY_SIZES:
       return Answer::Array(std::vector<size_t>(DevicesOf(program, request.platform).size(), BinaryOf(state).size()));
     case CL_PROGRAM_NUM_KERNELS:

@@ -55,6 +55,15 @@ Answer QueueAnswer(const QueueObject& queue, cl_uint query, const Platform& plat
   }
 }
 
+// Khronos's queries for the base and the size have the numbers of Intel's.
+Answer AllocationAnswer(const Memory* memory, cl_uint query) {
+  if (query == CL_MEM_ALLOC_TYPE_INTEL)
+    return Answer::Number(AllocationType(memory != nullptr ? memory->unified : Unified::kNo));
+  if (memory == nullptr) return {};
+  if (query == CL_MEM_ALLOC_BASE_PTR_INTEL) return Answer::Pointer(memory->host);
+  return Answer::Number(query == CL_MEM_ALLOC_SIZE_INTEL ? memory->size : 0);
+}
+
 Answer SamplerAnswer(Object& sampler, cl_uint query) {
   const auto setting = [&](Param param, uint64_t otherwise) {
     const Value& argument = sampler.Part<Creation>().call[param];
@@ -118,6 +127,9 @@ std::optional<Answer> CommonAnswer(Object& object, const QueryInfo& query, const
     case CL_PROGRAM_REFERENCE_COUNT:
     case CL_KERNEL_REFERENCE_COUNT:
     case CL_EVENT_REFERENCE_COUNT:
+    case CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR:
+    case CL_SEMAPHORE_REFERENCE_COUNT_KHR:
+    case CL_ACCELERATOR_REFERENCE_COUNT_INTEL:
       return Answer::Number(object.references);
     default:
       return std::nullopt;
@@ -149,8 +161,11 @@ Answer InfoAnswer(const Request& request, const QueryInfo& query) {
     case EnumGroup::kProgramInfo:
     case EnumGroup::kProgramBuildInfo:
       return ProgramAnswer(request, query.name);
+    case EnumGroup::kMemInfoIntel:
+    case EnumGroup::kSvmPointerInfoKhr:
+      return AllocationAnswer(As<Memory>(request.step.Named(request.record, Param::kSvmPtr)), query.name);
     default:  // CommonAnswer() has all of a context's.
-      return KernelAnswer(request, query.name);
+      return request.call.Has(Param::kKernel) ? KernelAnswer(request, query.name) : Answer();
   }
 }
 
@@ -185,7 +200,13 @@ void AnswerQuery(const Request& request) {
   for (const Param timestamp : {Param::kDeviceTimestamp, Param::kHostTimestamp}) {
     if (call.Has(timestamp)) WriteNumber(call, timestamp, TimeOf(request.record.number));
   }
-  switch (call.function()) {
+  switch (call.info().like) {
+    case Function::kGetKernelSuggestedLocalWorkSize:
+      if (auto* sizes = call.Get<size_t*>(Role::kOutNumbers))
+        std::fill_n(sizes, std::min<size_t>(call.Get(Param::kWorkDim), 3), 1);
+      return;
+    case Function::kGetSVMSuggestedTypeIndexKHR:
+      return WriteNumber(call, Param::kSuggestedSvmTypeIndex, 0);
     case Function::kGetPlatformIDs:
       return WriteList(call, static_cast<const void*>(&request.platform.handle), 1);
     case Function::kGetDeviceIDs:  // Whatever type is asked for, so that code for a CPU runs too.
@@ -197,7 +218,7 @@ void AnswerQuery(const Request& request) {
     case Function::kGetGLObjectInfo:
       return AnswerGlObject(request);
     default:
-      return;
+      if (call.Has(Role::kAnswer)) WriteList(call, nullptr, 0);
   }
 }
 

@@ -24,7 +24,7 @@ constexpr std::chrono::seconds kBusyLimit(20);
 
 constexpr const char* kUsualCauses =
     "  The usual causes:\n"
-    "  - it opens a driver itself; or, on a real driver, links the loader statically or by an absolute path\n"
+    "  - it is linked statically, or has a loader of its own that takes no layers, such as CUDA's\n"
     "  - it runs with a cleared environment (sudo, env -i, a container), or is setuid\n"
     "  - it makes its calls under another cltape launcher, which alone sees them\n"
     "  - it fell back to the CPU, or ended before it got to OpenCL";

@@ -1,6 +1,8 @@
 #include "cli/launcher/program_environment.h"
 
 #include <array>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <cstdlib>
 
 #include "backends/real/kernel_drivers.h"
@@ -17,6 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kLibrary = "libOpenCL.so.1";
+constexpr const char* kLayer = "libcltape-layer.so";
+constexpr const char* kRedirect = "libcltape-redirect.so";
 
 // The dynamic linker splits its lists at these characters or expands them, and has no way to escape one.
 bool FitsLinkerLists(const fs::path& path) { return path.native().find_first_of(" :;$") == std::string::npos; }
@@ -40,6 +44,17 @@ Variable Prepended(const char* name, std::vector<std::string> first, const char*
   first.push_back(GetVariable(name));
   std::erase(first, "");
   return {name, Join(first, separator)};
+}
+
+// For a loader that is linked into the program. The last layer is the one that the program calls. That of an outer
+// launcher would lead to a second backend.
+Variable WithLayer(const fs::path& layer) {
+  constexpr const char* kName = "OPENCL_LAYERS";
+  std::vector<std::string> layers;
+  boost::split(layers, GetVariable(kName), boost::is_any_of(":"));
+  std::erase_if(layers, [](const std::string& other) { return other.empty() || other.ends_with(kLayer); });
+  layers.push_back(layer);
+  return {kName, Join(layers, ":")};
 }
 
 // A replay does as its recording did. A user who is after a bug with unset memory can record without.
@@ -82,7 +97,8 @@ void RestoreHiddenDrivers() {
 
 ProgramEnvironment::ProgramEnvironment()
     : library_folder_(ExecutablePath().parent_path().parent_path() / "lib" / "cltape") {
-  for (const fs::path& library : {library_folder_ / kLibrary, library_folder_ / kHeapLibrary}) {
+  for (const fs::path& library : {library_folder_ / kLibrary, library_folder_ / kHeapLibrary, library_folder_ / kLayer,
+                                  library_folder_ / kRedirect}) {
     if (const int error = AccessError(library, FileAccess::kRead)) {
       throw FileError(Format("cannot read the library {}: {}; keep bin/cltape and lib/cltape/ together",
                              library.string(), ErrorText(error)));
@@ -101,9 +117,13 @@ std::vector<Variable> ProgramEnvironment::Changes(const Settings& settings) cons
   const bool zeroes = ZeroesHeap(settings);
 
   // Preloading reaches programs that bring a renamed loader, and the path those that open libOpenCL.so.
-  changes.push_back(
-      Prepended("LD_PRELOAD", {sanitizer, zeroes ? library_folder_ / kHeapLibrary : "", library_folder_ / kLibrary}));
-  changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
+  std::vector<std::string> preloaded = {sanitizer, zeroes ? library_folder_ / kHeapLibrary : ""};
+  if (!settings.layer) {
+    preloaded.insert(preloaded.end(), {library_folder_ / kRedirect, library_folder_ / kLibrary});
+    changes.push_back(Prepended("LD_LIBRARY_PATH", {library_folder_}));
+  }
+  changes.push_back(Prepended("LD_PRELOAD", preloaded));
+  changes.push_back(WithLayer(library_folder_ / kLayer));
 
   if (!settings.replay.empty() || (settings.backend != BackendKind::kReal && IsKernelDriver(settings.driver))) {
     HideDrivers(library_folder_, changes);

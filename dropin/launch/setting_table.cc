@@ -78,6 +78,8 @@ constexpr Row kRows[] = {
      "Refuse cached program binaries, so that the program builds from source"},
     {"--passthrough", "", "CLTAPE_PASSTHROUGH", FieldOf<&RecordOptions::passthrough>(), kRecord | kRulesOutReplay,
      "Keep extensions that cannot be recorded; the trace will not replay"},
+    {"--layer", "", "CLTAPE_LAYER", FieldOf<&Settings::layer>(), kRecord,
+     "Record as a layer of the program's own ICD loader, and don't stand in for that"},
 
     // Replaying.
     {"--ignore", "RULE", "CLTAPE_IGNORE", FieldOf<&Settings::ignore>(), kReplay | kTape | kDiff,

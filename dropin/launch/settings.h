@@ -58,6 +58,8 @@ struct Settings {
   TapeMode mode = TapeMode::kReplay;
   std::string trace_dir = {};
 
+  bool layer = false;  // Leave the program its own loader, and preload no drop-in.
+
   // From a launcher to its processes.
   std::string report = {};  // The folder of report_channel.h.
   bool poison = false;      // Fill the unused stack after each call.

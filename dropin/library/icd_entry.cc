@@ -47,7 +47,7 @@ std::span<cl_platform_id> ListPlatforms(PlatformList& list) {
 cl_int AnswerLoader(cl_platform_id /*platform*/, cl_platform_info name, size_t room, void* value, size_t* size) {
   std::string_view text = "cltape";
   if (name == CL_PLATFORM_EXTENSIONS) text = "cl_khr_icd";
-  if (name == CL_PLATFORM_VERSION) text = "OpenCL 3.0 cltape";
+  if (name == CL_PLATFORM_VERSION) text = "OpenCL 3.1 cltape";
   if (size != nullptr) *size = text.size() + 1;
   if (value == nullptr) return CL_SUCCESS;
   if (room <= text.size()) return CL_INVALID_VALUE;

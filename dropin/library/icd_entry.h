@@ -11,4 +11,7 @@ void* IcdFunction(const char* name);
 // A function of the right type that calls the backend which the environment describes. In the generated exports.cc.
 void* LoaderEntry(Function function);
 
+// The drop-in's own C function, there too.
+void* OwnEntry(Function function);
+
 }  // namespace cltape::dropin

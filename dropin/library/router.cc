@@ -15,6 +15,7 @@
 #include "cltape/function.h"
 #include "cltape/real_backend.h"
 #include "dropin/library/icd_entry.h"
+#include "dropin/library/own_driver.h"
 #include "dropin/library/stack.h"
 
 namespace cltape::dropin {
@@ -119,7 +120,9 @@ constexpr internal::DropInHook kHook = {internal::DropInHook::kVersion,
                                         AddDriverCode,
                                         SetGate,
                                         DefaultBackend,
-                                        IcdFunction};
+                                        IcdFunction,
+                                        LayerTable,
+                                        LibraryInstead};
 
 }  // namespace
 

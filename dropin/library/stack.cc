@@ -23,6 +23,7 @@
 #include "dropin/launch/simulation.h"
 #include "dropin/library/breakpoints.h"
 #include "dropin/library/leak_watch.h"
+#include "dropin/library/own_driver.h"
 
 namespace cltape::dropin {
 namespace {
@@ -144,6 +145,8 @@ void Stack::AddBackend(const Settings& settings) {
       };
     }
     simulator_ = Push<BasicSimulator>(std::vector{DeviceProfileOf(settings)}, std::move(options));
+  } else if (settings.driver.empty()) {
+    real_ = static_cast<RealBackend*>(parts_.emplace_back(OpenProgramsDriver()).get());
   } else {
     real_ = Push<RealBackend>(settings.driver);
   }

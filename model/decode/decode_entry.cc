@@ -1,7 +1,10 @@
-
+#include "api/call/mutable_dispatch.h"
+#include "base/bytes/raw.h"
 #include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
 #include "model/decode/value_reader.h"
+#include "model/effects/imports.h"
+#include "model/effects/made_up_calls.h"
 #include "model/effects/rules.h"
 #include "model/layout/pixel_format.h"
 
@@ -18,7 +21,7 @@ class EntryDecoder {
   Value Decode(size_t position) {
     const ParameterInfo& parameter = call_.info().parameters[position];
     void* pointer = call_.At<void*>(position);
-    const uint64_t length = parameter.length_from >= 0 ? call_.At(parameter.length_from) : parameter.fixed_length;
+    const uint64_t length = call_.Length(parameter);
     switch (parameter.role) {
       case Role::kNumber:
       case Role::kQuery:
@@ -31,9 +34,10 @@ class EntryDecoder {
       case Role::kHandles:
         return List(pointer, length, [&](void* handle) { return reader_.Handle(handle, parameter.kind); });
       case Role::kNumbers:
-        if (call_.Has(Param::kWorkDim) && length > 3) return Value::Pointer(pointer);
-        return List(pointer, OriginLength(parameter.id).value_or(length),
-                    [](void* word) { return Value::Number(reinterpret_cast<uintptr_t>(word)); });
+        if (parameter.length_from >= 0 && parameter.length_from == call_.info().Position(Param::kWorkDim))
+          return WorkSizes(pointer, length);
+        return Numbers(pointer, OriginLength(parameter.id).value_or(length),
+                       parameter.element_size == sizeof(cl_uint) ? sizeof(cl_uint) : sizeof(size_t));
       case Role::kText:
       case Role::kOptions:
         return ReadText(static_cast<char*>(pointer), kMaxArgumentBytes);
@@ -50,11 +54,14 @@ class EntryDecoder {
       case Role::kImageDesc:
         return Desc(static_cast<const cl_image_desc*>(pointer));
       case Role::kArgument:
-        return Fits(pointer, length) ? reader_.Argument({static_cast<char*>(pointer), length})
-                                     : Value::Pointer(pointer);
+        return Argument(pointer, length);
       case Role::kExecInfo:
-        if (call_.Get(Param::kParamName) != CL_KERNEL_EXEC_INFO_SVM_PTRS) return Bytes(pointer, length);
-        return List(pointer, length / sizeof(void*), [&](void* item) { return reader_.Pointer(item); });
+        return ExecInfo(call_.Get(Param::kParamName), pointer, length);
+      case Role::kDeviceAddress:
+        return reader_.DevicePointer(pointer);
+      case Role::kConfigs:
+        return List(pointer, length,
+                    [&](void* config) { return Dispatch(static_cast<const MutableDispatch*>(config)); });
       case Role::kMemory:
         return reader_.Pointer(pointer);
       case Role::kMemories:
@@ -88,6 +95,59 @@ class EntryDecoder {
     return Value::List(std::move(items));
   }
 
+  static Value Numbers(const void* array, uint64_t length, size_t size) {
+    if (array == nullptr || length > kMaxListLength || !IsReadable(array, length * size)) return Value::Pointer(array);
+    std::vector<Value> items;
+    items.reserve(length);
+    for (size_t i = 0; i < length; ++i)
+      items.push_back(Value::Number(ValueIn({static_cast<const char*>(array) + i * size, size})));
+    return Value::List(std::move(items));
+  }
+
+  static Value WorkSizes(const void* sizes, uint64_t dimensions) {
+    return dimensions > 3 ? Value::Pointer(sizes) : Numbers(sizes, dimensions, sizeof(size_t));
+  }
+
+  Value Argument(const void* value, uint64_t size) const {
+    return Fits(value, size) ? reader_.Argument({static_cast<const char*>(value), size}) : Value::Pointer(value);
+  }
+
+  Value ExecInfo(uint64_t name, const void* value, uint64_t size) const {
+    if (!ListsPointers(name)) return Bytes(value, size);
+    return List(value, size / sizeof(void*), [&](void* item) {
+      return name == CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT ? reader_.DevicePointer(item) : reader_.Pointer(item);
+    });
+  }
+
+  template <typename Decoder>
+  static Value Settings(const MutableSetting* list, cl_uint count, Decoder value_of) {
+    if (count == 0) return Value::List({});
+    if (!Fits(list, uint64_t{count} * sizeof *list)) return Value::Pointer(list);
+    Value settings = Value::List({});
+    for (const MutableSetting& one : std::span(list, count)) {
+      settings.items.push_back(Value::List({Value::Number(one.key), Value::Number(one.size), value_of(one)}));
+    }
+    return settings;
+  }
+
+  Value Dispatch(const MutableDispatch* config) {
+    if (!Fits(config, sizeof *config)) return Value::Pointer(config);
+    // The size of a pointer's setting means nothing, and may be unset.
+    const uint64_t dimensions = config->work_dim != 0 ? config->work_dim : DimensionsOf(config->command);
+    const auto sizes = [&](const size_t* given) { return WorkSizes(given, dimensions); };
+    Value svm_args = Settings(config->svm_args, config->num_svm_args,
+                              [&](const MutableSetting& one) { return reader_.Pointer(one.value); });
+    for (Value& argument : svm_args.items) argument.items[kSettingSize].number = 0;
+    return Value::List({reader_.Handle(config->command, ObjectKind::kMutableCommand),
+                        Settings(config->args, config->num_args,
+                                 [&](const MutableSetting& one) { return Argument(one.value, one.size); }),
+                        std::move(svm_args),
+                        Settings(config->exec_infos, config->num_exec_infos,
+                                 [&](const MutableSetting& one) { return ExecInfo(one.key, one.value, one.size); }),
+                        Value::Number(config->work_dim), sizes(config->global_work_offset),
+                        sizes(config->global_work_size), sizes(config->local_work_size)});
+  }
+
   static Value Format(const cl_image_format* format) {
     if (!Fits(format, sizeof *format)) return Value::Pointer(format);
     return Value::List({Value::Number(format->image_channel_order), Value::Number(format->image_channel_data_type)});
@@ -112,6 +172,13 @@ class EntryDecoder {
                         reader_.Handle(desc->buffer, ObjectKind::kBuffer)});
   }
 
+  uint64_t DimensionsOf(const void* command) const {
+    const ObjectPtr& handle = objects_.FindHandle(command);
+    const auto* buffer = As<CommandBufferObject>(objects_.FindHandle(call_.Get<void*>(Param::kCommandBuffer)));
+    if (!handle || buffer == nullptr || !buffer->mutable_entries.contains(handle->name)) return 0;
+    return buffer->entries[buffer->mutable_entries.at(handle->name)].dimensions;
+  }
+
   const ImageLayout* ImageOf(const void* handle) const {
     const Memory* memory = As<Memory>(objects_.FindHandle(handle));
     return memory != nullptr && memory->image ? &*memory->image : nullptr;
@@ -119,7 +186,7 @@ class EntryDecoder {
 
   // None unless the parameter is an origin in an image.
   std::optional<size_t> OriginLength(Param param) const {
-    const EffectRule& rule = RuleOf(call_.function());
+    const EffectRule& rule = RuleOf(call_.info().like);
     const Operand& operand = rule.from.origin == param ? rule.from : rule.to;
     if (operand.origin != param || operand.shape != Operand::Shape::kPixels || !operand.base) return std::nullopt;
     const ImageLayout* image = ImageOf(call_.Get<void*>(*operand.base));
@@ -163,6 +230,11 @@ void DecodeEntry(const Call& call, ObjectTable& objects, CallRecord& record) {
   record.arguments.reserve(call.info().parameters.size());
   EntryDecoder decoder(call, objects);
   for (size_t i = 0; i < call.info().parameters.size(); ++i) record.arguments.push_back(decoder.Decode(i));
+  if (const std::optional<Import> import = ImportOf(call)) {
+    void* bytes = import->host != nullptr ? import->host : objects.MapImport(import->descriptor, import->size);
+    SetArgument(record, Param::kHostPtr, Value::Pointer(bytes));
+    SetArgument(record, Param::kSize, Value::Number(import->size));
+  }
 }
 
 void NameForeignArgument(CallRecord& record, ObjectTable& objects) {

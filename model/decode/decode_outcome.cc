@@ -19,10 +19,12 @@ std::string WithoutPadding(std::string_view answer) {
   return bytes;
 }
 
-Value AnsweredPointer(void* pointer, const CallRecord& record, const ObjectTable& objects) {
-  const Memory* memory = As<Memory>(objects.Find(record[Param::kMemobj].object));
-  const bool own = memory != nullptr && pointer != nullptr && pointer == memory->host;
-  return own ? Value::Address(memory->name, 0, pointer) : Value::Pointer(pointer);
+Value AnsweredPointer(void* pointer, const CallRecord& record, ObjectTable& objects) {
+  if (record.info().Has(Param::kSvmPtr)) return ValueReader(objects).Pointer(pointer);
+  Memory* memory = As<Memory>(objects.Find(record[Param::kMemobj].object));
+  if (memory == nullptr || pointer == nullptr) return Value::Pointer(pointer);
+  if (AsksForDeviceAddress(record)) return Value::Address(memory->root().name, memory->offset_in_root, pointer);
+  return pointer == memory->host ? Value::Address(memory->name, 0, pointer) : Value::Pointer(pointer);
 }
 
 Value DecodeAnswer(std::string_view answer, const CallRecord& record, ObjectTable& objects) {
@@ -43,8 +45,13 @@ Value DecodeAnswer(std::string_view answer, const CallRecord& record, ObjectTabl
       while (list.items.size() < words) list.items.push_back(Value::Number(WordAt(answer.data(), list.items.size())));
       return list;
     case AnswerType::kPointer:
-      if (words == 1)
-        list.items = {AnsweredPointer(reinterpret_cast<void*>(WordAt(answer.data(), 0)), record, objects)};
+      for (size_t i = 0; i < words; ++i) {
+        list.items.push_back(AnsweredPointer(reinterpret_cast<void*>(WordAt(answer.data(), i)), record, objects));
+      }
+      return list;
+    case AnswerType::kTextPointer:
+      for (size_t i = 0; i < words; ++i)
+        list.items.push_back(ReadText(reinterpret_cast<const char*>(WordAt(answer.data(), i)), kMaxArgumentBytes));
       return list;
     case AnswerType::kCode:
     case AnswerType::kBinaries:
@@ -76,6 +83,16 @@ Value DecodeOutput(const ObservedCall& observed, size_t position, const CallReco
     return list;
   }
   if (call.status() != CL_SUCCESS) return {};
+  if (parameter.role == Role::kOutNumbers || parameter.role == Role::kNewHandles) {
+    Value list = Value::List({});
+    for (size_t i = 0; i < call.Length(parameter) && IsReadable(pointer, (i + 1) * sizeof(void*)); ++i) {
+      const uint64_t word = WordAt(pointer, i);
+      list.items.push_back(parameter.role == Role::kOutNumbers
+                               ? Value::Number(word)
+                               : ValueReader(objects).NewHandle(reinterpret_cast<void*>(word), parameter.kind));
+    }
+    return list;
+  }
   if (parameter.role == Role::kAnswer) return DecodeAnswer(observed.answer(), record, objects);
   return Value::Number(parameter.element_size == sizeof(cl_uint) ? *static_cast<const cl_uint*>(pointer)
                                                                  : WordAt(pointer, 0));

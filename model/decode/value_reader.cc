@@ -3,13 +3,25 @@
 #include "base/bytes/raw.h"
 #include "base/os/memory/readable.h"
 #include "model/decode/decode.h"
+#include "model/effects/imports.h"
 
 namespace cltape {
 namespace {
 
 bool HoldsPointer(uint64_t property) {
   return property == CL_GL_CONTEXT_KHR || property == CL_EGL_DISPLAY_KHR || property == CL_GLX_DISPLAY_KHR ||
-         property == CL_WGL_HDC_KHR || property == CL_CGL_SHAREGROUP_KHR || property == CL_PRINTF_CALLBACK_ARM;
+         property == CL_WGL_HDC_KHR || property == CL_CGL_SHAREGROUP_KHR || property == CL_PRINTF_CALLBACK_ARM ||
+         property == CL_CONTEXT_VA_API_DISPLAY_INTEL || IsExternalHandle(property);
+}
+
+// It is followed by a list that ends with 0, and then by more properties.
+bool StartsList(uint64_t property) {
+  return property == CL_MEM_DEVICE_HANDLE_LIST_KHR || property == CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR ||
+         property == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR;
+}
+
+Value AddressIn(const Memory& memory, const void* pointer) {
+  return Value::Address(memory.name, static_cast<const char*>(pointer) - memory.address, const_cast<void*>(pointer));
 }
 
 }  // namespace
@@ -38,10 +50,14 @@ Value ValueReader::NewHandle(void* handle, ObjectKind kind) {
   return handle != nullptr ? Value::Object(objects_.NextName(kind), handle) : Value{};
 }
 
-Value ValueReader::Pointer(const void* pointer, bool or_end) const {
+Value ValueReader::Pointer(const void* pointer) const {
   const Memory* svm = objects_.FindSvm(pointer);
-  if (svm == nullptr || (!or_end && pointer == svm->host + svm->size)) return Value::Pointer(pointer);
-  return Value::Address(svm->name, static_cast<const char*>(pointer) - svm->host, const_cast<void*>(pointer));
+  return svm == nullptr || pointer == svm->address + svm->size ? Value::Pointer(pointer) : AddressIn(*svm, pointer);
+}
+
+Value ValueReader::DevicePointer(const void* pointer) const {
+  const Memory* memory = objects_.FindPointee(pointer);
+  return memory != nullptr ? AddressIn(*memory, pointer) : Value::Pointer(pointer);
 }
 
 Value ValueReader::Properties(const void* list, size_t max_words) {
@@ -62,7 +78,7 @@ Value ValueReader::Properties(const void* list, size_t max_words) {
       items.push_back(is_handle           ? Handle(pointer, ObjectKind::kPlatform)
                       : HoldsPointer(key) ? Value::Pointer(pointer)
                                           : Value::Number(word));
-      more = (by_counts && word != 0) || (by_names && word != ~uint64_t{0});
+      more = ((by_counts || StartsList(key)) && word != 0) || (by_names && word != ~uint64_t{0});
     }
     if (by_counts || by_names) break;
   }
@@ -73,15 +89,18 @@ const ObjectPtr& NamedByArgument(std::string_view bytes, const ObjectTable& obje
   if (bytes.size() != sizeof(void*)) return NoObject();
   const ObjectPtr& object = objects.FindHandle(ValueIn<void*>(bytes));
   const ObjectKind kind = object ? object->name.kind : ObjectKind::kNone;
-  return IsMemory(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue ? object : NoObject();
+  return IsMemory(kind) || kind == ObjectKind::kSampler || kind == ObjectKind::kQueue ||
+                 kind == ObjectKind::kAccelerator
+             ? object
+             : NoObject();
 }
 
 Value ValueReader::Argument(std::string_view bytes) const {
   if (const ObjectPtr& object = NamedByArgument(bytes, objects_)) return Value::Object(object->name, object->handle);
   std::vector<Value> pieces;
   size_t taken = 0;
-  for (size_t offset = 0; objects_.HasSvm() && offset + sizeof(void*) <= bytes.size(); offset += sizeof(void*)) {
-    Value pointer = Pointer(ValueIn<void*>(bytes, offset), true);
+  for (size_t offset = 0; objects_.HasPointees() && offset + sizeof(void*) <= bytes.size(); offset += sizeof(void*)) {
+    Value pointer = DevicePointer(ValueIn<void*>(bytes, offset));
     if (!pointer.object) continue;
     if (offset > taken) pieces.push_back(Value::Bytes(std::string(bytes.substr(taken, offset - taken))));
     pieces.push_back(std::move(pointer));

@@ -16,9 +16,11 @@ class ValueReader {
   Value Handle(void* handle, ObjectKind kind);
   Value NewHandle(void* handle, ObjectKind kind);
 
-  // An address in SVM, or else a bare pointer. Only in data can the end of an allocation be meant; as an
-  // argument, that address is whatever the host has put next to it.
-  Value Pointer(const void* pointer, bool or_end = false) const;
+  // An address in SVM, or else a bare pointer. The end of an allocation is whatever the host has put next to it.
+  Value Pointer(const void* pointer) const;
+
+  // The same for what a kernel gets, which can also be a buffer's device address, or the end of either.
+  Value DevicePointer(const void* pointer) const;
 
   // The words of a property list, which may be part of a bad call and so not end.
   Value Properties(const void* list, size_t max_words);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
+#include <set>
 
 #include "base/bytes/raw.h"
+#include "base/os/forks.h"
 
 namespace cltape {
 
@@ -26,6 +29,13 @@ void WriteList(Call& call, const void* elements, size_t count) {
       std::min<size_t>(count, call.Get(Role::kCapacity)) * call.info().Parameter(Role::kAnswer).element_size;
   if (call.Get(Role::kAnswer) != 0 && size != 0) std::memcpy(call.Get<void*>(Role::kAnswer), elements, size);
   WriteNumber(call, call.info().Parameter(Role::kAnswerSize).id, count);
+}
+
+const char* LastingText(const std::string& text) {
+  static constinit GlobalMutex mutex;
+  static auto* const texts = new std::set<std::string>;
+  const std::lock_guard lock(mutex);
+  return texts->insert(text).first->c_str();
 }
 
 void WriteNumber(Call& call, Param param, uint64_t number) {

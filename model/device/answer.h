@@ -43,4 +43,7 @@ void WriteList(Call& call, const void* elements, size_t count);
 // Sets an output parameter, if the caller asked for it.
 void WriteNumber(Call& call, Param param, uint64_t number);
 
+// For an answer that points to a string: a copy that lasts as long as the process.
+const char* LastingText(const std::string& text);
+
 }  // namespace cltape

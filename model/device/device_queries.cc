@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cltape/device_description.h"
+#include "cltape/internal/newer_constants.h"
 
 namespace cltape {
 namespace {
@@ -97,7 +98,42 @@ void AddExtensionQueries(std::vector<DeviceQuery>& queries) {
        Q(NUM_EUS_PER_SUB_SLICE_INTEL), Q(NUM_THREADS_PER_EU_INTEL)});
   add("cl_intel_required_subgroup_size", kSize, {Q(SUB_GROUP_SIZES_INTEL)}, true);
   add("cl_intel_planar_yuv", kSize, {Q(PLANAR_YUV_MAX_WIDTH_INTEL), Q(PLANAR_YUV_MAX_HEIGHT_INTEL)});
+
+  const auto add_flags = [&](std::string_view extension, EnumGroup group, Names names) {
+    for (const auto& [name, label] : names) {
+      queries.push_back({{EnumGroup::kDeviceInfo, name, kFlags, false, ObjectKind::kNone, group}, label, 0, extension});
+    }
+  };
+  add_flags(
+      "cl_intel_unified_shared_memory", EnumGroup::kUnifiedMemoryCapabilities,
+      {Q(HOST_MEM_CAPABILITIES_INTEL), Q(DEVICE_MEM_CAPABILITIES_INTEL), Q(SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL),
+       Q(CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL), Q(SHARED_SYSTEM_MEM_CAPABILITIES_INTEL)});
+  add_flags("cl_khr_command_buffer", EnumGroup::kCommandBufferCapabilities, {Q(COMMAND_BUFFER_CAPABILITIES_KHR)});
+  add_flags("cl_khr_command_buffer", EnumGroup::kCommandQueueProperties,
+            {Q(COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR), Q(COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR)});
+  add_flags("cl_khr_command_buffer_mutable_dispatch", EnumGroup::kMutableDispatchFields,
+            {Q(MUTABLE_DISPATCH_CAPABILITIES_KHR)});
+  add("cl_khr_semaphore", kUint, {Q(SEMAPHORE_TYPES_KHR)}, true);
+  add("cl_qcom_ext_host_ptr", kSize, {Q(EXT_MEM_PADDING_IN_BYTES_QCOM), Q(PAGE_SIZE_QCOM)});
+  queries.push_back({{EnumGroup::kDeviceInfo, CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR, kEnum, true,
+                      ObjectKind::kNone, EnumGroup::kProperty},
+                     "CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR",
+                     0,
+                     "cl_khr_external_memory"});
+
+  constexpr std::string_view kDotProduct = "cl_khr_integer_dot_product";
+  add(kDotProduct, kUlong, {Q(INTEGER_DOT_PRODUCT_CAPABILITIES_KHR)});
+  add(kDotProduct, kUnknown,
+      {Q(INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR),
+       Q(INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR)});
+  add("cl_khr_spirv_queries", kUint, {Q(SPIRV_CAPABILITIES_KHR)}, true);
 #undef Q
+
+  for (DeviceQuery& query : queries) {
+    const bool promoted = query.extension == "cl_khr_device_uuid" || query.extension == kDotProduct ||
+                          query.extension == "cl_khr_spirv_queries";
+    if (promoted) query.version = 31;
+  }
 }
 
 }  // namespace

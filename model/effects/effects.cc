@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "model/effects/imports.h"
 #include "model/state/image_facts.h"
 
 namespace cltape {
@@ -72,9 +73,13 @@ bool IsShared(Memory& memory) {
   return memory.uses_host && (memory.root().name.kind != ObjectKind::kSvm || IsFineGrained(memory));
 }
 
-bool ReachesPlainMemory(const KernelObject& kernel) {
-  return kernel.system_svm || kernel.indirect_plain_memory ||
-         std::ranges::any_of(kernel.arguments, [](const auto& entry) { return entry.second.plain_memory; });
+bool ReachesPlainMemory(const CallRecord& launch, const Step& step) {
+  if (const auto* kernel = As<KernelObject>(step.Named(launch, Param::kKernel)))
+    return kernel->settings.ReachesPlainMemory();
+  const auto* buffer = As<CommandBufferObject>(step.Named(launch, Param::kCommandBuffer));
+  return buffer != nullptr && std::ranges::any_of(buffer->entries, [](const CommandBufferObject::Entry& entry) {
+           return entry.plain_memory || entry.settings.ReachesPlainMemory();
+         });
 }
 
 class EffectFinder {
@@ -84,7 +89,9 @@ class EffectFinder {
 
   Effects Find() && {
     const bool is_command = call_.info().category == Category::kCommand;
-    if (is_command && rule_.kind != EffectKind::kUnmap && !OnlyOrders(call_.function)) FindObjects();
+    if (is_command && rule_.kind != EffectKind::kUnmap && rule_.kind != EffectKind::kNone &&
+        !OnlyOrders(call_.function))
+      FindObjects();
     switch (rule_.kind) {
       case EffectKind::kCreate:
         FindFirstContents();
@@ -93,10 +100,7 @@ class EffectFinder {
         FindFreshSvm();
         break;
       case EffectKind::kLaunch:
-        if (const KernelObject* kernel = As<KernelObject>(step_.Named(call_, Param::kKernel));
-            kernel != nullptr && ReachesPlainMemory(*kernel)) {
-          effects_.unknown = kPlainAsSvm;
-        }
+        if (ReachesPlainMemory(call_, step_)) effects_.unknown = kPlainAsSvm;
         break;
       case EffectKind::kUnmap:
         FindUnmap();
@@ -119,11 +123,12 @@ class EffectFinder {
         break;
       case EffectKind::kAcquire:
       case EffectKind::kRelease:
-        effects_.unknown = "it shares memory with OpenGL or EGL";
+        effects_.unknown = "it shares memory with OpenGL, EGL or another API";
         break;
       case EffectKind::kUnknown:
         effects_.unknown = "cltape does not know what it does to memory";
         break;
+      case EffectKind::kOnDevice:
       case EffectKind::kPass:
       case EffectKind::kFree:
       case EffectKind::kNone:
@@ -184,7 +189,7 @@ class EffectFinder {
       } else {
         // Reading a pipe changes it.
         const bool pipe = memory->name.kind == ObjectKind::kPipe;
-        access.reads = pipe || rule_.kind != EffectKind::kLaunch || (memory->flags & CL_MEM_WRITE_ONLY) == 0;
+        access.reads = pipe || use.kernel == nullptr || (memory->flags & CL_MEM_WRITE_ONLY) == 0;
         access.writes = pipe || use.access == Access::kWrites;
       }
       // The program may have freed the host memory of an object that it has released.
@@ -229,13 +234,15 @@ class EffectFinder {
   // One end of a copy, if that is on the host. `device` is the object at the other end.
   std::optional<HostAccess> HostEnd(const Operand& end, const Operand& other, const ObjectAccess* device) {
     const Value& pointer = Base(end);
-    const bool on_host = end.where == Where::kHost ? !pointer.null() : IsPlainPointer(pointer);
+    const Memory* svm = As<Memory>(step_.Find(pointer.object));
+    const bool on_device = svm != nullptr && svm->unified == Unified::kDevice;
+    const bool on_host = end.where == Where::kHost ? !pointer.null() && !on_device : IsPlainPointer(pointer);
     if (!on_host || IsEmpty(call_, end)) return std::nullopt;
     const bool by_row_pitch = AmendmentIn(descriptions_)[kTransferredByRowPitch].number != 0;
     const std::optional<Region> region = RegionOf(call_, end, Image(), by_row_pitch);
     if (region && device != nullptr)
       return HostAccess{PointerOf(pointer), *region, device->object, false, device->region};
-    if (region && other.where == Where::kSvm && !Base(other).object) {
+    if (region && (other.where == Where::kSvm || other.where == Where::kNowhere) && !Base(other).object) {
       return HostAccess{PointerOf(pointer), *region, nullptr, false, *region};
     }
     CannotLocate(Image());
@@ -287,7 +294,8 @@ class EffectFinder {
   void FindFirstContents() {
     const cl_mem_flags flags = call_[Param::kFlags].number;
     const Value& pointer = Base(rule_.from);
-    const bool uses_host = (flags & CL_MEM_USE_HOST_PTR) != 0 && IsPlainPointer(pointer);
+    const bool uses_host = UsesHostPointer(call_) && IsPlainPointer(pointer);
+    if (pointer.null() && Imports(call_)) effects_.unknown = "it imports memory that the host can't map";
     if (pointer.null() || (!uses_host && (flags & CL_MEM_COPY_HOST_PTR) == 0)) return;
     Memory memory;
     DescribeMemory(memory, call_);
@@ -299,7 +307,7 @@ class EffectFinder {
 
   void FindFreshSvm() {
     const std::optional<Region> region = Line(0, call_[Param::kSize].number);
-    if (region && !call_.result.null() && (call_[Param::kFlags].number & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0) {
+    if (region && !call_.result.null() && (SvmFlagsOf(call_, descriptions_) & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0) {
       effects_.download = HostAccess{PointerOf(call_.result), *region, nullptr, true, *region};
     }
   }
@@ -339,6 +347,11 @@ bool PassesPlainMemoryAsSvm(const CallRecord& call) {
   if (operand.where != Where::kSvm || rule.kind == EffectKind::kCopy) return false;
   const Value& pointer = ValueOf(call, operand.base);
   return IsPlainPointer(pointer) || std::ranges::any_of(pointer.items, IsPlainPointer);
+}
+
+std::string PatternOf(const CallRecord& call) {
+  return call.info().Has(Param::kValue) ? std::string(1, static_cast<char>(call[Param::kValue].number))
+                                        : call[Param::kPattern].bytes;
 }
 
 std::optional<HostAccess> UncheckedTransfer(const CallRecord& call, const Step& step) {

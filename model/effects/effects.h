@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -83,6 +84,9 @@ Effects EffectsOf(const CallRecord& call, const Step& step, std::span<const Desc
 
 // A parameter that is for SVM has a pointer into no allocation of OpenCL's, other than an end of a copy.
 bool PassesPlainMemoryAsSvm(const CallRecord& call);
+
+// The bytes that a fill of a buffer or of SVM repeats.
+std::string PatternOf(const CallRecord& call);
 
 // The host's end of a read, a write or a map of a buffer whose size is not known, on the call's word alone. Tests
 // hand such buffers to a stub or a mock.

@@ -16,9 +16,10 @@ Value TripleValue(Triple triple) {
 CallRecord TransferOf(const Memory& memory, const Region& place, bool upload) {
   if (memory.name.kind == ObjectKind::kSvm) {
     const Value address = Value::Address(memory.name, place.offset);
-    return MadeUpCall(Function::kEnqueueSVMMemcpy, {{Param::kDstPtr, upload ? address : HostPointer()},
-                                                    {Param::kSrcPtr, upload ? HostPointer() : address},
-                                                    {Param::kSize, Value::Number(place.size())}});
+    return MadeUpCall(memory.unified != Unified::kNo ? Function::kEnqueueMemcpyINTEL : Function::kEnqueueSVMMemcpy,
+                      {{Param::kDstPtr, upload ? address : HostPointer()},
+                       {Param::kSrcPtr, upload ? HostPointer() : address},
+                       {Param::kSize, Value::Number(place.size())}});
   }
   if (memory.image) {
     const std::optional<ImageBox> box = memory.image->OnlyByPlanes() ? std::nullopt : memory.image->BoxOf(place);

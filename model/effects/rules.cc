@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "cltape/internal/newer_constants.h"
+
 namespace cltape {
 namespace {
 
@@ -83,6 +85,28 @@ constexpr std::pair<Function, EffectRule> kRows[] = {
     {kCreateEventFromGLsyncKHR,    {kNone,    CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR}},
     {kCreateEventFromEGLSyncKHR,   {kNone,    CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR}},
 
+    {kEnqueueMemcpyINTEL,       {kCopy,    CL_COMMAND_MEMCPY_INTEL,     Svm(P::kSrcPtr), Svm(P::kDstPtr)}},
+    {kEnqueueMemFillINTEL,      {kFill,    CL_COMMAND_MEMFILL_INTEL,    {}, Svm(P::kSvmPtr)}},
+    {kEnqueueMemsetINTEL,       {kFill,    CL_COMMAND_MEMFILL_INTEL,    {}, Svm(P::kSvmPtr)}},
+    {kEnqueueMigrateMemINTEL,   {kMigrate, CL_COMMAND_MIGRATEMEM_INTEL, Svm(P::kSvmPtr)}},
+    {kEnqueueMemAdviseINTEL,    {kNone,    CL_COMMAND_MEMADVISE_INTEL}},
+
+    {kEnqueueCommandBufferKHR,             {kLaunch,   CL_COMMAND_COMMAND_BUFFER_KHR}},
+    {kEnqueueWaitSemaphoresKHR,            {kNone,     CL_COMMAND_SEMAPHORE_WAIT_KHR}},
+    {kEnqueueSignalSemaphoresKHR,          {kNone,     CL_COMMAND_SEMAPHORE_SIGNAL_KHR}},
+    {kEnqueueAcquireExternalMemObjectsKHR, {kOnDevice, CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR}},
+    {kEnqueueReleaseExternalMemObjectsKHR, {kOnDevice, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR}},
+    {kEnqueueGenerateMipmapIMG,            {kOnDevice, CL_COMMAND_GENERATE_MIPMAP_IMG}},
+    {kEnqueueReadHostPipeINTEL,            {kCopy,     CL_COMMAND_READ_HOST_PIPE_INTEL,  {}, kHostLine}},
+    {kEnqueueWriteHostPipeINTEL,           {kCopy,     CL_COMMAND_WRITE_HOST_PIPE_INTEL, kHostLine}},
+
+    {kEnqueueAcquireGrallocObjectsIMG,        {kAcquire, CL_COMMAND_ACQUIRE_GRALLOC_OBJECTS_IMG}},
+    {kEnqueueReleaseGrallocObjectsIMG,        {kRelease, CL_COMMAND_RELEASE_GRALLOC_OBJECTS_IMG}},
+    {kEnqueueAcquireVA_APIMediaSurfacesINTEL, {kAcquire, CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL}},
+    {kEnqueueReleaseVA_APIMediaSurfacesINTEL, {kRelease, CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL}},
+    {kUnknownFunction,                        {kUnknown}},
+
+    {kImportMemoryARM,            kCreation},
     {kCreateBuffer,               kCreation},
     {kCreateBufferWithProperties, kCreation},
     {kCreateImage,                kCreation},
@@ -108,7 +132,9 @@ const EffectRule& RuleOf(Function function) {
   static constexpr EffectRule kHarmless{};
   static constexpr EffectRule kUnruled{EffectKind::kUnknown};
   if (const EffectRule* rule = rules::kByFunction[static_cast<size_t>(function)]) return *rule;
-  return Info(function).category == Category::kCommand ? kUnruled : kHarmless;
+  const FunctionInfo& info = Info(function);
+  if (info.like != function && info.category != Category::kRecord) return RuleOf(info.like);
+  return info.category == Category::kCommand ? kUnruled : kHarmless;
 }
 
 }  // namespace cltape

@@ -16,7 +16,8 @@ enum class EffectKind : uint8_t {
   kFill,      // Repeats a pattern or a color over `to`.
   kMap,       // Opens `from` to the host, laid out as `to`.
   kUnmap,     // Closes the mapping that `from` points to.
-  kLaunch,    // Runs a kernel, which may touch any byte of its arguments.
+  kLaunch,    // Runs a kernel or a command buffer, which may touch any byte of its objects.
+  kOnDevice,  // Does something else to its objects, and nothing to the host.
   kNative,    // Runs a function of the program.
   kMigrate,   // Moves `from` to another device; a flag lets it drop the contents.
   kFree,      // Frees SVM.

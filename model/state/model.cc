@@ -5,16 +5,12 @@
 
 #include "base/bytes/raw.h"
 #include "model/effects/effects.h"
+#include "model/state/command_buffers.h"
 
 namespace cltape {
 namespace {
 
 constexpr size_t kUsesScanned = 16;
-
-void AddUse(Use use, Step& step) {
-  if (step.uses.size() >= kUsesScanned) step.first_uses.try_emplace(use.object->name, step.uses.size());
-  step.uses.push_back(std::move(use));
-}
 
 void AddUses(const ObjectTable& objects, const Value& value, Access access, int position, Step& step) {
   for (const Value& item : value.items) AddUses(objects, item, access, position, step);
@@ -26,26 +22,29 @@ void AddUses(const ObjectTable& objects, const Value& value, Access access, int 
     object = NewObject(value.object, Object::Origin::kForeign);
     object->handle = value.pointer;
   }
-  AddUse({std::move(object), access, position, adopts}, step);
+  step.Add({std::move(object), access, position, adopts});
 }
 
-// Without the kernel's source, only a memory object's flags say that a launch can't change it.
-void AddKernelUse(const ObjectPtr& object, uint32_t argument, bool indirect, Step& step) {
-  const Memory* memory = As<Memory>(object);
-  const Access access = memory == nullptr                         ? Access::kNames
-                        : (memory->flags & CL_MEM_READ_ONLY) != 0 ? Access::kReads
-                                                                  : Access::kWrites;
-  AddUse({.object = object, .access = access, .argument = argument, .indirect = indirect}, step);
+// A command buffer runs on its own queue unless the call gives another. Of several, the model follows the first.
+const ObjectPtr& QueueOf(const CallRecord& call, const Step& step) {
+  const ObjectPtr& buffer = step.Named(call, Param::kCommandBuffer);
+  if (!buffer) return step.Named(call, Param::kCommandQueue);
+  const ObjectPtr& given = step.Named(call, Param::kQueues);
+  return given ? given : buffer->parent;
 }
 
 void Order(const CallRecord& call, Step& step) {
   for (const Use& use : step.uses) {
     const EventObject* event = As<EventObject>(use.object);
     if (event != nullptr && event->command) step.waits.push_back(event->command);
+    const auto* semaphore =
+        call.function == Function::kEnqueueWaitSemaphoresKHR ? As<SemaphoreObject>(use.object) : nullptr;
+    if (semaphore != nullptr && semaphore->signal) step.waits.push_back(semaphore->signal);
   }
-  const QueueObject* queue = As<QueueObject>(step.Named(call, Param::kCommandQueue));
+  const ObjectPtr& object = QueueOf(call, step);
+  const QueueObject* queue = As<QueueObject>(object);
   if (queue == nullptr) return;
-  step.queue = step.Named(call, Param::kCommandQueue);
+  step.queue = object;
   // Taken on entry: a command that another thread is still enqueuing may land before or after this one.
   if (!queue->out_of_order() || FollowsWholeQueue(call)) {
     step.implied = queue->last;
@@ -56,6 +55,9 @@ void Order(const CallRecord& call, Step& step) {
 
 void Enqueue(const CallRecord& call, Step& step) {
   step.command = Command::Enqueued(call.number, step.implied, step.waits);
+  for (const ObjectPtr& object : step.AllNamed(call, Param::kSemaObjects)) {
+    if (auto* semaphore = As<SemaphoreObject>(object)) semaphore->Follow(call.function, step.command);
+  }
   QueueObject* queue = As<QueueObject>(step.queue);
   if (queue == nullptr) return;
   std::vector<CommandPtr>& last = queue->last;
@@ -80,28 +82,17 @@ void UpdateMappings(const CallRecord& call, const Step& step) {
   }
 }
 
-std::vector<ObjectPtr> ObjectsAt(const Step& step, int position) {
-  std::vector<ObjectPtr> objects;
-  for (const Use& use : step.uses) {
-    if (use.position == position) objects.push_back(use.object);
-  }
-  return objects;
-}
-
-void UpdateKernel(const CallRecord& call, const Step& step, KernelObject& kernel) {
-  const FunctionInfo& info = call.info();
-  if (info.Has(Param::kArgValue)) {
-    KernelArgument& argument = kernel.arguments[static_cast<uint32_t>(call[Param::kArgIndex].number)];
+void UpdateKernel(const CallRecord& call, const Step& step, KernelSettings& settings) {
+  if (call.info().Has(Param::kArgValue)) {
+    KernelArgument& argument = settings.arguments[static_cast<uint32_t>(call[Param::kArgIndex].number)];
     argument.call = call.number;
     argument.size = call[Param::kArgSize].number;
     argument.value = call[Param::kArgValue];
-    argument.objects = ObjectsAt(step, info.Position(Param::kArgValue));
+    argument.objects = step.AllNamed(call, Param::kArgValue);
     argument.plain_memory = PassesPlainMemoryAsSvm(call);
-  } else if (info.Has(Role::kExecInfo) && call[Param::kParamName].number == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
-    kernel.indirect = ObjectsAt(step, info.Position(Role::kExecInfo));
-    kernel.indirect_plain_memory = PassesPlainMemoryAsSvm(call);
-  } else if (info.Has(Role::kExecInfo) && call[Param::kParamName].number == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM) {
-    kernel.system_svm = ValueIn<cl_bool>(call[Role::kExecInfo].bytes) != CL_FALSE;
+  } else if (call.info().Has(Role::kExecInfo)) {
+    settings.SetExecInfo(call[Param::kParamName].number, call[Role::kExecInfo],
+                         step.AllNamed(call, Param::kParamValue));
   }
 }
 
@@ -112,6 +103,8 @@ ObjectPtr ParentOf(ObjectKind kind, const CallRecord& call, const Step& step) {
       return step.Named(call, Param::kDevice);
     case ObjectKind::kEvent:
       return step.queue;
+    case ObjectKind::kCommandBuffer:
+      return step.Named(call, Param::kQueues);
     case ObjectKind::kKernel: {
       const ObjectPtr& original = step.Named(call, Param::kKernel);
       return original ? original->parent : step.Named(call, Param::kProgram);
@@ -134,6 +127,7 @@ void Initialize(const ObjectPtr& object, const CallRecord& call, const Step& ste
   object->context = step.Named(call, Param::kContext);
   if (!object->context && object->parent) object->context = object->parent->context;
   object->properties = call[Param::kProperties];
+  if (object->name.kind == ObjectKind::kMutableCommand) object->references = 0;  // Only its command buffer has one.
   if (auto* memory = As<Memory>(object)) {
     DescribeMemory(*memory, call);
   } else if (auto* queue = As<QueueObject>(object)) {
@@ -144,10 +138,7 @@ void Initialize(const ObjectPtr& object, const CallRecord& call, const Step& ste
     kernel->function_name = call[Param::kKernelName].bytes;
     if (const KernelObject* original = As<KernelObject>(step.Named(call, Param::kKernel))) {
       kernel->function_name = original->function_name;
-      kernel->arguments = original->arguments;
-      kernel->indirect = original->indirect;
-      kernel->indirect_plain_memory = original->indirect_plain_memory;
-      kernel->system_svm = original->system_svm;
+      kernel->settings = original->settings;
     }
   }
 }
@@ -168,6 +159,20 @@ const ObjectPtr& Step::Find(ObjectName name) const {
   return found != first_uses.end() ? uses[found->second].object : NoObject();
 }
 
+std::vector<ObjectPtr> Step::AllNamed(const CallRecord& call, Param param) const {
+  std::vector<ObjectPtr> objects;
+  const int position = call.info().Position(param);
+  for (size_t i = 0; position >= 0 && i < uses.size(); ++i) {
+    if (uses[i].position == position) objects.push_back(uses[i].object);
+  }
+  return objects;
+}
+
+void Step::Add(Use use) {
+  if (uses.size() >= kUsesScanned) first_uses.try_emplace(use.object->name, uses.size());
+  uses.push_back(std::move(use));
+}
+
 const ObjectPtr& Step::subject() const { return uses.empty() ? NoObject() : uses[0].object; }
 
 bool Step::gated() const {
@@ -181,6 +186,10 @@ bool IsBlocking(const CallRecord& call) {
 
 bool FollowsWholeQueue(const CallRecord& call) {
   return call.function == Function::kFinish || (OnlyOrders(call.function) && call[Param::kEventList].items.empty());
+}
+
+bool AsksForDeviceAddress(const CallRecord& call) {
+  return call.function == Function::kGetMemObjectInfo && call[Role::kQuery].number == CL_MEM_DEVICE_ADDRESS_EXT;
 }
 
 bool IsStatusPoll(const CallRecord& call) {
@@ -200,19 +209,20 @@ Step Model::Begin(const CallRecord& call) const {
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     AddUses(objects_, call.arguments[i], info.parameters[i].access, static_cast<int>(i), step);
   }
-  if (info.category != Category::kCommand && info.category != Category::kWait) return step;
+  const bool runs = info.category == Category::kCommand || info.category == Category::kWait;
+  if (!runs && info.category != Category::kRecord) return step;
+  if (const KernelObject* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) {
+    AddKernelUses(*kernel, kernel->settings, objects_, runs, step);
+  }
+  if (!runs) return step;
+  if (const auto* buffer = As<CommandBufferObject>(step.Named(call, Param::kCommandBuffer)))
+    AddBufferUses(*buffer, objects_, step);
   Order(call, step);
   const Value& unmapped = UnmappedPointer(call);
   for (Use& use : step.uses) {
     const Memory* memory = use.object->name == unmapped.object ? As<Memory>(use.object) : nullptr;
     const Mapping* mapping = memory != nullptr ? memory->MappingAt(unmapped) : nullptr;
     if (mapping != nullptr && mapping->writable()) use.access = Access::kWrites;
-  }
-  if (const KernelObject* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) {
-    for (const auto& [index, argument] : kernel->arguments) {
-      for (const ObjectPtr& object : argument.objects) AddKernelUse(object, index, false, step);
-    }
-    for (uint32_t i = 0; i < kernel->indirect.size(); ++i) AddKernelUse(kernel->indirect[i], i, true, step);
   }
   return step;
 }
@@ -221,6 +231,9 @@ void Model::End(const CallRecord& call, Step& step) {
   if (call.succeeded()) Apply(call, step);
   AddResult(call, step, call.result);
   for (const Value& output : call.outputs) AddResult(call, step, output);
+  const bool has_commands =
+      call.info().category == Category::kRecord || call.info().result_kind == ObjectKind::kCommandBuffer;
+  if (has_commands && call.succeeded()) UpdateCommandBuffer(call, step);
   for (const Description& description : call.descriptions) {
     if (const ObjectPtr& object = objects_.Find(description.object)) Describe(*object, description);
   }
@@ -251,12 +264,16 @@ void Model::Apply(const CallRecord& call, Step& step) {
     const bool is_svm = use.object->name.kind == ObjectKind::kSvm;
     const bool frees = RuleOf(call.function).kind == EffectKind::kFree && call[Role::kCallback].null();
     if (category == Category::kRetain) ++use.object->references;
-    if (category == Category::kRelease ? is_svm == (call.function == Function::kSVMFree) : frees && is_svm) {
+    if (category == Category::kRelease ? is_svm == FreesSvm(call.info()) : frees && is_svm) {
       objects_.Release(use.object, step.destroyed);
     }
   }
+  if (const Value& told = call.Output(Role::kAnswer)[0];
+      told.object && told.pointer != nullptr && AsksForDeviceAddress(call)) {
+    objects_.SetDeviceAddress(As<Memory>(step.subject())->root(), static_cast<char*>(told.pointer) - told.number);
+  }
   if (category != Category::kSetting) return;
-  if (auto* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) UpdateKernel(call, step, *kernel);
+  if (auto* kernel = As<KernelObject>(step.Named(call, Param::kKernel))) UpdateKernel(call, step, kernel->settings);
   if (auto* queue = As<QueueObject>(step.Named(call, Param::kCommandQueue))) {
     const uint64_t changed = call[Param::kProperties].number;
     queue->flags = call[Param::kEnable].number != 0 ? queue->flags | changed : queue->flags & ~changed;

@@ -19,10 +19,11 @@ namespace cltape {
 struct Use {
   ObjectPtr object;
   Access access = Access::kNames;
-  int position = -1;      // Of the parameter that names it; -1 for an argument of a launched kernel.
+  int position = -1;      // Of the parameter that names it; -1 if a kernel or a command buffer has it.
   bool adopts = false;    // The object is foreign, and this is the first that the model sees of it.
   uint32_t argument = 0;  // Of a launched kernel: the index of the argument, or with `indirect`, of the pointer.
-  bool indirect = false;  // The kernel got it through CL_KERNEL_EXEC_INFO_SVM_PTRS.
+  bool indirect = false;  // The kernel got it through clSetKernelExecInfo.
+  const KernelObject* kernel = nullptr;  // Whose argument it is. Null for a copy or a fill in a command buffer.
 };
 
 // One call's part in the model.
@@ -44,6 +45,11 @@ struct Step {
   const ObjectPtr& Find(ObjectName name) const;
   const ObjectPtr& subject() const;  // The first of all.
 
+  // All that a parameter names.
+  std::vector<ObjectPtr> AllNamed(const CallRecord& call, Param param) const;
+
+  void Add(Use use);
+
   // It waits for a user event that has not been set.
   bool gated() const;
 
@@ -55,6 +61,8 @@ bool IsBlocking(const CallRecord& call);
 
 // It waits for every earlier command of its queue, even if that is out of order.
 bool FollowsWholeQueue(const CallRecord& call);
+
+bool AsksForDeviceAddress(const CallRecord& call);
 
 // The status that a call for CL_EVENT_COMMAND_EXECUTION_STATUS returned.
 bool IsStatusPoll(const CallRecord& call);

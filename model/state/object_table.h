@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/os/memory/descriptor_memory.h"
 #include "model/state/objects.h"
 
 namespace cltape {
@@ -29,13 +30,26 @@ class ObjectTable {
 
   // The live SVM allocation that holds an address, or ends at it.
   Memory* FindSvm(const void* address) const;
-  bool HasSvm() const { return !svm_.empty(); }
+
+  // The same, or a buffer that has told its device address.
+  Memory* FindPointee(const void* address) const;
+  bool HasPointees() const { return !svm_.empty() || !addressed_.empty(); }
+  void SetDeviceAddress(Memory& buffer, char* address);
+
+  // Also in the model of a trace.
+  const std::map<ObjectName, ObjectPtr>& live_svm() const { return live_svm_; }
+
+  // Maps a descriptor for a call that is being decoded; null if that fails. The object that the call makes takes it.
+  char* MapImport(int descriptor, uint64_t size);
 
   // The object's context and parent must be set.
   void Add(const ObjectPtr& object);
 
   // Drops a reference. Adds the objects that this destroys to `destroyed`, children first.
   void Release(const ObjectPtr& object, std::vector<ObjectPtr>& destroyed);
+
+  // Keeps an object alive for as long as the command buffer is.
+  static void Hold(CommandBufferObject& buffer, const ObjectPtr& object);
 
   // Keeps an object known after its destruction, for a callback that will be given its handle.
   static void Pin(Object& object) { ++object.pins; }
@@ -52,6 +66,9 @@ class ObjectTable {
   std::unordered_map<ObjectName, ObjectPtr> by_name_;
   std::unordered_map<const void*, ObjectPtr> by_handle_;
   std::map<const void*, Memory*, std::greater<>> svm_;
+  std::map<const void*, Memory*, std::greater<>> addressed_;
+  std::map<ObjectName, ObjectPtr> live_svm_;
+  std::deque<std::shared_ptr<DescriptorMemory>> imports_;  // The latest.
   std::deque<ObjectPtr> buried_;
 };
 

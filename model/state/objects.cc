@@ -1,5 +1,9 @@
 #include "model/state/objects.h"
 
+#include <algorithm>
+
+#include "base/bytes/raw.h"
+#include "model/effects/imports.h"
 #include "model/layout/pixel_format.h"
 #include "model/state/image_facts.h"
 
@@ -91,6 +95,34 @@ std::optional<Region> Memory::RowsInRoot() const {
   return rows && holder->image->planar ? image->Whole() : rows;
 }
 
+void KernelSettings::SetExecInfo(uint64_t name, const Value& value, std::vector<ObjectPtr> objects) {
+  const bool on = ValueIn<cl_bool>(value.bytes) != CL_FALSE;
+  if (AllowsSystemSvm(name)) system_svm = on;
+  reach.Set(name, on);
+  if (!ListsPointers(name)) return;
+  indirect[name] = {.objects = std::move(objects),
+                    .plain_memory = value.type == Value::Type::kPointer ||
+                                    std::ranges::count(value.items, Value::Type::kPointer, &Value::type) != 0};
+}
+
+bool KernelSettings::ReachesPlainMemory() const {
+  const auto is_plain = [](const auto& entry) { return entry.second.plain_memory; };
+  return system_svm || std::ranges::any_of(arguments, is_plain) || std::ranges::any_of(indirect, is_plain);
+}
+
+void SemaphoreObject::Follow(Function function, const CommandPtr& command) {
+  const bool signals = function == Function::kEnqueueSignalSemaphoresKHR;
+  const bool pairs = signals ? awaited : signal != nullptr;
+  signal = signals && !pairs ? command : nullptr;
+  awaited = !signals && !pairs;
+}
+
+cl_mem_flags SvmFlagsOf(const CallRecord& call, std::span<const Description> descriptions) {
+  if (!descriptions.empty()) return descriptions[0][CL_MEM_FLAGS].number;
+  const Unified kind = UnifiedBy(call.function);
+  return kind == Unified::kHost || kind == Unified::kShared ? CL_MEM_SVM_FINE_GRAIN_BUFFER : call[Param::kFlags].number;
+}
+
 ObjectPtr NewObject(ObjectName name, Object::Origin origin) {
   ObjectPtr object;
   if (IsMemory(name.kind)) {
@@ -101,6 +133,10 @@ ObjectPtr NewObject(ObjectName name, Object::Origin origin) {
     object = std::make_shared<QueueObject>();
   } else if (name.kind == ObjectKind::kEvent) {
     object = std::make_shared<EventObject>();
+  } else if (name.kind == ObjectKind::kCommandBuffer) {
+    object = std::make_shared<CommandBufferObject>();
+  } else if (name.kind == ObjectKind::kSemaphore) {
+    object = std::make_shared<SemaphoreObject>();
   } else {
     object = std::make_shared<Object>();
   }
@@ -125,10 +161,12 @@ void DescribeMemory(Memory& memory, const CallRecord& call) {
     if (memory.image && parent->image && parent->image->planar) {
       DescribePlane(memory, *parent, call[Role::kImageDesc][kDescDepth].number);
     }
-  } else if (call.function == Function::kSVMAlloc) {
+  } else if (call.info().result_kind == ObjectKind::kSvm) {
+    memory.flags = SvmFlagsOf(call, call.descriptions);
+    memory.unified = UnifiedBy(call.function);
     memory.uses_host = true;
-    memory.host = static_cast<char*>(memory.handle);
-  } else if ((memory.flags & CL_MEM_USE_HOST_PTR) != 0 && !call[Param::kHostPtr].null()) {
+    memory.host = memory.address = static_cast<char*>(memory.handle);
+  } else if (UsesHostPointer(call)) {
     memory.uses_host = true;
     memory.host = static_cast<char*>(call[Param::kHostPtr].pointer);
   }

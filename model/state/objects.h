@@ -4,11 +4,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "cltape/call_record.h"
 #include "cltape/internal/region.h"
+#include "model/effects/unified.h"
 #include "model/state/attachments.h"
 #include "model/state/command.h"
 #include "model/state/mappings.h"
@@ -50,8 +52,10 @@ struct Memory : Object {
   uint64_t size = 0;
   uint64_t offset_in_root = 0;
   std::optional<ImageLayout> image;
-  bool uses_host = false;  // It lives in SVM, or in the host_ptr of CL_MEM_USE_HOST_PTR.
-  char* host = nullptr;    // There; null in the model of a trace.
+  bool uses_host = false;   // It lives in SVM, or in the host_ptr of CL_MEM_USE_HOST_PTR.
+  char* host = nullptr;     // There; null in the model of a trace.
+  char* address = nullptr;  // Of SVM, or the device address that a buffer has told. Null in the model of a trace.
+  Unified unified = Unified::kNo;
   Mappings mappings;
 
   // The object that owns the bytes.
@@ -87,12 +91,46 @@ struct KernelArgument {
   bool plain_memory = false;       // It is a pointer for SVM, but into no allocation of OpenCL's.
 };
 
+// What a launch takes from its kernel.
+struct KernelSettings {
+  // `objects` are those that the value names.
+  void SetExecInfo(uint64_t name, const Value& value, std::vector<ObjectPtr> objects);
+
+  // It can follow pointers into no allocation of OpenCL's.
+  bool ReachesPlainMemory() const;
+
+  std::map<uint32_t, KernelArgument> arguments;
+  std::map<uint64_t, KernelArgument> indirect;  // CL_KERNEL_EXEC_INFO_SVM_PTRS and its kin, by name.
+  bool system_svm = false;                      // The program has set CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM.
+  Reach reach;
+};
+
 struct KernelObject : Object {
   std::string function_name;
-  std::map<uint32_t, KernelArgument> arguments;
-  std::vector<ObjectPtr> indirect;     // CL_KERNEL_EXEC_INFO_SVM_PTRS
-  bool indirect_plain_memory = false;  // One of those pointers is into no allocation of OpenCL's.
-  bool system_svm = false;             // The program has set CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM.
+  KernelSettings settings;
+};
+
+// Its parent is its first queue.
+struct CommandBufferObject : Object {
+  struct Entry {
+    std::vector<std::pair<ObjectPtr, Access>> memory;  // Of a copy or a fill.
+    ObjectPtr kernel;
+    KernelSettings settings;
+    uint64_t dimensions = 0;
+    bool plain_memory = false;  // A copy or a fill has a pointer into no allocation of OpenCL's.
+  };
+
+  std::vector<Entry> entries;
+  std::map<ObjectName, size_t> mutable_entries;  // By their handles.
+  std::map<ObjectName, ObjectPtr> held;          // What it keeps alive: those handles, kernels, memory objects, queues.
+};
+
+struct SemaphoreObject : Object {
+  // Takes in a command that signals it, or waits for it.
+  void Follow(Function function, const CommandPtr& command);
+
+  CommandPtr signal;     // One that no wait has taken yet.
+  bool awaited = false;  // A wait came first, and takes the next.
 };
 
 struct QueueObject : Object {
@@ -112,10 +150,12 @@ template <typename T>
 T* As(const ObjectPtr& object) {
   if (!object) return nullptr;
   const ObjectKind kind = object->name.kind;
-  const bool is = std::is_same_v<T, Memory>         ? IsMemory(kind)
-                  : std::is_same_v<T, KernelObject> ? kind == ObjectKind::kKernel
-                  : std::is_same_v<T, QueueObject>  ? kind == ObjectKind::kQueue
-                                                    : kind == ObjectKind::kEvent;
+  const bool is = std::is_same_v<T, Memory>                ? IsMemory(kind)
+                  : std::is_same_v<T, KernelObject>        ? kind == ObjectKind::kKernel
+                  : std::is_same_v<T, QueueObject>         ? kind == ObjectKind::kQueue
+                  : std::is_same_v<T, CommandBufferObject> ? kind == ObjectKind::kCommandBuffer
+                  : std::is_same_v<T, SemaphoreObject>     ? kind == ObjectKind::kSemaphore
+                                                           : kind == ObjectKind::kEvent;
   return is ? static_cast<T*>(object.get()) : nullptr;
 }
 
@@ -123,6 +163,9 @@ ObjectPtr NewObject(ObjectName name, Object::Origin origin);
 
 // Fills in a memory object from the call that creates it. `parent` must be set.
 void DescribeMemory(Memory& memory, const CallRecord& call);
+
+// The flags of new SVM, as clSVMAlloc would have taken them. `descriptions` are the recorded call's.
+cl_mem_flags SvmFlagsOf(const CallRecord& call, std::span<const Description> descriptions);
 
 // Fills in an object from what the driver said about it.
 void Describe(Object& object, const Description& description);

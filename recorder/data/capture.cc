@@ -25,9 +25,9 @@ struct Baselines {
 void Relocate(std::string& piece, uint64_t start, const ObjectTable& objects, std::vector<Relocation>& relocations) {
   for (size_t at = 0; at + sizeof(void*) <= piece.size(); at += sizeof(void*)) {
     const auto* pointer = ValueIn<const char*>(piece, at);
-    const Memory* target = objects.FindSvm(pointer);
+    const Memory* target = objects.FindPointee(pointer);
     if (target == nullptr) continue;
-    const uint64_t offset = pointer - target->host;
+    const uint64_t offset = pointer - target->address;
     std::memcpy(&piece[at], &offset, sizeof offset);
     relocations.push_back({start + at, target->name});
   }
@@ -68,7 +68,7 @@ Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const Object
     return transfer;
   }
   const uint64_t size = access.region.size();
-  const bool relocates = objects != nullptr && objects->HasSvm();
+  const bool relocates = objects != nullptr && objects->HasPointees();
   if (has_chunk && feeds.empty() && !relocates) {
     if (std::optional<Data> data = HashChangedPieces(access, has_chunk, keep))
       return transfer.data = std::move(*data), transfer;

@@ -23,9 +23,8 @@ bool IsPlainReferenceChange(const CallRecord& call, const Step& step) {
   const Use& use = step.uses.back();
   const Object& object = *use.object;
   const ObjectKind kind = info.parameters.back().kind;
-  const bool fits = info.id == Function::kSVMFree
-                        ? object.name.kind == ObjectKind::kSvm && call[Param::kSvmPtr].number == 0
-                        : SameHandleType(object.name.kind, kind);
+  const bool fits = FreesSvm(info) ? object.name.kind == ObjectKind::kSvm && call[Param::kSvmPtr].number == 0
+                                   : SameHandleType(object.name.kind, kind);
   return fits && !use.adopts &&
          (info.category == Category::kRetain ? object.alive() || object.pins > 0 : object.references > 0);
 }

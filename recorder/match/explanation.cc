@@ -241,9 +241,9 @@ std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, con
     for (const auto& [index, setter] : HistoryOf(*kernel).arguments) {
       if (was == recorded.kernel_arguments.end()) break;
       const RecordedCall& expected = **was++;
-      const auto argument = As<KernelObject>(kernel)->arguments.find(index);
+      const auto argument = As<KernelObject>(kernel)->settings.arguments.find(index);
       CallRecord is = setter->call;
-      const bool live = argument != As<KernelObject>(kernel)->arguments.end() && argument->second.value.object;
+      const bool live = argument != As<KernelObject>(kernel)->settings.arguments.end() && argument->second.value.object;
       if (live) is.arguments[is.info().Position(Param::kArgValue)] = argument->second.value;
       const Labeler label = live ? NowLabel() : LabelOf(*setter);
       if (expected.id == setter->id &&

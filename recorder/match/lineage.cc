@@ -196,12 +196,12 @@ Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts) {
   const ObjectPtr& subject = step.uses[0].object;
   const ObjectKind kind = subject->name.kind;
   const uint64_t query = call[Role::kQuery].number;
-  if (kind == ObjectKind::kProgram || kind == ObjectKind::kQueue) {
+  if (kind == ObjectKind::kProgram || kind == ObjectKind::kQueue || kind == ObjectKind::kCommandBuffer) {
     if (info.category != Category::kRetain && info.category != Category::kRelease)
       hasher.Add(HistoryOf(*subject).state);
   }
   if (const KernelObject* kernel = As<KernelObject>(subject); kernel != nullptr && query == CL_KERNEL_LOCAL_MEM_SIZE) {
-    for (const auto& [index, argument] : kernel->arguments) {
+    for (const auto& [index, argument] : kernel->settings.arguments) {
       if (argument.value.null()) hasher.Add(index).Add(argument.size);
     }
   }

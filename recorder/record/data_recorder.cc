@@ -52,7 +52,7 @@ void DataRecorder::PlanUpload(TracedCall& call, const HostAccess& access, uint32
 
 // Hashing and storing a large transfer must not hold up the program's other threads.
 Transfer DataRecorder::CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock) {
-  if (objects_.HasSvm() || access.region.size() <= kInlineLimit) return Capture(access, {}, &objects_, sink_);
+  if (objects_.HasPointees() || access.region.size() <= kInlineLimit) return Capture(access, {}, &objects_, sink_);
   lock.unlock();
   Transfer transfer = Capture(access, {}, nullptr, sink_);
   lock.lock();
@@ -154,7 +154,7 @@ Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const Pe
   const std::optional<Content> baseline = FindBaseline(access);
   SetBaseline(access, Stored(transfer));
   // A pointer to SVM is stored as its offset, so equal bytes would not show that it is unchanged.
-  if (download.slot < kFirstSharedSlot || !baseline || !Stored(transfer) || objects_.HasSvm()) return transfer;
+  if (download.slot < kFirstSharedSlot || !baseline || !Stored(transfer) || objects_.HasPointees()) return transfer;
   if (optional && baseline->data == transfer.data) {
     return Placeholder(Purpose::kDownload, download.slot, Transfer::State::kWithheld, access);
   }

@@ -5,6 +5,7 @@
 #include "base/os/memory/readable.h"
 #include "base/text/parse.h"
 #include "cltape/device_description.h"
+#include "cltape/internal/newer_constants.h"
 #include "cltape/own_calls.h"
 #include "recorder/record/image_queries.h"
 
@@ -34,6 +35,19 @@ void DescribeMemory(Backend& backend, cl_mem memory, Description& description) {
   }
 }
 
+// What a type of cl_khr_unified_svm can do is the platform's to say. If it doesn't, the host is taken to have no
+// access.
+std::vector<Description::Fact> AskAboutSvm(Backend& backend, const CallRecord& call) {
+  if (call.function != Function::kSVMAllocWithPropertiesKHR) return {};
+  const OwnCalls own;
+  cl_ulong can = 0;
+  Call query(Function::kGetSVMPointerInfoKHR, call[Param::kContext].pointer, nullptr, call.result.pointer,
+             CL_SVM_INFO_CAPABILITIES_KHR, sizeof can, &can, nullptr);
+  Invoke(backend, query);
+  const bool on_host = (can & CL_SVM_CAPABILITY_HOST_READ_KHR) != 0;
+  return {{CL_MEM_FLAGS, Value::Number(on_host ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0)}, {CL_MEM_SIZE, call[Param::kSize]}};
+}
+
 // Whether the bytes are an aligned, readable address. Every handle is, and few numbers are.
 bool MayBeHandle(std::string_view bytes) {
   const uint64_t word = ValueIn(bytes);
@@ -55,7 +69,9 @@ void AddDescription(Backend& backend, ObjectName name, void* handle, CallRecord&
     description.facts.push_back({CL_QUEUE_PROPERTIES, Value::Number(ValueIn(bytes))});
   } else if (call.succeeded() && name == ImageInDoubt(call).object) {
     description.facts = AskAboutImage(backend, call);
-  } else if (IsMemory(name.kind) && name.kind != ObjectKind::kSvm) {
+  } else if (name.kind == ObjectKind::kSvm) {
+    description.facts = AskAboutSvm(backend, call);
+  } else if (IsMemory(name.kind)) {
     DescribeMemory(backend, static_cast<cl_mem>(handle), description);
   }
   if (!description.facts.empty()) call.descriptions.push_back(std::move(description));
@@ -64,7 +80,7 @@ void AddDescription(Backend& backend, ObjectName name, void* handle, CallRecord&
 // Kernels made all at once, and memory shared with a graphics API, have no details in their calls.
 std::vector<Value> ResultsToDescribe(const CallRecord& call) {
   if (call.function == Function::kCreateKernelsInProgram) return call.Output(Role::kAnswer).items;
-  if (call.info().extension && IsMemory(call.result.object.kind)) return {call.result};
+  if (call.info().extension && IsMemory(call.result.object.kind) && call[Param::kHostPtr].null()) return {call.result};
   if (const Value& image = ImageInDoubt(call); image.object) return {image};
   return {};
 }

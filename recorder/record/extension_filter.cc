@@ -3,48 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "api/call/addresses.h"
 #include "cltape/own_calls.h"
 #include "model/device/answer.h"
 
 namespace cltape {
-namespace {
-
-// Prefixes of the names of the extensions, from the OpenCL registry, that have functions which cltape can't record.
-// cl_khr_icd is not hidden: only loaders call its function.
-constexpr std::string_view kWithOtherFunctions[] = {"cl_APPLE_ContextLoggingFunctions",
-                                                    "cl_APPLE_SetMemObjectDestructor",
-                                                    "cl_arm_import_memory",
-                                                    "cl_arm_shared_virtual_memory",
-                                                    "cl_ext_buffer_device_address",
-                                                    "cl_ext_image_requirements_info",
-                                                    "cl_ext_migrate_memobject",
-                                                    "cl_img_cancel_command",
-                                                    "cl_img_generate_mipmap",
-                                                    "cl_img_use_gralloc_ptr",
-                                                    "cl_intel_accelerator",
-                                                    "cl_intel_create_buffer_with_properties",
-                                                    "cl_intel_program_scope_host_pipe",
-                                                    "cl_intel_sharing_format_query",
-                                                    "cl_intel_unified_shared_memory",
-                                                    "cl_intel_va_api_media_sharing",
-                                                    "cl_khr_command_buffer",
-                                                    "cl_khr_create_command_queue",
-                                                    "cl_khr_external_memory",
-                                                    "cl_khr_external_semaphore",
-                                                    "cl_khr_il_program",
-                                                    "cl_khr_semaphore",
-                                                    "cl_khr_suggested_local_work_size",
-                                                    "cl_khr_terminate_context",
-                                                    "cl_khr_unified_svm",
-                                                    "cl_pocl_content_size",
-                                                    "cl_qcom_ext_host_ptr",
-                                                    "cl_qcom_perf_hint"};
-
-bool IsHidden(std::string_view extension) {
-  return std::ranges::any_of(kWithOtherFunctions, [&](std::string_view start) { return extension.starts_with(start); });
-}
-
-}  // namespace
 
 void ExtensionFilter::Handle(Call& call) {
   if (call.function() == Function::kGetPlatformInfo || call.function() == Function::kGetDeviceInfo) {
@@ -55,19 +18,24 @@ void ExtensionFilter::Handle(Call& call) {
     }
   }
   Invoke(next(), call);
-  // With this, a kernel may follow any pointer into the host's memory, and no call says that it does.
-  if (call.function() == Function::kGetDeviceInfo && call.Get(Role::kQuery) == CL_DEVICE_SVM_CAPABILITIES) {
-    auto* capabilities = call.status() == CL_SUCCESS ? call.Get<cl_bitfield*>(Role::kAnswer) : nullptr;
-    if (capabilities != nullptr && (*capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0) {
-      *capabilities &= ~cl_bitfield{CL_DEVICE_SVM_FINE_GRAIN_SYSTEM};
-      on_hidden_("CL_DEVICE_SVM_FINE_GRAIN_SYSTEM");
-    }
-  }
+  if (call.function() == Function::kGetDeviceInfo && call.status() == CL_SUCCESS) HideSystemMemory(call);
   if (call.info().returns != Returns::kFunction || call.result() == nullptr) return;
   const char* name = call.Get<const char*>(Param::kFuncName);
-  if (name == nullptr || FindFunction(name) != nullptr) return;
+  if (name == nullptr || FunctionAtAddress(name) != nullptr) return;
   on_hidden_(name);
   call.Return(nullptr);
+}
+
+// With these, a kernel may follow any pointer into the host's memory, and no call says that it does.
+void ExtensionFilter::HideSystemMemory(const Call& call) {
+  const auto query = call.Get(Role::kQuery);
+  const bool unified = query == CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL;
+  if (!unified && query != CL_DEVICE_SVM_CAPABILITIES && query != CL_DEVICE_SVM_CAPABILITIES_ARM) return;
+  const cl_bitfield hidden = unified ? ~cl_bitfield{0} : CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
+  auto* capabilities = call.Get<cl_bitfield*>(Role::kAnswer);
+  if (capabilities == nullptr || (*capabilities & hidden) == 0) return;
+  *capabilities &= ~hidden;
+  on_hidden_(unified ? "CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL" : "CL_DEVICE_SVM_FINE_GRAIN_SYSTEM");
 }
 
 void ExtensionFilter::FilterList(Call& call, bool with_versions) {
@@ -78,6 +46,7 @@ void ExtensionFilter::FilterList(Call& call, bool with_versions) {
   whole.Set(Role::kAnswerSize, &size);
   Invoke(next(), whole);  // Not under OwnCalls: the layers beneath count it as the program's call.
   if (whole.status() != CL_SUCCESS) return call.Fail(whole.status());
+  const bool program_asks = !OwnCalls::active();
   const OwnCalls own;
   std::string list(size, '\0');
   whole.Set(Role::kCapacity, size);
@@ -90,8 +59,8 @@ void ExtensionFilter::FilterList(Call& call, bool with_versions) {
     if (start > list.size()) break;
     const std::string name(list, start, std::strcspn(list.c_str() + start, " "));
     const size_t next = with_versions ? at + sizeof(cl_name_version) : start + name.size() + 1;
-    if (IsHidden(name)) {
-      on_hidden_(name);
+    if (!name.empty() && !IsKnownExtension(name)) {
+      if (program_asks) on_hidden_(name);
     } else {
       kept.append(list, at, next - at);
     }

@@ -1,5 +1,5 @@
 // A layer that keeps a program from calling functions which are not in the table, and so would go past
-// the recorder: their addresses are null, and their extensions are not listed.
+// the recorder: their addresses are null, and only extensions that the table knows are listed.
 #pragma once
 
 #include <functional>
@@ -18,6 +18,7 @@ class ExtensionFilter final : public Layer {
   void Handle(Call& call) override;
 
  private:
+  void HideSystemMemory(const Call& call);
   void FilterList(Call& call, bool with_versions);
 
   std::function<void(const std::string&)> on_hidden_;

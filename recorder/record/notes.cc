@@ -1,5 +1,6 @@
 #include "recorder/record/notes.h"
 
+#include "api/call/addresses.h"
 #include "base/os/memory/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -12,6 +13,13 @@ bool HasAtomics(const Use& use) {
   return memory != nullptr && IsFineGrained(*memory) && (memory->root().flags & CL_MEM_SVM_ATOMICS) != 0;
 }
 
+bool SharesSemaphore(const CallRecord& call) {
+  return call.function == Function::kGetSemaphoreHandleForTypeKHR ||
+         call.function == Function::kReImportSemaphoreSyncFdKHR ||
+         (call.info().result_kind == ObjectKind::kSemaphore &&
+          std::ranges::count(call[Role::kProperties].items, Value::Type::kPointer, &Value::type) != 0);
+}
+
 }  // namespace
 
 void Notes::AddLimitsOf(const CallRecord& record, const Step& step, std::string_view unknown_effects) {
@@ -21,8 +29,10 @@ void Notes::AddLimitsOf(const CallRecord& record, const Step& step, std::string_
     Add(Note::Kind::kLimit, "a kernel has SVM with atomics, through which it can talk with the host while it runs");
   } else if (record[Role::kArgument].type == Value::Type::kPointer && IsReadable(record[Role::kArgument].pointer, 1)) {
     Add(Note::Kind::kLimit, "the driver has read a kernel argument that cltape could not");
+  } else if (SharesSemaphore(record)) {
+    Add(Note::Kind::kLimit, Format("{}: it shares a semaphore with another API", record.info().name));
   } else if (record.info().returns == Returns::kFunction && !record.result.null() &&
-             FindFunction(record[Param::kFuncName].bytes) == nullptr) {
+             FunctionAtAddress(record[Param::kFuncName].bytes) == nullptr) {
     Add(Note::Kind::kNotReplayable, Format("calls to {} are not recorded", Quote(record[Param::kFuncName].bytes)));
   }
 }

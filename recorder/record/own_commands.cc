@@ -6,6 +6,7 @@
 #include <thread>
 #include <tuple>
 
+#include "cltape/call.h"
 #include "cltape/own_calls.h"
 #include "recorder/record/driver_queries.h"
 
@@ -25,6 +26,7 @@ bool ForEachLevel(const ImageLayout& image, Enqueue enqueue) {
 
 ReadTarget ReadTargetOf(const Memory& memory) {
   ReadTarget target{memory.name, memory.handle, memory.packed().size(), memory.image};
+  target.unified = memory.unified;
   target.host_reads = !memory.image || !memory.image->OnlyByPlanes();
   for (const Memory* holder = &memory; holder != nullptr; holder = As<Memory>(holder->parent)) {
     target.host_reads &= (holder->flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
@@ -71,7 +73,10 @@ std::string_view OwnCommands::Read(const ReadTarget& target) {
   auto* memory = static_cast<cl_mem>(target.handle);
   const auto read = [&](auto... events) {
     if (target.name.kind == ObjectKind::kSvm) {
-      return driver_.EnqueueSVMMemcpy(queue_, CL_FALSE, bytes, target.handle, target.size, events...);
+      Call copy(target.unified != Unified::kNo ? Function::kEnqueueMemcpyINTEL : Function::kEnqueueSVMMemcpy, queue_,
+                CL_FALSE, bytes, target.handle, target.size, events...);
+      Invoke(driver_, copy);
+      return copy.status();
     }
     return driver_.EnqueueReadBuffer(queue_, memory, CL_FALSE, 0, target.size, bytes, events...);
   };

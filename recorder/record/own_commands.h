@@ -20,6 +20,7 @@ struct ReadTarget {
   uint64_t size = 0;  // Of an image, when it is tightly packed.
   std::optional<ImageLayout> image;
   bool host_reads = true;  // If not, it is read from a copy.
+  Unified unified = Unified::kNo;
 };
 ReadTarget ReadTargetOf(const Memory& memory);
 

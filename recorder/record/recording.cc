@@ -73,7 +73,9 @@ Recording::Recording(Backend& driver, const std::string& path, uint64_t run, con
   top_ = suffix_.get();
   if (!options.passthrough) {
     filter_ = std::make_unique<ExtensionFilter>(*top_, [this](const std::string& name) {
-      notes_.Add(Note::Kind::kRemark, Format("{} was hidden from the program, as cltape can't record it", Quote(name)));
+      const std::string text = Format("{} was hidden from the program, as cltape can't record it", Quote(name));
+      // System SVM is a device's ability, which few programs use and most ask about.
+      name.starts_with("CL_") ? notes_.Add(Note::Kind::kRemark, text) : notes_.Tell(text);
     });
     top_ = filter_.get();
   }

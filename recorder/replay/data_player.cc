@@ -288,7 +288,7 @@ void DataPlayer::Deliver(const HostAccess& access, const RecordedCall& recorded,
       const Memory* target = As<Memory>(matcher_.Counterpart(relocation->target));
       if (target == nullptr || !range.Contains({relocation->offset, sizeof(void*)})) continue;
       const uintptr_t pointer =
-          ValueIn(piece, relocation->offset - range.offset) + reinterpret_cast<uintptr_t>(target->host);
+          ValueIn(piece, relocation->offset - range.offset) + reinterpret_cast<uintptr_t>(target->address);
       std::memcpy(&piece[relocation->offset - range.offset], &pointer, sizeof pointer);
     }
     const std::string before = download.baseline ? download.baseline->Piece(index) : "";

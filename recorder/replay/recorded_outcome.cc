@@ -1,5 +1,6 @@
 #include "recorder/replay/recorded_outcome.h"
 
+#include "api/call/addresses.h"
 #include "api/call/icd.h"
 #include "base/bytes/raw.h"
 #include "cltape/handles.h"
@@ -31,12 +32,18 @@ Value RecordedOutcome::Known(ObjectName recorded) {
 Value RecordedOutcome::Translate(const Value& value) {
   Value result = value;
   for (Value& item : result.items) item = Translate(item);
+  const bool tells_place = AsksForDeviceAddress(record_) || record_.info().Has(Param::kSvmPtr);
+  if (Memory* memory =
+          tells_place && value.type == Value::Type::kAddress ? As<Memory>(step_.uses.back().object) : nullptr) {
+    return Value::Address(memory->root().name, value.number, DeviceAddress(memory->root()) + value.number);
+  }
   if (value.type != Value::Type::kObject) return result;
   if (record_.info().category == Category::kQuery) result = Known(value.object);
   if (record_.info().category == Category::kQuery && !result.null()) return result;
   void* handle = nullptr;
-  if (record_.function == Function::kSVMAlloc) {
-    svm_ = Reserve(record_[Param::kSize].number, record_[Param::kAlignment].number);
+  if (record_.info().result_kind == ObjectKind::kSvm) {
+    svm_ = Reserve(record_[Param::kSize].number, PropertyOf(record_[Role::kProperties], CL_SVM_ALLOC_ALIGNMENT_KHR,
+                                                            record_[Param::kAlignment].number));
     handle = svm_->data();
   } else {
     handle = NewHandle();
@@ -51,7 +58,7 @@ void RecordedOutcome::ServeResult() {
   const Returns returns = record_.info().returns;
   if (returns == Returns::kObject && result.type == Value::Type::kObject) record_.result = Translate(result);
   if (returns == Returns::kFunction) {
-    const FunctionInfo* function = FindFunction(record_[Param::kFuncName].bytes);
+    const FunctionInfo* function = FunctionAtAddress(record_[Param::kFuncName].bytes);
     record_.result = Value::Pointer(function != nullptr ? StrayEntry(function->id) : nullptr);
   }
   if (returns != Returns::kMapping) return;
@@ -69,8 +76,8 @@ std::string RecordedOutcome::AnswerBytes(const Value& answer, const QueryInfo& q
   const ObjectPtr& subject = step_.subject();
   for (size_t i = 0; i < answer.items.size(); ++i) {
     const Value& item = answer[i];
-    void* pointer = item.pointer;
-    if (query.type == AnswerType::kPointer && !item.null() && As<Memory>(subject) != nullptr)
+    const void* pointer = query.type == AnswerType::kTextPointer ? LastingText(item.bytes) : item.pointer;
+    if (query.name == CL_MEM_HOST_PTR && !item.null() && As<Memory>(subject) != nullptr)
       pointer = BufferPointer(*As<Memory>(subject));
     if (query.type == AnswerType::kProperties && item.type == Value::Type::kPointer && subject)
       pointer = subject->properties[i].pointer;
@@ -120,6 +127,11 @@ void RecordedOutcome::Serve(BinaryOrigins& binaries) {
       ServeAnswer(i, binaries);
     } else if (parameters[i].role == Role::kNewEvent) {
       *static_cast<void**>(to) = output.pointer;
+    } else if (parameters[i].role == Role::kOutNumbers || parameters[i].role == Role::kNewHandles) {
+      for (size_t k = 0; k < std::min(output.items.size(), call_.Length(parameters[i])); ++k) {
+        static_cast<uint64_t*>(to)[k] =
+            output[k].object ? reinterpret_cast<uintptr_t>(output[k].pointer) : output[k].number;
+      }
     } else if (parameters[i].role == Role::kOutStatuses) {
       for (size_t k = 0; k < std::min(output.items.size(), call_.At(parameters[i].length_from)); ++k) {
         static_cast<cl_int*>(to)[k] = static_cast<cl_int>(output[k].number);

@@ -19,6 +19,7 @@ struct OwnedHandle {
 
 struct OwnedPages {
   std::shared_ptr<Pages> whole;
+  std::shared_ptr<Pages> on_device;
   std::map<std::pair<uint64_t, uint64_t>, std::shared_ptr<Pages>> image_maps;  // By offset and size.
 };
 
@@ -48,6 +49,11 @@ char* BufferPointer(Memory& memory) {
   std::shared_ptr<Pages>& pages = (inside ? root : memory).Part<OwnedPages>().whole;
   if (!pages) pages = Reserve(inside ? root.size : memory.size);
   return pages->data() + (inside ? memory.offset_in_root : 0);
+}
+
+char* DeviceAddress(Memory& memory) {
+  if (memory.address != nullptr) return memory.address;
+  return (memory.Part<OwnedPages>().on_device = Reserve(memory.size + 1))->data();
 }
 
 char* MapPointer(const CallRecord& call, Memory& memory) {

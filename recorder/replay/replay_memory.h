@@ -21,4 +21,7 @@ char* BufferPointer(Memory& memory);
 // The pointer that a map call returns. `call` must already have the recorded pitches of an image.
 char* MapPointer(const CallRecord& call, Memory& memory);
 
+// Where kernels see SVM or a buffer. The latter has addresses of its own, as on a GPU.
+char* DeviceAddress(Memory& memory);
+
 }  // namespace cltape

@@ -42,7 +42,7 @@ class Judge {
       return Missing(
           0,
           "the program made no OpenCL call. It may have fallen back to the CPU, or it loads OpenCL "
-          "in a way that cltape can't reach (linked statically, by absolute path, or with a cleared environment)");
+          "in a way that cltape can't reach (in a static program, or with a cleared environment)");
     }
     for (const Progress& progress : live_) {
       const auto unawaited = progress.owed == 0 ? ExplainUnawaited(trace_, progress, rules_) : std::nullopt;

@@ -31,9 +31,16 @@ Handlers ProgramBuildHandlers();
 Handlers KernelHandlers();
 Handlers KernelArgumentHandlers();
 Handlers LaunchHandlers();
+Handlers UnifiedMemoryHandlers();
+Handlers CommandBufferHandlers();
+Handlers MutableCommandHandlers();
+Handlers SemaphoreHandlers();
+Handlers ImportHandlers();
 Handlers UnsimulatedHandlers();
 
-// For the functions that no list has: those that share objects with GL and EGL.
-void RefuseSharing(Request& request);
+// For the functions that no list has, and that are like none that it has.
+void RefuseExtension(Request& request);
+
+void RunHandler(Request& request);
 
 }  // namespace cltape::sim

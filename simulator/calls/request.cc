@@ -19,10 +19,18 @@ bool IsFailedBuild(cl_int status) {
          status == CL_COMPILER_NOT_AVAILABLE || status == CL_LINKER_NOT_AVAILABLE;
 }
 
+// With its name. Two have a list that ends with 0.
+size_t LengthOfProperty(const uint64_t* name) {
+  size_t length = 2;
+  const bool lists = *name == CL_MEM_DEVICE_HANDLE_LIST_KHR || *name == CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR;
+  while (lists && name[length - 1] != 0) ++length;
+  return length;
+}
+
 }  // namespace
 
 std::optional<uint64_t> Properties::Find(uint64_t name) const {
-  for (size_t i = 0; i + 1 < words.size(); i += 2) {
+  for (size_t i = 0; i + 1 < words.size(); i += LengthOfProperty(&words[i])) {
     if (words[i] == name) return words[i + 1];
   }
   return std::nullopt;
@@ -74,11 +82,11 @@ Properties Request::ReadProperties(std::initializer_list<uint64_t> known, cl_int
   if (!call.Has(Role::kProperties)) return properties;
   const auto* word = Get<const uint64_t*>(Role::kProperties);
   properties.given = word != nullptr;
-  for (; word != nullptr && *word != 0; word += 2) {
+  for (; word != nullptr && *word != 0; word += LengthOfProperty(word)) {
     Require(std::ranges::find(known, *word) != known.end(), error, "the property {} is not supported",
             EnumName(EnumGroup::kProperty, *word));
     Require(!properties.Find(*word), error, "the property {} stands twice", EnumName(EnumGroup::kProperty, *word));
-    properties.words.insert(properties.words.end(), word, word + 2);
+    properties.words.insert(properties.words.end(), word, word + LengthOfProperty(word));
   }
   return properties;
 }

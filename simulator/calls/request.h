@@ -14,6 +14,7 @@
 
 #include "cltape/call.h"
 #include "cltape/handles.h"
+#include "cltape/internal/newer_constants.h"
 #include "cltape/internal/region.h"
 #include "model/device/answer.h"
 #include "simulator/calls/refusal.h"
@@ -22,7 +23,9 @@
 
 namespace cltape::sim {
 
+struct Queue;
 struct State;
+struct Work;
 
 // A property list, without its final 0.
 struct Properties {
@@ -115,6 +118,10 @@ class Request {
   Call& call;
   const CallSite site;
   std::unique_lock<std::mutex>& lock;
+
+  // Set while a command is added to a command buffer: its queue, and where Enqueue() leaves its work.
+  std::shared_ptr<Queue> recorded_queue;
+  Work* recorded_work = nullptr;
 };
 
 }  // namespace cltape::sim

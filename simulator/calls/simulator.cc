@@ -46,13 +46,19 @@ HandlerTable MakeHandlerTable() {
   HandlerTable table{};
   for (const FunctionInfo& info : kFunctions) {
     const bool counts = info.category == Category::kRetain || info.category == Category::kRelease;
-    table[static_cast<size_t>(info.id)] = counts ? CountReference : RefuseSharing;
+    table[static_cast<size_t>(info.id)] = counts && !FreesSvm(info) ? CountReference : RefuseExtension;
   }
   for (const auto part :
-       {PlatformHandlers, DeviceHandlers, ContextHandlers, QueueHandlers, EventHandlers, MemoryHandlers, BufferHandlers,
-        ImageHandlers, SamplerHandlers, TransferHandlers, MappingHandlers, SvmHandlers, ProgramHandlers,
-        ProgramBuildHandlers, KernelHandlers, KernelArgumentHandlers, LaunchHandlers, UnsimulatedHandlers}) {
+       {PlatformHandlers,       DeviceHandlers, ContextHandlers,       QueueHandlers,         EventHandlers,
+        MemoryHandlers,         BufferHandlers, ImageHandlers,         SamplerHandlers,       TransferHandlers,
+        MappingHandlers,        SvmHandlers,    ProgramHandlers,       ProgramBuildHandlers,  KernelHandlers,
+        KernelArgumentHandlers, LaunchHandlers, UnifiedMemoryHandlers, CommandBufferHandlers, MutableCommandHandlers,
+        SemaphoreHandlers,      ImportHandlers, UnsimulatedHandlers}) {
     for (const Handler& handler : part()) table[static_cast<size_t>(handler.function)] = handler.run;
+  }
+  for (const FunctionInfo& info : kFunctions) {
+    auto& handler = table[static_cast<size_t>(info.id)];
+    if (handler == RefuseExtension) handler = table[static_cast<size_t>(info.like)];
   }
   return table;
 }
@@ -65,14 +71,16 @@ void CheckVersion(const Request& request) {
                      CL_INVALID_OPERATION,
                      "it is a function of OpenCL {}, and the platform has {}. Check CL_PLATFORM_VERSION first",
                      VersionText(info.version), VersionText(version));
+  RequireWithinLimit(!info.fetched || HasExtensionOf(request.state, info), CL_INVALID_OPERATION,
+                     "it is a function of {}, which no device has. Check CL_DEVICE_EXTENSIONS first",
+                     info.extension_name);
 }
 
 void Dispatch(Request& request) {
-  static const HandlerTable kHandlers = MakeHandlerTable();
   try {
     CheckVersion(request);
     CheckDriverRules(request);
-    kHandlers[static_cast<size_t>(request.function())](request);
+    RunHandler(request);
   } catch (const Refusal& refusal) {
     request.Fail(refusal.status, refusal.rule, refusal.kind);
   } catch (const std::bad_alloc&) {
@@ -89,6 +97,11 @@ SimulatorOptions WithAbsolutePaths(SimulatorOptions options) {
 }
 
 }  // namespace
+
+void RunHandler(Request& request) {
+  static const HandlerTable kHandlers = MakeHandlerTable();
+  kHandlers[static_cast<size_t>(request.function())](request);
+}
 
 State::State(SimulatorOptions settings)
     : options(WithAbsolutePaths(std::move(settings))),

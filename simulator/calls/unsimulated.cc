@@ -1,4 +1,4 @@
-// What the simulator does not have: pipes, queues on the device, and sharing with GL and EGL.
+// What the simulator does not have: pipes, queues on the device, sharing with GL and EGL, and the rarer extensions.
 #include "simulator/calls/handlers.h"
 #include "simulator/objects/queue.h"
 
@@ -22,7 +22,10 @@ void SetDefaultDeviceQueue(Request& request) {
 
 }  // namespace
 
-void RefuseSharing(Request& /*request*/) { NotSimulated("sharing with OpenGL and EGL"); }
+void RefuseExtension(Request& request) {
+  const FunctionInfo& info = request.call.info();
+  NotSimulated(info.fetched ? Format("{} of {}", info.name, info.extension_name) : "sharing with OpenGL and EGL");
+}
 
 Handlers UnsimulatedHandlers() {
   return {{Function::kCreatePipe, CreatePipe},

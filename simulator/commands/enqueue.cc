@@ -30,34 +30,49 @@ bool MayOutlastItsCall(const Command& blocking) {
          (type == CL_COMMAND_WRITE_BUFFER || type == CL_COMMAND_WRITE_BUFFER_RECT || type == CL_COMMAND_WRITE_IMAGE);
 }
 
+bool Blocks(const Call& call) { return call.Has(Role::kBlocking) && call.Get<cl_bool>(Role::kBlocking) != CL_FALSE; }
+
 }  // namespace
 
-bool Enqueue(Request& request, const QueuePtr& queue, Work work) {
-  const Call& call = request.call;
-  auto command = std::make_shared<Command>();
-  if (call.Has(Param::kEventList)) {
-    command->before =
-        CommandsOf(request.Objects<Event>(Param::kEventList, CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_EVENT_WAIT_LIST),
-                   *queue->context);
-  }
+std::vector<CommandPtr> WaitListOf(const Request& request, const Queue& queue) {
+  if (!request.call.Has(Param::kEventList)) return {};
+  return CommandsOf(request.Objects<Event>(Param::kEventList, CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_EVENT_WAIT_LIST),
+                    *queue.context);
+}
+
+CommandPtr AddCommand(const Request& request, const QueuePtr& queue, Work work, std::vector<CommandPtr> waits) {
   for (const MemoryPtr& memory : work.memory) FindRoom(request, *queue->device, *memory);
+  auto command = std::make_shared<Command>();
+  command->before = std::move(waits);
   command->site = request.site;
   command->queue = queue;
   command->work = std::move(work);
-  command->work.type = RuleOf(call.function()).command;
-  const bool blocking = call.Has(Role::kBlocking) && call.Get<cl_bool>(Role::kBlocking) != CL_FALSE;
+  command->work.type = RuleOf(request.function()).command;
+  const bool blocking = Blocks(request.call);
   command->outlasts_call = blocking && MayOutlastItsCall(*command);
   request.state.scheduler->Add(command, blocking);
-  if (blocking && !WaitAndCheck(request, {command})) return false;
+  return command;
+}
 
-  if (auto* handle = call.Has(Role::kNewEvent) ? call.Get<cl_event*>(Role::kNewEvent) : nullptr) {
-    auto event = std::make_shared<Event>();
-    event->context = queue->context;
-    event->queue = queue;
-    event->command = command;
-    event->profiled = (queue->flags & CL_QUEUE_PROFILING_ENABLE) != 0;
-    *handle = static_cast<cl_event>(request.Publish(event, Event::kKind));
+void GiveEvent(const Request& request, const QueuePtr& queue, const CommandPtr& command) {
+  auto* handle = request.call.Has(Role::kNewEvent) ? request.Get<cl_event*>(Role::kNewEvent) : nullptr;
+  if (handle == nullptr) return;
+  auto event = std::make_shared<Event>();
+  event->context = queue->context;
+  event->queue = queue;
+  event->command = command;
+  event->profiled = (queue->flags & CL_QUEUE_PROFILING_ENABLE) != 0;
+  *handle = static_cast<cl_event>(request.Publish(event, Event::kKind));
+}
+
+bool Enqueue(Request& request, const QueuePtr& queue, Work work) {
+  if (request.recorded_work != nullptr) {
+    *request.recorded_work = std::move(work);
+    return true;
   }
+  const CommandPtr command = AddCommand(request, queue, std::move(work), WaitListOf(request, *queue));
+  if (Blocks(request.call) && !WaitAndCheck(request, {command})) return false;
+  GiveEvent(request, queue, command);
   return true;
 }
 

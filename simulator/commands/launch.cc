@@ -1,4 +1,6 @@
 // Launches of kernels and of native kernels, within the device's limits.
+#include "simulator/commands/launch.h"
+
 #include <cstring>
 
 #include "base/os/memory/faults.h"
@@ -40,7 +42,7 @@ void ReadWorkSizes(const Request& request, const DeviceProfile& profile, Launch&
   };
   if (!read(Param::kGlobalWorkSize, launch.global)) launch.global[0] = 0;
   read(Param::kGlobalWorkOffset, launch.offset);
-  launch.local_given = read(Param::kLocalWorkSize, launch.local);
+  launch.local_given = request.call.Has(Param::kLocalWorkSize) && read(Param::kLocalWorkSize, launch.local);
   Require(Volume(launch.global) != 0 || profile.version >= 21, CL_INVALID_GLOBAL_WORK_SIZE,
           "the global size is null or 0, which needs OpenCL 2.1. Leave the launch out when there is no work");
   const uint64_t largest = ~uint64_t{0} >> (64 - profile.address_bits);
@@ -137,13 +139,14 @@ struct BoundLaunch {
   std::vector<KernelMemory> memory;
   bool uses_system_svm = false;
   bool reaches_host = false;
+  Reach reach;
 };
 
 MemoryPtr BindSvm(const Request& request, const Queue& queue, const void* pointer, BoundLaunch& bound) {
   const cl_device_svm_capabilities capabilities = queue.profile().svm_capabilities;
-  Require(capabilities != 0, CL_INVALID_OPERATION, "the device has no SVM");
+  MemoryPtr memory = request.state.svm->FindForKernel(pointer, request.site);
+  Require(memory || capabilities != 0, CL_INVALID_OPERATION, "the device has no SVM");
   if (pointer == nullptr) return nullptr;
-  MemoryPtr memory = request.state.svm->Find(pointer, request.site);
   bound.uses_system_svm |= !memory;
   RequireWithinLimit(memory || (capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0, CL_INVALID_OPERATION,
                      "{} is given a pointer that is not from clSVMAlloc, and the device has no "
@@ -164,7 +167,9 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
     } else if (argument.kind == ArgumentKind::kSvm) {
       memory = BindSvm(request, queue, argument.data, bound);
       // The extent of other memory is not known.
-      argument.size = memory ? memory->host + memory->size - argument.data : argument.data != nullptr ? 1ULL << 40 : 0;
+      argument.size = memory                     ? memory->storage->data() + memory->range().end() - argument.data
+                      : argument.data != nullptr ? 1ULL << 40
+                                                 : 0;
     } else if (given.handle != nullptr) {
       memory = request.Lookup<Memory>(given.handle, CL_INVALID_KERNEL_ARGS);
       argument.data = memory->storage->data() + memory->offset;
@@ -179,16 +184,35 @@ void BindArguments(const Request& request, const Queue& queue, BoundLaunch& boun
     bound.memory.push_back(
         {memory, static_cast<int>(i), parameter.IsReadOnly(), start, ElementSize(*memory, parameter.type)});
   }
-  for (const void* pointer : kernel.svm_pointers) {
-    if (const MemoryPtr memory = BindSvm(request, queue, pointer, bound)) bound.memory.push_back({memory});
+  for (const auto& [name, pointers] : kernel.pointers) {
+    for (const void* pointer : pointers) {
+      if (const MemoryPtr memory = BindSvm(request, queue, pointer, bound)) bound.memory.push_back({memory});
+    }
   }
+  bound.reach = kernel.reach;
+}
+
+BoundLaunch Bind(Request& request, const Queue& queue, const std::shared_ptr<Kernel>& given) {
+  BoundLaunch bound{given};
+  Kernel& kernel = *given;
+  Require(kernel.context == queue.context, CL_INVALID_CONTEXT, "{} and {} are of two contexts", kernel, queue);
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    Require(kernel.arguments[i].has_value(), CL_INVALID_KERNEL_ARGS, "argument {} of {} is not set", i, kernel);
+  }
+  ReadWorkSizes(request, queue.profile(), bound.launch);
+  bound.code = CodeForLaunch(request, kernel, *queue.device);
+  CheckGroup(kernel, *bound.code, queue.profile(), bound.launch);
+  BindArguments(request, queue, bound);
+  bound.reaches_host = (queue.profile().svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
+  CheckResources(kernel, *bound.code, queue.profile(), bound.launch);
+  return bound;
 }
 
 void RunLaunch(const Execution& run, const BoundLaunch& bound) {
   if (bound.uses_system_svm) run.state.host->NoteUnknownWrites();
   const PageWatch::Lift lift(nullptr, bound.uses_system_svm ? UINT64_MAX : 0);  // It may use what a read has filled.
   if (bound.code->checked != nullptr)
-    return RunChecked(run, *bound.code, bound.launch, bound.memory, bound.reaches_host);
+    return RunChecked(run, *bound.code, bound.launch, bound.memory, bound.reaches_host, bound.reach);
   const KernelLabel label = [&] { return bound.kernel->Label(); };
   RunKernel(run, label, bound.memory, [&] {
     // PoCL runs kernels on threads of its own, so a crash on this one is not the kernel's.
@@ -203,27 +227,19 @@ void RunLaunch(const Execution& run, const BoundLaunch& bound) {
 
 void EnqueueKernel(Request& request) {
   const QueuePtr queue = QueueOf(request);
-  BoundLaunch bound{request.Object<Kernel>(Param::kKernel)};
-  Kernel& kernel = *bound.kernel;
-  Require(kernel.context == queue->context, CL_INVALID_CONTEXT, "{} and {} are of two contexts", kernel, *queue);
-  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
-    Require(kernel.arguments[i].has_value(), CL_INVALID_KERNEL_ARGS, "argument {} of {} is not set", i, kernel);
-  }
-  ReadWorkSizes(request, queue->profile(), bound.launch);
-  bound.code = CodeForLaunch(request, kernel, *queue->device);
-  CheckGroup(kernel, *bound.code, queue->profile(), bound.launch);
-  BindArguments(request, *queue, bound);
-  bound.reaches_host = (queue->profile().svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
-  CheckResources(kernel, *bound.code, queue->profile(), bound.launch);
-
-  Work work{.amount = Volume(bound.launch.global), .observed = bound.uses_system_svm};
-  for (const KernelMemory& use : bound.memory) {
-    work.memory.push_back(use.memory);
-    work.observed |= (use.memory->flags & CL_MEM_SVM_ATOMICS) != 0;
-  }
-  if (work.amount != 0) work.run = [bound = std::move(bound)](Execution& run) { RunLaunch(run, bound); };
-  Enqueue(request, queue, std::move(work));
+  Enqueue(request, queue, LaunchWork(request, *queue, request.Object<Kernel>(Param::kKernel)));
   request.state.reporter->NoteLaunch();
+}
+
+void SuggestGroup(Request& request) {
+  const QueuePtr queue = QueueOf(request);
+  const auto kernel = request.Object<Kernel>(Param::kKernel);
+  auto* suggested = request.Get<size_t*>(Role::kOutNumbers);
+  Require(request.Get(Param::kGlobalWorkSize) != 0, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null");
+  const BoundLaunch bound = Bind(request, *queue, kernel);
+  Require(Volume(bound.launch.global) != 0, CL_INVALID_GLOBAL_WORK_SIZE, "a global size is 0");
+  Require(suggested != nullptr, CL_INVALID_VALUE, "suggested_local_work_size is null");
+  std::copy_n(bound.launch.local.begin(), bound.launch.dimensions, suggested);
 }
 
 void EnqueueNativeKernel(Request& request) {
@@ -264,9 +280,21 @@ void EnqueueNativeKernel(Request& request) {
 
 }  // namespace
 
+Work LaunchWork(Request& request, const Queue& queue, const std::shared_ptr<Kernel>& kernel) {
+  BoundLaunch bound = Bind(request, queue, kernel);
+  Work work{.amount = Volume(bound.launch.global), .observed = bound.uses_system_svm};
+  for (const KernelMemory& use : bound.memory) {
+    work.memory.push_back(use.memory);
+    work.observed |= (use.memory->flags & CL_MEM_SVM_ATOMICS) != 0;
+  }
+  if (work.amount != 0) work.run = [bound = std::move(bound)](Execution& run) { RunLaunch(run, bound); };
+  return work;
+}
+
 Handlers LaunchHandlers() {
   return {{Function::kEnqueueNDRangeKernel, EnqueueKernel},
           {Function::kEnqueueTask, EnqueueKernel},
+          {Function::kGetKernelSuggestedLocalWorkSize, SuggestGroup},
           {Function::kEnqueueNativeKernel, EnqueueNativeKernel}};
 }
 

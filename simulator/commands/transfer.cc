@@ -68,7 +68,7 @@ Handlers TransferHandlers() {
   Handlers handlers;
   for (const FunctionInfo& info : kFunctions) {
     const EffectRule& rule = RuleOf(info.id);
-    if (rule.to.where == Operand::Where::kSvm) continue;
+    if (rule.to.where == Operand::Where::kSvm || info.fetched) continue;
     if (rule.kind == EffectKind::kCopy) handlers.push_back({info.id, Copy});
     if (rule.kind == EffectKind::kFill) handlers.push_back({info.id, Fill});
   }

@@ -27,7 +27,7 @@ class CheckedLaunch {
   CheckedLaunch(const Execution& run, const KernelCode& code)
       : run_(run), code_(code), reporter_(*run.state.reporter) {}
 
-  void Run(const Launch& given, const std::vector<KernelMemory>& memory, bool reaches_host) {
+  void Run(const Launch& given, const std::vector<KernelMemory>& memory, bool reaches_host, Reach reach) {
     const SimulatorOptions& options = run_.state.options;
     engine::Launch launch{.dimensions = given.dimensions,
                           .offset = given.offset,
@@ -47,7 +47,8 @@ class CheckedLaunch {
     for (const KernelMemory& use : memory)
       use.argument < 0 ? launch.reachable.push_back(Open(use))
                        : void(launch.arguments[use.argument].memory = Open(use));
-    if (!run_.state.svm->empty()) launch.find_svm = [&](const char* address) { return FindSvm(address, reaches_host); };
+    if (!run_.state.svm->empty())
+      launch.find_svm = [&](const char* address) { return FindSvm(address, reaches_host, reach); };
     if (options.break_in_kernel) launch.breaks_at = [&](const engine::Finding& finding) { return BreaksAt(finding); };
 
     engine::Outcome outcome;
@@ -117,7 +118,7 @@ class CheckedLaunch {
                              .by_kernel = true});
   }
 
-  std::optional<engine::Memory> FindSvm(const char* address, bool allowed) {
+  std::optional<engine::Memory> FindSvm(const char* address, bool allowed, Reach reach) {
     using enum engine::Memory::Claim;
     const auto [storage, freed] = run_.state.svm->StorageAt(address);
     if (!storage) return {};
@@ -126,9 +127,9 @@ class CheckedLaunch {
     return engine::Memory{.storage = &storage->definedness,
                           .range = {0, storage->size},
                           .label = ToString(storage->owner),
-                          .claim = freed     ? kFreed
-                                   : allowed ? kGiven
-                                             : kUnnamed};
+                          .claim = freed                                    ? kFreed
+                                   : allowed || reach.Has(storage->unified) ? kGiven
+                                                                            : kUnnamed};
   }
 
   void Report(const engine::Finding& finding) {
@@ -153,8 +154,8 @@ class CheckedLaunch {
 }  // namespace
 
 void RunChecked(const Execution& run, const KernelCode& code, const Launch& launch,
-                const std::vector<KernelMemory>& memory, bool reaches_host) {
-  CheckedLaunch(run, code).Run(launch, memory, reaches_host);
+                const std::vector<KernelMemory>& memory, bool reaches_host, Reach reach) {
+  CheckedLaunch(run, code).Run(launch, memory, reaches_host, reach);
 }
 
 }  // namespace cltape::sim

@@ -9,6 +9,6 @@ namespace cltape::sim {
 // `reaches_host` is for a device on which each address of the process is valid. Throws a Refusal if the kernel does not
 // run to its end.
 void RunChecked(const Execution& run, const KernelCode& code, const Launch& launch,
-                const std::vector<KernelMemory>& memory, bool reaches_host);
+                const std::vector<KernelMemory>& memory, bool reaches_host, Reach reach);
 
 }  // namespace cltape::sim

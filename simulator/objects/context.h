@@ -33,6 +33,10 @@ struct Context : Object {
     return std::ranges::any_of(devices, [&](const DevicePtr& device) { return holds(device->profile); });
   }
 
+  bool HasExtension(std::string_view name) const {
+    return AnyDevice([&](const DeviceProfile& profile) { return profile.HasExtension(name); });
+  }
+
   std::vector<DevicePtr> devices;
   Properties properties;
   DestructorCallbacks destructor_callbacks;

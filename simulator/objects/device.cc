@@ -21,6 +21,11 @@ void GetDeviceInfo(Request& request) {
   if ((query == CL_DEVICE_REFERENCE_COUNT && core) || (query == CL_DEVICE_REFERENCE_COUNT_EXT && fission)) {
     return request.Reply(Answer::Number(device->parent ? device->ReferenceCount() : 1));
   }
+  const bool spirv = device->profile.version >= 31 || device->profile.HasExtension("cl_khr_spirv_queries");
+  if (spirv && query == CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR)
+    return request.Reply(Answer::Array<const char*>({"OpenCL.std"}));
+  if (spirv && query == CL_DEVICE_SPIRV_EXTENSIONS_KHR)
+    return request.Reply(Answer::Array<const char*>({"SPV_KHR_no_integer_wrap_decoration"}));
   request.Reply(DescribedAnswer(device->description, EnumGroup::kDeviceInfo, query, device->profile.version));
 }
 

@@ -44,4 +44,7 @@ std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type);
 // The answer of a platform or a device of this version. Refuses a query that it doesn't have.
 Answer DescribedAnswer(const DeviceDescription& description, EnumGroup group, cl_uint query, int version);
 
+// Whether any device has the extension that the function belongs to.
+bool HasExtensionOf(const State& state, const FunctionInfo& function);
+
 }  // namespace cltape::sim

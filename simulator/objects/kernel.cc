@@ -72,13 +72,7 @@ void CreateKernelsInProgram(Request& request) {
 }
 
 void CloneKernel(Request& request) {
-  const auto original = request.Object<Kernel>(Param::kKernel);
-  const auto kernel = NewKernel(original->program, original->signature.name);
-  kernel->declared = original->declared;
-  kernel->arguments = original->arguments;
-  kernel->svm_pointers = original->svm_pointers;
-  BindKernel(request.state, *kernel);
-  request.Return(kernel);
+  request.Return(CopyOfKernel(request.state, *request.Object<Kernel>(Param::kKernel)));
 }
 
 void GetKernelInfo(Request& request) {
@@ -192,6 +186,16 @@ void GetKernelSubGroupInfo(Request& request) {
 }
 
 }  // namespace
+
+std::shared_ptr<Kernel> CopyOfKernel(const State& state, const Kernel& original) {
+  std::shared_ptr<Kernel> kernel = NewKernel(original.program, original.signature.name);
+  kernel->declared = original.declared;
+  kernel->arguments = original.arguments;
+  kernel->pointers = original.pointers;
+  kernel->reach = original.reach;
+  BindKernel(state, *kernel);
+  return kernel;
+}
 
 Kernel::~Kernel() { program->kernels.erase(this); }
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cltape/internal/launch.h"
 #include "language/kernel_signatures.h"
+#include "model/effects/unified.h"
 #include "simulator/calls/request.h"
 #include "simulator/objects/memory/memory.h"
 
@@ -45,7 +47,8 @@ struct Kernel : Object {
   std::shared_ptr<Program> program;
   KernelSignature signature;
   std::vector<std::optional<KernelArgument>> arguments;
-  std::vector<void*> svm_pointers;  // CL_KERNEL_EXEC_INFO_SVM_PTRS
+  std::map<cl_uint, std::vector<void*>> pointers;  // CL_KERNEL_EXEC_INFO_SVM_PTRS and its kin.
+  Reach reach;
 
   // The signature is that of the source where that is certain, and else that of the definition. If there is
   // neither, it is open: any index can be set.
@@ -80,8 +83,17 @@ void BindKernel(const State& state, Kernel& kernel);
 // Binds it again if it has been defined since, or defined anew.
 void FollowDefinition(const State& state, Kernel& kernel);
 
+// With the same arguments. It has no handle yet.
+std::shared_ptr<Kernel> CopyOfKernel(const State& state, const Kernel& original);
+
 // Checks what clSetKernelArg was given against the slot, and sets the argument.
 void SetArgument(const Request& request, Kernel& kernel, size_t index, size_t size, const void* value);
+
+// The same for the other two ways to tell a kernel something.
+void SetPointerArgument(const Request& request, Kernel& kernel, size_t index, const void* pointer);
+void SetExecInfo(const Request& request, Kernel& kernel, cl_uint name, size_t size, const void* value);
+
+void CheckArgumentIndex(const State& state, Kernel& kernel, size_t index);
 
 // Refuses a kernel that is not built for the device, that nothing can run, or whose arguments don't suit its C++
 // definition. All its arguments are set.

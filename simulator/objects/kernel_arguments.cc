@@ -25,14 +25,6 @@ struct ArgumentPlace {
   size_t index;
 };
 
-void CheckArgumentIndex(const State& state, Kernel& kernel, size_t index) {
-  // No device has room for more in CL_DEVICE_MAX_PARAMETER_SIZE.
-  constexpr size_t kMostArguments = 1 << 15;
-  FollowDefinition(state, kernel);
-  const size_t count = kernel.open ? kMostArguments : kernel.slots.size();
-  Require(index < count, CL_INVALID_ARG_INDEX, "the index is {}, and {} takes {} arguments", index, kernel, count);
-}
-
 // The value's own buffer is kept, so that setting it again allocates nothing.
 LaunchArgument& ResetArgument(Kernel& kernel, size_t index, ArgumentKind kind, void* handle = nullptr) {
   if (index >= kernel.arguments.size()) kernel.arguments.resize(index + 1);
@@ -94,43 +86,68 @@ void SetKernelArg(Request& request) {
   SetArgument(request, *kernel, index, request.Get(Param::kArgSize), request.Get<const void*>(Param::kArgValue));
 }
 
-void SetKernelArgSvmPointer(Request& request) {
+void SetKernelArgPointer(Request& request) {
   const auto kernel = request.Object<Kernel>(Param::kKernel);
-  const auto index = request.Get<cl_uint>(Param::kArgIndex);
-  Require(ContextHasSvm(*kernel), CL_INVALID_OPERATION, "no device of {} has SVM", *kernel->context);
-  CheckArgumentIndex(request.state, *kernel, index);
-  const ArgumentPlace place{*kernel, index};
-  const ArgumentSlot slot = kernel->open ? ArgumentSlot{} : kernel->slots[index];
-  Require(!slot.kind || slot.kind == ArgumentKind::kBuffer, CL_INVALID_ARG_VALUE,
-          "{} is no pointer to global or constant memory", place);
-  Require(slot.size == 0 || request.Get(Param::kArgValue) % slot.size == 0, CL_INVALID_ARG_VALUE,
-          "the pointer for {} is not aligned to {} bytes", place, slot.size);
-  char* pointer = request.Get<char*>(Param::kArgValue);
-  ResetArgument(*kernel, index, pointer != nullptr ? ArgumentKind::kSvm : ArgumentKind::kBuffer).data = pointer;
+  Require(request.call.info().fetched || ContextHasSvm(*kernel), CL_INVALID_OPERATION, "no device of {} has SVM",
+          *kernel->context);
+  SetPointerArgument(request, *kernel, request.Get<cl_uint>(Param::kArgIndex),
+                     request.Get<const void*>(Param::kArgValue));
 }
 
 void SetKernelExecInfo(Request& request) {
-  const auto kernel = request.Object<Kernel>(Param::kKernel);
-  const auto name = request.Get<cl_uint>(Param::kParamName);
-  const size_t size = request.Get(Param::kParamValueSize);
-  const auto* value = request.Get<const void*>(Param::kParamValue);
-  if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
-    Require(ContextHasSvm(*kernel), CL_INVALID_OPERATION, "no device of {} has SVM", *kernel->context);
+  SetExecInfo(request, *request.Object<Kernel>(Param::kKernel), request.Get<cl_uint>(Param::kParamName),
+              request.Get(Param::kParamValueSize), request.Get<const void*>(Param::kParamValue));
+}
+
+bool HasSetting(const Kernel& kernel, cl_uint name) {
+  if (name == CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT) return kernel.context->HasExtension("cl_ext_buffer_device_address");
+  if (name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL && name <= CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) {
+    return kernel.context->HasExtension("cl_intel_unified_shared_memory");
+  }
+  return name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM;
+}
+
+}  // namespace
+
+void CheckArgumentIndex(const State& state, Kernel& kernel, size_t index) {
+  // No device has room for more in CL_DEVICE_MAX_PARAMETER_SIZE.
+  constexpr size_t kMostArguments = 1 << 15;
+  FollowDefinition(state, kernel);
+  const size_t count = kernel.open ? kMostArguments : kernel.slots.size();
+  Require(index < count, CL_INVALID_ARG_INDEX, "the index is {}, and {} takes {} arguments", index, kernel, count);
+}
+
+void SetPointerArgument(const Request& request, Kernel& kernel, size_t index, const void* pointer) {
+  CheckArgumentIndex(request.state, kernel, index);
+  const ArgumentPlace place{kernel, index};
+  const ArgumentSlot slot = kernel.open ? ArgumentSlot{} : kernel.slots[index];
+  Require(!slot.kind || slot.kind == ArgumentKind::kBuffer, CL_INVALID_ARG_VALUE,
+          "{} is no pointer to global or constant memory", place);
+  Require(slot.size == 0 || reinterpret_cast<uintptr_t>(pointer) % slot.size == 0, CL_INVALID_ARG_VALUE,
+          "the pointer for {} is not aligned to {} bytes", place, slot.size);
+  ResetArgument(kernel, index, pointer != nullptr ? ArgumentKind::kSvm : ArgumentKind::kBuffer).data =
+      static_cast<char*>(const_cast<void*>(pointer));
+}
+
+void SetExecInfo(const Request& request, Kernel& kernel, cl_uint name, size_t size, const void* value) {
+  Require(HasSetting(kernel, name), CL_INVALID_VALUE, "there is no setting {:#x}", name);
+  if (ListsPointers(name)) {
+    const bool of_svm = name == CL_KERNEL_EXEC_INFO_SVM_PTRS;
+    Require(!of_svm || ContextHasSvm(kernel), CL_INVALID_OPERATION, "no device of {} has SVM", *kernel.context);
     const PageWatch::Lift lift(value, size);  // The list may itself be in SVM.
     Require(size % sizeof(void*) == 0 && IsReadable(value, size), CL_INVALID_VALUE,
             "param_value is no list of pointers");
     const auto* pointers = static_cast<void* const*>(value);
-    CheckDriverRulesForSvmPointers(request, {pointers, size / sizeof(void*)});
-    kernel->svm_pointers.assign(pointers, pointers + size / sizeof(void*));
+    if (of_svm) CheckDriverRulesForSvmPointers(request, {pointers, size / sizeof(void*)});
+    kernel.pointers[name].assign(pointers, pointers + size / sizeof(void*));
     return;
   }
-  Require(name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, CL_INVALID_VALUE, "there is no setting {:#x}", name);
   Require(size == sizeof(cl_bool) && IsReadable(value, size), CL_INVALID_VALUE, "param_value is no cl_bool");
-  Require(*static_cast<const cl_bool*>(value) == CL_FALSE || ContextHasSvm(*kernel, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
-          CL_INVALID_OPERATION, "no device of {} has fine-grained system SVM", *kernel->context);
+  const bool on = *static_cast<const cl_bool*>(value) != CL_FALSE;
+  Require(!on || !AllowsSystemSvm(name) || ContextHasSvm(kernel, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM), CL_INVALID_OPERATION,
+          "no device of {} has fine-grained system SVM", *kernel.context);
+  kernel.reach.Set(name, on);
 }
-
-}  // namespace
 
 void SetArgument(const Request& request, Kernel& kernel, size_t index, size_t size, const void* value) {
   using enum ArgumentKind;
@@ -139,7 +156,8 @@ void SetArgument(const Request& request, Kernel& kernel, size_t index, size_t si
   ArgumentKind kind = slot.kind.value_or(value != nullptr ? kValue : kLocal);
   if (kind == kLocal) {
     Require(value == nullptr, CL_INVALID_ARG_VALUE, "{} is local memory, so arg_value must be null", place);
-    Require(size != 0, CL_INVALID_ARG_SIZE, "{} is local memory, and arg_size is 0", place);
+    Require(size != 0 || request.state.platform->version >= 31, CL_INVALID_ARG_SIZE,
+            "{} is local memory, and arg_size is 0", place);
     ResetArgument(kernel, index, kLocal).size = size;
   } else if (kind == kValue) {
     Require(value != nullptr, CL_INVALID_ARG_VALUE, "{} takes a value, and arg_value is null", place);
@@ -174,7 +192,7 @@ void SetArgument(const Request& request, Kernel& kernel, size_t index, size_t si
 Handlers KernelArgumentHandlers() {
   return {
       {Function::kSetKernelArg, SetKernelArg},
-      {Function::kSetKernelArgSVMPointer, SetKernelArgSvmPointer},
+      {Function::kSetKernelArgSVMPointer, SetKernelArgPointer},
       {Function::kSetKernelExecInfo, SetKernelExecInfo},
   };
 }

@@ -59,6 +59,16 @@ void GetPlatformIDs(Request& request) {
 void GetPlatformInfo(Request& request) {
   CheckPlatformOrNull(request);
   const Platform& platform = *request.state.platform;
+  // These list what all devices have.
+  for (const auto& [own, of_device] :
+       {std::pair(CL_PLATFORM_SEMAPHORE_TYPES_KHR, CL_DEVICE_SEMAPHORE_TYPES_KHR),
+        {CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR, CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR}}) {
+    if (request.query() != static_cast<cl_uint>(own)) continue;
+    Answer answer;
+    for (const DevicePtr& device : request.state.devices)
+      answer = DescribedAnswer(device->description, EnumGroup::kDeviceInfo, of_device, platform.version);
+    return request.Reply(answer);
+  }
   request.Reply(DescribedAnswer(platform.description, EnumGroup::kPlatformInfo, request.query(), platform.version));
 }
 
@@ -79,7 +89,8 @@ void GetExtensionFunctionAddress(Request& request) {
   if (request.call.Has(Param::kPlatform)) request.Object<Platform>(Param::kPlatform);
   const char* name = request.Get<const char*>(Param::kFuncName);
   const FunctionInfo* info = ReadableText(name) ? FindExtensionFunction(name) : nullptr;
-  request.call.Return(info != nullptr ? StrayEntry(info->id) : nullptr);
+  request.call.Return(info != nullptr && (!info->fetched || HasExtensionOf(request.state, *info)) ? StrayEntry(info->id)
+                                                                                                  : nullptr);
 }
 
 }  // namespace
@@ -101,6 +112,11 @@ void AddPlatform(State& state, std::vector<DeviceProfile> profiles) {
   state.platform->description = SharedPlatform(state.devices);
   state.platform->version = VersionIn(state.platform->description.Text(CL_PLATFORM_VERSION));
   state.platform->is_nvidias = HasNvidiasDriver(state.platform->description);
+}
+
+bool HasExtensionOf(const State& state, const FunctionInfo& function) {
+  return std::ranges::any_of(
+      state.devices, [&](const DevicePtr& device) { return device->profile.HasExtension(function.extension_name); });
 }
 
 std::vector<DevicePtr> DevicesOfType(const State& state, cl_device_type type) {

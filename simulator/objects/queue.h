@@ -28,6 +28,8 @@ struct Queue : Object {
 using QueuePtr = std::shared_ptr<Queue>;
 
 // The call's queue.
-inline QueuePtr QueueOf(const Request& request) { return request.Object<Queue>(Param::kCommandQueue); }
+inline QueuePtr QueueOf(const Request& request) {
+  return request.recorded_queue ? request.recorded_queue : request.Object<Queue>(Param::kCommandQueue);
+}
 
 }  // namespace cltape::sim

@@ -94,7 +94,8 @@ std::vector<cl_name_version> ExtensionVersions(const std::vector<std::string>& n
 void DescribeLanguage(const DeviceProfile& p, DeviceDescription& d) {
   // From 3.0 on, the text has the newest version that is backwards compatible, and only the list has them all.
   const std::string text = p.other.Text(CL_DEVICE_OPENCL_C_VERSION);
-  const int compatible = p.opencl_c_version < 30 ? p.opencl_c_version : std::clamp(VersionIn(text), 12, 30);
+  const int compatible =
+      p.opencl_c_version < 30 ? p.opencl_c_version : std::clamp(VersionIn(text), 12, p.opencl_c_version);
   d.SetText(CL_DEVICE_OPENCL_C_VERSION, sim::WithVersion("OpenCL C ", compatible, text));
   d.SetNumber(CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR, sim::NumericVersion(compatible));
 
@@ -102,7 +103,7 @@ void DescribeLanguage(const DeviceProfile& p, DeviceDescription& d) {
   const bool has_20 =
       compatible == 20 || std::ranges::count(listed, sim::NumericVersion(20), &cl_name_version::version);
   std::vector<cl_name_version> list;
-  for (const int version : {10, 11, 12, 20, 30}) {
+  for (const int version : {10, 11, 12, 20, 30, 31}) {
     if (version > p.opencl_c_version || (version == 20 && !has_20)) continue;
     list.push_back(sim::NameVersion("OpenCL C", sim::NumericVersion(version)));
   }
@@ -116,7 +117,7 @@ void DescribePlatform(const DeviceProfile& p, DeviceDescription& d) {
   // A platform can be newer than its device. Once the device's version is changed, the platform's follows it.
   const std::string text = p.other.Text(CL_PLATFORM_VERSION);
   const bool unchanged = VersionIn(p.other.Text(CL_DEVICE_VERSION)) == p.version;
-  const int version = unchanged ? std::clamp(VersionIn(text), p.version, 30) : p.version;
+  const int version = unchanged ? std::clamp(VersionIn(text), p.version, 31) : p.version;
   d.SetText(CL_PLATFORM_VERSION, sim::WithVersion("OpenCL ", version, text));
   d.SetNumber(CL_PLATFORM_NUMERIC_VERSION, sim::NumericVersion(version));
   d.SetText(CL_PLATFORM_PROFILE, d.Text(CL_DEVICE_PROFILE));
@@ -153,6 +154,7 @@ std::string EmptyAnswer(const DeviceQuery& query) {
   if (query.name == CL_DEVICE_UUID_KHR || query.name == CL_DRIVER_UUID_KHR) size = CL_UUID_SIZE_KHR;
   if (query.name == CL_DEVICE_LUID_KHR) size = CL_LUID_SIZE_KHR;
   if (query.name == CL_DEVICE_PCI_BUS_INFO_KHR) size = sizeof(cl_device_pci_bus_info_khr);
+  if (query.label.find("ACCELERATION_PROPERTIES") != std::string_view::npos) size = 6 * sizeof(cl_bool);
   if (query.name == CL_DEVICE_TOPOLOGY_AMD) size = kAmdTopologySize;
   if (query.name == CL_DEVICE_GLOBAL_FREE_MEMORY_AMD) size = sizeof(size_t);
   std::string zeros(size, '\0');
@@ -201,11 +203,11 @@ void DropDerivedAnswers(DeviceProfile& p) {
 }  // namespace
 
 void sim::CheckProfile(const DeviceProfile& p) {
-  constexpr int kVersions[] = {10, 11, 12, 20, 21, 22, 30};
+  constexpr int kVersions[] = {10, 11, 12, 20, 21, 22, 30, 31};
   for (const auto& [query, version] :
        {std::pair{CL_DEVICE_VERSION, p.version}, {CL_DEVICE_OPENCL_C_VERSION, p.opencl_c_version}}) {
     if (std::ranges::count(kVersions, version) != 0) continue;
-    RefuseProfile(p, query, Format("is {}, which is no version from 1.0 to 3.0", VersionText(version)));
+    RefuseProfile(p, query, Format("is {}, which is no version from 1.0 to 3.1", VersionText(version)));
   }
   ForEachNumberField(p, [&](cl_uint query, uint64_t value, Need need, uint64_t highest) {
     CheckProfileRange(p, query, value, need == Need::kLimit ? 1 : 0, highest);
@@ -259,9 +261,9 @@ DeviceProfile DeviceProfile::FromDescription(const DeviceDescription& d) {
     RefuseProfile(p, CL_DEVICE_VERSION,
                   Format("is {}, but must start as \"OpenCL 1.2\" does", Quote(d.Text(CL_DEVICE_VERSION), 80)));
   }
-  if (p.version / 10 == 3) p.version = 30;  // The newest that there are functions for.
+  if (p.version / 10 == 3) p.version = std::min(p.version, 31);  // The newest that there are functions for.
   const int language = VersionIn(d.Text(CL_DEVICE_OPENCL_C_VERSION));
-  p.opencl_c_version = p.version == 30 || language == 0 ? p.version : language;
+  p.opencl_c_version = p.version >= 30 || language == 0 ? p.version : language;
   p.non_uniform_work_group_support = p.version / 10 == 2;
 
   ForEachNumberField(p, [&]<typename T>(cl_uint query, T& field, Need needed, uint64_t /*highest*/) {

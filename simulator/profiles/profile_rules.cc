@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
+#include "cltape/internal/newer_constants.h"
 #include "model/device/version_text.h"
 
 namespace cltape::sim {
@@ -20,14 +21,19 @@ constexpr std::string_view kSimulatedNames[] = {
     "__opencl_c_read_write_images",
     // The simulator does these itself.
     "cl_khr_image2d_from_buffer", "cl_ext_device_fission", "cl_nv_compiler_options", "cl_khr_priority_hints",
-    "cl_khr_throttle_hints",
+    "cl_khr_throttle_hints", "cl_khr_create_command_queue", "cl_khr_suggested_local_work_size",
+    "cl_ext_migrate_memobject", "cl_khr_command_buffer", "cl_khr_command_buffer_mutable_dispatch", "cl_khr_semaphore",
+    "cl_khr_external_memory", "cl_khr_external_memory_dma_buf", "cl_khr_external_memory_opaque_fd",
+    "cl_arm_import_memory", "cl_arm_import_memory_dma_buf", "cl_arm_import_memory_host", "cl_qcom_ext_host_ptr",
+    "cl_qcom_ext_host_ptr_iocoherent", "cl_qcom_ion_host_ptr", "cl_qcom_dmabuf_host_ptr",
     // These only add queries.
     "cl_khr_icd", "cl_khr_extended_versioning", "cl_khr_device_uuid", "cl_khr_pci_bus_info",
     "cl_amd_device_attribute_query", "cl_intel_device_attribute_query", "cl_nv_device_attribute_query"};
 
 constexpr std::string_view kEnginesNames[] = {
     "cl_khr_fp16", "cl_khr_depth_images", "cl_khr_srgb_image_writes", "cl_khr_integer_dot_product",
-    "cl_khr_extended_bit_ops", "cl_khr_expect_assume", "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_khr_extended_bit_ops", "cl_khr_expect_assume", "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_il_program",
+    "cl_khr_spirv_queries", "cl_intel_unified_shared_memory", "cl_ext_buffer_device_address",
     // Sub-groups
     "cl_khr_subgroups", "cl_khr_subgroup_extended_types", "cl_khr_subgroup_non_uniform_vote", "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_non_uniform_arithmetic", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative",
@@ -127,6 +133,49 @@ void ReconcileFeatures(DeviceProfile& p) {
   p.other.SetNumber(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, atomics | work_item | CL_DEVICE_ATOMIC_ORDER_ACQ_REL);
 }
 
+// The least that each extension's specification allows, where the profile doesn't say.
+void ReconcileExtensions(DeviceProfile& p) {
+  const bool unified = p.HasExtension("cl_intel_unified_shared_memory");
+  const bool told = p.other.Number(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL) != 0;
+  if (!unified || !told) {
+    Follow(p, unified,
+           {CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL,
+            CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL},
+           CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL);
+  }
+  Follow(p, p.HasExtension("cl_khr_command_buffer"), {CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR},
+         p.queue_on_host_properties);
+  Follow(p, p.HasExtension("cl_khr_command_buffer_mutable_dispatch"), {CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR},
+         CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR |
+             CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR |
+             CL_MUTABLE_DISPATCH_EXEC_INFO_KHR);
+  Follow(p, p.HasExtension("cl_qcom_ext_host_ptr"), {CL_DEVICE_PAGE_SIZE_QCOM}, 4096);
+  Follow(
+      p, p.HasExtension("cl_khr_integer_dot_product"), {CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR},
+      CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
+          (p.HasFeature("__opencl_c_integer_dot_product_input_4x8bit") ? CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
+                                                                       : 0));
+  DropAnswers(p, {CL_DEVICE_SEMAPHORE_TYPES_KHR, CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR});
+  if (p.HasExtension("cl_khr_semaphore"))
+    p.other.SetArray(CL_DEVICE_SEMAPHORE_TYPES_KHR, std::vector<cl_uint>{CL_SEMAPHORE_TYPE_BINARY_KHR});
+  std::vector<cl_uint> handles;
+  if (p.HasExtension("cl_khr_external_memory_opaque_fd")) handles.push_back(CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR);
+  if (p.HasExtension("cl_khr_external_memory_dma_buf")) handles.push_back(CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR);
+  if (!handles.empty()) p.other.SetArray(CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR, handles);
+}
+
+// What OpenCL 3.1 has made core. A device lists the extensions all the same.
+void AddWhatIsCore(DeviceProfile& p) {
+  for (const char* name : {"cl_khr_device_uuid", "cl_khr_extended_bit_ops", "cl_khr_spirv_queries",
+                           "cl_khr_subgroup_extended_types", "cl_khr_subgroup_rotate", "cl_khr_subgroup_shuffle",
+                           "cl_khr_subgroup_shuffle_relative", "cl_khr_suggested_local_work_size"}) {
+    Include(p.extensions, name, true);
+  }
+  Include(p.opencl_c_features, "__opencl_c_subgroups", true);
+  if (p.other.Text(CL_DEVICE_IL_VERSION).empty())
+    p.other.SetText(CL_DEVICE_IL_VERSION, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4");
+}
+
 }  // namespace
 
 void Reconcile(DeviceProfile& p) {
@@ -140,6 +189,8 @@ void Reconcile(DeviceProfile& p) {
     p.svm_capabilities = 0;
     p.non_uniform_work_group_support = false;
   }
+  if (p.version >= 31) AddWhatIsCore(p);
+  ReconcileExtensions(p);
   ReconcileImages(p);
   ReconcileFloatingPoint(p);
   if (p.version >= 30) {
@@ -150,6 +201,7 @@ void Reconcile(DeviceProfile& p) {
 }
 
 void HideUnsimulated(DeviceProfile& p, bool for_engine) {
+  if (!for_engine) p.version = std::min(p.version, 30);  // 3.1 has sub-groups and SPIR-V.
   const auto hidden = [&](const std::string& name) {
     return std::ranges::count(kSimulatedNames, name) == 0 &&
            (!for_engine || std::ranges::count(kEnginesNames, name) == 0);
@@ -165,7 +217,8 @@ void HideUnsimulated(DeviceProfile& p, bool for_engine) {
   if (!for_engine)
     DropAnswers(p, {CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS,
                     CL_DEVICE_IL_VERSION, CL_DEVICE_ILS_WITH_VERSION});
-  if (p.version < 21) DropAnswers(p, {CL_DEVICE_IL_VERSION});
+  if (p.version < 21 && !p.HasExtension("cl_khr_il_program")) DropAnswers(p, {CL_DEVICE_IL_VERSION});
+  DropAnswers(p, {CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL});
   if (!for_engine && p.opencl_c_version >= 30) {
     // A newer version here, or 2.0 in the list, promises the optional features.
     p.other.SetText(CL_DEVICE_OPENCL_C_VERSION, WithVersion("OpenCL C ", 12, p.other.Text(CL_DEVICE_OPENCL_C_VERSION)));

@@ -27,11 +27,24 @@ bool WaitsForAnError(const Command& command) {
                              [](const CommandPtr& earlier) { return earlier->status < 0 || earlier->doomed; });
 }
 
+void RunWork(Execution& run) {
+  const Work& work = run.command->work;
+  for (const MemoryPtr& memory : work.memory) {
+    if (memory->storage->import) memory->storage->import->BeforeCommand(run, *memory);
+  }
+  work.run(run);
+  for (const MemoryPtr& memory : work.memory) {
+    if (memory->storage->import) memory->storage->import->AfterCommand(*memory->storage);
+  }
+}
+
 bool IsFlushed(const Command& command) { return command.queue && command.serial <= command.queue->flushed; }
 
 bool TellsItsEnd(const CommandPtr& command) {
   return std::ranges::count(command->listeners, CL_COMPLETE, &EventListener::trigger) != 0;
 }
+
+bool AwaitsSignal(const Command& gate) { return gate.site.function == Function::kEnqueueWaitSemaphoresKHR; }
 
 // One of the unset user events that the command waits for, directly or through other commands.
 CommandPtr GateOf(CommandPtr command) {
@@ -105,15 +118,28 @@ void Scheduler::SetUserEvent(const CommandPtr& event, cl_int status) {
   Notify(event);
   // Free the commands in the order of their enqueues, so that each comes after those that it waits for.
   std::map<uint64_t, Command*> freed = {{event->serial, event.get()}};
+  std::vector<CommandPtr> signals;
   while (!freed.empty()) {
     Command* command = freed.extract(freed.begin()).mapped();
     if (command != event.get()) Free(pending_.at(command->serial), false);
+    if (late_signals_.contains(command->serial)) signals.push_back(pending_.at(command->serial));
     for (Command* later : std::exchange(command->held_back, {})) {
       if (--later->gates == 0) freed.emplace(later->serial, later);
     }
   }
+  for (const CommandPtr& signal : signals) {
+    while (const auto gate = late_signals_.extract(signal->serial)) OpenAfter(gate.mapped(), signal);
+  }
   gate_opened_.notify_all();
   RunObserved();
+}
+
+// A vector clock can't gain a command that came later, so the order goes through what is known to have ended.
+void Scheduler::OpenAfter(const CommandPtr& gate, const CommandPtr& signal) {
+  if (signal->gated()) return void(late_signals_.emplace(signal->serial, gate));
+  RunThrough({signal}, false);
+  Learn(*signal);
+  if (!gate->ended()) SetUserEvent(gate, signal->status);
 }
 
 void Scheduler::Listen(const CommandPtr& command, EventListener listener) {
@@ -220,12 +246,20 @@ void Scheduler::Wait(Request& request, const std::vector<CommandPtr>& commands) 
   RunObserved();
 }
 
+void Scheduler::WaitForUsers(Request& request, const Storage& storage) {
+  std::vector<CommandPtr> users;
+  for (const uint64_t serial : storage.history.pending()) users.push_back(pending_.at(serial));
+  Wait(request, users);
+}
+
 void Scheduler::AwaitGates(Request& request, const CommandPtr& command) {
   if (!command->gated()) return;
   RunObserved();
   for (Stall stall; command->gated();) {
-    const Event* gate = GateOf(command)->event;
-    const bool settable = gate != nullptr && (gate->references > 0 || !gate->command->listeners.empty());
+    const CommandPtr closed = GateOf(command);
+    const Event* gate = closed->event;
+    const bool settable =
+        AwaitsSignal(*closed) || (gate != nullptr && (gate->references > 0 || !closed->listeners.empty()));
     const bool endless = !settable || stall.Reached(state_.activity, state_.options.stall_time);
     if (endless && state_.reporter->Wants(HazardKind::kEndlessWait)) {
       BreakGate(request, command);
@@ -238,6 +272,13 @@ void Scheduler::AwaitGates(Request& request, const CommandPtr& command) {
 // Reports an endless wait, and sets the user event to an error so that the program can go on.
 void Scheduler::BreakGate(const Request& request, const CommandPtr& command) {
   const CommandPtr gate = GateOf(command);
+  if (AwaitsSignal(*gate)) {
+    state_.reporter->Report(HazardKind::kEndlessWait,
+                            "{} waits for {}, whose semaphore no thread has signaled within {} ms. Enqueue the signal "
+                            "first, or on another queue. If a thread needs longer, raise --stall (stall_time).",
+                            request.site, gate->site, state_.options.stall_time.count());
+    return SetUserEvent(gate, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  }
   const bool released = gate->event == nullptr || gate->event->references == 0;
   const std::string cause = released
                                 ? "which was released before it was set"
@@ -328,7 +369,7 @@ void Scheduler::Execute(const CommandPtr& command, bool awaited) {
   try {
     Execution execution{state_, command, awaited};
     if (command->status == CL_COMPLETE) state_.host->CheckClaims(execution);
-    if (command->status == CL_COMPLETE && command->work.run) command->work.run(execution);
+    if (command->status == CL_COMPLETE && command->work.run) RunWork(execution);
   } catch (const Refusal& refusal) {
     command->status = refusal.status;
     if (refusal.kind == Refusal::Kind::kNotSimulated) state_.reporter->NotSimulated(refusal.rule);

@@ -28,12 +28,17 @@ class Scheduler {
   CommandPtr NewUserEvent(CallSite site);
   void SetUserEvent(const CommandPtr& event, cl_int status);
 
+  // For a wait that was enqueued before its signal: sets a user event of the simulator's own once that has run.
+  void OpenAfter(const CommandPtr& gate, const CommandPtr& signal);
+
   void Listen(const CommandPtr& command, EventListener listener);
   void Flush(Queue& queue);
 
   // Runs the commands, and counts them as waited for. Releases the lock while one waits for an unset user event.
   // The call's own command is not counted if it outlasts that call: the host only gets its memory back.
   void Wait(Request& request, const std::vector<CommandPtr>& commands);
+
+  void WaitForUsers(Request& request, const Storage& storage);
 
   // The status that a query sees.
   cl_int Poll(Request& request, const CommandPtr& command);
@@ -70,6 +75,7 @@ class Scheduler {
   std::map<uint64_t, CommandPtr> observed_;                      // Run at a flush: their effects are visible.
   std::map<std::pair<uint64_t, uint64_t>, CommandPtr> unknown_;  // Ended, but not yet waited for; by lane.
   std::vector<std::pair<std::shared_ptr<Storage>, CommandPtr>> contested_;
+  std::multimap<uint64_t, CommandPtr> late_signals_;  // The gates that each opens, by its serial number.
   uint64_t released_bytes_ = 0;
   std::mt19937_64 random_;
   std::condition_variable gate_opened_;

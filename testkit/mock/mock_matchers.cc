@@ -155,8 +155,8 @@ Found FindKernelArgument(const MockCall& call, const void* handle, cl_uint index
                          Found (*inspect)(const KernelArgument&)) {
   const KernelObject* kernel = As<KernelObject>(call.known().model.objects().FindHandle(handle));
   if (kernel == nullptr) return Found::Nothing();
-  const auto argument = kernel->arguments.find(index);
-  if (argument != kernel->arguments.end()) return inspect(argument->second);
+  const auto argument = kernel->settings.arguments.find(index);
+  if (argument != kernel->settings.arguments.end()) return inspect(argument->second);
   if (kernel->origin == Object::Origin::kCreated) return Found::Nothing(Format("whose argument {} is not set", index));
   return Found::CantTell(
       Format("can't tell argument {} of {}: neither was the kernel made through this mock, nor the "

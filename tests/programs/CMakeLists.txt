@@ -4,7 +4,8 @@ find_package(OpenCL REQUIRED)
 cltape_test(programs USES cltape_analysis cltape_test_support)
 target_compile_definitions(programs_test PRIVATE
   CLTAPE_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}" CLTAPE_PROGRAM_FILES="${CMAKE_CURRENT_SOURCE_DIR}"
-  CLTAPE_SANITIZERS="${CLTAPE_SANITIZE}" CLTAPE_CXX="${CMAKE_CXX_COMPILER}")
+  CLTAPE_SANITIZERS="${CLTAPE_SANITIZE}" CLTAPE_CXX="${CMAKE_CXX_COMPILER}"
+  CLTAPE_NEWER_POCL="${PROJECT_SOURCE_DIR}/build-pocl7")
 
 file(GLOB sources CONFIGURE_DEPENDS c/*.c)
 list(FILTER sources EXCLUDE REGEX /own_loader.c$)

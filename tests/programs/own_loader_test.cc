@@ -1,4 +1,4 @@
-// A program that opens the real loader by its absolute path reaches cltape as an installable driver.
+// A program that opens a loader or a driver by its path reaches cltape all the same.
 #include <filesystem>
 
 #include "programs/fixture.h"
@@ -45,10 +45,38 @@ TEST_F(OwnLoader, IsAnsweredAndCheckedByAReplay) {
   EXPECT_THAT(changed.err, HasSubstr("cltape: mismatch: call 10, clSetKernelArg"));
 }
 
-TEST_F(OwnLoader, IsNotRecordedAndTheLauncherSaysWhy) {
-  const Outcome outcome = Escaping({"record", "-o", trace()});
+TEST_F(OwnLoader, IsRecordedHoweverItReachesTheDriver) {
+  // Under a name of its own, a copy of the loader is like one that is linked into the program.
+  const std::string renamed = trace() + ".loader";
+  std::filesystem::copy_file(CLTAPE_SYSTEM_LOADER, renamed);
+  const std::string pocl = std::filesystem::path(CLTAPE_SYSTEM_LOADER).replace_filename("libpocl.so.2");
+  for (const std::string& library : {std::string(CLTAPE_SYSTEM_LOADER), renamed, pocl}) {
+    const std::string loader = "LOADER=" + library;
+    const Outcome recorded = Launch({"record", "-o", trace()}, {Built("own_loader")}, {loader});
+    EXPECT_EQ(recorded.out, kResult) << library;
+    EXPECT_EQ(recorded.err, "") << library;
+    EXPECT_THAT(RunCltape({"dump", trace()}).out, HasSubstr("Portable Computing Language"));
+    const Outcome same = Launch({"replay", trace()}, {Built("own_loader")}, {loader, kNoDrivers});
+    EXPECT_EQ(same.status, 0) << library << same;
+    EXPECT_EQ(same.out, kResult);
+    EXPECT_EQ(Launch({"replay", trace()}, {Built("own_loader"), "3"}, {loader, kNoDrivers}).status, 3) << library;
+    std::filesystem::remove(trace());
+  }
+}
+
+TEST_F(OwnLoader, AVendorsLibraryThatThisMachineLacksLeadsToTheSimulator) {
+  const Outcome outcome =
+      Launch({"sim", "--expect-calls"}, {Built("own_loader")}, {"LOADER=/vendor/lib64/egl/libGLES_mali.so"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_EQ(outcome.out, kResult);
-  EXPECT_THAT(outcome.err, HasSubstr("absolute path"));
+}
+
+TEST_F(OwnLoader, WithTheLayerAloneTheProgramKeepsTheSystemsLoader) {
+  const Outcome recorded = Launch({"record", "--layer", "-o", trace()}, {Built("own_loader")}, {kEscapes});
+  EXPECT_EQ(recorded.out, kResult) << recorded;
+  EXPECT_EQ(Escaping({"replay", trace()}, "2", {kNoDrivers}).status, 0);
+  EXPECT_THAT(Launch({"record", "--layer", "-o", trace()}, {"printenv", "LD_PRELOAD"}, {}).out,
+      testing::AllOf(HasSubstr("libcltape-heap"), testing::Not(HasSubstr("libOpenCL"))));
 }
 
 TEST_F(OwnLoader, ARecordingFurtherDownFindsTheDriversThatTheLaunchersAboveItHid) {

@@ -198,6 +198,15 @@ TEST_F(Schema, FieldsBodiesAndBlocksOfALaterMinorVersionAreSkipped) {
   EXPECT_EQ(Text(ReadRecords(trace)), Text(SampleRecords()));
 }
 
+TEST_F(Schema, AFunctionThatOnlyALaterVersionKnowsKeepsItsNameAndArguments) {
+  const std::string call =
+      "records { thread: 1 entry { name: 'clLaterEXT' arguments { number: 7 } } } records { result { outputs {} } }";
+  EXPECT_EQ(CheckForged(ForgedTrace().AddRecords(Wire<proto::Records>(call))).reason, "");
+  const TracedCall read = std::get<TracedCall>(ReadRecords(TraceReader(path_)).at(0).body);
+  EXPECT_EQ(read.function, Function::kUnknownFunction);
+  EXPECT_EQ(read.arguments, (std::vector{Value::Bytes("clLaterEXT"), Value::List({Value::Number(7)})}));
+}
+
 TEST_F(Schema, RecordsThatMakeNoSenseAreRefusedWithTheirFault) {
   const std::string entry = "records { thread: 1 entry { function: 48 arguments {} } } ";
   const auto result = [&](const std::string& text) { return entry + "records { result { " + text + " } }"; };

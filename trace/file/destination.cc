@@ -68,7 +68,17 @@ void CheckWritable(const std::string& path) {
   if (error != 0 && error != ENOENT) throw SystemError("write", path, error);
   if (error == 0) trace::RequireReplaceable(File(destination.path, FileAccess::kRead, path));
   // Permissions don't tell all: /proc takes no files, even from root.
-  DraftFile(destination.path, path).file().WriteAt(0, BytesOf(trace::FileHeader{}));
+  const DraftFile probe(destination.path, path);
+  probe.file().WriteAt(0, BytesOf(trace::FileHeader{}));
+  try {
+    const FileLock lock(probe.file());
+    const FileMapping mapping(probe.file(), 0, sizeof(trace::FileHeader));
+  } catch (const SystemError& lack) {
+    throw FileError(
+        Format("{}. A trace needs a file system with byte locks and shared mappings: write it to a local "
+               "folder, such as /tmp, and copy it from there",
+               lack.what()));
+  }
 }
 
 }  // namespace cltape

@@ -196,19 +196,29 @@ bool TakeRecord(std::string_view& records, Outline& outline) {
 void DecodeEntry(std::string_view bytes, TracedCall& call) {
   MessageReader reader;
   uint64_t function = 0;
+  std::string_view name;
   ForEachField(bytes, [&](const WireField& f) {
     reader.Take(f, function, call.arguments);
+    if (f.tag() == kFunctionNameField) name = f.Bytes();
     if (f.tag() == kFunctionField && function - 1 < kFunctionCount) {
       call.arguments.reserve(kFunctions[function - 1].parameters.size());
     }
   });
-  if (function - 1 >= kFunctionCount) RefuseUnknown("function", function);
-  call.function = static_cast<Function>(function);
+  if (function != 0 || name.empty()) {
+    if (function - 1 >= kFunctionCount || kFunctions[function - 1].fetched) RefuseUnknown("function", function);
+    call.function = static_cast<Function>(function);
+  } else if (const FunctionInfo* known = FindFunction(name)) {
+    call.function = known->id;
+  } else {
+    call.function = Function::kUnknownFunction;
+    call.arguments = {Value::Bytes(std::string(name)), Value::List(std::move(call.arguments))};
+  }
   RequireOneForEachParameter(call, call.arguments.size(), "argument");
 }
 
 void DecodeResult(std::string_view bytes, TracedCall& call) {
   MessageReader().TakeAll(bytes, call.status, call.result, call.outputs, call.transfers, call.descriptions);
+  if (call.function == Function::kUnknownFunction) call.outputs.clear();
   if (!call.outputs.empty()) RequireOneForEachParameter(call, call.outputs.size(), "output");
   call.returned = true;
 }

@@ -298,7 +298,7 @@ ArgumentType Programs::TypeOf(const KernelObject& kernel, uint32_t index) {
   const auto signature = std::ranges::find(*code->signatures, kernel.function_name, &KernelSignature::name);
   // Where macros add or hide parameters, the positions say nothing.
   if (signature == code->signatures->end() || index >= signature->parameters.size() ||
-      signature->parameters.size() != kernel.arguments.size()) {
+      signature->parameters.size() != kernel.settings.arguments.size()) {
     return argument;
   }
   const KernelParameter& parameter = signature->parameters[index];

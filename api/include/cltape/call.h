@@ -46,6 +46,11 @@ class Call {
     return info_->Has(key);
   }
 
+  // Of an array, as its other parameter or the table gives it.
+  uint64_t Length(const ParameterInfo& array) const {
+    return array.length_from >= 0 ? At(static_cast<size_t>(array.length_from)) : array.fixed_length;
+  }
+
   cl_int status() const { return status_; }
   void* result() const { return result_; }  // The handle or pointer, if the function returns one.
 
@@ -112,7 +117,7 @@ void Keep(Call& call, const cl_int& status, Run run) {
 void InvokeUnchecked(ICL10& api, Call& call);
 }  // namespace internal
 
-// Calls the backend's method for `call`, and keeps the outcome in it.
+// Calls the backend's method for `call`, or Extension() if there is none, and keeps the outcome in it.
 inline void Invoke(Backend& backend, Call& call) { internal::InvokeUnchecked(backend, call); }
 
 }  // namespace cltape

@@ -35,8 +35,9 @@ enum class AnswerType : uint8_t {
   kObject,
   kProperties,
   kPointer,
-  kCode,      // A program's source or IL.
-  kBinaries,  // The caller's pointers, which the driver fills.
+  kTextPointer,  // To a string that the driver keeps.
+  kCode,         // A program's source or IL.
+  kBinaries,     // The caller's pointers, which the driver fills.
 };
 
 struct QueryInfo {

@@ -24,9 +24,13 @@ enum class ObjectKind : uint8_t {
   kProgram = 9,
   kKernel = 10,
   kEvent = 11,
-  kSvm = 12,
+  kSvm = 12,  // Unified shared memory too.
+  kCommandBuffer = 13,
+  kMutableCommand = 14,
+  kSemaphore = 15,
+  kAccelerator = 16,
 };
-inline constexpr size_t kObjectKindCount = 13;
+inline constexpr size_t kObjectKindCount = 17;
 
 constexpr bool IsMemory(ObjectKind kind) {
   return kind == ObjectKind::kBuffer || kind == ObjectKind::kImage || kind == ObjectKind::kPipe ||

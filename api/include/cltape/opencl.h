@@ -29,6 +29,11 @@ using cl_svm_mem_flags = cl_bitfield;
 using cl_kernel_sub_group_info = cl_uint;
 using cl_mem_properties = cl_ulong;
 
+// And these are missing from older headers, or hidden as provisional.
+using cl_command_buffer_khr = struct _cl_command_buffer_khr*;
+using cl_mutable_command_khr = struct _cl_mutable_command_khr*;
+using cl_semaphore_khr = struct _cl_semaphore_khr*;
+
 namespace cltape {
 
 using ErrorCallback = void(CL_CALLBACK*)(const char*, const void*, size_t, void*);
@@ -38,5 +43,10 @@ using ProgramCallback = void(CL_CALLBACK*)(cl_program, void*);
 using EventCallback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
 using SvmFreeCallback = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*);
 using NativeKernel = void(CL_CALLBACK*)(void*);
+
+// As large as VA-API's VAImageFormat.
+struct VaImageFormat {
+  cl_uint words[12];
+};
 
 }  // namespace cltape

@@ -18,7 +18,7 @@ namespace cltape {
 // the macros that a kernel sees are left as they are. Safe to use from many threads.
 class VersionLimit final : public Layer {
  public:
-  // Throws Error unless `version` is one of 1.0, 1.1, 1.2, 2.0, 2.1, 2.2 and 3.0.
+  // Throws Error unless `version` is one of 1.0, 1.1, 1.2, 2.0, 2.1, 2.2, 3.0 and 3.1.
   VersionLimit(ICL10& next, std::string_view version);
   ~VersionLimit() override;
 

@@ -14,6 +14,10 @@ void* FindInLibrary(const char* path, const char* symbol) {
   return library != nullptr ? dlsym(library, symbol) : nullptr;
 }
 
+void* FindInProgram(const char* symbol) { return dlsym(RTLD_DEFAULT, symbol); }
+
+void* FindAfterThisFile(const char* symbol) { return dlsym(RTLD_NEXT, symbol); }
+
 // The dynamic linker remembers each name under which it has found a library.
 void PinLibraryName(const char* name) {
   if (dlopen(name, RTLD_LAZY | RTLD_NOLOAD) == nullptr) dlerror();

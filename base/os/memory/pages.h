@@ -47,4 +47,7 @@ class Pages {
   bool pooled_ = false;
 };
 
+// Lets the process write the page of this address, whoever has mapped it. False if that fails.
+bool MakeWritable(void* address);
+
 }  // namespace cltape

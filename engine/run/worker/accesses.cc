@@ -7,6 +7,15 @@
 namespace cltape::engine {
 namespace {
 
+// Groups run on several threads. Whether their accesses race is for the engine to judge, and not for ThreadSanitizer.
+#ifdef __SANITIZE_THREAD__
+__attribute__((no_sanitize("thread"))) void CopyKernelsBytes(volatile char* to, const volatile char* from, size_t size) {
+  for (size_t i = 0; i < size; ++i) to[i] = from[i];
+}
+#else
+void CopyKernelsBytes(char* to, const char* from, size_t size) { CopyFewBytes(to, from, size); }
+#endif
+
 bool Acquires(uint32_t order) { return order == kAcquire || order > kRelease; }
 bool Releases(uint32_t order) { return order >= kRelease; }
 
@@ -112,7 +121,7 @@ void Worker::NoteAccess(FindingKind kind, Target target, uint64_t size, uint32_t
 
 inline uint64_t Worker::ReadBytes(Target target, uint64_t size, uint32_t site, char* bytes, char* bits) {
   Object& object = *target.object;
-  CopyFewBytes(bytes, reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(object.base) + target.offset), size);
+  CopyKernelsBytes(bytes, reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(object.base) + target.offset), size);
   if (object.unset == nullptr) {
     const auto& view = static_cast<View&>(object);
     const auto number =
@@ -131,7 +140,7 @@ inline void Worker::WriteBytes(Target target, uint64_t size, uint32_t site, cons
                                uint64_t origin) {
   static constexpr std::array<char, kLargestValue> kDefined = {};
   Object& object = *target.object;
-  CopyFewBytes(reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(object.base) + target.offset), bytes, size);
+  CopyKernelsBytes(reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(object.base) + target.offset), bytes, size);
   if (origin != 0) return WriteUndefined(target, size, site, bits, origin);
   if (object.unset != nullptr) return CopyFewBytes(object.unset + target.offset, kDefined.data(), size);
   const auto& view = static_cast<View&>(object);

@@ -14,8 +14,10 @@ namespace {
 TracedCall ReferenceCall(Category category, const Object& object) {
   const ObjectKind kind = object.name.kind;
   if (kind == ObjectKind::kSvm) {
-    return {MadeUpCall(Function::kSVMFree, {{Param::kContext, Value::Object(object.context->name)},
-                                            {Param::kSvmPtr, Value::Address(object.name, 0)}})};
+    return {MadeUpCall(
+        static_cast<const Memory&>(object).unified != Unified::kNo ? Function::kMemBlockingFreeINTEL
+                                                                   : Function::kSVMFree,
+        {{Param::kContext, Value::Object(object.context->name)}, {Param::kSvmPtr, Value::Address(object.name, 0)}})};
   }
   const FunctionInfo& info = CountingFunction(category, kind);
   return {MadeUpCall(info.id, {{info.parameters[0].id, Value::Object(object.name)}})};
@@ -58,7 +60,24 @@ class CheckpointMaker {
       created_.insert(created_.end(), made_by->creation->makes.begin(), made_by->creation->makes.end());
       if (RuleOf(calls_.back().function).kind == EffectKind::kCreate) GiveContents(*As<Memory>(object), calls_.back());
     }
-    for (const KeptPtr& setting : made_by->settings) {
+    ApplySettings(object);
+    // Its commands have set the arguments of their kernels.
+    if (const auto* buffer = As<CommandBufferObject>(object)) {
+      for (const auto& [name, held] : buffer->held) {
+        if (name.kind == ObjectKind::kKernel) ApplySettings(held);
+      }
+    }
+    const auto* semaphore = As<SemaphoreObject>(object);
+    if (semaphore != nullptr && semaphore->signal && queues_.contains(object->context.get())) {
+      calls_.push_back({MadeUpCall(Function::kEnqueueSignalSemaphoresKHR,
+                                   {{Param::kCommandQueue, Value::Object(queues_.at(object->context.get()))},
+                                    {Param::kNumSemaObjects, Value::Number(1)},
+                                    {Param::kSemaObjects, Value::List({Value::Object(object->name)})}})});
+    }
+  }
+
+  void ApplySettings(const ObjectPtr& object) {
+    for (const KeptPtr& setting : object->Part<CreationCalls>().settings) {
       const bool of_kernel = object->name.kind == ObjectKind::kKernel;
       if (of_kernel && !std::ranges::all_of(setting->needs, &Object::alive)) continue;
       Add(*setting);

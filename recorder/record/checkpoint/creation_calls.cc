@@ -45,7 +45,7 @@ void KeepCreation(const TracedCall& call, const Step& step, HeldChunks chunks) {
       continue;
     }
     if (!kept) kept = KeepCall(call, step, nullptr);
-    if (object->origin == Object::Origin::kCreated) kept->makes.push_back(object->name);
+    if (object->origin == Object::Origin::kCreated && object->references != 0) kept->makes.push_back(object->name);
     object->Part<CreationCalls>().creation = kept;
   }
   if (kept) kept->chunks = std::move(chunks);
@@ -73,6 +73,21 @@ void KeepSetting(const TracedCall& call, const Step& step, HeldChunks chunks) {
   settings.push_back(kept);
 }
 
+// A command takes the arguments that its kernel has at that moment.
+void KeepRecording(const TracedCall& call, const Step& step) {
+  const ObjectPtr& buffer = step.subject();
+  std::vector<KeptPtr>& settings = buffer->Part<CreationCalls>().settings;
+  if (const ObjectPtr& kernel = step.Named(call, Param::kKernel)) {
+    for (const KeptPtr& setting : kernel->Part<CreationCalls>().settings) {
+      auto own = std::make_shared<KeptCall>(*setting);
+      SetArgument(own->call, Param::kKernel, Value::Object(kernel->name));
+      own->needs.push_back(kernel);
+      settings.push_back(std::move(own));
+    }
+  }
+  settings.push_back(KeepCall(call, step, buffer.get()));
+}
+
 void KeepMap(const TracedCall& call, const Step& step) {
   TracedCall& kept = step.command->Part<KeptMap>().call = call;
   kept.entry_time = kept.result_time = std::nullopt;
@@ -92,6 +107,7 @@ void LiveObjects::Follow(const TracedCall& call, const Step& step, HeldChunks ch
   for (const Use& use : step.uses) {
     if (use.adopts && call.succeeded()) live_.emplace(use.object->name, use.object);
   }
+  if (info.category == Category::kRecord) return call.succeeded() ? KeepRecording(call, step) : void();
   if (!step.created.empty() && info.category != Category::kCommand) return KeepCreation(call, step, std::move(chunks));
   // A build that fails takes the place of the one before all the same.
   const bool built = info.category == Category::kBuild && info.returns == Returns::kStatus &&

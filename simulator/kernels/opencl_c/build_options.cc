@@ -38,6 +38,7 @@ constexpr auto kStandardOptions = std::to_array<StandardOption>({
     {"-cl-std=CL2.0", kForCompiler},
     {"-cl-std=CL3.0", kForCompiler},
     {"-cl-std=CL3.1", kForCompiler},
+    {"-cl-std=CL3.1", kForCompiler},
     {"-cl-kernel-arg-info", kForCompiler},
     {"-g", kForCompiler},
     {"-create-library", kForLinker},

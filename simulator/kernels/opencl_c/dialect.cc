@@ -255,6 +255,10 @@ engine::Unit ForEngine(const TranslationUnit& unit, const DeviceProfile& profile
   // Without optimization Clang would tell nothing of lifetimes and padding. To keep denormals is always allowed.
   for (const char* ignored : {"-cl-opt-disable", "-cl-denorms-are-zero"}) std::erase(flags, ignored);
   flags.push_back(Format("-cl-std=CL{}", VersionText(language)));
+  if (profile.opencl_c_version >= 31) flags.emplace_back("-DCL_VERSION_3_1=310");
+  // Clang knows 3.1 as 3.0 with the extensions that it has made core.
+  if (unit.options.Language(profile) >= 31)
+    flags.insert(flags.end(), {"-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"});
   std::string extensions = HasDouble(profile) ? "-cl-ext=-all,+cl_khr_fp64" : "-cl-ext=-all";
   std::string pragmas;  // They teach Clang the vendors' extensions, so that a source may enable those.
   for (const std::string& extension : profile.extensions) {

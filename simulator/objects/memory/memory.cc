@@ -6,6 +6,7 @@
 #include "simulator/calls/handlers.h"
 #include "simulator/calls/state.h"
 #include "simulator/commands/enqueue.h"
+#include "simulator/extensions/imports.h"
 #include "simulator/hazards/host_memory.h"
 #include "simulator/objects/memory/storage.h"
 #include "simulator/objects/memory/svm_table.h"
@@ -14,9 +15,21 @@
 namespace cltape::sim {
 namespace {
 
+// All devices see it in one place.
+Answer DeviceAddresses(const Request& request, const MemoryPtr& memory) {
+  const MemoryPtr& whole = memory->parent ? memory->parent : memory;
+  Require(!memory->image && whole->properties.Find(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT).value_or(CL_FALSE) != CL_FALSE,
+          CL_INVALID_OPERATION, "{} was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT", *memory);
+  request.state.svm->AddBuffer(whole);
+  return Answer::Array(std::vector<void*>(memory->context->devices.size(), memory->storage->data() + memory->offset));
+}
+
 void GetMemoryInfo(Request& request) {
   const MemoryPtr memory = request.Object<Memory>(Param::kMemobj);
   const bool is_sub_buffer = memory->parent && !memory->image;
+  if (request.query() == CL_MEM_DEVICE_ADDRESS_EXT && memory->context->HasExtension("cl_ext_buffer_device_address")) {
+    return request.Reply(DeviceAddresses(request, memory));
+  }
   request.ReplyFrom({{CL_MEM_TYPE, memory->image ? memory->image->type : CL_MEM_OBJECT_BUFFER},
                      {CL_MEM_FLAGS, memory->flags},
                      {CL_MEM_SIZE, memory->size},
@@ -76,7 +89,19 @@ void CheckMemoryFlags(cl_mem_flags flags) {
 MemoryPtr NewMemory(const Request& request) {
   auto memory = std::make_shared<Memory>();
   memory->context = request.Object<Context>(Param::kContext);
-  memory->properties = request.ReadProperties({}, CL_INVALID_PROPERTY);
+  memory->properties =
+      request.ReadProperties({CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR,
+                              CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR, CL_MEM_DEVICE_HANDLE_LIST_KHR},
+                             CL_INVALID_PROPERTY);
+  for (const auto& [property, extension] :
+       {std::pair(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, "cl_ext_buffer_device_address"),
+        {CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR, "cl_khr_external_memory_opaque_fd"},
+        {CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR, "cl_khr_external_memory_dma_buf"},
+        {CL_MEM_DEVICE_HANDLE_LIST_KHR, "cl_khr_external_memory"}}) {
+    Require(!memory->properties.Find(property) || memory->context->HasExtension(extension), CL_INVALID_PROPERTY,
+            "the property {} needs {}, which no device has", EnumName(EnumGroup::kProperty, property), extension);
+  }
+  if (memory->context->HasExtension("cl_qcom_ext_host_ptr")) TakeQualcommHostPointer(request);
   memory->flags = request.Get(Param::kFlags);
   CheckMemoryFlags(memory->flags);
   return memory;
@@ -106,6 +131,7 @@ void Allocate(const Request& request, Memory& memory, ObjectKind kind, const Reg
   }
   memory.storage =
       std::make_shared<Storage>(state.objects.UpcomingName(kind), memory.size, Storage::Kind::kDevice, state.reporter);
+  if (const std::optional<Import> import = ImportOf(request.call)) return ImportInto(request, memory, *import);
   if (host == nullptr) return;
   Require(HasAddresses(host, host_size), CL_INVALID_HOST_PTR, "host_ptr does not point to {}", ByteSize(host_size));
   // Other watches stay on: this is a read by the host like any other.

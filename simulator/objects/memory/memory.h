@@ -32,6 +32,7 @@ struct Memory : Object {
   uint64_t offset = 0;
   char* host = nullptr;  // The host_ptr of CL_MEM_USE_HOST_PTR, or the address of SVM.
   Properties properties;
+  DevicePtr device;  // That of unified shared memory.
   // Those that no unmap has been enqueued for, by their pointers; and those of them that no other may overlap.
   std::multimap<const void*, std::shared_ptr<Mapping>> mappings;
   RangeIndex<const Mapping*> write_maps;

@@ -199,13 +199,19 @@ void Storage::Watch(Range range, CallSite since) {
     begin = std::min(begin, next->second.range.offset);
     end = std::max(end, next->first);
   }
-  const auto receiver = [reporter = reporter_, owner = owner, base = data(), since](PageWatch::Touch touch) {
+  const auto receiver = [reporter = reporter_, owner = owner, base = data(), since,
+                         unified = unified](PageWatch::Touch touch) {
     constexpr HazardKind kKind = HazardKind::kUnmappedAccess;
     const std::string byte = Format("byte {} of {}", touch.address - base, ToString(owner));
     if (reporter->kernel_running) {
       reporter->Report(kKind,
                        "a kernel followed a pointer to {}, which is not among its arguments. Name it in "
                        "clSetKernelExecInfo(CL_KERNEL_EXEC_INFO_SVM_PTRS).",
+                       byte);
+    } else if (unified == Unified::kDevice) {
+      reporter->Report(kKind,
+                       "the host used {}, which is on the device. Copy it with clEnqueueMemcpyINTEL, or allocate it "
+                       "with clSharedMemAllocINTEL.",
                        byte);
     } else {
       reporter->Report(kKind,

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "engine/run/shadow/definedness.h"
+#include "model/effects/unified.h"
+#include "simulator/extensions/imported_memory.h"
 #include "simulator/hazards/access_history.h"
 #include "simulator/hazards/guarded_pages.h"
 #include "simulator/hazards/host_copy.h"
@@ -80,6 +82,8 @@ class Storage {
   engine::Definedness definedness;
   AccessHistory history;
   std::shared_ptr<HostCopy> host_copy;
+  std::unique_ptr<ImportedMemory> import;
+  Unified unified = Unified::kNo;
   bool filled_from_host = false;  // At its creation.
 
   // Protects coarse SVM in and around a range, where it is not mapped.

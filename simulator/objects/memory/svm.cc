@@ -1,4 +1,6 @@
 // Shared virtual memory.
+#include "simulator/objects/memory/svm.h"
+
 #include <bit>
 
 #include "simulator/calls/handlers.h"
@@ -23,7 +25,7 @@ void CheckSvm(const DeviceProfile& profile, cl_device_svm_capabilities needed) {
 
 QueuePtr SvmQueueOf(const Request& request) {
   QueuePtr queue = QueueOf(request);
-  CheckSvm(queue->profile(), CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
+  if (!request.call.info().fetched) CheckSvm(queue->profile(), CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
   return queue;
 }
 
@@ -55,35 +57,7 @@ void AllocateSvm(Request& request) {
     CheckSvm(profile, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | (fine ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
                           (atomic ? CL_DEVICE_SVM_ATOMICS : 0));
   });
-  for (const DevicePtr& device : memory->context->devices) {
-    CheckAllocationSize(memory->size, CL_INVALID_BUFFER_SIZE, device->profile);
-  }
-  memory->name = request.state.objects.NextName(ObjectKind::kSvm);
-  memory->created = request.site;
-  memory->storage = std::make_shared<Storage>(
-      memory->name, memory->size, fine ? Storage::Kind::kFineSvm : Storage::Kind::kCoarseSvm, request.state.reporter);
-  memory->storage->Watch({0, WholePages(memory->size)}, request.site);
-  memory->host = memory->storage->data();
-  request.state.svm->Add(memory);
-  request.call.Return(memory->host);
-}
-
-// Null for a null pointer, which is no error.
-MemoryPtr AllocationToFree(const Request& request, const void* pointer) {
-  if (pointer == nullptr) return nullptr;
-  MemoryPtr memory = request.state.svm->Find(pointer, request.site);
-  Require(memory && memory->host == pointer, CL_INVALID_VALUE, "the pointer is not one that clSVMAlloc returned");
-  return memory;
-}
-
-void FreeAllocation(State& state, const MemoryPtr& memory, CallSite site) {
-  if (const Command* user = state.scheduler->PendingUser(*memory->storage)) {
-    state.reporter->Report(HazardKind::kUseAfterRelease,
-                           "{} frees {} while {} has yet to use it. Wait for that first, or put clEnqueueSVMFree "
-                           "after it.",
-                           site, *memory, user->site);
-  }
-  state.svm->Free(memory, site);
+  ReturnSvm(request, memory, Unified::kNo);
 }
 
 void FreeSvm(Request& request) {
@@ -127,6 +101,8 @@ void FillSvm(Request& request) {
   const Operand& operand = RuleOf(request.function()).to;
   SvmAt(request, *queue, request.Get<const void*>(*operand.base));
   const TransferSide to = SideOf(request, operand, nullptr);
+  if (request.call.Has(Param::kValue))
+    return EnqueueFill(request, queue, to, std::string(1, request.Get<char>(Param::kValue)));
   EnqueueFill(request, queue, to, PatternOf(request, to.addresses().offset, to.region.width));
 }
 
@@ -134,6 +110,8 @@ void MapSvm(Request& request) {
   const QueuePtr queue = SvmQueueOf(request);
   const auto* pointer = request.Get<const char*>(Param::kSvmPtr);
   if (const MemoryPtr memory = SvmAt(request, *queue, pointer)) {
+    Require(memory->storage->unified != Unified::kDevice, CL_INVALID_VALUE, "{} is on the device, and can't be mapped",
+            *memory);
     Map(request, queue, InMemory(memory, Region::Line(pointer - memory->host, request.Get(Param::kSize))));
   } else {
     Enqueue(request, queue, {});
@@ -169,11 +147,48 @@ void MigrateSvm(Request& request) {
 
 }  // namespace
 
+void ReturnSvm(Request& request, const MemoryPtr& memory, Unified unified) {
+  const bool fine = (memory->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+  for (const DevicePtr& device : memory->context->devices) {
+    CheckAllocationSize(memory->size, CL_INVALID_BUFFER_SIZE, device->profile);
+  }
+  memory->name = request.state.objects.NextName(ObjectKind::kSvm);
+  memory->created = request.site;
+  memory->storage = std::make_shared<Storage>(
+      memory->name, memory->size, fine ? Storage::Kind::kFineSvm : Storage::Kind::kCoarseSvm, request.state.reporter);
+  memory->storage->unified = unified;
+  memory->storage->Watch({0, WholePages(memory->size)}, request.site);
+  memory->host = memory->storage->data();
+  request.state.svm->Add(memory);
+  request.call.Return(memory->host);
+}
+
+MemoryPtr AllocationToFree(const Request& request, const void* pointer) {
+  if (pointer == nullptr) return nullptr;
+  MemoryPtr memory = request.state.svm->Find(pointer, request.site);
+  Require(memory && memory->host == pointer, CL_INVALID_VALUE, "the pointer is not one that {} returned",
+          request.call.info().fetched ? "an allocation" : "clSVMAlloc");
+  Require((memory->storage->unified != Unified::kNo) == request.call.info().fetched, CL_INVALID_VALUE,
+          "{} is from {}, and needs the function that goes with that", *memory, memory->created);
+  return memory;
+}
+
+void FreeAllocation(State& state, const MemoryPtr& memory, CallSite site) {
+  if (const Command* user = state.scheduler->PendingUser(*memory->storage)) {
+    state.reporter->Report(
+        HazardKind::kUseAfterRelease, "{} frees {} while {} has yet to use it. Wait for that first, or {}.", site,
+        *memory, user->site,
+        memory->storage->unified == Unified::kNo ? "put clEnqueueSVMFree after it" : "call clMemBlockingFreeINTEL");
+  }
+  state.svm->Free(memory, site);
+}
+
 Handlers SvmHandlers() {
   return {{Function::kSVMAlloc, AllocateSvm},          {Function::kSVMFree, FreeSvm},
           {Function::kEnqueueSVMFree, EnqueueSvmFree}, {Function::kEnqueueSVMMemcpy, CopySvm},
           {Function::kEnqueueSVMMemFill, FillSvm},     {Function::kEnqueueSVMMap, MapSvm},
-          {Function::kEnqueueSVMUnmap, UnmapSvm},      {Function::kEnqueueSVMMigrateMem, MigrateSvm}};
+          {Function::kEnqueueSVMUnmap, UnmapSvm},      {Function::kEnqueueSVMMigrateMem, MigrateSvm},
+          {Function::kEnqueueMemsetINTEL, FillSvm}};
 }
 
 }  // namespace cltape::sim

@@ -12,9 +12,13 @@ bool Holds(const Storage& storage, const void* address) {
 
 }  // namespace
 
-MemoryPtr SvmTable::Find(const void* address, CallSite site) const {
+MemoryPtr SvmTable::FindLive(const void* address) const {
   const auto found = live_.lower_bound(address);
-  if (found != live_.end() && Holds(*found->second->storage, address)) return found->second;
+  return found != live_.end() && Holds(*found->second->storage, address) ? found->second : nullptr;
+}
+
+MemoryPtr SvmTable::Find(const void* address, CallSite site) const {
+  if (MemoryPtr memory = FindLive(address)) return memory;
   for (const Freed& freed : freed_) {
     if (!Holds(*freed.storage, address)) continue;
     reporter_->Report(HazardKind::kUseAfterRelease, "{} uses {}, which {} freed. Free it later.", site,
@@ -25,9 +29,27 @@ MemoryPtr SvmTable::Find(const void* address, CallSite site) const {
   return nullptr;
 }
 
+// Earlier buffers that lay in its place are gone.
+void SvmTable::AddBuffer(const MemoryPtr& buffer) {
+  const char* start = buffer->storage->data();
+  buffers_.erase(buffers_.lower_bound(start + buffer->size), buffers_.upper_bound(start));
+  buffers_[start] = buffer;
+}
+
+MemoryPtr SvmTable::BufferAt(const void* address) const {
+  const auto found = buffers_.lower_bound(address);
+  MemoryPtr buffer = found != buffers_.end() ? found->second.lock() : nullptr;
+  return buffer && Holds(*buffer->storage, address) ? buffer : nullptr;
+}
+
+MemoryPtr SvmTable::FindForKernel(const void* address, CallSite site) const {
+  MemoryPtr svm = Find(address, site);
+  return svm ? svm : BufferAt(address);
+}
+
 std::pair<std::shared_ptr<Storage>, bool> SvmTable::StorageAt(const void* address) const {
-  const auto found = live_.lower_bound(address);
-  if (found != live_.end() && Holds(*found->second->storage, address)) return {found->second->storage, false};
+  if (const MemoryPtr buffer = BufferAt(address)) return {buffer->storage, false};
+  if (const MemoryPtr svm = FindLive(address)) return {svm->storage, false};
   for (const Freed& freed : freed_) {
     if (Holds(*freed.storage, address)) return {freed.storage, true};
   }

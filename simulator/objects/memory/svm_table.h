@@ -20,7 +20,15 @@ class SvmTable {
   // The allocation that holds an address, or ends at it; null if there is none. One that was freed lately is a hazard.
   MemoryPtr Find(const void* address, CallSite site) const;
 
-  bool empty() const { return live_.empty() && freed_.empty(); }
+  MemoryPtr FindLive(const void* address) const;  // With no hazard.
+
+  // For a buffer that has told its device address.
+  void AddBuffer(const MemoryPtr& buffer);
+
+  // As Find(), or such a buffer.
+  MemoryPtr FindForKernel(const void* address, CallSite site) const;
+
+  bool empty() const { return live_.empty() && freed_.empty() && buffers_.empty(); }
 
   // The same for a kernel, with no report. The second is set if it was freed.
   std::pair<std::shared_ptr<Storage>, bool> StorageAt(const void* address) const;
@@ -35,7 +43,10 @@ class SvmTable {
     std::unique_ptr<PageWatch> watch;
   };
 
+  MemoryPtr BufferAt(const void* address) const;
+
   std::shared_ptr<Reporter> reporter_;
+  std::map<const void*, std::weak_ptr<Memory>, std::greater<>> buffers_;
   std::map<const void*, MemoryPtr, std::greater<>> live_;
   std::deque<Freed> freed_;
 };

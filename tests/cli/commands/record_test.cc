@@ -24,6 +24,16 @@ TEST_F(Recording, StoresTheOptionsAndTheProgramsStatus) {
   EXPECT_EQ(trace.ending().value().status, 5);
 }
 
+TEST_F(Recording, AFileSystemWithoutLocksOrSharedMappingsStopsItBeforeTheProgramRuns) {
+  for (const char* lacking : {"locks", "mappings"}) {
+    const Outcome outcome =
+        RunProgram({CLTAPE_LACKING, lacking, CltapePath(), "record", "-o", kTrace, "--", "echo", "ran"}, options);
+    if (outcome.status == 77) GTEST_SKIP() << "no seccomp here";
+    EXPECT_THAT(outcome, FailsInOneLine("a file system with byte locks and shared mappings"));
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  }
+}
+
 TEST_F(Recording, AnUnwritableOutputStopsItBeforeTheProgramRuns) {
   for (const std::string& path : {folder / "missing/t.cltape", folder.path(), std::string("/proc/t.cltape")}) {
     EXPECT_THAT(Cltape({"record", "-o", path, "--", "echo", "ran"}), FailsInOneLine(path));

@@ -82,6 +82,9 @@ TEST(DeviceMemory, RunsOutAtTheFirstUseAndComesBackWithARelease) {
 }
 
 TEST(DeviceMemory, TakesNoHostMemoryUntilItIsTouched) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer fills its own shadow of the buffer";
+#endif
   const auto peak_kib = [] {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);

@@ -129,4 +129,9 @@ void Pages::Discard() const {
   if (start_ != nullptr) DiscardPages(start_, length_);
 }
 
+bool MakeWritable(void* address) {
+  return mprotect(static_cast<char*>(address) - reinterpret_cast<uintptr_t>(address) % PageSize(), PageSize(),
+                  PROT_READ | PROT_WRITE) == 0;
+}
+
 }  // namespace cltape
