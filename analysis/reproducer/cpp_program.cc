@@ -83,7 +83,7 @@ void Program::Write(Folder& folder, const Variables& variables, const Recording&
   std::string main = "// The OpenCL calls of a recorded run. README.md says how to build and run it.\n";
   for (const std::string& omission : recording.omissions) main += Format("// Left out: {}\n", Literal(omission));
   if (bodies_.size() <= kFunctionsInFile) {
-    main += "#include \"checks.h\"\n\n" + Declarations(variables, "static ");
+    main += "#include \"checks.h\"\n#include \"extensions.h\"\n\n" + Declarations(variables, "static ");
   } else {
     folder.Write("objects.h", std::string(kObjectsPreamble) + Declarations(variables, "extern "));
     main += "#include \"objects.h\"\n\n" + Declarations(variables, "") + '\n';

@@ -84,6 +84,7 @@ std::vector<cl_name_version> ExtensionVersions(const std::vector<std::string>& n
   std::vector<cl_name_version> list;
   for (const std::string& name : names) {
     cl_name_version& extension = list.emplace_back(sim::NameVersion(name, sim::NumericVersion(10)));
+    if (name == "cl_ext_buffer_device_address") extension.version = CL_MAKE_VERSION(1, 0, 2);  // Its present signature.
     for (const cl_name_version& entry : known) {
       if (std::strncmp(entry.name, extension.name, sizeof entry.name) == 0) extension.version = entry.version;
     }

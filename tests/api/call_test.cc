@@ -19,7 +19,7 @@ TEST(Call, EveryFunctionKeepsItsArgumentsAndOutcomeThroughALayer) {
   Layer layer(spy);
   for (const FunctionInfo& info : kFunctions) {
     SCOPED_TRACE(info.name);
-    Call call(info.id, 101, 102, 103, 104, 105, 106, 107, 108, 109, 110, 111, 112, 113, 114);
+    Call call(info.id, 101, 102, 103, 104, 105, 106, 107, 108, 109, 110, 111, 112, 113, 114, 115, 116);
     Invoke(layer, call);
     ASSERT_EQ(spy.seen->function(), info.id);
     for (size_t i = 0; i < info.parameters.size(); ++i) {
@@ -63,7 +63,7 @@ TEST(Adapter, NamesEachFunctionThatIsMissing) {
     EXPECT_EQ(testing::internal::GetCapturedStderr(),
               Format("cltape: this backend has no {}; the call returns CL_INVALID_OPERATION\n", info.name));
     const bool has_status = info.returns == Returns::kStatus || info.Has(Role::kStatus);
-    EXPECT_EQ(call.status(), has_status ? CL_INVALID_OPERATION : CL_SUCCESS) << info.name;
+    EXPECT_EQ(call.status(), has_status || info.fetched ? CL_INVALID_OPERATION : CL_SUCCESS) << info.name;
     EXPECT_EQ(call.result(), nullptr) << info.name;
   }
 }
@@ -153,7 +153,8 @@ TEST(Formatter, GivesOneLineForAnyValueInAnyFunction) {
       const std::vector<Value> values(info.parameters.size(), value);
       const std::string text =
           FormatCall({.function = info.id, .arguments = values, .returned = true, .result = value, .outputs = values});
-      EXPECT_TRUE(text.starts_with(info.name) && text.find('\n') == std::string::npos) << text;
+      const bool named = info.id == Function::kUnknownFunction || text.starts_with(info.name);
+      EXPECT_TRUE(named && text.find('\n') == std::string::npos) << text;
     }
   }
 }

@@ -1,8 +1,10 @@
 // The sources must compile with Khronos's current headers as well as with a distribution's older ones.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "cltape/enums.h"
 
@@ -32,10 +34,12 @@ constexpr std::string_view kWithdrawnNames[] = {"CL_COMMAND_BUFFER_",
                                                 "CL_STRUCTURE_TYPE_MUTABLE_"};
 
 void ExpectNoWithdrawnName(std::string_view code, const std::string& place) {
+  static const std::string kOwn = (std::ostringstream() << std::ifstream(NEWER_CONSTANTS).rdbuf()).str();
   for (size_t at = code.find("CL_"); at != std::string_view::npos; at = code.find("CL_", at + 1)) {
-    for (const std::string_view name : kWithdrawnNames) {
-      EXPECT_FALSE(code.substr(at).starts_with(name)) << place << " needs a value of its own in place of " << name;
-    }
+    const std::string name(code.substr(at, code.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at) - at));
+    if (std::ranges::none_of(kWithdrawnNames, [&](std::string_view start) { return name.starts_with(start); })) continue;
+    // The table gives some as a prefix and the ends that go with it.
+    EXPECT_NE(kOwn.find("#define " + name), std::string::npos) << place << " needs a value in api/table for " << name;
   }
 }
 

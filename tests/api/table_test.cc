@@ -43,7 +43,7 @@ Header ReadHeader(const std::string& path = OPENCL_HEADER) {
       section = WordAt(line, 3);
     } else if (line.starts_with("#define CL_")) {
       header.constants[WordAt(line, 8)] = section;
-    } else if (word.size() > 2 && word.starts_with("cl") && std::isupper(word[2]) != 0 &&
+    } else if (word.size() > 2 && word.starts_with("cl") && std::isupper(word[2]) != 0 && !word.ends_with("_t") &&
                line[start + word.size()] == '(') {
       header.functions[word] = versions.back();
     }

@@ -40,7 +40,8 @@ std::set<std::string> LastWords(const Words& command, const std::string& mark) {
 
 TEST(Library, ExportsTheLoadersSymbolsWithTheirVersionsAndOneHook) {
   std::set<std::string> expected = LastWords({"nm", "-D", "--defined-only", SYSTEM_LOADER}, " cl");
-  EXPECT_EQ(expected.size(), kFunctionCount);
+  expected.insert("clGetKernelSuggestedLocalWorkSize@@OPENCL_3.1");  // The system's loader may lack it.
+  EXPECT_EQ(std::ssize(expected), std::ranges::count(kFunctions, false, &FunctionInfo::fetched));
   expected.insert("CltapeDropInHook@@CLTAPE_1");
   EXPECT_EQ(LastWords({"nm", "-D", "--defined-only", DROPIN}, "@"), expected);
   for (const std::string& symbol : LastWords({"nm", "-D", "--defined-only", DROPIN}, " ")) {

@@ -146,7 +146,7 @@ TEST_F(WithExtensions, AnEarlyRevisionsSignaturesAreFollowed) {
 
 TEST_F(WithExtensions, AFetchedFunctionIsLoggedAndCanBeFailed) {
   const Outcome outcome =
-      Launch({"sim", "--device", Profile(), "--log", "-", "--fail", "clEnqueueMemFillINTEL=CL_OUT_OF_RESOURCES"},
+      Launch({"sim", "--device", Profile(), "--log", "--fail", "clEnqueueMemFillINTEL=CL_OUT_OF_RESOURCES"},
              {Built("extensions"), "unified_copies"}, {});
   EXPECT_THAT(outcome.out, HasSubstr("error -5 from"));
   EXPECT_THAT(outcome.out + outcome.err, HasSubstr("clDeviceMemAllocINTEL(context#1, device#1"));
@@ -159,13 +159,19 @@ TEST_F(WithExtensions, ARerunNamesTheExtensionThatItsDeviceLacks) {
   EXPECT_THAT(outcome.out, HasSubstr("this device has no cl_khr_semaphore"));
 }
 
+TEST_F(WithExtensions, SharedMemoryHasItsOldValuesUntilTheHostWaits) {
+  const Words simulate = {"sim", "--device", "intel-uhd"};
+  EXPECT_EQ(Launch(simulate, {Built("extension_hazards"), "host_reads_shared_memory_early"}, {}).out,
+            "wrong value 0, expected 1\n");
+  EXPECT_EQ(Launch(simulate, {Built("extension_hazards"), "host_reads_shared_memory_early", "fixed"}, {}).status, 0);
+}
+
 TEST_F(WithExtensions, EachWrongUseIsOneHazardAndItsFixIsNone) {
   const std::map<std::string, std::string> hazards = {
       {"host_reads_device_memory", "unmapped-access: "},
-      {"host_reads_shared_memory_early", "race: "},
       {"frees_memory_in_use", "use-after-release: "},
       {"kernel_overruns_unified_memory", "out-of-bounds: "},
-      {"kernel_reads_unset_device_memory", "undefined-value: "},
+      {"kernel_reads_unset_device_memory", "undefined-read: "},
       {"command_lacks_a_sync_point", "race: "},
       {"command_overruns_its_buffer", "out-of-bounds: "},
       {"address_of_a_released_buffer", "use-after-release: "},
@@ -174,10 +180,10 @@ TEST_F(WithExtensions, EachWrongUseIsOneHazardAndItsFixIsNone) {
       {"external_memory_is_not_acquired", "not acquired"},
       {"imported_memory_is_gone", "imported is gone"}};
   const Words simulate = {"sim", "--device", Profile()};
-  for (const std::string& name : Lines(RunProgram({Built("extension_hazards")}).out)) {
+  for (const auto& [name, text] : hazards) {
     const Outcome wrong = Launch(simulate, {Built("extension_hazards"), name}, {});
     EXPECT_EQ(wrong.status, 3) << name << wrong;
-    EXPECT_THAT(wrong.err, HasSubstr(hazards.at(name))) << name;
+    EXPECT_THAT(wrong.err, HasSubstr(text)) << name;
     EXPECT_EQ(wrong.err.find("cltape: hazard"), wrong.err.rfind("cltape: hazard")) << name << wrong;
     const Outcome fixed = Launch(simulate, {Built("extension_hazards"), name, "fixed"}, {});
     EXPECT_EQ(fixed.status, 0) << name << fixed;

@@ -98,7 +98,11 @@ class StreamBuilder {
 
   void SetBody(proto::Record* out, const TracedCall& call) {
     proto::Entry* entry = out->mutable_entry();
-    entry->set_function(static_cast<uint32_t>(call.function));
+    if (call.info().fetched) {
+      entry->set_name(std::string(call.info().name));
+    } else {
+      entry->set_function(static_cast<uint32_t>(call.function));
+    }
     for (const Value& argument : call.arguments) Set(entry->add_arguments(), argument);
     entry->set_calls_between(call.number - std::exchange(call_, call.number) - 1);
     if (call.entry_time) entry->set_time(*call.entry_time - std::exchange(time_, *call.entry_time));

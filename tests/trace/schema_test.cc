@@ -145,6 +145,9 @@ TEST_F(Schema, TheWriterCanSetEveryField) {
   TraceWriter(path_, kRun, header, SampleProcess()).Close();
   TraceWriter writer(path_, kRun, {}, {});
   WriteSample(writer);
+  TracedCall fetched = Finish(7);
+  fetched.function = Function::kTerminateContextKHR;
+  WriteCall(writer, fetched);
   writer.Close();
   FinishTrace(path_, {.status = 1, .signal = 9, .unchecked = {{1, 1, Purpose::kUpload, 1, {{1, 1}}}}});
   StrikeOutSetFields(Stored<proto::Header>(BlockKind::kHeader), unset);

@@ -63,6 +63,7 @@ TEST(RealBackend, WithNoLoaderANullObjectGetsTheLoadersError) {
   for (const FunctionInfo& info : kFunctions) {
     if (info.extension || info.parameters.empty() || info.Has(Role::kCallback) || info.returns == Returns::kFunction)
       continue;
+    if (info.version > 30) continue;  // The system's loader may lack it.
     Call expected(info.id);
     Call call(info.id);
     Invoke(loader, expected);

@@ -112,7 +112,7 @@ TEST_F(StubTest, EachCommandsEventIsCompleteAndHasItsTypeAndRisingTimes) {
     Invoke(stub, call);
     EXPECT_EQ(Ask<cl_int>(&Backend::GetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS), CL_COMPLETE);
     const bool is_new = types.insert(Ask<cl_int>(&Backend::GetEventInfo, event, CL_EVENT_COMMAND_TYPE)).second;
-    EXPECT_EQ(is_new, info.id != Function::kEnqueueMarkerWithWaitList);
+    EXPECT_TRUE(info.fetched || is_new == (info.id != Function::kEnqueueMarkerWithWaitList));
     for (cl_uint time = CL_PROFILING_COMMAND_QUEUED; time <= CL_PROFILING_COMMAND_END; ++time) {
       const auto now = Ask<cl_ulong>(&Backend::GetEventProfilingInfo, event, time);
       EXPECT_GT(now, std::exchange(last, now));

@@ -72,7 +72,7 @@ TEST(EffectRules, CoverEveryCommandAndAgreeWithTheTable) {
   for (const FunctionInfo& info : kFunctions) {
     SCOPED_TRACE(info.name);
     const EffectRule& rule = RuleOf(info.id);
-    EXPECT_NE(rule.kind, EffectKind::kUnknown);
+    EXPECT_EQ(rule.kind == EffectKind::kUnknown, info.id == Function::kUnknownFunction);
     EXPECT_EQ(rule.kind == EffectKind::kCreate, info.Has(Param::kHostPtr));
     if (info.category == Category::kCommand) {
       EXPECT_NE(rule.command, cl_command_type{CL_COMMAND_USER});

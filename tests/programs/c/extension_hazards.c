@@ -17,6 +17,7 @@ static void host_reads_shared_memory_early(int fixed) {
   if (fixed) CL(clFinish(queue));
   seen = shared[100];
   CL(clFinish(queue));
+  expect(seen, 1);
 }
 
 static void frees_memory_in_use(int fixed) {

@@ -144,7 +144,7 @@ struct Vendor : StubBackend {
   void* GetExtensionFunctionAddress(const char* /*name*/) override { return this; }
   cl_int GetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, void* answer, size_t* size) override {
     if (query != CL_DEVICE_EXTENSIONS) return StubBackend::GetDeviceInfo(device, query, room, answer, size);
-    const std::string list = "cl_khr_fp64 cl_intel_unified_shared_memory cl_khr_gl_event cl_khr_semaphore";
+    const std::string list = "cl_khr_fp64 cl_nv_create_buffer cl_khr_gl_event cl_khr_d3d11_sharing";
     if (answer != nullptr) std::copy_n(list.c_str(), list.size() + 1, static_cast<char*>(answer));
     if (size != nullptr) *size = list.size() + 1;
     return CL_SUCCESS;
@@ -152,7 +152,7 @@ struct Vendor : StubBackend {
 };
 
 std::string AskVendor(Host& host) {
-  host.See(host.api.GetExtensionFunctionAddress("clHostMemAllocINTEL") != nullptr);
+  host.See(host.api.GetExtensionFunctionAddress("clCreateBufferNV") != nullptr);
   host.See(host.api.GetExtensionFunctionAddress("clCreateEventFromGLsyncKHR") != nullptr);
   std::array<char, 200> list{};
   host.api.GetDeviceInfo(host.device, CL_DEVICE_EXTENSIONS, list.size(), list.data(), nullptr);
@@ -197,7 +197,7 @@ TEST_F(RareDriver, FunctionsOutsideTheTableAreHiddenWithTheirExtensions) {
 
 TEST_F(RareDriver, PassthroughKeepsThemAndTheTraceCantBeReplayed) {
   Vendor driver;
-  EXPECT_THAT(RecordOn(driver, [](Host& host) { EXPECT_THAT(AskVendor(host), HasSubstr("cl_khr_semaphore")); },
+  EXPECT_THAT(RecordOn(driver, [](Host& host) { EXPECT_THAT(AskVendor(host), HasSubstr("cl_nv_create_buffer")); },
                        {.passthrough = true}),
               ElementsAre(1, 1));
   EXPECT_THAT([&] { Replayer{path()}; }, testing::ThrowsMessage<FileError>(HasSubstr("--passthrough")));

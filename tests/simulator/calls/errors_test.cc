@@ -74,7 +74,7 @@ TEST_F(ErrorCodes, AHandleThatIsNullOrWildOrOfAnotherKind) {
       {ObjectKind::kEvent, CL_INVALID_EVENT}};
   for (const FunctionInfo& info : kFunctions) {
     const bool counts = info.category == Category::kRetain || info.category == Category::kRelease;
-    if (counts && info.id != kSVMFree) valid.emplace(info.id, Call(info.id));
+    if (counts && info.id != kSVMFree && !info.fetched) valid.emplace(info.id, Call(info.id));
   }
   for (const auto& [function, call] : valid) {
     for (const ParameterInfo& parameter : call.info().parameters) {

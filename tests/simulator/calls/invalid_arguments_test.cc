@@ -52,7 +52,7 @@ class RandomArguments {
   uint64_t Among(std::initializer_list<uint64_t> choices) { return choices.begin()[random_() % choices.size()]; }
 
   uint64_t Handle(ObjectKind kind) {
-    const auto right = objects_.find(kind == ObjectKind::kMem ? ObjectKind::kBuffer : kind);
+    const auto right = objects_.find(kind);
     const auto any = reinterpret_cast<uint64_t>(std::next(objects_.begin(), random_() % objects_.size())->second);
     return right != objects_.end() && random_() % 6 != 0 ? reinterpret_cast<uint64_t>(right->second)
                                                          : Among({0, 0x1234, any});

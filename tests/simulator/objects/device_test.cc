@@ -77,7 +77,7 @@ TEST(Device, OfOpenCl30HasEveryCoreQuery) {
     const std::string name = EnumName(query.group, query.name);
     if (query.group != EnumGroup::kDeviceInfo) continue;
     const bool core =
-        !name.ends_with("_EXT") && query.name != CL_DEVICE_HALF_FP_CONFIG && query.name != CL_DEVICE_SPIR_VERSIONS;
+        !name.ends_with("_EXT") && !name.ends_with("_KHR") && query.name != CL_DEVICE_HALF_FP_CONFIG && query.name != CL_DEVICE_SPIR_VERSIONS;
     size_t size = 0;
     EXPECT_EQ(simulator.GetDeviceInfo(simulator.first, query.name, 0, nullptr, &size),
               core ? CL_SUCCESS : CL_INVALID_VALUE)
@@ -107,7 +107,7 @@ TEST(Device, RefusesQueriesOfNewerVersionsAndOtherVendors) {
 TEST(Device, HidesWhatCannotBeSimulated) {
   const DeviceDescription shown = SimulatedDevices("intel-uhd").Answers();
   const DeviceDescription all = SimulatedDevices("intel-uhd", /*all_extensions=*/true).Answers();
-  for (const char* name : {"cl_khr_mipmap_image", "cl_khr_il_program", "cl_intel_unified_shared_memory"}) {
+  for (const char* name : {"cl_khr_mipmap_image", "cl_intel_accelerator"}) {
     for (const cl_uint query : {CL_DEVICE_EXTENSIONS, CL_PLATFORM_EXTENSIONS}) {
       EXPECT_THAT(shown.Text(query), Not(HasSubstr(name)));
       EXPECT_THAT(all.Text(query), HasSubstr(name));
