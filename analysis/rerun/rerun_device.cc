@@ -107,7 +107,8 @@ void Device::RequireExtensionOf(const CallRecord& call) const {
     return;
   throw CannotRerun(
       Format("call {} ({}) can't carry over: this device has no {}. To simulate the recorded device, give the trace "
-             "to --device too, with --sim", call.number, call.info().name, extension));
+             "to --device too, with --sim",
+             call.number, call.info().name, extension));
 }
 
 std::string Device::Explain(const plan::Call& planned, const Call& failed) const {

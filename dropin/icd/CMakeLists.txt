@@ -14,6 +14,7 @@ endforeach()
 add_dependencies(cltape_icd cltape_layer cltape_redirect)
 file(GENERATE OUTPUT $<TARGET_FILE_DIR:cltape_icd>/cltape.icd CONTENT "$<TARGET_FILE_NAME:cltape_icd>\n")
 
+target_sources(cltape_redirect PRIVATE compiler_random.cc)
 # It needs its tail call, and can run before a sanitizer has started.
 target_compile_options(cltape_redirect PRIVATE -O2 -fno-exceptions -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
 target_link_options(cltape_redirect PRIVATE -fno-sanitize=all)

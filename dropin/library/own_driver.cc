@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "api/call/icd.h"
-
 #include "base/os/file.h"
 #include "base/os/forks.h"
 #include "base/os/process.h"

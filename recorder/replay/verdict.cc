@@ -39,10 +39,9 @@ class Judge {
   // The first finding; none if the processes did all the recorded work, each piece once.
   std::optional<std::string> Finding() {
     if (live_.empty()) {
-      return Missing(
-          0,
-          "the program made no OpenCL call. It may have fallen back to the CPU, or it loads OpenCL "
-          "in a way that cltape can't reach (in a static program, or with a cleared environment)");
+      return Missing(0,
+                     "the program made no OpenCL call. It may have fallen back to the CPU, or it loads OpenCL "
+                     "in a way that cltape can't reach (in a static program, or with a cleared environment)");
     }
     for (const Progress& progress : live_) {
       const auto unawaited = progress.owed == 0 ? ExplainUnawaited(trace_, progress, rules_) : std::nullopt;

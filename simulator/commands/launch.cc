@@ -145,6 +145,12 @@ struct BoundLaunch {
 MemoryPtr BindSvm(const Request& request, const Queue& queue, const void* pointer, BoundLaunch& bound) {
   const cl_device_svm_capabilities capabilities = queue.profile().svm_capabilities;
   MemoryPtr memory = request.state.svm->FindForKernel(pointer, request.site);
+  RequireWithinLimit(memory || pointer == nullptr || !queue.profile().HasExtension("cl_ext_buffer_device_address") ||
+                         (capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0,
+                     CL_INVALID_OPERATION,
+                     "{} is given an address that is neither shared memory's nor that of a buffer that still exists. "
+                     "Release the buffer later",
+                     *bound.kernel);
   Require(memory || capabilities != 0, CL_INVALID_OPERATION, "the device has no SVM");
   if (pointer == nullptr) return nullptr;
   bound.uses_system_svm |= !memory;

@@ -12,12 +12,14 @@
 namespace cltape::sim {
 namespace {
 
-// Revision 0.9.8 has no pending state, and leaves it to the program to order the runs.
-bool HasPendingState(const Queue& queue) {
+bool IsOlderThan(const Queue& queue, cl_version revision) {
   const auto& answers = queue.device->description.answers;
   const auto versions = answers.find(CL_DEVICE_EXTENSIONS_WITH_VERSION);
-  return versions != answers.end() && RevisionOf(versions->second, "cl_khr_command_buffer") < CL_MAKE_VERSION(0, 9, 8);
+  return versions != answers.end() && RevisionOf(versions->second, "cl_khr_command_buffer") < revision;
 }
+
+// Revision 0.9.8 has no pending state, and leaves it to the program to order the runs.
+bool HasPendingState(const Queue& queue) { return IsOlderThan(queue, CL_MAKE_VERSION(0, 9, 8)); }
 
 void CheckQueue(const Queue& queue) {
   const DeviceDescription& answers = queue.device->description;
@@ -117,6 +119,8 @@ QueuePtr QueueForRun(const Request& request, const CommandBuffer& buffer) {
   Require(queues[0]->device == buffer.queue->device, CL_INVALID_DEVICE, "{} and {} are for two devices", buffer,
           *queues[0]);
   CheckQueue(*queues[0]);
+  Require(queues[0]->flags == buffer.queue->flags || !IsOlderThan(*queues[0], CL_MAKE_VERSION(0, 9, 7)),
+          CL_INCOMPATIBLE_COMMAND_QUEUE_KHR, "{} has other properties than the queue of {}", *queues[0], buffer);
   return queues[0];
 }
 
@@ -149,7 +153,7 @@ void GetCommandBufferInfo(Request& request) {
                          : buffer->pending() && HasPendingState(*buffer->queue)
                              ? CL_COMMAND_BUFFER_STATE_PENDING_KHR
                              : CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR;
-  request.ReplyFrom({{CL_COMMAND_BUFFER_QUEUES_KHR, buffer->queue},
+  request.ReplyFrom({{CL_COMMAND_BUFFER_QUEUES_KHR, Answer::Array<void*>({buffer->queue->handle})},
                      {CL_COMMAND_BUFFER_NUM_QUEUES_KHR, 1},
                      {CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR, buffer->ReferenceCount()},
                      {CL_COMMAND_BUFFER_STATE_KHR, state},

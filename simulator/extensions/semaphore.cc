@@ -82,14 +82,14 @@ void GetSemaphoreInfo(Request& request) {
   const auto semaphore = request.Object<Semaphore>(Param::kSemaObject);
   const uint64_t listed = semaphore->properties.Find(CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR).value_or(0);
   const bool signaled = !semaphore->signals.empty() && semaphore->signals.front()->ended();
-  request.ReplyFrom(
-      {{CL_SEMAPHORE_CONTEXT_KHR, semaphore->context},
-       {CL_SEMAPHORE_REFERENCE_COUNT_KHR, semaphore->ReferenceCount()},
-       {CL_SEMAPHORE_PROPERTIES_KHR, semaphore->properties.ToAnswer()},
-       {CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR},
-       {CL_SEMAPHORE_PAYLOAD_KHR, signaled},
-       {CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR,
-        Answer::Pointer(listed != 0 ? reinterpret_cast<void*>(listed) : semaphore->context->devices[0]->handle)}});
+  request.ReplyFrom({{CL_SEMAPHORE_CONTEXT_KHR, semaphore->context},
+                     {CL_SEMAPHORE_REFERENCE_COUNT_KHR, semaphore->ReferenceCount()},
+                     {CL_SEMAPHORE_PROPERTIES_KHR, semaphore->properties.ToAnswer()},
+                     {CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR},
+                     {CL_SEMAPHORE_PAYLOAD_KHR, signaled},
+                     {CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR,
+                      Answer::Array<void*>(
+                          {listed != 0 ? reinterpret_cast<void*>(listed) : semaphore->context->devices[0]->handle})}});
 }
 
 }  // namespace

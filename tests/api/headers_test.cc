@@ -37,7 +37,8 @@ void ExpectNoWithdrawnName(std::string_view code, const std::string& place) {
   static const std::string kOwn = (std::ostringstream() << std::ifstream(NEWER_CONSTANTS).rdbuf()).str();
   for (size_t at = code.find("CL_"); at != std::string_view::npos; at = code.find("CL_", at + 1)) {
     const std::string name(code.substr(at, code.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at) - at));
-    if (std::ranges::none_of(kWithdrawnNames, [&](std::string_view start) { return name.starts_with(start); })) continue;
+    if (std::ranges::none_of(kWithdrawnNames, [&](std::string_view start) { return name.starts_with(start); }))
+      continue;
     // The table gives some as a prefix and the ends that go with it.
     EXPECT_NE(kOwn.find("#define " + name), std::string::npos) << place << " needs a value in api/table for " << name;
   }

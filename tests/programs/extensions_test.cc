@@ -124,6 +124,12 @@ INSTANTIATE_TEST_SUITE_P(All, OnPocl7,
                                          "command_buffer", "mutable_dispatch", "device_address"),
                          NameOfCase);
 
+TEST_F(OnPocl7, ItsCompilerLeavesTheProgramsRandomNumbersAlone) {
+  const Words program = {Built("extensions"), "random_data_after_a_build"};
+  ASSERT_EQ(Launch({"record", "-o", trace()}, program, {kDriver, "POCL_KERNEL_CACHE=0"}).status, 0);
+  ExpectTraceOf(program[1]);
+}
+
 TEST_F(OnPocl7, AnUnknownExtensionIsHiddenAndNamedWhenTheProgramAsks) {
   const Outcome recorded = Launch({"record", "-o", trace()}, {"clinfo", "--raw"}, {kDriver});
   EXPECT_THAT(recorded.out, HasSubstr("cl_khr_command_buffer_mutable_dispatch"));
@@ -137,7 +143,8 @@ TEST_F(OnPocl7, AnUnknownExtensionIsHiddenAndNamedWhenTheProgramAsks) {
 TEST_F(WithExtensions, AnEarlyRevisionsSignaturesAreFollowed) {
   const Outcome recorded = Record({Built("extensions"), "early_command_buffer"});
   ASSERT_EQ(recorded.status, 0) << recorded;
-  EXPECT_THAT(RunCltape({"dump", trace()}).out, HasSubstr("clCommandFillBufferKHR(command_buffer#1, buffer#1, pattern 8"));
+  EXPECT_THAT(RunCltape({"dump", trace()}).out,
+              HasSubstr("clCommandFillBufferKHR(command_buffer#1, buffer#1, pattern 8"));
   ExpectTraceOf("early_command_buffer");
   ExpectReruns({trace()});
   ExpectReruns({trace(), "--sim", "--device", Profile()});
@@ -174,7 +181,7 @@ TEST_F(WithExtensions, EachWrongUseIsOneHazardAndItsFixIsNone) {
       {"kernel_reads_unset_device_memory", "undefined-read: "},
       {"command_lacks_a_sync_point", "race: "},
       {"command_overruns_its_buffer", "out-of-bounds: "},
-      {"address_of_a_released_buffer", "use-after-release: "},
+      {"address_of_a_released_buffer", "that of a buffer that still exists"},
       {"queues_without_a_wait", "race: "},
       {"signals_twice", "needs a wait between two signals"},
       {"external_memory_is_not_acquired", "not acquired"},

@@ -76,7 +76,15 @@ TEST_F(OwnLoader, WithTheLayerAloneTheProgramKeepsTheSystemsLoader) {
   EXPECT_EQ(recorded.out, kResult) << recorded;
   EXPECT_EQ(Escaping({"replay", trace()}, "2", {kNoDrivers}).status, 0);
   EXPECT_THAT(Launch({"record", "--layer", "-o", trace()}, {"printenv", "LD_PRELOAD"}, {}).out,
-      testing::AllOf(HasSubstr("libcltape-heap"), testing::Not(HasSubstr("libOpenCL"))));
+              testing::AllOf(HasSubstr("libcltape-heap"), testing::Not(HasSubstr("libOpenCL"))));
+}
+
+TEST_F(OwnLoader, TheLayerHasWhatOldAndNewLoadersAskFor) {
+  const std::string folder = std::filesystem::path(CltapePath()).parent_path().parent_path() / "lib" / "cltape";
+  const std::string exported = RunProgram({"nm", "-D", "--defined-only", folder + "/libcltape-layer.so"}).out;
+  for (const char* name : {" clGetLayerInfo\n", " clInitLayer\n", " clInitLayerWithProperties\n"}) {
+    EXPECT_THAT(exported, HasSubstr(name));
+  }
 }
 
 TEST_F(OwnLoader, ARecordingFurtherDownFindsTheDriversThatTheLaunchersAboveItHid) {

@@ -9,7 +9,8 @@ namespace {
 
 // Groups run on several threads. Whether their accesses race is for the engine to judge, and not for ThreadSanitizer.
 #ifdef __SANITIZE_THREAD__
-__attribute__((no_sanitize("thread"))) void CopyKernelsBytes(volatile char* to, const volatile char* from, size_t size) {
+__attribute__((no_sanitize("thread"))) void CopyKernelsBytes(volatile char* to, const volatile char* from,
+                                                             size_t size) {
   for (size_t i = 0; i < size; ++i) to[i] = from[i];
 }
 #else

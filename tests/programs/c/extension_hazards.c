@@ -1,5 +1,5 @@
 /* Wrong uses of extension functions. With a second argument, each is fixed. */
-#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+#define _GNU_SOURCE  // NOLINT(readability-identifier-naming)
 #include "fetched.h"
 
 static volatile int seen;

@@ -1,5 +1,5 @@
 /* Correct programs that call extension functions. With a second argument, each sends other data or does other work. */
-#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+#define _GNU_SOURCE  // NOLINT(readability-identifier-naming)
 #include "fetched.h"
 
 #define ADD "kernel void k(global int* a, int n) { a[get_global_id(0)] += n; }"
@@ -35,7 +35,8 @@ static void unified_shared_and_host(int changed) {
 
 /* As SYCL passes memory: by a pointer inside an argument. */
 static void unified_behind_a_pointer(int changed) {
-  cl_kernel kernel = build("typedef struct { ulong a; } S; kernel void k(S s) { ((global int*)s.a)[get_global_id(0)]++; }");
+  cl_kernel kernel =
+      build("typedef struct { ulong a; } S; kernel void k(S s) { ((global int*)s.a)[get_global_id(0)]++; }");
   int* shared = shared_memory(kBytes);
   for (int i = 0; i < kCount; i++) shared[i] = 6 + (changed && i == 77);
   const cl_bool yes = CL_TRUE;
@@ -171,6 +172,15 @@ static void external_memory(int changed) {
   expect(data[5] + data[6], 32);
 }
 
-MAIN(CASE(unified_copies), CASE(unified_shared_and_host), CASE(unified_behind_a_pointer), CASE(command_buffer),
-     CASE(mutable_dispatch), CASE(early_command_buffer), CASE(device_address), CASE(semaphore), CASE(arm_host_import),
-     CASE(arm_descriptor_import), CASE(qualcomm_host_pointer), CASE(external_memory))
+static void random_data_after_a_build(int changed) {
+  srand(7 + changed);
+  cl_kernel kernel = build(INCREMENT);
+  cl_mem buffer = buffer_of(rand());
+  launch(kernel, buffer);
+  read_all(buffer);
+}
+
+MAIN(CASE(random_data_after_a_build), CASE(unified_copies), CASE(unified_shared_and_host),
+     CASE(unified_behind_a_pointer), CASE(command_buffer), CASE(mutable_dispatch), CASE(early_command_buffer),
+     CASE(device_address), CASE(semaphore), CASE(arm_host_import), CASE(arm_descriptor_import),
+     CASE(qualcomm_host_pointer), CASE(external_memory))

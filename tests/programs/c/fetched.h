@@ -19,6 +19,8 @@ static void* fetch(const char* name) {
 enum {
   kCommandBufferFlags = 0x1293,
   kMutable = 2,
+  kUpdatableFields = 0x12B1,
+  kArguments = 8,
   kDeviceAddressProperty = 0x5000,
   kDeviceAddressQuery = 0x5001,
   kOpaqueDescriptor = 0x2060,
@@ -37,8 +39,9 @@ static void run_commands(cl_command_buffer_khr commands) {
 static cl_uint add_launch(cl_command_buffer_khr commands, cl_kernel kernel, size_t items, const cl_uint* after,
                           cl_mutable_command_khr* handle) {
   cl_uint point;
-  CL(EXT(clCommandNDRangeKernelKHR)(commands, NULL, NULL, kernel, 1, NULL, &items, NULL, after != NULL, after, &point,
-                                    handle));
+  const cl_ulong updatable[] = {kUpdatableFields, kArguments, 0};
+  CL(EXT(clCommandNDRangeKernelKHR)(commands, NULL, handle != NULL ? updatable : NULL, kernel, 1, NULL, &items, NULL,
+                                    after != NULL, after, &point, handle));
   return point;
 }
 static cl_uint add_fill(cl_command_buffer_khr commands, cl_mem buffer, int value) {

@@ -76,8 +76,8 @@ TEST(Device, OfOpenCl30HasEveryCoreQuery) {
   for (const QueryInfo& query : AllQueries()) {
     const std::string name = EnumName(query.group, query.name);
     if (query.group != EnumGroup::kDeviceInfo) continue;
-    const bool core =
-        !name.ends_with("_EXT") && !name.ends_with("_KHR") && query.name != CL_DEVICE_HALF_FP_CONFIG && query.name != CL_DEVICE_SPIR_VERSIONS;
+    const bool core = !name.ends_with("_EXT") && !name.ends_with("_KHR") && query.name != CL_DEVICE_HALF_FP_CONFIG &&
+                      query.name != CL_DEVICE_SPIR_VERSIONS;
     size_t size = 0;
     EXPECT_EQ(simulator.GetDeviceInfo(simulator.first, query.name, 0, nullptr, &size),
               core ? CL_SUCCESS : CL_INVALID_VALUE)
