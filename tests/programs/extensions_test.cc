@@ -93,9 +93,9 @@ TEST_P(SimulatedExtension, PassesAndItsTraceReplaysRerunsAndBecomesAReproducer) 
 
 INSTANTIATE_TEST_SUITE_P(All, SimulatedExtension,
                          testing::Values("unified_copies", "unified_shared_and_host", "unified_behind_a_pointer",
-                                         "command_buffer", "mutable_dispatch", "device_address", "semaphore",
-                                         "arm_host_import", "arm_descriptor_import", "qualcomm_host_pointer",
-                                         "external_memory"),
+                                         "command_buffer", "mutable_dispatch", "mutable_offset", "device_address",
+                                         "semaphore", "arm_host_import", "arm_descriptor_import",
+                                         "qualcomm_host_pointer", "external_memory"),
                          NameOfCase);
 
 class OnPocl7 : public ExtensionCase {
@@ -121,7 +121,7 @@ TEST_P(OnPocl7, RecordsReplaysAndRerunsThereAndOnTheSimulator) {
 
 INSTANTIATE_TEST_SUITE_P(All, OnPocl7,
                          testing::Values("unified_copies", "unified_shared_and_host", "unified_behind_a_pointer",
-                                         "command_buffer", "mutable_dispatch", "device_address"),
+                                         "command_buffer", "mutable_offset", "device_address"),
                          NameOfCase);
 
 TEST_F(OnPocl7, ItsCompilerLeavesTheProgramsRandomNumbersAlone) {

@@ -87,6 +87,23 @@ static void mutable_dispatch(int changed) {
   CL(EXT(clReleaseCommandBufferKHR)(commands));
 }
 
+static void mutable_offset(int changed) {
+  cl_kernel kernel = build(INCREMENT);
+  cl_mem buffer = buffer_of(0);
+  const size_t offset = 64 + changed;
+  cl_mutable_command_khr launch;
+  cl_command_buffer_khr commands = new_commands(kMutable);
+  CL(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+  updatable = kGlobalOffset;
+  add_launch(commands, kernel, 64, NULL, &launch);
+  finalize(commands);
+  update(commands, (struct Update){launch, .work_dim = 1, .offset = &offset});
+  run_commands(commands);
+  const int* result = read_all(buffer);
+  expect(result[63] * 10 + result[64], 1);
+  CL(EXT(clReleaseCommandBufferKHR)(commands));
+}
+
 /* Before revision 0.9.5, only a launch had properties. */
 static void early_command_buffer(int changed) {
   cl_int (*fill)(cl_command_buffer_khr, void*, cl_mem, const void*, size_t, size_t, size_t, cl_uint, const cl_uint*,
@@ -181,6 +198,6 @@ static void random_data_after_a_build(int changed) {
 }
 
 MAIN(CASE(random_data_after_a_build), CASE(unified_copies), CASE(unified_shared_and_host),
-     CASE(unified_behind_a_pointer), CASE(command_buffer), CASE(mutable_dispatch), CASE(early_command_buffer),
-     CASE(device_address), CASE(semaphore), CASE(arm_host_import), CASE(arm_descriptor_import),
-     CASE(qualcomm_host_pointer), CASE(external_memory))
+     CASE(unified_behind_a_pointer), CASE(command_buffer), CASE(mutable_dispatch), CASE(mutable_offset),
+     CASE(early_command_buffer), CASE(device_address), CASE(semaphore), CASE(arm_host_import),
+     CASE(arm_descriptor_import), CASE(qualcomm_host_pointer), CASE(external_memory))

@@ -20,6 +20,7 @@ enum {
   kCommandBufferFlags = 0x1293,
   kMutable = 2,
   kUpdatableFields = 0x12B1,
+  kGlobalOffset = 1,
   kArguments = 8,
   kDeviceAddressProperty = 0x5000,
   kDeviceAddressQuery = 0x5001,
@@ -35,12 +36,15 @@ static void run_commands(cl_command_buffer_khr commands) {
   CL(EXT(clEnqueueCommandBufferKHR)(0, NULL, commands, 0, NULL, NULL));
 }
 
+/* What may change in a launch that has a handle. */
+static cl_ulong updatable = kArguments;
+
 /* These return their sync point, and wait for `after` unless it is null. */
 static cl_uint add_launch(cl_command_buffer_khr commands, cl_kernel kernel, size_t items, const cl_uint* after,
                           cl_mutable_command_khr* handle) {
   cl_uint point;
-  const cl_ulong updatable[] = {kUpdatableFields, kArguments, 0};
-  CL(EXT(clCommandNDRangeKernelKHR)(commands, NULL, handle != NULL ? updatable : NULL, kernel, 1, NULL, &items, NULL,
+  const cl_ulong properties[] = {kUpdatableFields, updatable, 0};
+  CL(EXT(clCommandNDRangeKernelKHR)(commands, NULL, handle != NULL ? properties : NULL, kernel, 1, NULL, &items, NULL,
                                     after != NULL, after, &point, handle));
   return point;
 }
@@ -59,6 +63,16 @@ static cl_uint add_copy(cl_command_buffer_khr commands, cl_mem from, cl_mem to, 
   return point;
 }
 
+struct Update {
+  cl_mutable_command_khr command;
+  cl_uint num_args, num_svm_args, num_exec_infos, work_dim;
+  const void *args, *svm_args, *exec_infos;
+  const size_t *offset, *global_size, *local_size;
+};
+static void update(cl_command_buffer_khr commands, struct Update config) {
+  cl_int (*call)(cl_command_buffer_khr, cl_uint, const cl_uint*, const void**) = fetch("clUpdateMutableCommandsKHR");
+  CL(call(commands, 1, (cl_uint[]){0}, (const void*[]){&config}));
+}
 static void update_argument(cl_command_buffer_khr commands, cl_mutable_command_khr command, cl_uint index, size_t size,
                             const void* value) {
   const struct {
@@ -66,13 +80,7 @@ static void update_argument(cl_command_buffer_khr commands, cl_mutable_command_k
     size_t size;
     const void* value;
   } argument = {index, size, value};
-  const struct {
-    cl_mutable_command_khr command;
-    cl_uint counts[4];
-    const void* lists[6];
-  } config = {command, {1, 0, 0, /*work_dim=*/1}, {&argument}};
-  cl_int (*update)(cl_command_buffer_khr, cl_uint, const cl_uint*, const void**) = fetch("clUpdateMutableCommandsKHR");
-  CL(update(commands, 1, (cl_uint[]){0}, (const void*[]){&config}));
+  update(commands, (struct Update){command, .num_args = 1, .args = &argument});
 }
 
 static int* on_device(size_t size) { return NEW(EXT(clDeviceMemAllocINTEL)(context, device, NULL, size, 0, &err)); }
