@@ -152,6 +152,8 @@ class SliceWriter {
     const bool is_target = id == pieces_.target;
     if (piece.queue && running_ != nullptr && (running_->queue != piece.queue || running_->out_of_order)) Finish();
     TracedCall call = TakeRecorded(piece.call);
+    // Most command buffers can't be enqueued or changed while they are pending.
+    if (running_ != nullptr && call.info().Has(Param::kCommandBuffer)) Finish();
     SetArguments(call[Param::kKernel], piece.settings);
     const bool made_up = piece.kind == Piece::Kind::kUpload || piece.kind == Piece::Kind::kDownload;
     call = made_up ? Moved(piece, call) : Recorded(std::move(call), is_target, with_contents);

@@ -116,6 +116,7 @@ HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& ste
   if (!effects.unknown.empty()) Unsupported(record, effects.unknown);
   if (PassesPlainMemoryAsSvm(record)) Unsupported(record, "it uses plain host memory as SVM");
   SettlePitches(call.record, step);
+  FillSharedSource(recorded, step, effects);
   if (effects.kind == EffectKind::kCreate) {
     BindCreation(recorded, effects, call, binding);
   } else if (info.returns == Returns::kMapping || effects.kind == EffectKind::kAllocate) {
@@ -126,6 +127,20 @@ HostMemory::Binding HostMemory::Bind(const TracedCall& recorded, const Step& ste
     BindTransfer(recorded, effects, call, binding);
   }
   return binding;
+}
+
+// The source of a write, or of a new object's contents, may be SVM that the host has filled.
+void HostMemory::FillSharedSource(const TracedCall& recorded, const Step& step, const Effects& effects) {
+  const Transfer* announced = FindTransfer(recorded, Purpose::kUpload);
+  if (!effects.upload || effects.kind == EffectKind::kUnmap || announced == nullptr) return;
+  const Value& pointer = recorded[effects.kind == EffectKind::kCreate ? Param::kHostPtr : Param::kPtr];
+  Memory* svm = pointer.object.kind == ObjectKind::kSvm ? As<Memory>(step.Find(pointer.object)) : nullptr;
+  if (svm == nullptr || !svm->alive() || (!IsFineGrained(*svm) && svm->mappings.empty())) return;
+  const Transfer* upload = context_.late.Stored(recorded.number, *announced);
+  Region region = effects.upload->region;
+  region.offset += pointer.number;
+  if (upload == nullptr || region.span().end() > svm->size) return;
+  PutUpload(context_, recorded, *upload, {ContentsOf(*svm).host, region});
 }
 
 void HostMemory::BindCreation(const TracedCall& recorded, const Effects& effects, Call& call, Binding& binding) {

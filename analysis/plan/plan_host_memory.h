@@ -26,6 +26,7 @@ class HostMemory {
   void Accepted(const TracedCall& recorded, const Step& step, const Binding& binding);
 
  private:
+  void FillSharedSource(const TracedCall& recorded, const Step& step, const Effects& effects);
   void BindCreation(const TracedCall& recorded, const Effects& effects, Call& call, Binding& binding);
   void BindTransfer(const TracedCall& recorded, const Effects& effects, Call& call, Binding& binding);
   bool BindToStaging(const TracedCall& recorded, const Region& source, Call& call, Binding& binding);

@@ -14,6 +14,9 @@ struct SharedWriters {
   size_t pending = 0;
   std::vector<ObjectPtr> queues;
   std::optional<Check> latest;  // Of fine-grained SVM.
+  // In what was last put there, whose bytes have only their offsets. None before the first upload: what a checkpoint
+  // has of imported memory may be older than that one's baseline.
+  std::optional<std::vector<Relocation>> pointers;
 
   // Of a host_ptr: what was last stored of each object. Up to the call `outdated`, the host's bytes may have changed
   // by other means than the device's work.
@@ -105,8 +108,12 @@ void SharedMemory::Prepare(const TracedCall& recorded, const Step& step, const E
       continue;
     }
     const Transfer* upload = context_.late.Stored(recorded.number, announced);
+    if (!upload) continue;
+    auto earlier = std::exchange(memory.root().Part<SharedWriters>().pointers, upload->relocations);
+    if (!earlier && !ContentsOf(memory).imported) earlier.emplace();
+    if (upload->baseline == upload->data && earlier == upload->relocations) continue;
     // Without a baseline, stale bytes of a host_ptr can't be told from ones that the host wrote.
-    if (!upload || upload->baseline == upload->data || (!fine && !upload->baseline)) continue;
+    if (!fine && !ContentsOf(memory).imported && !upload->baseline) continue;
     if (ContentsOf(memory).imported) {
       Outdate(memory, recorded.number - 1);
       WriteImported(recorded, *upload, *access, step.queue);
@@ -205,6 +212,7 @@ void SharedMemory::Arrived(const LateData& late) {
   }
   if (!context_.options.isolate) sequence.Add(*check);
   // Later uploads are told by how they differ from these bytes.
+  writers.pointers = check->relocations;
   sequence.Add(Put{check->place, *check->expected, check->relocations, {0, size}});
 }
 

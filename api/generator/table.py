@@ -163,7 +163,8 @@ def read_functions(path: Path, groups: set[str]) -> list[Function]:
         parameters = [read_parameter(part, groups) for part in expand(text)]
         is_extension = bool(extension) or version == "fetched"
         functions.append(
-            Function(int(number), version, is_extension, category, result, returns, kind, name, parameters, like or name)
+            Function(int(number), version, is_extension, category, result, returns, kind, name, parameters,
+                     like or name)
         )
     if [function.number for function in functions] != list(range(1, len(functions) + 1)):
         raise ValueError("function numbers must count up from 1")

@@ -26,13 +26,13 @@ bool IsCompiler(const void* caller) {
 }  // namespace
 
 // In the C library, these are the same as random() and srandom().
-extern "C" int rand() noexcept {
+extern "C" int rand() noexcept {  // NOLINT(readability-identifier-naming)
   if (!IsCompiler(__builtin_return_address(0))) return static_cast<int>(random());
   unsigned seed = compilers_seed++;
   return rand_r(&seed);
 }
 
-extern "C" void srand(unsigned seed) noexcept {
+extern "C" void srand(unsigned seed) noexcept {  // NOLINT(readability-identifier-naming)
   if (!IsCompiler(__builtin_return_address(0))) return srandom(seed);
   compilers_seed = seed;
 }

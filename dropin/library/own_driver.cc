@@ -10,6 +10,7 @@
 #include "base/os/process.h"
 #include "base/os/shared_library.h"
 #include "base/os/user_files.h"
+#include "base/text/text.h"
 #include "cltape/error.h"
 #include "dropin/launch/settings.h"
 #include "dropin/library/icd_entry.h"
@@ -29,7 +30,12 @@ constinit const ProgramsDriver* programs_driver = nullptr;  // Never destroyed.
 
 void Note(ProgramsDriver driver) {
   const std::lock_guard lock(programs_driver_mutex);
-  if (programs_driver == nullptr) programs_driver = new ProgramsDriver(std::move(driver));
+  if (programs_driver == nullptr) {
+    programs_driver = new ProgramsDriver(std::move(driver));
+  } else if (std::error_code missing; !driver.path.empty() && !programs_driver->path.empty() &&
+                                      !std::filesystem::equivalent(driver.path, programs_driver->path, missing)) {
+    Warn(Format("warning: the program opens {} too, but all its calls go to {}", driver.path, programs_driver->path));
+  }
 }
 
 // A loader may be given its drivers by their paths too, and then takes the layer or the installable driver.
@@ -38,6 +44,11 @@ bool IsLoaderAt(const void* code) {
   const std::string bytes = ReadWholeFile(path.empty() ? ExecutablePath().string() : path);
   return bytes.find("OCL_ICD_VENDORS") != std::string::npos &&
          bytes.find("clIcdGetPlatformIDsKHR") != std::string::npos;
+}
+
+// Some builds of a vendor's graphics library have none. To open it here would start a driver.
+bool HasOpenCl(const std::filesystem::path& library) {
+  return std::filesystem::exists(library) && ReadWholeFile(library).find("clGet") != std::string::npos;
 }
 
 }  // namespace
@@ -62,8 +73,8 @@ const char* LibraryInstead(const char* path, const void* caller) try {
   const Settings settings = Settings::FromEnvironment();
   const bool needs_driver =
       settings.backend == BackendKind::kReal && settings.replay.empty() && settings.driver.empty();
-  if (needs_driver && !std::filesystem::exists(file)) return nullptr;
-  Note({.path = std::filesystem::absolute(file)});
+  if (needs_driver && !HasOpenCl(file)) return nullptr;
+  if (needs_driver) Note({.path = std::filesystem::absolute(file)});
   AdoptStrayCalls(OwnEntry);  // It may call through the dispatch tables, as a loader does.
   return own;
 } catch (const std::exception&) {

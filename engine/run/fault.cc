@@ -166,7 +166,8 @@ class Describer {
       return Tell(Format("it {} {}, which was freed", verb, Element()), "Free it only after the kernel has ended.");
     if (fault_.kind == kUnnamedSvm) {
       return Tell(Format("it follows a pointer to {}, which is not among its arguments", Element()),
-                  "Name it in clSetKernelExecInfo(CL_KERNEL_EXEC_INFO_SVM_PTRS).");
+                  "Name it in clSetKernelExecInfo(CL_KERNEL_EXEC_INFO_SVM_PTRS); unified shared memory in "
+                  "_USM_PTRS_INTEL, and a buffer in _DEVICE_PTRS_EXT.");
     }
     if (fault_.kind == kSameImage) {
       finding_.explains = {BugOf(kRace, SharedName())};

@@ -14,6 +14,7 @@ using Shape = Operand::Shape;
 using Where = Operand::Where;
 
 constexpr std::string_view kPlainAsSvm = "its kernel can reach plain host memory, as SVM of no known extent";
+constexpr std::string_view kPlainInCommands = "a command in its command buffer is given plain host memory as SVM";
 constexpr std::string_view kContraryPitch =
     "the driver gives a slice pitch for the map of a 1D image array, but lays it out by the row pitch";
 
@@ -100,7 +101,8 @@ class EffectFinder {
         FindFreshSvm();
         break;
       case EffectKind::kLaunch:
-        if (ReachesPlainMemory(call_, step_)) effects_.unknown = kPlainAsSvm;
+        if (ReachesPlainMemory(call_, step_))
+          effects_.unknown = call_.info().Has(Param::kKernel) ? kPlainAsSvm : kPlainInCommands;
         break;
       case EffectKind::kUnmap:
         FindUnmap();

@@ -53,10 +53,23 @@ void Order(const CallRecord& call, Step& step) {
   }
 }
 
+// Those that are complete go whenever the list would have to grow.
+void AddIncomplete(std::vector<CommandPtr>& commands, const CommandPtr& added) {
+  if (commands.size() == commands.capacity()) {
+    std::erase_if(commands, std::mem_fn(&Command::complete));
+    commands.reserve(2 * commands.size());
+  }
+  commands.push_back(added);
+}
+
 void Enqueue(const CallRecord& call, Step& step) {
   step.command = Command::Enqueued(call.number, step.implied, step.waits);
   for (const ObjectPtr& object : step.AllNamed(call, Param::kSemaObjects)) {
     if (auto* semaphore = As<SemaphoreObject>(object)) semaphore->Follow(call.function, step.command);
+  }
+  for (const Use& use : step.uses) {
+    Memory* memory = As<Memory>(use.object);
+    if (memory != nullptr && memory->root().unified != Unified::kNo) AddIncomplete(memory->root().users, step.command);
   }
   QueueObject* queue = As<QueueObject>(step.queue);
   if (queue == nullptr) return;
@@ -64,11 +77,8 @@ void Enqueue(const CallRecord& call, Step& step) {
   if (!queue->out_of_order() || FollowsWholeQueue(call)) {
     std::ranges::sort(step.implied);
     std::erase_if(last, [&](const CommandPtr& command) { return std::ranges::binary_search(step.implied, command); });
-  } else if (last.size() == last.capacity()) {
-    std::erase_if(last, [](const CommandPtr& command) { return command->complete(); });
-    last.reserve(2 * last.size());
   }
-  last.push_back(step.command);
+  AddIncomplete(last, step.command);
   if (RuleOf(call.function).kind == EffectKind::kBarrier) queue->barrier = step.command;
 }
 
@@ -181,7 +191,7 @@ bool Step::gated() const {
 
 bool IsBlocking(const CallRecord& call) {
   return call[Role::kBlocking].number != 0 || call.function == Function::kFinish ||
-         call.function == Function::kWaitForEvents;
+         call.function == Function::kWaitForEvents || call.function == Function::kMemBlockingFreeINTEL;
 }
 
 bool FollowsWholeQueue(const CallRecord& call) {
@@ -208,6 +218,9 @@ Step Model::Begin(const CallRecord& call) const {
   step.uses.reserve(4);
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     AddUses(objects_, call.arguments[i], info.parameters[i].access, static_cast<int>(i), step);
+  }
+  if (info.id == Function::kMemBlockingFreeINTEL) {
+    if (const Memory* freed = As<Memory>(step.Named(call, Param::kSvmPtr))) step.waits = freed->users;
   }
   const bool runs = info.category == Category::kCommand || info.category == Category::kWait;
   if (!runs && info.category != Category::kRecord) return step;

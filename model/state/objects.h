@@ -56,6 +56,7 @@ struct Memory : Object {
   char* host = nullptr;     // There; null in the model of a trace.
   char* address = nullptr;  // Of SVM, or the device address that a buffer has told. Null in the model of a trace.
   Unified unified = Unified::kNo;
+  std::vector<CommandPtr> users;  // Of unified memory: the commands that a blocking free waits for.
   Mappings mappings;
 
   // The object that owns the bytes.

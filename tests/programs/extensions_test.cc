@@ -92,10 +92,11 @@ TEST_P(SimulatedExtension, PassesAndItsTraceReplaysRerunsAndBecomesAReproducer) 
 }
 
 INSTANTIATE_TEST_SUITE_P(All, SimulatedExtension,
-                         testing::Values("unified_copies", "unified_shared_and_host", "unified_behind_a_pointer",
-                                         "command_buffer", "mutable_dispatch", "mutable_offset", "device_address",
-                                         "semaphore", "arm_host_import", "arm_descriptor_import",
-                                         "qualcomm_host_pointer", "external_memory"),
+                         testing::Values("blocking_free_waits", "pointers_in_shared_memory", "staged_in_host_memory",
+                                         "command_buffer_twice", "unified_copies", "unified_shared_and_host",
+                                         "unified_behind_a_pointer", "command_buffer", "mutable_dispatch",
+                                         "mutable_offset", "device_address", "semaphore", "arm_host_import",
+                                         "arm_descriptor_import", "qualcomm_host_pointer", "external_memory"),
                          NameOfCase);
 
 class OnPocl7 : public ExtensionCase {
@@ -120,8 +121,10 @@ TEST_P(OnPocl7, RecordsReplaysAndRerunsThereAndOnTheSimulator) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, OnPocl7,
-                         testing::Values("unified_copies", "unified_shared_and_host", "unified_behind_a_pointer",
-                                         "command_buffer", "mutable_offset", "device_address"),
+                         testing::Values("blocking_free_waits", "pointers_in_shared_memory", "staged_in_host_memory",
+                                         "command_buffer_twice", "unified_copies", "unified_shared_and_host",
+                                         "unified_behind_a_pointer", "command_buffer", "mutable_offset",
+                                         "device_address"),
                          NameOfCase);
 
 TEST_F(OnPocl7, ItsCompilerLeavesTheProgramsRandomNumbersAlone) {
@@ -157,6 +160,12 @@ TEST_F(WithExtensions, AFetchedFunctionIsLoggedAndCanBeFailed) {
              {Built("extensions"), "unified_copies"}, {});
   EXPECT_THAT(outcome.out, HasSubstr("error -5 from"));
   EXPECT_THAT(outcome.out + outcome.err, HasSubstr("clDeviceMemAllocINTEL(context#1, device#1"));
+}
+
+TEST_F(WithExtensions, ALateStartHasWhatTheHostWroteToImportedMemory) {
+  const Words late = {"sim", "--device", "mali-g610", "--start-at", "2", "-o", trace()};
+  ASSERT_EQ(Launch(late, {Built("extensions"), "arm_host_import"}, {}).status, 0);
+  ExpectReruns({trace(), "--sim", "--device", "mali-g610"});
 }
 
 TEST_F(WithExtensions, ARerunNamesTheExtensionThatItsDeviceLacks) {

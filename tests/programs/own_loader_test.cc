@@ -71,6 +71,15 @@ TEST_F(OwnLoader, AVendorsLibraryThatThisMachineLacksLeadsToTheSimulator) {
   EXPECT_EQ(outcome.out, kResult);
 }
 
+TEST_F(OwnLoader, ALibraryWithSuchANameAndNoOpenClIsLeftAlone) {
+  if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "Python was not built for a sanitizer";
+  const std::filesystem::path graphics = std::filesystem::path(trace()).replace_filename("libGLES_mali.so");
+  std::filesystem::copy_file(std::filesystem::path(CLTAPE_SYSTEM_LOADER).replace_filename("libz.so.1"), graphics);
+  const Words program = {"/usr/bin/python3", "-c",
+                         "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).compressBound(0))", graphics};
+  EXPECT_EQ(Launch({"record", "-o", trace()}, program, {}).out, "13\n");
+}
+
 TEST_F(OwnLoader, WithTheLayerAloneTheProgramKeepsTheSystemsLoader) {
   const Outcome recorded = Launch({"record", "--layer", "-o", trace()}, {Built("own_loader")}, {kEscapes});
   EXPECT_EQ(recorded.out, kResult) << recorded;

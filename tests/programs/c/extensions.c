@@ -47,6 +47,56 @@ static void unified_behind_a_pointer(int changed) {
   expect(shared[kCount - 1], 7);
 }
 
+static void blocking_free_waits(int changed) {
+  int* memory = on_device(kBytes);
+  int* target = host_ints(0);
+  copy_unified(CL_TRUE, memory, host_ints(4 + changed));
+  launch_pointer(build(INCREMENT), memory);
+  copy_unified(CL_FALSE, target, memory);
+  CL(EXT(clMemBlockingFreeINTEL)(context, memory));
+  expect(target[kCount - 1], 5);
+}
+
+static void pointers_in_shared_memory(int changed) {
+  cl_kernel kernel = build("kernel void k(global ulong* a) { ((global int*)a[0])[get_global_id(0)] += 1; }");
+  int* targets[] = {shared_memory(kBytes), shared_memory(kBytes)};
+  int** table = (int**)shared_memory(64);
+  const cl_bool yes = CL_TRUE;
+  CL(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, sizeof yes, &yes));
+  memset(table, 0, 64);
+  for (int i = 0; i < 2; i++) memset(targets[i], 0, kBytes);
+  for (int round = 0; round < 3; round++) {
+    table[0] = targets[(round + changed) % 2];
+    launch_pointer(kernel, table);
+    CL(clFinish(queue));
+  }
+  expect(targets[0][7] * 10 + targets[1][7], 21);
+}
+
+static void staged_in_host_memory(int changed) {
+  int* staging = NEW(EXT(clHostMemAllocINTEL)(context, NULL, kBytes, 0, &err));
+  for (int i = 0; i < kCount; i++) staging[i] = 6 + changed;
+  cl_mem buffer = NEW(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, kBytes, staging, &err));
+  staging[2] = 30;
+  CL(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 8, staging + 2, 0, NULL, NULL));
+  launch(build(INCREMENT), buffer);
+  const int* result = read_all(buffer);
+  expect(result[0] + result[9], 38);
+}
+
+static void command_buffer_twice(int changed) {
+  cl_kernel kernel = build(INCREMENT);
+  cl_mem buffer = buffer_of(changed);
+  cl_command_buffer_khr commands = new_commands(0);
+  CL(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+  add_launch(commands, kernel, kCount, NULL, NULL);
+  finalize(commands);
+  run_commands(commands);
+  CL(clFinish(queue));
+  run_commands(commands);
+  expect(read_all(buffer)[0], 2);
+}
+
 static void command_buffer(int changed) {
   cl_kernel kernel = build(INCREMENT);
   cl_mem first = buffer_of(0);
@@ -198,6 +248,7 @@ static void random_data_after_a_build(int changed) {
 }
 
 MAIN(CASE(random_data_after_a_build), CASE(unified_copies), CASE(unified_shared_and_host),
-     CASE(unified_behind_a_pointer), CASE(command_buffer), CASE(mutable_dispatch), CASE(mutable_offset),
+     CASE(unified_behind_a_pointer), CASE(command_buffer), CASE(blocking_free_waits), CASE(pointers_in_shared_memory),
+     CASE(staged_in_host_memory), CASE(command_buffer_twice), CASE(mutable_dispatch), CASE(mutable_offset),
      CASE(early_command_buffer), CASE(device_address), CASE(semaphore), CASE(arm_host_import),
      CASE(arm_descriptor_import), CASE(qualcomm_host_pointer), CASE(external_memory))
