@@ -34,9 +34,10 @@ double SecondsOf() {
 
 // Whether two numbers are what a clock, which shows `now` seconds, showed in the two runs that have just ended.
 bool AreTimes(double first, double second, double now) {
-  constexpr double kSlack = 60;
-  return first > 0 && second > first && std::ranges::any_of(std::array{1.0, 1e3, 1e6, 1e9}, [&](double unit) {
-           return second <= (now + 1) * unit && now * unit - second <= 4 * (second - first) + kSlack * unit;
+  const double slack = std::min(60.0, now / 8);  // On a machine that has just started, any small number would be one.
+  return second > first && std::ranges::any_of(std::array{1.0, 1e3, 1e6, 1e9}, [&](double unit) {
+           return first >= unit && second <= (now + 1) * unit &&
+                  now * unit - second <= 4 * (second - first) + slack * unit;
          });
 }
 

@@ -4,6 +4,7 @@
 #include "base/bytes/raw.h"
 #include "base/os/memory/readable.h"
 #include "base/text/parse.h"
+#include "cltape/call.h"
 #include "cltape/device_description.h"
 #include "cltape/internal/newer_constants.h"
 #include "cltape/own_calls.h"
