@@ -139,23 +139,26 @@ std::vector<SourceToken> LineTokens(std::string_view line) {
   return tokens;
 }
 
+void ForEachLine(std::string_view source, const std::function<void(SourceTokens, bool)>& visit) {
+  std::vector<SourceToken> line;
+  for (Lexer lexer(source); lexer.NextLine(line);) visit(line, IsDirective(line));
+}
+
 std::vector<SourceToken> CodeTokens(std::string_view source) {
   std::vector<SourceToken> tokens;
-  std::vector<SourceToken> line;
-  for (Lexer lexer(source); lexer.NextLine(line);) {
-    if (!IsDirective(line)) tokens.insert(tokens.end(), line.begin(), line.end());
-  }
+  ForEachLine(source, [&](SourceTokens line, bool is_directive) {
+    if (!is_directive) tokens.insert(tokens.end(), line.begin(), line.end());
+  });
   return tokens;
 }
 
 std::vector<Directive> Directives(std::string_view source) {
   std::vector<Directive> directives;
-  std::vector<SourceToken> line;
-  for (Lexer lexer(source); lexer.NextLine(line);) {
-    if (!IsDirective(line) || line.size() < 2) continue;
+  ForEachLine(source, [&](SourceTokens line, bool is_directive) {
+    if (!is_directive || line.size() < 2) return;
     const std::string_view start(line[0].text.data(), line[1].text.data() + line[1].text.size());
     directives.push_back({WithLinesJoined(line[1].text), {line.begin() + 2, line.end()}, start});
-  }
+  });
   return directives;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,6 +36,8 @@ std::vector<SourceToken> LineTokens(std::string_view line);
 std::vector<SourceToken> CodeTokens(std::string_view source);
 
 std::vector<Directive> Directives(std::string_view source);
+
+void ForEachLine(std::string_view source, const std::function<void(SourceTokens line, bool is_directive)>& visit);
 
 // On one line, with one space for blanks and comments, and # for the digraph %:.
 std::string Spelling(SourceTokens tokens);

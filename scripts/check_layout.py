@@ -58,7 +58,7 @@ def include_problems(root: Path) -> Iterator[str]:
 
 
 def crowded_folders(root: Path) -> Iterator[str]:
-    sizes = Counter(path.parent for path in files_in(root, *LIBRARIES, "bench", "cmake", "docs", "scripts", "tests"))
+    sizes = Counter(path.parent for path in files_in(root, *LIBRARIES, "bench", "cmake", "scripts", "tests"))
     for folder, size in sizes.items():
         if size > MOST_FILES:
             yield f"{folder}/ has {size} files; past {MOST_FILES}, give it rooms"

@@ -133,17 +133,25 @@ bool Command::Precedes(std::span<const CommandPtr> later) const {
   if (complete_) return true;
   std::vector<const Command*> open;
   std::unordered_set<const Command*> seen;
+  bool found = false;
   const auto visit = [&](std::span<const CommandPtr> commands) {
     for (const CommandPtr& command : commands) {
-      if (command->call_ >= call_ && seen.insert(command.get()).second) open.push_back(command.get());
+      const bool known = asked_.first == command.get() && asked_.second == command->call_;
+      found = command.get() == this || (known && precedes_asked_);
+      if (found) return;
+      if (!known && command->call_ >= call_ && seen.insert(command.get()).second) open.push_back(command.get());
     }
   };
-  for (visit(later); !open.empty() && !seen.contains(this);) {
+  for (visit(later); !open.empty() && !found;) {
     const Command* next = open.back();
     open.pop_back();
     visit(next->before_);
   }
-  return seen.contains(this);
+  if (later.size() == 1) {
+    asked_ = {later[0].get(), later[0]->call_};
+    precedes_asked_ = found;
+  }
+  return found;
 }
 
 void Command::Complete(const CommandPtr& command, std::vector<CommandPtr>& newly) {

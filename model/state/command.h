@@ -64,6 +64,9 @@ class Command : public Attachments {
   bool complete_ = false;
   bool failed_ = false;
   std::vector<CommandPtr> before_;
+  // The last command that Precedes() was asked about, with its call, since each next one tends to follow that.
+  mutable std::pair<const Command*, uint64_t> asked_ = {};
+  mutable bool precedes_asked_ = false;
   std::shared_ptr<Gate> gate_;                   // Null if no user event ever held it back.
   std::vector<std::weak_ptr<Command>> ungated_;  // By its end.
 };

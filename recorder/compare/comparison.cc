@@ -23,27 +23,13 @@ struct Side {
 // Returns how many calls were matched.
 uint64_t PlayPair(const Side& first, uint32_t process, const Side& second, uint32_t partner, const IgnoreRules& rules,
                   bool keeps_order, Comparison& result) {
-  const Comparison before = result;
   const bool no_data = first.trace->header().no_data || second.trace->header().no_data;
   const RecordedProcess::Reading reading =
       no_data ? RecordedProcess::Reading::kHashes : RecordedProcess::Reading::kBytes;
-  for (bool skips_flushes = false;; skips_flushes = true) {
-    RecordedProcess a(first.trace, process, rules, reading, first.key);
-    RecordedProcess b(second.trace, partner, rules, reading, second.key);
-    if (keeps_order) a.KeepOrder();
-    if (skips_flushes) {
-      a.SkipFlushes();
-      b.SkipFlushes();
-    }
-    const uint64_t matched = ProcessComparison(a, b, result).Run();
-    // Flushes don't count on a shared queue, and a callback's thread may share it in just one of the runs.
-    const auto has_threads = [](RecordedProcess& process) {
-      return process.ReadUntil([&] { return process.threads() > 1; });
-    };
-    if (skips_flushes || result.call_differences == before.call_differences || !(has_threads(a) || has_threads(b)))
-      return matched;
-    result = before;
-  }
+  RecordedProcess a(first.trace, process, rules, reading, first.key);
+  RecordedProcess b(second.trace, partner, rules, reading, second.key);
+  if (keeps_order) a.KeepOrder();
+  return ProcessComparison(a, b, result).Run();
 }
 
 // A call with other inputs has either been changed, or has changed places with another. Values that repeat, such as

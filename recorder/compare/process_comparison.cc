@@ -5,6 +5,7 @@
 #include "recorder/data/binary_index.h"
 #include "recorder/data/capture.h"
 #include "recorder/match/byte_report.h"
+#include "recorder/match/queries/known_answers.h"
 
 namespace cltape {
 namespace {
@@ -63,6 +64,7 @@ ProcessComparison::ProcessComparison(RecordedProcess& first, RecordedProcess& se
 }
 
 uint64_t ProcessComparison::Run() {
+  const uint64_t call_differences = result_.call_differences;
   while (!stopped_) {
     // Play the second run's calls in their order, but let a thread go ahead if another's call can't match yet.
     if (PlayNext(false)) continue;
@@ -74,6 +76,10 @@ uint64_t ProcessComparison::Run() {
   second_.Tap(nullptr);
   if (const RecordedPtr owed = stopped_ ? nullptr : first_.FirstOwed()) {
     Add(Difference::Kind::kCalls, ExplainCall(*owed, " is not in the second trace"), 0);
+  } else if (const uint64_t unawaited =
+                 stopped_ || result_.call_differences != call_differences ? 0 : matcher_.FirstUnawaited()) {
+    Add(Difference::Kind::kCalls, {unawaited, Format("call {} was never waited for in the second trace", unawaited)},
+        0);
   }
   varying_.Finish(first_.index());
   return matched_;
@@ -134,8 +140,14 @@ bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool la
     SetCode(*model_.objects().Find(ProgramOf(now)), *call->code);
     return true;
   }
+  if (match.outcome == Match::Outcome::kUnrecorded && now.succeeded()) {
+    model_.End(now, step);
+    matcher_.Commit(now, step, match, call->thread);
+    Learn(*call, step);
+    return true;
+  }
   if (!match.recorded) {
-    stopped_ = now.returned && match.outcome != Match::Outcome::kRepeatedFlush;
+    stopped_ = now.returned;
     if (stopped_) Add(Difference::Kind::kCalls, explainer_.Unmatched(attempt, match), now.number);
     return true;
   }
@@ -148,8 +160,8 @@ bool ProcessComparison::PlayOrdered(const RecordedPtr& call, Step& step, bool la
   result_.unchecked_bytes += match.inputs.unchecked;
   CompareOutcomes(*match.recorded, *call);
   model_.End(now, step);
-  matcher_.Commit(now, step, match.recorded, call->thread);
-  Model::Learn(now, step);
+  matcher_.Commit(now, step, match, call->thread);
+  Learn(*call, step);
   if (now.function == Function::kSetEventCallback && step.subject())
     pinned_.emplace(call, Model::PinForCallback(now, step));
   CompareDownloads(*match.recorded, *call);
@@ -161,7 +173,8 @@ bool ProcessComparison::PlayLookup(const RecordedPtr& call, Step& step) {
   const TracedCall& now = call->call;
   if (!IsPlainReferenceChange(now, step) && now.returned) {
     const Series* series = lookup_.Find(now, step);
-    stopped_ = series == nullptr && !IsStatusPoll(now) && !MayAskOnlyWhenBuilding(now, step, first_);
+    stopped_ = series == nullptr && !IsStatusPoll(now) && !MayAskOnlyWhenBuilding(now, step, first_) &&
+               !KnownAnswer(now, step, matcher_);
     if (stopped_) Add(Difference::Kind::kCalls, explainer_.NeverRecorded(now), now.number);
     if (series != nullptr && !AnswerChanges(now)) {
       const RecordedPtr answer = lookup_.Next(*series, now, step).recorded;
@@ -169,8 +182,13 @@ bool ProcessComparison::PlayLookup(const RecordedPtr& call, Step& step) {
     }
   }
   model_.End(now, step);
-  Model::Learn(now, step);
+  Learn(*call, step);
   return true;
+}
+
+void ProcessComparison::Learn(const RecordedCall& call, const Step& step) {
+  const std::string lack = matcher_.Learn(call.call, step, call.thread).lack;
+  if (!lack.empty()) Add(Difference::Kind::kCalls, explainer_.NeverRecorded(call.call, lack), call.call.number);
 }
 
 void ProcessComparison::CompareOutcomes(const RecordedCall& first, const RecordedCall& second) {

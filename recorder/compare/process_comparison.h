@@ -6,7 +6,7 @@
 #include "cltape/comparison.h"
 #include "recorder/compare/varying_bytes.h"
 #include "recorder/match/explanation.h"
-#include "recorder/match/lookup.h"
+#include "recorder/match/queries/lookup.h"
 
 namespace cltape {
 
@@ -26,6 +26,7 @@ class ProcessComparison {
   bool Play(const RecordedPtr& call, bool last_try);
   bool PlayOrdered(const RecordedPtr& call, Step& step, bool last_try);
   bool PlayLookup(const RecordedPtr& call, Step& step);
+  void Learn(const RecordedCall& call, const Step& step);
   void CompareOutcomes(const RecordedCall& first, const RecordedCall& second);
   void CompareDownloads(const RecordedCall& first, const RecordedCall& second);
   void Add(Difference::Kind kind, const Explanation& explanation, uint64_t second_call);

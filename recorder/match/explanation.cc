@@ -105,6 +105,29 @@ bool SharesObject(const RecordedCall& a, const RecordedCall& b) {
   });
 }
 
+bool HasUserEvent(const Attempt& attempt, const RecordedCall& recorded) {
+  return std::ranges::any_of(
+             attempt.step.uses,
+             [&](const Use& use) { return use.object->name.kind == ObjectKind::kEvent && attempt.keys.Counts(use); }) ||
+         std::ranges::any_of(recorded.uses,
+                             [](const RecordedUse& use) { return use.name.kind == ObjectKind::kEvent && use.counts; });
+}
+
+// Memory that was made alike may have been given the data of another.
+void ReportOtherData(const Attempt& attempt, const RecordedCall& recorded, Explanation& explanation) {
+  ForEachPairOfUses(attempt.step, recorded, [&](const Use& use, const RecordedUse& was) {
+    const History& now = ContentHistory(use);
+    if (!IsMemory(was.name.kind) || use.access == Access::kNames || now.writer.number == was.writer.number ||
+        now.state == was.state || now.writer.number == 0 || was.writer.number == 0 ||
+        recorded.process->pending().contains(was.writer.number)) {
+      return;
+    }
+    explanation.Add("data", Format("{} has what {} left there; in the recording, what {} did",
+                                   use.kernel != nullptr ? Format("argument {}", use.argument) : ToString(was.name),
+                                   ToString(now.writer), ToString(was.writer)));
+  });
+}
+
 std::string AdviceOnRuns(std::string record_command) {
   constexpr std::string_view kRecord = "cltape record ";
   const bool has_runs = record_command.substr(0, record_command.find(" -- ")).find(" --runs ") != std::string::npos;
@@ -161,8 +184,8 @@ Labeler Explainer::NowLabel() const {
 
 std::string Explainer::Now(const CallRecord& call) const { return FormatEntry(call, NowLabel()); }
 
-Explanation Explainer::NeverRecorded(const CallRecord& call) const {
-  Explanation explanation{0, Now(call) + " is not in the recording"};
+Explanation Explainer::NeverRecorded(const CallRecord& call, std::string_view why) const {
+  Explanation explanation{0, Now(call).append(why)};
   AddContext(matcher_.process(), 0, explanation);
   return explanation;
 }
@@ -173,6 +196,10 @@ Explanation Explainer::Differs(const RecordedCall& recorded, const CallRecord& n
   explanation.only_bytes = !difference.bytes.empty();
   if (difference.kind == InputDifference::Kind::kValue) {
     ReportValue(recorded, now, NowLabel(), difference.bytes, explanation);
+  } else if (difference.kind == InputDifference::Kind::kLayout) {
+    explanation.Add("code", "its comments or spacing differ, and it has __LINE__ or a macro that makes a string");
+    explanation.rule = "source";
+    explanation.subject = "source, headers and binaries";
   } else if (difference.kind == InputDifference::Kind::kOptions) {
     explanation.Add("recorded", "options " + Quote(recorded.call[Role::kOptions].bytes));
     explanation.Add("now", "options " + Quote(now[Role::kOptions].bytes));
@@ -201,7 +228,9 @@ RecordedPtr Explainer::Expected(const Attempt& attempt) const {
   Object* queue = LaneQueue(attempt.call, attempt.step);
   const auto& pending = matcher_.process().pending();
   RecordedPtr fallback;
+  RecordedPtr first_command;
   for (const auto& [number, recorded] : pending) {
+    if (!first_command && recorded->in_lane) first_command = recorded;
     const bool same_function = recorded->call.function == attempt.call.function;
     if (queue != nullptr) {
       const bool on_queue =
@@ -213,12 +242,12 @@ RecordedPtr Explainer::Expected(const Attempt& attempt) const {
     } else if (same_function) {
       // One that is far ahead is not this call changed; this one was added.
       const uint64_t before = std::count_if(pending.begin(), pending.find(number), [&](const auto& entry) {
-        return entry.second->thread == recorded->thread;
+        return entry.second->thread == recorded->thread && !entry.second->spare;
       });
       return before == 0 ? recorded : nullptr;
     }
   }
-  return fallback;
+  return fallback || queue == nullptr ? fallback : first_command;
 }
 
 std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, const RecordedCall& recorded) const {
@@ -228,6 +257,9 @@ std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, con
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].role == Role::kCode || parameters[i].role == Role::kUserData ||
         parameters[i].role == Role::kOptions)
+      continue;
+    if (IsOnlyOrder(now, parameters[i], attempt.keys) && IsOnlyOrder(now, parameters[i], recorded.keys) &&
+        (parameters[i].id != Param::kEventList || !HasUserEvent(attempt, recorded)))
       continue;
     const std::string was = FormatArgument(recorded.call, i, LabelOf(recorded));
     const std::string is = FormatArgument(now, i, NowLabel());
@@ -256,6 +288,7 @@ std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, con
       break;
     }
   }
+  if (recorded.keys.shape == attempt.keys.shape) ReportOtherData(attempt, recorded, explanation);
   if (explanation.lines.empty()) return std::nullopt;
   AddContext(matcher_.process(), recorded.call.number, explanation);
   return explanation;
@@ -266,12 +299,11 @@ Explanation Explainer::OutOfTurn(const Attempt& attempt, const RecordedPtr& expe
   const auto same =
       std::ranges::find(pending, attempt.keys.shape, [](const auto& entry) { return entry.second->keys.shape; });
   if (same == pending.end()) return NeverRecorded(attempt.call);
-  const auto earlier = std::find_if(pending.begin(), same,
-                                    [&](const auto& entry) { return SharesObject(*same->second, *entry.second); });
-  const auto wait =
-      std::find_if(pending.begin(), same, [](const auto& entry) { return IsBlocking(entry.second->call); });
+  const auto earlier = std::find_if(pending.begin(), same, [&](const auto& entry) {
+    return !entry.second->spare && SharesObject(*same->second, *entry.second);
+  });
   RecordedPtr missing = expected && expected != same->second ? expected : nullptr;
-  if (!missing) missing = earlier != same ? earlier->second : wait != same ? wait->second : nullptr;
+  if (!missing && earlier != same) missing = earlier->second;
   const RecordedCall& about = missing ? *missing : *same->second;
   Explanation explanation = HeadedBy(about, missing ? " was left out, or comes too late"
                                                     : " uses objects that have had other calls than in the recording");
@@ -281,6 +313,7 @@ Explanation Explainer::OutOfTurn(const Attempt& attempt, const RecordedPtr& expe
 }
 
 Explanation Explainer::Unmatched(const Attempt& attempt, const Match& match) const {
+  if (match.held_back) return ExplainCall(*match.held_back, match.lack);
   if (match.recorded) return Differs(*match.recorded, attempt.call, attempt.inputs, match.inputs.differences[0]);
   const RecordedPtr expected = Expected(attempt);
   if (expected && expected->call.function == attempt.call.function) {

@@ -34,7 +34,8 @@ class Explainer {
   Explanation Differs(const RecordedCall& recorded, const CallRecord& now, InputSource& inputs,
                       const InputDifference& difference) const;
 
-  Explanation NeverRecorded(const CallRecord& call) const;
+  // `why` goes on from the call, as in RunOrder.
+  Explanation NeverRecorded(const CallRecord& call, std::string_view why = " is not in the recording") const;
 
   std::string Now(const CallRecord& call) const;
 

@@ -68,7 +68,8 @@ void CompareValue(const RecordedCall& recorded, const CallRecord& now, const Key
   if (keys.value == recorded.keys.value) {
     AddDifferences(bytes, ValueBytes(is), 0, differing);
     differing = Subtract(differing, recorded.unchecked_value);
-    if (differing.empty() || IsNeverLaunched(recorded)) return;
+    result.unused = !differing.empty() && IsNeverLaunched(recorded);
+    if (differing.empty() || result.unused) return;
   }
   result.differences.push_back({.kind = Kind::kValue, .bytes = differing});
 }

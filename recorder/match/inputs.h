@@ -45,7 +45,7 @@ class InputSource {
 };
 
 struct InputDifference {
-  enum class Kind : uint8_t { kValue, kOptions, kTransfer };
+  enum class Kind : uint8_t { kValue, kOptions, kTransfer, kLayout };
   Kind kind = Kind::kTransfer;
   Purpose purpose = Purpose::kNone;
   uint32_t slot = 0;
@@ -55,7 +55,9 @@ struct InputDifference {
 struct InputComparison {
   std::vector<InputDifference> differences;
   uint64_t unchecked = 0;
-  bool exact = true;  // No byte differs, checked or not.
+  bool exact = true;      // No byte differs, checked or not.
+  bool respaced = false;  // But for comments and spacing in code.
+  bool unused = false;    // An argument's value differs, and no recorded launch took it.
 };
 
 // `keys` are those of `now`, whose key must be the recorded call's.

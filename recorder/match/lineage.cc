@@ -1,6 +1,7 @@
 #include "recorder/match/lineage.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "recorder/match/recorded_call.h"
 
@@ -14,6 +15,7 @@ Object& RootOf(const ObjectPtr& object) {
 
 // A thread may complete a user event before a command is made to wait for it, or after, to the same effect.
 Access AccessOf(const CallRecord& call, const Use& use) {
+  if (use.object->name.kind == ObjectKind::kKernel) return Access::kNames;  // Its settings are in each launch's key.
   const bool user_event = use.object->name.kind == ObjectKind::kEvent && !use.object->parent;
   const bool completes =
       call.function == Function::kSetUserEventStatus && call[Param::kExecutionStatus].number == CL_COMPLETE;
@@ -42,22 +44,42 @@ bool IsKernelValue(const ParameterInfo& parameter) {
 }
 
 // Which uses are of the same object, the same bytes or the same context. Alike objects hide that.
-void AddAliasing(Hasher& hasher, const Step& step, int skipped_position) {
+void AddAliasing(Hasher& hasher, std::span<const Use* const> uses, int skipped_position) {
   constexpr size_t kLookBack = 64;
-  for (size_t i = 0; i < step.uses.size(); ++i) {
-    const ObjectPtr& object = step.uses[i].object;
-    if (step.uses[i].position == skipped_position) continue;
+  for (size_t i = 0; i < uses.size(); ++i) {
+    const ObjectPtr& object = uses[i]->object;
+    if (uses[i]->position == skipped_position) continue;
     uint64_t same = 0;
     uint64_t same_root = 0;
     uint64_t same_context = 0;
     for (size_t j = i - std::min(i, kLookBack); j < i; ++j) {
-      const ObjectPtr& other = step.uses[j].object;
+      const ObjectPtr& other = uses[j]->object;
       if (other == object) same = i - j;
       if (&RootOf(other) == &RootOf(object)) same_root = i - j;
       if (object->context && (other->context == object->context || other == object->context)) same_context = i - j;
     }
     hasher.Add(same | same_root << 8 | same_context << 16 | uint64_t{IsUsedAfterRelease(*object)} << 24);
   }
+}
+
+bool HasPlainWaits(const CallRecord& call, const Step& step) {
+  if (call.info().category < Category::kCommand) return false;
+  const Value& list = call[Param::kEventList];
+  const uint64_t count = call[Param::kNumEvents].number;
+  const bool needs_one = call.function == Function::kWaitForEvents || call.function == Function::kEnqueueWaitForEvents;
+  if (list.null()) return count == 0 && !needs_one;
+  const int position = call.info().Position(Param::kEventList);
+  const auto is_valid = [&](const Use& use) {
+    return use.position == position && !use.adopts && use.object->name.kind == ObjectKind::kEvent &&
+           !IsUsedAfterRelease(*use.object) &&
+           use.object->context == (step.queue ? step.queue : step.subject())->context;
+  };
+  return count != 0 && std::cmp_equal(std::ranges::count_if(step.uses, is_valid), count);
+}
+
+bool IsZeroOffset(const ParameterInfo& parameter, const Value& value) {
+  return parameter.id == Param::kGlobalWorkOffset && value.type == Value::Type::kList &&
+         std::ranges::all_of(value.items, [](const Value& item) { return item.number == 0; });
 }
 
 void AddResultObjects(const Value& value, std::vector<ObjectName>& names) {
@@ -73,19 +95,7 @@ void AdvanceLane(History& queue, const RecordedCall& recorded, uint64_t owner) {
   if (lane == queue.lanes.end()) lane = std::ranges::find(queue.lanes, owner, &Lane::owner);
   if (lane == queue.lanes.end()) lane = queue.lanes.emplace(lane);
   *lane = {recorded.identity, recorded.thread, owner};
-  queue.flushed = recorded.call.function == Function::kFlush;
   queue.shared = recorded.shares_queue;
-}
-
-void NoteCommand(History& history, const Step& step, Access access) {
-  auto& commands = history.last_commands;
-  if (access == Access::kWrites) commands.clear();
-  history.starts_with_write |= access == Access::kWrites;
-  const auto readers = commands.begin() + (access == Access::kReads && history.starts_with_write ? 1 : 0);
-  commands.erase(
-      std::remove_if(readers, commands.end(), [&](const auto& entry) { return entry.first == step.queue->name; }),
-      commands.end());
-  commands.emplace_back(step.queue->name, step.command);
 }
 
 }  // namespace
@@ -121,7 +131,7 @@ History& HistoryOf(Object& object) {
 void SetCode(Object& program, const ProgramCode& code) {
   const Digest context = program.context ? HistoryOf(*program.context).birth : Digest{};
   const Digest state = Hasher().Add(context).Add(code.code).Add(uint64_t{code.awaits_build}).Finish();
-  HistoryOf(program) = {.birth = state, .state = state, .code = code};
+  HistoryOf(program) = {.birth = state, .state = state, .code = code, .respaced = HistoryOf(program).respaced};
 }
 
 CodeOfPrograms CodeIn(const Step& step) {
@@ -130,11 +140,11 @@ CodeOfPrograms CodeIn(const Step& step) {
 
 History& ContentHistory(const Use& use) { return HistoryOf(RootOf(use.object)); }
 
-std::span<const std::pair<ObjectName, CommandPtr>> Conflicts(const Use& use) {
-  const History& history = ContentHistory(use);
-  const std::span all(history.last_commands);
-  return use.access == Access::kWrites ? all
-                                       : all.first(use.access == Access::kReads && history.starts_with_write ? 1 : 0);
+void NoteCommand(Conflicts& conflicts, const Step& step, const RecordedCall& recorded, Access access,
+                 const Unordered& unordered) {
+  conflicts.Add(
+      {step.command, step.queue->name, recorded.id, {recorded.call.number, recorded.call.function}, unordered.none()},
+      access, !As<QueueObject>(step.queue)->out_of_order());
 }
 
 bool IsOrdered(const CallRecord& call) {
@@ -144,14 +154,24 @@ bool IsOrdered(const CallRecord& call) {
   return category != Category::kQuery && category != Category::kRetain && category != Category::kRelease;
 }
 
+bool IsOnlyOrder(const CallRecord& call, const ParameterInfo& parameter, const Keys& keys) {
+  return parameter.role == Role::kBlocking ||
+         (parameter.role == Role::kNewEvent && call.function != Function::kEnqueueMarker) ||
+         (keys.plain_waits && (parameter.id == Param::kEventList || parameter.id == Param::kNumEvents));
+}
+
 Keys KeysOf(const CallRecord& call, const Step& step) {
   const FunctionInfo& info = call.info();
   Hasher hasher;
   Hasher value;
-  hasher.Add(static_cast<uint64_t>(info.id));
+  Keys keys{.plain_waits = HasPlainWaits(call, step)};
+  hasher.Add(static_cast<uint64_t>(info.id) | uint64_t{keys.plain_waits} << 16);
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const Role role = info.parameters[i].role;
-    if (IsKernelValue(info.parameters[i])) {
+    if (IsOnlyOrder(call, info.parameters[i], keys)) continue;
+    if (IsZeroOffset(info.parameters[i], call.arguments[i])) {
+      AddValue(hasher, Value(), step, true);
+    } else if (IsKernelValue(info.parameters[i])) {
       AddValue(value, call.arguments[i], step, false);
     } else if (role == Role::kUserData) {
       // It matters to OpenCL only in that it must be null where there is no callback.
@@ -166,15 +186,35 @@ Keys KeysOf(const CallRecord& call, const Step& step) {
   if (kernel && info.category != Category::kSetting) {
     for (const auto& [index, setter] : HistoryOf(*kernel).arguments) hasher.Add(setter->id);
   }
-  Keys keys{.shape = hasher.Finish(), .value = info.Has(Param::kArgValue) ? value.Finish() : Digest{}};
-  AddAliasing(hasher, step, info.Has(Param::kArgValue) ? info.Position(Param::kArgValue) : -2);
+  std::vector<const Use*> uses;
+  uses.reserve(step.uses.size());
   for (const Use& use : step.uses) {
-    const Access access = AccessOf(call, use);
-    if (access != Access::kNames) hasher.Add(ContentHistory(use).state);
-    if (access == Access::kWrites) hasher.Add(ContentHistory(use).readers);
+    if (!keys.Counts(use)) continue;
+    uses.push_back(&use);
+    if (use.object->name.kind == ObjectKind::kEvent) hasher.Add(HistoryOf(*use.object).birth);
+  }
+  keys.shape = hasher.Finish();
+  if (info.Has(Param::kArgValue)) keys.value = value.Finish();
+  AddAliasing(hasher, uses, info.Has(Param::kArgValue) ? info.Position(Param::kArgValue) : -2);
+  for (const Use* use : uses) {
+    const Access access = AccessOf(call, *use);
+    if (access != Access::kNames) hasher.Add(ContentHistory(*use).state);
+    if (access == Access::kWrites) hasher.Add(ContentHistory(*use).readers);
   }
   keys.key = hasher.Finish();
   return keys;
+}
+
+bool IsPlainWait(const CallRecord& call, const Step& step, const Keys& keys) {
+  const FunctionInfo& info = call.info();
+  if (!keys.plain_waits || info.fetched || (info.category != Category::kWait && !OnlyOrders(info.id))) return false;
+  if (info.id == Function::kEnqueueMarker && call[Role::kNewEvent].null()) return false;
+  if (info.Has(Param::kCommandQueue) && (!step.queue || step.uses[0].adopts || !step.queue->alive())) return false;
+  return std::ranges::none_of(step.uses, [&](const Use& use) { return use.object != step.queue && keys.Counts(use); });
+}
+
+uint64_t SettingOf(const CallRecord& call) {
+  return call.info().Has(Param::kArgIndex) ? call[Param::kArgIndex].number : call[Param::kParamName].number << 32;
 }
 
 Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts) {
@@ -214,19 +254,16 @@ Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts) {
   return hasher.Finish();
 }
 
-Object* LaneQueue(const CallRecord& call, const Step& step) {
-  if (call.function != Function::kWaitForEvents) return step.queue.get();
-  for (const Use& use : step.uses) {
-    if (As<QueueObject>(use.object->parent) != nullptr) return use.object->parent.get();
-  }
-  return nullptr;
-}
-
 void Advance(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t owner) {
   const FunctionInfo& info = call.info();
   for (size_t i = 0; i < step.created.size(); ++i) {
     History& history = HistoryOf(*step.created[i]);
     history.birth = history.state = Hasher().Add(recorded->identity).Add(i).Finish();
+    history.writer = {recorded->call.number, info.id};
+    for (const ObjectPtr& device :
+         info.id == Function::kCreateContext ? step.AllNamed(call, Param::kDeviceList) : std::vector<ObjectPtr>()) {
+      if (std::ranges::count(history.devices, device->handle) == 0) history.devices.push_back(device->handle);
+    }
     if (info.id == Function::kCloneKernel && !step.uses.empty())
       history.arguments = HistoryOf(*step.uses[0].object).arguments;
   }
@@ -236,27 +273,27 @@ void Advance(const CallRecord& call, const Step& step, const RecordedPtr& record
   if (!call.succeeded() && info.category != Category::kBuild) return;
 
   for (const Access pass : {Access::kReads, Access::kWrites}) {
-    for (size_t i = 0; i < step.uses.size(); ++i) {
-      if (AccessOf(call, step.uses[i]) != pass) continue;
-      History& history = ContentHistory(step.uses[i]);
-      if (step.command && step.queue && IsMemory(step.uses[i].object->name.kind)) NoteCommand(history, step, pass);
-      const Digest mark = Hasher().Add(recorded->id).Add(i).Finish();
+    size_t count = 0;
+    ForEachPairOfUses(step, *recorded, [&](const Use& use, const RecordedUse& was) {
+      ++count;
+      if (AccessOf(call, use) != pass) return;
+      History& history = ContentHistory(use);
+      if (step.command && step.queue && IsMemory(use.object->name.kind))
+        NoteCommand(history.conflicts, step, *recorded, pass, was.unordered);
+      const Digest mark = Hasher().Add(recorded->id).Add(count).Finish();
       if (pass == Access::kReads) {
         history.readers = {history.readers.low + mark.low, history.readers.high + mark.high};
       } else {
         history.state = mark;
         history.readers = {};
+        history.writer = {recorded->call.number, info.id};
       }
-    }
+    });
   }
   const ObjectPtr& program = step.created.empty() ? step.Named(call, Param::kProgram) : step.created[0];
   if (recorded->code && program) SetCode(*program, *recorded->code);
   const ObjectPtr& kernel = step.Named(call, Param::kKernel);
-  if (kernel && info.category == Category::kSetting) {
-    const uint64_t index =
-        info.Has(Param::kArgIndex) ? call[Param::kArgIndex].number : call[Param::kParamName].number << 32;
-    HistoryOf(*kernel).arguments[index] = recorded;
-  }
+  if (kernel && SetsKernel(info)) HistoryOf(*kernel).arguments[SettingOf(call)] = recorded;
 }
 
 std::vector<ObjectName> ResultObjects(const CallRecord& call) {

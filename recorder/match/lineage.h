@@ -5,6 +5,8 @@
 // runs that do the same to each object therefore give the same keys, however their threads interleave,
 // and objects that were made alike have the same history until a call tells them apart.
 //
+// A key has nothing of how a command is ordered or waited for; see order/.
+//
 // Data and kernel argument values are not in a key, because rules can leave parts of them unchecked.
 // They are compared apart, and the histories of both runs then take in the recorded call's id.
 #pragma once
@@ -15,6 +17,7 @@
 
 #include "cltape/data.h"
 #include "model/state/model.h"
+#include "recorder/match/order/conflicts.h"
 #include "recorder/match/programs/program_code.h"
 
 namespace cltape {
@@ -35,7 +38,7 @@ class Hasher {
   size_t size_ = 0;
 };
 
-// The commands that one recorded thread put on one queue. A queue with one lane keeps its order.
+// The commands that one recorded thread put on one queue. They only tell which of several calls is likeliest.
 struct Lane {
   Digest tip;  // A hash of its calls so far.
   uint32_t recorded_thread = 0;
@@ -48,15 +51,15 @@ struct History {
   Digest state;
   Digest readers;  // The sum over the calls that have read this state: they commute, and a write needs all.
 
-  // Of memory: the last command that wrote it, and the last on each queue that has read it since.
-  std::vector<std::pair<ObjectName, CommandPtr>> last_commands;
-  bool starts_with_write = false;
+  CallName writer;      // The recorded call that gave it that state.
+  Conflicts conflicts;  // Of memory.
 
   std::shared_ptr<bool> shared;               // Of a queue: whether it has several lanes in the recording.
-  bool flushed = false;                       // Its last call was a flush.
   std::vector<Lane> lanes;                    // Of a queue.
   std::map<uint64_t, RecordedPtr> arguments;  // Of a kernel: the calls that set them.
   ProgramCode code;                           // Of a program.
+  bool respaced = false;                      // Its source differs from the recorded one in comments or spacing.
+  std::vector<void*> devices;                 // Of a context, if its call has named them.
 };
 
 History& HistoryOf(Object& object);
@@ -70,8 +73,9 @@ CodeOfPrograms CodeIn(const Step& step);
 // The history of the bytes that a use touches: for a sub-buffer, that of its buffer.
 History& ContentHistory(const Use& use);
 
-// The commands that a use must not overlap, with their queues.
-std::span<const std::pair<ObjectName, CommandPtr>> Conflicts(const Use& use);
+// For a step that has ended.
+void NoteCommand(Conflicts& conflicts, const Step& step, const RecordedCall& recorded, Access access,
+                 const Unordered& unordered);
 
 // Whether a call is matched one to one. The others are looked up.
 bool IsOrdered(const CallRecord& call);
@@ -80,8 +84,26 @@ struct Keys {
   Digest shape;  // The call, and what its objects were made as.
   Digest key;    // Also what has happened to them since.
   Digest value;  // Of a kernel argument: its size, and the objects that it names.
+
+  // Its wait list is valid, so the events of commands in that only give an order.
+  bool plain_waits = false;
+  bool Counts(const Use& use) const {
+    return !plain_waits || use.object->name.kind != ObjectKind::kEvent || !use.object->parent;
+  }
 };
 Keys KeysOf(const CallRecord& call, const Step& step);
+
+// The parameter says only when the command runs, or who learns of its end.
+bool IsOnlyOrder(const CallRecord& call, const ParameterInfo& parameter, const Keys& keys);
+
+// A valid flush, wait, marker or barrier with no user event. A program may add these, or leave them out.
+bool IsPlainWait(const CallRecord& call, const Step& step, const Keys& keys);
+
+// It sets an argument or other setting of a kernel. What counts is the launch.
+inline bool SetsKernel(const FunctionInfo& info) {
+  return info.category == Category::kSetting && info.Has(Param::kKernel);
+}
+uint64_t SettingOf(const CallRecord& call);  // Its place in History::arguments.
 
 // The key of a call that is looked up. With `form`, how the answer is asked for counts too; with `epoch`,
 // so does whatever of the object's state the answer depends on.
@@ -91,12 +113,10 @@ struct QueryKeyParts {
 };
 Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts = {});
 
-// The queue whose lanes order this call; null if none does.
-Object* LaneQueue(const CallRecord& call, const Step& step);
-
-// Whether a flush of this queue now needs no counterpart. Programs flush in loops that run as long as the
-// device takes, and on a shared queue, which flushes come in a row depends on the threads' timing.
-inline bool IsFreeFlush(const History& queue) { return queue.flushed || (queue.shared && *queue.shared); }
+// The queue in whose lanes this call stands; null if there is none.
+inline Object* LaneQueue(const CallRecord& call, const Step& step) {
+  return call.info().category == Category::kCommand ? step.queue.get() : nullptr;
+}
 
 // Takes a matched call into the histories of a step that has ended.
 void Advance(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t owner);

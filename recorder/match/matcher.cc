@@ -17,6 +17,32 @@ void AddWork(Digest& work, const RecordedCall& call) {
   if (call.call.returned && !call.optional()) work = {work.low + call.identity.low, work.high + call.identity.high};
 }
 
+InputComparison Compare(const Attempt& attempt, const RecordedCall& recorded) {
+  ApplyDescriptions(attempt.call, attempt.step, recorded.call);
+  InputComparison inputs = CompareInputs(recorded, attempt.call, attempt.keys, attempt.inputs);
+  // A macro in one file can see the layout of another.
+  if (!recorded.code || !recorded.code->traits.sees_layout || recorded.call.info().category != Category::kBuild)
+    return inputs;
+  const auto is_respaced = [](const Use& use) { return HistoryOf(*use.object).respaced; };
+  const bool other_files = recorded.Find(Purpose::kHeader, 0) != nullptr ||
+                           !recorded.call[Param::kInputHeaders].null() ||
+                           TraitsOf(recorded.call[Role::kOptions].bytes).sees_layout;
+  if (other_files && (inputs.respaced || std::ranges::any_of(attempt.step.uses, is_respaced)) &&
+      !recorded.process->rules().source())
+    inputs.differences.push_back({.kind = InputDifference::Kind::kLayout});
+  return inputs;
+}
+
+// A setting that no recorded launch took may have any value, but then a launch of this run must not take it.
+RecordedPtr WithValueOf(const CallRecord& call, const RecordedCall& recorded) {
+  auto changed = std::make_shared<RecordedCall>(recorded);
+  changed->consumed = true;
+  changed->listed.clear();
+  changed->call.arguments = call.arguments;
+  changed->id = Hasher().Add(recorded.id).Finish();
+  return changed;
+}
+
 }  // namespace
 
 bool Matcher::FitsLane(const RecordedCall& recorded, Object* queue) {
@@ -27,15 +53,9 @@ bool Matcher::FitsLane(const RecordedCall& recorded, Object* queue) {
   return std::ranges::find(lanes, recorded.thread, &Lane::recorded_thread) == lanes.end();
 }
 
-bool Matcher::IsDue(const Attempt& attempt, const RecordedCall& recorded) {
-  for (size_t i = 0; i < std::min(recorded.uses.size(), attempt.step.uses.size()); ++i) {
-    if (!recorded.uses[i].after_wait) continue;
-    for (const auto& [queue, command] : Conflicts(attempt.step.uses[i])) {
-      if (!attempt.step.Follows(*command)) return false;
-    }
-  }
-  // Threads that share a queue may deal out their work anew, and hold locks while they enqueue it.
-  return FitsLane(recorded, LaneQueue(attempt.call, attempt.step)) || *recorded.shares_queue;
+bool Matcher::IsOwn(const Attempt& attempt, const RecordedCall& recorded) const {
+  const auto last = affinity_.find(attempt.thread);
+  return last == affinity_.end() || last->second == recorded.thread;
 }
 
 int Matcher::Rank(const Attempt& attempt, const RecordedCall& recorded, const InputComparison& inputs) const {
@@ -46,32 +66,68 @@ int Matcher::Rank(const Attempt& attempt, const RecordedCall& recorded, const In
     });
     own_lane = has_that_lane == recorded.lane_before.has_value();
   }
-  const auto last = affinity_.find(attempt.thread);
-  const bool same_thread = last == affinity_.end() || last->second == recorded.thread;
-  return (own_lane ? kOwnLane : 0) | (inputs.exact ? kExactInputs : 0) | (same_thread ? kSameThread : 0);
+  return (own_lane ? kOwnLane : 0) | (inputs.exact ? kExactInputs : 0) | (IsOwn(attempt, recorded) ? kSameThread : 0);
 }
 
 Match Matcher::Find(const Attempt& attempt) {
-  Object* flushed = attempt.call.function == Function::kFlush ? attempt.step.queue.get() : nullptr;
-  const auto is_free = [&] { return flushed != nullptr && IsFreeFlush(HistoryOf(*flushed)); };
-  if (is_free()) {
-    // Those that were read before the queue turned out to be shared are still owed.
-    for (const RecordedPtr& recorded : process_->WithKey(attempt.keys.key)) {
-      if (recorded->shares_queue == HistoryOf(*flushed).shared && *recorded->shares_queue)
-        return {Match::Outcome::kMatched, recorded};
-    }
-    return {Match::Outcome::kRepeatedFlush};
-  }
+  if (IsPlainWait(attempt.call, attempt.step, attempt.keys)) return FindWait(attempt);
+  Match match = SetsKernel(attempt.call.info()) ? FindSetting(attempt) : SearchByUpload(attempt);
+  if (match.outcome == Match::Outcome::kMatched) return match;
   const bool read_to_the_end = process_->ended();
-  Match match = SearchByUpload(attempt);
-  if (match.outcome != Match::Outcome::kMatched) match = Search(attempt, attempt.keys.key);
+  match = Search(attempt, attempt.keys.key);
   // Reading on may have shown that the queue is shared.
   if (match.outcome != Match::Outcome::kMatched && !read_to_the_end && process_->threads() > 1)
     match = Search(attempt, attempt.keys.key);
-  // With no other work on it yet, a flush has nothing to send.
-  const bool idle = flushed != nullptr && HistoryOf(*flushed).lanes.empty() && process_->threads() > 1;
-  return match.outcome != Match::Outcome::kMatched && (idle || is_free()) ? Match{Match::Outcome::kRepeatedFlush}
-                                                                          : match;
+  return match;
+}
+
+// It stands for a recorded wait in the same place, so that it gets that one's status, text and callbacks.
+Match Matcher::FindWait(const Attempt& attempt) {
+  process_->FirstOwed();
+  if (process_->threads() > 1 || !affinity_.contains(attempt.thread))
+    process_->ReadUntil([&] { return process_->pending().size() > RecordedProcess::kGlance; });
+  Match match{Match::Outcome::kUnrecorded};
+  for (const RecordedPtr& recorded : process_->WithKey(attempt.keys.key)) {
+    const bool due = !process_->pending().contains(recorded->previous);
+    if (due && (IsOwn(attempt, *recorded) || (!recorded->spare && !match.recorded)))
+      match = {Match::Outcome::kMatched, recorded};
+    if (IsOwn(attempt, *recorded) && (due || affinity_.contains(attempt.thread))) break;
+  }
+  // Nothing says what a driver would make of a command that has failed.
+  if (!match.recorded && std::ranges::any_of(attempt.step.waits, &Command::failed))
+    return Search(attempt, attempt.keys.key);
+  return match;
+}
+
+// The thread's next such setting, or else one that the program has made before.
+Match Matcher::FindSetting(const Attempt& attempt) {
+  constexpr size_t kLookAhead = 8;
+  const Digest& key = attempt.keys.key;
+  if (process_->keeps_order()) return {};
+  process_->FirstOwed();
+  if (process_->threads() > 1)
+    process_->ReadUntil([&] { return process_->pending().size() > RecordedProcess::kGlance; });
+  Match match;
+  const auto fits = [&](const RecordedPtr& recorded) {
+    InputComparison inputs = Compare(attempt, *recorded);
+    if (!inputs.differences.empty() || (inputs.unused && (match.recorded || recorded->consumed))) return false;
+    match = {Match::Outcome::kMatched, recorded, std::move(inputs)};
+    return !match.inputs.unused;
+  };
+  size_t tried = 0;
+  for (const RecordedPtr& recorded : process_->WithKey(key)) {
+    if (!IsOwn(attempt, *recorded)) continue;
+    if (fits(recorded)) return match;
+    if (!match.recorded || ++tried == kLookAhead) break;
+  }
+  if (const ObjectPtr& kernel = attempt.step.Named(attempt.call, Param::kKernel); kernel) {
+    const auto& arguments = HistoryOf(*kernel).arguments;
+    const auto present = arguments.find(SettingOf(attempt.call));
+    if (present != arguments.end() && present->second->keys.key == key && fits(present->second)) return match;
+  }
+  const std::deque<RecordedPtr>& earlier = process_->EarlierSettings(key);
+  for (auto recorded = earlier.rbegin(); recorded != earlier.rend() && !fits(*recorded);) ++recorded;
+  return match;
 }
 
 // Many threads may begin alike, and differ in the data that they send.
@@ -94,6 +150,8 @@ Match Matcher::Search(const Attempt& attempt, const Digest& key) {
   size_t patience = RecordedProcess::kGlance;
   std::set<uint32_t> settled;  // Threads whose first fitting call has been seen.
   bool waits_for_others = false;
+  RecordedPtr held_back;
+  std::string first_lack;
 
   // Comparing inputs can read on in the recorded process, which adds to the list but takes nothing from it.
   const std::list<RecordedPtr>* candidates = nullptr;
@@ -106,14 +164,14 @@ Match Matcher::Search(const Attempt& attempt, const Digest& key) {
     last = candidates == nullptr ? (candidates = &process_->WithKey(key))->begin() : std::next(last);
     const RecordedPtr& recorded = *last;
     if (settled.contains(recorded->thread)) continue;
-    if (!IsDue(attempt, *recorded)) {
+    if (std::string lack = order_.Lack(attempt.step, *recorded, attempt.thread); !lack.empty()) {
+      if (!held_back && !best.recorded) std::tie(held_back, first_lack) = std::pair(recorded, std::move(lack));
       waits_for_others = true;
       continue;
     }
     // Only a better one is worth the comparison of its inputs.
     if (Rank(attempt, *recorded, {}) <= best_rank) continue;
-    ApplyDescriptions(attempt.call, attempt.step, recorded->call);
-    InputComparison inputs = CompareInputs(*recorded, attempt.call, attempt.keys, attempt.inputs);
+    InputComparison inputs = Compare(attempt, *recorded);
     const int rank = Rank(attempt, *recorded, inputs);
     if (!inputs.differences.empty()) {
       const bool likelier = !best.recorded || (best_rank < 0 && Rank(attempt, *best.recorded, best.inputs) < rank);
@@ -130,6 +188,7 @@ Match Matcher::Search(const Attempt& attempt, const Digest& key) {
     if ((rank & kOwnLane) != 0) settled.insert(recorded->thread);
   }
   if (best_rank >= 0) return best;
+  if (held_back) return {Match::Outcome::kNotYet, nullptr, {}, held_back, first_lack};
 
   const bool window_full = !process_->ended();
   if (best.recorded && (process_->threads() == 1 || (!waits_for_others && !window_full))) return best;
@@ -137,14 +196,21 @@ Match Matcher::Search(const Attempt& attempt, const Digest& key) {
   return best;
 }
 
-void Matcher::Commit(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t thread) {
-  Advance(call, step, recorded, thread);
+std::vector<RecordedPtr> Matcher::Commit(const CallRecord& call, const Step& step, const Match& match,
+                                         uint64_t thread) {
+  const RecordedPtr& recorded = match.recorded;
+  order_.Add(call, step, recorded.get(), thread);
+  if (!recorded) return {};
+  Advance(call, step, match.inputs.unused ? WithValueOf(call, *recorded) : recorded, thread);
+  if (match.inputs.respaced && call.info().Has(Param::kStrings) && !step.created.empty())
+    HistoryOf(*step.created[0]).respaced = true;
+  if (recorded->consumed) return {};
   AddWork(work_, *recorded);
-  affinity_[thread] = recorded->thread;
+  if (!recorded->spare) affinity_[thread] = recorded->thread;
   std::vector<ObjectPtr> objects;
   objects.reserve(step.uses.size() + step.created.size());
-  for (const Use& use : step.uses) objects.push_back(use.object);
-  objects.resize(recorded->uses.size());
+  ForEachPairOfUses(step, *recorded, [&](const Use& use, const RecordedUse&) { objects.push_back(use.object); });
+  objects.resize(std::ranges::count(recorded->uses, true, &RecordedUse::counts));
   objects.insert(objects.end(), step.created.begin(), step.created.end());
   BindAll(objects, *recorded, false);
   if (logs_ && log_.size() == RecordedProcess::kWindow) {
@@ -152,21 +218,29 @@ void Matcher::Commit(const CallRecord& call, const Step& step, const RecordedPtr
     log_ = {};
   }
   if (logs_ && !recorded->optional())
-    log_.push_back({recorded->keys.key, recorded->identity, {objects.begin(), objects.end()}});
-  process_->Consume(recorded);
+    log_.push_back({recorded->keys.key, recorded->identity, {objects.begin(), objects.end()}, step.command});
+  return process_->Consume(recorded);
+}
+
+std::vector<RecordedPtr> Matcher::PassWaits(uint64_t thread) {
+  const auto recorded = affinity_.find(thread);
+  process_->FirstOwed();
+  return recorded != affinity_.end() && order_.idle() ? process_->PassWaits(recorded->second)
+                                                      : std::vector<RecordedPtr>();
 }
 
 void Matcher::BindAll(const std::vector<ObjectPtr>& objects, const RecordedCall& recorded, bool past) {
-  const size_t uses = recorded.uses.size();
-  for (size_t i = 0; i < objects.size(); ++i) {
+  size_t i = 0;
+  for (const RecordedUse& use : recorded.uses) {
+    if (!use.counts) continue;
+    const ObjectPtr& object = objects[i++];
+    if (!object) continue;
+    // Naming an object that was made alike, but has had other calls since, doesn't make it the other.
+    const bool same_state = past || use.access != Access::kNames || ContentHistory({object}).state == use.state;
+    if (HistoryOf(*object).birth == use.birth && same_state) Bind(object, use.name);
+  }
+  for (; i < objects.size(); ++i) {
     if (!objects[i]) continue;
-    if (i < uses) {
-      const RecordedUse& use = recorded.uses[i];
-      // Naming an object that was made alike, but has had other calls since, doesn't make it the other.
-      const bool same_state = past || use.access != Access::kNames || ContentHistory({objects[i]}).state == use.state;
-      if (HistoryOf(*objects[i]).birth == use.birth && same_state) Bind(objects[i], use.name);
-      continue;
-    }
     for (const auto& [name, birth] : recorded.results) {
       if (birth == HistoryOf(*objects[i]).birth) Bind(objects[i], name);
     }
@@ -231,6 +305,7 @@ bool Matcher::Switch(RecordedProcess& other, const std::function<bool()>& accept
     std::vector<ObjectPtr> objects;
     for (const auto& object : log_[i].objects) objects.push_back(object.lock());
     BindAll(objects, *again[i], true);
+    RunOrder::Rebind(log_[i].command.lock(), *again[i]);
   }
   return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/match/inputs.h"
+#include "recorder/match/order/run_order.h"
 #include "recorder/match/recorded_process.h"
 
 namespace cltape {
@@ -18,14 +19,16 @@ struct Attempt {
 struct Match {
   enum class Outcome : uint8_t {
     kMatched,
-    kRepeatedFlush,  // It needs no recorded call.
-    kInputsDiffer,   // `recorded` is the call that it stands for.
-    kNotYet,         // The recording has such a call, once others have been made.
+    kUnrecorded,    // A plain wait, which needs no recorded call.
+    kInputsDiffer,  // `recorded` is the call that it stands for.
+    kNotYet,        // The recording has such a call, once others have been made.
     kNone,
   };
   Outcome outcome = Outcome::kNone;
   RecordedPtr recorded = {};
   InputComparison inputs = {};
+  RecordedPtr held_back = {};  // The first call that would do if the program had kept its orders and waits.
+  std::string lack = {};       // See RunOrder.
 };
 
 class Matcher {
@@ -36,8 +39,20 @@ class Matcher {
 
   Match Find(const Attempt& attempt);
 
-  // Consumes a recorded call for a step that has ended.
-  void Commit(const CallRecord& call, const Step& step, const RecordedPtr& recorded, uint64_t thread);
+  // For a step that has ended: consumes its recorded call, if it has one. Returns the recorded waits that this passes
+  // by.
+  std::vector<RecordedPtr> Commit(const CallRecord& call, const Step& step, const Match& match, uint64_t thread);
+
+  // Model::Learn(), for every call.
+  RunOrder::Learned Learn(const CallRecord& call, const Step& step, uint64_t thread) const {
+    return RunOrder::Learn(call, step, thread, *process_);
+  }
+
+  // After a wait that the recording lacks: the recorded ones that it has made needless.
+  std::vector<RecordedPtr> PassWaits(uint64_t thread);
+
+  // The first recorded command that only the recording has waited for; 0 if there is none, or if calls are still owed.
+  uint64_t FirstUnawaited() { return process_->FirstOwed() ? 0 : order_.FirstUnawaited(); }
 
   // Whether a recorded call is next in a lane of this queue.
   static bool FitsLane(const RecordedCall& recorded, Object* queue);
@@ -66,16 +81,20 @@ class Matcher {
   struct Logged {
     Digest key;
     Digest identity;
-    std::vector<std::weak_ptr<Object>> objects;  // Its uses, then its results.
+    std::vector<std::weak_ptr<Object>> objects;  // Its uses that count, then its results.
+    std::weak_ptr<Command> command;
   };
 
+  Match FindWait(const Attempt& attempt);
+  Match FindSetting(const Attempt& attempt);
+  bool IsOwn(const Attempt& attempt, const RecordedCall& recorded) const;
   Match SearchByUpload(const Attempt& attempt);
   Match Search(const Attempt& attempt, const Digest& key);
   int Rank(const Attempt& attempt, const RecordedCall& recorded, const InputComparison& inputs) const;
-  static bool IsDue(const Attempt& attempt, const RecordedCall& recorded);
   void BindAll(const std::vector<ObjectPtr>& objects, const RecordedCall& recorded, bool past);
 
   RecordedProcess* process_;
+  RunOrder order_;
   std::unordered_map<ObjectName, std::weak_ptr<Object>> counterparts_;
   std::unordered_map<uint64_t, uint32_t> affinity_;  // For each thread, the recorded one of its last call.
   Digest work_;

@@ -11,17 +11,6 @@ namespace {
 // A damaged or hostile trace could name any number of rows.
 constexpr uint64_t kMaxRows = uint64_t{1} << 24;
 
-// It runs after the earlier commands that it conflicts with, and no user event lets a later one get ahead of it.
-bool RunsInTurn(const Use& use, const Step& step) {
-  const QueueObject* queue = As<QueueObject>(step.queue);
-  if (queue == nullptr || step.gated()) return false;
-  return std::ranges::all_of(Conflicts(use), [&](const auto& conflict) {
-    const CommandPtr& earlier = conflict.second;
-    return (conflict.first == queue->name && !queue->out_of_order()) || earlier->complete() ||
-           std::ranges::count(step.waits, earlier) != 0;
-  });
-}
-
 void SetDestination(InputTerms& terms, const HostAccess& access) {
   Memory* memory = As<Memory>(access.memory);
   if (memory == nullptr || !memory->InRoot(access.place)) return;
@@ -103,7 +92,7 @@ void DescribeOverwrites(RecordedCall& recorded, const Step& step, const Effects&
   bool in_turn = true;
   for (size_t i = 0; step.queue && i < step.uses.size(); ++i) {
     if (!IsMemory(step.uses[i].object->name.kind)) continue;
-    recorded.uses[i].in_turn = RunsInTurn(step.uses[i], step);
+    recorded.uses[i].in_turn = recorded.uses[i].unordered.none() && !step.gated();
     in_turn &= recorded.uses[i].in_turn;
   }
   for (size_t i = 0; in_turn && i < recorded.terms.size(); ++i) {

@@ -9,6 +9,7 @@
 #include "cltape/records.h"
 #include "recorder/data/content.h"
 #include "recorder/match/lineage.h"
+#include "recorder/match/order/completion.h"
 #include "trace/origin/origin.h"
 
 namespace cltape {
@@ -22,8 +23,10 @@ struct RecordedUse {
   Digest state;
   Access access = Access::kNames;
   std::optional<Region> region;  // In the root, if the call says exactly.
-  bool after_wait = false;       // The thread had waited for the commands elsewhere that conflict with it.
-  bool in_turn = false;          // It runs after those, and waits for no user event.
+  bool counts = true;            // See Keys::Counts().
+  CallName writer = {};
+  Unordered unordered = {};
+  bool in_turn = false;  // It runs after all that conflicts with it, and waits for no user event.
 };
 
 // How one of the call's inputs is to be compared.
@@ -56,6 +59,15 @@ struct RecordedCall {
   std::shared_ptr<bool> shares_queue;  // With another thread, as far as the trace has been read.
   std::optional<Digest> lane_before;   // None for the first of a lane.
 
+  // A plain wait or a kernel's setting that succeeded. It is matched if the program makes it, and otherwise passed by.
+  bool spare = false;
+  bool consumed = false;
+  uint64_t previous = 0;             // The last call of its thread before it that the program must make.
+  uint64_t comes_after = 0;          // One that the program must have made, though they share no object.
+  std::optional<Unordered> outside;  // Of a command that prints, or has other effects outside its objects.
+  bool needs_flushed_event = false;
+  CompletionPtr completion;  // Of a command that is not spare.
+
   std::vector<RecordedUse> uses;
   std::vector<std::pair<ObjectName, Digest>> results;  // As ResultObjects, with their births.
   std::vector<RecordedPtr> kernel_arguments;           // Of a launch.
@@ -77,7 +89,8 @@ struct RecordedCall {
 
   // A program with a kernel cache makes these calls or others, as its cache stands. What counts is the code of its
   // kernels.
-  bool optional() const { return call.returned && MakesCode(call.info()); }
+  bool makes_code() const { return call.returned && MakesCode(call.info()); }
+  bool optional() const { return spare || makes_code(); }
 
   const Transfer* Find(Purpose purpose, uint32_t slot) const {
     for (const Transfer& transfer : call.transfers) {
@@ -86,5 +99,17 @@ struct RecordedCall {
     return nullptr;
   }
 };
+
+// Calls visit(use, recorded use) for those that count. The step must have the recorded call's shape.
+template <typename Visit>
+void ForEachPairOfUses(const Step& step, const RecordedCall& recorded, const Visit& visit) {
+  auto was = recorded.uses.begin();
+  for (const Use& use : step.uses) {
+    if (!recorded.keys.Counts(use)) continue;
+    while (was != recorded.uses.end() && !was->counts) ++was;
+    if (was == recorded.uses.end()) return;
+    visit(use, *was++);
+  }
+}
 
 }  // namespace cltape

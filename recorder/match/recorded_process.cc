@@ -12,25 +12,18 @@ namespace {
 
 constexpr size_t kRecentCalls = 3;
 
-// Kept with a command: the thread that waited for it.
-struct Waited {
-  uint32_t thread = 0;
-};
-
 bool IsAwaited(const Transfer& transfer) { return transfer.state == Transfer::State::kPending; }
-
-// Kept with a command that brings bytes to the host.
-struct Downloads {};
 
 bool Awaits(const TracedCall& call, Purpose purpose) {
   return std::ranges::any_of(
       call.transfers, [&](const Transfer& transfer) { return transfer.purpose == purpose && IsAwaited(transfer); });
 }
 
-std::vector<CommandPtr> Learn(const CallRecord& call, const Step& step, uint32_t thread) {
-  std::vector<CommandPtr> known = Model::Learn(call, step);
-  for (const CommandPtr& command : known) command->Part<Waited>().thread = thread;
-  return known;
+// Programs flush in loops that run as long as the device takes.
+bool IsRepeatedFlush(const CallRecord& call, const Step& step, uint32_t thread) {
+  if (call.function != Function::kFlush || !call.succeeded() || !step.queue || step.uses[0].adopts) return false;
+  const Flushes& flushes = *FlushesOf(*step.queue);
+  return flushes.by_flush == flushes.enqueued && flushes.flusher == thread;
 }
 
 const Lane* LaneOf(const Object* queue, uint32_t thread) {
@@ -50,7 +43,8 @@ RecordedProcess::RecordedProcess(std::shared_ptr<const TraceReader> trace, uint3
       key_(key),
       index_(index),
       rules_(rules),
-      records_(trace_->Records(index)) {
+      records_(trace_->Records(index)),
+      order_(!trace_->header().unevaluated_includes) {
   if (const std::optional<Ending>& ending = trace_->ending()) {
     for (const Unchecked& unchecked : ending->unchecked) {
       if (unchecked.process == index) unchecked_.emplace(unchecked.call, &unchecked);
@@ -83,33 +77,44 @@ void RecordedProcess::Identify(RecordedCall& recorded) {
   if (Awaits(recorded.call, Purpose::kUpload) || recorded.call.function == Function::kCreateUserEvent)
     recorded.id = Hasher().Add(recorded.id).Add(++numbered_[{recorded.thread, recorded.call.function}]).Finish();
   recorded.identity =
-      recorded.in_lane ? Hasher().Add(recorded.lane_before.value_or(Digest{})).Add(recorded.id).Finish() : recorded.id;
+      recorded.lane_before ? Hasher().Add(*recorded.lane_before).Add(recorded.id).Finish() : recorded.id;
+}
+
+bool RecordedProcess::IsSpare(const RecordedCall& recorded, const Step& step) {
+  constexpr size_t kMostInARow = 4096;  // Or the search for the next call that is owed could read all the trace.
+  const TracedCall& call = recorded.call;
+  const bool spare = call.succeeded() && (SetsKernel(call.info()) || IsPlainWait(call, step, recorded.keys));
+  // A program may wait for a callback with no call that shows it.
+  if (call.function == Function::kFlush) {
+    const auto awaits_event = [](const auto& entry) {
+      return entry.second.call->call.function == Function::kSetEventCallback;
+    };
+    constexpr size_t kFew = 64;
+    return spare && (threads() > 1 || (registered_.size() <= kFew && std::ranges::none_of(registered_, awaits_event)));
+  }
+  size_t& in_a_row = spare_in_a_row_[recorded.thread];
+  in_a_row = spare ? (in_a_row + 1) % kMostInARow : 0;
+  return in_a_row != 0;
 }
 
 void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
+  devices_.Note(call);
   Step step = model_.Begin(call);
   if (!IsOrdered(call)) return ReadLookup(call, step, thread);
-  const std::vector<CommandPtr> awaited =
-      call.function == Function::kWaitForEvents ? Learn(call, step, thread) : std::vector<CommandPtr>();
-  // Garbage collectors wait for a transfer before they free its memory, at no fixed place. A wait that
-  // brings no bytes matters only to other queues, and their commands check for it.
-  const bool floats = call.function == Function::kWaitForEvents &&
-                      std::ranges::none_of(
-                          awaited, [](const CommandPtr& command) { return command->FindPart<Downloads>() != nullptr; });
-  Object* queue = floats ? nullptr : LaneQueue(call, step);
-  const Lane* lane = LaneOf(queue, thread);
-  if (queue != nullptr) {
-    History& history = HistoryOf(*queue);
-    if (!history.shared) history.shared = std::make_shared<bool>(false);
-    *history.shared |= lane == nullptr && !history.lanes.empty();
-    if (call.function == Function::kFlush && call.succeeded() && (skips_flushes_ || IsFreeFlush(history))) return;
-  }
+  if (IsRepeatedFlush(call, step, thread)) return;
 
   const auto recorded = std::make_shared<RecordedCall>(RecordedCall{std::move(call), this, thread});
   recorded->keys = KeysOf(recorded->call, step);
-  recorded->in_lane = queue != nullptr;
-  if (lane != nullptr) recorded->lane_before = lane->tip;
-  if (queue != nullptr) recorded->shares_queue = HistoryOf(*queue).shared;
+  recorded->spare = IsSpare(*recorded, step);
+  if (Object* queue = LaneQueue(recorded->call, step)) {
+    const Lane* lane = LaneOf(queue, thread);
+    History& history = HistoryOf(*queue);
+    if (!history.shared) history.shared = std::make_shared<bool>(false);
+    *history.shared |= lane == nullptr && !history.lanes.empty();
+    recorded->in_lane = !recorded->spare;
+    if (lane != nullptr) recorded->lane_before = lane->tip;
+    recorded->shares_queue = history.shared;
+  }
   for (const Transfer& transfer : recorded->call.transfers) AddFeeders(transfer, awaiting_data_, *recorded);
   for (const RecordedPtr& feeder : recorded->feeders) {
     recorded->races |=
@@ -118,16 +123,17 @@ void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
   ApplyDescriptions(recorded->call, step, recorded->call);
   const Effects effects = EffectsOf(recorded->call, step);
   DescribeUses(*recorded, step, effects);
+  order_.Describe(*recorded, step, effects);
   SetTerms(*recorded, effects);
   DescribeOverwrites(*recorded, step, effects);
   Identify(*recorded);
-  if (recorded->optional() && recorded->call.succeeded()) recorded->code = CodeAfter(*recorded, CodeIn(step));
+  if (recorded->makes_code() && recorded->call.succeeded()) recorded->code = CodeAfter(*recorded, CodeIn(step));
 
   model_.End(recorded->call, step);
   Advance(recorded->call, step, recorded, thread);
   DescribeResults(*recorded);
-  if (step.command && Awaits(recorded->call, Purpose::kDownload)) step.command->Part<Downloads>();
-  Learn(recorded->call, step, thread);
+  order_.Add(*recorded, step);
+  order_.Learn(recorded->call, step, thread);
   Expect(recorded, step);
   if (tap_) tap_(recorded);
 }
@@ -145,28 +151,22 @@ void RecordedProcess::ReadLookup(const TracedCall& call, Step& step, uint32_t th
     answers_.Add(call, step, keep);
   }
   model_.End(call, step);
-  Learn(call, step, thread);
+  order_.Learn(call, step, thread);
   if (recorded) DescribeResults(*recorded);
 }
 
 void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step, const Effects& effects) const {
-  const QueueObject* queue = As<QueueObject>(step.queue);
   recorded.uses.reserve(step.uses.size());
   for (const Use& use : step.uses) {
     const History& content = ContentHistory(use);
     RecordedUse& described = recorded.uses.emplace_back(
         RecordedUse{use.object->name, use.object->name, HistoryOf(*use.object).birth, content.state, use.access});
+    described.counts = recorded.keys.Counts(use);
+    described.writer = content.writer;
     if (const KernelObject* kernel = As<KernelObject>(use.object)) recorded.kernel_name = kernel->function_name;
     Memory* memory = As<Memory>(use.object);
     if (memory == nullptr || use.access == Access::kNames) continue;
     described.root = memory->root().name;
-    // On one in-order queue, the lane shows a wait that is missing.
-    bool all_waited = queue != nullptr;
-    for (const auto& [other_queue, command] : Conflicts(use)) {
-      if (!all_waited || (other_queue == queue->name && !queue->out_of_order())) continue;
-      const Waited* waited = command->FindPart<Waited>();
-      described.after_wait = all_waited = waited != nullptr && waited->thread == recorded.thread;
-    }
   }
   // An unmap is not sure to overwrite anything: the host may have left the mapped bytes as they were.
   for (const ObjectAccess& access : effects.objects) {
@@ -237,6 +237,7 @@ void RecordedProcess::Expect(const RecordedPtr& recorded, const Step& step) {
   const Transfer* upload = recorded->Find(Purpose::kUpload, 0);
   if (upload != nullptr && threads() > 1) list(KeyWithUpload(recorded->keys.key, upload->data));
   ++shapes_[recorded->keys.shape];
+  if (recorded->spare) spare_[recorded->thread].push_back(recorded);
   last_call_[recorded->thread] = call.number;
   if (CanPrint(call.info())) last_work_ = call.number;
   if (std::ranges::any_of(call.transfers, IsAwaited)) {
@@ -325,34 +326,68 @@ const std::list<RecordedPtr>& RecordedProcess::WithKey(const Digest& key) const 
   return found != by_key_.end() ? found->second : no_calls_;
 }
 
-void RecordedProcess::Consume(const RecordedPtr& call) {
-  recent_.push_back(call);
-  if (recent_.size() > kRecentCalls) recent_.pop_front();
-  RecordedCall& consumed = *recent_.back();
-  for (const auto& [key, place] : std::exchange(consumed.listed, {})) {
+void RecordedProcess::Remove(const RecordedPtr& call) {
+  constexpr size_t kEarlierSettings = 64;
+  call->consumed = true;
+  if (call->completion) call->completion->matched = true;
+  for (const auto& [key, place] : std::exchange(call->listed, {})) {
     const auto alike = by_key_.find(key);
     alike->second.erase(place);
     if (alike->second.empty()) by_key_.erase(alike);
   }
-  if (--shapes_[consumed.keys.shape] == 0) shapes_.erase(consumed.keys.shape);
-  pending_.erase(consumed.call.number);
+  if (--shapes_[call->keys.shape] == 0) shapes_.erase(call->keys.shape);
+  pending_.erase(call->call.number);
+  if (!SetsKernel(call->call.info()) || !call->call.succeeded()) return;
+  std::deque<RecordedPtr>& earlier = settings_[call->keys.key];
+  if (earlier.empty() || earlier.back()->id != call->id) earlier.push_back(call);
+  if (earlier.size() > kEarlierSettings) earlier.pop_front();
+}
+
+std::vector<RecordedPtr> RecordedProcess::Consume(const RecordedPtr& call) {
+  if (call->consumed) return {};
+  recent_.push_back(call);
+  if (recent_.size() > kRecentCalls) recent_.pop_front();
+  const RecordedPtr consumed = recent_.back();  // The argument may lie in one of the lists.
+  const uint64_t number = consumed->call.number;
+  Remove(consumed);
+  std::vector<RecordedPtr> passed;
+  const bool passes = !consumed->optional() || consumed->call.info().category >= Category::kCommand;
+  for (std::deque<RecordedPtr>& spare = spare_[consumed->thread]; !spare.empty(); spare.pop_front()) {
+    const RecordedPtr& next = spare.front();
+    if (next->consumed) continue;
+    if (!passes || next->call.number > number || pending_.contains(next->previous)) break;
+    Remove(next);
+    if (!SetsKernel(next->call.info())) passed.push_back(next);
+  }
   // Those that the program has passed by can still be matched, but are not what it is expected to do next.
-  while (!pending_.empty() && pending_.begin()->first < consumed.call.number && pending_.begin()->second->optional()) {
+  while (!pending_.empty() && pending_.begin()->first < number && pending_.begin()->second->makes_code()) {
     pending_.erase(pending_.begin());
   }
+  return passed;
+}
+
+std::vector<RecordedPtr> RecordedProcess::PassWaits(uint32_t thread) {
+  std::vector<RecordedPtr> passed;
+  for (const RecordedPtr& next : spare_[thread]) {
+    if (next->consumed) continue;
+    if (next->call.info().category != Category::kWait || pending_.contains(next->previous)) break;
+    Remove(passed.emplace_back(next));
+  }
+  return passed;
 }
 
 // A call without a result is owed only if the process ended in it: others were merely under way.
 RecordedPtr RecordedProcess::FirstOwed(uint64_t from) {
-  for (uint64_t after = 0;;) {
-    while (pending_.upper_bound(after) == pending_.end()) {
+  for (;;) {
+    while (pending_.upper_bound(none_owed_until_) == pending_.end()) {
       if (!ReadOne(true)) return nullptr;
     }
-    RecordedPtr call = pending_.upper_bound(after)->second;
-    after = call->call.number;
-    if (call->optional() || (!call->call.returned && !ExitInside(*call))) continue;
-    if (after >= from) return call;
-    Consume(call);
+    RecordedPtr call = pending_.upper_bound(none_owed_until_)->second;
+    const bool owed = !call->optional() && (call->call.returned || ExitInside(*call));
+    const bool any_may_flush = call->call.function == Function::kFlush && call->call.succeeded() && threads() > 1;
+    if (owed && !any_may_flush && call->call.number >= from) return call;
+    none_owed_until_ = call->call.number;
+    if (owed) Consume(call);
   }
 }
 

@@ -7,10 +7,12 @@
 
 #include "cltape/trace_reader.h"
 #include "model/effects/effects.h"
-#include "recorder/match/answers.h"
 #include "recorder/match/ignore_rules.h"
+#include "recorder/match/order/recorded_order.h"
 #include "recorder/match/overwrites.h"
 #include "recorder/match/programs/cached_programs.h"
+#include "recorder/match/queries/answers.h"
+#include "recorder/match/queries/described_devices.h"
 #include "trace/format/hash_key.h"
 
 namespace cltape {
@@ -35,7 +37,9 @@ class RecordedProcess {
   const std::shared_ptr<const TraceReader>& shared_trace() const { return trace_; }
   std::shared_ptr<const Chunks> chunks() const { return chunks_; }
   const Answers& answers() const { return answers_; }
+  const DescribedDevices& devices() const { return devices_; }
   Overwrites& overwrites() { return overwrites_; }
+  RecordedOrder& order() { return order_; }
 
   // Lets chunks() give these bytes too.
   Data Keep(std::string_view bytes);
@@ -69,7 +73,15 @@ class RecordedProcess {
   const std::map<uint64_t, RecordedPtr>& pending() const { return pending_; }
   const std::list<RecordedPtr>& WithKey(const Digest& key) const;
   bool HasShape(const Digest& shape) const { return shapes_.contains(shape); }
-  void Consume(const RecordedPtr& call);
+
+  // Also takes away the spare calls that the program has passed by with it, and returns the waits among those.
+  std::vector<RecordedPtr> Consume(const RecordedPtr& call);
+
+  // The same for the waits and flushes that a thread would make next.
+  std::vector<RecordedPtr> PassWaits(uint32_t thread);
+
+  // The latest settings with this key that are no longer pending. A program may make them again.
+  const std::deque<RecordedPtr>& EarlierSettings(const Digest& key) { return settings_[key]; }
 
   // The last few that were matched, oldest first.
   const std::deque<RecordedPtr>& recent() const { return recent_; }
@@ -85,9 +97,6 @@ class RecordedProcess {
 
   // How the process ended inside a call that has no result; none if it didn't end there.
   std::optional<int> ExitInside(const RecordedCall& call);
-
-  // Leaves out all flushes from now on.
-  void SkipFlushes() { skips_flushes_ = true; }
 
   // Has a call whose inputs differ stand for the next such call of its thread, even if a later one has these inputs.
   void KeepOrder() { keeps_order_ = true; }
@@ -111,6 +120,8 @@ class RecordedProcess {
   void BeginCallback(const CallbackBegin& begin, uint32_t thread);
   void EndCallback(const CallbackEnd& end);
 
+  bool IsSpare(const RecordedCall& recorded, const Step& step);
+  void Remove(const RecordedPtr& call);
   void Identify(RecordedCall& recorded);
   void ReadLookup(const TracedCall& call, Step& step, uint32_t thread);
   void DescribeUses(RecordedCall& recorded, const Step& step, const Effects& effects) const;
@@ -126,18 +137,23 @@ class RecordedProcess {
   const IgnoreRules& rules_;
   RecordStream records_;
   std::multimap<uint64_t, const Unchecked*> unchecked_;
-  bool skips_flushes_ = false;
   bool keeps_order_ = false;
   bool ended_ = false;
   uint64_t tick_ = 0;
 
   Model model_;
   Answers answers_;
+  DescribedDevices devices_;
+  RecordedOrder order_;
   Overwrites overwrites_{*this, model_.objects()};
   std::map<uint64_t, RecordedPtr> pending_;
   std::unordered_map<Digest, std::list<RecordedPtr>> by_key_;
   std::unordered_map<Digest, size_t> shapes_;
   const std::list<RecordedPtr> no_calls_;
+  uint64_t none_owed_until_ = 0;
+  std::map<uint32_t, std::deque<RecordedPtr>> spare_;  // By thread.
+  std::map<uint32_t, size_t> spare_in_a_row_;
+  std::unordered_map<Digest, std::deque<RecordedPtr>> settings_;
   std::deque<RecordedPtr> recent_;
   std::map<uint32_t, uint64_t> last_call_;
   std::map<std::pair<uint32_t, Function>, uint64_t> numbered_;

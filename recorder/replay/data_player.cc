@@ -12,6 +12,20 @@
 #include "recorder/replay/unset_read_back.h"
 
 namespace cltape {
+namespace {
+
+// A recording has the bytes of a read only if it was waited for, and of shared memory only as they were at a wait.
+bool LacksBytes(const PendingDownload& download) {
+  const RecordedCall& recorded = *download.recorded;
+  if (download.command->failed() || recorded.seen || RecordedInput(recorded, Purpose::kDownload, download.slot))
+    return false;
+  const Completion& completion = *recorded.completion;
+  if (download.slot == 0) return !completion.known && recorded.process->threads() == 1;
+  const RecordedPtr next = recorded.process->FirstOwed();
+  return IsFineGrained(*As<Memory>(download.access.memory)) && next && completion.wait.number > next->call.number;
+}
+
+}  // namespace
 
 LiveInputs::LiveInputs(DataPlayer& player, const Call& call, const CallRecord& record, const Step& step)
     : player_(player),
@@ -170,6 +184,7 @@ void DataPlayer::After(const RecordedPtr& recorded, const Step& step, LiveInputs
     }
     const DownloadPtr download = pending_.Add(
         {access, step.command, recorded->call.number, slot, recorded, slot == 0 ? UnsetBytesOf(access) : UnsetBytes{}});
+    if (IsBlocking(recorded->call) && !IsBlocking(*inputs.record_) && slot == 0) touches_.Watch(access, recorded);
     if (IsBlocking(recorded->call) || slot != 0) continue;
     recorded->process->Await(*recorded, Purpose::kDownload, slot);
     if (recorded->seen) WhenFree(step.command, [this, download] { DeliverSeen(*download); });
@@ -195,7 +210,7 @@ void DataPlayer::CompareAgain(const std::vector<PendingSource>& sources) {
   for (const PendingSource& source : sources) {
     const RecordedCall& recorded = *source.recorded;
     if (source.command->failed() || Glance(source.access) == source.data ||
-        !recorded.process->KeptSource(recorded.call.number))
+        (!IsBlocking(recorded.call) && !recorded.process->KeptSource(recorded.call.number)))
       continue;
     LiveInputs inputs(*this, source.command, 0, source.access);
     listener_.compare(recorded, 0, inputs, true);
@@ -214,11 +229,18 @@ void DataPlayer::StartNativeKernel(const RecordedPtr& recorded, const Step& step
   step.command->gated() ? held_natives_.Add(step.command, start) : start();
 }
 
+void DataPlayer::EndWatches() {
+  if (const RecordedPtr read = touches_.End())
+    listener_.mismatch(ExplainCall(*read, " no longer blocks, and the program has used its memory before any wait"));
+}
+
 void DataPlayer::Settle() {
+  EndWatches();
   if (const std::optional<Explanation> explanation = natives_.FinishAll()) listener_.mismatch(*explanation);
 }
 
-void DataPlayer::Completed(const std::vector<CommandPtr>& commands) {
+void DataPlayer::Completed(const std::vector<CommandPtr>& commands, bool unrecorded) {
+  if (!commands.empty()) EndWatches();
   for (const std::function<void()>& work : held_.TakeFree(commands)) work();
   for (const std::function<void()>& start : held_natives_.TakeFree(commands)) start();
   CompareAgain(sources_.Take(commands));
@@ -227,6 +249,10 @@ void DataPlayer::Completed(const std::vector<CommandPtr>& commands) {
   }
   for (const DownloadPtr& download : pending_.Take(commands)) {
     const HostAccess& access = download->access;
+    if (unrecorded && LacksBytes(*download))
+      listener_.limit(
+          Format("the program waits for call {} earlier than it did, and the trace lacks its bytes at that time",
+                 download->call));
     if (download->slot >= kFirstSharedSlot) {
       DeliverShared(*download);
       continue;

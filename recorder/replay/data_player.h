@@ -8,6 +8,7 @@
 #include "recorder/data/pending_downloads.h"
 #include "recorder/data/pending_sources.h"
 #include "recorder/match/matcher.h"
+#include "recorder/replay/host/early_touches.h"
 #include "recorder/replay/host/native_player.h"
 
 namespace cltape {
@@ -76,7 +77,12 @@ class DataPlayer {
   void After(const RecordedPtr& recorded, const Step& step, LiveInputs& inputs, const Plan& plan);
 
   // Goes on with the commands that no user event holds back any longer, and delivers the bytes of these.
-  void Completed(const std::vector<CommandPtr>& commands);
+  // With `unrecorded`, the program has waited for them where the recorded one did not.
+  void Completed(const std::vector<CommandPtr>& commands, bool unrecorded = false);
+
+  // Before anything but a further read.
+  void EndWatches();
+  void Abandon() { touches_.End(); }
 
   // Waits for the native kernels that have begun.
   void Settle();
@@ -102,6 +108,7 @@ class DataPlayer {
   Listener listener_;
   PendingDownloads pending_;
   PendingSources sources_;
+  EarlyTouches touches_;
   HeldBack<std::function<void()>> held_;
   HeldBack<std::function<void()>> held_natives_;  // They start after the uploads are compared, as those were stored.
   NativePlayer natives_;

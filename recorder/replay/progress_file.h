@@ -12,9 +12,10 @@
 namespace cltape {
 
 struct Progress {
-  uint64_t process = 0;    // The recorded one that it follows.
-  uint64_t owed = 0;       // The first recorded call that it has yet to make, or 0.
-  uint64_t unawaited = 0;  // The first recorded read that it has made and not waited for, or 0.
+  uint64_t process = 0;     // The recorded one that it follows.
+  uint64_t owed = 0;        // The first recorded call that it has yet to make, or 0.
+  uint64_t unawaited = 0;   // The first recorded read that it has made and not waited for, or 0.
+  uint64_t unfinished = 0;  // The first command that only the recording has waited for, or 0.
   uint64_t failed = 0;
   uint64_t unchecked_bytes = 0;
   uint64_t unchecked_calls = 0;

@@ -17,6 +17,14 @@ Digest BirthOf(const RecordedCall& recorded, ObjectName name) {
 
 }  // namespace
 
+void ServeOwnEvent(Call& call, CallRecord& record, ObjectTable& objects) {
+  if (!call.Has(Role::kNewEvent) || call.Get(Role::kNewEvent) == 0 || !record.Output(Role::kNewEvent).null()) return;
+  record.outputs.resize(record.arguments.size());
+  Value& event = record.outputs[record.info().Position(Role::kNewEvent)];
+  event = Value::Object(objects.NextName(ObjectKind::kEvent), NewHandle());
+  *call.Get<void**>(Role::kNewEvent) = event.pointer;
+}
+
 // The live object for a recorded one. Several may be alike, so try parents first: CL_KERNEL_PROGRAM must be its own.
 Value RecordedOutcome::Known(ObjectName recorded) {
   const Digest birth = BirthOf(recorded_, recorded);
@@ -139,6 +147,10 @@ void RecordedOutcome::Serve(BinaryOrigins& binaries) {
     } else {
       WriteNumber(call_, parameters[i].id, output.number);
     }
+  }
+  if (record_.succeeded() && record_.Output(Role::kNewEvent).null()) {
+    ServeOwnEvent(call_, record_, objects_);
+    if (const ObjectName event = record_.Output(Role::kNewEvent).object) made_.emplace_back(event, ObjectName{});
   }
   call_.Return(record_.result.pointer, record_.status);
 }

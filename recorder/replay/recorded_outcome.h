@@ -7,6 +7,9 @@
 
 namespace cltape {
 
+// Makes the event that a command has asked for, unless it has one. Call it before the step ends.
+void ServeOwnEvent(Call& call, CallRecord& record, ObjectTable& objects);
+
 class RecordedOutcome {
  public:
   RecordedOutcome(Call& call, CallRecord& record, const Step& step, const RecordedCall& recorded, ObjectTable& objects,

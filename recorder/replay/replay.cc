@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/bytes/raw.h"
 #include "base/os/driver_output.h"
 #include "base/os/memory/zeroed_heap.h"
 #include "base/os/process.h"
@@ -13,6 +14,7 @@
 #include "cltape/own_calls.h"
 #include "model/decode/decode.h"
 #include "model/device/answer.h"
+#include "recorder/match/queries/known_answers.h"
 #include "recorder/replay/host/handed_over.h"
 
 namespace cltape {
@@ -74,11 +76,17 @@ Explanation ExplainLeftOut(const RecordedCall& owed) {
 
 std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceReader>& trace, const Progress& progress,
                                             const IgnoreRules& rules) {
-  if (progress.unawaited == 0) return std::nullopt;
+  if (progress.unawaited != 0) {
+    RecordedProcess process(trace, progress.process, rules);
+    const RecordedPtr read = process.FirstOwed(progress.unawaited);
+    if (read && process.Await(*read, Purpose::kDownload, 0) != nullptr)
+      return ExplainCall(*read, " was never waited for, so its bytes did not arrive; in the recording it was");
+  }
+  if (progress.unfinished == 0) return std::nullopt;
   RecordedProcess process(trace, progress.process, rules);
-  const RecordedPtr read = process.FirstOwed(progress.unawaited);
-  if (!read || process.Await(*read, Purpose::kDownload, 0) == nullptr) return std::nullopt;
-  return ExplainCall(*read, " was never waited for, so its bytes did not arrive; in the recording it was");
+  const RecordedPtr command = process.FirstOwed(progress.unfinished);
+  return command ? std::optional(ExplainCall(*command, " was never waited for; in the recording it was"))
+                 : std::nullopt;
 }
 
 Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
@@ -136,6 +144,12 @@ void Replay::Handle(Call& call) {
 }
 
 void Replay::Play(Call& call, Lock& lock) {
+  const EffectRule& rule = RuleOf(call.function());
+  const bool reads =
+      rule.kind == EffectKind::kMap || (rule.kind == EffectKind::kCopy && rule.to.where == Operand::Where::kHost);
+  const Category category = call.info().category;
+  if (!reads && (category == Category::kCommand || category == Category::kCreate || category == Category::kRelease))
+    data_.EndWatches();
   CallRecord record;
   DecodeEntry(call, model_.objects(), record);
   if (!IsOrdered(record) && break_point_.ReachedByLookup(record.function)) Break(record);
@@ -153,7 +167,7 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
   LiveInputs inputs(data_, call, record, step);
   const Attempt attempt{record, step, inputs, ThisThread()};
   Match match = matcher_.Find(attempt);
-  if (match.outcome == Match::Outcome::kRepeatedFlush) return call.Return(nullptr), true;
+  if (match.outcome == Match::Outcome::kUnrecorded) return ServeWait(call, record, step, lock), true;
   if (match.outcome != Match::Outcome::kMatched) {
     if (TryCache(call, record, step, attempt, match, lock)) return true;
     const bool may_come = match.outcome == Match::Outcome::kNotYet && OthersMayHelp();
@@ -175,11 +189,24 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
     step = model_.Begin(record);
     ApplyDescriptions(record, step, match.recorded->call);
   }
-  if (break_point_.ReachedByMatch(match.recorded->call.number)) Break(record);
+  if (!match.recorded->consumed && break_point_.ReachedByMatch(match.recorded->call.number)) Break(record);
   CountUnchecked(match.inputs.unchecked);
   if (MakesCode(record.info()) && !match.inputs.exact) cache_.NoteChangedCode();
   Apply(call, record, step, inputs, match, lock);
   return true;
+}
+
+void Replay::ServeWait(Call& call, CallRecord& record, Step& step, Lock& lock) {
+  record.returned = true;
+  ServeOwnEvent(call, record, model_.objects());
+  call.Return(nullptr);
+  model_.End(record, step);
+  for (const ObjectPtr& event : step.created) OwnHandle(*event);
+  matcher_.Commit(record, step, {}, ThisThread());
+  AwaitUserEvents(record, step, nullptr, lock);
+  Completed(Learn(record, step), true);
+  if (!IsBlocking(record)) return;
+  for (const RecordedPtr& passed : matcher_.PassWaits(ThisThread())) Pass(*passed, lock);
 }
 
 bool Replay::TryCache(Call& call, CallRecord& record, Step& step, const Attempt& attempt, const Match& match,
@@ -202,7 +229,7 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   const bool took_effect =
       call.function() == Function::kSetUserEventStatus && trace_->integrity().state == Integrity::State::kComplete;
   if (!recorded->call.returned && !took_effect) {
-    matcher_.Commit(record, step, recorded, ThisThread());
+    matcher_.Commit(record, step, match, ThisThread());
     NoteProgress();
     return NeverReturn(*recorded, lock);
   }
@@ -211,11 +238,20 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
   const DataPlayer::Plan plan = data_.Before(*recorded, record, step, inputs);
   model_.End(record, step);
   outcome.Settle();
-  matcher_.Commit(record, step, recorded, ThisThread());
+  const std::vector<RecordedPtr> passed = matcher_.Commit(record, step, match, ThisThread());
   data_.After(recorded, step, inputs, plan);
   callbacks_.Register(call, record, step, recorded);
   NoteProgress();
+  for (const RecordedPtr& wait : passed) Pass(*wait, lock);
+  AwaitUserEvents(record, step, recorded, lock);
+  const bool blocks_only_now = IsBlocking(record) && !IsBlocking(recorded->call);
+  Completed(Learn(record, step), blocks_only_now);
+  Pass(*recorded, lock);
+  if (!blocks_only_now) return;
+  for (const RecordedPtr& wait : matcher_.PassWaits(ThisThread())) Pass(*wait, lock);
+}
 
+void Replay::AwaitUserEvents(const CallRecord& record, const Step& step, const RecordedPtr& recorded, Lock& lock) {
   // A wait that failed in the recording may have done so because a user event was set to an error.
   const bool waits =
       IsBlocking(record) && (record.succeeded() || record.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
@@ -226,15 +262,40 @@ void Replay::Apply(Call& call, CallRecord& record, Step& step, LiveInputs& input
     const auto setter = std::ranges::find(pending, Function::kSetUserEventStatus,
                                           [](const auto& entry) { return entry.second->call.function; });
     const std::string why = Format("did not come within {} ms", options_.stall_time.count());
-    Throw(setter != pending.end()
-              ? ExplainCall(*setter->second, Format(" {}, and call {} waits for it", why, recorded->call.number))
-              : ExplainCall(*recorded, " waits for a user event, whose status " + why));
+    const std::string waiter = recorded ? Format("call {}", recorded->call.number) : explainer_.Now(record);
+    Throw(setter != pending.end() ? ExplainCall(*setter->second, Format(" {}, and {} waits for it", why, waiter))
+                                  : explainer_.NeverRecorded(record, " waits for a user event, whose status " + why));
   }
-  for (const Transfer& printed : recorded->process->TakePrinted(recorded->call.number)) {
+}
+
+// What happened on the host during a recorded call happens, also if the program has left that call out.
+void Replay::Pass(const RecordedCall& recorded, Lock& lock) {
+  for (const Transfer& printed : recorded.process->TakePrinted(recorded.call.number)) {
     PrintAsDriver(trace_->Read(printed.data), static_cast<PrintedBy>(printed.slot));
   }
-  Completed(Model::Learn(record, step));
-  callbacks_.AfterCall(*recorded, lock);
+  callbacks_.AfterCall(recorded, lock);
+}
+
+bool Replay::TryKnownAnswer(Call& call, CallRecord& record, Step& step, Lock& lock) {
+  if (const std::optional<Answer> answer = KnownAnswer(record, step, matcher_))
+    return answer->WriteTo(call, record.AnswerInfo()), true;
+  const std::optional<cl_int> status = KnownStatus(record, step);
+  if (!status) return false;
+  Answer::Number(*status).WriteTo(call, record.AnswerInfo());
+  if (call.status() != CL_SUCCESS || call.Get(Role::kAnswer) == 0) return true;
+  if (*status != CL_COMPLETE)
+    return LimitPolling(record, " goes on polling a command that is not flushed, or waits for a user event"), true;
+  record.returned = true;
+  record.outputs.resize(record.arguments.size());
+  record.outputs[record.info().Position(Role::kAnswer)] = Value::Bytes(std::string(BytesOf(*status)));
+  Completed(Learn(record, step), true);
+  for (const RecordedPtr& passed : matcher_.PassWaits(ThisThread())) Pass(*passed, lock);
+  return true;
+}
+
+void Replay::LimitPolling(const CallRecord& record, std::string_view why) {
+  if (!polling_since_) polling_since_ = Clock::now();
+  if (Clock::now() - *polling_since_ > options_.stall_time) Throw(explainer_.NeverRecorded(record, why));
 }
 
 bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock) {
@@ -243,6 +304,10 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   const bool layer_asks = OwnCalls::active() && call.Has(Role::kAnswer);
   if (layer_asks && ServeKernelName(call, record, step)) return true;
   if (CachePlayer::OwesAnswer(record, step) && cache_.Answer(call, record, step)) return true;
+  const bool own_source = record.function == Function::kGetProgramInfo &&
+                          record[Role::kQuery].number == CL_PROGRAM_SOURCE && step.subject() &&
+                          HistoryOf(*step.subject()).respaced;
+  if (own_source && TryKnownAnswer(call, record, step, lock)) return true;
   const bool plain = IsPlainReferenceChange(record, step);
   // Retains and releases are not matched in order. One is looked up only to learn whether it failed in the recording.
   const Series* series =
@@ -257,22 +322,19 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   if (series == nullptr) {
     if (cache_.Answer(call, record, step)) return true;
     if (layer_asks) return call.Fail(CL_INVALID_OPERATION), true;
-    if (!matcher_.process().ended() && OthersMayHelp() && !last_try) return false;
-    if (!TryOtherProcesses([&] { return (series = lookup_.Find(record, step)) != nullptr; }))
+    const bool may_come = !matcher_.process().ended() && OthersMayHelp() && !last_try;
+    if ((may_come || candidates_.size() == 1) && TryKnownAnswer(call, record, step, lock)) return true;
+    if (may_come) return false;
+    if (!TryOtherProcesses([&] { return (series = lookup_.Find(record, step)) != nullptr; })) {
+      if (TryKnownAnswer(call, record, step, lock)) return true;
       Throw(explainer_.NeverRecorded(record));
+    }
     NoteProgress();
   }
   const Lookup::Answer answer = lookup_.Next(*series, record, step);
   if (!answer.recorded->call.returned) return NeverReturn(*answer.recorded, lock), true;
-  if (answer.never_ends) {
-    if (!polling_since_) polling_since_ = Clock::now();
-    if (Clock::now() - *polling_since_ > options_.stall_time) {
-      Explanation explanation = explainer_.NeverRecorded(record);
-      explanation.headline = explainer_.Now(record) +
-                             " goes on polling, but the recorded program never polled until the command was complete";
-      Throw(explanation);
-    }
-  }
+  if (answer.never_ends)
+    LimitPolling(record, " goes on polling, but the recorded program never polled until the command was complete");
   ApplyDescriptions(record, step, answer.recorded->call);
   RecordedOutcome outcome(call, record, step, *answer.recorded, model_.objects(), matcher_);
   outcome.Serve(binaries_);
@@ -287,7 +349,7 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
 }
 
 void Replay::Ended(const CallRecord& record, Step& step, Lock& lock) {
-  if (const std::vector<CommandPtr> known = Model::Learn(record, step); !known.empty()) Completed(known);
+  if (const std::vector<CommandPtr> known = Learn(record, step); !known.empty()) Completed(known);
   for (const ObjectPtr& object : step.destroyed) {
     DiscardPages(*object);
     ForgetSharedMemory(*object);
@@ -327,9 +389,16 @@ void Replay::NoteLimit(const std::string& cause) {
   if (first[0] == '\0' && !rules_.unreplayable()) cause.copy(first.data(), first.size() - 1);
 }
 
-void Replay::Completed(const std::vector<CommandPtr>& commands) {
-  data_.Completed(commands);
+std::vector<CommandPtr> Replay::Learn(const CallRecord& record, const Step& step) {
+  RunOrder::Learned learned = matcher_.Learn(record, step, ThisThread());
+  if (!learned.lack.empty()) Throw(explainer_.NeverRecorded(record, learned.lack));
+  return std::move(learned.commands);
+}
+
+void Replay::Completed(const std::vector<CommandPtr>& commands, bool unrecorded) {
+  data_.Completed(commands, unrecorded);
   progress_->unawaited = data_.pending().FirstRead();
+  progress_->unfinished = matcher_.FirstUnawaited();
   if (commands.empty()) return;
   ++matches_;
   progressed_.notify_all();
@@ -384,6 +453,7 @@ void Replay::Fail() {
   progress_->failed = 1;
   progressed_.notify_all();
   callbacks_.Abandon();
+  data_.Abandon();
   try {
     throw;
   } catch (const Error& error) {

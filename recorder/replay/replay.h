@@ -7,7 +7,7 @@
 #include "cltape/replayer.h"
 #include "model/state/stale_handles.h"
 #include "recorder/match/explanation.h"
-#include "recorder/match/lookup.h"
+#include "recorder/match/queries/lookup.h"
 #include "recorder/replay/break_point.h"
 #include "recorder/replay/callback_player.h"
 #include "recorder/replay/data_player.h"
@@ -23,7 +23,7 @@ std::shared_ptr<const TraceReader> OpenForMatching(const std::string& path);
 // Says that the program ended without a recorded call.
 Explanation ExplainLeftOut(const RecordedCall& owed);
 
-// Says so if the recorded program waited for this read, which the replayed one never did.
+// Says so if the recorded program waited for a command, and the replayed one never did.
 std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceReader>& trace, const Progress& progress,
                                             const IgnoreRules& rules);
 
@@ -48,12 +48,18 @@ class Replay {
   bool TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& lock);
   bool TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock);
   void Apply(Call& call, CallRecord& record, Step& step, LiveInputs& inputs, const Match& match, Lock& lock);
+  void ServeWait(Call& call, CallRecord& record, Step& step, Lock& lock);
+  void AwaitUserEvents(const CallRecord& record, const Step& step, const RecordedPtr& recorded, Lock& lock);
+  void Pass(const RecordedCall& recorded, Lock& lock);
+  bool TryKnownAnswer(Call& call, CallRecord& record, Step& step, Lock& lock);
   bool TryCache(Call& call, CallRecord& record, Step& step, const Attempt& attempt, const Match& match, Lock& lock);
   void CompareLate(const RecordedCall& recorded, uint32_t slot, InputSource& inputs, bool again);
   void NoteLimit(const std::string& cause);
   void Ended(const CallRecord& record, Step& step, Lock& lock);
   void NeverReturn(const RecordedCall& recorded, Lock& lock);
-  void Completed(const std::vector<CommandPtr>& commands);
+  std::vector<CommandPtr> Learn(const CallRecord& record, const Step& step);
+  void Completed(const std::vector<CommandPtr>& commands, bool unrecorded = false);
+  void LimitPolling(const CallRecord& record, std::string_view why);
 
   // Whether another thread could yet make the call that this one waits for.
   bool OthersMayHelp() const;

@@ -25,7 +25,12 @@ std::vector<RecordedPtr> StepsOf(std::string_view origin, RecordedProcess& proce
 ProgramCode LoadedCode(const std::vector<RecordedPtr>& steps) {
   const RecordedCall& last = *steps.back();
   const Digest code = last.code.value().code;
-  return {Hasher().Add(code).Finish(), code, true, last.call.function != Function::kCompileProgram};
+  return {Hasher().Add(code).Finish(),
+          code,
+          true,
+          last.call.function != Function::kCompileProgram,
+          false,
+          last.code->traits};
 }
 
 CachedPrograms::CachedPrograms(const TraceReader& trace, RecordedProcess& process) {

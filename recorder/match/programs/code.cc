@@ -16,14 +16,17 @@ Digest PlaceOf(const Transfer& code, bool with_askers) {
   return hasher.Finish();
 }
 
-bool SameCode(const Input& was, const Input& is, Purpose purpose) {
+bool SameCode(const Input& was, const Input& is, Purpose purpose, bool& respaced) {
   if (was.content.hashed() || is.content.hashed()) return was.content.data == is.content.data;
   // Format 1.0 doesn't say who asked.
   const bool with_askers = !was.transfer.included_by.empty() && !is.transfer.included_by.empty();
   if (PlaceOf(was.transfer, with_askers) != PlaceOf(is.transfer, with_askers)) return false;
-  return was.content.data == is.content.data ||
-         (purpose != Purpose::kBinary &&
-          WithoutIncludeFolders(was.content.Read()) == WithoutIncludeFolders(is.content.Read()));
+  if (was.content.data == is.content.data || purpose == Purpose::kBinary) return was.content.data == is.content.data;
+  const std::string before = WithoutIncludeFolders(was.content.Read());
+  const std::string now = WithoutIncludeFolders(is.content.Read());
+  if (before == now) return true;
+  respaced = true;
+  return CanonicalSource(before) == CanonicalSource(now);
 }
 
 }  // namespace
@@ -46,7 +49,10 @@ void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inp
     const bool was_over = slot >= count || (was && HoldsAnswers(was->transfer));
     if (was_over && (is == nullptr || HoldsAnswers(is->transfer))) continue;
     if (was && ignored && !was_over) result.unchecked += was->content.data.size;
-    if (was && is != nullptr && SameCode(*was, *is, purpose)) continue;
+    if (bool respaced = false; was && is != nullptr && SameCode(*was, *is, purpose, respaced)) {
+      result.respaced |= respaced;
+      continue;
+    }
     result.exact = false;
     if (!ignored) return result.differences.push_back({.purpose = purpose, .slot = slot});
   }
@@ -58,7 +64,7 @@ void AddCode(Hasher& hasher, const Transfer& code, const std::shared_ptr<const C
     hasher.Add(code.data);
   } else {
     if (code.purpose == Purpose::kHeader) hasher.Add(PlaceOf(code, true));
-    hasher.Add(WithoutIncludeFolders(Content{code.data, chunks}.Read()));
+    hasher.Add(CanonicalSource(WithoutIncludeFolders(Content{code.data, chunks}.Read())));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "recorder/match/programs/program_code.h"
 
 #include "language/build_files.h"
+#include "recorder/data/build_inputs.h"
 #include "recorder/match/programs/cached_programs.h"
 #include "recorder/match/programs/code.h"
 #include "recorder/match/recorded_process.h"
@@ -24,7 +25,7 @@ ProgramCode CodeAfter(const RecordedCall& recorded, const CodeOfPrograms& progra
     return LoadedCode(StepsOf(Content{origin->data, process.chunks()}.Read(), process));
   }
   const ProgramCode was = call[Param::kProgram].object ? programs(call[Param::kProgram].object) : ProgramCode{};
-  if (was.from_binary) return {was.text, was.code, true};
+  if (was.from_binary) return {was.text, was.code, true, false, true, was.traits};
 
   Hasher hasher;
   hasher.Add(CodeBefore(call, programs));
@@ -32,8 +33,19 @@ ProgramCode CodeAfter(const RecordedCall& recorded, const CodeOfPrograms& progra
   for (const Transfer& transfer : call.transfers) {
     if (IsInput(transfer.purpose) && !process.rules().source()) AddCode(hasher, transfer, process.chunks());
   }
+  SourceTraits traits = was.traits;
+  traits.sees_layout |= TraitsOf(call[Role::kOptions].bytes).sees_layout;
+  for (const Param param : {Param::kInputHeaders, Param::kInputPrograms}) {
+    for (const Value& input : call[param].items) traits |= programs(input.object).traits;
+  }
+  for (const Transfer& transfer : call.transfers) {
+    if (!IsInput(transfer.purpose) || HoldsAnswers(transfer)) continue;
+    const bool readable = transfer.purpose != Purpose::kBinary && !process.chunks()->hashes_only();
+    traits |= readable ? TraitsOf(Content{transfer.data, process.chunks()}.Read()) : kUnknownTraits;
+  }
   const Digest code = hasher.Finish();
-  return {call.info().category == Category::kBuild && call[Param::kProgram].object ? was.text : code, code};
+  const bool builds = call.info().category == Category::kBuild;
+  return {builds && call[Param::kProgram].object ? was.text : code, code, false, false, builds, traits};
 }
 
 }  // namespace cltape

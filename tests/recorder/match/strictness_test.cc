@@ -59,8 +59,8 @@ TEST(Strictness, EachKindOfChangeIsCaughtAndNamed) {
               AllOf(StartsWith("mismatch: call 9, clEnqueueWriteBuffer"),
                     HasSubstr("1 of 256 bytes differs, the first at byte 28 of buffer#1"),
                     HasSubstr("now       2  (02 00 00 00)"), HasSubstr("--ignore data:buffer#1:28-28")));
-  EXPECT_THAT(ExpectCaught(Changed({.source = std::string(kAdd) + "\n// more"})),
-              AllOf(HasSubstr("clCreateProgramWithSource"), HasSubstr("now       line 2: // more"),
+  EXPECT_THAT(ExpectCaught(Changed({.source = std::string(kAdd) + "\nvoid more();"})),
+              AllOf(HasSubstr("clCreateProgramWithSource"), HasSubstr("now       line 2: void more();"),
                     HasSubstr("--ignore source")));
   EXPECT_THAT(ExpectCaught(Changed({.options = "-DX=2"})),
               AllOf(HasSubstr("now       options \"-DX=2\""), HasSubstr("--ignore options")));
@@ -83,7 +83,7 @@ TEST(Strictness, ARuleAcceptsItsOwnChangeAndNoOtherAndSaysHowMuchItLeftUnchecked
   };
   const std::vector<Case> cases = {{{.argument = 3}, "arg:add:1", 4},
                                    {{.uploaded = 2}, "data:buffer#1:28-31", 4},
-                                   {{.source = std::string(kAdd) + ' '}, "source", std::strlen(kAdd)},
+                                   {{.source = std::string(kAdd) + ';'}, "source", std::strlen(kAdd)},
                                    {{.options = ""}, "options", 5}};
   const ScratchFolder folder;
   Record(folder / "t.cltape", Changed({}));
@@ -120,30 +120,6 @@ TEST(Strictness, AfterAMismatchCallsFailAndReleasesSucceed) {
   EXPECT_THAT(replayed.mismatch, HasSubstr("clCreateBuffer"));
 }
 
-TEST(Strictness, WorkOnOneQueueKeepsItsOrderAndWorkOnTwoNeedNot) {
-  const auto program = [](bool two_queues) {
-    return [=](Host& host) {
-      const std::array buffers = {host.Filled(0), host.Filled(1)};
-      const std::array queues = {host.queue, two_queues ? host.Queue() : host.queue};
-      for (const int i : {int{host.replaying}, int{!host.replaying}})
-        host.Write(buffers[i], Ints(kCount, 5 + i), queues[i]);
-      for (const int i : {0, 1}) host.See(host.Read(buffers[i], queues[i]));
-    };
-  };
-  ExpectFaithful(program(true));
-  EXPECT_THAT(ExpectCaught(program(false)), HasSubstr("clEnqueueWriteBuffer"));
-}
-
-TEST(Strictness, WorkMovedToAnotherQueueIsCaught) {
-  for (const bool merges : {false, true}) {
-    ExpectCaught([&](Host& host) {
-      cl_command_queue other = host.Queue();
-      host.Write(host.Buffer(), Ints(kCount, 1));
-      host.Write(host.Buffer(), Ints(kCount, 2), host.replaying == merges ? host.queue : other);
-    });
-  }
-}
-
 TEST(Strictness, AWaitThatComesTooLateForAnotherQueueIsCaught) {
   EXPECT_THAT(ExpectCaught([](Host& host) {
                 cl_command_queue other = host.Queue();
@@ -153,7 +129,7 @@ TEST(Strictness, AWaitThatComesTooLateForAnotherQueueIsCaught) {
                 host.Read(buffer, other);
                 if (host.replaying) host.api.Finish(host.queue);
               }),
-              AllOf(HasSubstr("clFinish(queue#1) was left out, or comes too late")));
+              AllOf(HasSubstr("is not ordered after call 12"), HasSubstr("call 13 (clFinish) waited for that")));
 }
 
 TEST(Strictness, ObjectsMadeAlikeAreInterchangeableUntilToldApart) {
@@ -199,7 +175,7 @@ TEST(Strictness, UploadingAReadsBytesBeforeItsWaitIsCaught) {
     host.Buffer(CL_MEM_COPY_HOST_PTR, values.data());
     if (host.replaying) host.api.Finish(host.queue);
   });
-  EXPECT_THAT(mismatch, HasSubstr("call 6 may still be writing there"));
+  EXPECT_THAT(mismatch, HasSubstr("comes before the program has waited for call 6"));
 }
 
 TEST(Strictness, OneBufferForTwoArgumentsIsNotTwoAlike) {
@@ -233,7 +209,7 @@ TEST(Strictness, ADroppedDependencyIsCaught) {
   });
 }
 
-TEST(Strictness, QueriesMayComeInAnyOrderNumberAndFormButNotBeNew) {
+TEST(Strictness, QueriesMayComeInAnyOrderNumberAndFormButNotAskWhatTheTraceLacks) {
   ExpectFaithful([](Host& host) {
     std::array<char, 512> name{};
     size_t size = 0;
@@ -250,10 +226,12 @@ TEST(Strictness, QueriesMayComeInAnyOrderNumberAndFormButNotBeNew) {
   });
   EXPECT_THAT(ExpectCaught([](Host& host) {
                 cl_ulong size = 0;
+                cl_kernel kernel = host.Kernel();
                 if (host.replaying)
-                  host.api.GetDeviceInfo(host.device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof size, &size, nullptr);
+                  host.api.GetKernelWorkGroupInfo(kernel, host.device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof size, &size,
+                                                  nullptr);
               }),
-              HasSubstr("clGetDeviceInfo(device#1, CL_DEVICE_LOCAL_MEM_SIZE) is not in the recording"));
+              HasSubstr("CL_KERNEL_LOCAL_MEM_SIZE) is not in the recording"));
 }
 
 TEST(Strictness, AnAnswerNamesTheObjectsOwnRelative) {

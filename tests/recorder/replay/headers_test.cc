@@ -60,7 +60,7 @@ TEST_F(RecordedHeaders, AHeaderThatTheCompilerSkipsIsNeitherStoredNorChecked) {
   EXPECT_THAT(text, testing::Not(testing::HasSubstr("SECRET")));
   EXPECT_EQ(Mismatch(start, {{"one/host.h", "other"}, {"one/device.h", "// device"}}), "");
   EXPECT_EQ(Mismatch(start, {{"one/device.h", "// device"}}), "");
-  EXPECT_THAT(Mismatch(start, {{"one/device.h", "// edited"}}), testing::HasSubstr("device.h"));
+  EXPECT_THAT(Mismatch(start, {{"one/device.h", "#define EDITED"}}), testing::HasSubstr("device.h"));
 }
 
 TEST_F(RecordedHeaders, OfATestedFileOnlyItsPresenceCounts) {

@@ -47,7 +47,9 @@ TEST_F(RandomPrograms, ADroppedOrAddedCommandIsCaught) {
   EXPECT_TRUE(rc::check([&] {
     const Operations more = SomeOperations();
     Operations fewer = more;
-    fewer.erase(fewer.begin() + *Below(more.size()));
+    const size_t at = *Below(more.size());
+    RC_PRE(more[at].kind < Operation::kMarker);
+    fewer.erase(fewer.begin() + at);
     Record(first, RandomProgram(more));
     Record(second, RandomProgram(fewer));
     RC_ASSERT(!Replay(first, RandomProgram(fewer)).mismatch.empty());

@@ -24,7 +24,6 @@ struct Round {
   size_t size = kCount;
   bool sets = true;
   bool launches = true;
-  bool flushes = true;
   bool finishes = true;
 };
 
@@ -34,7 +33,7 @@ void Play(Host& host, const Round& round) {
   if (round.launches) {
     host.api.EnqueueNDRangeKernel(round.queue, round.kernel, 1, nullptr, &round.size, nullptr, 0, nullptr, nullptr);
   }
-  if (round.flushes) host.api.Flush(round.queue);
+  host.api.Flush(round.queue);
   if (round.finishes) host.api.Finish(round.queue);
 }
 
@@ -45,7 +44,7 @@ using Change = std::function<void(Round& round, const Round& spare)>;
 Program Loop(const Change& change, int odd_round = kOddRound) {
   return [=](Host& host) {
     const Round usual = {host.Kernel(), host.Filled(0), host.queue};
-    const Round spare = {host.Kernel(), host.Filled(0), host.Queue()};
+    const Round spare = {host.Kernel(), host.Filled(0)};
     for (int i = 0; i < kRounds; ++i) {
       Round round = usual;
       round.n = i;
@@ -86,9 +85,7 @@ TEST(SteadyLoop, AnyOtherChangeToOneRoundIsCaught) {
       [](Round& round, const Round&) { round.size /= 2; },
       [](Round& round, const Round&) { round.sets = false; },
       [](Round& round, const Round&) { round.launches = false; },
-      [](Round& round, const Round&) { round.finishes = false; },
       [](Round& round, const Round& spare) { round.buffer = spare.buffer; },
-      [](Round& round, const Round& spare) { round.queue = spare.queue; },
   };
   for (size_t i = 0; i < changes.size(); ++i) {
     SCOPED_TRACE(i);

@@ -1,4 +1,4 @@
-#include "recorder/match/answers.h"
+#include "recorder/match/queries/answers.h"
 
 namespace cltape {
 namespace {

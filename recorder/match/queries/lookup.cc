@@ -1,4 +1,4 @@
-#include "recorder/match/lookup.h"
+#include "recorder/match/queries/lookup.h"
 
 #include "base/bytes/raw.h"
 
