@@ -66,7 +66,8 @@ Program ProgramOf(const Lines& lines) {
     std::fill_n(pages.get(), (lines.size() + 1) * kWords, 0);
     const std::array queues = {host.queue, host.Queue()};
     std::array<cl_mem, 4> buffers{};
-    for (cl_mem& buffer : buffers) buffer = host.Buffer(CL_MEM_COPY_HOST_PTR, pages.get(), kSize);
+    // Of buffers that are alike, one whose upload is overwritten unread can be taken for another.
+    for (size_t i = 0; i < buffers.size(); ++i) buffers[i] = host.Buffer(CL_MEM_COPY_HOST_PTR, pages.get(), kSize + i);
     cl_kernel kernel = host.Kernel();
     std::array<cl_event*, 2> last{};
     host.seen.resize(lines.size());
