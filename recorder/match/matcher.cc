@@ -119,6 +119,7 @@ Match Matcher::FindSetting(const Attempt& attempt) {
     if (!IsOwn(attempt, *recorded)) continue;
     if (fits(recorded)) return match;
     if (!match.recorded || ++tried == kLookAhead) break;
+    process_->ReadUntil([&] { return process_->WithKey(key).size() > kLookAhead; }, RecordedProcess::kGlance);
   }
   if (const ObjectPtr& kernel = attempt.step.Named(attempt.call, Param::kKernel); kernel) {
     const auto& arguments = HistoryOf(*kernel).arguments;
