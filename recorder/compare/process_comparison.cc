@@ -176,6 +176,9 @@ bool ProcessComparison::PlayLookup(const RecordedPtr& call, Step& step) {
     stopped_ = series == nullptr && !IsStatusPoll(now) && !MayAskOnlyWhenBuilding(now, step, first_) &&
                !KnownAnswer(now, step, matcher_);
     if (stopped_) Add(Difference::Kind::kCalls, explainer_.NeverRecorded(now), now.number);
+    const std::string lack =
+        series != nullptr ? RunOrder::LackOfQuery(step, *series->runs.front().answer, call->thread) : "";
+    if (!lack.empty()) Add(Difference::Kind::kCalls, explainer_.NeverRecorded(now, lack), now.number);
     if (series != nullptr && !AnswerChanges(now)) {
       const RecordedPtr answer = lookup_.Next(*series, now, step).recorded;
       if (answer->call[Role::kCapacity] == now[Role::kCapacity]) CompareOutcomes(*answer, *call);

@@ -87,6 +87,11 @@ Match Matcher::FindWait(const Attempt& attempt) {
   if (process_->threads() > 1 || !affinity_.contains(attempt.thread))
     process_->ReadUntil([&] { return process_->pending().size() > RecordedProcess::kGlance; });
   Match match{Match::Outcome::kUnrecorded};
+  if (process_->threads() > 1 && !attempt.call[Role::kNewEvent].null()) {
+    // It must be the right thread's, for its times and its callbacks.
+    const Match marker = Search(attempt, attempt.keys.key);
+    return marker.outcome == Match::Outcome::kMatched ? marker : match;
+  }
   for (const RecordedPtr& recorded : process_->WithKey(attempt.keys.key)) {
     const bool due = !process_->pending().contains(recorded->previous);
     if (due && (IsOwn(attempt, *recorded) || (!recorded->spare && !match.recorded)))
@@ -221,6 +226,16 @@ std::vector<RecordedPtr> Matcher::Commit(const CallRecord& call, const Step& ste
   if (logs_ && !recorded->optional())
     log_.push_back({recorded->keys.key, recorded->identity, {objects.begin(), objects.end()}, step.command});
   return process_->Consume(recorded);
+}
+
+RunOrder::Learned Matcher::Learn(const CallRecord& call, const Step& step, uint64_t thread) {
+  RunOrder::Learned learned = order_.Learn(call, step, thread, *process_);
+  // A flush that is owed for a callback's sake may have been made earlier, or by a wait.
+  const RecordedPtr owed = IsOrdered(call) ? process_->FirstOwed() : nullptr;
+  if (!owed || owed->call.function != Function::kFlush || !owed->call.succeeded()) return learned;
+  const ObjectPtr queue = Counterpart(owed->uses.at(0).name);
+  if (queue && FlushesOf(*queue)->flushed == FlushesOf(*queue)->enqueued) process_->Consume(owed);
+  return learned;
 }
 
 std::vector<RecordedPtr> Matcher::PassWaits(uint64_t thread) {

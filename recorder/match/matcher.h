@@ -44,9 +44,7 @@ class Matcher {
   std::vector<RecordedPtr> Commit(const CallRecord& call, const Step& step, const Match& match, uint64_t thread);
 
   // Model::Learn(), for every call.
-  RunOrder::Learned Learn(const CallRecord& call, const Step& step, uint64_t thread) const {
-    return RunOrder::Learn(call, step, thread, *process_);
-  }
+  RunOrder::Learned Learn(const CallRecord& call, const Step& step, uint64_t thread);
 
   // After a wait that the recording lacks: the recorded ones that it has made needless.
   std::vector<RecordedPtr> PassWaits(uint64_t thread);

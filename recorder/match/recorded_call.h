@@ -65,8 +65,11 @@ struct RecordedCall {
   uint64_t previous = 0;             // The last call of its thread before it that the program must make.
   uint64_t comes_after = 0;          // One that the program must have made, though they share no object.
   std::optional<Unordered> outside;  // Of a command that prints, or has other effects outside its objects.
+  std::optional<Unordered>
+      on_host;  // Of a transfer, against the others. Only a run knows whether their memory overlaps.
   bool needs_flushed_event = false;
-  CompletionPtr completion;  // Of a command that is not spare.
+  std::vector<CompletionPtr> covered;  // Of clSetEventCallback: the results that have arrived when its event ends.
+  CompletionPtr completion;            // Of a command that is not spare.
 
   std::vector<RecordedUse> uses;
   std::vector<std::pair<ObjectName, Digest>> results;  // As ResultObjects, with their births.

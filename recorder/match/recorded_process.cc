@@ -92,6 +92,8 @@ bool RecordedProcess::IsSpare(const RecordedCall& recorded, const Step& step) {
     constexpr size_t kFew = 64;
     return spare && (threads() > 1 || (registered_.size() <= kFew && std::ranges::none_of(registered_, awaits_event)));
   }
+  // Only its place among its thread's commands tells such a marker from the others.
+  if (!call[Role::kNewEvent].null() && threads() > last_call_.count(recorded.thread)) return false;
   size_t& in_a_row = spare_in_a_row_[recorded.thread];
   in_a_row = spare ? (in_a_row + 1) % kMostInARow : 0;
   return in_a_row != 0;

@@ -129,7 +129,15 @@ DataPlayer::Plan DataPlayer::Before(const RecordedCall& recorded, const CallReco
   inputs.Uploads();
   const Effects effects = EffectsOf(record, step, inputs.descriptions_);
   ForgetUnsetBytes(effects);
-  if (!sources_.empty()) CompareAgain(sources_.TakeOverwritten(effects));
+  const std::vector<PendingSource> overwritten =
+      sources_.empty() ? std::vector<PendingSource>() : sources_.TakeOverwritten(effects);
+  for (const PendingSource& source : overwritten) RequireOrder(recorded, step, *source.recorded, *source.command);
+  CompareAgain(overwritten);
+  if (const std::optional<HostAccess>& own = effects.download ? effects.download : effects.upload;
+      own && recorded.on_host) {
+    for (const DownloadPtr& read : pending_.Overlapping(*own, record.number))
+      RequireOrder(recorded, step, *read->recorded, *read->command);
+  }
   plan.leaves_source = PendingSources::Leaves(record, effects);
   AlignSharedTarget(effects, recorded, inputs);
   for (uint32_t i = 0; i < effects.shared.size(); ++i) {
@@ -137,6 +145,19 @@ DataPlayer::Plan DataPlayer::Before(const RecordedCall& recorded, const CallReco
   }
   if (effects.download) plan.downloads.emplace_back(0, *effects.download);
   return plan;
+}
+
+// Two transfers use the same bytes of the host.
+void DataPlayer::RequireOrder(const RecordedCall& recorded, const Step& step, const RecordedCall& earlier,
+                              const Command& command) const {
+  if (!recorded.on_host || !earlier.on_host || earlier.call.number > recorded.call.number || command.failed()) return;
+  const Unordered& allowed = *recorded.on_host;
+  if (std::ranges::count(allowed.ids, earlier.id) != 0 || (allowed.cut_short && earlier.call.number < allowed.oldest) ||
+      step.Follows(command))
+    return;
+  listener_.mismatch(ExplainCall(
+      recorded, Format(" is not ordered after {}, with which it shares memory on the host. In the recording it was",
+                       ToString(CallName{earlier.call.number, earlier.call.function}))));
 }
 
 void DataPlayer::KeepBaselines(LiveInputs& inputs, const ObjectPtr& created) {

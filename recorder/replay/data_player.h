@@ -96,6 +96,8 @@ class DataPlayer {
   static void KeepBaselines(LiveInputs& inputs, const ObjectPtr& created);
   void WhenFree(const CommandPtr& command, std::function<void()> work);
   void WatchSource(LiveInputs& inputs, const RecordedPtr& recorded, const CommandPtr& command);
+  void RequireOrder(const RecordedCall& recorded, const Step& step, const RecordedCall& earlier,
+                    const Command& command) const;
   void CompareAgain(const std::vector<PendingSource>& sources);
   void StartNativeKernel(const RecordedPtr& recorded, const Step& step, const LiveInputs& inputs);
   void DeliverSeen(PendingDownload& download) const;

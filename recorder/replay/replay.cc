@@ -85,7 +85,8 @@ std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceRea
   if (progress.unfinished == 0) return std::nullopt;
   RecordedProcess process(trace, progress.process, rules);
   const RecordedPtr command = process.FirstOwed(progress.unfinished);
-  return command ? std::optional(ExplainCall(*command, " was never waited for; in the recording it was"))
+  return command ? std::optional(
+                       ExplainCall(*command, " was never waited for, or with one wait fewer than in the recording"))
                  : std::nullopt;
 }
 
@@ -333,6 +334,8 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   }
   const Lookup::Answer answer = lookup_.Next(*series, record, step);
   if (!answer.recorded->call.returned) return NeverReturn(*answer.recorded, lock), true;
+  if (const std::string lack = RunOrder::LackOfQuery(step, *answer.recorded, ThisThread()); !lack.empty())
+    Throw(explainer_.NeverRecorded(record, lack));
   if (answer.never_ends)
     LimitPolling(record, " goes on polling, but the recorded program never polled until the command was complete");
   ApplyDescriptions(record, step, answer.recorded->call);
@@ -392,6 +395,8 @@ void Replay::NoteLimit(const std::string& cause) {
 std::vector<CommandPtr> Replay::Learn(const CallRecord& record, const Step& step) {
   RunOrder::Learned learned = matcher_.Learn(record, step, ThisThread());
   if (!learned.lack.empty()) Throw(explainer_.NeverRecorded(record, learned.lack));
+  if (const RecordedPtr owed = matcher_.process().FirstOwed(); progress_->owed != (owed ? owed->call.number : 0))
+    NoteProgress();
   return std::move(learned.commands);
 }
 

@@ -11,15 +11,17 @@ struct Completion {
   CallName command;
   bool shows = false;  // It brings something to the host: bytes, text, or what cltape can't see.
   bool uploads = false;
+  bool shares = false;  // It uses memory that the host can change with no call.
 
   bool known = false;        // By a wait or a poll, as far as the trace has been read.
-  CallName wait;             // None if it was a poll.
+  CallName wait;             // None if it was a poll, unless that brought a result to a program with one thread.
   uint32_t thread = 0;       // That of the wait.
   bool flushed = false;      // That thread had called clFlush for it.
   bool freed_early = false;  // Its SVM was freed before that.
 
   // In this run.
   bool matched = false;
+  bool watched = false;  // Any early use of its bytes would be noticed.
   std::weak_ptr<Command> counterpart;
   uint64_t counterparts_thread = 0;
 };

@@ -38,6 +38,10 @@ void RecordedOrder::Describe(RecordedCall& recorded, const Step& step, const Eff
     const EventObject* event = As<EventObject>(step.subject());
     const Tracked* tracked = event != nullptr && event->command ? event->command->FindPart<Tracked>() : nullptr;
     recorded.needs_flushed_event = tracked != nullptr && tracked->flushed_by(recorded.thread);
+    for (const CommandPtr& earlier : thread.showing) {
+      if (tracked != nullptr && !earlier->complete() && earlier->Precedes({&event->command, 1}))
+        recorded.covered.push_back(earlier->Part<Tracked>().completion);
+    }
   }
   if (call.info().category != Category::kCommand || !step.queue) return;
 
@@ -61,12 +65,21 @@ void RecordedOrder::Describe(RecordedCall& recorded, const Step& step, const Eff
   recorded.completion = std::make_shared<Completion>(
       Completion{{call.number, call.function},
                  opaque || traits.prints || effects.kind == EffectKind::kMap || has(Purpose::kDownload),
-                 effects.kind == EffectKind::kCopy && has(Purpose::kUpload) && !IsBlocking(call)});
+                 effects.kind == EffectKind::kCopy && has(Purpose::kUpload) && !IsBlocking(call),
+                 !effects.shared.empty()});
+  if (effects.kind == EffectKind::kCopy && (effects.upload || effects.download))
+    recorded.on_host = on_host_.Find(step, Access::kWrites);
 }
 
 void RecordedOrder::Add(RecordedCall& recorded, const Step& step) {
+  constexpr size_t kMostShowing = 64;
   Track(recorded.call, step, recorded.completion);
-  if (step.command && recorded.outside)
+  if (!step.command || !recorded.completion) return;
+  std::deque<CommandPtr>& showing = threads_[recorded.thread].showing;
+  if (recorded.completion->shows || recorded.completion->shares) showing.push_back(step.command);
+  while (!showing.empty() && (showing.size() > kMostShowing || showing.front()->complete())) showing.pop_front();
+  if (recorded.on_host) NoteCommand(on_host_, step, recorded, Access::kWrites, *recorded.on_host);
+  if (recorded.outside)
     NoteCommand(threads_[recorded.thread].outside, step, recorded, Access::kWrites, *recorded.outside);
 }
 
@@ -78,12 +91,14 @@ void RecordedOrder::Learn(const CallRecord& call, const Step& step, uint32_t thr
     Completion& completion = *tracked->completion;
     completion.known = true;
     completion.flushed = tracked->flushed_by(thread);
-    if (!IsBlocking(call)) continue;
+    if (!IsBlocking(call) && !(completion.shows && threads_.size() == 1 && IsStatusPoll(call))) continue;
     completion.wait = {call.number, call.function};
     completion.thread = thread;
     // Garbage collectors wait for the events of writes at no fixed place.
-    const bool frees_source = completion.uploads && !knows_sources_ && call.function != Function::kWaitForEvents;
-    if (!completion.shows && !frees_source) continue;
+    const bool anywhere = call.function == Function::kWaitForEvents &&
+                          (!IsLaunch(completion.command.function) || std::ranges::count(step.waits, command) == 0);
+    const bool frees_memory = (completion.shares || (completion.uploads && !knows_sources_)) && !anywhere;
+    if (!completion.shows && !frees_memory) continue;
     std::deque<CompletionPtr>& awaited = threads_[thread].awaited;
     while (!awaited.empty() && awaited.front()->matched && awaited.front()->counterpart.expired()) awaited.pop_front();
     awaited.push_back(tracked->completion);

@@ -31,10 +31,12 @@ class RecordedOrder {
     uint64_t last_outside = 0;
     Conflicts outside;
     std::deque<CompletionPtr> awaited;
+    std::deque<CommandPtr> showing;  // The latest such commands.
   };
 
   bool knows_sources_;
   std::map<uint32_t, Thread> threads_;
+  Conflicts on_host_;
 };
 
 }  // namespace cltape

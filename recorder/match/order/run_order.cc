@@ -19,12 +19,25 @@ const Completion* Overdue(const RecordedCall& recorded, uint64_t thread) {
   std::deque<CompletionPtr>& awaited = recorded.process->order().AwaitedBy(recorded.thread);
   const auto is_settled = [](const CompletionPtr& one) { return one->matched && HasEnded(one->counterpart.lock()); };
   while (!awaited.empty() && is_settled(awaited.front())) awaited.pop_front();
-  if (OnlyReads(recorded)) return nullptr;
+  const bool only_reads = OnlyReads(recorded);
   for (size_t i = 0; i < std::min(awaited.size(), kMostSkipped) && awaited[i]->wait.number < recorded.call.number;
        ++i) {
+    if (only_reads && !awaited[i]->shares) continue;
     if (awaited[i]->counterparts_thread == thread && !HasEnded(awaited[i]->counterpart.lock())) return awaited[i].get();
   }
   return nullptr;
+}
+
+// Whether the recording goes on from this wait to a clFinish, with no other work between.
+bool FinishFollows(const Completion& completion, RecordedProcess& process, uint64_t matched) {
+  const RecordedPtr owed = process.FirstOwed();
+  if (matched > completion.wait.number) return true;
+  const auto& pending = process.pending();
+  for (auto next = pending.upper_bound(completion.wait.number); next != pending.end() && next->second != owed; ++next) {
+    if (owed && next->first > owed->call.number) break;
+    if (next->second->call.function == Function::kFinish) return true;
+  }
+  return false;
 }
 
 std::string NotAfter(const Conflicts::Entry& earlier, const std::string& shared) {
@@ -42,6 +55,19 @@ std::string RunOrder::Lack(const Step& step, const RecordedCall& recorded, uint6
   if (const Completion* overdue = Overdue(recorded, thread)) {
     return Format(" comes before the program has waited for {}. In the recording, {} had done so",
                   ToString(overdue->command), ToString(overdue->wait));
+  }
+  if (in_doubt_) {
+    return Format(
+        " comes after one wait fewer than in the recording, so the program may use the results of {} before they "
+        "arrive",
+        ToString(in_doubt_->command));
+  }
+  for (const CompletionPtr& covered : recorded.covered) {
+    const CommandPtr earlier = covered->counterpart.lock();
+    const bool is_own = covered->matched ? covered->counterparts_thread == thread : recorded.process->threads() == 1;
+    if (is_own &&
+        (!covered->matched || (earlier && !earlier->Precedes({&As<EventObject>(step.subject())->command, 1}))))
+      return Format(" is for an event that does not wait for {}. In the recording it did", ToString(covered->command));
   }
   if (recorded.needs_flushed_event) {
     const EventObject* event = As<EventObject>(step.subject());
@@ -70,6 +96,19 @@ std::string RunOrder::Lack(const Step& step, const RecordedCall& recorded, uint6
   return earlier != nullptr ? NotAfter(*earlier, "output, variables or the host's memory") : lack;
 }
 
+std::string RunOrder::LackOfQuery(const Step& step, const RecordedCall& answer, uint64_t thread) {
+  const EventObject* event = As<EventObject>(step.subject());
+  const Tracked* tracked =
+      event != nullptr && !HasEnded(event->command) ? event->command->FindPart<Tracked>() : nullptr;
+  if (tracked == nullptr || !tracked->completion || answer.call.function != Function::kGetEventProfilingInfo) return "";
+  const Completion& completion = *tracked->completion;
+  const bool had_waited = completion.wait.number != 0 && completion.wait.number < answer.call.number &&
+                          completion.thread == answer.thread && completion.counterparts_thread == thread;
+  if (!had_waited || !answer.call.succeeded() || answer.process->threads() > 1) return "";
+  return Format(" comes before the program has waited for {}. In the recording, {} had done so",
+                ToString(completion.command), ToString(completion.wait));
+}
+
 void RunOrder::Add(const CallRecord& call, const Step& step, const RecordedCall* recorded, uint64_t thread) {
   const CompletionPtr& completion = recorded != nullptr ? recorded->completion : nullptr;
   Track(call, step, completion);
@@ -95,6 +134,19 @@ void RunOrder::Rebind(const CommandPtr& command, const RecordedCall& recorded) {
 RunOrder::Learned RunOrder::Learn(const CallRecord& call, const Step& step, uint64_t thread, RecordedProcess& process) {
   if (call.succeeded()) NoteFlushes(call, step, thread);
   Learned learned{Model::Learn(call, step)};
+  if (IsBlocking(call)) in_doubt_ = nullptr;
+  if (call.function == Function::kFinish && process.threads() == 1) {
+    const bool matched_finish =
+        !process.recent().empty() && process.recent().back()->call.function == Function::kFinish;
+    for (const CommandPtr& command : learned.commands) {
+      const Tracked* tracked = command->FindPart<Tracked>();
+      const CompletionPtr completion = tracked != nullptr ? tracked->completion : nullptr;
+      if (!in_doubt_ && completion && (completion->shows || completion->shares) && !completion->watched &&
+          completion->wait.number != 0 &&
+          FinishFollows(*completion, process, matched_finish ? process.recent().back()->call.number : 0))
+        in_doubt_ = completion;
+    }
+  }
   for (const CommandPtr& command : learned.commands) {
     const Tracked* tracked = command->FindPart<Tracked>();
     if (tracked == nullptr || !tracked->completion || tracked->flushed() || command->failed()) continue;
@@ -121,6 +173,7 @@ bool RunOrder::idle() {
 }
 
 uint64_t RunOrder::FirstUnawaited() {
+  if (in_doubt_) return in_doubt_->command.number;
   for (; !idle(); unfinished_.pop_front()) {
     const Completion& completion = *unfinished_.front()->Part<Tracked>().completion;
     if (completion.wait.number != 0) return completion.command.number;

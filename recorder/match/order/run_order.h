@@ -13,6 +13,9 @@ class RunOrder {
   // What keeps a step, which has the keys of `recorded`, from standing for that.
   std::string Lack(const Step& step, const RecordedCall& recorded, uint64_t thread) const;
 
+  // The same for a query about an event, and the recorded one that answers it.
+  static std::string LackOfQuery(const Step& step, const RecordedCall& answer, uint64_t thread);
+
   // For a step that has ended. `recorded` is null for a marker that has no counterpart.
   void Add(const CallRecord& call, const Step& step, const RecordedCall* recorded, uint64_t thread);
 
@@ -24,7 +27,7 @@ class RunOrder {
     std::vector<CommandPtr> commands;
     std::string lack;
   };
-  static Learned Learn(const CallRecord& call, const Step& step, uint64_t thread, RecordedProcess& process);
+  Learned Learn(const CallRecord& call, const Step& step, uint64_t thread, RecordedProcess& process);
 
   bool idle();  // All its commands are known to have ended.
 
@@ -35,6 +38,10 @@ class RunOrder {
   std::map<uint32_t, Conflicts> outside_;  // By recorded threads.
   std::deque<CommandPtr> unfinished_;
   size_t size_to_purge_ = 0;
+
+  // Its result arrived at a clFinish, and the recording has one more before other work. If the run makes no other, it
+  // may have left out the wait that came before the host's use.
+  CompletionPtr in_doubt_;
 };
 
 }  // namespace cltape

@@ -11,13 +11,15 @@ namespace {
 bool Mentions(std::string_view source, std::string_view word) { return source.find(word) != std::string_view::npos; }
 
 bool SeesLayout(std::string_view source) {
-  if (Mentions(source, "__LINE__") || Mentions(source, "__builtin_LINE") || Mentions(source, "__builtin_COLUMN"))
-    return true;
-  return std::ranges::any_of(Directives(source), [](const Directive& directive) {
-    return directive.name == "define" && std::ranges::any_of(directive.operands, [](const SourceToken& token) {
-             return token.kind == SourceToken::Kind::kPunctuator && (token == "#" || token == "%:" || token == "?\?=");
-           });
+  bool sees = false;
+  ForEachLine(source, [&](SourceTokens line, bool is_directive) {
+    for (size_t i = 0; i < line.size(); ++i) {
+      const SourceToken& token = line[i];
+      sees |= token == "__LINE__" || token == "__builtin_LINE" || token == "__builtin_COLUMN";
+      sees |= is_directive && i > 1 && line[1] == "define" && (token == "#" || token == "%:" || token == "?\?=");
+    }
   });
+  return sees;
 }
 
 bool MakesConstant(const SourceToken& token) {

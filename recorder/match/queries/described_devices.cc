@@ -25,6 +25,11 @@ void DescribedDevices::Note(const TracedCall& call) {
   }
 }
 
+ObjectName DescribedDevices::OnlyPlatform() const {
+  const bool one = std::ranges::count(found_, ObjectKind::kPlatform, &ObjectName::kind) == 1;
+  return one ? *std::ranges::find(found_, ObjectKind::kPlatform, &ObjectName::kind) : ObjectName{};
+}
+
 const DeviceInfo* DescribedDevices::Find(ObjectName object, const std::vector<DeviceInfo>& all) const {
   const bool is_platform = object.kind == ObjectKind::kPlatform;
   const auto name_of = is_platform ? &DeviceInfo::platform : &DeviceInfo::name;
@@ -34,9 +39,7 @@ const DeviceInfo* DescribedDevices::Find(ObjectName object, const std::vector<De
     return named != all.end() ? &*named : nullptr;
   }
   // Only the devices of contexts are described.
-  const bool used = is_platform
-                        ? !in_contexts_.empty() && std::ranges::count(found_, object.kind, &ObjectName::kind) == 1
-                        : in_contexts_.contains(object);
+  const bool used = is_platform ? !in_contexts_.empty() && OnlyPlatform() == object : in_contexts_.contains(object);
   return used && std::ranges::count(all, all[0].*name_of, name_of) == std::ssize(all) ? all.data() : nullptr;
 }
 

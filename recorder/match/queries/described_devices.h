@@ -15,6 +15,9 @@ class DescribedDevices {
   // Null unless the calls so far leave no doubt.
   const DeviceInfo* Find(ObjectName object, const std::vector<DeviceInfo>& all) const;
 
+  // None if there are several.
+  ObjectName OnlyPlatform() const;
+
  private:
   std::map<ObjectName, std::string> names_;
   std::set<ObjectName> found_;

@@ -11,6 +11,10 @@ std::optional<Answer> HandleOf(const ObjectPtr& object) {
 
 std::optional<Answer> Described(const CallRecord& query, const Object& subject, const Matcher& matcher) {
   RecordedProcess& process = matcher.process();
+  if (query.function == Function::kGetDeviceInfo && query[Role::kQuery].number == CL_DEVICE_PLATFORM)
+    return HandleOf(matcher.Counterpart(process.devices().OnlyPlatform()));
+  if (query.function == Function::kGetDeviceInfo && query[Role::kQuery].number == CL_DEVICE_PARENT_DEVICE)
+    return HandleOf(subject.parent).value_or(Answer());
   const DeviceInfo* device = nullptr;
   process.ReadUntil([&] {
     device = process.devices().Find(matcher.RecordedName(subject), process.trace().devices());
@@ -47,6 +51,8 @@ std::optional<Answer> OfMemory(const Memory& memory, uint64_t query) {
       return number(plain || is_part, memory.uses_host ? reinterpret_cast<uintptr_t>(memory.host) : 0);
     case CL_MEM_ASSOCIATED_MEMOBJECT:
       return is_part ? HandleOf(memory.parent) : number(plain, 0);
+    case CL_MEM_USES_SVM_POINTER:
+      return number(plain, CL_FALSE);
     case CL_MEM_MAP_COUNT:
       return Answer::Number(memory.mappings.size());
     default:
@@ -106,7 +112,7 @@ std::optional<Answer> KnownAnswer(const CallRecord& query, const Step& step, con
     case CL_PROGRAM_REFERENCE_COUNT:
     case CL_KERNEL_REFERENCE_COUNT:
     case CL_EVENT_REFERENCE_COUNT:
-      return Answer::Number(subject->references);
+      return Answer::Number(std::max<int64_t>(subject->references, 1));  // Its children hold it.
     case CL_QUEUE_DEVICE:
     case CL_KERNEL_PROGRAM:
       return HandleOf(subject->parent);

@@ -13,7 +13,10 @@ class EarlyTouches {
  public:
   // Only whole pages can be watched.
   void Watch(const HostAccess& target, const RecordedPtr& read) {
-    if (target.region.span().size == target.region.size()) watched_.emplace_back(target, read);
+    if (target.region.span().size != target.region.size()) return;
+    watched_.emplace_back(target, read);
+    const auto begin = reinterpret_cast<uintptr_t>(target.begin());
+    read->completion->watched = begin % PageSize() == 0 && target.region.size() % PageSize() == 0;
   }
 
   // Ends all watches, and returns a read whose memory was touched; null if there is none.

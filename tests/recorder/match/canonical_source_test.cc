@@ -8,6 +8,7 @@ namespace {
 TEST(CanonicalSource, IsEqualWhereOnlyCommentsSpacingAndLineEndsDiffer) {
   for (const auto& [a, b] : {std::pair{"a+=b;", "a /* c */ += b ; // d\r\n"},
                              {"#define F(x) x+1\nF(2)", "  #  define F( x )  x + \\\n 1 // one\r\n\r\nF (2)"},
+                             {"a; // __LINE__", "\na;"},
                              {"f(-1,*p);", "f( - 1, * p );"}}) {
     EXPECT_EQ(CanonicalSource(a), CanonicalSource(b)) << a;
   }

@@ -1,6 +1,8 @@
 // Edits that change no result replay from the old trace, and their wrong neighbours don't.
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "recorder/host.h"
 
 namespace cltape::test {
@@ -129,6 +131,110 @@ TEST(Edits, AReadMustArriveBeforeTheWorkThatCameAfterItsWait) {
                 host.api.Finish(host.queue);
               }),
               HasSubstr("comes before the program has waited for call 9 (clEnqueueReadBuffer)"));
+}
+
+TEST(Edits, ALaterFinishIsNoSubstituteForTheWaitBeforeAUse) {
+  for (const bool blocked : {false, true}) {
+    ExpectCaught([=](Host& host) {
+      cl_mem buffer = host.Filled(1);
+      Ints values(kCount);
+      cl_event* done = host.NewEvent();
+      const cl_bool blocks = blocked && !host.replaying ? CL_TRUE : CL_FALSE;
+      host.api.EnqueueReadBuffer(host.queue, buffer, blocks, 0, kBytes, values.data(), 0, nullptr, done);
+      if (!blocked && !host.replaying) host.api.WaitForEvents(1, done);
+      host.api.Finish(host.queue);
+    });
+  }
+}
+
+TEST(Edits, TimesNeedTheirWait) {
+  const Replayed replayed = RecordAndReplay([](Host& host) {
+    cl_command_queue timed = host.Queue(CL_QUEUE_PROFILING_ENABLE);
+    cl_event* done = host.NewEvent();
+    host.Add(host.Kernel(), host.Filled(1), 1, timed, done);
+    if (!host.replaying) host.api.WaitForEvents(1, done);
+    cl_ulong time = 0;
+    host.api.GetEventProfilingInfo(*done, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr);
+    host.api.Finish(timed);
+  });
+  EXPECT_THAT(replayed.mismatch, HasSubstr("CL_PROFILING_COMMAND_END) comes before the program has waited"));
+}
+
+TEST(Edits, ALaunchThatReadsTheHostsMemoryKeepsItsWait) {
+  EXPECT_THAT(ExpectCaught([](Host& host) {
+                static Ints values(kCount, 1);
+                cl_mem other = host.Filled(1);
+                cl_mem lent = host.Buffer(CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, values.data());
+                host.Add(host.Kernel("kernel void add(global int* a, int n) {}"), lent, 1);
+                if (!host.replaying) host.api.Finish(host.queue);
+                host.Read(other);
+              }),
+              HasSubstr("comes before the program has waited"));
+}
+
+TEST(Edits, TransfersOfTheSameHostMemoryKeepTheirOrder) {
+  for (const auto& [first_reads, second_reads] : {std::pair{true, false}, {false, true}, {true, true}}) {
+    const Replayed replayed = RecordAndReplay([reads = std::array{first_reads, second_reads}](Host& host) {
+      const std::array queues = {host.queue, host.Queue()};
+      const std::array buffers = {host.Filled(1), host.Filled(2)};
+      const std::array events = {host.NewEvent(), host.NewEvent()};
+      Ints values(kCount);
+      for (const int i : {0, 1}) {
+        cl_event* wait = i == 1 && !host.replaying ? events[0] : nullptr;
+        const cl_uint count = wait != nullptr ? 1 : 0;
+        reads[i] ? host.api.EnqueueReadBuffer(queues[i], buffers[i], CL_FALSE, 0, kBytes, values.data(), count, wait,
+                                              events[i])
+                 : host.api.EnqueueWriteBuffer(queues[i], buffers[i], CL_FALSE, 0, kBytes, values.data(), count, wait,
+                                               events[i]);
+        host.api.Flush(queues[i]);
+      }
+      for (cl_command_queue queue : queues) host.api.Finish(queue);
+    });
+    EXPECT_THAT(replayed.mismatch, HasSubstr("shares memory on the host")) << first_reads << second_reads;
+  }
+}
+
+TEST(Edits, ACallbacksEventMustStillCoverItsRead) {
+  const Replayed replayed = RecordAndReplay([](Host& host) {
+    cl_command_queue other = host.Queue();
+    Ints values(kCount);
+    cl_event* read = host.NewEvent();
+    cl_event* marker = host.NewEvent();
+    StartRead(host, host.Filled(1), values, read);
+    host.api.Flush(host.queue);
+    host.api.EnqueueMarkerWithWaitList(other, host.replaying ? 0 : 1, host.replaying ? nullptr : read, marker);
+    host.api.SetEventCallback(
+        *marker, CL_COMPLETE, [](cl_event, cl_int, void*) {}, nullptr);
+    host.api.Finish(other);
+    host.api.Finish(host.queue);
+  });
+  EXPECT_THAT(replayed.mismatch, HasSubstr("is for an event that does not wait for call"));
+}
+
+TEST(Edits, ThreadsGetTheTimesOfTheirOwnMarkers) {
+  const Program program = [](Host& host) {
+    std::vector<std::jthread> threads;
+    threads.reserve(4);
+    for (int n = 0; n < 4; ++n) {
+      threads.emplace_back([&host, n] {
+        cl_command_queue timed = host.Queue(CL_QUEUE_PROFILING_ENABLE);
+        cl_mem buffer = host.Buffer();
+        for (int round = 0; round < 5; ++round) {
+          const std::array marks = {host.NewEvent(), host.NewEvent()};
+          host.api.EnqueueMarkerWithWaitList(timed, 0, nullptr, marks[0]);
+          host.Write(buffer, Ints(kCount, n), timed);
+          host.api.EnqueueMarkerWithWaitList(timed, 0, nullptr, marks[1]);
+          host.api.Finish(timed);
+          cl_ulong time = 0;
+          for (cl_event* mark : marks)
+            host.api.GetEventProfilingInfo(*mark, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr);
+        }
+      });
+    }
+  };
+  const ScratchFolder folder;
+  Record(folder / "t.cltape", program);
+  for (int run = 0; run < 10; ++run) EXPECT_EQ(Replay(folder / "t.cltape", program).mismatch, "");
 }
 
 TEST(Edits, TheLastWaitMustStay) {
