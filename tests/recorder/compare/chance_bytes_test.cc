@@ -108,7 +108,8 @@ TEST(ChanceBytes, AConstantAmongValuesThatHardlyRepeatStaysChecked) {
   const auto sparse = [](Dice& dice) { return dice() % 4 == 0 ? 0 : Fraction(dice); };
   for (const Sender& body : {ArrayOf(100, WideInt), ArrayOf(100, Fraction), ArrayOf(100, sparse)}) {
     for (const size_t index : {0, 1, 50, 99}) {
-      for (const uint32_t value : {7U, std::bit_cast<uint32_t>(0.5F)}) {
+      // After a random word, a small number reads as the nanoseconds since the machine started, at some moment.
+      for (const uint32_t value : {0x01234567U, std::bit_cast<uint32_t>(0.5F)}) {
         EXPECT_EQ(ExpectThirdRunsPass(WithWordAt(index, value, body), 3), Subtract({{0, 400}}, {{index * 4, 4}}));
       }
     }
