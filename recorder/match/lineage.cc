@@ -77,6 +77,15 @@ bool HasPlainWaits(const CallRecord& call, const Step& step) {
   return count != 0 && std::cmp_equal(std::ranges::count_if(step.uses, is_valid), count);
 }
 
+// A driver refuses a list there, so what follows may be anything.
+Value UpToImpossibleName(Value properties) {
+  for (size_t i = 0; i < properties.items.size(); i += 2) {
+    if (properties[i].type == Value::Type::kNumber && properties[i].number >= UINT32_MAX)
+      properties.items.resize(i + 1);
+  }
+  return properties;
+}
+
 bool IsZeroOffset(const ParameterInfo& parameter, const Value& value) {
   return parameter.id == Param::kGlobalWorkOffset && value.type == Value::Type::kList &&
          std::ranges::all_of(value.items, [](const Value& item) { return item.number == 0; });
@@ -171,6 +180,8 @@ Keys KeysOf(const CallRecord& call, const Step& step) {
     if (IsOnlyOrder(call, info.parameters[i], keys)) continue;
     if (IsZeroOffset(info.parameters[i], call.arguments[i])) {
       AddValue(hasher, Value(), step, true);
+    } else if (role == Role::kProperties) {
+      AddValue(hasher, UpToImpossibleName(call.arguments[i]), step, true);
     } else if (IsKernelValue(info.parameters[i])) {
       AddValue(value, call.arguments[i], step, false);
     } else if (role == Role::kUserData) {

@@ -33,6 +33,17 @@ TEST(Edits, CommentsAndSpacingAreFreeUnlessTheKernelCanTell) {
       WithSource("#define S(x) sizeof #x\n" + head + "S(n+n); }", "#define S(x) sizeof #x\n" + head + "S(n + n); }"));
 }
 
+TEST(Edits, WhatFollowsAnImpossiblePropertyIsNotCompared) {
+  const auto program = [](cl_queue_properties name) {
+    return [=](Host& host) {
+      const cl_queue_properties list[] = {name, host.replaying ? 1U << 20 : 1U << 21, 0};
+      EXPECT_EQ(host.api.CreateCommandQueueWithProperties(host.context, host.device, list, nullptr), nullptr);
+    };
+  };
+  ExpectFaithful(program(~cl_queue_properties{0}));
+  ExpectCaught(program(CL_QUEUE_PROPERTIES));
+}
+
 TEST(Edits, SpacingInOptionsIsFree) {
   ExpectFaithful([](Host& host) { host.Kernel(kAdd, "add", host.replaying ? " -D X=1\r\n\t-w " : "-DX=1 -w"); });
 }
