@@ -52,11 +52,11 @@ DispatchTable::DispatchTable(cl_platform_id platform)
       reinterpret_cast<void* (*)(const char*)>(EntryAt(address_, Function::kGetExtensionFunctionAddress));
   for (const FunctionInfo& info : kFunctions) {
     if (info.fetched) continue;
-    void* entry = EntryAt(address_, info.id);
     // What lies further on may be other data. It is an entry if the driver gives the same address by name.
     const bool certain = DispatchOffset(info.id) <= last;
-    if (certain || (entry != nullptr && by_name != nullptr && by_name(std::string(info.name).c_str()) == entry)) {
-      entries_[static_cast<size_t>(info.id)] = entry;
+    void* named = certain || by_name == nullptr ? nullptr : by_name(std::string(info.name).c_str());
+    if (certain || (named != nullptr && named == EntryAt(address_, info.id))) {
+      entries_[static_cast<size_t>(info.id)] = EntryAt(address_, info.id);
     }
   }
 }

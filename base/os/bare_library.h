@@ -16,6 +16,9 @@ void* FindInLibrary(const char* path, const char* symbol);
 void* FindInProgram(const char* symbol);
 void* FindAfterThisFile(const char* symbol);
 
+// Whether these flags of dlopen() only ask for a library that is loaded already.
+bool OnlyLooksUp(int flags);
+
 // If `name` leads to a library that is loaded already, it does so from now on whatever search path its caller has.
 void PinLibraryName(const char* name);
 

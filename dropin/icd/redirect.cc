@@ -33,5 +33,5 @@ constexpr const char* kLibraryNames[] = {
 // It ends in a jump, since the dynamic linker takes the search path and $ORIGIN from the caller's file.
 extern "C" void* dlopen(const char* path, int flags) noexcept {  // NOLINT(readability-identifier-naming)
   const auto next = reinterpret_cast<decltype(&dlopen)>(cltape::FindAfterThisFile("dlopen"));
-  return next(PathToOpen(path, __builtin_return_address(0)), flags);
+  return next(cltape::OnlyLooksUp(flags) ? path : PathToOpen(path, __builtin_return_address(0)), flags);
 }

@@ -10,8 +10,12 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-class WithExtensions : public OtherPeoples {
+class WithExtensions : public Programs {
  protected:
+  void SetUp() override {
+    if (!std::string_view(CLTAPE_SANITIZERS).empty()) GTEST_SKIP() << "clinfo fails under the sanitizers";
+  }
+
   // The default profile with more extensions, saved as a user would have it from clinfo.
   std::string Profile() const {
     std::string text = Launch({"sim"}, {"clinfo", "--raw"}, {}).out;

@@ -18,6 +18,8 @@ void* FindInProgram(const char* symbol) { return dlsym(RTLD_DEFAULT, symbol); }
 
 void* FindAfterThisFile(const char* symbol) { return dlsym(RTLD_NEXT, symbol); }
 
+bool OnlyLooksUp(int flags) { return (flags & RTLD_NOLOAD) != 0; }
+
 // The dynamic linker remembers each name under which it has found a library.
 void PinLibraryName(const char* name) {
   if (dlopen(name, RTLD_LAZY | RTLD_NOLOAD) == nullptr) dlerror();
