@@ -24,5 +24,6 @@ add_dependencies(cltape_bench bench_plain bench_jobs bench_kernels bench_in_proc
 # Each workload checks its results, so this fails if a row can no longer be measured. It judges no time.
 add_test(NAME bench.EveryRowRuns
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/report.py --build ${PROJECT_BINARY_DIR} --trial)
-# Oclgrind preloads its library before the sanitizer's.
-set_tests_properties(bench.EveryRowRuns PROPERTIES ENVIRONMENT_MODIFICATION ASAN_OPTIONS=path_list_append:verify_asan_link_order=0)
+# Oclgrind preloads its library before the sanitizer's, and keeps its memory to the end.
+set_tests_properties(bench.EveryRowRuns PROPERTIES
+  ENVIRONMENT_MODIFICATION ASAN_OPTIONS=path_list_append:verify_asan_link_order=0:detect_leaks=0)
