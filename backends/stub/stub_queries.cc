@@ -108,6 +108,7 @@ Answer EventAnswer(Object& event, cl_uint query) {
 std::optional<Answer> CommonAnswer(Object& object, const QueryInfo& query, const Platform& platform) {
   if (query.type == AnswerType::kProperties) return PropertyList(object.properties);
   if (query.kind == ObjectKind::kContext) return HandleOf(object.context);
+  if (AsksForReferences(query.name)) return Answer::Number(object.references);
   switch (query.name) {
     case CL_CONTEXT_NUM_DEVICES:
     case CL_PROGRAM_NUM_DEVICES:
@@ -120,17 +121,6 @@ std::optional<Answer> CommonAnswer(Object& object, const QueryInfo& query, const
     case CL_KERNEL_PROGRAM:
     case CL_EVENT_COMMAND_QUEUE:
       return HandleOf(object.parent);
-    case CL_CONTEXT_REFERENCE_COUNT:
-    case CL_QUEUE_REFERENCE_COUNT:
-    case CL_MEM_REFERENCE_COUNT:
-    case CL_SAMPLER_REFERENCE_COUNT:
-    case CL_PROGRAM_REFERENCE_COUNT:
-    case CL_KERNEL_REFERENCE_COUNT:
-    case CL_EVENT_REFERENCE_COUNT:
-    case CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR:
-    case CL_SEMAPHORE_REFERENCE_COUNT_KHR:
-    case CL_ACCELERATOR_REFERENCE_COUNT_INTEL:
-      return Answer::Number(object.references);
     default:
       return std::nullopt;
   }

@@ -7,6 +7,7 @@
 
 #include "base/bytes/raw.h"
 #include "base/os/forks.h"
+#include "cltape/internal/newer_constants.h"
 
 namespace cltape {
 
@@ -29,6 +30,24 @@ void WriteList(Call& call, const void* elements, size_t count) {
       std::min<size_t>(count, call.Get(Role::kCapacity)) * call.info().Parameter(Role::kAnswer).element_size;
   if (call.Get(Role::kAnswer) != 0 && size != 0) std::memcpy(call.Get<void*>(Role::kAnswer), elements, size);
   WriteNumber(call, call.info().Parameter(Role::kAnswerSize).id, count);
+}
+
+bool AsksForReferences(cl_uint query) {
+  switch (query) {
+    case CL_CONTEXT_REFERENCE_COUNT:
+    case CL_QUEUE_REFERENCE_COUNT:
+    case CL_MEM_REFERENCE_COUNT:
+    case CL_SAMPLER_REFERENCE_COUNT:
+    case CL_PROGRAM_REFERENCE_COUNT:
+    case CL_KERNEL_REFERENCE_COUNT:
+    case CL_EVENT_REFERENCE_COUNT:
+    case CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR:
+    case CL_SEMAPHORE_REFERENCE_COUNT_KHR:
+    case CL_ACCELERATOR_REFERENCE_COUNT_INTEL:
+      return true;
+    default:
+      return false;
+  }
 }
 
 const char* LastingText(const std::string& text) {

@@ -43,6 +43,9 @@ void WriteList(Call& call, const void* elements, size_t count);
 // Sets an output parameter, if the caller asked for it.
 void WriteNumber(Call& call, Param param, uint64_t number);
 
+// Whether a query asks for the reference count of an object other than a device.
+bool AsksForReferences(cl_uint query);
+
 // For an answer that points to a string: a copy that lasts as long as the process.
 const char* LastingText(const std::string& text);
 

@@ -47,6 +47,11 @@ struct Tracked {
   Function function = {};
 };
 
+// Null for no event, and for a user event.
+inline const Tracked* TrackedOf(const EventObject* event) {
+  return event != nullptr && event->command ? event->command->FindPart<Tracked>() : nullptr;
+}
+
 // For a step that has ended.
 void Track(const CallRecord& call, const Step& step, CompletionPtr completion);
 void NoteFlushes(const CallRecord& call, const Step& step, uint64_t thread);

@@ -36,7 +36,7 @@ void RecordedOrder::Describe(RecordedCall& recorded, const Step& step, const Eff
   thread.last_owed = call.number;
   if (call.function == Function::kSetEventCallback) {
     const EventObject* event = As<EventObject>(step.subject());
-    const Tracked* tracked = event != nullptr && event->command ? event->command->FindPart<Tracked>() : nullptr;
+    const Tracked* tracked = TrackedOf(event);
     recorded.needs_flushed_event = tracked != nullptr && tracked->flushed_by(recorded.thread);
     for (const CommandPtr& earlier : thread.showing) {
       if (tracked != nullptr && !earlier->complete() && earlier->Precedes({&event->command, 1}))

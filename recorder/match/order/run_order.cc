@@ -70,8 +70,7 @@ std::string RunOrder::Lack(const Step& step, const RecordedCall& recorded, uint6
       return Format(" is for an event that does not wait for {}. In the recording it did", ToString(covered->command));
   }
   if (recorded.needs_flushed_event) {
-    const EventObject* event = As<EventObject>(step.subject());
-    const Tracked* tracked = event != nullptr && event->command ? event->command->FindPart<Tracked>() : nullptr;
+    const Tracked* tracked = TrackedOf(As<EventObject>(step.subject()));
     if (tracked != nullptr && !tracked->flushed())
       return " is for a command that is not flushed. In the recording it was";
   }
@@ -98,9 +97,10 @@ std::string RunOrder::Lack(const Step& step, const RecordedCall& recorded, uint6
 
 std::string RunOrder::LackOfQuery(const Step& step, const RecordedCall& answer, uint64_t thread) {
   const EventObject* event = As<EventObject>(step.subject());
-  const Tracked* tracked =
-      event != nullptr && !HasEnded(event->command) ? event->command->FindPart<Tracked>() : nullptr;
-  if (tracked == nullptr || !tracked->completion || answer.call.function != Function::kGetEventProfilingInfo) return "";
+  const Tracked* tracked = TrackedOf(event);
+  if (tracked == nullptr || !tracked->completion || HasEnded(event->command) ||
+      answer.call.function != Function::kGetEventProfilingInfo)
+    return "";
   const Completion& completion = *tracked->completion;
   const bool had_waited = completion.wait.number != 0 && completion.wait.number < answer.call.number &&
                           completion.thread == answer.thread && completion.counterparts_thread == thread;

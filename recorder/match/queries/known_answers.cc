@@ -83,10 +83,6 @@ std::optional<Answer> OfImage(const ImageLayout& image, uint64_t query) {
   }
 }
 
-const Tracked* TrackedOf(const EventObject& event) {
-  return event.command ? event.command->FindPart<Tracked>() : nullptr;
-}
-
 bool IsUsable(const Step& step) {
   return !step.uses.empty() && !step.uses[0].adopts && (step.subject()->alive() || step.subject()->pins > 0);
 }
@@ -104,22 +100,16 @@ std::optional<Answer> KnownAnswer(const CallRecord& query, const Step& step, con
     return std::nullopt;
   if (query.AnswerInfo().kind == ObjectKind::kContext) return HandleOf(subject->context);
   const uint64_t name = query[Role::kQuery].number;
+  // One that the program has released is held by its children.
+  if (AsksForReferences(name)) return Answer::Number(std::max<int64_t>(subject->references, 1));
   switch (name) {
-    case CL_CONTEXT_REFERENCE_COUNT:
-    case CL_QUEUE_REFERENCE_COUNT:
-    case CL_MEM_REFERENCE_COUNT:
-    case CL_SAMPLER_REFERENCE_COUNT:
-    case CL_PROGRAM_REFERENCE_COUNT:
-    case CL_KERNEL_REFERENCE_COUNT:
-    case CL_EVENT_REFERENCE_COUNT:
-      return Answer::Number(std::max<int64_t>(subject->references, 1));  // Its children hold it.
     case CL_QUEUE_DEVICE:
     case CL_KERNEL_PROGRAM:
       return HandleOf(subject->parent);
     case CL_EVENT_COMMAND_QUEUE:
       return HandleOf(subject->parent).value_or(Answer());
     case CL_EVENT_COMMAND_TYPE: {
-      const Tracked* tracked = TrackedOf(*As<EventObject>(subject));
+      const Tracked* tracked = TrackedOf(As<EventObject>(subject));
       return Answer::Number(tracked != nullptr ? RuleOf(tracked->function).command : CL_COMMAND_USER);
     }
     case CL_QUEUE_PROPERTIES:
@@ -152,7 +142,7 @@ std::optional<cl_int> KnownStatus(const CallRecord& query, const Step& step) {
   const EventObject* event = IsStatusPoll(query) && IsUsable(step) ? As<EventObject>(step.subject()) : nullptr;
   if (event == nullptr || !event->command || event->command->failed()) return std::nullopt;
   if (event->command->complete()) return CL_COMPLETE;
-  const Tracked* tracked = TrackedOf(*event);
+  const Tracked* tracked = TrackedOf(event);
   if (tracked == nullptr) return CL_SUBMITTED;  // A user event.
   return event->command->gated() || !tracked->flushed() ? CL_QUEUED : CL_COMPLETE;
 }
