@@ -62,6 +62,23 @@ bool ApplyQualifier(std::string_view token, KernelParameter& parameter) {
          add("restrict", CL_KERNEL_ARG_TYPE_RESTRICT) || add("pipe", CL_KERNEL_ARG_TYPE_PIPE);
 }
 
+// "unsigned char" as "uchar", "long int" as "long". Other words stay as they are.
+std::string OneTypeName(std::vector<std::string_view> words) {
+  const auto is_integer_word = [](std::string_view word) {
+    return word == "signed" || word == "unsigned" || word == "char" || word == "short" || word == "int" ||
+           word == "long";
+  };
+  std::string name;
+  if (!words.empty() && std::ranges::all_of(words, is_integer_word)) {
+    if (std::erase(words, "unsigned") != 0) name = "u";
+    std::erase(words, "signed");
+    std::erase(words, "int");
+    if (words.empty()) words = {"int"};
+  }
+  for (size_t i = 0; i < words.size(); ++i) name.append(i == 0 ? "" : " ").append(words[i]);
+  return name;
+}
+
 KernelParameter ReadParameter(Tokens tokens) {
   KernelParameter parameter;
   const auto bracket = std::ranges::find(tokens, "[");
@@ -69,14 +86,17 @@ KernelParameter ReadParameter(Tokens tokens) {
   tokens = tokens.first(bracket - tokens.begin());
   if (tokens.empty()) return parameter;
   parameter.name = tokens.back();
+  std::vector<std::string_view> words;
   for (const std::string_view token : tokens.first(tokens.size() - 1)) {
     if (ApplyQualifier(token, parameter)) continue;
-    if (parameter.type == "unsigned" && token != "*") parameter.type = "u";
-    if (!parameter.type.empty() && parameter.type != "u" && token != "*") parameter.type += ' ';
-    parameter.type += token;
+    if (token == "*" || !parameter.type.empty()) {
+      parameter.type.append(token == "*" ? "" : " ").append(token);
+    } else {
+      words.push_back(token);
+    }
   }
+  parameter.type.insert(0, OneTypeName(std::move(words)));
   if (is_array) parameter.type += '*';
-  if (parameter.type.starts_with("unsigned")) parameter.type.replace(0, std::string_view("unsigned").size(), "uint");
   // The qualifiers that OpenCL reports are those of what a pointer points to.
   if (!parameter.type.ends_with('*')) parameter.qualifiers &= CL_KERNEL_ARG_TYPE_PIPE;
   if (parameter.address == CL_KERNEL_ARG_ADDRESS_CONSTANT) parameter.qualifiers |= CL_KERNEL_ARG_TYPE_CONST;
@@ -94,11 +114,10 @@ bool HasConditional(std::string_view text) {
   });
 }
 
-// "unsigned char" as "uchar".
 std::string TypeFromTokens(SourceTokens tokens) {
-  std::string name;
-  for (const SourceToken& token : tokens) name += token == "unsigned" ? "u" : token.text;
-  return name == "u" ? "uint" : name;
+  std::vector<std::string_view> words;
+  for (const SourceToken& token : tokens) words.push_back(token.text);
+  return OneTypeName(std::move(words));
 }
 
 // One word for the type, and an address space for a pointer. A macro leaves more, or less.

@@ -4,7 +4,7 @@
 
 #include "analysis/walk/transfers.h"
 #include "base/text/text.h"
-#include "cltape/format.h"
+#include "model/program/program_text.h"
 
 namespace cltape {
 namespace {
@@ -31,7 +31,8 @@ std::string Inside(uint64_t call) { return call == 0 ? "" : Format(", inside cal
 
 struct Narrator {
   std::string operator()(const TracedCall& call) const {
-    std::string text = FormatCall(call, [this](ObjectName name) { return model.Label(name); });
+    std::string text = FormatCall(
+        call, [this](ObjectName name) { return model.Label(name); }, DeclaredTypes(call, model.objects()));
     for (const Transfer& transfer : call.transfers) text += ' ' + TransferText(transfer);
     return call.returned ? text : text + "  <- was running: no result";
   }

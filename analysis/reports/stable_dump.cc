@@ -16,8 +16,8 @@
 #include "analysis/walk/record_walk.h"
 #include "analysis/walk/transfers.h"
 #include "base/text/text.h"
-#include "cltape/format.h"
 #include "language/build_files.h"
+#include "model/program/program_text.h"
 #include "recorder/data/build_inputs.h"
 
 namespace cltape {
@@ -101,7 +101,7 @@ class StableProcess {
       beneath += Format("    {} {}\n", call.info().parameters[i].name,
                         is_text ? Quote(value.bytes) : Hex(value.bytes, value.bytes.size()));
     }
-    part.text += "  " + FormatCall(call, label);
+    part.text += "  " + FormatCall(call, label, DeclaredTypes(call, model_.objects()));
     for (const Transfer& announced : call.transfers) {
       if (HoldsAnswers(announced)) continue;
       const Transfer& transfer = IsInput(announced.purpose) ? late_.Settled(call.number, announced) : announced;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cltape/error.h"
+#include "recorder/data/traced_text.h"
 
 namespace cltape {
 
@@ -41,6 +42,7 @@ void FollowRecords(const TraceReader& trace, size_t process, Model& model,
     Step step = call != nullptr ? model.Begin(*call) : Step{};
     if (call != nullptr && call->returned) {
       model.End(*call, step);
+      FollowTracedText(trace, *call, step);
       Model::Learn(*call, step);  // Lets the model forget the commands that are complete.
     }
     return visit(record, step);

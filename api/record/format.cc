@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "api/call/mutable_dispatch.h"
+#include "api/record/typed_format.h"
 #include "base/bytes/raw.h"
 #include "base/text/parse.h"
 #include "base/text/text.h"
@@ -21,21 +23,28 @@ std::string Bracketed(size_t count, Item item) {
   return '[' + Join(parts, ", ") + ']';
 }
 
-// The bits of a small integer make a denormal, and those of a negative one a NaN.
+template <typename Real>
+std::string Spelled(Real value, std::string_view suffix) {
+  std::string text = Format("{}", value);
+  if (!std::isfinite(value)) return text;
+  return text.append(text.find_first_of(".e") == std::string::npos ? ".0" : "").append(suffix);
+}
+
+// Of bytes whose type is not known. A small integer would be a denormal, and a negative one a NaN, which nobody means.
 template <typename Real, typename Integer>
-std::string Likeliest(std::string_view bytes, const char* suffix) {
+std::string Readings(std::string_view bytes, const char* integer_name, const char* real_name) {
   const auto real = ValueIn<Real>(bytes);
-  if (!(std::abs(real) > 1e-20 && std::abs(real) < 1e20)) return std::to_string(ValueIn<Integer>(bytes));
-  const std::string text = Format("{}", real);
-  return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + suffix;
+  const std::string integer = Format("{} as {}", ValueIn<Integer>(bytes), integer_name);
+  const bool likely = std::isnormal(real) || std::isinf(real);
+  return likely ? Format("{} or {} as {}", integer, RealLiteral(real), real_name) : integer;
 }
 
 std::string Scalar(std::string_view bytes) {
   // A trace without data has this in place of a fill pattern.
   const bool is_hash = bytes.size() == 39 && bytes.starts_with("xxh128:");
   if (is_hash) return Quote(bytes);
-  if (bytes.size() == sizeof(float)) return Likeliest<float, int32_t>(bytes, "f");
-  if (bytes.size() == sizeof(double)) return Likeliest<double, int64_t>(bytes, "");
+  if (bytes.size() == sizeof(float)) return Readings<float, int32_t>(bytes, "int", "float");
+  if (bytes.size() == sizeof(double)) return Readings<double, int64_t>(bytes, "long", "double");
   return '{' + Hex(bytes) + '}';
 }
 
@@ -82,6 +91,36 @@ std::string Properties(const Value& list, const Labeler& label) {
   });
 }
 
+std::string MutableUpdate(const Value& config, const Labeler& label, const ArgumentWriter& typed) {
+  if (config.type != Type::kList) return Plain(config, label);
+  const Value& command = config[kDispatchCommand];
+  std::vector<std::string> parts = {Plain(command, label)};
+  for (const auto& [field, caption] :
+       {std::pair{kDispatchArgs, "arg"}, {kDispatchSvmArgs, "svm_arg"}, {kDispatchExecInfos, "exec_info"}}) {
+    if (config[field].type == Type::kPointer) parts.push_back(Format("{} pointer", caption));
+    for (const Value& setting : config[field].items) {
+      const uint64_t key = setting[kSettingKey].number;
+      const Value& value = setting[kSettingValue];
+      if (field == kDispatchExecInfos) {
+        parts.push_back(Format("{} = {}", EnumName(EnumGroup::kKernelExecInfo, key),
+                               FormatKernelArgument({}, 0, value, label, {})));
+      } else {
+        const bool is_local = field == kDispatchArgs && value.null();
+        parts.push_back(Format("{} {} = {}", caption, key,
+                               is_local ? "null of " + ByteSize(setting[kSettingSize].number)
+                                        : FormatKernelArgument(command.object, key, value, label, typed)));
+      }
+    }
+  }
+  if (const uint64_t dimensions = config[kDispatchWorkDim].number) parts.push_back(Format("work_dim {}", dimensions));
+  for (const auto& [field, caption] : {std::pair{kDispatchOffset, "global_work_offset"},
+                                       {kDispatchGlobalSize, "global_work_size"},
+                                       {kDispatchLocalSize, "local_work_size"}}) {
+    if (!config[field].null()) parts.push_back(Format("{} {}", caption, Plain(config[field], label)));
+  }
+  return '{' + Join(parts, ", ") + '}';
+}
+
 std::string Version(cl_version version) {
   return Format("{}.{}.{}", CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version), CL_VERSION_PATCH(version));
 }
@@ -93,7 +132,7 @@ std::string Element(const QueryInfo& query, std::string_view bytes) {
     case AnswerType::kFlags:
       return EnumName(query.value_group, ValueIn<uint64_t>(bytes));
     case AnswerType::kFloat:
-      return Scalar(bytes);
+      return RealLiteral(ValueIn<float>(bytes));
     case AnswerType::kVersion:
       return Version(ValueIn<cl_version>(bytes));
     case AnswerType::kNameVersion:
@@ -164,12 +203,28 @@ EnumGroup PropertyGroup(uint64_t property) {
   return group != EnumGroup::kNone ? group : FindQuery(EnumGroup::kSamplerInfo, name).value_group;
 }
 
+std::string RealLiteral(float value, std::string_view suffix) { return Spelled(value, suffix); }
+std::string RealLiteral(double value) { return Spelled(value, ""); }
+
 std::string FormatBytes(std::string_view bytes) {
   const bool scalar = bytes.size() == sizeof(float) || bytes.size() == sizeof(double);
   return scalar ? Format("{}  ({})", Scalar(bytes), Hex(bytes)) : Hex(bytes);
 }
 
+std::string FormatKernelArgument(ObjectName owner, uint64_t index, const Value& value, const Labeler& label,
+                                 const ArgumentWriter& typed) {
+  if (value.type != Type::kBytes) return Plain(value, label);
+  // A trace without data has the text of a hash in their place.
+  if (value.bytes.starts_with("keyed:")) return Quote(value.bytes, kTextLimit);
+  const std::string text = typed ? typed(owner, index, value.bytes) : "";
+  return text.empty() ? Scalar(value.bytes) : text;
+}
+
 std::string FormatArgument(const CallRecord& call, size_t position, const Labeler& label) {
+  return FormatArgument(call, position, label, {});
+}
+
+std::string FormatArgument(const CallRecord& call, size_t position, const Labeler& label, const ArgumentWriter& typed) {
   const ParameterInfo& parameter = call.info().parameters[position];
   const Value& value = call.arguments[position];
   if (value.type == Type::kNumber) {
@@ -181,10 +236,13 @@ std::string FormatArgument(const CallRecord& call, size_t position, const Labele
     if (parameter.role == Role::kProperties) return Properties(value, label);
     if (parameter.role == Role::kImageFormat) return ImageFormat(value[0].number, value[1].number);
     if (parameter.role == Role::kImageDesc) return ImageDesc(value, label);
+    if (parameter.role == Role::kConfigs) {
+      return Bracketed(value.items.size(), [&](size_t i) { return MutableUpdate(value[i], label, typed); });
+    }
   }
   if (value.type == Type::kBytes && parameter.role != Role::kText && parameter.role != Role::kOptions) {
-    // A trace without data has the text of a hash in their place.
-    return value.bytes.starts_with("keyed:") ? Quote(value.bytes, kTextLimit) : Scalar(value.bytes);
+    if (parameter.id != Param::kArgValue) return FormatKernelArgument({}, 0, value, label, {});
+    return FormatKernelArgument(call[Param::kKernel].object, call[Param::kArgIndex].number, value, label, typed);
   }
   return parameter.role == Role::kCallback && !value.null() ? "callback" : Plain(value, label);
 }
@@ -200,7 +258,9 @@ std::string FormatOutput(const CallRecord& call, size_t position, const Labeler&
   return parameter.group != EnumGroup::kNone ? EnumName(parameter.group, value.number) : Plain(value, label);
 }
 
-std::string FormatEntry(const CallRecord& call, const Labeler& label) {
+std::string FormatEntry(const CallRecord& call, const Labeler& label) { return FormatEntry(call, label, {}); }
+
+std::string FormatEntry(const CallRecord& call, const Labeler& label, const ArgumentWriter& typed) {
   std::vector<std::string> parts;
   if (call.function == Function::kUnknownFunction) {
     for (const Value& argument : call[Param::kArguments].items) parts.push_back(Plain(argument, label));
@@ -210,13 +270,15 @@ std::string FormatEntry(const CallRecord& call, const Labeler& label) {
     if (IsLeftOut(call, i)) continue;
     const ParameterInfo& parameter = call.info().parameters[i];
     const bool is_wait_list = parameter.id == Param::kEventList && call.info().category == Category::kCommand;
-    parts.push_back(Captioned(is_wait_list ? "after" : Caption(parameter), FormatArgument(call, i, label)));
+    parts.push_back(Captioned(is_wait_list ? "after" : Caption(parameter), FormatArgument(call, i, label, typed)));
   }
   return Format("{}({})", call.info().name, Join(parts, ", "));
 }
 
-std::string FormatCall(const CallRecord& call, const Labeler& label) {
-  std::string text = FormatEntry(call, label);
+std::string FormatCall(const CallRecord& call, const Labeler& label) { return FormatCall(call, label, {}); }
+
+std::string FormatCall(const CallRecord& call, const Labeler& label, const ArgumentWriter& typed) {
+  std::string text = FormatEntry(call, label, typed);
   if (!call.returned) return text;
   const FunctionInfo& info = call.info();
   const bool has_status = info.returns == Returns::kStatus || info.Has(Role::kStatus);

@@ -8,6 +8,7 @@
 #include "cltape/callback.h"
 #include "cltape/fault.h"
 #include "model/decode/live_model.h"
+#include "model/program/program_text.h"
 #include "model/state/call_notes.h"
 
 namespace cltape {
@@ -86,7 +87,8 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
     auto entry = std::make_shared<Entry>();
     const std::lock_guard lock(mutex_);
     entry->step = model_.Enter(call, entry->record);
-    entry->unfinished = FormatEntry(entry->record, model_.label) + " did not return";
+    entry->unfinished =
+        FormatEntry(entry->record, model_.label, DeclaredTypes(entry->record, model_.objects())) + " did not return";
     if (has_callback) entry->pinned = Model::PinForCallback(entry->record, entry->step);
     running_.push_back(entry);
     return entry;
@@ -99,9 +101,24 @@ class Logger::Impl : public std::enable_shared_from_this<Impl> {
     running_.erase(place);
     model_.Leave(observed, entry.record, entry.step);
     Model::Learn(entry.record, entry.step);
+    FollowCode(observed.call(), entry);
     if (entry.record.status != CL_SUCCESS && !IsBuildFailure(entry.record.status)) Unpin(entry);
     const bool explained = entry.record.status != CL_SUCCESS && !reason.empty();
-    Print(FormatCall(entry.record, model_.label) + (explained ? ": " + reason : ""));
+    Print(FormatCall(entry.record, model_.label, DeclaredTypes(entry.record, model_.objects())) +
+          (explained ? ": " + reason : ""));
+  }
+
+  // No header is read from the disk, so a type that only one of those defines stays unknown.
+  static void FollowCode(const Call& call, const Entry& entry) {
+    std::vector<TextReader> sources;
+    if (entry.record.function == Function::kCreateProgramWithSource && entry.record.succeeded()) {
+      for (std::string& source : DecodeCode(call)) {
+        sources.emplace_back([text = std::make_shared<std::string>(std::move(source))] { return BuildText{*text}; });
+      }
+    }
+    if (!sources.empty() || entry.record.info().category == Category::kBuild) {
+      FollowText(entry.record, entry.step, std::move(sources));
+    }
   }
 
   void BeginCallback(Entry& entry, const Notification& note) {

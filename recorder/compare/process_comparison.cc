@@ -241,7 +241,8 @@ void ProcessComparison::CompareDownloads(const RecordedCall& first, const Record
     const Ranges differing = DifferingBytes(*was, *is);
     if (differing.empty()) continue;
     Explanation explanation = HeadedBy(first);
-    ReportBytes(*was, *is, differing, Region::Line(0, was->content.data.size), {}, explanation);
+    ReportBytes(*was, *is, differing, Region::Line(0, was->content.data.size), {}, explanation,
+                TypeOfTransfer(first, first.call.transfers[i]));
     Add(Difference::Kind::kOutput, explanation, second.call.number);
   }
 }

@@ -3,6 +3,7 @@
 #include "base/text/parse.h"
 #include "base/text/text.h"
 #include "model/layout/packing.h"
+#include "model/program/program_text.h"
 
 namespace cltape {
 namespace {
@@ -20,10 +21,22 @@ std::string Excerpt(std::string_view line, size_t column) {
          (start + part.size() < line.size() ? "..." : "");
 }
 
+// None unless the call is a launch that has the object as an argument.
+std::optional<ElementType> TypeInLaunch(const RecordedCall& launch, ObjectName object) {
+  for (const RecordedPtr& setter : launch.kernel_arguments) {
+    if (setter->call[Param::kArgValue].object != object) continue;
+    if (!launch.kernel_text) return ElementType{};
+    const DeclaredParameter* parameter = launch.kernel_text->Parameter(
+        launch.kernel_name, setter->call[Param::kArgIndex].number, launch.kernel_arguments.size());
+    return parameter != nullptr ? parameter->Pointee().value_or(NumericType{}).scalar : ElementType{};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void ReportBytes(const Input& was, const Input& is, const Ranges& differing, const Region& place, ObjectName object,
-                 Explanation& explanation) {
+                 Explanation& explanation, ElementType type) {
   const uint64_t size = was.content.data.size;
   if (differing.empty()) {
     explanation.Add("recorded", ByteSize(size));
@@ -45,16 +58,52 @@ void ReportBytes(const Input& was, const Input& is, const Ranges& differing, con
                            Format("the hashes of {} differ, from {} on; --no-data left the bytes out", amount, first));
   }
   explanation.Add("data", Format("{} {}, the first at {}", amount, total == 1 ? "differs" : "differ", first));
+  const uint64_t offset = differing[0].offset;
+  const Range whole = {offset / type.size * type.size, type.size};
+  const bool typed = type != ElementType{} && whole.end() <= size &&
+                     (placed.empty() || placed[0].offset % type.size == offset % type.size);
+  const Range element =
+      typed ? whole : Intersection({offset / sizeof(float) * sizeof(float), sizeof(float)}, {0, size});
+  const auto text_of = [&](const std::string& bytes) {
+    return typed ? Format("{}  ({})", Literal({type}, bytes), Hex(bytes)) : FormatBytes(bytes);
+  };
   for (const auto& [caption, input] : {std::pair{"recorded", &was}, {"now", &is}}) {
     const auto& relocations = input->transfer.relocations;
-    const auto pointer =
-        std::ranges::find(relocations, differing[0].offset / sizeof(void*) * sizeof(void*), &Relocation::offset);
-    const Range element = Intersection({differing[0].offset / sizeof(float) * sizeof(float), sizeof(float)}, {0, size});
+    const auto pointer = std::ranges::find(relocations, offset / sizeof(void*) * sizeof(void*), &Relocation::offset);
     explanation.Add(caption, pointer == relocations.end()
-                                 ? FormatBytes(Resolved(*input, element))
+                                 ? text_of(Resolved(*input, element))
                                  : Format("a pointer into {}, offset {}", ToString(pointer->target),
-                                          FormatBytes(Resolved(*input, {pointer->offset, sizeof(void*)}))));
+                                          ValueIn<int64_t>(Resolved(*input, {pointer->offset, sizeof(void*)}))));
   }
+}
+
+ElementType TypeOfTransfer(const RecordedCall& recorded, const Transfer& transfer) {
+  constexpr size_t kCallsAhead = 64;
+  RecordedProcess& process = *recorded.process;
+  const uint64_t number = recorded.call.number;
+  const ObjectName object = transfer.object ? transfer.object : recorded.call[Param::kBuffer].object;
+  if (!object) return {};
+  if (transfer.purpose == Purpose::kDownload) {
+    for (auto call = process.recent().rbegin(); call != process.recent().rend(); ++call) {
+      const auto type = (*call)->call.number < number ? TypeInLaunch(**call, object) : std::nullopt;
+      if (type) return *type;
+    }
+    return {};
+  }
+  process.ReadUntil([&] { return process.pending().size() > kCallsAhead; });
+  auto next = process.pending().lower_bound(number);
+  for (size_t i = 0; i < kCallsAhead && next != process.pending().end(); ++i, ++next) {
+    if (const auto type = TypeInLaunch(*next->second, object)) return *type;
+  }
+  return {};
+}
+
+ArgumentWriter DeclaredTypes(const RecordedCall& recorded) {
+  return [&recorded](ObjectName, uint64_t index, std::string_view bytes) {
+    const DeclaredParameter* parameter =
+        recorded.kernel_text ? recorded.kernel_text->Parameter(recorded.kernel_name, index) : nullptr;
+    return parameter != nullptr ? parameter->Literal(bytes) : "";
+  };
 }
 
 void ReportLines(std::string_view was, std::string_view is, Explanation& explanation) {

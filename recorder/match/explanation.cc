@@ -58,8 +58,14 @@ void ReportValue(const RecordedCall& recorded, const CallRecord& now, const Labe
   const std::string& is = now[Param::kArgValue].bytes;
   constexpr size_t kShown = 16;
   const bool hashed = recorded.process->chunks()->hashes_only() && was.starts_with(kKeyedPrefix);
+  const auto typed = [&](const std::string& value) {
+    return DeclaredTypes(recorded)({}, recorded.call[Param::kArgIndex].number, value);
+  };
   if (hashed) {
     explanation.Add("value", "the hashes differ; --no-data left the bytes out");
+  } else if (!typed(was).empty() && was.size() == is.size()) {
+    explanation.Add("recorded", Format("{}  ({})", typed(was), Hex(was)));
+    explanation.Add("now", Format("{}  ({})", typed(is), Hex(is)));
   } else if (was.size() > 2 * kShown && was.size() == is.size() && !bytes.empty()) {
     const size_t start = bytes[0].offset / kShown * kShown;
     explanation.Add("recorded", Format("from byte {}: {}", start, Hex(was.substr(start), kShown)));
@@ -160,7 +166,9 @@ std::string Explanation::Report(const std::string& record_command, bool launched
   return text;
 }
 
-std::string FormatRecorded(const RecordedCall& recorded) { return FormatEntry(recorded.call, LabelOf(recorded)); }
+std::string FormatRecorded(const RecordedCall& recorded) {
+  return FormatEntry(recorded.call, LabelOf(recorded), DeclaredTypes(recorded));
+}
 
 Explanation HeadedBy(const RecordedCall& recorded, std::string_view why) {
   return {recorded.call.number, Format("call {}, {}{}", recorded.call.number, FormatRecorded(recorded), why)};
@@ -210,7 +218,8 @@ Explanation Explainer::Differs(const RecordedCall& recorded, const CallRecord& n
     const Region& place = recorded.terms[&transfer - recorded.call.transfers.data()].place;
     const std::optional<Input> was = RecordedInput(recorded, Purpose::kUpload, difference.slot);
     const Input* is = inputs.Get(Purpose::kUpload, difference.slot);
-    if (was) ReportBytes(*was, *is, difference.bytes, place, transfer.object, explanation);
+    if (was)
+      ReportBytes(*was, *is, difference.bytes, place, transfer.object, explanation, TypeOfTransfer(recorded, transfer));
     explanation.only_bytes &= was && !is->races;
     explanation.rule =
         transfer.object ? "data:" + ToString(transfer.object) + RuleRange(Unpacked(difference.bytes, place)) : "data";
@@ -254,6 +263,8 @@ std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, con
   const CallRecord& now = attempt.call;
   const auto& parameters = now.info().parameters;
   Explanation explanation = HeadedBy(recorded);
+  const ObjectPtr& kernel = attempt.step.Named(now, Param::kKernel);
+  const bool same_kernel = kernel && matcher_.RecordedName(*kernel) == recorded.call[Param::kKernel].object;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].role == Role::kCode || parameters[i].role == Role::kUserData ||
         parameters[i].role == Role::kOptions)
@@ -261,13 +272,13 @@ std::optional<Explanation> Explainer::OtherArguments(const Attempt& attempt, con
     if (IsOnlyOrder(now, parameters[i], attempt.keys) && IsOnlyOrder(now, parameters[i], recorded.keys) &&
         (parameters[i].id != Param::kEventList || !HasUserEvent(attempt, recorded)))
       continue;
-    const std::string was = FormatArgument(recorded.call, i, LabelOf(recorded));
-    const std::string is = FormatArgument(now, i, NowLabel());
-    if (was == is && recorded.call.arguments[i].bytes == now.arguments[i].bytes) continue;
+    const std::string was = FormatArgument(recorded.call, i, LabelOf(recorded), DeclaredTypes(recorded));
+    const std::string is = FormatArgument(now, i, NowLabel(), same_kernel ? DeclaredTypes(recorded) : nullptr);
+    const bool same_bytes = recorded.call.arguments[i].bytes == now.arguments[i].bytes;
+    if (same_bytes && (was == is || !now.arguments[i].bytes.empty())) continue;
     explanation.Add("recorded", Format("{} {}", parameters[i].name, was));
     explanation.Add("now", Format("{} {}", parameters[i].name, is));
   }
-  const ObjectPtr& kernel = attempt.step.Named(now, Param::kKernel);
   if (explanation.lines.empty() && kernel && now.info().category != Category::kSetting) {
     auto was = recorded.kernel_arguments.begin();
     for (const auto& [index, setter] : HistoryOf(*kernel).arguments) {

@@ -14,6 +14,7 @@
 
 namespace cltape {
 
+class ProgramText;
 class RecordedProcess;
 
 struct RecordedUse {
@@ -75,6 +76,7 @@ struct RecordedCall {
   std::vector<std::pair<ObjectName, Digest>> results;  // As ResultObjects, with their births.
   std::vector<RecordedPtr> kernel_arguments;           // Of a launch.
   std::string kernel_name;
+  std::shared_ptr<ProgramText> kernel_text;  // Null if the trace lacks it.
 
   bool launched = false;          // A kernel argument that a launch or a clone has used.
   bool superseded = false;        // One that has been set again since.

@@ -3,7 +3,9 @@
 #include "base/text/text.h"
 #include "cltape/callback.h"
 #include "cltape/error.h"
+#include "model/program/program_text.h"
 #include "recorder/data/capture.h"
+#include "recorder/data/traced_text.h"
 #include "recorder/match/inputs.h"
 #include "trace/format/no_data.h"
 
@@ -132,6 +134,7 @@ void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
   if (recorded->makes_code() && recorded->call.succeeded()) recorded->code = CodeAfter(*recorded, CodeIn(step));
 
   model_.End(recorded->call, step);
+  if (reading_ != Reading::kHashes) FollowTracedText(*trace_, recorded->call, step);
   Advance(recorded->call, step, recorded, thread);
   DescribeResults(*recorded);
   order_.Add(*recorded, step);
@@ -165,7 +168,10 @@ void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step, con
         RecordedUse{use.object->name, use.object->name, HistoryOf(*use.object).birth, content.state, use.access});
     described.counts = recorded.keys.Counts(use);
     described.writer = content.writer;
-    if (const KernelObject* kernel = As<KernelObject>(use.object)) recorded.kernel_name = kernel->function_name;
+    if (const KernelObject* kernel = As<KernelObject>(use.object)) {
+      recorded.kernel_name = kernel->function_name;
+      recorded.kernel_text = TextOf(*kernel);
+    }
     Memory* memory = As<Memory>(use.object);
     if (memory == nullptr || use.access == Access::kNames) continue;
     described.root = memory->root().name;

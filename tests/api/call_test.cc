@@ -138,10 +138,10 @@ TEST(Formatter, ShowsWhatMattersOfACall) {
   EXPECT_EQ(FormatCall(call), FormatEntry(call) + " = CL_SUCCESS -> event#1");
 }
 
-TEST(Formatter, ReadsBytesInTheirLikeliestWay) {
-  EXPECT_EQ(FormatBytes({"\0\0\0\x40", 4}), "2.0f  (00 00 00 40)");
-  EXPECT_EQ(FormatBytes({"\x07\0\0\0", 4}), "7  (07 00 00 00)");
-  EXPECT_EQ(FormatBytes("\xff\xff\xff\xff"), "-1  (ff ff ff ff)");
+TEST(Formatter, SaysAsWhatItReadsBytesOfUnknownType) {
+  EXPECT_EQ(FormatBytes({"\0\0\0\x40", 4}), "1073741824 as int or 2.0f as float  (00 00 00 40)");
+  EXPECT_EQ(FormatBytes({"\x07\0\0\0", 4}), "7 as int  (07 00 00 00)");
+  EXPECT_EQ(FormatBytes("\xff\xff\xff\xff"), "-1 as int  (ff ff ff ff)");
   EXPECT_EQ(FormatBytes("\x01\x02\x03"), "01 02 03");
 }
 

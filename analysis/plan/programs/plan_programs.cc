@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "language/kernel_signatures.h"
 #include "model/effects/made_up_calls.h"
+#include "model/program/declarations.h"
 #include "trace/origin/origin.h"
 
 namespace cltape::plan {
@@ -27,8 +28,7 @@ struct ProgramCode : ProgramOrigin {
 
   std::string all_text;  // With its headers, or the sources that were linked.
   std::string all_options;
-  std::optional<std::vector<KernelSignature>> signatures;
-  std::map<std::string, ElementType> types;
+  std::optional<KernelDeclarations> declarations;
 };
 
 namespace {
@@ -294,31 +294,19 @@ ArgumentType Programs::TypeOf(const KernelObject& kernel, uint32_t index) {
   ArgumentType argument{.type = given.value_or(ElementType{})};
   ProgramCode* code = CodeOf(kernel.parent);
   if (code == nullptr) return argument;
-  if (!code->signatures) code->signatures = FindKernels(code->all_text);
-  const auto signature = std::ranges::find(*code->signatures, kernel.function_name, &KernelSignature::name);
-  // Where macros add or hide parameters, the positions say nothing.
-  if (signature == code->signatures->end() || index >= signature->parameters.size() ||
-      signature->parameters.size() != kernel.settings.arguments.size()) {
-    return argument;
-  }
-  const KernelParameter& parameter = signature->parameters[index];
+  if (!code->declarations) code->declarations.emplace(code->all_text, code->all_options);
+  const size_t count = kernel.settings.arguments.size();
+  const std::vector<DeclaredParameter>* parameters = code->declarations->Of(kernel.function_name, count);
+  if (parameters == nullptr || parameters->size() != count || index >= count) return argument;
+  const DeclaredParameter& parameter = (*parameters)[index];
   argument.name = parameter.name;
-  argument.read_only = signature->certain && parameter.IsReadOnly();
-  if (given || !parameter.type.ends_with('*')) return argument;
-
-  const auto [known, is_new] = code->types.try_emplace(parameter.type);
-  std::string name = parameter.type.substr(0, parameter.type.size() - 1);
-  constexpr int kMaxAliases = 8;
-  for (int depth = 0; is_new && depth < kMaxAliases; ++depth) {
-    std::optional<ElementType> type = GivenType(name);
-    if (!type) type = ParseElementType(name);
-    known->second = type.value_or(ElementType{});
-    const std::set<std::string> meanings =
-        type ? std::set<std::string>() : TypeDefinitions(name, code->all_text, SplitOptions(code->all_options));
-    if (meanings.size() != 1) break;
-    name = *meanings.begin();
+  argument.read_only = parameter.certain && parameter.IsReadOnly();
+  if (given || !parameter.is_pointer()) return argument;
+  std::optional<ElementType> renamed;
+  for (const std::string& name : parameter.names) {
+    if (!renamed) renamed = GivenType(name);
   }
-  argument.type = known->second;
+  argument.type = renamed.value_or(parameter.Pointee().value_or(NumericType{}).scalar);
   return argument;
 }
 

@@ -32,13 +32,23 @@ TEST_F(LoggerTest, PrintsOneLineForEachCallWithNamesAndTheResult) {
   logger.SetKernelArg(kernel, 0, sizeof a, &a);
   logger.SetKernelArg(kernel, 1, sizeof buffer, &buffer);
   logger.GetMemObjectInfo(buffer, 0x7777, 0, nullptr, nullptr);
-  EXPECT_EQ(lines,
-            (Lines{"clCreateContextFromType(CL_DEVICE_TYPE_GPU) = CL_SUCCESS -> context#1",
-                   "clCreateBuffer(context#1, CL_MEM_READ_ONLY|CL_MEM_HOST_NO_ACCESS, 4 KiB) = CL_SUCCESS -> buffer#1",
-                   R"(clCreateKernel(null, "saxpy") = CL_SUCCESS -> kernel#1 "saxpy")",
-                   R"(clSetKernelArg(kernel#1 "saxpy", index 0, value 2.0f) = CL_SUCCESS)",
-                   R"(clSetKernelArg(kernel#1 "saxpy", index 1, value buffer#1) = CL_SUCCESS)",
-                   "clGetMemObjectInfo(buffer#1, 0x7777) = CL_INVALID_VALUE"}));
+  EXPECT_EQ(
+      lines,
+      (Lines{"clCreateContextFromType(CL_DEVICE_TYPE_GPU) = CL_SUCCESS -> context#1",
+             "clCreateBuffer(context#1, CL_MEM_READ_ONLY|CL_MEM_HOST_NO_ACCESS, 4 KiB) = CL_SUCCESS -> buffer#1",
+             R"(clCreateKernel(null, "saxpy") = CL_SUCCESS -> kernel#1 "saxpy")",
+             R"(clSetKernelArg(kernel#1 "saxpy", index 0, value 1073741824 as int or 2.0f as float) = CL_SUCCESS)",
+             R"(clSetKernelArg(kernel#1 "saxpy", index 1, value buffer#1) = CL_SUCCESS)",
+             "clGetMemObjectInfo(buffer#1, 0x7777) = CL_INVALID_VALUE"}));
+}
+
+TEST_F(LoggerTest, ShowsAnArgumentInItsDeclaredType) {
+  const char* source = "kernel void k(T n) {}";
+  cl_program program = logger.CreateProgramWithSource(context, 1, &source, nullptr, nullptr);
+  logger.BuildProgram(program, 0, nullptr, "-DT=uint", nullptr, nullptr);
+  const int n = -1;
+  logger.SetKernelArg(logger.CreateKernel(program, "k", nullptr), 0, sizeof n, &n);
+  EXPECT_EQ(lines.back(), R"(clSetKernelArg(kernel#1 "k", index 0, value 4294967295) = CL_SUCCESS)");
 }
 
 TEST_F(LoggerTest, NamesAReleasedEventInItsLateCallback) {

@@ -68,7 +68,8 @@ TEST_F(Dump, PrintsAHeaderAndALineForEachCall) {
   EXPECT_THAT(
       outcome.out,
       AllOf(testing::StartsWith("program  saxpy\ndevice   Mali-G610 (ARM Platform, driver 3.0)\n"),
-            HasSubstr("\n     2  clSetKernelArg(kernel#1 \"saxpy\", index 0, value 2.0f) = CL_SUCCESS\n"),
+            HasSubstr("\n     2  clSetKernelArg(kernel#1 \"saxpy\", index 0, value 1073741824 as int or 2.0f as float) "
+                      "= CL_SUCCESS\n"),
             HasSubstr("[upload buffer#300: 4 KiB, hash " + ToString(Hash(bytes)).substr(0, 8) + "]\n"),
             HasSubstr("[upload buffer#300: 2 bytes, 01 02]\n"), HasSubstr(" exit(0)\n"), Not(HasSubstr("thread"))));
 }
