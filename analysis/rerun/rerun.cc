@@ -92,6 +92,7 @@ class Executor {
     keep_first(report_.first_nan, verdict.nan);
     keep_first(report_.first_recorded_nan, verdict.recorded_nan);
     if (!check.expected) return;
+    if (options_.on_result) options_.on_result(process_, check, resources_, verdict);
 
     ++report_.checks;
     const uint64_t size = check.place.region.size();
@@ -266,6 +267,9 @@ RerunReport Rerun(const TraceReader& trace, const RerunTarget& target, const Rer
     used.insert(plan.used_edits().begin(), plan.used_edits().end());
   }
   if (!report.failures.empty()) return report;
+  for (const auto& [name, type] : options.plan.types) {
+    if (options.allow_unused_types) used.insert(name);
+  }
   rerun::RequireEditsUsed(options.plan, used);
   if (options.plan.isolate && report.checks == 0) {
     throw Error(Format("--isolate needs snapshots, and {} has none to compare; record with --snapshots", trace.path()));

@@ -20,6 +20,11 @@
 
 namespace cltape {
 
+namespace rerun {
+class Resources;
+struct Verdict;
+}  // namespace rerun
+
 struct RerunTarget {
   Backend& api;
   Backend& probes;  // For the calls that only serve the comparison, marked with OwnCalls: `api`, or what is beneath it.
@@ -45,6 +50,12 @@ struct RerunOptions {
   bool compare_unwritten = false;
   bool compare_printed = true;
   std::function<void(size_t process, const CallRecord& call)> on_call = {};  // Before each call.
+
+  // For a ResultComparison: each result once it is judged, and at the end of a process what its kernels printed.
+  std::function<void(size_t process, const plan::Check&, const rerun::Resources&, const rerun::Verdict&)> on_result =
+      {};
+  std::function<void(size_t process, std::string_view text)> on_printed = {};
+  bool allow_unused_types = false;  // They may be meant for an edited source.
 
   // For JudgeUnwritten(): the only differences are those of these bytes that this run does write.
   const UnwrittenResults* sought = nullptr;

@@ -25,4 +25,10 @@ struct Verdict {
 // `sought` is this check's part of RerunOptions::sought, if there is that.
 Verdict Judge(const plan::Check& check, const Resources& resources, const RerunOptions& options, const Ranges* sought);
 
+// call 13, kernel "saxpy", argument 2 "y" (buffer#2)
+std::string PlaceText(const RerunReport& report, const RerunFinding& finding);
+
+// 2 of 8 float elements, first at element 6
+std::string ElementsText(const RerunFinding& finding);
+
 }  // namespace cltape::rerun

@@ -47,6 +47,7 @@ void Printing::Judge(const TraceReader& trace, size_t process, bool recorded_any
   const std::string now = WholeLines(heard_->texts);
   for (const auto& [way, text] : heard_->texts) report.line_open |= !text.empty() && !text.ends_with('\n');
   lock.unlock();
+  if (options.on_printed) options.on_printed(process, now);
   if (now.empty() && !recorded_any) return;
   const PrintedText recorded = ReadPrintedText(trace, process);
   // Then it is the driver's own, or from a printf that the user has added to look into a kernel.

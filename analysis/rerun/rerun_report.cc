@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "analysis/rerun/rerun.h"
+#include "analysis/rerun/rerun_comparison.h"
 #include "base/text/text.h"
 
 namespace cltape {
@@ -32,15 +33,7 @@ std::string PositionText(const RerunFinding& finding) {
 std::string FindingText(const RerunReport& report, std::string_view title, const RerunFinding& finding,
                         std::string_view verb) {
   const plan::Check& check = finding.check;
-  std::string text = Format("{}: {}call {}, ", title,
-                            report.processes > 1 ? Format("process {}, ", finding.process + 1) : "", check.call);
-  if (check.writer.launch == check.call) {
-    text += Format("kernel {}, {} ({})\n", Quote(check.writer.kernel), ArgumentText(check), ToString(check.object));
-  } else {
-    text += Format("{} of {}\n", Info(check.function).name, ToString(check.object));
-  }
-  text += Format("  {:<9} {} of {} {}, first at {}\n", verb, finding.count, finding.of,
-                 check.type == ElementType{} ? "bytes" : ToString(check.type) + " elements", PositionText(finding));
+  std::string text = Format("{}: {}\n  {:<9} {}\n", title, PlaceText(report, finding), verb, ElementsText(finding));
   if (!finding.recorded.empty()) text += Format("  recorded  {}\n", finding.recorded);
   text += Format("  now       {}\n", finding.now);
   if (check.writer.launch != check.call && check.writer.launch != 0) {
@@ -119,6 +112,24 @@ std::string SummaryText(const RerunReport& report) {
 }
 
 }  // namespace
+
+std::string PlaceText(const RerunReport& report, const RerunFinding& finding) {
+  const plan::Check& check = finding.check;
+  const std::string call =
+      Format("{}call {}", report.processes > 1 ? Format("process {}, ", finding.process + 1) : "", check.call);
+  if (check.writer.launch != check.call) {
+    return Format("{}, {} of {}", call, Info(check.function).name, ToString(check.object));
+  }
+  return Format("{}, kernel {}, {} ({})", call, Quote(check.writer.kernel), ArgumentText(check),
+                ToString(check.object));
+}
+
+std::string ElementsText(const RerunFinding& finding) {
+  const ElementType type = finding.check.type;
+  return Format("{} of {} {}, first at {}", finding.count, finding.of,
+                type == ElementType{} ? "bytes" : ToString(type) + " elements", PositionText(finding));
+}
+
 }  // namespace rerun
 
 void RerunReport::Remark(const std::string& text) {

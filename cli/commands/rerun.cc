@@ -9,6 +9,8 @@
 #include <iostream>
 #include <optional>
 
+#include "analysis/rerun/edits/edit_effect.h"
+#include "base/os/muted_output.h"
 #include "base/os/signals.h"
 #include "base/os/temporary_folder.h"
 #include "base/os/terminal.h"
@@ -32,11 +34,16 @@ namespace cltape::cli {
 namespace {
 
 constinit std::atomic<uint64_t> reached_call = 0;
+constinit std::atomic<bool> in_baseline = false;
 
 // For a driver or a kernel that crashes the process.
 void TellReachedCall() {
   std::array<char, 24> digits{};
   const char* end = std::to_chars(digits.begin(), digits.end(), reached_call.load()).ptr;
+  if (in_baseline) {
+    return WriteToStandardError("cltape: without the edit, the rerun crashed at call ", {digits.data(), end},
+                                "; --no-baseline leaves that run out\n");
+  }
   WriteToStandardError("cltape: the rerun crashed at call ", {digits.data(), end},
                        ", or in an earlier command; --finish-each shows which\n");
 }
@@ -165,17 +172,29 @@ int RerunCommand(CommandLine& command) {
   };
   if (!sim) real.emplace(settings.driver);
   const RerunTarget target = sim ? new_simulator() : RerunTarget{*real, *real, ChooseRealDevice(*real, choice, trace)};
-  RerunReport report =
-      output.empty() ? Rerun(trace, target, options) : RerunRecorded(trace, target.api, target.device, options, output);
-  if (sim && report.failures.empty()) FindLastHazards(simulators.back());
-
+  const auto conclude = [&](RerunReport report) {
+    RerunOutcome outcome{std::move(report), sim};
+    if (sim && outcome.report.failures.empty()) FindLastHazards(simulators.back());
+    if (sim) outcome.hazards = simulators.back().hazards();
+    return outcome;
+  };
   // The waits around each launch can hide a hazard, so the calls are made once more in the program's own order.
-  if (sim && hazards == 0 && report.agrees() && (!report.kernels.empty() || options.plan.watch_floats)) {
-    RerunOptions plain = options;
+  const auto search_without_waits = [&](RerunOptions plain, RerunOutcome& outcome) {
+    const RerunReport& first = outcome.report;
+    if (!sim || !outcome.hazards.empty() || !first.agrees() || (first.kernels.empty() && !plain.plan.watch_floats))
+      return;
     plain.plan.snapshots = plain.plan.isolate = plain.plan.watch_floats = plain.compare_printed = false;
     plain.plan.types.clear();
-    if (Rerun(trace, new_simulator(), plain).failures.empty()) FindLastHazards(simulators.back());
-  }
+    plain.on_result = nullptr;
+    outcome.hazards_without_waits = conclude(Rerun(trace, new_simulator(), plain)).hazards;
+  };
+
+  ResultComparison results;
+  const RerunOptions watched = flags.WantsBaseline() ? results.WatchEdited(options) : options;
+  RerunOutcome outcome = conclude(output.empty() ? Rerun(trace, target, watched)
+                                                 : RerunRecorded(trace, target.api, target.device, watched, output));
+  search_without_waits(options, outcome);
+  RerunReport& report = outcome.report;
   listening = false;
   files.Finish({});
   if (report.may_have_unwritten()) {
@@ -187,6 +206,16 @@ int RerunCommand(CommandLine& command) {
   }
   std::cout << (report.line_open ? "\n" : "") << ToString(report);
   if (hazards != 0) std::cout << Format("  the simulator reported {}\n", Plural(hazards, "hazard"));
+  // It comes last, since what the edit cures may be a crash or a hang.
+  if (flags.WantsBaseline() && report.failures.empty() && report.calls != 0) {
+    const RerunOptions unedited = results.WatchBaseline(options);
+    std::optional<MutedOutput> muted(std::in_place);
+    in_baseline = true;
+    RerunOutcome baseline = conclude(Rerun(trace, sim ? new_simulator() : target, unedited));
+    if (outcome.hazards_without_waits) search_without_waits(unedited, baseline);
+    muted.reset();
+    std::cout << DescribeEdit(baseline, outcome, results.changes());
+  }
   const Integrity& integrity = trace.integrity();
   if (integrity.state != Integrity::State::kComplete) {
     throw IncompleteTraceError(Format("{} is {}; what it holds was rerun", path, integrity.reason));

@@ -30,6 +30,16 @@ std::string ReadEditedSource(const std::string& path) {
 
 }  // namespace
 
+Tolerance ParseTolerance(const std::string& ulp, const std::string& relative) {
+  const std::optional<uint64_t> units = WholeNumber(ulp);
+  if (!units) throw Error(Format("--ulp: {} is not a whole number", Quote(ulp)));
+  const double share = WholeNumber<double>(relative).value_or(-1);
+  if (!std::isfinite(share) || share < 0) {
+    throw Error(Format("--tolerance: {} is not a number of at least 0, such as 1e-5", Quote(relative)));
+  }
+  return {*units, share};
+}
+
 Usage RerunFlags::AddTo(Usage usage) {
   PlanOptions& plan = options_.plan;
   const std::vector<Option> own = {
@@ -46,6 +56,7 @@ Usage RerunFlags::AddTo(Usage usage) {
        "Build FILE in place of a kernel's program, or of program#3; can be repeated"},
       {"--add-option", "OPTION", &plan.add_options, "Add a build option, as in --add-option=-cl-opt-disable"},
       {"--remove-option", "OPTION", &plan.remove_options, "Remove one, as in --remove-option=-cl-mad-enable"},
+      {"--no-baseline", "", &no_baseline_, "Don't compare those three edits with a rerun without them"},
       {"--finish-each", "", &plan.finish_each, "Call clFinish after each command"}};
   usage.options.insert(usage.options.end(), own.begin(), own.end());
   return usage;
@@ -55,13 +66,7 @@ RerunOptions RerunFlags::ToOptions() const {
   RerunOptions options = options_;
   if (no_snapshots_ && options.plan.isolate) throw Error("--isolate needs the snapshots; leave out --no-snapshots");
   options.plan.snapshots = !no_snapshots_;
-  const std::optional<uint64_t> ulp = WholeNumber(ulp_);
-  if (!ulp) throw Error(Format("--ulp: {} is not a whole number", Quote(ulp_)));
-  options.tolerance.ulp = *ulp;
-  options.tolerance.relative = WholeNumber<double>(tolerance_).value_or(-1);
-  if (!std::isfinite(options.tolerance.relative) || options.tolerance.relative < 0) {
-    throw Error(Format("--tolerance: {} is not a number of at least 0, such as 1e-5", Quote(tolerance_)));
-  }
+  options.tolerance = ParseTolerance(ulp_, tolerance_);
   for (const std::string& source : sources_) {
     const auto [name, path] = SplitAtEquals(kSourceForm, source);
     if (!options.plan.sources.emplace(name, ReadEditedSource(path)).second) {
@@ -75,6 +80,11 @@ RerunOptions RerunFlags::ToOptions() const {
     options.plan.types[name] = *type;
   }
   return options;
+}
+
+bool RerunFlags::WantsBaseline() const {
+  const PlanOptions& plan = options_.plan;
+  return !no_baseline_ && !(sources_.empty() && plan.add_options.empty() && plan.remove_options.empty());
 }
 
 bool RerunFlags::Reads(const std::string& path) const {

@@ -9,12 +9,18 @@
 
 namespace cltape::cli {
 
+// Of the values of --ulp and --tolerance. Throws Error.
+Tolerance ParseTolerance(const std::string& ulp, const std::string& relative);
+
 class RerunFlags {
  public:
   Usage AddTo(Usage usage);
 
   // Reads the files of --source. Throws Error.
   RerunOptions ToOptions() const;
+
+  // Whether a kernel or its options are edited, and the edit is to be compared with a rerun without it.
+  bool WantsBaseline() const;
 
   // Whether `path` is one of those files, under whatever name.
   bool Reads(const std::string& path) const;
@@ -24,6 +30,7 @@ class RerunFlags {
   std::string ulp_ = "0";
   std::string tolerance_ = "0";
   bool no_snapshots_ = false;
+  bool no_baseline_ = false;
   std::vector<std::string> sources_;
   std::vector<std::string> types_;
 };
