@@ -9,7 +9,6 @@
 #include "base/text/text.h"
 #include "cltape/enums.h"
 #include "cltape/error.h"
-#include "model/layout/pixel_format.h"
 
 namespace cltape {
 namespace {
@@ -29,9 +28,24 @@ std::string EncodePng(const std::vector<uint8_t>& rgba, uint64_t width) {
   return bytes;
 }
 
+Picture WithRangeOf(const Raster& raster) {
+  Picture picture{.black = raster.nominal_white ? 0 : HUGE_VAL, .white = raster.nominal_white.value_or(-HUGE_VAL)};
+  for (uint64_t pixel = 0; pixel < raster.pixels; ++pixel) {
+    const Color color = raster.color(pixel);
+    for (const double value : {color[0], color[1], color[2]}) {
+      if (!std::isfinite(value)) continue;
+      picture.black = std::min(picture.black, value);
+      picture.white = std::max(picture.white, value);
+    }
+  }
+  if (picture.black > picture.white) return {};  // No value is finite.
+  picture.stretched = picture.black != 0 || picture.white != raster.nominal_white;
+  return picture;
+}
+
 }  // namespace
 
-Picture MakePicture(const ImageLayout& image, std::string_view pixels) {
+Raster RasterOfImage(const ImageLayout& image, std::string_view pixels) {
   PixelFormat format(image.format);
   format.srgb = false;  // PNG is sRGB too, so such pixels stay as they are stored.
   if (format.channels.size() == 1) format.channels = "l";
@@ -40,35 +54,42 @@ Picture MakePicture(const ImageLayout& image, std::string_view pixels) {
                        EnumName(EnumGroup::kChannelOrder, image.format.image_channel_order),
                        EnumName(EnumGroup::kChannelType, image.format.image_channel_data_type)));
   }
-  if (image.levels > 1) pixels = pixels.substr(0, image.Whole().value_or(Region{}).size());
-  const double nominal = format.kind == ColorKind::kFloat ? 1 : 255;
+  Raster raster{.width = image.width,
+                .pixels = pixels.size() / format.size,
+                .color = [=](uint64_t pixel) { return format.Load(&pixels[pixel * format.size]); },
+                .nominal_white = format.kind == ColorKind::kFloat ? 1.0 : 255.0};
   const bool has_alpha = format.Border()[3] == 0 && format.Load(std::string(image.pixel_size, '\0').data())[3] == 0;
-  Picture picture{.white = nominal};
-  double opaque = nominal;
-  for (size_t at = 0; at < pixels.size(); at += image.pixel_size) {
-    const Color color = format.Load(&pixels[at]);
-    if (format.kind != ColorKind::kFloat) opaque = std::max(opaque, color[3]);
-    for (const double value : {color[0], color[1], color[2]}) {
-      if (!std::isfinite(value)) continue;
-      picture.black = std::min(picture.black, value);
-      picture.white = std::max(picture.white, value);
-    }
+  if (!has_alpha) return raster;
+  double opaque = *raster.nominal_white;
+  for (uint64_t pixel = 0; format.kind != ColorKind::kFloat && pixel < raster.pixels; ++pixel) {
+    opaque = std::max(opaque, raster.color(pixel)[3]);
   }
-  picture.stretched = picture.black != 0 || picture.white != nominal;
+  raster.opaque = opaque;
+  return raster;
+}
 
+Picture MakePicture(const Raster& raster, const std::vector<bool>& marked) {
+  Picture picture = WithRangeOf(raster);
   const auto level = [](double share) { return static_cast<uint8_t>(std::lround(255 * std::clamp(share, 0.0, 1.0))); };
+  const double half_range = picture.white / 2 - picture.black / 2;  // The whole can overflow.
+  const auto share = [&](double value) { return half_range > 0 ? (value / 2 - picture.black / 2) / half_range : 0; };
   std::vector<uint8_t> rgba;
-  for (size_t at = 0; at < pixels.size(); at += image.pixel_size) {
-    const Color color = format.Load(&pixels[at]);
-    if (!std::ranges::all_of(color, [](double value) { return std::isfinite(value); })) {
+  rgba.reserve(4 * raster.pixels);
+  for (uint64_t pixel = 0; pixel < raster.pixels; ++pixel) {
+    const Color color = raster.color(pixel);
+    if (!marked.empty() && marked[pixel]) {
+      rgba.insert(rgba.end(), {255, 0, 0, 255});
+    } else if (!std::ranges::all_of(color, [](double value) { return std::isfinite(value); })) {
       rgba.insert(rgba.end(), {255, 0, 255, 255});
-      continue;
+    } else if (!marked.empty()) {
+      const uint8_t grey = level((share(color[0]) + share(color[1]) + share(color[2])) / 3);
+      rgba.insert(rgba.end(), {grey, grey, grey, 255});
+    } else {
+      const uint8_t alpha = raster.opaque ? level(color[3] / *raster.opaque) : 255;
+      rgba.insert(rgba.end(), {level(share(color[0])), level(share(color[1])), level(share(color[2])), alpha});
     }
-    for (size_t i = 0; i < 3; ++i)
-      rgba.push_back(level((color.at(i) - picture.black) / (picture.white - picture.black)));
-    rgba.push_back(has_alpha ? level(color[3] / opaque) : 255);
   }
-  picture.png = EncodePng(rgba, image.width);
+  picture.png = EncodePng(rgba, raster.width);
   return picture;
 }
 

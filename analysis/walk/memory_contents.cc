@@ -1,6 +1,7 @@
 #include "analysis/walk/memory_contents.h"
 
 #include <algorithm>
+#include <sstream>
 
 #include "analysis/walk/contents_tracker.h"
 #include "analysis/walk/record_walk.h"
@@ -123,7 +124,7 @@ MemoryContents::MemoryContents(const TraceReader& trace, size_t process, ObjectN
     } else if (!reason.empty()) {
       gaps_.push_back({{size_, piece.size}, reason});
     }
-    size_ += piece.size;
+    ends_.push_back(size_ += piece.size);
   };
   for (const Piece& piece : search.pieces()) {
     const std::shared_ptr<Origin>& origin = piece.origin ? piece.origin : unseen;
@@ -137,6 +138,37 @@ MemoryContents::MemoryContents(const TraceReader& trace, size_t process, ObjectN
 }
 
 MemoryContents::~MemoryContents() = default;
+
+std::vector<contents::Piece> MemoryContents::PiecesIn(Range range) const {
+  std::vector<contents::Piece> found;
+  for (size_t i = std::ranges::upper_bound(ends_, range.offset) - ends_.begin(); i < pieces_.size(); ++i) {
+    const Range whole = {ends_[i] - pieces_[i].size, pieces_[i].size};
+    if (whole.offset >= range.end()) break;
+    const Range part = Intersection(whole, range);
+    found.push_back({pieces_[i].origin, pieces_[i].offset + (part.offset - whole.offset), part.size});
+  }
+  return found;
+}
+
+void MemoryContents::Narrow(Range range) {
+  pieces_ = PiecesIn(range);
+  ends_.clear();
+  size_ = 0;
+  for (const contents::Piece& piece : pieces_) ends_.push_back(size_ += piece.size);
+  for (Gap& gap : gaps_) {
+    gap.range = Intersection(gap.range, range);
+    gap.range.offset -= range.offset;
+  }
+  std::erase_if(gaps_, [](const Gap& gap) { return gap.range.empty(); });
+}
+
+std::string MemoryContents::Read(Range range) const {
+  std::ostringstream bytes;
+  bytes.exceptions(std::ios::badbit);
+  contents::PieceWriter writer(trace_, bytes);
+  for (const contents::Piece& piece : PiecesIn(range)) writer.Write(piece);
+  return std::move(bytes).str();
+}
 
 void MemoryContents::Write(std::ostream& out) const {
   contents::PieceWriter writer(trace_, out);

@@ -41,14 +41,21 @@ class MemoryContents {
   const std::optional<ImageLayout>& image() const { return image_; }
   const std::vector<Gap>& gaps() const { return gaps_; }
 
+  // Keeps only what lies in the range. Offsets then count from its start.
+  void Narrow(Range range);
+
   // An image's rows are packed, and gaps are zeros.
   void Write(std::ostream& out) const;
+  std::string Read(Range range) const;
 
  private:
+  std::vector<contents::Piece> PiecesIn(Range range) const;
+
   const TraceReader& trace_;
   uint64_t size_ = 0;
   std::optional<ImageLayout> image_;
   std::vector<contents::Piece> pieces_;
+  std::vector<uint64_t> ends_;  // Of each piece.
   std::vector<Gap> gaps_;
 };
 

@@ -2,6 +2,7 @@
 #include <iostream>
 #include <string>
 
+#include "analysis/reports/launch_arguments.h"
 #include "analysis/reports/narrator.h"
 #include "analysis/reports/stable_dump.h"
 #include "analysis/walk/record_filter.h"
@@ -37,7 +38,7 @@ void PrintHeader(const TraceReader& trace) {
                       header.timing ? ", with device times" : "", header.no_data ? ", without data" : "");
 }
 
-void PrintProcess(const TraceReader& trace, size_t process, RecordFilter& filter) {
+void PrintProcess(const TraceReader& trace, size_t process, RecordFilter& filter, bool arguments) {
   const ProcessInfo& info = trace.processes()[process];
   std::cout << Format("\nprocess {}: {}, pid {}\n", process + 1, Escaped(info.program), info.pid);
   const bool show_threads = HasSeveralThreads(trace, process);
@@ -47,6 +48,8 @@ void PrintProcess(const TraceReader& trace, size_t process, RecordFilter& filter
     const auto* call = std::get_if<TracedCall>(&record.body);
     std::cout << Format("{:>6}  {}{}\n", call != nullptr ? std::to_string(call->number) : "",
                         show_threads ? Format("thread {}  ", record.thread) : "", Narrate(record, model));
+    if (!arguments) return std::cout.good();
+    for (const std::string& line : ArgumentLines(record, step, model)) std::cout << Format("{:10}{}\n", "", line);
     return std::cout.good();
   });
 }
@@ -62,10 +65,10 @@ void PrintEnding(const Ending& ending) {
                                    : Format("ended with status {}\n", ending.status));
 }
 
-void PrintText(const TraceReader& trace, RecordFilter& filter) {
+void PrintText(const TraceReader& trace, RecordFilter& filter, bool arguments) {
   PrintHeader(trace);
   for (size_t i = 0; i < trace.processes().size(); ++i) {
-    if (filter.BeginProcess(i)) PrintProcess(trace, i, filter);
+    if (filter.BeginProcess(i)) PrintProcess(trace, i, filter, arguments);
   }
   if (trace.ending() && !filter.narrows()) PrintEnding(*trace.ending());
 }
@@ -86,6 +89,7 @@ int DumpCommand(CommandLine& command) {
   FilterWords words;
   bool stable = false;
   bool json = false;
+  bool arguments = false;
   command.Parse(
       {.details =
            "A call is printed if it meets every kind of filter that is given. A filter can be repeated, and then "
@@ -98,11 +102,13 @@ int DumpCommand(CommandLine& command) {
                    {"--object", "NAME", &words.objects, "Calls that use buffer#3, say"},
                    {"--thread", "N", &words.threads, "Calls of a thread"},
                    {"--process", "N", &words.process, "Calls of a process"},
+                   {"--arguments", "", &arguments, "List each launch's arguments, as any filter but --process does"},
                    {"--stable", "", &stable, "Only what is the same in each run, for git diff"},
                    {"--json", "", &json, "Print JSON"}}});
 
   RecordFilter filter(words);
-  if (stable && (json || filter.narrows() || words.process != 0)) throw Error("--stable takes no other option");
+  if (stable && (json || arguments || filter.narrows() || words.process != 0))
+    throw Error("--stable takes no other option");
   const TraceReader trace(path);
   if (words.process != 0) OnlyProcess(trace, words.process);
   if (stable) {
@@ -110,7 +116,7 @@ int DumpCommand(CommandLine& command) {
   } else if (json) {
     RequireComplete(trace, WriteJson(trace, filter, std::cout));
   } else {
-    PrintText(trace, filter);
+    PrintText(trace, filter, arguments || filter.narrows());
     std::cout.flush();  // Checking the data can take a while.
     RequireComplete(trace, trace.Check());
   }

@@ -2,12 +2,13 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "analysis/reports/image_png.h"
+#include "analysis/arrays/array_npy.h"
+#include "analysis/arrays/array_picture.h"
+#include "analysis/arrays/array_text.h"
 #include "analysis/reports/output_file.h"
 #include "analysis/reports/timeline.h"
 #include "analysis/reproducer/cpp_export.h"
@@ -19,6 +20,7 @@
 #include "base/text/text.h"
 #include "cli/commands/subcommands.h"
 #include "cli/options/input_file.h"
+#include "cli/options/rerun_flags.h"
 #include "cli/output/trace_json.h"
 #include "cltape/error.h"
 #include "cltape/trace_reader.h"
@@ -31,9 +33,16 @@ struct ExportRequest {
   int process = 0;  // From 1, or 0 if it was not given.
   std::string object;
   std::string kernel;
+  std::string argument;
   int call = 0;
   bool before = false;
   bool partial = false;
+  std::string type;
+  std::string shape;
+  std::string against;
+  bool changed = false;
+  std::string ulp;
+  std::string tolerance;
 };
 
 struct ExportFormat {
@@ -98,14 +107,29 @@ void ExportSource(const TraceReader& trace, const ExportRequest& request) {
   WriteOutput(OutputOf(trace, request, "named *.cl", is_source), source);
 }
 
-MemoryContents ChosenContents(const TraceReader& trace, const ExportRequest& request) {
-  if (request.object.empty()) throw Error("name the buffer, the image or the SVM with --object, as in buffer#3");
-  if (request.before && request.call == 0) throw Error("--before needs --call");
-  return {trace, OnlyProcess(trace, request.process), ObjectNamed(request.object),
-          Moment{static_cast<uint64_t>(request.call), request.before}};
+ArrayPlace ChosenPlace(const TraceReader& trace, const ExportRequest& request) {
+  if (request.object.empty() == request.argument.empty()) {
+    throw Error("name the buffer, the image or the SVM with either --object, as in buffer#3, or --argument");
+  }
+  if (request.before && request.call == 0 && request.kernel.empty()) throw Error("--before needs --call or --kernel");
+  return LocateArray(trace, OnlyProcess(trace, request.process),
+                     {.object = request.object.empty() ? ObjectName{} : ObjectNamed(request.object),
+                      .argument = request.argument,
+                      .moment = {static_cast<uint64_t>(request.call), request.before},
+                      .kernel = request.kernel});
 }
 
-void ReportGaps(const MemoryContents& contents, const ExportRequest& request) {
+ArrayForm ChosenForm(const ExportRequest& request) {
+  ArrayForm form{.type = ParseNumericType(request.type)};
+  if (!form.type && !request.type.empty()) {
+    throw Error(Format("--type: {} is not a type of OpenCL C, such as float or uchar4", Quote(request.type)));
+  }
+  if (!request.shape.empty()) form.shape = ParseShape(request.shape);
+  return form;
+}
+
+// `instead` says what becomes of unknown bytes; if it is empty, they are an error.
+void ReportGaps(const MemoryContents& contents, const std::string& subject, std::string_view instead) {
   constexpr size_t kGapsShown = 10;
   const std::vector<MemoryContents::Gap>& gaps = contents.gaps();
   if (gaps.empty()) return;
@@ -118,14 +142,55 @@ void ReportGaps(const MemoryContents& contents, const ExportRequest& request) {
   }
   if (gaps.size() > kGapsShown) list += Format("\n  and {}", Plural(gaps.size() - kGapsShown, "more range"));
   const std::string fact =
-      Format("the trace does not show {} of the {} of {}", unknown, Plural(contents.size(), "byte"), request.object);
-  if (request.partial && unknown < contents.size()) return Warn(fact + "; they are written as zeros" + list);
+      Format("the trace does not show {} of the {} of {}", unknown, Plural(contents.size(), "byte"), subject);
+  if (!instead.empty() && unknown < contents.size()) return Warn(Format("{}; they are {}{}", fact, instead, list));
   throw Error(fact + list + (unknown < contents.size() ? "\n  To write zeros in their place: --partial" : ""));
 }
 
+std::string_view ZerosIfPartial(const ExportRequest& request) { return request.partial ? "written as zeros" : ""; }
+
+void ReportOmissions(const TracedArray& array, std::string_view instead_of_gaps) {
+  const std::string name = ToString(array.place().object);
+  ReportGaps(array.contents(), name, instead_of_gaps);
+  if (array.left_over() != 0) {
+    Warn(Format("{} {} leave out the last {} of {}", ShapeText(array.shape()), TypeName(array.type()),
+                ByteSize(array.left_over()), name));
+  }
+}
+
+// Gives `use` what --changed or --against compares the array with, or null.
+void WithComparison(const TraceReader& trace, const TracedArray& array, const ExportRequest& request,
+                    const std::function<void(const ArrayComparison*)>& use) {
+  if (!request.changed && request.against.empty()) {
+    if (!request.ulp.empty() || !request.tolerance.empty()) throw Error("a tolerance needs --against or --changed");
+    return use(nullptr);
+  }
+  const Tolerance tolerance =
+      ParseTolerance(request.ulp.empty() ? "0" : request.ulp, request.tolerance.empty() ? "0" : request.tolerance);
+  const auto compare = [&](const TraceReader& source, const ArrayPlace& place, std::string caption) {
+    const TracedArray other(source, place, ChosenForm(request));
+    ReportGaps(other.contents(), Format("{}, in {}", place.Text(), source.path()), "not compared");
+    const ArrayComparison comparison{other, std::move(caption), tolerance};
+    use(&comparison);
+  };
+  ArrayPlace place = array.place();
+  if (request.changed) {
+    if (!request.against.empty() || request.before) throw Error("--changed takes neither --against nor --before");
+    if (place.moment.call == 0) throw Error("--changed needs --call or --kernel");
+    place.moment.before = true;
+    return compare(trace, place, "before");
+  }
+  const TraceReader other(request.against);
+  const size_t process = OnlyProcess(other, other.processes().size() > 1 ? request.process : 0);
+  compare(other, CounterpartIn(other, process, place), "other");
+  RequireComplete(other, other.integrity());
+}
+
 void ExportBytes(const TraceReader& trace, const ExportRequest& request) {
-  const MemoryContents contents = ChosenContents(trace, request);
-  ReportGaps(contents, request);
+  const ArrayPlace place = ChosenPlace(trace, request);
+  MemoryContents contents(trace, place.process, place.object, place.moment);
+  contents.Narrow({place.offset, contents.size()});
+  ReportGaps(contents, ToString(place.object), ZerosIfPartial(request));
   const auto is_raw = [&](std::string_view, uint64_t size) {
     return request.output.ends_with(".bin") || request.output.ends_with(".raw") || size == contents.size();
   };
@@ -133,24 +198,39 @@ void ExportBytes(const TraceReader& trace, const ExportRequest& request) {
               [&](std::ostream& out) { contents.Write(out); });
 }
 
+void ExportValues(const TraceReader& trace, const ExportRequest& request) {
+  const TracedArray array(trace, ChosenPlace(trace, request), ChosenForm(request));
+  WithComparison(trace, array, request, [&](const ArrayComparison* comparison) {
+    ReportOmissions(array, comparison != nullptr ? "not compared" : "shown as ?");
+    WriteOutput(OutputOf(trace, request, "a list of values", kValuesOpening), [&](std::ostream& out) {
+      comparison != nullptr ? WriteDifferences(array, *comparison, out) : WriteValues(array, out);
+    });
+  });
+}
+
+void ExportNpy(const TraceReader& trace, const ExportRequest& request) {
+  const TracedArray array(trace, ChosenPlace(trace, request), ChosenForm(request));
+  ReportOmissions(array, ZerosIfPartial(request));
+  WriteOutput(OutputOf(trace, request, "a NumPy array", kNpyOpening), [&](std::ostream& out) { WriteNpy(array, out); });
+}
+
 void ExportPicture(const TraceReader& trace, const ExportRequest& request) {
-  constexpr uint64_t kMaxImageSize = uint64_t{4} << 30;
-  const MemoryContents contents = ChosenContents(trace, request);
-  const std::optional<ImageLayout>& image = contents.image();
-  if (!image) throw Error(Format("{} is not an image; export it with --to bytes", request.object));
-  if (contents.size() > kMaxImageSize) {
-    throw Error(Format("{} is larger than {}; export it with --to bytes", request.object, ByteSize(kMaxImageSize)));
-  }
-  ReportGaps(contents, request);
-  std::ostringstream pixels;
-  contents.Write(pixels);
-  const Picture picture = MakePicture(*image, pixels.view());
-  WriteOutput(OutputOf(trace, request, "a PNG picture", "\x89PNG"), picture.png);
-  if (picture.stretched) Warn(Format("black stands for {:g}, and white for {:g}", picture.black, picture.white));
+  const TracedArray array(trace, ChosenPlace(trace, request), ChosenForm(request));
+  ReportOmissions(array, ZerosIfPartial(request));
+  WithComparison(trace, array, request, [&](const ArrayComparison* comparison) {
+    const ArrayPicture picture = DrawArray(array, comparison);
+    WriteOutput(OutputOf(trace, request, "a PNG picture", "\x89PNG"), picture.png);
+    if (picture.stretched) Warn(Format("black stands for {:g}, and white for {:g}", picture.black, picture.white));
+    if (comparison == nullptr) return;
+    Warn(DifferenceCountText(picture.differing, array) + (picture.differing != 0 ? "; that is marked in red" : ""));
+  });
 }
 
 std::vector<ExportFormat> ExportFormats() {
-  const std::vector<std::string_view> for_contents = {"--process", "--object", "--call", "--before", "--partial"};
+  const auto for_contents = [](std::vector<std::string_view> options) {
+    options.insert(options.end(), {"--process", "--object", "--argument", "--kernel", "--call", "--before"});
+    return options;
+  };
   return {
       {"cpp",
        "A folder with a C++ program that makes the calls and checks the results",
@@ -163,8 +243,14 @@ std::vector<ExportFormat> ExportFormats() {
        "The source of --kernel or --object, or a folder with that of every program",
        {"--process", "--kernel", "--object"},
        ExportSource},
-      {"bytes", "What --object holds after --call, or in the end", for_contents, ExportBytes},
-      {"png", "The same of an image, as a picture", for_contents, ExportPicture},
+      {"bytes", "What --object or --argument holds after --call, or in the end", for_contents({"--partial"}),
+       ExportBytes},
+      {"values", "The same as numbers, an element on each line",
+       for_contents({"--type", "--shape", "--against", "--changed", "--ulp", "--tolerance"}), ExportValues},
+      {"npy", "The same as an array for NumPy", for_contents({"--partial", "--type", "--shape"}), ExportNpy},
+      {"png", "The same as a picture",
+       for_contents({"--partial", "--type", "--shape", "--against", "--changed", "--ulp", "--tolerance"}),
+       ExportPicture},
   };
 }
 
@@ -185,32 +271,36 @@ int ExportCommand(CommandLine& command) {
   ExportRequest request;
   std::string details = "Formats:\n";
   for (const ExportFormat& format : ExportFormats()) details += Format("  {:<10}{}\n", format.name, format.help);
-  command.Parse(
-      {.details = details + "\nOf a trace that is cut short, it writes the intact part and exits with status 3.",
-       .options = {
-           {"FILE", "", &path, "The trace", kRequired},
-           {"--to", "FORMAT", &format_name, "See below", kRequired},
-           {"-o,--output", "PATH", &request.output, "Where to write; - for standard output", kRequired},
-           {"--process", "N", &request.process, "Which process, from 1"},
-           {"--kernel", "NAME", &request.kernel, "Which kernel's source"},
-           {"--object", "NAME", &request.object, "Which object: buffer#3"},
-           {"--call", "N", &request.call, "Once this call's command has run"},
-           {"--before", "", &request.before, "Before it runs, instead"},
-           {"--partial", "", &request.partial, "Write zeros for bytes that are not known"},
-       }});
+  const std::vector<Option> choices = {
+      {"--process", "N", &request.process, "Which process, from 1"},
+      {"--kernel", "NAME", &request.kernel, "Which kernel's source, or whose last launch"},
+      {"--object", "NAME", &request.object, "Which object: buffer#3"},
+      {"--argument", "NAME", &request.argument, "Or which argument of the launch, by its name or index"},
+      {"--call", "N", &request.call, "Once this call's command has run"},
+      {"--before", "", &request.before, "Before it runs, instead"},
+      {"--partial", "", &request.partial, "Write zeros for bytes that are not known"},
+      {"--type", "TYPE", &request.type, "The type of the elements, in place of the declared one: float, uchar4"},
+      {"--shape", "SHAPE", &request.shape, "Rows first, as in 480x640, in place of the launch's size"},
+      {"--against", "TRACE", &request.against, "Show the elements that differ in the same launch of that trace"},
+      {"--changed", "", &request.changed, "Show the elements that the call changed"},
+      {"--ulp", "N", &request.ulp, "Floats may differ by this many units in the last place"},
+      {"--tolerance", "X", &request.tolerance, "Floats may differ by X times their value, or by X if that is below 1"}};
+  Usage usage = {
+      .details = details + "\nOf a trace that is cut short, it writes the intact part and exits with status 3.",
+      .options = {{"FILE", "", &path, "The trace", kRequired},
+                  {"--to", "FORMAT", &format_name, "See below", kRequired},
+                  {"-o,--output", "PATH", &request.output, "Where to write; - for standard output", kRequired}}};
+  usage.options.insert(usage.options.end(), choices.begin(), choices.end());
+  command.Parse(usage);
 
   const ExportFormat format = ChosenFormat(format_name);
-  const auto refuse_unless_taken = [&](std::string_view option, bool given) {
-    if (given && std::ranges::find(format.options, option) == format.options.end()) {
-      throw Error(Format("--to {} takes no {}", format.name, option));
+  for (const Option& option : choices) {
+    const bool given =
+        std::visit([](auto* value) { return *value != std::remove_pointer_t<decltype(value)>(); }, option.target);
+    if (given && std::ranges::count(format.options, option.names) == 0) {
+      throw Error(Format("--to {} takes no {}", format.name, option.names));
     }
-  };
-  refuse_unless_taken("--process", request.process != 0);
-  refuse_unless_taken("--kernel", !request.kernel.empty());
-  refuse_unless_taken("--object", !request.object.empty());
-  refuse_unless_taken("--call", request.call != 0);
-  refuse_unless_taken("--before", request.before);
-  refuse_unless_taken("--partial", request.partial);
+  }
   RequireOtherOutput(path, request.output, "trace");
   const TraceReader trace(path);
   format.write(trace, request);

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "analysis/reports/launch_arguments.h"
 #include "analysis/reports/narrator.h"
 #include "analysis/text/text_fields.h"
 #include "analysis/walk/record_walk.h"
@@ -176,11 +177,24 @@ std::string SummaryJson(const TraceReader& trace) {
   return JsonText(json);
 }
 
-std::string RecordJson(const Record& record, const std::string& text) {
+Json ToJson(const ShownArgument& argument) {
+  Json json = {{"kernel", argument.kernel}, {"index", argument.index}, {"value", argument.value}};
+  if (argument.set_by != 0) json["set_by"] = argument.set_by;
+  if (argument.declaration.empty()) return json;
+  json["name"] = argument.name;
+  json["type"] = argument.type;
+  json["declaration"] = argument.declaration;
+  return json;
+}
+
+std::string RecordJson(const Record& record, const Step& step, const Model& model) {
   Json json = std::visit([](const auto& body) { return ToJson(body); }, record.body);
   json["thread"] = record.thread;
   json["tick"] = record.tick;
-  json["text"] = text;
+  json["text"] = Narrate(record, model);
+  for (const ShownArgument& argument : ShowArguments(record, step, model)) {
+    json["kernel_arguments"].push_back(ToJson(argument));
+  }
   return JsonText(json);
 }
 
@@ -211,7 +225,7 @@ Integrity WriteJson(const TraceReader& trace, RecordFilter& filter, std::ostream
     const bool wanted = filter.BeginProcess(i);
     FollowRecords(trace, i, model, [&](const Record& record, const Step& step) {
       if (!wanted || !filter.Keeps(record, step)) return wanted;
-      out << std::exchange(separator, ",\n") << RecordJson(record, Narrate(record, model));
+      out << std::exchange(separator, ",\n") << RecordJson(record, step, model);
       return out.good();
     });
     out << "\n]}";

@@ -1,4 +1,4 @@
-// cltape export: buffers, images, source and the timeline.
+// cltape export: buffers, images, arrays, source and the timeline.
 #include <gmock/gmock.h>
 #include <png.h>
 
@@ -152,7 +152,8 @@ TEST_F(Exports, AnImageBecomesAPicture) {
   EXPECT_THAT(Pixels(Export("png", {"--object", "image#1", "--call", "10"}).out, 2),
               ::testing::ElementsAre(3, 2, 1, 255, 6, 5, 4, 255, 9, 8, 7, 128, 255, 0, 0, 255));
   EXPECT_THAT(Held("image#1"), HasSubstr("bytes 12-15: call 11 (clEnqueueFillImage) filled them with a color that"));
-  EXPECT_THAT(Export("png", {"--object", "buffer#1"}), FailsInOneLine("is not an image"));
+  EXPECT_THAT(Export("values", {"--object", "image#1", "--call", "10"}).out,
+              HasSubstr(": 2x2 unorm8x4\n[0,0]  1 2 3 255\n[0,1]  4 5 6 255\n"));
 }
 
 TEST_F(Exports, AnAlphaOfSixteenBitsKeepsItsShades) {
@@ -162,6 +163,139 @@ TEST_F(Exports, AnAlphaOfSixteenBitsKeepsItsShades) {
            hex ffff0000 0000ffff 0000ffff 00000080)");
   EXPECT_THAT(Pixels(Export("png", {"--object", "image#1"}).out, 2),
               ::testing::ElementsAre(255, 0, 0, 255, 0, 255, 0, 128));
+}
+
+class ArrayExports : public Exports {
+ protected:
+  // A launch of 3 by 2 work-items at call `first` + 6, which takes `in` and turns zeros into `out`.
+  static std::string Scaling(const std::string& out, int first = 10) {
+    return std::to_string(first) + R"( clCreateProgramWithSource(context=context#1) = 0 -> result=program#1
+      source
+      | typedef struct { int a, b; } Pair;
+      | kernel void scale(global const Pair* in, global T* out) {}
+      clBuildProgram(program=program#1, options="-DT=float") = 0
+      clCreateKernel(program=program#1, kernel_name="scale") = 0 -> result=kernel#2
+      clCreateBuffer(context=context#1, flags=0, size=24) = 0 -> result=buffer#2
+      clSetKernelArg(kernel=kernel#2, arg_index=0, arg_value=buffer#1) = 0
+      clSetKernelArg(kernel=kernel#2, arg_index=1, arg_value=buffer#2) = 0
+      clEnqueueNDRangeKernel(command_queue=queue#1, kernel=kernel#2, global_work_size=[3, 2]) = 0
+      snapshot object=buffer#1
+      short 1 2 3 -4
+      baseline
+      short 1 2 3 -4
+      snapshot slot=1 object=buffer#2
+      float )" +
+           out + "\nbaseline\nfloat 0 0 0 0 0 0\n";
+  }
+
+  void GivenOther(const std::string& calls) const {
+    Given(calls);
+    std::filesystem::rename(folder / kTrace, folder / "other.cltape");
+  }
+
+  std::string Values(const Words& flags) const {
+    const std::string text = Export("values", flags).out;
+    return text.substr(std::min(text.find('\n') + 1, text.size()));
+  }
+
+  // Its type, shape and elements, as NumPy loads them.
+  std::string InNumPy(const Words& flags) const {
+    WriteFile(folder / "a.npy", Export("npy", flags).out);
+    const Outcome outcome =
+        RunProgram({"/usr/bin/python3", "-c",
+                    "import numpy; a = numpy.load('a.npy'); print(a.dtype, a.shape, a.tolist(), end='')"},
+                   options);
+    return outcome.out + outcome.err;
+  }
+
+  const Words out_ = {"--kernel", "scale", "--argument", "out"};
+};
+
+TEST_F(ArrayExports, ValuesHaveTheDeclaredTypeAndTheShapeOfTheLaunch) {
+  Given(Scaling("0 0.5 1 -2 1e10 4"));
+  const std::string expected = "[0,0]  0\n[0,1]  0.5\n[0,2]  1\n[1,0]  -2\n[1,1]  10000000000\n[1,2]  4\n";
+  EXPECT_EQ(Export("values", out_).out,
+            "# values of buffer#2 after call 16, argument 1 \"out\" of kernel \"scale\": 2x3 float\n" + expected);
+  EXPECT_EQ(Values({"--call", "16", "--argument", "1"}), expected);
+  EXPECT_EQ(Values({"--object", "buffer#2"}), expected);
+  EXPECT_EQ(Values(out_ + Words{"--before", "--type", "uint2"}), "[0]  0 0\n[1]  0 0\n[2]  0 0\n");
+}
+
+TEST_F(ArrayExports, AKernelsNameMeansItsLastLaunch) {
+  Given(Scaling("1 1 1 1 1 1") + R"(clEnqueueTask(command_queue=queue#1, kernel=kernel#2) = 0
+      snapshot slot=1 object=buffer#2
+      float 7 1 1 1 1 1
+      baseline
+      float 1 1 1 1 1 1)");
+  EXPECT_EQ(Values(out_ + Words{"--changed"}), "[0]  7  before 1\n# 1 of 6 elements differs\n");
+}
+
+TEST_F(ArrayExports, AnArgumentThatPointsIntoSvmStartsThere) {
+  Given(R"(10 clSVMAlloc(context=context#1, flags=0, size=8, alignment=0) = 0 -> result=svm#1
+      11 clEnqueueSVMMemFill(command_queue=queue#1, svm_ptr=svm#1+4, pattern="x", size=2) = 0
+      12 clSetKernelArgSVMPointer(kernel=kernel#1, arg_index=0, arg_value=svm#1+5) = 0
+      13 clEnqueueTask(command_queue=queue#1, kernel=kernel#1) = 0)");
+  const Words argument = {"--call", "13", "--before", "--argument", "0"};
+  EXPECT_EQ(Values(argument + Words{"--type", "uchar"}), "[0]  120\n[1]  ?\n[2]  ?\n");
+  EXPECT_EQ(Export("bytes", argument + Words{"--partial"}).out, std::string("x\0\0", 3));
+  EXPECT_THAT(Export("npy", argument + Words{"--type", "uchar"}), Ends(2, HasSubstr("bytes 1-2: ")));
+}
+
+TEST_F(ArrayExports, NumPyLoadsThem) {
+  Given(Scaling("0 0.5 1 -2 3 4"));
+  EXPECT_EQ(InNumPy(out_), "float32 (2, 3) [[0.0, 0.5, 1.0], [-2.0, 3.0, 4.0]]");
+  EXPECT_EQ(InNumPy(out_ + Words{"--shape", "2"}), "float32 (2,) [0.0, 0.5]");
+  const Words in = {"--call", "16", "--argument", "in", "--type"};
+  EXPECT_EQ(InNumPy(in + Words{"short2"}), "int16 (2, 2) [[1, 2], [3, -4]]");
+  EXPECT_EQ(InNumPy(in + Words{"uchar3"}), "uint8 (2, 3) [[1, 0, 2], [3, 0, 252]]");
+}
+
+TEST_F(ArrayExports, ABufferIsDrawnFromItsLeastValueToItsGreatest) {
+  Given(Scaling("10 11 12 13 15 nan"));
+  const Outcome outcome = Export("png", out_);
+  EXPECT_THAT(Pixels(outcome.out, 3), ::testing::ElementsAre(0, 0, 0, 255, 51, 51, 51, 255, 102, 102, 102, 255, 153,
+                                                             153, 153, 255, 255, 255, 255, 255, 255, 0, 255, 255));
+  EXPECT_THAT(outcome.err, HasSubstr("black stands for 10, and white for 15"));
+  EXPECT_THAT(Pixels(Export("png", out_ + Words{"--shape", "1x1x3"}).out, 1), ::testing::ElementsAre(0, 128, 255, 255));
+}
+
+TEST_F(ArrayExports, ElementsThatDifferInAnotherTraceAreListedAndMarked) {
+  GivenOther(Scaling("0 0 0 1.0000001 5 nan", 50));
+  Given(Scaling("0 0 0 1 1 nan"));
+  const Words against = out_ + Words{"--against", "other.cltape"};
+  EXPECT_EQ(Values(against), "[1,0]  1  other 1.0000001\n[1,1]  1  other 5\n# 2 of 6 elements differ\n");
+  const Outcome outcome = Export("png", against + Words{"--ulp", "1", "--shape", "1x5"});
+  EXPECT_THAT(Pixels(outcome.out, 5),
+              ::testing::ElementsAre(0, 0, 0, 255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255, 255, 255, 0, 0, 255));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("1 of 5 elements differs"), HasSubstr("leave out the last 4 bytes")));
+}
+
+TEST_F(ArrayExports, AWrongChoiceSaysWhatThereIs) {
+  GivenOther("");
+  Given(Scaling("1 2 3 4 5 6"));
+  const auto refused = [&](const Words& flags) { return Export("values", flags); };
+  EXPECT_THAT(refused({"--call", "16", "--argument", "y"}), FailsInOneLine("those are 0 \"in\", 1 \"out\""));
+  EXPECT_THAT(refused({"--call", "15", "--argument", "out"}), FailsInOneLine("call 15 is no launch"));
+  EXPECT_THAT(refused({"--kernel", "blur", "--argument", "out"}), FailsInOneLine("it launches \"scale\""));
+  EXPECT_THAT(refused({"--argument", "out"}), FailsInOneLine("needs a launch"));
+  EXPECT_THAT(refused({"--call", "16", "--argument", "in"}), FailsInOneLine("give one with --type"));
+  EXPECT_THAT(refused(out_ + Words{"--type", "real"}), FailsInOneLine("is not a type of OpenCL C"));
+  EXPECT_THAT(refused(out_ + Words{"--shape", "2x0"}), FailsInOneLine("is not a shape"));
+  EXPECT_THAT(refused(out_ + Words{"--shape", "4294967296x4294967296"}), FailsInOneLine("too few for --shape"));
+  EXPECT_THAT(refused(out_ + Words{"--against", "other.cltape"}), FailsInOneLine("other.cltape launches no kernel"));
+  EXPECT_THAT(Export("png", out_ + Words{"--type", "double"}), FailsInOneLine("add --shape"));
+}
+
+TEST_F(ArrayExports, TheyReplaceOnlyTheirOwnKind) {
+  Given(Scaling("1 2 3 4 5 6"));
+  for (const char* format : {"npy", "values"}) {
+    const Words command = Words{"export", kTrace, "--to", format, "-o", format} + out_;
+    EXPECT_THAT(Cltape(command), PassesQuietly());
+    EXPECT_THAT(Cltape(command), PassesQuietly());
+    WriteFile(folder / format, "notes");
+    EXPECT_EQ(Cltape(command).status, 2);
+    EXPECT_EQ(ReadFile(folder / format), "notes");
+  }
 }
 
 TEST_F(Exports, TheTimelineHasTracksRunsAndArrows) {

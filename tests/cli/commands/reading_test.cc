@@ -74,6 +74,7 @@ TEST_F(Reading, DumpKeepsTheCallsThatMeetEveryFilter) {
   EXPECT_THAT(Calls({"--kernel", "k", "--thread", "2"}), ElementsAre(14, 15));
   EXPECT_THAT(Cltape({"dump", kTrace, "--calls", "13"}).out,
               ::testing::EndsWith("\n    13  thread 1  clEnqueueTask(queue#1, kernel#1 \"k\") = CL_SUCCESS\n"
+                                  "          arg 0  buffer#3 (50 bytes)\n"
                                   "        thread 2  call 13 waited 1000 ns and ran 2000 ns on the device\n"));
   EXPECT_THAT(Cltape({"dump", kTrace, "--kernel", "j"}), Ends(0, HasSubstr("no call meets")));
   EXPECT_THAT(Cltape({"dump", kTrace, "--calls", "9-3"}), FailsInOneLine("is not a call or a range"));
