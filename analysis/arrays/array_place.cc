@@ -97,7 +97,7 @@ std::string ArrayPlace::Text() const {
 }
 
 ArrayPlace LocateArray(const TraceReader& trace, size_t process, const ArrayChoice& choice) {
-  const ArrayPlace plain{.process = process, .object = choice.object, .moment = choice.moment};
+  ArrayPlace plain{.process = process, .object = choice.object, .moment = choice.moment};
   const uint64_t number = choice.moment.call;
   if (number == 0 && choice.kernel.empty()) {
     if (!choice.object) throw Error("--argument needs a launch; give its --call, or --kernel for that kernel's last");

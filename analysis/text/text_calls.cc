@@ -174,12 +174,13 @@ bool AsksSizeFor(const CallRecord& call, const CallRecord& next) {
   return size && call.Output(Role::kAnswer).null() && call.Output(Role::kAnswerSize) == Value::Number(*size);
 }
 
-std::string SpellCall(const CallRecord& call, bool size_is_next) {
+std::string SpellCall(const CallRecord& call, bool size_is_next, std::string_view value_type) {
   const FunctionInfo& info = call.info();
   std::vector<std::string> parts;
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     if (ImpliedArgument(call, i) == call.arguments[i]) continue;
-    parts.push_back(Format("{}={}", info.parameters[i].name, SpellArgument(info.parameters[i], call.arguments[i])));
+    parts.push_back(
+        Format("{}={}", info.parameters[i].name, SpellArgument(info.parameters[i], call.arguments[i], value_type)));
   }
   std::string text = Format("{}({})", info.name, Join(parts, ", "));
   if (!call.returned) return text + " unfinished";

@@ -14,8 +14,9 @@ namespace cltape::text {
 // Whether `call` asks only for the size of the answer that `next` gets.
 bool AsksSizeFor(const CallRecord& call, const CallRecord& next);
 
-// With `size_is_next`, the size is written as the word "next".
-std::string SpellCall(const CallRecord& call, bool size_is_next);
+// With `size_is_next`, the size is written as the word "next". `value_type` is that of a kernel argument's components,
+// or empty.
+std::string SpellCall(const CallRecord& call, bool size_is_next, std::string_view value_type);
 
 // Returns whether it has that word, which TakeSizeFrom() then resolves. All throw Error.
 bool ReadCall(Line& line, CallRecord& call);

@@ -11,10 +11,32 @@
 #include "analysis/text/trace_text.h"
 #include "analysis/walk/record_walk.h"
 #include "base/text/text.h"
+#include "model/program/program_text.h"
 #include "model/state/model.h"
 
 namespace cltape::text {
 namespace {
+
+// What the model adds to a call's line.
+struct Annotation {
+  std::string comment;
+  std::string value_type;  // Of a kernel's argument.
+};
+
+Annotation AnnotationOf(const Record& record, const Step& step) {
+  Annotation annotation;
+  for (const Use& use : step.uses) {
+    const KernelObject* kernel = As<KernelObject>(use.object);
+    if (kernel == nullptr) continue;
+    annotation.comment = "  # " + Quoted(kernel->function_name);
+    const auto& call = std::get<TracedCall>(record.body);
+    const std::string& bytes = call[Param::kArgValue].bytes;
+    const DeclaredParameter* parameter = bytes.empty() ? nullptr : ParameterOf(kernel, call[Param::kArgIndex].number);
+    const std::optional<NumericType> type = parameter != nullptr ? parameter->TypeOfValue(bytes.size()) : std::nullopt;
+    if (type) annotation.value_type = TypeName({type->scalar});
+  }
+  return annotation;
+}
 
 // A fact doesn't say which function it is a query of, but no two functions share a number.
 QueryInfo AnyQuery(cl_uint name) {
@@ -70,17 +92,14 @@ class Exporter {
     Put("process", trace_.processes()[process]);
     Model model;
     std::optional<Record> waiting;
-    std::string comment;
+    Annotation annotation;
     FollowRecords(trace_, process, model, [&](const Record& record, const Step& step) {
-      if (waiting) PutRecord(*waiting, &record, comment);
+      if (waiting) PutRecord(*waiting, &record, annotation);
       waiting = record;
-      comment.clear();
-      for (const Use& use : step.uses) {
-        if (const KernelObject* kernel = As<KernelObject>(use.object)) comment = "  # " + Quoted(kernel->function_name);
-      }
+      annotation = AnnotationOf(record, step);
       return out_.good();
     });
-    if (waiting) PutRecord(*waiting, nullptr, comment);
+    if (waiting) PutRecord(*waiting, nullptr, annotation);
     PutReturnsBefore(UINT64_MAX);
     if (checkpoint_calls_) EndCheckpoint();
     if (!trace_.ending()) return;
@@ -89,13 +108,13 @@ class Exporter {
     }
   }
 
-  void PutRecord(const Record& record, const Record* next, const std::string& comment) {
+  void PutRecord(const Record& record, const Record* next, const Annotation& annotation) {
     PutReturnsBefore(record.tick);
     if (std::exchange(thread_, record.thread) != record.thread) out_ << "thread " << thread_ << '\n';
     std::visit(
         [&]<typename Body>(const Body& body) {
           if constexpr (std::is_same_v<Body, TracedCall>) {
-            PutCall(body, next, comment);
+            PutCall(body, next, annotation);
           } else {
             PutBody(body);
           }
@@ -104,7 +123,7 @@ class Exporter {
     if (checkpoint_calls_ == 0) EndCheckpoint();
   }
 
-  void PutCall(const TracedCall& call, const Record* next, const std::string& comment) {
+  void PutCall(const TracedCall& call, const Record* next, const Annotation& annotation) {
     const auto* next_call = next != nullptr ? std::get_if<TracedCall>(&next->body) : nullptr;
     const uint64_t next_tick = next != nullptr ? next->tick : UINT64_MAX;
     const bool later = call.returned && (next_tick < call.result_tick ||
@@ -112,8 +131,9 @@ class Exporter {
     if (later) running_.emplace(call.result_tick, call.number);
     if (checkpoint_calls_) --*checkpoint_calls_;
     labels_.Add(call.number);
-    out_ << call.number << ' ' << SpellCall(call, next_call != nullptr && AsksSizeFor(call, *next_call))
-         << (later ? " later" : "") << comment << '\n';
+    out_ << call.number << ' '
+         << SpellCall(call, next_call != nullptr && AsksSizeFor(call, *next_call), annotation.value_type)
+         << (later ? " later" : "") << annotation.comment << '\n';
     if (call.entry_time || call.result_time) {
       FieldWriter times("  time", labels_);
       times.Field("entry", call.entry_time);

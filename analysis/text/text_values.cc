@@ -194,9 +194,10 @@ std::string Spell(const Value& value, EnumGroup group) {
   return "null";
 }
 
-std::string SpellArgument(const ParameterInfo& parameter, const Value& value) {
+std::string SpellArgument(const ParameterInfo& parameter, const Value& value, std::string_view type) {
   const Role role = parameter.role;
   if (value.type == Type::kBytes && role != Role::kText && role != Role::kOptions) {
+    if (!type.empty()) return Braced(type, value.bytes);
     const bool is_long = value.bytes.size() == sizeof(int64_t) && IsLikely(ElementAt<int64_t>(value.bytes, 0)) &&
                          ElementAt<int64_t>(value.bytes, 0) >> 32 == ElementAt<int64_t>(value.bytes, 0) >> 63 &&
                          std::fpclassify(ElementAt<float>(value.bytes, 0)) != FP_NORMAL;

@@ -12,7 +12,8 @@
 namespace cltape::text {
 
 std::string Spell(const Value& value, EnumGroup group = EnumGroup::kNone);
-std::string SpellArgument(const ParameterInfo& parameter, const Value& value);
+// Bytes are spelled as `type`, or with none as their likeliest.
+std::string SpellArgument(const ParameterInfo& parameter, const Value& value, std::string_view type = {});
 std::string SpellAnswer(const QueryInfo& query, const Value& value);
 Value ReadValue(Line& line);
 

@@ -8,9 +8,14 @@ std::optional<NumericType> DeclaredParameter::Pointee() const {
   return is_pointer() && candidates.size() == 1 ? std::optional(candidates[0]) : std::nullopt;
 }
 
+std::optional<NumericType> DeclaredParameter::TypeOfValue(uint64_t size) const {
+  if (is_pointer() || std::ranges::count(candidates, size, &NumericType::size) != 1) return std::nullopt;
+  return *std::ranges::find(candidates, size, &NumericType::size);
+}
+
 std::string DeclaredParameter::Literal(std::string_view bytes) const {
-  if (is_pointer() || std::ranges::count(candidates, bytes.size(), &NumericType::size) != 1) return "";
-  return cltape::Literal(*std::ranges::find(candidates, bytes.size(), &NumericType::size), bytes);
+  const std::optional<NumericType> known = TypeOfValue(bytes.size());
+  return known ? cltape::Literal(*known, bytes) : "";
 }
 
 std::string DeclaredParameter::Text() const {

@@ -25,7 +25,8 @@ struct DeclaredParameter : KernelParameter {
   bool is_pointer() const { return type.ends_with('*'); }
   std::optional<NumericType> Pointee() const;
 
-  // Empty unless just one candidate has the size of these bytes.
+  // None, and empty, unless just one candidate has the size of the value.
+  std::optional<NumericType> TypeOfValue(uint64_t size) const;
   std::string Literal(std::string_view bytes) const;
 
   std::string Text() const;  // "global const float* x"

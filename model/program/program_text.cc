@@ -85,11 +85,14 @@ std::shared_ptr<ProgramText> TextOf(const KernelObject& kernel) {
   return text != nullptr ? text->built : nullptr;
 }
 
+const DeclaredParameter* ParameterOf(const KernelObject* kernel, uint64_t index) {
+  const std::shared_ptr<ProgramText> text = kernel != nullptr ? TextOf(*kernel) : nullptr;
+  return text ? text->Parameter(kernel->function_name, index) : nullptr;
+}
+
 ArgumentWriter DeclaredTypes(const CallRecord& call, const ObjectTable& objects) {
   return [&](ObjectName owner, uint64_t index, std::string_view bytes) {
-    const KernelObject* kernel = KernelBehind(owner, call, objects);
-    const std::shared_ptr<ProgramText> text = kernel != nullptr ? TextOf(*kernel) : nullptr;
-    const DeclaredParameter* parameter = text ? text->Parameter(kernel->function_name, index) : nullptr;
+    const DeclaredParameter* parameter = ParameterOf(KernelBehind(owner, call, objects), index);
     return parameter != nullptr ? parameter->Literal(bytes) : "";
   };
 }

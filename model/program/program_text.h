@@ -48,6 +48,9 @@ void FollowText(const CallRecord& call, const Step& step, std::vector<TextReader
 // Null if its program's build was not followed.
 std::shared_ptr<ProgramText> TextOf(const KernelObject& kernel);
 
+// Null if it is not known. It lasts as long as the kernel's program.
+const DeclaredParameter* ParameterOf(const KernelObject* kernel, uint64_t index);
+
 // For the arguments that the call sets. It must not outlive `call` or `objects`.
 ArgumentWriter DeclaredTypes(const CallRecord& call, const ObjectTable& objects);
 

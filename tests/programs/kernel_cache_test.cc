@@ -68,6 +68,14 @@ INSTANTIATE_TEST_SUITE_P(Programs, EachKernelCache,
                          testing::Values("falls_back", "trusts_its_cache", "twins", "compiles_and_links", "prints"),
                          [](const auto& one) { return one.param; });
 
+TEST_F(KernelCache, ALoadedBinaryHasTheParametersOfItsSource) {
+  for (const std::string name : {"falls_back", "compiles_and_links"}) {
+    for (const char* trace : {"cold", "warm"}) ASSERT_EQ(Record(name, trace, name).status, 0);
+    EXPECT_THAT(RunCltape({"dump", "--arguments", folder() / "warm"}).out,
+                testing::AllOf(testing::Not(HasSubstr("WithSource")), HasSubstr("arg 0  global int* a = buffer#1")));
+  }
+}
+
 TEST_F(KernelCache, AChangedKernelIsAMismatchByEitherWay) {
   for (const char* name : {"falls_back", "step_in_options", "compiles_and_links"}) {
     SCOPED_TRACE(name);

@@ -27,7 +27,7 @@ std::string FormatOutput(const CallRecord& call, size_t position, const Labeler&
 // The constants that the value of a property in a list can be; kNone for a plain number.
 EnumGroup PropertyGroup(uint64_t property);
 
-// Bytes of unknown type in their likeliest reading, then in hex: 2.0f  (00 00 00 40).
+// Bytes of unknown type in their likely readings, then in hex: 7 as int  (07 00 00 00).
 std::string FormatBytes(std::string_view bytes);
 
 }  // namespace cltape

@@ -73,6 +73,7 @@ TEST_F(KernelArguments, AnIntWithTheBitsOfPiStaysAnInt) {
   Given(Launching("1078530011"));
   EXPECT_THAT(Dumped({}), HasSubstr("index 0, value 1078530011) = CL_SUCCESS"));
   EXPECT_THAT(Dumped({"--stable"}), HasSubstr("index 0, value 1078530011) = CL_SUCCESS"));
+  EXPECT_THAT(Export("text").out, HasSubstr("arg_value=int{1078530011}"));
   EXPECT_THAT(Difference(Launching("1078530011"), Launching("-1")),
               HasSubstr("  recorded  1078530011  (db 0f 49 40)\n  now       -1  (ff ff ff ff)\n"));
 }

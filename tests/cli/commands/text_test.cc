@@ -103,7 +103,7 @@ TEST_F(Text, OfARecordingIsEqualAndReplays) {
 TEST_F(Text, AnEditChangesWhatAReplayExpectsAndServes) {
   const Outcome recorded = Record(Client({"launch=1", "name"}));
   const std::string name = recorded.out.substr(11, recorded.out.size() - 12);
-  const std::string text = Replaced(Export("text").out, "arg_value=int{1}", "arg_value=int{7}");
+  const std::string text = Replaced(Export("text").out, "arg_value=uint{1}", "arg_value=uint{7}");
   ASSERT_THAT(ImportWhole(Replaced(text, name, "A device with a longer name than any other")), PassesQuietly());
   EXPECT_EQ(Replay(Client({"launch=7", "name"})).out, "launched 7\nA device with a longer name than any other\n");
   EXPECT_THAT(Replay(Client({"launch=1", "name"})), Mismatches());
