@@ -1,4 +1,9 @@
-cltape_library(analysis USES cltape_backends cltape_recorder cltape_simulator)
-include(reproducer/embed.cmake)
+# The test kit reruns edited kernels, and needs none of the rest.
+cltape_library(rerun FROM walk/ plan/ rerun/ USES cltape_backends cltape_recorder cltape_simulator)
+if(NOT cltape_has_command)
+  return()
+endif()
 
+cltape_library(analysis FROM extract/ reports/ reproducer/ text/ USES cltape_rerun)
+include(reproducer/embed.cmake)
 target_link_libraries(cltape_analysis PRIVATE PNG::PNG)

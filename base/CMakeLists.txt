@@ -20,3 +20,12 @@ endif()
 # Every byte of a trace is hashed here, which is far too slow unoptimized, in a debug build too.
 target_compile_options(cltape_base PRIVATE -O2)
 set_target_properties(cltape_base PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+
+# GCC brings libbacktrace along, with its header among the compiler's own, where Clang must not look for others.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-libgcc-file-name OUTPUT_VARIABLE libgcc)
+cmake_path(GET libgcc PARENT_PATH gcc)
+find_library(CLTAPE_BACKTRACE_LIBRARY libbacktrace.a HINTS ${gcc} REQUIRED)
+find_file(CLTAPE_BACKTRACE_HEADER backtrace.h HINTS ${gcc}/include REQUIRED)
+set_source_files_properties(os/linux/stack/native_stack.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS "CLTAPE_BACKTRACE_HEADER=<${CLTAPE_BACKTRACE_HEADER}>")
+target_link_libraries(cltape_base PRIVATE $<BUILD_INTERFACE:${CLTAPE_BACKTRACE_LIBRARY}> $<INSTALL_INTERFACE:-l:libbacktrace.a>)

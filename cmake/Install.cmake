@@ -1,9 +1,10 @@
 # What `cmake --install` puts under a prefix. Every path in it is relative, so the prefix can be moved. The folder is
-# `lib` whatever the system calls its own, because the command looks for the drop-in at ../lib/cltape.
+# `lib` whatever the system calls its own, because the command looks for the drop-in at ../lib/cltape. A wheel has
+# only the component `command`.
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_CURRENT_LIST_DIR}/package)
 
-set(libraries base api language model trace backends recorder engine simulator launch cltape opencl)
+set(libraries base api language model trace backends recorder engine simulator rerun launch cltape opencl)
 foreach(name IN LISTS libraries ITEMS dropin heap)
   set_target_properties(cltape_${name} PROPERTIES EXPORT_NAME internal_${name})
 endforeach()
@@ -12,14 +13,14 @@ foreach(name cltape opencl command)
 endforeach()
 list(TRANSFORM libraries PREPEND cltape_)
 install(TARGETS ${libraries} EXPORT cltape ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
-install(TARGETS cltape_command EXPORT cltape DESTINATION bin)
-install(TARGETS cltape_dropin cltape_heap EXPORT cltape DESTINATION lib/cltape)
+install(TARGETS cltape_command EXPORT cltape DESTINATION bin COMPONENT command)
+install(TARGETS cltape_dropin cltape_heap EXPORT cltape DESTINATION lib/cltape COMPONENT command)
 if(TARGET cltape_compiler)
   set_target_properties(cltape_compiler PROPERTIES EXPORT_NAME internal_compiler)
-  install(TARGETS cltape_compiler EXPORT cltape DESTINATION lib/cltape/engine)
+  install(TARGETS cltape_compiler EXPORT cltape DESTINATION lib/cltape/engine COMPONENT command)
 endif()
-install(TARGETS cltape_icd cltape_layer cltape_redirect DESTINATION lib/cltape)
-install(FILES $<TARGET_FILE_DIR:cltape_icd>/cltape.icd DESTINATION lib/cltape)
+install(TARGETS cltape_icd cltape_layer cltape_redirect DESTINATION lib/cltape COMPONENT command)
+install(FILES $<TARGET_FILE_DIR:cltape_icd>/cltape.icd DESTINATION lib/cltape COMPONENT command)
 
 foreach(folder base api model trace backends recorder simulator dropin testkit)
   install(DIRECTORY ${folder}/include/ DESTINATION include)
@@ -33,8 +34,8 @@ install(FILES trace/proto/trace.proto DESTINATION include/cltape)
 install(FILES api/table/functions.txt examples/count_calls.py DESTINATION share/cltape)
 
 # The test kit's source, and the headers that it includes.
-install(DIRECTORY testkit/fixtures testkit/mock DESTINATION share/cltape/source/testkit)
-install(DIRECTORY base api language model backends recorder dropin ${CLTAPE_FMT_INCLUDE_DIR}/fmt
+install(DIRECTORY testkit/fixtures testkit/mock testkit/sharing DESTINATION share/cltape/source/testkit)
+install(DIRECTORY base api language model backends recorder analysis dropin ${CLTAPE_FMT_INCLUDE_DIR}/fmt
         DESTINATION share/cltape/source FILES_MATCHING PATTERN *.h PATTERN include EXCLUDE)
 install(FILES ${package}/source.cmake DESTINATION share/cltape/source RENAME CMakeLists.txt)
 
@@ -61,5 +62,6 @@ install(FILES LICENSE DESTINATION share/doc/cltape RENAME copyright)
 
 # The notices of the libraries that are compiled in, where Debian and its relatives keep them.
 foreach(name libcli11 libfmt libpng libprotozero libsodium libxxhash libzstd nlohmann-json3 zlib1g)
-  install(FILES /usr/share/doc/${name}-dev/copyright DESTINATION share/doc/cltape/third-party RENAME ${name} OPTIONAL)
+  install(FILES /usr/share/doc/${name}-dev/copyright DESTINATION share/doc/cltape/third-party RENAME ${name} OPTIONAL
+          COMPONENT command)
 endforeach()

@@ -32,11 +32,12 @@ function(cltape_sources target)
   endforeach()
 endfunction()
 
-# cltape_library(NAME [FROM folder/] [USES target...]) makes the static library cltape_NAME of all sources in and below
-# a folder, by default the current one. The headers that users see are in include/.
+# cltape_library(NAME [FROM folder/...] [USES target...]) makes the static library cltape_NAME of all sources in and below
+# some folders, by default the current one. The headers that users see are in include/.
 function(cltape_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" FROM USES)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FROM}*.cc)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FROM;USES")
+  list(JOIN arg_FROM "*.cc;" patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns}*.cc)
   add_library(cltape_${name} STATIC)
   cltape_sources(cltape_${name} ${sources})
   target_compile_features(cltape_${name} PUBLIC cxx_std_20)

@@ -10,8 +10,8 @@ from typing import Iterator
 # Each uses only those before it.
 LIBRARIES = ("base", "api", "language", "model", "trace", "backends", "recorder", "engine",
              "simulator", "analysis", "dropin", "testkit", "cli")
-# What ships in other people's processes and projects does without these, though they come earlier.
-EXCLUDED = {"dropin": {"analysis"}, "testkit": {"analysis"}, "cli": {"testkit"}}
+# What ships in other people's processes, and the command, do without these, though they come earlier.
+EXCLUDED = {"dropin": {"analysis"}, "cli": {"testkit"}}
 MOST_FILES = 22
 
 SYSTEM_FOLDER = "base/os/linux/"

@@ -104,6 +104,7 @@ class Timeline {
           if (ends) event["dur"] = Microseconds(call.result_time.value_or(0) - entry);
           event["args"] = {{"call", call.number},
                            {"text", FormatCall(call, [&](ObjectName object) { return model.Label(object); })}};
+          if (!call.place.empty()) event["args"]["place"] = call.place;
           Write(event);
         },
         [&](const Enqueue& enqueue, const DeviceTimes& times) {

@@ -10,6 +10,7 @@
 #include "base/text/text.h"
 #include "cltape/format.h"
 #include "cltape/own_calls.h"
+#include "model/places/call_place.h"
 #include "model/state/call_notes.h"
 #include "model/state/model.h"
 
@@ -250,6 +251,7 @@ RerunReport Rerun(const TraceReader& trace, const RerunTarget& target, const Rer
   if (trace.header().passthrough) {
     report.Remark("the trace was made with --passthrough, so it may lack calls that the program made");
   }
+  const WithoutPlaces from_a_trace;
   std::set<std::string> used;
   for (size_t process = 0; process < report.processes; ++process) {
     Plan plan(trace, process, options.plan);

@@ -140,6 +140,11 @@ class Exporter {
       times.Field("result", call.result_time);
       out_ << times.text() << '\n';
     }
+    if (!call.place.empty()) {
+      FieldWriter place("  place", labels_);
+      place.Field("frames", call.place);
+      out_ << place.text() << '\n';
+    }
     for (const Description& description : call.descriptions) {
       out_ << "  description " << ToString(description.object) << '\n';
       for (const auto& [query, answer] : description.facts) PutFact(query, Spell(answer, AnyQuery(query).value_group));

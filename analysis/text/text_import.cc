@@ -174,6 +174,8 @@ class Importer {
           fields.Field("entry", call.entry_time);
           fields.Field("result", call.result_time);
         });
+      } else if (line_.TakeWord("place")) {
+        ReadFieldsWith([&](FieldReader& fields) { fields.Field("frames", call.place); });
       } else if (line_.TakeWord("description")) {
         call.descriptions.push_back(ReadDescription());
       } else {

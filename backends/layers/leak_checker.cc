@@ -11,6 +11,7 @@
 #include "cltape/handles.h"
 #include "model/decode/live_model.h"
 #include "model/effects/effects.h"
+#include "model/places/call_place.h"
 #include "model/state/call_notes.h"
 
 namespace cltape {
@@ -46,7 +47,16 @@ std::vector<const Value*> Released(const CallRecord& call) {
   return pointers;
 }
 
+std::string ListOf(const std::vector<Leak>& leaks) {
+  std::vector<std::string> lines;
+  for (size_t i = 0; i < std::min(leaks.size(), LeakError::kMaxListed); ++i) lines.push_back(leaks[i].message);
+  if (leaks.size() > lines.size()) lines.push_back(Format("leak: and {} more", leaks.size() - lines.size()));
+  return Join(lines, "\n");
+}
+
 }  // namespace
+
+LeakError::LeakError(const std::vector<Leak>& leaks) : Error(ListOf(leaks)) {}
 
 class LeakChecker::Impl {
  public:
@@ -55,14 +65,19 @@ class LeakChecker::Impl {
 
   void Handle(Backend& next, Call& call) {
     CallRecord record;
+    const CallPlace place = CallPlace::Here(call.function());
     std::unique_lock lock(mutex_);
     Step step = model_.Enter(call, record);
-    const std::optional<Leak> twice = FindDoubleRelease(record);
-    if (twice) double_releases_.emplace(record.number, *twice);
+    places_.Note(record.number, place);
+    std::optional<Leak> twice = FindDoubleRelease(record);
+    if (twice) {
+      CallNotes::Explain(twice->message);
+      twice->message += places_.LinesFor(twice->message);
+      double_releases_.emplace(record.number, *twice);
+    }
     lock.unlock();
 
     if (twice) {
-      CallNotes::Explain(twice->message);
       if (on_double_release_) on_double_release_(*twice);
       return call.Fail(twice->object.kind == ObjectKind::kSvm ? CL_INVALID_VALUE
                                                               : InvalidHandleError(twice->object.kind));
@@ -83,7 +98,7 @@ class LeakChecker::Impl {
     std::multimap<uint64_t, Leak> found = double_releases_;
     for (const auto& [name, object] : held_) {
       const Holding& holding = object->Part<Holding>();
-      found.emplace(holding.first.number, Leak{LeakKind::kObject, name, Describe(*object, holding)});
+      found.emplace(holding.first.number, Leak{LeakKind::kObject, name, Describe(*object, holding), object->handle});
     }
     for (const auto& [place, call] : maps_) {
       const std::string what = place.first ? ToString(place.first) : "host memory";
@@ -93,7 +108,10 @@ class LeakChecker::Impl {
     }
     std::vector<Leak> leaks;
     leaks.reserve(found.size());
-    for (auto& [number, leak] : found) leaks.push_back(std::move(leak));
+    for (auto& [number, leak] : found) {
+      if (leak.kind != LeakKind::kDoubleRelease) leak.message += places_.LinesFor(leak.message);
+      leaks.push_back(std::move(leak));
+    }
     return leaks;
   }
 
@@ -206,6 +224,7 @@ class LeakChecker::Impl {
   const std::function<void(const Leak&)> on_double_release_;
   ForkSafeMutex mutex_;
   LiveModel model_;
+  CallPlaces places_;
   std::map<ObjectName, ObjectPtr> held_;
   std::multimap<std::pair<ObjectName, void*>, CallRecord> maps_;
   std::multimap<uint64_t, Leak> double_releases_;  // By call.
@@ -225,11 +244,7 @@ bool LeakChecker::holds_any() const { return impl_->HoldsAny(); }
 void LeakChecker::ClearLeaks() { impl_->Clear(); }
 
 void LeakChecker::Verify() const {
-  const std::vector<Leak> all = leaks();
-  std::vector<std::string> lines;
-  for (size_t i = 0; i < std::min(all.size(), LeakError::kMaxListed); ++i) lines.push_back(all[i].message);
-  if (all.size() > lines.size()) lines.push_back(Format("leak: and {} more", all.size() - lines.size()));
-  if (!lines.empty()) throw LeakError(Join(lines, "\n"));
+  if (const std::vector<Leak> all = leaks(); !all.empty()) throw LeakError(all);
 }
 
 }  // namespace cltape

@@ -87,7 +87,7 @@ int RecordAgain(Launcher& launcher, Settings settings, const std::string& trace,
 
 }  // namespace
 
-int RecordProgram(const Settings& settings, const std::vector<std::string>& program) {
+RecordedRun RecordProgram(const Settings& settings, const std::vector<std::string>& program) {
   Launcher launcher(program);
   const auto run_again = [&](const std::string& trace, const RunResult& first) {
     if (settings.runs == 1) return first.ExitStatus();
@@ -95,7 +95,7 @@ int RecordProgram(const Settings& settings, const std::vector<std::string>& prog
     Warn("the program is not run again, because its first run was cut short");
     return first.ExitStatus();
   };
-  return RecordInto(launcher, settings, run_again).status;
+  return RecordInto(launcher, settings, run_again);
 }
 
 int RecordCommand(CommandLine& command) {
@@ -108,7 +108,7 @@ int RecordCommand(CommandLine& command) {
   if (const auto option = options.FirstGiven(setting::kRulesOutReplay); !option.empty() && settings.runs > 1) {
     throw Error(Format("--runs prepares a trace for replay, which {} rules out", option));
   }
-  return RecordProgram(settings, options.program());
+  return RecordProgram(settings, options.program()).status;
 }
 
 }  // namespace cltape::cli

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/launcher/recorded_run.h"
 #include "cli/options/command_line.h"
 #include "dropin/launch/settings.h"
 
@@ -26,9 +27,8 @@ int StatsCommand(CommandLine& command);
 int SweepCommand(CommandLine& command);
 int TapeCommand(CommandLine& command);
 
-// The work of `record` and of `replay`, which `tape` does too. Both return the exit status.
-int RecordProgram(const Settings& settings, const std::vector<std::string>& program);
-// A program that ends with `skip_status`, and with no mismatch, may leave recorded work out. 0 for none.
-int ReplayProgram(Settings settings, const std::vector<std::string>& program, int skip_status = 0);
+// The work of `record` and of `replay`, which `tape` does too. See ReplayOnce() for `skip_status`.
+RecordedRun RecordProgram(const Settings& settings, const std::vector<std::string>& program);
+int ReplayProgram(const Settings& settings, const std::vector<std::string>& program, int skip_status = 0);
 
 }  // namespace cltape::cli

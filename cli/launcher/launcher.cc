@@ -61,6 +61,20 @@ int RunResult::ExitStatus(int verdict) const {
   return ShellStatus();
 }
 
+std::vector<std::string> RunResult::AllFindings() const {
+  std::vector<std::string> all = findings;
+  all.insert(all.end(), failures.begin(), failures.end());
+  for (const Notice& notice : notices) {
+    if (notice.kind == Notice::Kind::kFailedTest) all.push_back(notice.text);
+  }
+  return all;
+}
+
+void TellFinding(const std::string& message) {
+  ReportWriter(OuterReportFolder()).Send({kExitFinding, message});
+  finding_status_is_explained = true;
+}
+
 void TellOuterLauncher(const std::string& subcommand, int status) {
   if (status != kExitFinding || finding_status_is_explained || OuterReportFolder().empty()) return;
   ReportWriter(OuterReportFolder())
@@ -84,7 +98,7 @@ class Launcher::Supervisor {
   Supervisor(const SignalWatch& signals, const Settings& settings, Output output,
              std::optional<std::chrono::milliseconds> time_limit)
       : signals_(signals),
-        quiet_(output == Output::kUnreported || output == Output::kSilent),
+        quiet_(!TellsFindings(output)),
         deadline_(time_limit ? Clock::now() + *time_limit : Clock::time_point::max()),
         faults_(settings.fail),
         trace_(settings.record.empty() ? settings.replay : settings.record),
@@ -245,7 +259,7 @@ class Launcher::Supervisor {
 
 RunResult Launcher::Run(Settings settings, Output output, std::optional<std::chrono::milliseconds> time_limit) {
   settings.driver = LocateDriver(settings.driver);
-  for (std::string* path : {&settings.simulating.coverage, &settings.simulating.suppress}) {
+  for (std::string* path : {&settings.simulating.coverage, &settings.simulating.suppress, &settings.platforms_of}) {
     if (!path->empty()) *path = std::filesystem::absolute(*path);
   }
   if (runs_ == 0) WarnOfDroppedVariables(settings);

@@ -32,7 +32,13 @@ struct RunResult : ProcessEnd {
 
   // The launcher's own. `verdict` is what it has found itself.
   int ExitStatus(int verdict = 0) const;
+
+  // Those, the failures, and the findings that a test framework has shown itself.
+  std::vector<std::string> AllFindings() const;
 };
+
+// For a finding that no process has reported: prints it, or leaves that to an outer launcher.
+void TellFinding(const std::string& message);
 
 // Says that the program made no OpenCL call, what follows from that, and the usual causes.
 void WarnOfNoCall(const std::string& consequence);
@@ -54,6 +60,8 @@ class Launcher {
     kUnreported,  // The program's is shown, and its findings are left to the caller.
     kSilent,      // The same, and the program's is discarded, with its standard error and its core dumps.
   };
+
+  static bool TellsFindings(Output output) { return output == Output::kShown || output == Output::kDiscarded; }
 
   // Throws FileError.
   explicit Launcher(std::vector<std::string> program) : program_(std::move(program)) {}

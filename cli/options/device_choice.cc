@@ -6,6 +6,7 @@
 #include <fstream>
 #include <utility>
 
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cli/options/input_file.h"
 #include "cltape/error.h"
@@ -22,6 +23,21 @@ bool IsDeviceFile(const std::string& word) {
 }
 
 }  // namespace
+
+std::vector<std::string> DevicesNamed(const std::string& devices) {
+  // A file's name can have a comma, and so can the name of a device in it.
+  if (devices.find(',') == std::string::npos ? devices != "all" : IsDeviceFile(devices.substr(0, devices.find(':'))))
+    return {devices};
+  std::vector<std::string> named;
+  for (const std::string_view item : SplitAt(devices, ',')) {
+    const std::string name = boost::trim_copy(std::string(item));
+    if (name.empty()) throw Error(Format("--device {} has an empty name", Quote(devices)));
+    for (const std::string& one : name == "all" ? DeviceProfile::Names() : std::vector{name}) {
+      if (std::ranges::count(named, one) == 0) named.push_back(one);
+    }
+  }
+  return named;
+}
 
 DeviceChoice::DeviceChoice(std::string device, std::string pick) : device_(std::move(device)), pick_(std::move(pick)) {
   // Both a file's name and a device's can have colons in them: the longest file wins.

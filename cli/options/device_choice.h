@@ -11,6 +11,9 @@
 
 namespace cltape::cli {
 
+// The devices of a --device that is "all" or a list with commas; otherwise that one. Throws Error.
+std::vector<std::string> DevicesNamed(const std::string& devices);
+
 // A file is read here, once, and the program gets a copy: it may be a pipe, and each process needs it.
 class DeviceChoice {
  public:

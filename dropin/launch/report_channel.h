@@ -39,6 +39,7 @@ struct Notice {
     kSuppressed = 'u',    // The entry that has.
     kHolds = 'h',         // The process has come to hold OpenCL objects, whose leaks only its exit handler can report.
     kHoldsNothing = 'n',  // It has released or reported them all.
+    kFailedTest = 't',    // A finding that a test framework has shown, and has failed a test for.
   };
   Kind kind;
   std::string text;

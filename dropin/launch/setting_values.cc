@@ -34,6 +34,12 @@ void ReadValue(std::string_view text, uint64_t& to) {
   to = *number;
 }
 
+void ReadValue(std::string_view text, double& to) {
+  to = WholeNumber<double>(text).value_or(-1);
+  if (!std::isfinite(to) || to < 0)
+    throw BadValue(Quote(text) + " is not a number of at least 0, such as 1e-5", "a number of at least 0");
+}
+
 void ReadValue(std::string_view text, std::chrono::milliseconds& to) {
   constexpr double kYear = 365.0 * 24 * 3600;
   const double seconds = WholeNumber<double>(text).value_or(0);
@@ -85,6 +91,8 @@ void ReadStartAt(std::string_view text, RecordOptions& to) {
   if (to.start_at_launch != 0 || to.start_at_signal != 0) return;
   throw Error(Format("{} is neither the number of a launch, from 1, nor SIGUSR1 or SIGUSR2", Quote(text)));
 }
+
+Texts WriteValue(double number) { return {Format("{}", number)}; }
 
 Texts WriteValue(std::chrono::milliseconds time) { return {Format("{}", std::chrono::duration<double>(time).count())}; }
 

@@ -28,6 +28,7 @@ void WithName(std::string_view name, const std::function<void()>& parse);
 // A type with a few values has their names, in its own order.
 inline Texts NamesOf(bool /*type*/) { return {"0", "1"}; }
 inline Texts NamesOf(BackendKind /*type*/) { return {"real", "stub", "sim"}; }
+inline Texts NamesOf(ChangedKernels /*type*/) { return {"fail", "rerun"}; }
 inline Texts NamesOf(KernelRunner /*type*/) { return {"pocl", "oclgrind", "checked"}; }
 inline Texts NamesOf(TapeMode /*type*/) { return {"record", "replay"}; }
 size_t ReadChoice(std::string_view text, Texts names);
@@ -41,6 +42,7 @@ void ReadValue(std::string_view text, Value& to) {
   to = static_cast<Value>(ReadChoice(text, NamesOf(to)));
 }
 void ReadValue(std::string_view text, uint64_t& to);
+void ReadValue(std::string_view text, double& to);                     // At least 0.
 void ReadValue(std::string_view text, std::chrono::milliseconds& to);  // Seconds, above 0 and up to a year.
 inline void ReadValue(std::string_view text, std::string& to) { to = text; }
 inline void ReadValue(std::string_view text, std::optional<uint64_t>& to) { ReadValue(text, to.emplace()); }
@@ -57,6 +59,7 @@ template <Choice Value>
 Texts WriteValue(Value value) {
   return {NamesOf(value).at(static_cast<size_t>(value))};
 }
+Texts WriteValue(double number);
 Texts WriteValue(std::chrono::milliseconds time);
 Texts WriteValue(const std::vector<Fault>& faults);
 inline Texts WriteValue(uint64_t number) { return {std::to_string(number)}; }

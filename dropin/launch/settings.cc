@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "base/text/parse.h"
 #include "base/text/text.h"
@@ -41,8 +42,9 @@ std::string VariableText(const setting::Row& row, const Settings& settings) {
 
 // A path means nothing on another machine, and none from a trace may get into a command. The others change no trace.
 bool IsKeptInTrace(const setting::Row& row, setting::Tags subcommand) {
-  constexpr auto kLeftOut = std::to_array<std::string_view>(
-      {"-o,--output", "--driver", "--pick", "--log", "--break", "--coverage", "--suppress", "--write-suppressions"});
+  constexpr auto kLeftOut =
+      std::to_array<std::string_view>({"-o,--output", "--driver", "--pick", "--log", "--break", "--coverage",
+                                       "--suppress", "--write-suppressions", "--sarif"});
   return row.Has(subcommand) && std::ranges::count(kLeftOut, row.option) == 0;
 }
 
@@ -106,10 +108,14 @@ Settings Settings::FromEnvironment() {
 
 Settings Settings::FromEnvironment(setting::Tags tags) {
   Settings settings;
-  for (const setting::Row& row : setting::Table()) {
-    if (row.Has(tags)) ReadVariable(row, settings);
-  }
+  settings.ReadEnvironment(tags);
   return settings;
+}
+
+void Settings::ReadEnvironment(setting::Tags tags) {
+  for (const setting::Row& row : setting::Table()) {
+    if (row.Has(tags)) ReadVariable(row, *this);
+  }
 }
 
 std::vector<Variable> Settings::Variables() const {
@@ -185,6 +191,17 @@ std::string CommandToRecordAgain(const TraceReader& trace, const Settings& repla
   return command.size() <= 2 * kLongestCommand ? command : "";
 }
 
+// A suggestion follows a colon or a verb. In a command that a message gives, no option does.
+std::string SuggestingVariables(std::string message, setting::Tags tags) {
+  for (const setting::Row& row : setting::Table()) {
+    if (!row.Has(tags) || row.variable.empty() || !row.option.starts_with("--")) continue;
+    boost::replace_all(message, Format("raise {} ", row.option), Format("raise {} ", row.variable));
+    for (const char* before : {": ", "; "})
+      boost::replace_all(message, Format("{}{} ", before, row.option), Format("{}{}=", before, row.variable));
+  }
+  return message;
+}
+
 Breaks BreaksOf(const Settings& settings) {
   const std::string_view finding = settings.replay.empty() ? "hazard" : "mismatch";
   Breaks breaks;
@@ -203,6 +220,7 @@ ReplayOptions ReplayOptionsOf(const Settings& settings) {
   options.ignore = settings.ignore;
   options.break_at = BreaksOf(settings).call;
   options.progress_folder = settings.report;
+  if (!settings.report.empty()) options.changed_kernels = settings.changed_kernels;
   return options;
 }
 

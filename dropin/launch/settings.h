@@ -43,6 +43,12 @@ struct Settings {
   std::vector<std::string> ignore = {};
   std::vector<std::string> breaks = {};
 
+  ChangedKernels changed_kernels = ChangedKernels::kFail;
+  uint64_t ulp = 0;
+  double tolerance = 0;
+
+  std::string platforms_of = {};  // For the stub.
+
   // Layers.
   bool log = false;
   bool leaks = false;
@@ -53,6 +59,7 @@ struct Settings {
   uint64_t runs = 1;
   bool expect_calls = false;
   std::string write_suppressions = {};
+  std::string sarif = {};
 
   // For tests that have a trace of their own.
   TapeMode mode = TapeMode::kReplay;
@@ -71,6 +78,9 @@ struct Settings {
   // Only those with one of these tags. Throws Error for a bad value.
   static Settings FromEnvironment(setting::Tags tags);
 
+  // The same in place of what these settings have.
+  void ReadEnvironment(setting::Tags tags);
+
   // Every variable that the drop-in reads. One at its default is empty, so that the program doesn't inherit it.
   std::vector<Variable> Variables() const;
 
@@ -88,6 +98,10 @@ std::string LauncherOptionsOf(Settings settings);
 // For a shell: the command that records the trace as it was recorded, and with those options of the replay that apply.
 std::string CommandToRecordAgain(const TraceReader& trace, const Settings& replaying,
                                  const std::vector<std::string>& program);
+
+// For a place that has no options: the message, with the variable in place of each option that it suggests, if that has
+// one of these tags.
+std::string SuggestingVariables(std::string message, setting::Tags tags);
 
 struct Breaks {
   uint64_t call = 0;

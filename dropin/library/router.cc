@@ -132,14 +132,16 @@ Backend* CallingDriver(const void* caller) {
   return driver != nullptr ? driver : OwnerOfCode(reinterpret_cast<uintptr_t>(caller));
 }
 
-Backend* DefaultBackend() {
+Stack& BuiltStack() {
   if (built_stack.load(std::memory_order_acquire) == nullptr) [[unlikely]] {
     // Unlike the guard of a static variable, this starts afresh in a child that was forked meanwhile.
     static constinit std::once_flag once;
     std::call_once(once, BuildStack);
   }
-  return &built_stack.load(std::memory_order_acquire)->Enter();
+  return *built_stack.load(std::memory_order_acquire);
 }
+
+Backend* DefaultBackend() { return &BuiltStack().Enter(); }
 
 Backend& CurrentBackend() {
   if (Backend* scoped = scoped_backend.load(std::memory_order_acquire)) return *scoped;

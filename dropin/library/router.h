@@ -21,7 +21,9 @@ inline void* DirectEntry(Function function) {
 // comes from, or null if the program made it. `caller` is the call's return address.
 Backend* CallingDriver(const void* caller);
 
-// The backend and layers of stack.h, which are built when they are first needed.
+// The backend and layers of stack.h, which are built when they are first needed. The second is for a call.
+class Stack;
+Stack& BuiltStack();
 Backend* DefaultBackend();
 
 // The latest ScopedBackend, or else the stack.

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "backends/layers/breakpoints.h"
 #include "backends/layers/fallible_calls.h"
 #include "base/os/forks.h"
 #include "base/os/memory/faults.h"
@@ -21,9 +22,10 @@
 #include "cltape/version_limit.h"
 #include "dropin/launch/settings.h"
 #include "dropin/launch/simulation.h"
-#include "dropin/library/breakpoints.h"
 #include "dropin/library/leak_watch.h"
 #include "dropin/library/own_driver.h"
+#include "dropin/library/recorded_platforms.h"
+#include "dropin/library/running_test.h"
 
 namespace cltape::dropin {
 namespace {
@@ -83,7 +85,6 @@ Stack& Stack::Build() {
 }
 
 Stack::Stack() : reports_(Settings::FromEnvironment(setting::kForReports).report) {
-  reports_.NoteCall();
   Settings settings;
   Try([&] {
     settings = Settings::FromEnvironment();
@@ -107,6 +108,11 @@ Stack::Stack() : reports_(Settings::FromEnvironment(setting::kForReports).report
   }
 }
 
+void Stack::NoteCall() {
+  called_recently_ = true;
+  if (!called_.exchange(true)) reports_.NoteCall();
+}
+
 template <typename Part, typename... Arguments>
 Part* Stack::Push(Arguments&&... arguments) {
   return static_cast<Part*>(parts_.emplace_back(std::make_unique<Part>(std::forward<Arguments>(arguments)...)).get());
@@ -125,6 +131,9 @@ void Stack::AddBackend(const Settings& settings) {
     replayer_ = Push<Replayer>(settings.replay, options);
   } else if (settings.backend == BackendKind::kStub) {
     Push<StubBackend>(StubOptions{.keep_calls = false});
+    if (settings.platforms_of.empty()) return;
+    const auto on_mismatch = [this](const std::string& message) { Report(kExitFailure, message); };
+    Push<RecordedPlatforms>(*parts_.back(), settings.platforms_of, ReplayOptions{.on_mismatch = on_mismatch});
   } else if (settings.backend == BackendKind::kSim) {
     SimulatorOptions options = SimulatorOptionsOf(settings);
     options.on_hazard = [this](const Hazard& hazard) { ReportFinding("hazard", hazard.message); };
@@ -214,7 +223,8 @@ void Stack::ReportSuspicions(int status) {
 }
 
 void Stack::Report(int status, const std::string& message) {
-  if (reports_.Send({status, message})) return;
+  if (SendToRunningTest({status, message})) return;
+  if (reports_.Send({status, launched_ ? message : SuggestingVariables(message, setting::kLaunchers)})) return;
   int earlier = status_;
   while (!status_.compare_exchange_weak(earlier, CombineStatus(earlier, status))) {
   }
@@ -227,6 +237,7 @@ void Stack::Try(const std::function<void()>& work) try { work(); } catch (const 
 void Stack::ForgetParent() {
   Stack& stack = *the_stack;
   stack.called_ = false;
+  stack.called_recently_ = false;
   stack.exit_begun_ = false;
   stack.mismatched_ = false;
   stack.status_ = 0;

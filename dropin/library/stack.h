@@ -13,6 +13,7 @@
 
 namespace cltape {
 class BasicSimulator;
+class Breakpoints;
 class FaultInjector;
 class RealBackend;
 class Recorder;
@@ -22,7 +23,6 @@ struct Settings;
 
 namespace cltape::dropin {
 
-class Breakpoints;
 class LeakWatch;
 
 class Stack {
@@ -32,9 +32,15 @@ class Stack {
 
   // The backend for a call of the program.
   Backend& Enter() {
-    if (!called_.load(std::memory_order_relaxed)) called_ = true;
+    if (!called_recently_.load(std::memory_order_relaxed)) NoteCall();
     return *parts_.back();
   }
+
+  // Whether there has been a call since this was last asked.
+  bool TakeRecentCall() { return called_recently_.exchange(false); }
+
+  BasicSimulator* simulator() const { return simulator_; }
+  const ReportWriter& launcher() const { return reports_; }
 
   bool poisons() const { return poisons_; }
 
@@ -46,6 +52,7 @@ class Stack {
 
   template <typename Part, typename... Arguments>
   Part* Push(Arguments&&... arguments);
+  void NoteCall();
   void AddBackend(const Settings& settings);
   void AddLayers(const Settings& settings);
   void AddFaults(const Settings& settings);
@@ -80,7 +87,8 @@ class Stack {
   std::atomic<bool> breaks_at_finding_ = false;
 
   // These are for this process alone, and not for a child of fork().
-  std::atomic<bool> called_ = true;
+  std::atomic<bool> called_ = false;
+  std::atomic<bool> called_recently_ = false;
   std::atomic<bool> exit_begun_ = false;
   std::atomic<bool> mismatched_ = false;
   std::atomic<int> status_ = 0;  // Of the reports that no launcher has seen.

@@ -6,7 +6,7 @@
 
 namespace cltape::engine {
 
-std::string Finding::Details() const {
+std::string Finding::Rows() const {
   const auto place_of = [](const Row& row) { return Format("{}:{}", row.line.file, row.line.number); };
   size_t roles = 0;
   size_t places = 0;
@@ -17,7 +17,7 @@ std::string Finding::Details() const {
   std::string text;
   for (const Row& row : rows)
     text += Format("\n  {:{}}  {:{}}  {}", row.role, roles, place_of(row), places, row.line.text);
-  return Format("{}\n  {}", text, cure);
+  return text;
 }
 
 }  // namespace cltape::engine

@@ -39,8 +39,8 @@ struct Finding {
     bool guilty = true;  // If not, it only explains.
   };
 
-  // The rows and the cure, each on a line of its own.
-  std::string Details() const;
+  // Each row after a line break.
+  std::string Rows() const;
 
   FindingKind kind = FindingKind::kOther;
   std::string kernel;

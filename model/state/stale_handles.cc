@@ -7,6 +7,7 @@
 
 #include "api/call/icd.h"
 #include "base/os/forks.h"
+#include "base/os/memory/reachable.h"
 #include "base/os/memory/readable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -26,6 +27,7 @@ struct StaleHandles {
     ObjectName name;
     const char* maker = nullptr;
     bool told = false;
+    bool inherited = false;
   };
 
   GlobalMutex mutex;
@@ -35,8 +37,8 @@ struct StaleHandles {
 };
 
 StaleHandles& Stale() {
-  static auto* const stale = new StaleHandles;  // Never destroyed: statics release their objects during exit.
-  return *stale;
+  static auto& stale = NewUnscanned<StaleHandles>();  // Statics release their objects during exit.
+  return stale;
 }
 
 // A use is reported once for each handle. A program releases many handles together, so only its first release is.
@@ -45,7 +47,8 @@ std::optional<StaleHandles::Entry> Meet(const void* handle, bool releases) {
   const auto found = Stale().entries.find(handle);
   if (found == Stale().entries.end()) return std::nullopt;
   StaleHandles::Entry entry = found->second;
-  entry.told = std::exchange(releases ? Stale().told_of_release : found->second.told, true);
+  entry.told =
+      (releases && entry.inherited) || std::exchange(releases ? Stale().told_of_release : found->second.told, true);
   return entry;
 }
 
@@ -61,6 +64,11 @@ void MarkStale(const void* handle, ObjectName name, const char* maker) {
   const std::lock_guard lock(Stale().mutex);
   Stale().entries.emplace(handle, StaleHandles::Entry{name, maker});
   internal::any_stale_handle = true;
+}
+
+void ExpectLateRelease(const void* handle) {
+  const std::lock_guard lock(Stale().mutex);
+  if (const auto found = Stale().entries.find(handle); found != Stale().entries.end()) found->second.inherited = true;
 }
 
 bool IsStale(const void* handle) {

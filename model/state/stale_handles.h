@@ -19,13 +19,17 @@ class ObjectTable;
 
 // The last lines of each message about such a handle.
 inline constexpr std::string_view kStaleHandleCure =
-    "  Code that keeps OpenCL objects in statics needs one backend for the whole process. Run each test in a process\n"
-    "  of its own: cltape_add_sim_test() and cltape_add_replay_test() do so with CASES.";
+    "  Only SimulatorTest and TapeTest share objects among tests: contexts, queues, programs, kernels, samplers, and\n"
+    "  read-only buffers that keep their first contents. For more, run each test in a process of its own:\n"
+    "  cltape_add_sim_test() and cltape_add_replay_test() do so with CASES.";
 
 // For the destructor of a backend that invents handles: the program may still have this one, which must then never be
 // retired. `maker`, such as "a simulator", must be a literal.
 void MarkStale(const void* handle, ObjectName name, const char* maker);
 bool IsStale(const void* handle);
+
+// For a stale handle that tests may share: its release is worth no message.
+void ExpectLateRelease(const void* handle);
 
 // As it is destroyed, marks the live objects that the backend of a table has handed out.
 class StaleAtEnd {

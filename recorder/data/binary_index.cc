@@ -70,6 +70,10 @@ void SetSuffixOfAcceptedChanges(std::span<char> version) {
   if (WithoutDriverVersionSuffix(text) != text) std::ranges::fill(version.first(text.size()).last(kSuffixDigits), 'x');
 }
 
+bool HasSuffixOfAcceptedChanges(std::string_view version) {
+  return version.ends_with(std::string(kSuffixStart) + std::string(kSuffixDigits, 'x'));
+}
+
 void IndexBinaries(const std::vector<std::string_view>& binaries, std::string_view origin) try {
   static std::atomic<bool> measured = false;
   if (!measured.exchange(true)) RemoveIfFull();

@@ -20,6 +20,7 @@ std::string_view WithoutDriverVersionSuffix(std::string_view version);
 // Changes the suffix of a C string to one that no index has, for a replay whose rules let other code pass for the
 // recorded.
 void SetSuffixOfAcceptedChanges(std::span<char> version);
+bool HasSuffixOfAcceptedChanges(std::string_view version);
 
 // These take a binary for each device, of which some may be empty. Neither throws. Origins are encoded, and one binary
 // can have several: a comment or an unused macro leaves no mark on it. The latest comes first.

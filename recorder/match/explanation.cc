@@ -3,6 +3,7 @@
 #include "base/os/memory/zeroed_heap.h"
 #include "base/text/text.h"
 #include "model/layout/packing.h"
+#include "model/places/call_place.h"
 #include "recorder/match/byte_report.h"
 #include "trace/format/no_data.h"
 
@@ -153,13 +154,17 @@ std::string Explanation::Text(std::string_view kind) const {
   return Format("{}: {}{}{}", kind, headline, lines.empty() ? "" : "\n", Join(lines, "\n"));
 }
 
-std::string Explanation::Report(const std::string& record_command, bool launched, bool lacks_zeroed_heap) const {
-  std::string text = Text("mismatch");
+std::string Explanation::Report(const ReplayOptions& options, bool lacks_zeroed_heap) const {
+  const std::string& record_command = options.record_command;
+  std::string text = Text("mismatch") + places;
+  if (edited_code && options.changed_kernels)
+    text += "\n  To check the edit against the recorded results, with no GPU: --changed-kernels rerun";
   if (only_bytes && lacks_zeroed_heap) {
     text += Format("\n  Fresh heap memory held zeros in the recording. For that, preload {} and set {}=1.",
                    kHeapLibrary, kZeroHeapVariable);
   }
-  if (only_bytes && launched) text += AdviceOnRuns(record_command);
+  // Only a launcher can run a program more than once.
+  if (only_bytes && !options.progress_folder.empty()) text += AdviceOnRuns(record_command);
   text += "\n  If the change is intended, record again";
   text += record_command.empty() ? "." : ": " + record_command;
   if (!rule.empty()) text += Format("\n  To leave {} unchecked: --ignore {}", subject, ShellQuote(rule));
@@ -176,6 +181,7 @@ Explanation HeadedBy(const RecordedCall& recorded, std::string_view why) {
 
 Explanation ExplainCall(const RecordedCall& recorded, std::string_view why) {
   Explanation explanation = HeadedBy(recorded, why);
+  explanation.places = PlaceLines("recorded", recorded.call.place);
   AddContext(*recorded.process, recorded.call.number, explanation);
   return explanation;
 }
@@ -202,6 +208,7 @@ Explanation Explainer::Differs(const RecordedCall& recorded, const CallRecord& n
                                const InputDifference& difference) const {
   Explanation explanation{recorded.call.number, Format("call {}, {}", recorded.call.number, Headline(recorded))};
   explanation.only_bytes = !difference.bytes.empty();
+  explanation.edited_code = MakesCode(now.info()) && now.function != Function::kCreateProgramWithBinary;
   if (difference.kind == InputDifference::Kind::kValue) {
     ReportValue(recorded, now, NowLabel(), difference.bytes, explanation);
   } else if (difference.kind == InputDifference::Kind::kLayout) {

@@ -14,13 +14,16 @@ struct Explanation {
   std::string subject;             // What the rule leaves unchecked: "this argument".
   bool only_bytes = false;         // Nothing differs but bytes of an argument or an upload.
 
+  bool edited_code = false;  // Source, IL or build options differ.
+  std::string places = {};   // See PlaceLines().
+
   void Add(std::string_view caption, const std::string& text);
 
   // The headline after `kind`, and the lines.
   std::string Text(std::string_view kind) const;
 
-  // The same for a replay, with what to do. Only a launcher can run a program more than once.
-  std::string Report(const std::string& record_command, bool launched = false, bool lacks_zeroed_heap = false) const;
+  // The same for a replay, with what can be done about it there.
+  std::string Report(const ReplayOptions& options, bool lacks_zeroed_heap = false) const;
 };
 
 class Explainer {

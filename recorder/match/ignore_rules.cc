@@ -28,8 +28,23 @@ Range ParseRange(std::string_view text, const std::string& rule) {
 
 }  // namespace
 
+bool MakesInheritable(const CallRecord& call) {
+  using enum ObjectKind;
+  const FunctionInfo& info = call.info();
+  if (info.category != Category::kCreate) return false;
+  const ObjectKind kind = info.Has(Role::kAnswer) ? info.Parameter(Role::kAnswer).kind : info.result_kind;
+  constexpr cl_mem_flags kTable = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
+  return kind == kDevice || kind == kContext || kind == kQueue || kind == kProgram || kind == kKernel ||
+         kind == kSampler || (info.id == Function::kCreateBuffer && (call[Param::kFlags].number & kTable) == kTable);
+}
+
 IgnoreRules::IgnoreRules(const std::vector<std::string>& rules) {
   for (const std::string& rule : rules) Add(rule);
+}
+
+IgnoreRules::IgnoreRules(const ReplayOptions& options) : IgnoreRules(options.ignore) {
+  reruns_code_ = options.changed_kernels == ChangedKernels::kRerun;
+  creations_ = options.inherits_objects;
 }
 
 void IgnoreRules::Add(const std::string& rule) {

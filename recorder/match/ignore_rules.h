@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "base/bytes/ranges.h"
+#include "cltape/call_record.h"
 #include "cltape/internal/region.h"
 #include "cltape/object_name.h"
+#include "cltape/replayer.h"
 
 namespace cltape {
 
@@ -15,13 +17,20 @@ inline constexpr Range kEverything = {0, std::numeric_limits<uint64_t>::max()};
 
 inline bool IsEverything(const Ranges& ranges) { return ranges.size() == 1 && ranges[0] == kEverything; }
 
+// Whether the call creates an object that one test can leave to the next: any that has no contents, and a buffer that
+// kernels only read.
+bool MakesInheritable(const CallRecord& call);
+
 class IgnoreRules {
  public:
   // Throws Error for a rule that makes no sense.
   explicit IgnoreRules(const std::vector<std::string>& rules);
+  explicit IgnoreRules(const ReplayOptions& options);
 
-  bool source() const { return source_; }
-  bool options() const { return options_; }
+  bool source() const { return source_ || reruns_code_; }
+  bool options() const { return options_ || reruns_code_; }
+  bool reruns_code() const { return reruns_code_; }  // So those two are checked after all.
+  bool creations() const { return creations_; }      // Objects that the program doesn't create.
   bool unreplayable() const { return unreplayable_; }
 
   // A rule names a kernel by its function, or as kernel#3.
@@ -43,6 +52,8 @@ class IgnoreRules {
   bool source_ = false;
   bool options_ = false;
   bool unreplayable_ = false;
+  bool reruns_code_ = false;
+  bool creations_ = false;
   std::vector<Rule> arguments_;
   std::vector<Rule> objects_;
 };

@@ -165,7 +165,7 @@ InputComparison CompareInputs(const RecordedCall& recorded, const CallRecord& no
   if (info.Has(Role::kOptions)) {
     const bool same = WithoutIncludePaths(call[Role::kOptions].bytes) == WithoutIncludePaths(now[Role::kOptions].bytes);
     const bool ignored = recorded.process->rules().options();
-    if (ignored) result.unchecked += call[Role::kOptions].bytes.size();
+    if (ignored && !recorded.process->rules().reruns_code()) result.unchecked += call[Role::kOptions].bytes.size();
     if (!same && !ignored) result.differences.push_back({.kind = Kind::kOptions});
     result.exact &= same;
     if (call.returned) CompareCode(recorded, Purpose::kHeader, inputs, result);

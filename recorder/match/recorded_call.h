@@ -62,6 +62,7 @@ struct RecordedCall {
 
   // A plain wait or a kernel's setting that succeeded. It is matched if the program makes it, and otherwise passed by.
   bool spare = false;
+  bool may_be_inherited = false;  // It creates an object that an earlier test may have left.
   bool consumed = false;
   uint64_t previous = 0;             // The last call of its thread before it that the program must make.
   uint64_t comes_after = 0;          // One that the program must have made, though they share no object.
@@ -95,7 +96,8 @@ struct RecordedCall {
   // A program with a kernel cache makes these calls or others, as its cache stands. What counts is the code of its
   // kernels.
   bool makes_code() const { return call.returned && MakesCode(call.info()); }
-  bool optional() const { return spare || makes_code(); }
+  bool never_owed() const { return may_be_inherited || makes_code(); }
+  bool optional() const { return spare || never_owed(); }
 
   const Transfer* Find(Purpose purpose, uint32_t slot) const {
     for (const Transfer& transfer : call.transfers) {

@@ -110,6 +110,7 @@ void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
   const auto recorded = std::make_shared<RecordedCall>(RecordedCall{std::move(call), this, thread});
   recorded->keys = KeysOf(recorded->call, step);
   recorded->spare = IsSpare(*recorded, step);
+  recorded->may_be_inherited = rules_.creations() && MakesInheritable(recorded->call);
   if (Object* queue = LaneQueue(recorded->call, step)) {
     const Lane* lane = LaneOf(queue, thread);
     History& history = HistoryOf(*queue);
@@ -368,7 +369,7 @@ std::vector<RecordedPtr> RecordedProcess::Consume(const RecordedPtr& call) {
     if (!SetsKernel(next->call.info())) passed.push_back(next);
   }
   // Those that the program has passed by can still be matched, but are not what it is expected to do next.
-  while (!pending_.empty() && pending_.begin()->first < number && pending_.begin()->second->makes_code()) {
+  while (!pending_.empty() && pending_.begin()->first < number && pending_.begin()->second->never_owed()) {
     pending_.erase(pending_.begin());
   }
   return passed;

@@ -6,6 +6,7 @@
 #include "base/os/process.h"
 #include "base/text/text.h"
 #include "cltape/own_calls.h"
+#include "model/places/call_place.h"
 #include "model/state/call_notes.h"
 #include "recorder/record/checkpoint/late_start.h"
 #include "recorder/record/device_timer.h"
@@ -109,6 +110,7 @@ void Recording::Handle(Call& call) {
   const FunctionInfo& info = call.info();
   ObjectTable& objects = model_.objects();
   TracedCall record;
+  if (options_.stacks) record.place = CallPlace::Here(info.id).Text();
 
   const std::chrono::nanoseconds absence = TakeAbsence();
   const bool launches = IsLaunch(info.id);

@@ -20,6 +20,21 @@
 namespace cltape {
 namespace {
 
+// Of the call that this thread is in.
+constinit thread_local const CallPlace* present_call = nullptr;
+
+class InCall {
+ public:
+  explicit InCall(Function function) : place_(CallPlace::Here(function)) {}
+  InCall(const InCall&) = delete;
+  InCall& operator=(const InCall&) = delete;
+  ~InCall() { present_call = outer_; }
+
+ private:
+  const CallPlace place_;
+  const CallPlace* outer_ = std::exchange(present_call, &place_);
+};
+
 uint64_t ThisThread() {
   static std::atomic<uint64_t> last = 0;
   thread_local const uint64_t number = ++last;
@@ -93,7 +108,7 @@ std::optional<Explanation> ExplainUnawaited(const std::shared_ptr<const TraceRea
 Replay::Replay(std::shared_ptr<const TraceReader> trace, ReplayOptions options)
     : trace_(std::move(trace)),
       options_(std::move(options)),
-      rules_(options_.ignore),
+      rules_(options_),
       break_point_(*trace_, options_.break_at),
       progress_(options_.progress_folder),
       candidates_(Candidates(*trace_, progress_)),
@@ -132,6 +147,7 @@ void Replay::Handle(Call& call) {
   if (trace_->header().from_source && binaries_.IsForeign(call)) return BinaryOrigins::Refuse(call);
   // A recorder's probe of the driver's macros is not the program's, and so is no mismatch.
   if (OwnCalls::active() && call.Has(Param::kStrings)) return call.Fail(CL_INVALID_OPERATION);
+  const InCall in_call(call.function());
   Lock lock(mutex_);
   if (first_thread_ == 0) first_thread_ = ThisThread();
   many_threads_ |= first_thread_ != ThisThread();
@@ -191,6 +207,7 @@ bool Replay::TryOrdered(Call& call, CallRecord& record, bool last_try, Lock& loc
     ApplyDescriptions(record, step, match.recorded->call);
   }
   if (!match.recorded->consumed && break_point_.ReachedByMatch(match.recorded->call.number)) Break(record);
+  places_.Note(match.recorded->call.number, *present_call);
   CountUnchecked(match.inputs.unchecked);
   if (MakesCode(record.info()) && !match.inputs.exact) cache_.NoteChangedCode();
   Apply(call, record, step, inputs, match, lock);
@@ -447,8 +464,10 @@ void Replay::Throw(Explanation explanation) const {
                                     "cache, empty the cache and record again",
                                     next->number));
   }
-  throw MismatchError(explanation.Report(options_.record_command, !options_.progress_folder.empty(),
-                                         trace_->header().zeroed_heap && !HeapIsZeroed()));
+  const std::string calls = places_.LinesFor(explanation.Text(""));
+  explanation.places =
+      (present_call != nullptr ? PlaceLines("called", present_call->Text()) : "") + calls + explanation.places;
+  throw MismatchError(explanation.Report(options_, trace_->header().zeroed_heap && !HeapIsZeroed()));
 }
 
 // Call it from a catch block: the current exception becomes the failure of the replay.

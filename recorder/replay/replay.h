@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cltape/replayer.h"
+#include "model/places/call_place.h"
 #include "model/state/stale_handles.h"
 #include "recorder/match/explanation.h"
 #include "recorder/match/queries/lookup.h"
@@ -90,6 +91,7 @@ class Replay {
   std::optional<Clock::time_point> polling_since_;
   std::exception_ptr failure_;
   std::set<std::string> warned_;
+  CallPlaces places_;  // By the numbers of the recorded calls.
 
   Model model_;
   const StaleAtEnd stale_at_end_{model_.objects(), "a replayer"};

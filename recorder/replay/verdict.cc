@@ -12,7 +12,7 @@ class Judge {
   Judge(const std::string& path, const ReplayOptions& options)
       : trace_(OpenForMatching(path)),
         options_(options),
-        rules_(options.ignore),
+        rules_(options),
         live_(ReadProgressFiles(options.progress_folder)) {}
 
   ReplayVerdict Verdict() {
@@ -45,7 +45,7 @@ class Judge {
     }
     for (const Progress& progress : live_) {
       const auto unawaited = progress.owed == 0 ? ExplainUnawaited(trace_, progress, rules_) : std::nullopt;
-      if (unawaited) return unawaited->Report(options_.record_command);
+      if (unawaited) return unawaited->Report(options_);
     }
     if (EachFollowedOne()) return std::nullopt;
     // Processes that began alike may have followed the same recorded one, so pair them by a hash of the work they did.
@@ -63,7 +63,7 @@ class Judge {
     for (const Progress& progress : live_) {
       if (progress.work == Digest{}) continue;
       return Explanation{0, Format("more processes than in the recording did the work of {}", Name(progress.process))}
-          .Report(options_.record_command);
+          .Report(options_);
     }
     return std::nullopt;
   }
@@ -85,7 +85,7 @@ class Judge {
     Explanation explanation{0, headline};
     if (const RecordedPtr first = process.FirstOwed())
       explanation.Add("recorded", Format("{}  {}", first->call.number, FormatRecorded(*first)));
-    return explanation.Report(options_.record_command);
+    return explanation.Report(options_);
   }
 
   std::string LeftOut(const Progress& progress) const {
@@ -94,7 +94,7 @@ class Judge {
     if (!owed) return Missing(progress.process, Name(progress.process) + " ended before its replay began");
     Explanation explanation = ExplainLeftOut(*owed);
     if (trace_->processes().size() > 1) explanation.Add("in", Name(progress.process));
-    return explanation.Report(options_.record_command);
+    return explanation.Report(options_);
   }
 
   std::shared_ptr<const TraceReader> trace_;

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "cltape/basic_simulator.h"
+#include "cltape/own_calls.h"
 #include "engine/run/engine.h"
 #include "engine/run/program/coverage.h"
 #include "model/device/version_text.h"
@@ -158,9 +159,11 @@ void BasicSimulator::Handle(Call& call) {
     state.reporter->NotSimulated(Format("a call of {} from inside a kernel", call.info().name));
     return call.Fail(CL_INVALID_OPERATION);
   }
+  const CallPlace place = CallPlace::Here(call.function());
   std::unique_lock lock(state.mutex);
   const uint64_t number = CallNotes::Number();
   state.latest = {number != 0 ? number : state.latest.number + 1, call.function()};
+  if (!OwnCalls::active()) state.reporter->NotePlace(state.latest.number, place);
   if (call.info().category != Category::kQuery) ++state.activity;
   sim::Request request(state, call, state.latest, lock);
   sim::Dispatch(request);

@@ -66,6 +66,11 @@ bool Reporter::Wants(HazardKind kind) const {
   return std::ranges::find(ignored_, kind) == ignored_.end();
 }
 
+void Reporter::NotePlace(uint64_t call, const CallPlace& place) {
+  const std::lock_guard lock(mutex_);
+  places_.Note(call, place);
+}
+
 void Reporter::Add(HazardKind kind, const std::string& text) {
   const std::lock_guard lock(mutex_);
   if (Suppresses({NameOf(kind, text)})) return;
@@ -73,6 +78,7 @@ void Reporter::Add(HazardKind kind, const std::string& text) {
   size_t& count = counts_[Likeness(hazard.message)];
   if (count == kMaxAlike || !seen_.insert(Gist(hazard.message)).second) return;
   if (++count == kMaxAlike) hazard.message += " No more of this kind are reported that differ only in the object.";
+  hazard.message += places_.LinesFor(text);
   Tell(hazard);
 }
 
@@ -101,7 +107,7 @@ void Reporter::ReportInKernel(const engine::Finding& finding, const std::string&
   seen_.insert(finding.may_cause);
   size_t& count = counts_[Format("{} in {}", ToString(kind), finding.kernel)];
   if (count == kMaxAlike) return;
-  Tell({kind, HazardMessage(kind, fact + finding.Details()) +
+  Tell({kind, HazardMessage(kind, Format("{}{}{}\n  {}", fact, finding.Rows(), places_.LinesFor(fact), finding.cure)) +
                   (++count == kMaxAlike ? " No more of this kind are reported in kernels of this name." : "")});
 }
 
@@ -117,17 +123,17 @@ void Reporter::Tell(const Hazard& hazard) {
 
 void Reporter::Mention(const std::string& text) {
   const std::lock_guard lock(mutex_);
-  if (mentioned_.insert(Gist(text)).second) Warn(text);
+  if (mentioned_.insert(Gist(text)).second) Warn(text + places_.LinesFor(text));
 }
 
 void Reporter::MentionFailure(const std::string& text) {
   const std::lock_guard lock(mutex_);
-  if (mentioned_.insert(Likeness(text)).second) Warn(text);
+  if (mentioned_.insert(Likeness(text)).second) Warn(text + places_.LinesFor(text));
 }
 
 uint64_t Reporter::Suspect(HazardKind kind, const std::string& text) {
   const std::lock_guard lock(mutex_);
-  suspected_[++last_suspected_] = HazardMessage(kind, text);
+  suspected_[++last_suspected_] = HazardMessage(kind, text) + places_.LinesFor(text);
   Publish();
   return last_suspected_;
 }
@@ -155,6 +161,7 @@ void Reporter::NoteFailedBuild(const std::string& call) {
       "a build failed, first in {}, and no kernel was ever launched, so none was checked. Mend the build for this "
       "device. If it is meant to fail: --ignore failed-build.",
       call);
+  failed_build_place_ = places_.LinesFor(call);
   Publish();
 }
 
@@ -177,7 +184,8 @@ Suspicions Reporter::suspicions() const {
   }
   std::ranges::reverse(all.hazards);
   for (const auto& [likeness, notes] : remembered_) all.notes.insert(all.notes.end(), notes.begin(), notes.end());
-  if (!failed_build_.empty()) all.failed_build = HazardMessage(HazardKind::kFailedBuild, failed_build_);
+  if (!failed_build_.empty())
+    all.failed_build = HazardMessage(HazardKind::kFailedBuild, failed_build_) + failed_build_place_;
   return all;
 }
 

@@ -12,6 +12,7 @@
 #include "base/text/text.h"
 #include "cltape/basic_simulator.h"
 #include "engine/run/finding.h"
+#include "model/places/call_place.h"
 #include "simulator/hazards/suppressions.h"
 
 namespace cltape::sim {
@@ -30,6 +31,9 @@ class Reporter {
         suppressions_(options.suppress) {}
 
   bool Wants(HazardKind kind) const;
+
+  // A message that names this call will say where it was made.
+  void NotePlace(uint64_t call, const CallPlace& place);
 
   // The text gives the fact, and then the cure.
   template <typename... Arguments>
@@ -86,6 +90,7 @@ class Reporter {
   const std::function<void(const std::string&, const std::string&)> on_suppressible_;
   const Suppressions suppressions_;
   mutable std::recursive_mutex mutex_;
+  CallPlaces places_;
   std::vector<Hazard> hazards_;
   std::set<std::string> seen_;
   std::map<std::vector<Suppressible>, bool> suppressed_;
@@ -94,6 +99,7 @@ class Reporter {
   uint64_t last_suspected_ = 0;
   std::map<std::string, std::deque<std::string>> remembered_;  // The latest of those that are alike.
   std::string failed_build_;                                   // The first.
+  std::string failed_build_place_;
   bool launched_ = false;
   std::set<std::string> mentioned_;
   std::string skipped_launch_;

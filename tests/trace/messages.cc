@@ -106,6 +106,7 @@ class StreamBuilder {
     for (const Value& argument : call.arguments) Set(entry->add_arguments(), argument);
     entry->set_calls_between(call.number - std::exchange(call_, call.number) - 1);
     if (call.entry_time) entry->set_time(*call.entry_time - std::exchange(time_, *call.entry_time));
+    entry->set_place(call.place);
     if (!call.returned) return;
     proto::Result* result = Begin(call.result_tick)->mutable_result();
     result->set_status(call.status);

@@ -48,6 +48,7 @@ TracedCall FullCall() {
   call.transfers.push_back({.purpose = Purpose::kSource, .baseline = Data{}});
   call.descriptions = {{{ObjectKind::kDevice, 1}, {{CL_DEVICE_NAME, Value::Bytes("gpu")}, {CL_DEVICE_TYPE, Value()}}}};
   call.entry_time = 5'000'000'000'000;
+  call.place = "a.c:3, in f()\nb.c:9, in main()";
   call.result_time = 5'000'000'000'000;
   return call;
 }

@@ -200,6 +200,7 @@ void DecodeEntry(std::string_view bytes, TracedCall& call) {
   ForEachField(bytes, [&](const WireField& f) {
     reader.Take(f, function, call.arguments);
     if (f.tag() == kFunctionNameField) name = f.Bytes();
+    if (f.tag() == kPlaceField) call.place = f.Bytes();
     if (f.tag() == kFunctionField && function - 1 < kFunctionCount) {
       call.arguments.reserve(kFunctions[function - 1].parameters.size());
     }

@@ -153,9 +153,9 @@ std::string_view StreamEncoder::Encode(uint64_t tick, EntryOf entry) {
   const TracedCall& call = entry.call;
   const uint64_t calls_between = call.number - std::exchange(call_, call.number) - 1;
   return EncodeRecord(tick, kEntryField, [&](Fields out) {
-    if (!call.info().fetched)
-      return out.Put(call.function, call.arguments, calls_between, SinceLastTime(call.entry_time));
-    out.Put(uint32_t{0}, call.arguments, calls_between, SinceLastTime(call.entry_time), std::string(call.info().name));
+    const bool by_name = call.info().fetched;
+    out.Put(by_name ? 0 : static_cast<uint32_t>(call.function), call.arguments, calls_between,
+            SinceLastTime(call.entry_time), std::string(by_name ? call.info().name : ""), call.place);
   });
 }
 

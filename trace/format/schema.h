@@ -49,7 +49,13 @@ void ListFields(Is<Unchecked> auto& m, auto list) { list(m.process, m.call, m.pu
 // The messages that are no plain list of members have their numbers here. A Value's are those of its Value::Type.
 inline constexpr uint32_t kRecordsField = 1;
 enum RecordField : uint8_t { kRecordsBetweenField = 1, kThreadField, kEntryField, kResultField };
-enum EntryField : uint8_t { kFunctionField = 1, kCallsBetweenField = 3, kEntryTimeField, kFunctionNameField };
+enum EntryField : uint8_t {
+  kFunctionField = 1,
+  kCallsBetweenField = 3,
+  kEntryTimeField,
+  kFunctionNameField,
+  kPlaceField
+};
 inline constexpr uint32_t kResultTimeField = 6;
 
 // The other bodies of a Record follow its result, in the order of Record::Body.

@@ -21,16 +21,18 @@ enum class LeakKind : uint8_t { kObject, kMap, kDoubleRelease };
 struct Leak {
   LeakKind kind = LeakKind::kObject;
   ObjectName object;
-  std::string message;  // "leak: ", what is wrong, then "; " and the calls that it comes from.
+  std::string message;  // "leak: ", what is wrong, then "; " and the calls that it comes from, with their places.
+  const void* handle = nullptr;  // Of an object that is left over.
 };
 
 std::ostream& operator<<(std::ostream& out, const Leak& leak);
 
-// what() has a line for each of the first kMaxListed leaks, and counts the rest.
+// what() has the messages of the first kMaxListed leaks, and counts the rest.
 class LeakError : public Error {
  public:
   static constexpr size_t kMaxListed = 20;
   using Error::Error;
+  explicit LeakError(const std::vector<Leak>& leaks);
 };
 
 // A double release fails, and never reaches the backend, where it could crash. A release or an unmap that the backend

@@ -52,6 +52,9 @@ struct RecordOptions {
 
   // Told once if the trace can't be written. The program's calls go on as if nothing had happened.
   std::function<void(const std::string& message)> on_failure = {};
+
+  // Store where in the program's source each call was made.
+  bool stacks = false;
 };
 
 // For a launcher: keeps the signal of `start_at_signal` from ending a process that has no recorder yet.

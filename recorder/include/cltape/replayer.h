@@ -8,12 +8,19 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cltape/generic_backend.h"
 
 namespace cltape {
+
+// What becomes of a replay whose kernels or build options have been edited.
+enum class ChangedKernels : uint8_t {
+  kFail,
+  kRerun,  // It passes if the edited kernels, run on the simulator, give the recorded results.
+};
 
 struct ReplayOptions {
   // What to leave unchecked: "arg:KERNEL:INDEX", "data:OBJECT", "data", "source", "options". The first
@@ -36,6 +43,12 @@ struct ReplayOptions {
 
   // For a launcher, such as `cltape replay`: where each process notes its progress, to be judged even after a crash.
   std::string progress_folder = {};
+
+  // For a launcher or a fixture, which does the rerun. With kRerun, the replayer itself accepts any code.
+  std::optional<ChangedKernels> changed_kernels = {};
+
+  // For a fixture whose test has objects from earlier tests: it need not create all that the recording did.
+  bool inherits_objects = false;
 };
 
 // After the first mismatch every call fails with CL_INVALID_OPERATION, but for releases.

@@ -48,7 +48,8 @@ void CompareCode(const RecordedCall& recorded, Purpose purpose, InputSource& inp
     // Two drivers may give other answers, and read the same files.
     const bool was_over = slot >= count || (was && HoldsAnswers(was->transfer));
     if (was_over && (is == nullptr || HoldsAnswers(is->transfer))) continue;
-    if (was && ignored && !was_over) result.unchecked += was->content.data.size;
+    if (was && ignored && !was_over && !recorded.process->rules().reruns_code())
+      result.unchecked += was->content.data.size;
     if (bool respaced = false; was && is != nullptr && SameCode(*was, *is, purpose, respaced)) {
       result.respaced |= respaced;
       continue;

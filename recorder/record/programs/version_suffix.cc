@@ -19,7 +19,8 @@ void VersionSuffix::Handle(Call& call) {
   Invoke(next(), whole);
   if (whole.status() != CL_SUCCESS) return call.Fail(whole.status());
   const std::string_view version = WithoutDriverVersionSuffix(UpToNul(real));
-  const std::string marked = std::string(version) + DriverVersionSuffix();
+  const std::string marked =
+      HasSuffixOfAcceptedChanges(UpToNul(real)) ? real.c_str() : std::string(version) + DriverVersionSuffix();
   // A program's buffer of a fixed size may have room for the driver's answer alone.
   const bool fits = call.Get(Role::kAnswer) == 0 || marked.size() < call.Get(Role::kCapacity);
   Answer::Text(fits ? marked : version).WriteTo(call, {});

@@ -1,5 +1,7 @@
 #include "recorder/replay/host/cache_player.h"
 
+#include "base/bytes/raw.h"
+#include "base/os/file.h"
 #include "base/text/parse.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
@@ -24,6 +26,12 @@ struct Served {
 void Spoil(std::span<char> binary) {
   constexpr size_t kSignature = 64;
   for (char& byte : binary.first(std::min(binary.size(), kSignature))) byte = static_cast<char>(~byte);
+}
+
+// So that the recorder above can tell which source it stands for, when the program loads it again.
+void MakeUnique(std::span<char> binary) {
+  const uint64_t number = UniqueNumber();
+  BytesOf(number).copy(binary.data(), binary.size());
 }
 
 bool MayChangeCode(const IgnoreRules& rules) { return rules.source() || rules.options(); }
@@ -251,14 +259,17 @@ void CachePlayer::Explain(const Attempt& attempt, const Match& match, const Expl
 }
 
 void CachePlayer::HandedOut(const Call& call, const std::vector<Data>& binaries, const Data* origin) const {
+  const bool reruns = matcher_.process().rules().reruns_code();
   std::vector<std::string_view> given;
   for (size_t i = 0; i < std::min(binaries.size(), call.Get(Role::kCapacity) / sizeof(void*)); ++i) {
     char* bytes = call.Get<char**>(Role::kAnswer)[i];
     if (bytes == nullptr) continue;
-    if (changed_code_) Spoil({bytes, binaries[i].size});
+    if (changed_code_ || reruns) Spoil({bytes, binaries[i].size});
+    if (reruns) MakeUnique({bytes, binaries[i].size});
     given.emplace_back(bytes, binaries[i].size);
   }
-  if (origin != nullptr && !changed_code_) IndexBinaries(given, Content{*origin, matcher_.process().chunks()}.Read());
+  if (origin != nullptr && !changed_code_ && !reruns)
+    IndexBinaries(given, Content{*origin, matcher_.process().chunks()}.Read());
 }
 
 void CachePlayer::Answered(const Call& call, const RecordedCall& query) const {

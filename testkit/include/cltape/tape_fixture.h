@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "cltape/leak_checker.h"
+#include "cltape/replayer.h"
 
 namespace cltape {
 
@@ -31,6 +32,12 @@ struct TapeOptions {
 
   // Opens what to record on. By default that is a RealBackend, with the driver of CLTAPE_DRIVER if it is set.
   std::function<std::unique_ptr<Backend>()> open_backend = {};
+
+  // With kRerun, a replay accepts edited kernels if they give the recorded results on the simulator. A float may then
+  // differ by `ulp` units in the last place, or by `tolerance` times its recorded value or 1, whichever is larger.
+  ChangedKernels changed_kernels = ChangedKernels::kFail;
+  uint64_t ulp = 0;
+  double tolerance = 0;
 };
 
 // The constructor and the destructor do all the work. So a derived fixture may have its own SetUp() and TearDown(), and

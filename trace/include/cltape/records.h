@@ -86,6 +86,7 @@ struct TracedCall : CallRecord {
   std::optional<uint64_t> entry_time;  // CLOCK_MONOTONIC, in nanoseconds.
   std::optional<uint64_t> result_time;
   uint64_t result_tick = 0;  // Set by the reader.
+  std::string place = {};
 };
 
 struct LateData {

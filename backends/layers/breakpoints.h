@@ -6,7 +6,7 @@
 
 #include "cltape/layer.h"
 
-namespace cltape::dropin {
+namespace cltape {
 
 class Breakpoints final : public Layer {
  public:
@@ -30,4 +30,4 @@ class Breakpoints final : public Layer {
   std::atomic<bool> due_in_any_thread_ = false;
 };
 
-}  // namespace cltape::dropin
+}  // namespace cltape

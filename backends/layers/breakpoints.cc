@@ -1,4 +1,4 @@
-#include "dropin/library/breakpoints.h"
+#include "backends/layers/breakpoints.h"
 
 #include <csignal>
 #include <utility>
@@ -7,7 +7,7 @@
 #include "base/text/text.h"
 #include "cltape/error.h"
 
-namespace cltape::dropin {
+namespace cltape {
 namespace {
 
 enum class Place : uint8_t { kNeverCalled, kInCall, kInProgram };
@@ -51,4 +51,4 @@ void Breakpoints::WarnIfNeverReached() const {
   Warn(Format("warning: there was no call {} to break at: this process made {}", call_, Plural(calls, "call")));
 }
 
-}  // namespace cltape::dropin
+}  // namespace cltape

@@ -1,4 +1,4 @@
-#include "analysis/walk/program_sources.h"
+#include "analysis/reports/program_sources.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,0 +1,29 @@
+// Shows the platforms and devices of a trace, and leaves all else to the backend beneath. With that, a test runner can
+// list tests that are named after devices.
+#pragma once
+
+#include <string>
+
+#include "cltape/layer.h"
+#include "cltape/replayer.h"
+
+namespace cltape::dropin {
+
+class RecordedPlatforms final : public Layer {
+ public:
+  RecordedPlatforms(Backend& next, const std::string& trace, const ReplayOptions& options)
+      : Layer(next), replayer_(trace, options) {}
+
+  void Handle(Call& call) override {
+    using enum Function;
+    const Function function = call.function();
+    const bool asks = function == kGetPlatformIDs || function == kGetPlatformInfo || function == kGetDeviceIDs ||
+                      function == kGetDeviceInfo;
+    asks ? replayer_.Handle(call) : Invoke(next(), call);
+  }
+
+ private:
+  Replayer replayer_;
+};
+
+}  // namespace cltape::dropin
