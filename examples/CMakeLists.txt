@@ -1,6 +1,9 @@
 find_package(OpenCL REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# So that findings name their lines, as the docs show them.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-g1;-fdebug-prefix-map=${PROJECT_BINARY_DIR}=.;-fdebug-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}/=>")
+
 add_executable(saxpy saxpy.c)
 target_link_libraries(saxpy PRIVATE OpenCL::OpenCL)
 

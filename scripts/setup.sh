@@ -49,6 +49,7 @@ test    piglit                command piglit
 test    python3-opencv        module  cv2
 test    python3-pyopencl      module  pyopencl
 test    python3-pytest        module  pytest
+test    python3-pytest-xdist  module  xdist
 extra   oclgrind              command oclgrind
 package dpkg-dev              command dpkg-shlibdeps
 package file                  command file

@@ -130,6 +130,13 @@ class Plan::Impl {
     const bool timed = query.function == Function::kGetEventProfilingInfo && !query.Output(Role::kAnswer).null() &&
                        query[Role::kQuery].number >= CL_PROFILING_COMMAND_END;
     if (timed || PolledStatus(query) == CL_COMPLETE) sequence_.WaitFor(query[Param::kEvent].object);
+    // The simulator lets a program use an object that it has released only if another object has told it the handle.
+    const ObjectPtr& told = Find(query.Output(Role::kAnswer)[0].object);
+    if (context_.options.simulated && told && told->references <= 0 && Find(query.arguments[0].object)) {
+      sequence_.Run(plan::MadeUp(
+          query.number, query.function,
+          {{query.info().parameters[0].id, query.arguments[0]}, {Param::kParamName, query[Role::kQuery]}}));
+    }
     if (query.function == Function::kGetProgramInfo) {
       context_.programs.NoteBinaries(query, Find(query[Param::kProgram].object));
     }

@@ -1,8 +1,10 @@
 #include "analysis/reports/narrator.h"
 
 #include <array>
+#include <utility>
 
 #include "analysis/walk/transfers.h"
+#include "base/text/parse.h"
 #include "base/text/text.h"
 #include "model/program/program_text.h"
 
@@ -34,6 +36,9 @@ struct Narrator {
     std::string text = FormatCall(
         call, [this](ObjectName name) { return model.Label(name); }, DeclaredTypes(call, model.objects()));
     for (const Transfer& transfer : call.transfers) text += ' ' + TransferText(transfer);
+    for (const char* word = "  at "; const std::string_view frame : SplitAt(call.place, '\n')) {
+      if (!frame.empty()) text += std::exchange(word, "; from ") + Escaped(frame);
+    }
     return call.returned ? text : text + "  <- was running: no result";
   }
   std::string operator()(const LateData& data) const {

@@ -114,6 +114,7 @@ Json ToJson(const TracedCall& call) {
   }
   for (const Transfer& transfer : call.transfers) json["transfers"].push_back(ToJson(transfer));
   for (const Description& description : call.descriptions) json["descriptions"].push_back(ToJson(description));
+  if (!call.place.empty()) json["place"] = call.place;
   if (call.entry_time) json["entry_time"] = *call.entry_time;
   if (call.result_time) json["result_time"] = *call.result_time;
   return json;

@@ -19,6 +19,8 @@ foreach(source IN LISTS sources)
   add_dependencies(programs_test program_${name})
 endforeach()
 
+target_compile_options(program_placed PRIVATE -g)
+
 # The simulator guards memory in another way for a program with AddressSanitizer.
 if(NOT CLTAPE_SANITIZE)
   add_executable(simulated_asan c/simulated.c)
