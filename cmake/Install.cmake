@@ -54,7 +54,7 @@ endforeach()
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/cltape)
 install(DIRECTORY docs examples DESTINATION share/doc/cltape USE_SOURCE_PERMISSIONS
         REGEX "examples/CMakeLists.txt$" EXCLUDE)
-foreach(linked api/table/functions.txt tests/programs/pyopencl_suite.py trace/proto/trace.proto)
+foreach(linked api/table/functions.txt trace/proto/trace.proto)
   cmake_path(GET linked PARENT_PATH folder)
   install(FILES ${linked} DESTINATION share/doc/cltape/${folder})
 endforeach()

@@ -20,7 +20,8 @@ def main() -> None:
     for platform in handles(opencl.clGetPlatformIDs):
         devices = [handles(opencl.clGetDeviceIDs, platform, ctypes.c_uint64(kind)) for kind in DEVICE_TYPES]
         for device in devices[-1]:  # A trace describes each device that has had a context.
-            opencl.clReleaseContext(ctypes.c_void_p(opencl.clCreateContext(None, 1, ctypes.byref(device), None, None, None)))
+            context = opencl.clCreateContext(None, 1, ctypes.byref(device), None, None, None)
+            opencl.clReleaseContext(ctypes.c_void_p(context))
 
 
 if __name__ == "__main__":

@@ -39,7 +39,8 @@ def tape_of(item: pytest.Item) -> Path:
     folder = item.path.parent / "traces" / item.path.stem
     if chosen := _chosen_folder(item.config):
         inside = item.path.is_relative_to(item.config.rootpath)
-        folder = chosen / (item.path.relative_to(item.config.rootpath) if inside else Path(item.path.name)).with_suffix("")
+        module = item.path.relative_to(item.config.rootpath) if inside else Path(item.path.name)
+        folder = chosen / module.with_suffix("")
     return folder / _file_name(name_in_module(item))
 
 

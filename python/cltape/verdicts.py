@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import warnings
+from functools import partial
 from typing import Any
 
 import pytest
@@ -75,7 +76,7 @@ class Verdicts:
             findings = watch.end(failed=False)
         # Tests that ran here have left the fixtures that this one might have used.
         setup_state: Any = item.session._setupstate
-        teardown = pytest.CallInfo.from_call(lambda: setup_state.teardown_exact(nextitem), "teardown")
+        teardown = pytest.CallInfo[None].from_call(partial(setup_state.teardown_exact, nextitem), "teardown")
         if teardown.excinfo is not None:
             run.reports.append(item.ihook.pytest_runtest_makereport(item=item, call=teardown))
 

@@ -1,5 +1,6 @@
 """pytest --cltape=sim."""
 import json
+from pathlib import Path
 
 import pytest
 
@@ -81,3 +82,12 @@ def test_an_option_of_another_mode_is_refused(project):
     for arguments in (["--cltape=sim", "--cltape-ulp=2"], ["--cltape-ulp=2"]):
         run = project.pytest(*arguments)
         assert run.status == 4 and "--cltape-ulp needs --cltape=record or --cltape=replay" in run.output, run
+
+
+def test_the_readmes_first_test_passes(project):
+    root = Path(__file__).parents[2]
+    example = (root / "examples/test_twice.py").read_text()
+    assert (root / "README.md").read_text().split("```python\n")[1].split("```")[0] in example
+    project.write("test_twice.py", example)
+    run = project.pytest("--cltape=sim")
+    assert (run.status, run.tests) == (0, {"test_twice": "passed"}), run
