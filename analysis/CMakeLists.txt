@@ -4,6 +4,6 @@ if(NOT cltape_has_command)
   return()
 endif()
 
-cltape_library(analysis FROM extract/ reports/ reproducer/ text/ USES cltape_rerun)
+cltape_library(analysis FROM arrays/ extract/ reports/ reproducer/ text/ USES cltape_rerun)
 include(reproducer/embed.cmake)
 target_link_libraries(cltape_analysis PRIVATE PNG::PNG)

@@ -71,7 +71,7 @@ void SetSuffixOfAcceptedChanges(std::span<char> version) {
 }
 
 bool HasSuffixOfAcceptedChanges(std::string_view version) {
-  return version.ends_with(std::string(kSuffixStart) + std::string(kSuffixDigits, 'x'));
+  return version.substr(WithoutDriverVersionSuffix(version).size()).ends_with(std::string(kSuffixDigits, 'x'));
 }
 
 void IndexBinaries(const std::vector<std::string_view>& binaries, std::string_view origin) try {
