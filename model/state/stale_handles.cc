@@ -66,6 +66,11 @@ void MarkStale(const void* handle, ObjectName name, const char* maker) {
   internal::any_stale_handle = true;
 }
 
+void ForgetStaleHandles() {
+  const std::lock_guard lock(Stale().mutex);
+  Stale().entries.clear();
+}
+
 void ExpectLateRelease(const void* handle) {
   const std::lock_guard lock(Stale().mutex);
   if (const auto found = Stale().entries.find(handle); found != Stale().entries.end()) found->second.inherited = true;

@@ -27,6 +27,7 @@ inline constexpr std::string_view kStaleHandleCure =
 // retired. `maker`, such as "a simulator", must be a literal.
 void MarkStale(const void* handle, ObjectName name, const char* maker);
 bool IsStale(const void* handle);
+void ForgetStaleHandles();
 
 // For a stale handle that tests may share: its release is worth no message.
 void ExpectLateRelease(const void* handle);

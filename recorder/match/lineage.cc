@@ -235,6 +235,8 @@ Digest QueryKey(const CallRecord& call, const Step& step, QueryKeyParts parts) {
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const Role role = info.parameters[i].role;
     const bool is_form = role == Role::kCapacity || role == Role::kAnswer || role == Role::kAnswerSize;
+    // The recorder learns the size of each answer, whether or not the program asks for it.
+    if (role == Role::kAnswerSize && info.Has(Role::kQuery) && !call[Role::kAnswer].null()) continue;
     if (parts.form || !is_form) AddValue(hasher, call.arguments[i], step, true);
   }
   for (const Use& use : step.uses) {

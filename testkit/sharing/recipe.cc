@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <span>
 
 #include "base/bytes/raw.h"
 #include "base/text/text.h"
@@ -118,8 +119,8 @@ std::vector<void*> KeptCall::Repeat(Backend& backend, const std::function<void*(
   if (call.status() != CL_SUCCESS) throw Error(Format("{} fails with {}", info.name, StatusName(call.status())));
   if (info.returns == Returns::kObject) return {call.result()};
   if (!info.Has(Role::kAnswer)) return {};
-  void** answer = call.Get<void**>(Role::kAnswer);
-  return {answer, answer + HandlesGiven(record_).size()};
+  const std::span answer(call.Get<void**>(Role::kAnswer), HandlesGiven(record_).size());
+  return {answer.begin(), answer.end()};
 }
 
 }  // namespace cltape::testkit

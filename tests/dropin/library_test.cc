@@ -38,11 +38,12 @@ std::set<std::string> LastWords(const Words& command, const std::string& mark) {
   return words;
 }
 
-TEST(Library, ExportsTheLoadersSymbolsWithTheirVersionsAndOneHook) {
+TEST(Library, ExportsTheLoadersSymbolsWithTheirVersionsAndItsHooks) {
   std::set<std::string> expected = LastWords({"nm", "-D", "--defined-only", SYSTEM_LOADER}, " cl");
   expected.insert("clGetKernelSuggestedLocalWorkSize@@OPENCL_3.1");  // The system's loader may lack it.
   EXPECT_EQ(std::ssize(expected), std::ranges::count(kFunctions, false, &FunctionInfo::fetched));
-  expected.insert("CltapeDropInHook@@CLTAPE_1");
+  for (const std::string hook : {"DropInHook", "BeginTest", "EndTest", "NoteFailedTest"})
+    expected.insert("Cltape" + hook + "@@CLTAPE_1");
   EXPECT_EQ(LastWords({"nm", "-D", "--defined-only", DROPIN}, "@"), expected);
   for (const std::string& symbol : LastWords({"nm", "-D", "--defined-only", DROPIN}, " ")) {
     EXPECT_TRUE(expected.contains(symbol) || symbol.starts_with("OPENCL_") || symbol == "CLTAPE_1") << symbol;

@@ -166,7 +166,8 @@ TEST_F(Simulated, ARefusedCallIsExplainedOnce) {
   const Outcome outcome = Launch({"sim"}, {Built("simulated"), "ignores_refused_calls"}, {});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(Lines(outcome.err),
-              testing::ElementsAre(HasSubstr("(clEnqueueReadBuffer) fails with CL_INVALID_VALUE: 4 bytes at")));
+              testing::ElementsAre(HasSubstr("(clEnqueueReadBuffer) fails with CL_INVALID_VALUE: 4 bytes at"),
+                                   HasSubstr(" at  ignores_refused_calls() of simulated")));
 }
 
 class OtherPeoplesSimulated : public OtherPeoples {

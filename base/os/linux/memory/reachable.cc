@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <malloc.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <deque>
 #include <fstream>
 #include <map>
@@ -11,16 +14,18 @@
 #include <sstream>
 #include <string>
 #include <unordered_set>
-#include <vector>
 
+#include "base/os/children.h"
 #include "base/os/shared_library.h"
 
 namespace cltape {
 namespace {
 
 struct Extent {
-  uintptr_t begin;
-  size_t size;
+  uintptr_t begin = 0;
+  size_t size = 0;
+
+  bool Contains(uintptr_t address) const { return address - begin < size; }
 };
 
 // The C library's variables lead to the blocks that are free.
@@ -34,7 +39,8 @@ int AddStaticData(dl_phdr_info* info, size_t /*size*/, void* extents) {
   return 0;
 }
 
-// It reads through the kernel, since another thread may free what is being read.
+// The blocks that are in use, by glibc's layout or a sanitizer's word. It reads through the kernel, so any address will
+// do.
 class Heap {
  public:
   Heap() {
@@ -46,11 +52,29 @@ class Heap {
       std::string rights;
       std::istringstream(line) >> std::hex >> begin >> dash >> end >> rights;
       if (rights == "rw-p" && line.find('/') == std::string::npos) ends_[begin] = end;
+      if (!line.ends_with("[heap]")) continue;
+      if (main_.size == 0) main_.begin = begin;
+      main_.size = end - main_.begin;
     }
+    in_use_.resize(main_.size / kAlignment);
   }
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
   ~Heap() { close(memory_); }
+
+  // Notes which blocks of the main heap are in use now. Free memory keeps the headers of old blocks, so only a walk
+  // from the start tells them apart. Other threads' heaps are taken by their headers alone.
+  void TakeStock() {
+    if (sanitizer_owns_ != nullptr) return;
+    void* probe = std::malloc(kAlignment);
+    const volatile auto place = reinterpret_cast<uintptr_t>(probe);
+    std::free(probe);
+    cached_mark_ = WordAt(place + sizeof place);
+    malloc_trim(0);  // Small free blocks look used until they are merged.
+    for (uintptr_t block = main_.begin + kAlignment; main_.Contains(block) && StatedSize(block) != 0;
+         block += StatedSize(block))
+      in_use_[(block - main_.begin) / kAlignment] = LooksUsed(block);
+  }
 
   std::vector<uintptr_t> Read(Extent extent) const {
     std::vector<uintptr_t> words(extent.size / sizeof(uintptr_t));
@@ -58,6 +82,11 @@ class Heap {
         pread(memory_, words.data(), words.size() * sizeof(uintptr_t), static_cast<off_t>(extent.begin));
     words.resize(std::max<ssize_t>(size, 0) / sizeof(uintptr_t));
     return words;
+  }
+
+  uintptr_t WordAt(uintptr_t address) const {
+    uintptr_t word = 0;
+    return pread(memory_, &word, sizeof word, static_cast<off_t>(address)) > 0 ? word : 0;
   }
 
   bool MayStartBlock(uintptr_t address) const {
@@ -69,47 +98,81 @@ class Heap {
   size_t SizeOfBlock(uintptr_t address) const {
     const auto* pointer = reinterpret_cast<const void*>(address);
     if (sanitizer_owns_ != nullptr) return sanitizer_owns_(pointer) != 0 ? sanitizer_size_(pointer) : 0;
-    // glibc has a block's size before it, and its lowest bit in the next block's says that this one is in use.
-    const size_t size = WordBefore(address) & ~(kAlignment - 1);
-    const bool plausible = size >= 2 * kAlignment && size <= kLargestBlock && (WordBefore(address + size) & 1) != 0;
-    return plausible ? size - sizeof(size_t) : 0;
+    const bool used = main_.Contains(address) ? in_use_[(address - main_.begin) / kAlignment] : LooksUsed(address);
+    const size_t size = used ? StatedSize(address) : 0;
+    return size >= 2 * kAlignment && size <= kLargestBlock ? size - sizeof(size_t) : 0;
   }
 
  private:
   static constexpr size_t kAlignment = 16;
   static constexpr size_t kLargestBlock = size_t{1} << 20;  // Larger ones hold data.
 
-  uintptr_t WordBefore(uintptr_t address) const {
-    const std::vector<uintptr_t> word = Read({address - sizeof address, sizeof address});
-    return word.empty() ? 0 : word[0];
+  size_t StatedSize(uintptr_t block) const { return WordAt(block - sizeof block) & ~(kAlignment - 1); }
+
+  // The next block's header says so, but also of a block in a thread's cache, which has a mark in its second word.
+  bool LooksUsed(uintptr_t block) const {
+    return (WordAt(block + StatedSize(block) - sizeof block) & 1) != 0 &&
+           (cached_mark_ == 0 || WordAt(block + sizeof block) != cached_mark_);
   }
 
   const int memory_ = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
   std::map<uintptr_t, uintptr_t> ends_;  // Of the mappings that can be part of a heap.
+  Extent main_;
+  std::vector<bool> in_use_;
+  uintptr_t cached_mark_ = 0;
   int (*sanitizer_owns_)(const void*) =
       reinterpret_cast<int (*)(const void*)>(FindGlobalSymbol("__sanitizer_get_ownership"));
   size_t (*sanitizer_size_)(const void*) =
       reinterpret_cast<size_t (*)(const void*)>(FindGlobalSymbol("__sanitizer_get_allocated_size"));
 };
 
-}  // namespace
-
-std::set<const void*> HeldByStatics(const std::set<const void*>& pointers) {
+// `sought` has the pointers' complements. Sends the index of each that it finds.
+void Scan(const std::map<uintptr_t, size_t>& sought, const std::function<void()>& forget, const SendToParent& send) {
   constexpr size_t kLargestStatics = size_t{16} << 20;
-  std::set<const void*> held;
-  const Heap heap;
+  Heap heap;
+  forget();
+  heap.TakeStock();
+
   std::deque<Extent> extents;
   dl_iterate_phdr(AddStaticData, &extents);
-  std::unordered_set<uintptr_t> seen;
-  for (; !extents.empty() && held.size() < pointers.size(); extents.pop_front()) {
+  const Module own = ModuleAt(reinterpret_cast<const void*>(&Scan));
+  std::unordered_set<uintptr_t> tables;
+  for (const auto& [complement, index] : sought) {
+    const uintptr_t table = heap.WordAt(~complement);
+    const Module maker = ModuleAt(reinterpret_cast<const void*>(table));
+    if (maker.begin == maker.end || maker.begin == own.begin || !tables.insert(table).second) continue;
+    std::erase_if(extents, [&](Extent one) { return maker.Contains(reinterpret_cast<const void*>(one.begin)); });
+  }
+
+  std::unordered_set<uintptr_t> seen;  // Complements too.
+  size_t found = 0;
+  for (; !extents.empty() && found < sought.size(); extents.pop_front()) {
     for (const uintptr_t word : heap.Read({extents.front().begin, std::min(extents.front().size, kLargestStatics)})) {
-      if (pointers.contains(reinterpret_cast<const void*>(word))) {
-        held.insert(reinterpret_cast<const void*>(word));
-      } else if (heap.MayStartBlock(word) && seen.insert(word).second) {
-        if (const size_t size = heap.SizeOfBlock(word); size != 0) extents.push_back({word, size});
+      const auto pointer = sought.find(~word);
+      if ((pointer == sought.end() && !heap.MayStartBlock(word)) || !seen.insert(~word).second) continue;
+      if (pointer != sought.end()) {
+        send(std::to_string(pointer->second));
+        ++found;
+      } else if (const size_t size = heap.SizeOfBlock(word); size != 0 && !tables.contains(heap.WordAt(word))) {
+        extents.push_back({word, size});
       }
     }
   }
+}
+
+}  // namespace
+
+std::vector<bool> HeldByStatics(size_t count, const std::function<const void*(size_t)>& pointer,
+                                const std::function<void()>& forget) {
+  std::map<uintptr_t, size_t> sought;
+  for (size_t i = 0; i < count; ++i) {
+    if (pointer(i) != nullptr) sought[~reinterpret_cast<uintptr_t>(pointer(i))] = i;
+  }
+  std::vector<bool> held(count);
+  if (sought.empty()) return held;
+  const ForkedRun run = RunForked([&](const SendToParent& send) { Scan(sought, forget, send); }, {.core_dumps = false},
+                                  std::chrono::minutes(1));
+  for (const std::string& index : run.messages) held.at(std::stoul(index)) = true;
   return held;
 }
 
