@@ -11,6 +11,7 @@
 #include <memory>
 #include <string>
 
+#include "cltape/internal/suite_hooks.h"
 #include "cltape/leak_checker.h"
 #include "cltape/simulator.h"
 
@@ -21,7 +22,7 @@ namespace cltape {
 class SimulatorTest : public testing::Test {
  public:
   // For the code under test. A static may keep the reference: it never dangles, and leads to the test that is running.
-  Backend& api();
+  static Backend& api();
 
   // For DefineKernel(), and for a test that expects hazards and clears them. A launch that nobody waited for runs as
   // the test ends, so its kernel must not refer to the test's variables.

@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "cltape/internal/suite_hooks.h"
 #include "cltape/leak_checker.h"
 #include "cltape/replayer.h"
 
@@ -47,7 +48,7 @@ struct TapeOptions {
 class TapeTest : public testing::Test {
  public:
   // For the code under test. A static may keep the reference: it never dangles, and leads to the test that is running.
-  Backend& api();
+  static Backend& api();
 
   // For a test that expects leaks and clears them.
   LeakChecker& leak_checker();
