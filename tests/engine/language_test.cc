@@ -175,6 +175,22 @@ TEST(Language, AReductionThatCountsOnLockstepIsReportedAndGetsItsSum) {
   EXPECT_THAT(bench.Hazards(), ElementsAre(HasSubstr("kernel-race")));
 }
 
+TEST(Language, ABallotHasTheBitsOfTheLargestSubGroupAlsoInASmallerOne) {
+  DeviceBench bench("intel-uhd");
+  cl_kernel kernel = bench.Kernel(bench.Built(R"(
+    kernel void k(global int* out) {
+      uint4 bits = (uint4)(0x40001000, 1, 1, 1);
+      int4 seen = (int4)(get_sub_group_size(), sub_group_ballot_bit_count(bits), sub_group_ballot_find_lsb(bits),
+                         sub_group_ballot_find_msb(bits));
+      if (get_local_id(0) == 39) vstore4(seen, 0, out);
+    })",
+                                              "-cl-std=CL3.0"));
+  cl_mem out = bench.New(4);
+  bench.Launch(kernel, 40, 40, out);
+  EXPECT_THAT(bench.Read(out), ElementsAre(8, 2, 12, 30));
+  EXPECT_THAT(bench.Hazards(), IsEmpty());
+}
+
 TEST(Language, KernelsShareTheVariablesOfTheirProgram) {
   DeviceBench bench("mali-g610");
   const std::string source =

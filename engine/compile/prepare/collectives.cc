@@ -158,8 +158,8 @@ class CollectiveLowering {
     if (name == "inverse_ballot") return Truth(b_.CreateAnd(bits, own));
     if (name.ends_with("extract"))
       return Truth(b_.CreateAnd(b_.CreateLShr(bits, b_.CreateZExt(b_.CreateAnd(Argument(1), 127), mask)), 1));
-    bits = b_.CreateAnd(bits,
-                        name.contains("inclusive") ? UpToLane() : Below(name.contains("exclusive") ? Lane() : Lanes()));
+    bits = b_.CreateAnd(
+        bits, name.contains("inclusive") ? UpToLane() : Below(name.contains("exclusive") ? Lane() : MostLanes()));
     llvm::Value* count = name.ends_with("lsb") ? b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, b_.getFalse())
                          : name.ends_with("msb")
                              ? b_.CreateXor(b_.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, bits, b_.getFalse()), 127)
