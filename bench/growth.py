@@ -31,7 +31,8 @@ def memory(machine: Machine) -> Table:
 
     rows: list[Sequence[str]] = []
     for work, name, calls_a_round in (("`clSetKernelArg`", "set-argument", 1),
-                                      ("the launch loop with events", "launch-with-event", 4)):
+                                      ("the launch loop with events", "launch-with-event", 4),
+                                      ("the working loop", "working", 9)):
         for calls in (machine.count(1_000_000), machine.count(10_000_000)):
             sizes = (f"{size / MIB:.1f} MiB" for size in peaks(name, calls // calls_a_round))
             rows.append((work, f"{calls:,}", *sizes))

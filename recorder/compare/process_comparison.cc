@@ -89,7 +89,7 @@ void ProcessComparison::UnpinEnded() {
   first_.TakeFired();
   std::ranges::move(second_.TakeFired(), std::back_inserter(fired_));
   std::erase_if(fired_, [&](const RecordedPtr& call) {
-    if (call->firings.back().end_tick == 0) return false;
+    if (call->firings.back()->end_tick == 0) return false;
     if (const auto pinned = pinned_.extract(call)) model_.objects().Unpin(pinned.mapped());
     return true;
   });

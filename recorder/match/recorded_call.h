@@ -1,7 +1,6 @@
 // A call of a trace, with all that matching needs to know about it.
 #pragma once
 
-#include <deque>
 #include <list>
 #include <optional>
 
@@ -90,7 +89,7 @@ struct RecordedCall {
   std::optional<Transfer> seen;
   std::optional<ProgramCode> code;  // Of its program, if it has made or built one.
 
-  std::deque<Firing> firings;
+  std::vector<std::shared_ptr<Firing>> firings;
   std::vector<std::pair<Digest, std::list<RecordedPtr>::iterator>> listed;  // For RecordedProcess::WithKey().
 
   // A program with a kernel cache makes these calls or others, as its cache stands. What counts is the code of its

@@ -159,6 +159,18 @@ void RecordedProcess::ReadLookup(const TracedCall& call, Step& step, uint32_t th
   model_.End(call, step);
   order_.Learn(call, step, thread);
   if (recorded) DescribeResults(*recorded);
+  if (tap_) return;
+  for (const ObjectPtr& object : step.destroyed) destroyed_.emplace_back(call.number, object->name);
+}
+
+void RecordedProcess::ForgetAnswers(const std::function<bool(ObjectName)>& run_has) {
+  constexpr size_t kKept = 256;  // For queries of released objects, and of those alike.
+  const uint64_t place = pending_.empty() ? UINT64_MAX : pending_.begin()->first;
+  for (int turns = 0; turns < 4 && destroyed_.size() > kKept && destroyed_[kKept].first < place; ++turns) {
+    const ObjectName name = destroyed_.front().second;
+    destroyed_.pop_front();
+    run_has(name) ? void(destroyed_.emplace_back(0, name)) : answers_.Forget(name);
+  }
 }
 
 void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step, const Effects& effects) const {
@@ -282,7 +294,8 @@ void RecordedProcess::BeginCallback(const CallbackBegin& begin, uint32_t thread)
   if (found == registered_.end()) return;
   const RecordedPtr& recorded = found->second.call;
   const bool inside_ordered = begin.inside_call != 0 && begin.inside_call == LastCallOf(thread);
-  recorded->firings.push_back({begin, tick_, 0, inside_ordered ? begin.inside_call : LastCallOf(recorded->thread)});
+  recorded->firings.push_back(std::make_shared<Firing>(
+      Firing{begin, tick_, 0, inside_ordered ? begin.inside_call : LastCallOf(recorded->thread)}));
   fired_.push_back(recorded);
 }
 
@@ -291,7 +304,7 @@ void RecordedProcess::EndCallback(const CallbackEnd& end) {
   if (found == registered_.end()) return;
   RecordedCall& recorded = *found->second.call;
   const auto open = std::ranges::find(recorded.firings, 0, &Firing::end_tick);
-  if (open != recorded.firings.end()) open->end_tick = tick_;
+  if (open != recorded.firings.end()) (*open)->end_tick = tick_;
   if (CallbackRepeats(recorded.call.function)) return;
   if (found->second.subject) model_.objects().Unpin(found->second.subject);
   registered_.erase(found);

@@ -41,6 +41,10 @@ class RecordedProcess {
   Overwrites& overwrites() { return overwrites_; }
   RecordedOrder& order() { return order_; }
 
+  // Drops the answers about objects that the recording destroyed long before the run's place in it, unless the run
+  // still has them. It must not be called while a Series is in use.
+  void ForgetAnswers(const std::function<bool(ObjectName)>& run_has);
+
   // Lets chunks() give these bytes too.
   Data Keep(std::string_view bytes);
 
@@ -143,6 +147,7 @@ class RecordedProcess {
 
   Model model_;
   Answers answers_;
+  std::deque<std::pair<uint64_t, ObjectName>> destroyed_;  // With the call that did it.
   DescribedDevices devices_;
   RecordedOrder order_;
   Overwrites overwrites_{*this, model_.objects()};

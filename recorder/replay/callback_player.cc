@@ -48,7 +48,7 @@ void CallbackPlayer::Register(const Call& call, const CallRecord& record, const 
   const auto registration = std::make_shared<Registration>(Registration{callback, record, step, recorded, subject});
   if (registration->subject) ObjectTable::Pin(*registration->subject);
   registered_[recorded.get()] = registration;
-  for (const Firing& firing : recorded->firings) fired_[firing.begin_tick] = registration;
+  for (const auto& firing : recorded->firings) fired_[firing->begin_tick] = registration;
   if (workers_.empty()) AddWorker();
 }
 
@@ -57,7 +57,7 @@ void CallbackPlayer::CollectFired(RecordedProcess& process) {
     const auto found = registered_.find(recorded.get());
     if (found == registered_.end()) continue;
     for (size_t i = found->second->started; i < recorded->firings.size(); ++i)
-      fired_[recorded->firings[i].begin_tick] = found->second;
+      fired_[recorded->firings[i]->begin_tick] = found->second;
   }
 }
 
@@ -77,7 +77,7 @@ template <typename Choose>
 void CallbackPlayer::StartWhere(Choose choose, Lock& lock) {
   for (auto entry = fired_.begin(); entry != fired_.end();) {
     const auto [tick, registration] = *entry;
-    const Firing& firing = registration->recorded->firings[registration->started];
+    const Firing& firing = *registration->recorded->firings[registration->started];
     const Start start =
         firing.begin_tick == tick && CanRun(*registration, firing) ? choose(*registration, firing) : Start::kNot;
     if (start == Start::kNot) {

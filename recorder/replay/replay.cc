@@ -374,6 +374,10 @@ void Replay::Ended(const CallRecord& record, Step& step, Lock& lock) {
     DiscardPages(*object);
     ForgetSharedMemory(*object);
     if (object->name.kind == ObjectKind::kEvent) matcher_.Forget(*object);
+    matcher_.process().ForgetAnswers([&](ObjectName name) {
+      const ObjectPtr counterpart = matcher_.Counterpart(name);
+      return counterpart && counterpart->alive();
+    });
   }
   if (record.info().category == Category::kRelease) callbacks_.AfterRelease(step, lock);
 }

@@ -56,7 +56,7 @@ std::string PayloadsOf(const std::string& path, BlockKind kind) {
   const File file(path, FileAccess::kRead, path);
   const trace::Index index = trace::BuildIndex(file);
   std::string payloads;
-  for (const trace::PlacedBlock& block : index.blocks) {
+  for (const trace::PlacedBlock& block : index.AllBlocks(file)) {
     if (block.header.kind == kind) payloads += ReadRaw(file, block);
   }
   return payloads;

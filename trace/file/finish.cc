@@ -20,7 +20,7 @@ bool IsNeeded(const Index& index, const PlacedBlock& block) {
     case BlockKind::kJournal:
       return false;
     case BlockKind::kChunk:
-      return index.FindChunk(block.header.digest())->offset == block.offset;
+      return index.chunks.Find(block.header.digest())->offset == block.offset;
     case BlockKind::kEnding:
       return block.offset == index.ending_offset;
     default:
@@ -28,8 +28,11 @@ bool IsNeeded(const Index& index, const PlacedBlock& block) {
   }
 }
 
-bool IsWorthRewriting(const Index& index) {
+bool IsWorthRewriting(const File& file, const Index& index) {
   uint64_t waste = 0;
+  for (size_t i = 0; i < index.chunks.all().size(); ++i) {
+    if (index.chunks.IsRepeat(i)) waste += sizeof(BlockHeader) + index.chunks.all()[i].BlockIn(file).header.stored_size;
+  }
   for (const PlacedBlock& block : index.blocks) {
     if (!IsNeeded(index, block)) waste += block.end() - block.offset;
   }
@@ -54,8 +57,13 @@ void Rewrite(const Claim& claim, const Index& index) {
   DraftFile replacement(claim.destination().path, claim.destination().name);
   Append append(replacement.file(), index.file_header);
   Compressor compressor;
-  for (const PlacedBlock& block : index.blocks) {
-    if (IsNeeded(index, block)) append.Add({block.header, ReadStored(claim.file(), block)});
+  for (const PlacedBlock& block : index.AllBlocks(claim.file())) {
+    if (IsNeeded(index, block)) {
+      const bool was_hurried = IsPackedInAHurry(block.header.kind, block.header.raw_size);
+      const std::string bytes = was_hurried ? ReadRaw(claim.file(), block) : ReadStored(claim.file(), block);
+      append.Add(was_hurried ? compressor.Pack(block.header.kind, block.header.owner, bytes)
+                             : Block{block.header, bytes});
+    }
     if (const auto found = journals.find(block.offset); found != journals.end()) {
       const StreamIndex& stream = *found->second;
       Owner owner = stream.journal.header.owner;
@@ -79,7 +87,7 @@ void Compact(const Claim& claim) {
   if (claim.file().IsMarkedInUse()) return;
   try {
     const Index index = BuildIndex(claim.file());
-    if (!index.partial && IsWorthRewriting(index)) Rewrite(claim, index);
+    if (!index.partial && IsWorthRewriting(claim.file(), index)) Rewrite(claim, index);
   } catch (const FileError&) {
     return;  // The trace is as good as it was, only larger than it need be.
   }

@@ -1,5 +1,6 @@
 #include "trace/file/index.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "base/bytes/raw.h"
@@ -34,6 +35,7 @@ class Indexer {
       if (Identify(file_).header.length != identity.header.length) index_.partial = true;
     }
     DropJournalsOutOfTurn();
+    index_.chunks.Sort();
     return std::move(index_);
   }
 
@@ -46,8 +48,7 @@ class Indexer {
 
  private:
   void Scan(uint64_t length, size_t max_blocks = SIZE_MAX) {
-    for (uint64_t offset = sizeof(FileHeader); offset < length && index_.blocks.size() < max_blocks;
-         offset = index_.blocks.back().end()) {
+    for (uint64_t offset = sizeof(FileHeader); offset < length && index_.blocks.size() < max_blocks;) {
       PlacedBlock block{.offset = offset};
       if (block.end() > length) return NoteDamage(offset, "a block runs past the end of the trace");
       const std::string_view header = Bytes(offset, sizeof block.header);
@@ -59,7 +60,8 @@ class Indexer {
       if (block.end() > length) return NoteDamage(offset, "a block runs past the end of the trace");
       if (block.end() > index_.file_size) return NoteCut(offset);
       if (!Add(block)) return;
-      index_.blocks.push_back(block);
+      if (block.header.kind != BlockKind::kChunk) index_.blocks.push_back(block);
+      offset = block.end();
     }
   }
 
@@ -116,9 +118,7 @@ class Indexer {
       case BlockKind::kJournal:
         return TakeJournal(block);
       case BlockKind::kChunk:
-        if (header.raw_size > kChunkSize) throw Malformed("a chunk is too large");
-        index_.chunks.emplace(header.digest(), block);
-        return;
+        return index_.chunks.Add(block);
       case BlockKind::kExit:
         ProcessOf(block).exited = true;
         return;
@@ -191,9 +191,11 @@ class Indexer {
 
 }  // namespace
 
-const PlacedBlock* Index::FindChunk(const Digest& digest) const {
-  const auto found = chunks.find(digest);
-  return found != chunks.end() ? &found->second : nullptr;
+std::vector<PlacedBlock> Index::AllBlocks(const File& file) const {
+  std::vector<PlacedBlock> all = blocks;
+  for (const ChunkPlace& chunk : chunks.all()) all.push_back(chunk.BlockIn(file));
+  std::ranges::sort(all, {}, &PlacedBlock::offset);
+  return all;
 }
 
 Index BuildIndex(const File& file) { return Indexer(file).Run(); }

@@ -3,11 +3,10 @@
 
 #include <map>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "cltape/trace_reader.h"
-#include "trace/format/compression.h"
+#include "trace/file/chunk_table.h"
 
 namespace cltape::trace {
 
@@ -24,12 +23,13 @@ struct ProcessIndex {
 };
 
 struct Index {
-  const PlacedBlock* FindChunk(const Digest& digest) const;
+  // With the chunks, in the file's order. Throws Damage.
+  std::vector<PlacedBlock> AllBlocks(const File& file) const;
 
   FileHeader file_header;
   uint64_t file_size = 0;
-  std::vector<PlacedBlock> blocks;  // All of them, in the file's order.
-  std::unordered_map<Digest, PlacedBlock> chunks;
+  std::vector<PlacedBlock> blocks;  // All but the chunks.
+  ChunkTable chunks;
 
   TraceHeader header;
   std::vector<ProcessInfo> processes;

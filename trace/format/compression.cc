@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <array>
+#include <atomic>
 
 #include "base/bytes/hash.h"
 #include "base/bytes/raw.h"
@@ -13,6 +14,7 @@ namespace cltape::trace {
 namespace {
 
 constexpr int kLevel = 1;
+constexpr int kHurriedLevel = -1;  // It finds repeats, but builds no Huffman table for the rest.
 constexpr size_t kSamplePieces = 8;
 constexpr size_t kPieceSize = 512;
 constexpr size_t kSampleSize = kSamplePieces * kPieceSize;
@@ -20,27 +22,39 @@ constexpr size_t kSampleSize = kSamplePieces * kPieceSize;
 // Saving less than an eighth is not worth the program's time, nor the reader's.
 size_t Worthwhile(size_t size) { return size - size / 8; }
 
+// To make a context takes longer than to unpack a small block, so the last one is kept.
+size_t Decompress(std::string_view stored, std::string& raw) {
+  static constinit std::atomic<ZSTD_DCtx*> spare = nullptr;
+  ZSTD_DCtx* context = spare.exchange(nullptr);
+  if (context == nullptr) context = ZSTD_createDCtx();
+  if (context == nullptr) throw std::bad_alloc();
+  const size_t size = ZSTD_decompressDCtx(context, raw.data(), raw.size(), stored.data(), stored.size());
+  ZSTD_freeDCtx(spare.exchange(context));
+  return size;
+}
+
 }  // namespace
 
 Compressor::Compressor() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   if (!context_) throw std::bad_alloc();
 }
 
-Block Compressor::Pack(BlockKind kind, Owner owner, std::string_view raw) {
+Block Compressor::Pack(BlockKind kind, Owner owner, std::string_view raw, bool hurry) {
   if (raw.size() > kMaxPayload) {
     throw std::length_error(
         Format("a record of {} is over the limit of {}", ByteSize(raw.size()), ByteSize(kMaxPayload)));
   }
   if (kind != BlockKind::kChunk || raw.size() < 8 * kSampleSize || SampleCompresses(raw)) {
-    const std::string_view packed = Compress(raw, Worthwhile(raw.size()));
+    const std::string_view packed = Compress(raw, hurry && IsPackedInAHurry(kind, raw.size()) ? kHurriedLevel : kLevel);
     if (!packed.empty()) return MakeBlock(kind, owner, packed, Codec::kZstd, raw.size());
   }
   return MakeBlock(kind, owner, raw);
 }
 
-std::string_view Compressor::Compress(std::string_view raw, size_t limit) {
+std::string_view Compressor::Compress(std::string_view raw, int level) {
+  const size_t limit = Worthwhile(raw.size());
   if (buffer_.size() < limit) buffer_.resize(limit);
-  const size_t size = ZSTD_compressCCtx(context_.get(), buffer_.data(), limit, raw.data(), raw.size(), kLevel);
+  const size_t size = ZSTD_compressCCtx(context_.get(), buffer_.data(), limit, raw.data(), raw.size(), level);
   return {buffer_.data(), ZSTD_isError(size) != 0 ? 0 : size};
 }
 
@@ -49,7 +63,7 @@ bool Compressor::SampleCompresses(std::string_view raw) {
   for (size_t i = 0; i < kSamplePieces; ++i) {
     raw.copy(&sample[i * kPieceSize], kPieceSize, i * (raw.size() / kSamplePieces));
   }
-  return !Compress(BytesOf(sample), Worthwhile(kSampleSize)).empty();
+  return !Compress(BytesOf(sample), kLevel).empty();
 }
 
 void CheckStored(const File& file, const PlacedBlock& block, std::string_view stored) {
@@ -72,7 +86,7 @@ std::string Unpack(const File& file, const PlacedBlock& block, std::string store
   if (header.codec == Codec::kStored && header.raw_size == stored.size()) return stored;
   if (header.codec == Codec::kZstd && ZSTD_getFrameContentSize(stored.data(), stored.size()) == header.raw_size) {
     std::string raw(header.raw_size, '\0');
-    if (ZSTD_decompress(raw.data(), raw.size(), stored.data(), stored.size()) == raw.size()) return raw;
+    if (Decompress(stored, raw) == raw.size()) return raw;
   }
   throw Damage(file.name(), block.offset,
                Format("a block of codec {} cannot be unpacked", static_cast<int>(header.codec)));

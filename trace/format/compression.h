@@ -10,6 +10,10 @@ struct ZSTD_CCtx_s;
 
 namespace cltape::trace {
 
+// A program waits while its data is packed, and for a small chunk the usual effort takes longer than the transfer. So a
+// recording packs those in a hurry, and a trace that is small enough to be rewritten gets them packed again.
+inline bool IsPackedInAHurry(BlockKind kind, size_t size) { return kind == BlockKind::kChunk && size <= 16 << 10; }
+
 // For one thread at a time.
 class Compressor {
  public:
@@ -17,10 +21,10 @@ class Compressor {
 
   // The block points into `raw` or into this compressor, until the next call. Throws std::length_error
   // if `raw` is more than a block can hold.
-  Block Pack(BlockKind kind, Owner owner, std::string_view raw);
+  Block Pack(BlockKind kind, Owner owner, std::string_view raw, bool hurry = false);
 
  private:
-  std::string_view Compress(std::string_view raw, size_t limit);  // Empty if it needs more than `limit` bytes.
+  std::string_view Compress(std::string_view raw, int level);  // Empty if that saves too little.
   bool SampleCompresses(std::string_view raw);
 
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;

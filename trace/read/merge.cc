@@ -120,8 +120,8 @@ bool Merge::HasChunks(const Data& data) const {
     throw Malformed("data does not have the size that it states");
   }
   for (size_t i = 0; i < data.chunks.size(); ++i) {
-    if (const PlacedBlock* chunk = index_.FindChunk(data.chunks[i])) {
-      if (chunk->header.raw_size != std::min<uint64_t>(kChunkSize, data.size - i * kChunkSize)) {
+    if (const ChunkPlace* chunk = index_.chunks.Find(data.chunks[i])) {
+      if (chunk->raw_size != std::min<uint64_t>(kChunkSize, data.size - i * kChunkSize)) {
         throw Malformed("a chunk does not have the size that its data states");
       }
     } else if (!index_.header.no_data) {

@@ -34,8 +34,12 @@ class TraceReader::Impl {
         if (found.state != State::kDamaged || damage.integrity().offset < found.offset) found = damage.integrity();
       }
     };
-    counts = {.file_bytes = index.file_size, .processes = index.processes.size(), .chunks = index.chunks.size()};
-    for (const auto& [digest, chunk] : index.chunks) counts.chunk_bytes += chunk.header.raw_size;
+    counts = {.file_bytes = index.file_size, .processes = index.processes.size()};
+    for (size_t i = 0; i < index.chunks.all().size(); ++i) {
+      if (index.chunks.IsRepeat(i)) continue;
+      ++counts.chunks;
+      counts.chunk_bytes += index.chunks.all()[i].raw_size;
+    }
     std::vector<std::string> running;
     for (size_t i = 0; i < index.processes.size(); ++i) attempt([&] { CheckRecords(i, counts, running); });
     attempt([&] { CheckPayloads(); });
@@ -45,8 +49,8 @@ class TraceReader::Impl {
     return found;
   }
 
-  const trace::PlacedBlock& RequireChunk(const Digest& digest) const {
-    if (const trace::PlacedBlock* chunk = index.FindChunk(digest)) return *chunk;
+  const trace::ChunkPlace& RequireChunk(const Digest& digest) const {
+    if (const trace::ChunkPlace* chunk = index.chunks.Find(digest)) return *chunk;
     if (index.header.no_data) {
       throw FileError(Format("{} was recorded with --no-data, and holds only the hashes of its data", file.name()));
     }
@@ -120,7 +124,7 @@ class TraceReader::Impl {
   }
 
   void CheckPayloads() const {
-    for (const trace::PlacedBlock& block : index.blocks) {
+    for (const trace::PlacedBlock& block : index.AllBlocks(file)) {
       WorkDone::Note(block.offset, index.file_size);
       const trace::BlockKind kind = block.header.kind;
       if (kind == trace::BlockKind::kChunk) {
@@ -169,13 +173,15 @@ RecordStream TraceReader::Records(size_t process) const {
       std::make_unique<RecordStream::Impl>(impl_->file, impl_->index, process, Merge::MissingChunks::kAllow));
 }
 
-bool TraceReader::HasChunk(const Digest& digest) const { return impl_->index.FindChunk(digest) != nullptr; }
+bool TraceReader::HasChunk(const Digest& digest) const { return impl_->index.chunks.Find(digest) != nullptr; }
 
-std::string TraceReader::ReadChunk(const Digest& digest) const { return impl_->ReadChunk(impl_->RequireChunk(digest)); }
+std::string TraceReader::ReadChunk(const Digest& digest) const {
+  return impl_->ReadChunk(impl_->RequireChunk(digest).BlockIn(impl_->file));
+}
 
 std::string TraceReader::Read(const Data& data) const {
   uint64_t size = data.bytes.size();
-  for (const Digest& digest : data.chunks) size += impl_->RequireChunk(digest).header.raw_size;
+  for (const Digest& digest : data.chunks) size += impl_->RequireChunk(digest).raw_size;
   if (size != data.size) {
     throw IncompleteTraceError(
         Format("{} holds {} of data that should have {}", path(), ByteSize(size), ByteSize(data.size)));

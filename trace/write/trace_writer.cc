@@ -236,7 +236,7 @@ class TraceWriter::Impl {
 
   void Add(BlockKind kind, trace::Owner owner, std::string_view raw) {
     trace::Compressor compressor = TakeCompressor();
-    file_.Add(compressor.Pack(kind, owner, raw));
+    file_.Add(compressor.Pack(kind, owner, raw, /*hurry=*/true));
     const std::lock_guard guard(mutex_);
     if (raw.size() <= kChunkSize) idle_compressors_.push_back(std::move(compressor));
   }

@@ -39,8 +39,13 @@ void Answers::Add(const TracedCall& call, const Step& step, const std::function<
   const bool changes = AnswerChanges(call);
   RecordedPtr kept;
   const auto add = [&](QueryKeyParts parts, bool in_series) {
-    Subjects& subjects = table_[QueryKey(call, step, parts)];
+    const Digest key = QueryKey(call, step, parts);
+    Subjects& subjects = table_[key];
     Series& series = subjects.series[subject];
+    if (series.id == 0) {
+      series.id = ++last_id_;
+      keys_of_[subject].push_back(key);
+    }
     if (subjects.first == nullptr) subjects.first = &series;
     if (!series.runs.empty() && (!in_series || SameOutcome(series.runs.back().answer->call, call))) {
       if (in_series) ++series.runs.back().count;
@@ -53,6 +58,21 @@ void Answers::Add(const TracedCall& call, const Step& step, const std::function<
   add({}, true);
   if (IsWhole(call)) add({.form = false}, false);
   if (changes && call.AnswerInfo().type == AnswerType::kUint) add({.epoch = false}, false);
+}
+
+void Answers::Forget(ObjectName subject) {
+  const auto keys = keys_of_.extract(subject);
+  if (!keys) return;
+  for (const Digest& key : keys.mapped()) {
+    const auto subjects = table_.find(key);
+    auto& [first, series] = subjects->second;
+    const auto own = series.find(subject);
+    const bool is_first = first == &own->second;
+    if (is_first && subject.kind != ObjectKind::kEvent) continue;
+    series.erase(own);
+    if (is_first && !series.empty()) first = &series.begin()->second;
+    if (series.empty()) table_.erase(subjects);
+  }
 }
 
 const Series* Answers::Find(const Digest& key, ObjectName subject, bool any_subject) const {

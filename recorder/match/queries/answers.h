@@ -16,6 +16,7 @@ struct Series {
     RecordedPtr answer;
     uint64_t count = 1;
   };
+  uint64_t id = 0;  // Unlike its address, never used again.
   std::vector<Run> runs;
 };
 
@@ -32,12 +33,17 @@ class Answers {
   // The series for this key about `subject`, or if there is none and `any_subject`, about an object alike.
   const Series* Find(const Digest& key, ObjectName subject, bool any_subject) const;
 
+  // Drops what is known of an object. The first of several alike still answers for the others, but for an event.
+  void Forget(ObjectName subject);
+
  private:
   struct Subjects {
     const Series* first = nullptr;
     std::unordered_map<ObjectName, Series> series;
   };
   std::unordered_map<Digest, Subjects> table_;
+  std::unordered_map<ObjectName, std::vector<Digest>> keys_of_;
+  uint64_t last_id_ = 0;
 };
 
 }  // namespace cltape

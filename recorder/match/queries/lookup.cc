@@ -54,7 +54,7 @@ const Series* Lookup::Find(const CallRecord& call, const Step& step) const {
 Lookup::Answer Lookup::Next(const Series& series, const CallRecord& call, const Step& step) {
   const auto& runs = series.runs;
   if (runs.size() == 1 && !AnswerChanges(call)) return {runs[0].answer};
-  Cursor& kept = (step.uses.empty() ? without_subject_ : step.uses[0].object->Part<Cursors>()).of[&series];
+  Cursor& kept = (step.uses.empty() ? without_subject_ : step.uses[0].object->Part<Cursors>()).of[series.id];
   Cursor cursor = kept;
   const auto has_more = [&] { return cursor.used < runs[cursor.run].count || cursor.run + 1 < runs.size(); };
 

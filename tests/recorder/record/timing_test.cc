@@ -261,6 +261,35 @@ TEST(Events, ProfilingTimesAreServedToTheirOwnEvents) {
   EXPECT_EQ(Replay(folder / "t.cltape", program).seen, times);
 }
 
+// A replay drops what it knows of released objects.
+TEST(Events, TimesOutlastTheRecordedReleaseOfAnEventThatTheRunKeeps) {
+  const ScratchFolder folder;
+  const auto program = [](bool keeps_first) {
+    return [=](Host& host) {
+      const auto see_time = [&](cl_event event) {
+        cl_ulong time = 0;
+        host.api.GetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr);
+        host.See(static_cast<int64_t>(time));
+      };
+      cl_command_queue queue = host.Queue(CL_QUEUE_PROFILING_ENABLE);
+      cl_kernel kernel = host.Kernel();
+      cl_mem buffer = host.Filled(0);
+      cl_event first = nullptr;
+      for (int i = 0; i < 700; ++i) {
+        cl_event done = nullptr;
+        host.Add(kernel, buffer, 1, queue, &done);
+        host.api.WaitForEvents(1, &done);
+        see_time(done);
+        i == 0 && keeps_first ? void(first = done) : void(host.api.ReleaseEvent(done));
+      }
+      if (first != nullptr) see_time(first);
+    };
+  };
+  auto times = Record(folder / "t.cltape", program(false));
+  times.push_back(times.at(0));
+  EXPECT_EQ(Replay(folder / "t.cltape", program(true)).seen, times);
+}
+
 TEST(Events, DeviceTimesAreRecordedWithoutTheProgramSeeingProfiling) {
   const ScratchFolder folder;
   const auto program = [](Host& host) {
