@@ -10,6 +10,7 @@
 #include "cltape/basic_simulator.h"
 #include "cltape/comparison.h"
 #include "cltape/recorded_devices.h"
+#include "model/places/call_place.h"
 #include "recorder/data/build_inputs.h"
 
 namespace cltape {
@@ -41,14 +42,10 @@ SimulatedRun Simulate(const TraceReader& trace, const DeviceProfile& device, Tol
 }
 
 // Call numbers and names can differ between the two traces.
-std::multiset<std::vector<uint64_t>> UnwrittenParts(const RerunReport& report) {
-  std::multiset<std::vector<uint64_t>> parts;
-  for (const auto& [result, part] : report.unwritten) {
-    std::vector<uint64_t> bounds;
-    for (const Range range : *part.ranges) bounds.insert(bounds.end(), {range.offset, range.size});
-    parts.insert(std::move(bounds));
-  }
-  return parts;
+std::vector<uint64_t> BoundsOf(const Unwritten& part) {
+  std::vector<uint64_t> bounds;
+  for (const Range range : *part.ranges) bounds.insert(bounds.end(), {range.offset, range.size});
+  return bounds;
 }
 
 // The source and options of each. A rerun leaves these out, and the replay has given their recorded errors.
@@ -75,12 +72,29 @@ std::string Indented(std::string text) {
 
 // Without its advice, which is for the options of `cltape rerun`.
 std::string DifferenceOf(const RerunReport& report) {
+  const auto advises = [](std::string_view line) {
+    return std::ranges::any_of(
+        std::array{"--type", "--snapshots", "--source", "--finish-each", "--no-printed", "--sim"},
+        [&](const char* option) { return line.find(option) != std::string_view::npos; });
+  };
   std::string text;
   const std::string whole = ToString(report);
   for (const std::string_view line : SplitAt(whole, '\n')) {
-    if (line.find(" --") == std::string_view::npos || !report.failures.empty()) text += Format("{}\n", line);
+    if (!advises(line)) text += Format("{}\n", line);
   }
   return Indented(text);
+}
+
+// Only a trace of one process tells whose call a number is.
+std::string WithPlaces(const TraceReader& trace, const std::string& text) {
+  return text + PlaceLinesFor(text, [&](uint64_t number) {
+           std::string place;
+           if (trace.processes().size() != 1) return place;
+           ForEachCall(trace, 0, [&](const TracedCall& call) {
+             if (call.number == number) place = call.place;
+           });
+           return place;
+         });
 }
 
 }  // namespace
@@ -113,15 +127,23 @@ std::string JudgeEditedKernels(const EditedKernels& edit) {
                                ? ""
                                : "\n  The recorded kernels differ from the device there too. If that "
                                  "is rounding, allow for it: --ulp N; --tolerance X";
-    throw MismatchError(Format("mismatch: the edited kernels don't give the recorded results{}{}{}{}",
-                               DifferenceOf(now.report), hazards, rounding, record_again));
+    throw MismatchError(Format("mismatch: the edited kernels don't give the recorded results{}{}{}",
+                               WithPlaces(replayed, DifferenceOf(now.report) + hazards), rounding, record_again));
   }
   if (!hazards.empty())
-    throw MismatchError("mismatch: the edited kernels have a hazard that the recorded ones lack" + hazards);
-  if (!std::ranges::includes(UnwrittenParts(before.report), UnwrittenParts(now.report)))
-    throw MismatchError("mismatch: the edited kernels leave results unwritten that the recorded ones write" +
-                        record_again);
+    throw MismatchError("mismatch: the edited kernels have a hazard that the recorded ones lack" +
+                        WithPlaces(replayed, hazards));
+  std::multiset<std::vector<uint64_t>> unwritten_before;
+  for (const auto& [result, part] : before.report.unwritten) unwritten_before.insert(BoundsOf(part));
+  for (const auto& [result, part] : now.report.unwritten) {
+    if (unwritten_before.extract(BoundsOf(part))) continue;
+    const std::string text = Format(
+        "mismatch: the edited kernels leave bytes of {} unwritten that call {} gets, and that the recorded ones write",
+        ToString(std::get<ObjectName>(result)), std::get<1>(result));
+    throw MismatchError(WithPlaces(replayed, text) + record_again);
+  }
 
+  if (now.report.launches == 0) return "the edited kernels build, and none is launched";
   now.report.undecided_bytes = 0;  // The recorded kernels don't write them either.
   if (now.report.compared_nothing()) throw Error(Format("{}: the trace has no result after a launch", kCannotCheck));
   if (const std::string doubt = now.report.Doubt(); !doubt.empty()) throw Error(Format("{}: {}", kCannotCheck, doubt));

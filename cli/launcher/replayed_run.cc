@@ -18,7 +18,10 @@ RunResult ReplayOnce(Launcher& launcher, Settings settings, Launcher::Output out
     throw Error("--ulp and --tolerance are for --changed-kernels rerun; without it, a replay runs no kernel");
   CheckReplayable(path, ReplayOptionsOf(settings));
 
-  if (reruns) settings.record = launcher.folder() / "replayed.cltape";
+  if (reruns) {
+    settings.record = launcher.folder() / "replayed.cltape";
+    settings.recording.stacks = true;
+  }
   RunResult result = reruns ? RecordOnce(launcher, settings, output) : launcher.Run(settings, output);
   if (result.reported == kExitFailure) return result;  // Work that is left out then says nothing new.
   if (result.signal == kDebuggerSignal && !settings.breaks.empty()) return result;

@@ -31,7 +31,8 @@ std::string WhatFails(const DeviceRow& row) {
 std::string DeviceTable(const std::vector<DeviceRow>& rows) {
   size_t width = std::string_view("device").size();
   for (const DeviceRow& row : rows) width = std::max(width, row.device.size());
-  const size_t passed = std::ranges::count(rows, 0, &DeviceRow::status);
+  const size_t passed =
+      std::ranges::count_if(rows, [](const DeviceRow& row) { return row.status == 0 && row.otherwise.empty(); });
   std::string text =
       Format("passed on {} of {}\n  {:{}}  status  what fails", passed, Plural(rows.size(), "device"), "device", width);
   for (const DeviceRow& row : rows)

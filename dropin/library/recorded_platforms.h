@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cltape/layer.h"
+#include "cltape/own_calls.h"
 #include "cltape/replayer.h"
 
 namespace cltape::dropin {
@@ -19,7 +20,11 @@ class RecordedPlatforms final : public Layer {
     const Function function = call.function();
     const bool asks = function == kGetPlatformIDs || function == kGetPlatformInfo || function == kGetDeviceIDs ||
                       function == kGetDeviceInfo;
-    asks ? replayer_.Handle(call) : Invoke(next(), call);
+    if (!asks) return Invoke(next(), call);
+    // What the trace can't answer is then no mismatch. It fails as a query does that the driver doesn't know.
+    const OwnCalls own;
+    replayer_.Handle(call);
+    if (call.status() == CL_INVALID_OPERATION) call.Fail(CL_INVALID_VALUE);
   }
 
  private:

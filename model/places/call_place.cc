@@ -164,15 +164,20 @@ void CallPlaces::Note(uint64_t number, const CallPlace& place) {
 }
 
 std::string CallPlaces::LinesFor(std::string_view text) const {
+  return PlaceLinesFor(text, [&](uint64_t number) {
+    const size_t slot = SlotOfCall(number);
+    return slot < places_.size() && places_[slot].first == number ? places_[slot].second.Text() : "";
+  });
+}
+
+std::string PlaceLinesFor(std::string_view text, const std::function<std::string(uint64_t)>& place_text) {
   constexpr std::string_view kWord = "call ";
   std::set<uint64_t> done = {0};
   std::string lines;
   for (size_t at = text.find(kWord); at != std::string_view::npos; at = text.find(kWord, at + 1)) {
     uint64_t number = 0;
     std::from_chars(text.data() + at + kWord.size(), text.data() + text.size(), number);
-    const size_t slot = SlotOfCall(number);
-    if (done.insert(number).second && slot < places_.size() && places_[slot].first == number)
-      lines += PlaceLines(Format("call {}", number), places_[slot].second.Text());
+    if (done.insert(number).second) lines += PlaceLines(Format("call {}", number), place_text(number));
   }
   return lines;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,12 +42,14 @@ class WithoutPlaces {
 // For the end of a message: "\n  call 14 at  src/stats.cc:88, in Mean()", and a line "from" for each caller.
 std::string PlaceLines(std::string_view caption, std::string_view place_text);
 
+// PlaceLines() for each "call 14" in the text.
+std::string PlaceLinesFor(std::string_view text, const std::function<std::string(uint64_t)>& place_text);
+
 // The places of a run's first calls, and of its latest.
 class CallPlaces {
  public:
   void Note(uint64_t number, const CallPlace& place);
 
-  // PlaceLines() for each "call 14" in the text.
   std::string LinesFor(std::string_view text) const;
 
  private:

@@ -42,13 +42,14 @@ StaleHandles& Stale() {
 }
 
 // A use is reported once for each handle. A program releases many handles together, so only its first release is.
-std::optional<StaleHandles::Entry> Meet(const void* handle, bool releases) {
+// `ends_it` is for what destructors do: they also ask a device whether it needs a release.
+std::optional<StaleHandles::Entry> Meet(const void* handle, bool releases, bool ends_it) {
   const std::lock_guard lock(Stale().mutex);
   const auto found = Stale().entries.find(handle);
   if (found == Stale().entries.end()) return std::nullopt;
   StaleHandles::Entry entry = found->second;
   entry.told =
-      (releases && entry.inherited) || std::exchange(releases ? Stale().told_of_release : found->second.told, true);
+      (ends_it && entry.inherited) || std::exchange(releases ? Stale().told_of_release : found->second.told, true);
   return entry;
 }
 
@@ -156,7 +157,7 @@ void RefuseHandle(Call& call, ObjectKind kind) {
 bool internal::SearchAndRefuse(Call& call) {
   const bool releases = call.info().category == Category::kRelease;
   for (const HandleArgument& argument : HandleArguments(call)) {
-    const auto stale = Meet(argument.handle, releases);
+    const auto stale = Meet(argument.handle, releases, releases || call.function() == Function::kGetDeviceInfo);
     if (!stale) continue;
     const std::string fact =
         Format("{} is given {} of {} that no longer exists", call.info().name, ToString(stale->name), stale->maker);

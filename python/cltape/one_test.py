@@ -26,9 +26,15 @@ class OneTest:
         self.reports: list[pytest.TestReport | pytest.CollectReport] = []
         self.serialized: list[Any] = []
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+        """Only those of the test's own file, since another's conftest.py may call OpenCL."""
+        vars(early_config.known_args_namespace).update(file_or_dir=[self._request["file"]], pyargs=False)
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
         vars(config.option).update(_OPTIONS, basetemp=self._request["basetemp"])
+        config.args = config.option.file_or_dir = [self._request["file"]]
         self._config = config
         yield
 

@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from cltape import command, one_test, options, tapes
+from cltape import command, junit, one_test, options, tapes
 from cltape.repeatable import Seeds, seed
 from cltape.verdicts import Verdicts
 
@@ -47,6 +47,7 @@ def _launch(config: pytest.Config) -> None:
     launcher = _launcher_for(config)
     if capture := config.pluginmanager.getplugin("capturemanager"):
         capture.stop_global_capturing()
+    junit.start_afresh(config)
     os.environ[_LAUNCHED] = mode
     command.become([*launcher, "--", sys.executable, *sys.orig_argv[1:]])
 
@@ -74,6 +75,7 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     vars(config.known_args_namespace).update(vars(config.option))  # If a conftest.py has loaded this plugin.
     _launch(config)
+    junit.add_to_earlier_devices(config)
     config.pluginmanager.register(Verdicts(config.option.cltape))
     if config.option.cltape in options.TAPES:
         config.pluginmanager.register(Seeds())

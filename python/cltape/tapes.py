@@ -29,8 +29,10 @@ def _chosen_folder(config: pytest.Config) -> Path | None:
 
 def _file_name(name: str) -> str:
     """No two names give the same file."""
-    plain = re.sub(r"[^\w.,=+\[\]-]+", "_", name.replace("::", "."), flags=re.ASCII)[:120]
-    if plain != name.replace("::", "."):
+    function, bracket, parameters = name.partition("[")
+    dotted = function.replace("::", ".") + bracket + parameters
+    plain = re.sub(r"[^\w.,=+\[\]-]+", "_", dotted, flags=re.ASCII)[:120]
+    if plain != dotted:
         plain += "-" + hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:12]
     return plain + ".cltape"
 
@@ -71,14 +73,20 @@ def record_command(item: pytest.Item) -> str:
 
 
 def _arguments_for(item: pytest.Item) -> list[str]:
-    """The user's own, with the test's file in place of theirs: another's conftest.py may call OpenCL."""
-    words = list(item.config.invocation_params.args)[::-1]
-    for path in item.config.option.file_or_dir:
-        if path in words:
-            words.remove(path)
+    words = list(item.config.invocation_params.args)
     if item.config.pluginmanager.has_plugin("_cov"):
-        words = ["--cov-append", "--cov-report=", "--cov-fail-under=0", *words]
-    return [str(item.path), *words[::-1]]
+        end = words.index("--") if "--" in words else len(words)
+        words[end:end] = ["--cov-append", "--cov-report=", "--cov-fail-under=0"]
+    return words
+
+
+def _launcher_for(item: pytest.Item) -> list[str]:
+    """Nothing for a replay with no tape: the process then gets the stub, as this one has."""
+    if item.config.option.cltape == "replay" and not tape_of(item).exists():
+        return []
+    return [str(command.path()), "tape", str(tape_of(item)), "--check", "--may-not-call",
+            f"--skip-status={one_test.SKIPPED}", f"--record-command={record_command(item)}",
+            *options.for_command(item.config.option, options.marked(item)), "--"]
 
 
 @dataclass
@@ -96,13 +104,10 @@ def run_on_tape(item: pytest.Item) -> TapedRun:
     with tempfile.TemporaryDirectory(prefix="cltape-test-") as name:
         folder = Path(name)
         (folder / "request").write_text(json.dumps({
-            "path": _STARTING_PATH, "arguments": _arguments_for(item), "records": records,
+            "path": _STARTING_PATH, "arguments": _arguments_for(item), "records": records, "file": str(item.path),
             "name": name_in_module(item), "reports": str(folder / "reports"), "basetemp": str(folder / "tmp"),
             "names": [getattr(node, "originalname", node.name) for node in item.listchain()]}))
-        launcher = [str(command.path()), "tape", str(tape_of(item)), "--check", "--may-not-call",
-                    f"--skip-status={one_test.SKIPPED}", f"--record-command={record_command(item)}",
-                    *options.for_command(config.option, options.marked(item))]
-        run = subprocess.run([*launcher, "--", sys.executable, one_test.__file__, folder / "request"],
+        run = subprocess.run([*_launcher_for(item), sys.executable, one_test.__file__, folder / "request"],
                              env={**os.environ, "CLTAPE_MODE": config.option.cltape}, cwd=config.invocation_params.dir,
                              stdout=None if shown else subprocess.PIPE, stderr=None if shown else subprocess.STDOUT,
                              errors="replace")

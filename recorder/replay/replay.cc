@@ -339,7 +339,10 @@ bool Replay::TryLookup(Call& call, CallRecord& record, bool last_try, Lock& lock
   }
   if (series == nullptr) {
     if (cache_.Answer(call, record, step)) return true;
-    if (layer_asks) return call.Fail(CL_INVALID_OPERATION), true;
+    if (layer_asks) {
+      const std::optional<Answer> known = KnownAnswer(record, step, matcher_);
+      return known ? known->WriteTo(call, record.AnswerInfo()) : call.Fail(CL_INVALID_OPERATION), true;
+    }
     const bool may_come = !matcher_.process().ended() && OthersMayHelp() && !last_try;
     if ((may_come || candidates_.size() == 1) && TryKnownAnswer(call, record, step, lock)) return true;
     if (may_come) return false;

@@ -6,8 +6,10 @@
 #include "base/os/memory/reachable.h"
 #include "base/text/text.h"
 #include "cltape/error.h"
+#include "cltape/handles.h"
 #include "model/decode/decode.h"
 #include "model/decode/value_reader.h"
+#include "model/places/call_place.h"
 #include "model/state/stale_handles.h"
 #include "recorder/match/ignore_rules.h"
 #include "testkit/fixtures/running_test.h"
@@ -46,6 +48,11 @@ void Bequeath(const std::vector<RecipePtr>& objects) {
   for (const RecipePtr& object : objects) ExpectLateRelease(object->handle);
   const std::lock_guard lock(TheEstate().mutex);
   for (const RecipePtr& object : objects) TheEstate().objects[object->handle] = object;
+}
+
+void ForgetInheritance() {
+  const std::lock_guard lock(TheEstate().mutex);
+  TheEstate().objects.clear();
 }
 
 bool HasInheritance() {
@@ -126,6 +133,11 @@ void Inheritance::SetInheritedArguments(void* kernel) {
 void Inheritance::Handle(Call& call) {
   std::unique_lock lock(mutex_);
   if (const RecipePtr counted = CountsReferences(call) ? Inherited(call.At<void*>(0)) : nullptr) {
+    if (counted->references <= 0 && !IsFound(*counted) && counted->kind != ObjectKind::kDevice) {
+      FailTest(Format("leak: {} is given a {} of an earlier test that has had its last release{}", call.info().name,
+                      ToString(counted->kind), PlaceLines("called", CallPlace::Here(call.function()).Text())));
+      return call.Fail(InvalidHandleError(counted->kind));
+    }
     if (call.info().category == Category::kRetain) ++counted->references;
     ReleaseInherited(call);
     return call.Return(nullptr);
@@ -139,8 +151,9 @@ void Inheritance::Handle(Call& call) {
         !CountsReferences(call))
       SetInheritedArguments(passed.Get<void*>(Param::kKernel));
   } catch (const Error& error) {
-    FailTestFatally(Format("{} is given an object of an earlier test, which can't be made again for this one: {}",
-                           call.info().name, error.what()));
+    if (!TestWasCutShort())
+      FailTestFatally(Format("{} is given an object of an earlier test, which can't be made again for this one: {}",
+                             call.info().name, error.what()));
     return call.Fail(CL_INVALID_OPERATION);
   }
   lock.unlock();

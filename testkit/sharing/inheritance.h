@@ -43,6 +43,8 @@ class Inheritance final : public Layer {
 // Once their backend is gone: makes the objects available to later tests.
 void Bequeath(const std::vector<RecipePtr>& objects);
 
+void ForgetInheritance();
+
 // Whether earlier tests have left any object but platforms and devices.
 bool HasInheritance();
 

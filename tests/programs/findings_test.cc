@@ -118,7 +118,11 @@ TEST_P(EditedKernel, IsJudgedByItsResultsWithNoDriver) {
     EXPECT_THAT(Run({"replay", trace()}, "", edited).err, HasSubstr("with no GPU: --changed-kernels rerun\n  If the"));
     const Outcome outcome = Run({"replay", trace(), "--changed-kernels", "rerun"}, "", edited);
     EXPECT_EQ(outcome.status, GetParam().status) << outcome;
-    EXPECT_THAT(outcome.err, AllOf(HasSubstr(GetParam().says), Not(HasSubstr("unchecked"))));
+    EXPECT_THAT(outcome.err,
+                AllOf(HasSubstr(GetParam().says), Not(HasSubstr("unchecked")), Not(HasSubstr("--source"))));
+    if (outcome.status != 0) {
+      EXPECT_THAT(outcome.err, HasSubstr("placed.c:"));
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 """pytest --cltape=sim."""
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -91,3 +92,11 @@ def test_the_readmes_first_test_passes(project):
     project.write("test_twice.py", example)
     run = project.pytest("--cltape=sim")
     assert (run.status, run.tests) == (0, {"test_twice": "passed"}), run
+
+
+def test_junits_file_has_the_results_of_each_device(project):
+    project.write("test_it.py", "def test_mali(queue): assert 'Mali' in queue.device.name")
+    run = project.pytest("--cltape=sim", "--cltape-device=portable,mali-g610")
+    cases = ElementTree.parse(project.folder / "junit.xml").iter("testcase")
+    assert [(case.get("classname"), len(case)) for case in cases] == [("portable.test_it", 1), ("mali-g610.test_it", 0)]
+    assert run.status == 1, run

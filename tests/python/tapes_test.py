@@ -87,3 +87,45 @@ def test_inputs_that_dont_repeat_are_told_when_they_are_recorded(project):
         assert "inputs don't repeat" in run.texts[name] and "fixed seed" in run.texts[name]
     assert "status 134" in run.texts["test_crashes"]
     assert "assert [2.0] == [3]" in run.texts["test_fails"]
+
+
+def test_no_test_passes_on_what_the_stub_gave_another(project):
+    project.write("test_old.py", "def test_no_opencl(): pass")
+    assert project.pytest("--cltape=record").status == 0
+    project.write("test_new.py", '''
+        import pytest
+        from library import scale
+
+        @pytest.fixture(scope="module")
+        def result(queue): return scale(queue, [1], 2)
+
+        def test_first(result): pass
+        def test_second(result): pass
+        ''')
+    project.write("test_import.py", '''
+        import pyopencl as cl
+        try:
+            cl.get_platforms()[0].get_devices()[0].get_info(cl.device_info.WARP_SIZE_NV)
+        except cl.Error:
+            pass
+
+        def test_imports(): pass
+        ''')
+    run = project.pytest("--cltape=replay", "test_import.py", "test_new.py", "test_old.py")
+    assert run.status == 1 and run.having("passed") == ["test_no_opencl"], run
+    assert [name for name, text in run.texts.items() if "there is no trace" in text] == [
+        "test_imports", "test_first", "test_second"]
+
+
+def test_odd_names_and_arguments_keep_their_meaning(project):
+    (project.folder / "gpu").mkdir()
+    project.write("gpu/test_it.py", '''
+        import pytest
+        from library import scale
+
+        @pytest.mark.parametrize("factor", [2, 3], ids=["a::b", "a.b"])
+        def test_scale(queue, factor): assert scale(queue, [1], factor) == [factor]
+        ''')
+    for mode in ("record", "replay"):
+        run = project.pytest(f"--cltape={mode}", "gpu", "-k", "gpu")
+        assert run.status == 0 and len(run.having("passed")) == 2, run

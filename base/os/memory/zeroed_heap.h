@@ -7,6 +7,9 @@
 // The library's switch. Only a program that links the library can call this.
 extern "C" std::atomic<bool>* CltapeZeroedHeap();
 
+// What blocks of under 128 KiB get in place of 0, while that is on.
+extern "C" std::atomic<unsigned char>* CltapeHeapFill();
+
 namespace cltape {
 
 inline constexpr const char* kHeapLibrary = "libcltape-heap.so";

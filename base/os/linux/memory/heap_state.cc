@@ -26,6 +26,8 @@ bool ReusedBlocksAreZero() {
 bool HeapIsZeroed() {
   static const auto kSwitch = reinterpret_cast<decltype(&CltapeZeroedHeap)>(FindGlobalSymbol("CltapeZeroedHeap"));
   if (kSwitch == nullptr || !kSwitch()->load(std::memory_order_relaxed)) return false;
+  static const auto kFill = reinterpret_cast<decltype(&CltapeHeapFill)>(FindGlobalSymbol("CltapeHeapFill"));
+  if (kFill != nullptr && *kFill() != 0) return false;
   static const bool kTakesEffect = ReusedBlocksAreZero();
   return kTakesEffect;
 }

@@ -31,6 +31,7 @@ struct NextFunction {
 
 constinit std::array<NextFunction, kEntryNames.size()> next_functions = {};
 constinit std::atomic<bool> zeroes = false;
+constinit std::atomic<unsigned char> fill = 0;
 
 const void* LibraryOf(const void* function) {
   Dl_info library = {};
@@ -94,7 +95,8 @@ void ZeroPages(char* begin, size_t pages, size_t page_size) {
 void Zero(void* block, size_t from, size_t to) {
   constexpr size_t kLarge = size_t{128} << 10;
   char* begin = static_cast<char*>(block) + from;
-  to - from < kLarge ? void(std::memset(begin, 0, to - from)) : ZeroLarge(begin, to - from);
+  to - from < kLarge ? void(std::memset(begin, fill.load(std::memory_order_relaxed), to - from))
+                     : ZeroLarge(begin, to - from);
 }
 
 // With its spare bytes, since realloc() can't tell those from the ones in use.
@@ -139,6 +141,7 @@ int AllocateInto(void** block, size_t alignment, size_t size) {
 extern "C" {
 
 std::atomic<bool>* CltapeZeroedHeap() { return &cltape::zeroes; }
+std::atomic<unsigned char>* CltapeHeapFill() { return &cltape::fill; }
 
 void* malloc(size_t size) noexcept { return cltape::Allocate(cltape::kMalloc, size, size); }
 void* valloc(size_t size) noexcept { return cltape::Allocate(cltape::kValloc, size, size); }

@@ -1,6 +1,8 @@
 #include "base/os/stack/native_stack.h"
 
 #include <cxxabi.h>
+#include <dlfcn.h>
+#include <link.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -8,11 +10,16 @@
 #include <cstdlib>
 #include <memory>
 #include <set>
+#include <sstream>
 #include <unordered_map>
 
+#include "base/os/children.h"
+#include "base/os/file.h"
 #include "base/os/forks.h"
 #include "base/os/memory/reachable.h"
 #include "base/os/shared_library.h"
+#include "base/text/text.h"
+#include "cltape/error.h"
 #include CLTAPE_BACKTRACE_HEADER
 
 namespace cltape {
@@ -83,6 +90,30 @@ std::string Demangled(const char* name) {
   return text ? text.get() : name;
 }
 
+// GCC 12's libbacktrace loses the addresses that lie between inline functions which several files have,
+// after GNU ld has given each file's debug information the one copy. Without binutils, those have only a symbol.
+std::vector<Frame> AskAddr2line(uintptr_t address) try {
+  Dl_info symbol = {};
+  link_map* module = nullptr;
+  if (dladdr1(reinterpret_cast<void*>(address), &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0)
+    return {};
+  const File input = File::InMemory("address");
+  const File output = File::InMemory("frames");
+  input.WriteAt(0, Format("{:x}\n", address - module->l_addr));
+  RunFilter({"/usr/bin/addr2line", "-Cfie", *module->l_name != '\0' ? module->l_name : ExecutablePath().string()}, {},
+            input, output, File::InMemory("errors"));
+  std::vector<Frame> frames;
+  std::istringstream lines(output.ReadAll());
+  for (std::string function, place; std::getline(lines, function) && std::getline(lines, place);) {
+    const size_t colon = place.rfind(':');
+    const auto line = static_cast<uint32_t>(std::strtoul(place.c_str() + (colon + 1), nullptr, 10));
+    if (line != 0) frames.push_back({function, place.substr(0, colon), line});
+  }
+  return frames;
+} catch (const Error&) {
+  return {};
+}
+
 }  // namespace
 
 [[gnu::noinline]] const NativeStack* CaptureNativeStack(uint32_t hint) {
@@ -134,7 +165,7 @@ std::vector<Frame> SourceFramesAt(uintptr_t return_address) {
   };
   if (backtrace_state* state = DebugInformation())
     backtrace_pcinfo(state, return_address - 1, add, IgnoreError, &frames);
-  return frames;
+  return frames.empty() ? AskAddr2line(return_address - 1) : frames;
 }
 
 }  // namespace cltape
