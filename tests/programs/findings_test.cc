@@ -38,6 +38,20 @@ TEST_F(Findings, ALeakAndARefusedCallNameTheirLines) {
   EXPECT_THAT(Run({"sim"}, "refused").err, AllOf(HasSubstr("CL_INVALID_ARG_INDEX"), Names("refused")));
 }
 
+// GNU ld gives both files' debug information the one copy of each inline function that they share.
+TEST_F(Findings, AnInlineFunctionHasItsLineInAProgramOfSeveralFiles) {
+  const ScratchFolder folder;
+  const std::string shared = "template <int n> int Shared() { return n; }\n";
+  WriteFile(folder / "one.cc", "#include <CL/cl.h>\n" + shared +
+                                   "inline void Work() { clFinish(nullptr); }\n"
+                                   "int main() { Shared<1>(); Work(); Shared<2>(); }");
+  WriteFile(folder / "other.cc", shared + "int Other() { return Shared<1>() + Shared<2>(); }");
+  const Outcome built =
+      RunProgram({CLTAPE_CXX, "-g1", "-fuse-ld=bfd", "one.cc", "other.cc", "-lOpenCL"}, {.directory = folder.path()});
+  ASSERT_EQ(built.status, 0) << built;
+  EXPECT_THAT(Launch({"sim"}, {folder / "a.out"}, {}).err, HasSubstr("one.cc:3, in Work()"));
+}
+
 TEST_F(Findings, AMismatchNamesItsLineAndTheRecordedOneOfACallThatIsLeftOut) {
   ASSERT_EQ(Run({"sim", "--stacks", "-o", trace()}, "").status, 0);
   EXPECT_THAT(Run({"replay", trace()}, "", {"FACTOR=3"}).err, Names("set"));
