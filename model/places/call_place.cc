@@ -75,6 +75,7 @@ std::vector<Frame> UsersFrames(const NativeStack& stack) {
     std::vector<Frame> found = SourceFramesAt(address);
     if (found.empty() && !symbol.empty() && !symbol.starts_with("std::") && !symbol.starts_with("cl::"))
       frames.push_back({symbol + "()", fs::path(file).filename()});
+    if (!found.empty() && !symbol.empty()) found.back().function = symbol;  // With -g1, Clang names only inlined ones.
     for (const Frame& frame : found) {
       if (IsUsersFile(frame.file)) frames.push_back({BareName(frame.function) + "()", frame.file, frame.line});
     }

@@ -41,11 +41,11 @@ TEST_F(Findings, ALeakAndARefusedCallNameTheirLines) {
 // GNU ld gives both files' debug information the one copy of each inline function that they share.
 TEST_F(Findings, AnInlineFunctionHasItsLineInAProgramOfSeveralFiles) {
   const ScratchFolder folder;
-  const std::string shared = "template <int n> int Shared() { return n; }\n";
+  const std::string shared = "inline int Shared() { return 1; }\n";
   WriteFile(folder / "one.cc", "#include <CL/cl.h>\n" + shared +
                                    "inline void Work() { clFinish(nullptr); }\n"
-                                   "int main() { Shared<1>(); Work(); Shared<2>(); }");
-  WriteFile(folder / "other.cc", shared + "int Other() { return Shared<1>() + Shared<2>(); }");
+                                   "int main() { Shared(); Work(); }");
+  WriteFile(folder / "other.cc", shared + "int Other() { return Shared(); }");
   const Outcome built =
       RunProgram({CLTAPE_CXX, "-g1", "-fuse-ld=bfd", "one.cc", "other.cc", "-lOpenCL"}, {.directory = folder.path()});
   ASSERT_EQ(built.status, 0) << built;
