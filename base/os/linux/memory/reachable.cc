@@ -10,12 +10,14 @@
 #include <deque>
 #include <fstream>
 #include <map>
+#include <memory_resource>
 #include <span>
 #include <sstream>
 #include <string>
 #include <unordered_set>
 
 #include "base/os/children.h"
+#include "base/os/memory/pages.h"
 #include "base/os/shared_library.h"
 
 namespace cltape {
@@ -34,7 +36,7 @@ int AddStaticData(dl_phdr_info* info, size_t /*size*/, void* extents) {
   for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
     const uintptr_t begin = info->dlpi_addr + segment.p_vaddr;
-    static_cast<std::deque<Extent>*>(extents)->push_back({begin - begin % sizeof(void*), segment.p_memsz});
+    static_cast<std::pmr::deque<Extent>*>(extents)->push_back({begin - begin % sizeof(void*), segment.p_memsz});
   }
   return 0;
 }
@@ -76,12 +78,11 @@ class Heap {
       in_use_[(block - main_.begin) / kAlignment] = LooksUsed(block);
   }
 
-  std::vector<uintptr_t> Read(Extent extent) const {
-    std::vector<uintptr_t> words(extent.size / sizeof(uintptr_t));
+  void Read(Extent extent, std::pmr::vector<uintptr_t>& words) const {
+    words.resize(extent.size / sizeof(uintptr_t));
     const ssize_t size =
         pread(memory_, words.data(), words.size() * sizeof(uintptr_t), static_cast<off_t>(extent.begin));
     words.resize(std::max<ssize_t>(size, 0) / sizeof(uintptr_t));
-    return words;
   }
 
   uintptr_t WordAt(uintptr_t address) const {
@@ -130,10 +131,12 @@ class Heap {
 void Scan(const std::map<uintptr_t, size_t>& sought, const std::function<void()>& forget, const SendToParent& send) {
   constexpr size_t kLargestStatics = size_t{16} << 20;
   Heap heap;
-  forget();
-  heap.TakeStock();
-
-  std::deque<Extent> extents;
+  // The scan's own blocks must not take the places of those that are freed.
+  constexpr size_t kRoom = size_t{1} << 30;
+  const Pages room(kRoom, 0);
+  std::pmr::monotonic_buffer_resource fixed(room.data(), room.data() != nullptr ? kRoom : 0);
+  std::pmr::unsynchronized_pool_resource pool(&fixed);
+  std::pmr::deque<Extent> extents(&pool);
   dl_iterate_phdr(AddStaticData, &extents);
   const Module own = ModuleAt(reinterpret_cast<const void*>(&Scan));
   std::unordered_set<uintptr_t> tables;
@@ -144,10 +147,15 @@ void Scan(const std::map<uintptr_t, size_t>& sought, const std::function<void()>
     std::erase_if(extents, [&](Extent one) { return maker.Contains(reinterpret_cast<const void*>(one.begin)); });
   }
 
-  std::unordered_set<uintptr_t> seen;  // Complements too.
+  forget();
+  heap.TakeStock();
+
+  std::pmr::unordered_set<uintptr_t> seen(&pool);  // Complements too.
+  std::pmr::vector<uintptr_t> words(&pool);
   size_t found = 0;
   for (; !extents.empty() && found < sought.size(); extents.pop_front()) {
-    for (const uintptr_t word : heap.Read({extents.front().begin, std::min(extents.front().size, kLargestStatics)})) {
+    heap.Read({extents.front().begin, std::min(extents.front().size, kLargestStatics)}, words);
+    for (const uintptr_t word : words) {
       const auto pointer = sought.find(~word);
       if ((pointer == sought.end() && !heap.MayStartBlock(word)) || !seen.insert(~word).second) continue;
       if (pointer != sought.end()) {
