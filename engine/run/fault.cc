@@ -1,5 +1,7 @@
 #include "engine/run/fault.h"
 
+#include <algorithm>
+
 #include "base/text/text.h"
 
 namespace cltape::engine {
@@ -225,9 +227,10 @@ class Describer {
                   "Give them memory_scope_device.");
     }
     if (across) {
-      return Tell(Format("work-items of two groups use {}, and nothing orders groups", Element()),
-                  "Give each work-item its own element, use atomics for every access, or split the kernel into two "
-                  "launches. A barrier or a mem_fence doesn't order groups.");
+      Tell(Format("work-items of two groups use {}, and nothing orders groups", Element()),
+           "Give each work-item its own element, use atomics for every access, or split the kernel into two "
+           "launches. A barrier or a mem_fence doesn't order groups.");
+      return MentionLocks();
     }
     Tell(Format("two work-items use {} with no barrier between them", Element()),
          Format("Put barrier({}) between them, or {}. Items don't run in lockstep on every GPU.",
@@ -235,6 +238,18 @@ class Describer {
                 : IsGlobal() ? "CLK_GLOBAL_MEM_FENCE"
                              : "CLK_LOCAL_MEM_FENCE",
                 both_write ? "let only one write" : "use atomics"));
+    MentionLocks();
+  }
+
+  // An exchange may be meant as a lock or a flag.
+  void MentionLocks() {
+    const KernelFacts& facts = scene_.kernel.facts;
+    const auto exchanges = [](const Site& site) {
+      return site.operation == Operation::kExchange || site.operation == Operation::kCompareExchange;
+    };
+    if (facts.orders || std::ranges::none_of(facts.sites, exchanges)) return;
+    finding_.cure +=
+        " An atomic lock or flag guards other memory only with memory_order_acquire and memory_order_release.";
   }
 
   void Divergence() {

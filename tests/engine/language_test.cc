@@ -101,6 +101,8 @@ constexpr Result kResults[] = {
      "void put(int* p, int x) { *p = x; }"},
     {"ProgramScopeVariables", "mali-g610", 8 + 'b', "out[i] = *at + text[1] + zero;",
      "global int table[] = {7, 8}, zero; global int* global at = table + 1; constant char* global text = \"ab\";"},
+    {"Blocks", "mali-g610", 2 * (101 + 37) + 1, "int (^add)(int) = ^(int x) { return x + in[l]; }; int (^one)(void) = ^{ return 1; }; out[i] = twice(add(i)) + one();",
+     "int (^const twice)(int) = ^(int x) { return 2 * x; };"},
     {"DotProducts", "adreno-750", INT32_MAX - 250 - 4, "out[i] = dot_acc_sat_4x8packed_ss_int(0x7f * in[1], 2, INT_MAX - 5) - 250 + dot((char4)-1, (uchar4)in[1]);"},
     {"ArmsDotProduct", "mali-g610", 3, "out[i] = arm_dot_acc((char4)(1, 2, 3, -4), (char4)in[1], 1);"},
     {"AmdsMediaOperations", "amd-radeon-vii", 0x78ab'cdef + 0xb, "out[i] = amd_bytealign((uint2)0x12345678, (uint2)0xabcdef01, (uint2)in[1]).y + amd_bfe(0xabcu, 4u, 4u);"},
@@ -143,6 +145,9 @@ constexpr KernelBug kBugs[] = {
      "local int a; if (l == 0) a = 1; barrier(CLK_LOCAL_MEM_FENCE); if (BUG || l < 32) out[i] = a; sub_group_barrier(CLK_LOCAL_MEM_FENCE); if (l == 0) a = 2;"},
     {"AtomicWithTheScopeOfAGroup", "kernel-race", "memory_scope_device",
      "atomic_fetch_add_explicit((global atomic_int*)out + (BUG ? 0 : i / 64), 1, memory_order_relaxed, memory_scope_work_group);"},
+    {"LockOfRelaxedAtomics", "kernel-race", "memory_order_acquire",
+     "if (l == 0) { while (atomic_exchange_explicit(&lock, 1, BUG ? memory_order_relaxed : memory_order_acquire)) {} out[0] += 1;"
+     "atomic_store_explicit(&lock, 0, BUG ? memory_order_relaxed : memory_order_release); }", "global atomic_int lock;"},
     {"ClustersOfThree", "kernel-fault", "power of two", "out[i] = sub_group_clustered_reduce_add(1, 4 - BUG);"},
     {"MisalignedBlockWrite", "kernel-fault", "multiple of 16", "if (i < 32) intel_sub_group_block_write((global uint*)out + 4 - BUG, 1u);"},
     {"BlockReadPastTheEnd", "out-of-bounds", "\"in\"[256]", "out[i] = intel_sub_group_block_read((global uint*)in + 224 + BUG);"},
@@ -237,6 +242,20 @@ TEST(Language, AnUnpublishedBuiltInIsNotGuessed) {
       bench.Kernel(bench.Built("kernel void k(global int* a) { *a = qcom_get_physical_sub_group_id(); }"));
   EXPECT_THAT(ErrorOutputOf([&] { EXPECT_NE(bench.Launch(kernel, 1, 1, bench.Buffer({0})), CL_SUCCESS); }),
               AllOf(HasSubstr("not simulated"), HasSubstr("qcom_get_physical_sub_group_id")));
+}
+
+TEST(Language, AnEnqueueFromTheDeviceStopsOnlyItsOwnKernel) {
+  DeviceBench bench("mali-g610");
+  cl_program program = bench.Built(R"(
+    kernel void parent(global int* a) { enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), ^{}); }
+    kernel void k(global int* a) { *a = 7; })",
+                                   "-cl-std=CL2.0");
+  EXPECT_EQ(bench.Value<size_t>(&Backend::GetProgramInfo, program, CL_PROGRAM_NUM_KERNELS), 2U);
+  cl_mem out = bench.Buffer({0});
+  bench.Launch(bench.Kernel(program), 1, 1, out);
+  EXPECT_THAT(bench.Read(out), ElementsAre(7));
+  EXPECT_THAT(ErrorOutputOf([&] { EXPECT_NE(bench.Launch(bench.Kernel(program, "parent"), 1, 1, out), CL_SUCCESS); }),
+              HasSubstr("not simulated: kernel \"parent\": it uses"));
 }
 
 TEST(Language, AMaliRunsSmallerGroupsOfAKernelWithLargeArrays) {

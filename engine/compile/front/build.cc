@@ -76,6 +76,19 @@ std::unique_ptr<llvm::Module> LinkUnits(const BuildRequest& request, llvm::LLVMC
   return whole;
 }
 
+// A block's literal holds the address of its code, but only an enqueue from the device would follow that: a call names
+// the code itself. For such an enqueue Clang also adds a kernel, which the host must not see.
+void DropAddressesOfBlocks(llvm::Module& module) {
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    if (!function.getName().contains("_block_invoke") || !function.hasAddressTaken()) continue;
+    function.replaceUsesWithIf(llvm::Constant::getNullValue(function.getType()), [](const llvm::Use& use) {
+      const auto* call = dyn_cast<llvm::CallInst>(use.getUser());
+      return call == nullptr || !call->isCallee(&use);
+    });
+    if (function.use_empty()) function.eraseFromParent();
+  }
+}
+
 }  // namespace
 
 BuildReply Build(const BuildRequest& request) {
@@ -92,6 +105,7 @@ BuildReply Build(const BuildRequest& request) {
       &reply.log);
   const std::unique_ptr<llvm::Module> module = LinkUnits(request, context, reply);
   if (!module) return reply;
+  DropAddressesOfBlocks(*module);
   for (const llvm::GlobalVariable& global : module->globals()) {
     const Variable variable = VariableOf(global);
     if (variable.space != Space::kConstant || variable.name.empty() || variable.size <= reply.largest_constant_size)
