@@ -165,7 +165,20 @@ void Scene::Bind(View& view, const Memory& memory) {
 }
 
 void Scene::Open(View& view) {
-  if (view.tracking == nullptr || view.tracking->needed) return;
+  if (view.tracking == nullptr) return;
+  if (Tracking& tracking = *view.tracking; tracking.needed) {
+    const uint64_t size = uint64_t{1} << tracking.shift;
+    const uint64_t limit = view.size / size * size;
+    const uint64_t at = view.at - tracking.start;
+    // SVM that is found later may add to the Tracking.
+    if (kernel.facts.orders || (kernel.facts.searches && launch.find_svm)) return;
+    view.granules = {size,
+                     {view.readable ? limit : 0, view.writable ? limit : 0},
+                     tracking.cells + (at >> tracking.shift),
+                     at,
+                     tracking.touched.data()};
+    return;
+  }
   view.tracking = nullptr;
   if (view.readable && view.at % view.variable->alignment == 0)
     view.plain_size = view.storage->DefinedStart({view.at, view.size});

@@ -38,6 +38,15 @@ struct View : Object {
   OriginNumber* origins = nullptr;    // Of local memory,
   uint16_t* earlier_marks = nullptr;  // which has no Tracking.
   size_t number = 0;                  // The same in each thread.
+
+  // What an access to one whole granule of tracked global memory needs, in one place. See Worker::TryGranule().
+  struct Granules {
+    uint64_t size = 0;                   // Of one; 0 if the view has none.
+    std::array<uint64_t, 2> limit = {};  // For the offset of a cell::kRead and of a cell::kWrite.
+    uint64_t* cells = nullptr;           // From `base` on.
+    uint64_t tracked_at = 0;             // Of `base`, from Tracking::start.
+    uint8_t* touched = nullptr;
+  } granules;
 };
 
 struct Image : ImageFacts {

@@ -59,6 +59,13 @@ class Definedness {
       return {};
     return ReadMixed(at, size, unset);
   }
+  // For bytes within one page: sets `bits` to their unset bits, or to null if the whole page is defined. False if the
+  // page has no bits yet.
+  bool FindBits(uint64_t at, char*& bits) const {
+    const uintptr_t state = StateOf(at);
+    bits = state > kExposed ? &reinterpret_cast<Mixed*>(state)->unset[at % kPage] : nullptr;
+    return state == kDefined || state > kExposed;
+  }
   void WriteDefined(uint64_t at, uint64_t size) {
     const uintptr_t state = StateOf(at);
     if (at % kPage + size > kPage || state == kUndefined || state == kExposed)

@@ -166,13 +166,78 @@ void Worker::Write(Target target, uint64_t size, uint32_t site, const char* byte
   return origin::kListed | kReported << origin::kNumberShift;
 }
 
+// Does all that Track() and the rest would, for defined bytes that are one cell's and meet no conflict. It calls
+// nothing, and so needs few registers. With false it has changed nothing.
+template <uint64_t kUse, size_t kSize>
+inline bool Worker::TryGranule(const View& view, uint64_t offset, const Site& site) {
+  constexpr bool kWrites = kUse == cell::kWrite;
+  static constexpr std::array<char, kSize> kDefined = {};
+  const View::Granules& granules = view.granules;
+  char* const bytes = view.base + offset;
+  char* bits = nullptr;
+  if (offset % kSize != 0 || ((reinterpret_cast<uintptr_t>(bytes) - site.skew) & (site.alignment - 1)) != 0 ||
+      !view.storage->FindBits(view.at + offset, bits) ||
+      (!kWrites && bits != nullptr && std::memcmp(bits, kDefined.data(), kSize) != 0))
+    return false;
+  uint64_t* const first = granules.cells + offset / kSize;
+  const std::atomic_ref place(*first);
+  const uint64_t access =
+      global_now_ + (uint64_t{item->in_global} << cell::kStampShift) + (uint64_t{site.mark} << cell::kMarkShift) + kUse;
+  uint64_t found = place.load(std::memory_order_acquire);
+  const uint64_t next = (found & cell::kLocked) == 0 ? global_.NextIfUsual(found, access) : 0;
+  const bool shared = scene_->parallel;
+  if (next == 0 ||
+      (shared && (kWrites || next != found) &&
+       !place.compare_exchange_strong(found, kWrites ? found | cell::kLocked : next, std::memory_order_acq_rel)))
+    return false;
+  if (found < global_.since) {
+    NoteTouch(granules.touched, granules.tracked_at + offset);
+    __builtin_prefetch(first + kCellsAhead, 1);
+    __builtin_prefetch(bytes + kCellsAhead * kSize, 1);
+  }
+  kWrites ? CopyKernelsBytes(bytes, value.data(), kSize) : CopyKernelsBytes(value.data(), bytes, kSize);
+  if (kWrites && bits != nullptr) std::memcpy(bits, kDefined.data(), kSize);
+  if (kWrites || !shared) place.store(next, std::memory_order_release);
+  return true;
+}
+
+template <uint64_t kUse>
+inline bool Worker::TryUsual(Object* object, uint64_t offset, uint32_t site) {
+  if (object->space != Space::kGlobal) return false;
+  const View& view = *static_cast<View*>(object);
+  const Site& facts = sites_[site];
+  if (facts.size != view.granules.size || offset >= view.granules.limit[kUse]) return false;
+  switch (facts.size) {
+    case 1:
+      return TryGranule<kUse, 1>(view, offset, facts);
+    case 2:
+      return TryGranule<kUse, 2>(view, offset, facts);
+    case 4:
+      return TryGranule<kUse, 4>(view, offset, facts);
+    case 8:
+      return TryGranule<kUse, 8>(view, offset, facts);
+    case 16:
+      return TryGranule<kUse, 16>(view, offset, facts);
+    default:
+      return false;
+  }
+}
+
 [[gnu::flatten]] uint64_t Worker::Load(Object* object, uint64_t offset, uint32_t site) {
+  return TryUsual<cell::kRead>(object, offset, site) ? 0 : LoadAny(object, offset, site);
+}
+
+[[gnu::flatten]] void Worker::Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin) {
+  if (origin != 0 || !TryUsual<cell::kWrite>(object, offset, site)) StoreAny(object, offset, site, origin);
+}
+
+[[gnu::flatten, gnu::noinline]] uint64_t Worker::LoadAny(Object* object, uint64_t offset, uint32_t site) {
   const uint32_t size = sites_[site].size;
   const Target target = LocateQuickly(object, offset, size, site, cell::kRead);
   return target.object != nullptr ? Read(target, size, site, value.data(), unset.data()) : GivePoison(size);
 }
 
-[[gnu::flatten]] void Worker::Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin) {
+[[gnu::flatten, gnu::noinline]] void Worker::StoreAny(Object* object, uint64_t offset, uint32_t site, uint64_t origin) {
   const uint32_t size = sites_[site].size;
   const Target target = LocateQuickly(object, offset, size, site, cell::kWrite);
   if (target.object != nullptr) Write(target, size, site, value.data(), unset.data(), origin);

@@ -70,7 +70,7 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
       if (!unused && (same_value || !std::exchange(told, true)))
         step.next = Resolve(target, &first[i], found, access, site, step, same_value);
     }
-    if (found < cells.since && tracking != nullptr) NoteTouch(*tracking, ((at >> shift) + i) << shift);
+    if (found < cells.since && tracking != nullptr) NoteTouch(tracking->touched.data(), ((at >> shift) + i) << shift);
     if (!shared) place.store(step.next, std::memory_order_relaxed);
     nexts[i] = step.next;
   }

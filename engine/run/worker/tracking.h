@@ -25,8 +25,8 @@ inline Cells CellsOf(const View& view, int64_t offset, uint64_t size) {
           ((at + size - 1) >> shift) - (at >> shift) + 1, at, shift};
 }
 
-inline void NoteTouch(Tracking& tracking, uint64_t at) {
-  const std::atomic_ref page(tracking.touched[at / Definedness::kPage]);
+inline void NoteTouch(uint8_t* touched, uint64_t at) {
+  const std::atomic_ref page(touched[at / Definedness::kPage]);
   if (page.load(std::memory_order_relaxed) == 0) page.store(1, std::memory_order_relaxed);
 }
 
@@ -57,7 +57,7 @@ template <typename Touch>
     return TrackEach(target, size, site, access, written, std::cref(in_memory));
   }
   if (found < cells.since && tracking != nullptr) {
-    NoteTouch(*tracking, at);
+    NoteTouch(tracking->touched.data(), at);
     // For the next group, whose rows are too many for the processor to foresee.
     __builtin_prefetch(first + kCellsAhead, 1);
     __builtin_prefetch(view->base + target.offset + (kCellsAhead << shift), 1);

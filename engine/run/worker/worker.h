@@ -106,6 +106,12 @@ class Worker : public Context {
   uint64_t ReadBytes(Target target, uint64_t size, uint32_t site, char* bytes, char* bits);
   void WriteBytes(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits, uint64_t origin);
   uint64_t GivePoison(uint64_t size);
+  template <uint64_t kUse, size_t kSize>
+  bool TryGranule(const View& view, uint64_t offset, const Site& site);
+  template <uint64_t kUse>
+  bool TryUsual(Object* object, uint64_t offset, uint32_t site);
+  uint64_t LoadAny(Object* object, uint64_t offset, uint32_t site);
+  void StoreAny(Object* object, uint64_t offset, uint32_t site, uint64_t origin);
   uint64_t Load(Object* object, uint64_t offset, uint32_t site);
   void Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin);
   uint64_t Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t origin, uint64_t operand, uint64_t expected,
