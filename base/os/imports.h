@@ -29,8 +29,11 @@ class Redirector {
   std::atomic<uint64_t> loads_seen_ = 0;
 };
 
-// How often a file has been loaded. It is cheap.
+// How often a file has been loaded that may have calls to redirect. It is cheap.
 uint64_t CountOfLoads();
+
+// To call before the load of a file that has none. Otherwise each such load costs a pass over all loaded files.
+void DiscountNextLoad();
 
 // Whether an address is in the program's own file, where it may be that of a linkage table and not of the function.
 bool IsInProgramFile(uintptr_t address);

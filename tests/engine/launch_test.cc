@@ -4,6 +4,7 @@
 #include <cfenv>
 #include <filesystem>
 
+#include "base/os/imports.h"
 #include "engine/engine_bench.h"
 
 namespace cltape::test::launches {
@@ -258,6 +259,14 @@ TEST(LoadedKernels, LeaveNoPathThatMisleadsADebuggerWhichAttaches) {
       &paths);
   ASSERT_EQ(paths.size(), 1U);
   EXPECT_EQ(RunProgram({"test", "-e", std::filesystem::path(paths[0]).parent_path()}).status, 1);
+}
+
+TEST(LoadedKernels, CauseNoNewPassOverTheProgramsLibraries) {
+  EngineBench bench;
+  bench.Compute(EngineBench::Around("out[i] = 1;"));
+  const uint64_t loads = CountOfLoads();
+  EXPECT_EQ(bench.Compute(EngineBench::Around("out[i] = 2;")).at(0), 2);
+  EXPECT_EQ(CountOfLoads(), loads);
 }
 
 }  // namespace

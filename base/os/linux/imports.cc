@@ -16,6 +16,7 @@ namespace cltape {
 namespace {
 
 constinit GlobalMutex slots_mutex;
+constinit std::atomic<uint64_t> discounted_loads = 0;
 
 struct LinkedFile {
   std::string path;  // Empty for the program.
@@ -104,8 +105,10 @@ uint64_t CountOfLoads() {
         return 1;
       },
       &loads);
-  return loads;
+  return loads - discounted_loads;
 }
+
+void DiscountNextLoad() { ++discounted_loads; }
 
 bool Redirector::IsDue() {
   const uint64_t loads = CountOfLoads();

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/os/imports.h"
 #include "base/os/process.h"
 #include "base/text/text.h"
 
@@ -18,6 +19,7 @@ LoadedCode::LoadedCode(std::string_view library, bool for_debugger) {
   // spells out this object's address, in steps that lead nowhere.
   std::string path = for_debugger ? Format("/proc/{}/fd/", ThisProcessId()) : Format("/proc/self/task/{}/fd/", thread);
   for (auto bits = reinterpret_cast<uintptr_t>(this); bits != 0; bits /= 2) path += bits % 2 != 0 ? "./" : "/";
+  DiscountNextLoad();
   handle_ = dlopen((path + std::to_string(file_.descriptor())).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle_ == nullptr) throw Error(Format("cannot load a kernel's code: {}", dlerror()));
   if (!for_debugger) file_ = File();
