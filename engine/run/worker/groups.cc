@@ -320,6 +320,9 @@ void Worker::Note(Fault fault) {
   fault.position = position_;
   fault.serial = faults_.size();
   groups_race_ |= fault.kind == FindingKind::kRace && (!fault.other->same_group || fault.other->group != group_);
+  // Which of two groups comes first can depend on the threads, and the report must not.
+  if (fault.kind == FindingKind::kRace && fault.other->item && fault.other->group > fault.by.group)
+    std::swap(fault.by, *fault.other);
   const auto [entry, is_new] = faults_.try_emplace(fault.Key(), std::move(fault));
   if (!is_new) {
     ++entry->second.count;
