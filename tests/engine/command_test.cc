@@ -67,6 +67,20 @@ TEST_F(EngineCommand, TheCacheSparesTheCompilerAndSurvivesDamage) {
   EXPECT_EQ(ReadFile(folder / "runs"), "build\nkernel\nbuild\nkernel\n");
 }
 
+TEST_F(EngineCommand, TheCacheServesTheSameCompilerInAnotherInstallationAndNoOtherCompiler) {
+  const std::string real = std::filesystem::path(CltapePath()).parent_path() / "../lib/cltape/engine/cltape-compiler";
+  const auto runs_after_installing = [&](const std::string& name, const std::string& version) {
+    WriteFile(folder / name, "#!/bin/sh\n# " + version + "\necho $1 >>" + folder / "runs" + "\nexec " + real + " $1\n");
+    std::filesystem::permissions(folder / name, std::filesystem::perms::owner_all);
+    EXPECT_EQ(Sim({}, {kReduce, "fixed"}, {"CLTAPE_COMPILER=" + folder / name}).out, "the sum is 2080\n");
+    return ReadFile(folder / "runs");
+  };
+  EXPECT_EQ(runs_after_installing("first", "1"), "build\nkernel\n");
+  EXPECT_EQ(runs_after_installing("first", "1"), "build\nkernel\n");
+  EXPECT_EQ(runs_after_installing("second", "1"), "build\nkernel\n");
+  EXPECT_EQ(runs_after_installing("first", "2"), "build\nkernel\nbuild\nkernel\n");
+}
+
 TEST_F(EngineCommand, CoverageIsSummedOverProcessesAndStartsAfresh) {
   for (int run = 0; run < 2; ++run)
     ASSERT_EQ(Sim({"--coverage", "k.info"}, {"sh", "-c", "$0 fixed & cd /; $0 fixed; wait", kReduce}).status, 0);

@@ -85,7 +85,8 @@ Compiler::Compiler(const std::string& path)
         path_.empty() ? "" : " at " + path_);
     return;
   }
-  identity_ = Format("{} {}", size, std::filesystem::last_write_time(path_, error).time_since_epoch().count());
+  installation_ =
+      Format("{} {} {}", path_, size, std::filesystem::last_write_time(path_, error).time_since_epoch().count());
   try {
     cache_ = CacheFolder() / "kernels";
   } catch (const FileError&) {
@@ -93,9 +94,17 @@ Compiler::Compiler(const std::string& path)
   }
 }
 
+// A compiler that is installed again has another time, as in each run of a CI. So answers are kept under the hash of
+// its bytes, which is itself kept for each installation.
 std::filesystem::path Compiler::EntryFor(const std::string& question) const {
-  const std::string name = ToString(Hash(identity_ + question));
-  return cache_.empty() ? cache_ : cache_ / name.substr(0, 1) / name;
+  if (cache_.empty()) return {};
+  const auto entry_for = [&](const std::string& key) {
+    const std::string name = ToString(Hash(key));
+    return cache_ / name.substr(0, 1) / name;
+  };
+  std::optional<std::string> identity = ReadEntry(entry_for(installation_));
+  if (!identity) WriteEntry(entry_for(installation_), identity.emplace(ToString(Hash(ReadWholeFile(path_)))));
+  return entry_for(*identity + question);
 }
 
 // It gets none of the variables by which the program chooses its libraries.

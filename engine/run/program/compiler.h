@@ -27,7 +27,7 @@ class Compiler {
   std::filesystem::path EntryFor(const std::string& question) const;
 
   std::string path_;
-  std::string identity_;
+  std::string installation_;
   std::string absence_;
   std::filesystem::path cache_;  // Empty if the user has no folder for one.
 };
