@@ -106,7 +106,7 @@ size_t Engine::RunGroups(Scene& scene) {
   const uint64_t count = scene.group_count;
   const bool serial = kernel.facts.serial || kernel.for_debugger || (kernel.facts.searches && scene.launch.find_svm);
   Worker& first = *workers_[0];
-  first.Begin(scene);
+  first.Begin(scene, 0);
   uint64_t done = 0;
   const Clock::time_point start = Clock::now();
   AsDevice(scene, [&] {
@@ -121,9 +121,11 @@ size_t Engine::RunGroups(Scene& scene) {
   });
   if (done == count || scene.stopped) return 1;
 
-  const size_t threads = std::min<uint64_t>(ProcessorCount(), count - done);
+  const size_t threads = std::min<uint64_t>({ProcessorCount(), count - done, Leases::kMostThreads});
   while (workers_.size() < threads) workers_.push_back(std::make_unique<Worker>());
-  for (size_t i = 1; i < threads; ++i) workers_[i]->Begin(scene);
+  first.LetGoOfPages();
+  scene.leases.SetThreads(threads);
+  for (size_t i = 1; i < threads; ++i) workers_[i]->Begin(scene, i);
   scene.parallel = threads > 1;
   const uint64_t share = std::max<uint64_t>(1, (count - done) / threads / 16);
   std::atomic<uint64_t> next = done;
@@ -131,6 +133,7 @@ size_t Engine::RunGroups(Scene& scene) {
     AsDevice(scene, [&] {
       for (uint64_t begin = 0; (begin = next.fetch_add(share)) < count && !scene.stopped;) {
         for (uint64_t at = begin; at < std::min(begin + share, count) && !scene.stopped; ++at) worker.RunGroup(at);
+        worker.LetGoOfPages();
       }
     });
   };

@@ -25,7 +25,11 @@ uint64_t CellPool::BeginLaunch(int item_bits) {
   const uint64_t held =
       std::accumulate(blocks_.begin(), blocks_.end(), uint64_t{0},
                       [](uint64_t sum, const Block& block) { return sum + block.count * sizeof(uint64_t); });
-  if (too_late || std::min(held, touched_bytes_) > kMostKept) *this = {};
+  if (too_late || std::min(held, touched_bytes_) > kMostKept) {
+    blocks_.clear();
+    since_ = uint64_t{1} << cell::kStampShift;
+    touched_bytes_ = 0;
+  }
   taken_ = 0;
   const uint64_t group = uint64_t{1} << (item_bits + cell::kStampShift);
   return since_ = (since_ + group - 1) / group * group;
@@ -33,20 +37,24 @@ uint64_t CellPool::BeginLaunch(int item_bits) {
 
 void CellPool::Take(Tracking& tracking) {
   const uint64_t count = ((tracking.end - tracking.start) >> tracking.shift) + 1;
+  const auto most_pages = [](uint64_t cells) { return cells * kLargestValue / kPage + 1; };
   Block& block = taken_++ < blocks_.size() ? blocks_[taken_ - 1] : blocks_.emplace_back();
   if (block.count < count) {
     block = {};
-    auto pages = std::make_unique<Pages>(count * (sizeof(uint64_t) + sizeof(uint16_t)), Pages::OneOfMany());
+    auto pages = std::make_unique<Pages>((count + most_pages(count)) * sizeof(uint64_t) + count * sizeof(uint16_t),
+                                         Pages::OneOfMany());
     if (pages->data() == nullptr) throw std::bad_alloc();
     block = {count, std::move(pages)};
   }
   tracking.cells = reinterpret_cast<uint64_t*>(block.pages->data());
-  tracking.earlier_marks = reinterpret_cast<uint16_t*>(tracking.cells + block.count);
+  tracking.leases = tracking.cells + block.count;
+  tracking.earlier_marks = reinterpret_cast<uint16_t*>(tracking.leases + most_pages(block.count));
   tracking.touched.resize((tracking.end - tracking.start) / kPage + 1);
 }
 
-void CellPool::EndLaunch(uint64_t stamps, uint64_t touched_bytes) {
+void CellPool::EndLaunch(uint64_t stamps, uint64_t touched_bytes, const Leases& leases) {
   since_ += stamps << cell::kStampShift;
+  leases_since_ = leases.NextSince();
   touched_bytes_ += touched_bytes;
 }
 
@@ -57,6 +65,7 @@ Scene::Scene(const Kernel& kernel, const Launch& launch, Origins& origins, CellP
       groups(),
       group_count(1),
       group_size(launch.local[0] * launch.local[1] * launch.local[2]),
+      leases(pool.leases_since()),
       pool_(pool) {
   bool too_many = false;
   for (size_t axis = 0; axis < groups.size(); ++axis) {
@@ -166,19 +175,19 @@ void Scene::Bind(View& view, const Memory& memory) {
 
 void Scene::Open(View& view) {
   if (view.tracking == nullptr) return;
-  if (Tracking& tracking = *view.tracking; tracking.needed) {
-    const uint64_t size = uint64_t{1} << tracking.shift;
-    const uint64_t limit = view.size / size * size;
-    const uint64_t at = view.at - tracking.start;
+  const uint64_t readable = view.readable ? view.size : 0;
+  if (const Tracking& tracking = *view.tracking; tracking.needed) {
     // SVM that is found later may add to the Tracking.
     if (kernel.facts.orders || (kernel.facts.searches && launch.find_svm)) return;
-    view.granules = {size,
-                     {view.readable ? limit : 0, view.writable ? limit : 0},
-                     tracking.cells + (at >> tracking.shift),
-                     at,
-                     tracking.touched.data()};
+    const uint64_t at = view.at - tracking.start;
+    view.usual = {{readable, view.writable ? view.size : 0},
+                  tracking.cells + (at >> tracking.shift),
+                  tracking.leases,
+                  at,
+                  tracking.shift};
     return;
   }
+  view.usual.size[cell::kRead] = readable;
   view.tracking = nullptr;
   if (view.readable && view.at % view.variable->alignment == 0)
     view.plain_size = view.storage->DefinedStart({view.at, view.size});
@@ -235,7 +244,7 @@ std::vector<Footprint> Scene::Finish(uint64_t phases) {
     footprints.push_back(FootprintOf(storage, tracking));
     touched += (TotalSize(footprints.back().pages) >> tracking.shift) * sizeof(uint64_t);
   }
-  pool_.EndLaunch(phases << global_cells.group_bits << global_cells.item_bits, touched);
+  pool_.EndLaunch(phases << global_cells.group_bits << global_cells.item_bits, touched, leases);
   return footprints;
 }
 

@@ -8,6 +8,7 @@
 #include "cltape/internal/sampling.h"
 #include "engine/run/launch.h"
 #include "engine/run/program/program.h"
+#include "engine/run/shadow/leases.h"
 #include "engine/run/shadow/race_cells.h"
 #include "model/layout/pixel_format.h"
 
@@ -22,7 +23,8 @@ struct Tracking {
   bool exact = false;
   uint64_t* cells = nullptr;
   uint16_t* earlier_marks = nullptr;  // Of the writes that cell::kAfterWrite tells of.
-  std::vector<uint8_t> touched = {};  // For each page.
+  uint64_t* leases = nullptr;         // For each page,
+  std::vector<uint8_t> touched = {};  // as is this.
 };
 
 // An Object that is not private memory, or is an argument.
@@ -39,14 +41,14 @@ struct View : Object {
   uint16_t* earlier_marks = nullptr;  // which has no Tracking.
   size_t number = 0;                  // The same in each thread.
 
-  // What an access to one whole granule of tracked global memory needs, in one place. See Worker::TryGranule().
-  struct Granules {
-    uint64_t size = 0;                   // Of one; 0 if the view has none.
-    std::array<uint64_t, 2> limit = {};  // For the offset of a cell::kRead and of a cell::kWrite.
-    uint64_t* cells = nullptr;           // From `base` on.
-    uint64_t tracked_at = 0;             // Of `base`, from Tracking::start.
-    uint8_t* touched = nullptr;
-  } granules;
+  // What the usual access to global memory needs, in one place. See Worker::TryUsual().
+  struct Usual {
+    std::array<uint64_t, 2> size = {};  // For a cell::kRead and for a cell::kWrite; 0 if none is usual.
+    uint64_t* cells = nullptr;          // From `base` on; null if it has no Tracking.
+    uint64_t* leases = nullptr;
+    uint64_t tracked_at = 0;  // Of `base`, from Tracking::start.
+    int shift = 0;
+  } usual;
 };
 
 struct Image : ImageFacts {
@@ -62,7 +64,9 @@ class CellPool {
   // Returns the time from which cells are of this launch.
   uint64_t BeginLaunch(int item_bits);
   void Take(Tracking& tracking);
-  void EndLaunch(uint64_t stamps, uint64_t touched_bytes);
+  void EndLaunch(uint64_t stamps, uint64_t touched_bytes, const Leases& leases);
+
+  uint64_t leases_since() const { return leases_since_; }
 
  private:
   struct Block {
@@ -74,6 +78,7 @@ class CellPool {
   size_t taken_ = 0;
   uint64_t since_ = uint64_t{1} << cell::kStampShift;
   uint64_t touched_bytes_ = 0;
+  uint64_t leases_since_ = Leases::kMostThreads;
 };
 
 class Scene {
@@ -96,6 +101,7 @@ class Scene {
   uint64_t group_count;
   uint64_t group_size;
   RaceCells global_cells;
+  Leases leases;
   std::deque<View> views;  // One for each of KernelFacts::objects, and then SVM. Each thread has its own local ones.
   std::deque<Image> images;
   std::vector<const char*> arguments;

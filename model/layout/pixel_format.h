@@ -49,11 +49,19 @@ struct PixelFormat {
   bool convertible() const { return size != 0 && element != ElementType{}; }
 
   Color Load(const char* pixel) const;
-  // One component of that, as the bits of a float, an int or a uint. It knows nothing of sRGB.
-  uint32_t LoadLane(const char* pixel, size_t component) const {
-    const size_t channel = sources[component];
-    if (channel < kZero) return element.LoadLane(pixel + channel * element.size);
-    return channel == kZero ? 0 : kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(1.0F) : 1;
+  // The same as the bits of floats, ints or uints. It knows nothing of sRGB.
+  std::array<uint32_t, 4> LoadLanes(const char* pixel) const {
+    const auto load = [&](const ElementType& type) -> std::array<uint32_t, 4> {
+      const uint32_t one = kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(1.0F) : 1;
+      const auto lane = [&](size_t channel) {
+        return channel < kZero ? type.LoadLane(pixel + channel * type.size) : channel == kZero ? 0 : one;
+      };
+      return {lane(sources[0]), lane(sources[1]), lane(sources[2]), lane(sources[3])};
+    };
+    // With a constant, the choice among the types is made once for all lanes.
+    constexpr ElementType kWords = {ElementType::Kind::kUnsigned, 4};
+    constexpr ElementType kBytes = {ElementType::Kind::kUnsignedNormalized, 1};
+    return element.size == kWords.size ? load(kWords) : element == kBytes ? load(kBytes) : load(element);
   }
   void Store(const Color& color, char* pixel) const;
   std::string Pixel(const Color& color) const;

@@ -166,38 +166,52 @@ void Worker::Write(Target target, uint64_t size, uint32_t site, const char* byte
   return origin::kListed | kReported << origin::kNumberShift;
 }
 
-// Does all that Track() and the rest would, for defined bytes that are one cell's and meet no conflict. It calls
-// nothing, and so needs few registers. With false it has changed nothing.
+// Does all that Track() and the rest would, for defined bytes in one page whose cells are alike and meet no conflict.
+// It calls nothing, and so needs few registers. With false it has changed nothing.
 template <uint64_t kUse, size_t kSize>
-inline bool Worker::TryGranule(const View& view, uint64_t offset, const Site& site) {
+inline bool Worker::TryUsual(const View& view, uint64_t offset, const Site& site) {
   constexpr bool kWrites = kUse == cell::kWrite;
+  constexpr uint64_t kPage = Definedness::kPage;
   static constexpr std::array<char, kSize> kDefined = {};
-  const View::Granules& granules = view.granules;
+  const View::Usual& usual = view.usual;
   char* const bytes = view.base + offset;
   char* bits = nullptr;
-  if (offset % kSize != 0 || ((reinterpret_cast<uintptr_t>(bytes) - site.skew) & (site.alignment - 1)) != 0 ||
+  if (usual.size[kUse] - offset < kSize || (view.at + offset) % kPage > kPage - kSize ||
+      ((reinterpret_cast<uintptr_t>(bytes) - site.skew) & (site.alignment - 1)) != 0 ||
       !view.storage->FindBits(view.at + offset, bits) ||
       (!kWrites && bits != nullptr && std::memcmp(bits, kDefined.data(), kSize) != 0))
     return false;
-  uint64_t* const first = granules.cells + offset / kSize;
-  const std::atomic_ref place(*first);
+  const auto move_bytes = [&] {
+    kWrites ? CopyKernelsBytes(bytes, value.data(), kSize) : CopyKernelsBytes(value.data(), bytes, kSize);
+    if (kWrites && bits != nullptr) std::memcpy(bits, kDefined.data(), kSize);
+    return true;
+  };
+  if (!kWrites && usual.cells == nullptr) return move_bytes();
+
+  const uint64_t lease =
+      std::atomic_ref(usual.leases[(usual.tracked_at + offset) / kPage]).load(std::memory_order_acquire);
+  uint64_t* const first = usual.cells + (offset >> usual.shift);
+  uint64_t* const last = usual.cells + ((offset + kSize - 1) >> usual.shift);
+  uint64_t found = std::atomic_ref(*first).load(std::memory_order_acquire);
+  for (uint64_t* other = last; other != first; --other) {
+    const uint64_t own = std::atomic_ref(*other).load(std::memory_order_relaxed);
+    if (own != found && std::max(own, found) >= global_.since) return false;
+  }
   const uint64_t access =
       global_now_ + (uint64_t{item->in_global} << cell::kStampShift) + (uint64_t{site.mark} << cell::kMarkShift) + kUse;
-  uint64_t found = place.load(std::memory_order_acquire);
   const uint64_t next = (found & cell::kLocked) == 0 ? global_.NextIfUsual(found, access) : 0;
-  const bool shared = scene_->parallel;
-  if (next == 0 ||
-      (shared && (kWrites || next != found) &&
-       !place.compare_exchange_strong(found, kWrites ? found | cell::kLocked : next, std::memory_order_acq_rel)))
+  if (next == 0) return false;
+  if (!kWrites && next == found) return move_bytes();
+  if (lease != token_ &&
+      (lease != scene_->leases.shared() || first != last ||
+       !std::atomic_ref(*first).compare_exchange_strong(found, found | cell::kLocked, std::memory_order_acq_rel)))
     return false;
   if (found < global_.since) {
-    NoteTouch(granules.touched, granules.tracked_at + offset);
     __builtin_prefetch(first + kCellsAhead, 1);
     __builtin_prefetch(bytes + kCellsAhead * kSize, 1);
   }
-  kWrites ? CopyKernelsBytes(bytes, value.data(), kSize) : CopyKernelsBytes(value.data(), bytes, kSize);
-  if (kWrites && bits != nullptr) std::memcpy(bits, kDefined.data(), kSize);
-  if (kWrites || !shared) place.store(next, std::memory_order_release);
+  move_bytes();
+  for (uint64_t* own = first; own <= last; ++own) std::atomic_ref(*own).store(next, std::memory_order_release);
   return true;
 }
 
@@ -206,18 +220,22 @@ inline bool Worker::TryUsual(Object* object, uint64_t offset, uint32_t site) {
   if (object->space != Space::kGlobal) return false;
   const View& view = *static_cast<View*>(object);
   const Site& facts = sites_[site];
-  if (facts.size != view.granules.size || offset >= view.granules.limit[kUse]) return false;
+  if (offset >= view.usual.size[kUse]) return false;
   switch (facts.size) {
     case 1:
-      return TryGranule<kUse, 1>(view, offset, facts);
+      return TryUsual<kUse, 1>(view, offset, facts);
     case 2:
-      return TryGranule<kUse, 2>(view, offset, facts);
+      return TryUsual<kUse, 2>(view, offset, facts);
     case 4:
-      return TryGranule<kUse, 4>(view, offset, facts);
+      return TryUsual<kUse, 4>(view, offset, facts);
     case 8:
-      return TryGranule<kUse, 8>(view, offset, facts);
+      return TryUsual<kUse, 8>(view, offset, facts);
     case 16:
-      return TryGranule<kUse, 16>(view, offset, facts);
+      return TryUsual<kUse, 16>(view, offset, facts);
+    case 32:
+      return TryUsual<kUse, 32>(view, offset, facts);
+    case 64:
+      return TryUsual<kUse, 64>(view, offset, facts);
     default:
       return false;
   }
@@ -243,9 +261,30 @@ inline bool Worker::TryUsual(Object* object, uint64_t offset, uint32_t site) {
   if (target.object != nullptr) Write(target, size, site, value.data(), unset.data(), origin);
 }
 
+// Leaves the old value in Context::value, and returns its origin.
+template <typename Word>
+inline uint64_t Worker::Update(Target target, uint32_t site, uint64_t origin, uint64_t operand, uint64_t expected) {
+  constexpr size_t kSize = sizeof(Word);
+  const Operation operation = sites_[site].operation;
+  const uint64_t old_origin = ReadBytes(target, kSize, site, value.data(), unset.data());
+  if (operation == Operation::kAtomicLoad) return old_origin;
+  const uint64_t old = ValueIn<Word>({value.data(), kSize});
+  const uint64_t result = operation == Operation::kCompareExchange && old != expected
+                              ? old
+                              : ApplyToIntegers(operation, old, operand, kSize);
+  // As in compiled code, a defined bit can decide the result alone.
+  Word bits = ~Word{0};
+  if (origin == 0 && old_origin != 0 && (operation == Operation::kAnd || operation == Operation::kOr))
+    bits = ValueIn<Word>({unset.data(), kSize}) & (operation == Operation::kAnd ? operand : ~operand);
+  const bool inherits = origin == 0 && old_origin != 0 && operation != Operation::kExchange;
+  const uint64_t whence = inherits ? old_origin | origin::kComputed : origin;
+  WriteBytes(target, kSize, site, reinterpret_cast<const char*>(&result), reinterpret_cast<const char*>(&bits),
+             bits != 0 ? whence : 0);
+  return old_origin;
+}
+
 [[gnu::flatten]] uint64_t Worker::Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t origin,
                                          uint64_t operand, uint64_t expected, uint32_t order, uint32_t scope) {
-  static constexpr uint64_t kAllBits = UINT64_MAX;
   const Operation operation = sites_[site].operation;
   const uint32_t size = sites_[site].size;
   const bool writes = operation != Operation::kAtomicLoad;
@@ -255,24 +294,8 @@ inline bool Worker::TryUsual(Object* object, uint64_t offset, uint32_t site) {
   if (target.object == nullptr) return GivePoison(size);
   if (!IsWide(scope)) CheckNarrowScope(target, site, use);
   const uint64_t found = Track(target, size, site, use, nullptr, [=, this] {
-    const uint64_t old_origin = ReadBytes(target, size, site, value.data(), unset.data());
-    if (!writes) return old_origin;
-    const uint64_t old = size == 4 ? ValueIn<uint32_t>({value.data(), 4}) : ValueIn<uint64_t>({value.data(), 8});
-    const uint64_t result = operation == Operation::kCompareExchange && old != expected
-                                ? old
-                                : ApplyToIntegers(operation, old, operand, size);
-    // As in compiled code, a defined bit can decide the result alone.
-    uint64_t bits = kAllBits;
-    if (origin == 0 && old_origin != 0 && (operation == Operation::kAnd || operation == Operation::kOr)) {
-      std::memcpy(&bits, unset.data(), size);
-      bits &= operation == Operation::kAnd ? operand : ~operand;
-    }
-    const bool inherits = origin == 0 && old_origin != 0 && operation != Operation::kExchange;
-    const uint64_t whence = inherits ? old_origin | origin::kComputed : origin;
-    const auto* unset_bits = reinterpret_cast<const char*>(&bits);
-    WriteBytes(target, size, site, reinterpret_cast<const char*>(&result), unset_bits,
-               whence != 0 && !AreZeros(unset_bits, size) ? whence : 0);
-    return old_origin;
+    return size == 4 ? Update<uint32_t>(target, site, origin, operand, expected)
+                     : Update<uint64_t>(target, site, origin, operand, expected);
   });
   if (order != 0) Fence(writes ? order : Acquires(order) ? kAcquire : kRelaxed, scope);
   return found;

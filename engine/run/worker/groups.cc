@@ -41,11 +41,12 @@ Worker::Worker() {
   host_.size = UINT64_MAX;
 }
 
-void Worker::Begin(Scene& scene) {
+void Worker::Begin(Scene& scene, size_t thread) {
   const KernelFacts& facts = scene.kernel.facts;
   const Launch& launch = scene.launch;
   scene_ = &scene;
   sites_ = facts.sites.data();
+  token_ = scene.leases.TokenOf(thread);
   faults_.clear();
   known_origins_.Clear();
   most_phases_ = 1;
@@ -203,6 +204,7 @@ void Worker::RunGroup(uint64_t position) {
     if (barriers % kBarriersPerLook == 0 && Refuel(StopOf(item->number)) == 0) break;
   }
   LeaveGroup();
+  scene_->leases.LetGoIfAsked(token_);
 }
 
 // For work-items that are all at one site. False if they have ended.
@@ -292,6 +294,7 @@ void Worker::LeaveGroup() {
 
 // A debugger's pauses and other processes' work don't count as time.
 uint32_t Worker::Refuel(uint32_t site) {
+  scene_->leases.LetGoIfAsked(token_);
   if (scene_->stopped.load(std::memory_order_relaxed)) return 0;
   const std::chrono::nanoseconds now = UsageOfThisThread().cpu_time;
   if (!started_) started_ = now;

@@ -33,8 +33,8 @@ double LoadLane(const char* lanes, size_t lane, ColorKind kind) {
 
 Color ColorOf(const PixelFormat& format, const char* pixel) {
   if (format.srgb || format.kind != ColorKind::kFloat) return format.Load(pixel);
-  const auto lane = [&](size_t index) { return std::bit_cast<float>(format.LoadLane(pixel, index)); };
-  return {lane(0), lane(1), lane(2), lane(3)};
+  const auto [r, g, b, a] = std::bit_cast<std::array<float, 4>>(format.LoadLanes(pixel));
+  return {r, g, b, a};
 }
 
 // In one piece, as the kernel will load it.
@@ -55,7 +55,13 @@ void StoreColor(const Color& color, ColorKind kind, char* lanes) {
 unsigned CoordinateCount(const Image& image) { return std::max(image.axes.axes, image.axes.layer_axis + 1); }
 
 int64_t WholeCoordinate(const Image& image, const char* lanes, unsigned axis) {
-  return axis < CoordinateCount(image) ? ValueIn<int32_t>({lanes + axis * kLaneSize, kLaneSize}) : 0;
+  int32_t coordinate = 0;
+  std::memcpy(&coordinate, lanes + axis * kLaneSize, kLaneSize);
+  return axis < CoordinateCount(image) ? coordinate : 0;
+}
+
+PixelIndex WholePixel(const Image& image, const char* lanes) {
+  return {WholeCoordinate(image, lanes, 0), WholeCoordinate(image, lanes, 1), WholeCoordinate(image, lanes, 2)};
 }
 
 // With no filter and no scale, it takes the pixel that integer coordinates name.
@@ -63,8 +69,7 @@ bool IsDirect(const SamplerSettings& settings) {
   return !settings.normalized && settings.filter == CL_FILTER_NEAREST && settings.addressing <= CL_ADDRESS_CLAMP;
 }
 
-[[gnu::always_inline]] inline PixelIndex DirectPixel(const Image& image, const char* lanes,
-                                                     const SamplerSettings& settings) {
+PixelIndex DirectPixel(const Image& image, const char* lanes, const SamplerSettings& settings) {
   const auto along = [&](unsigned axis) {
     const int64_t given = WholeCoordinate(image, lanes, axis);
     const bool clamps = settings.addressing == CL_ADDRESS_CLAMP_TO_EDGE || axis >= image.axes.axes;
@@ -81,36 +86,40 @@ void Worker::NotePixel(FindingKind kind, const Image& image, const PixelIndex& p
   Note({.kind = kind, .by = Self(site, use), .object = image.view, .detail = Format("pixel ({})", Join(numbers, ","))});
 }
 
-uint64_t Worker::UseImage(const ImageFacts* facts, uint32_t site, uint64_t origin, uint64_t sampler) {
+[[gnu::noinline]] void Worker::NoteWrongFunction(const Image& image, uint32_t site) {
+  constexpr std::array kSuffixes = {"f", "i", "ui"};
+  const char* function = sites_[site].operation == Operation::kWritePixel ? "write_image" : "read_image";
+  Note({.kind = FindingKind::kOther,
+        .by = Self(site),
+        .object = image.view,
+        .detail = Format("it calls {}{} on {}, whose {} needs {}{}", function, kSuffixes.at(sites_[site].color),
+                         NameOf(*scene_, image.view, nullptr, true),
+                         EnumName(EnumGroup::kChannelType, image.view->memory->image->format.image_channel_data_type),
+                         function, kSuffixes.at(static_cast<size_t>(image.format.kind)))});
+}
+
+[[gnu::flatten]] uint64_t Worker::UseImage(const ImageFacts* facts, uint32_t site, uint64_t origin, uint64_t sampler) {
   const auto& image = *static_cast<const Image*>(facts);
-  const bool writes = sites_[site].operation == Operation::kWritePixel;
-  if (!image.format.convertible() || image.format.kind != static_cast<ColorKind>(sites_[site].color)) [[unlikely]] {
-    constexpr std::array kSuffixes = {"f", "i", "ui"};
-    const char* function = writes ? "write_image" : "read_image";
-    Note({.kind = FindingKind::kOther,
-          .by = Self(site),
-          .object = image.view,
-          .detail = Format("it calls {}{} on {}, whose {} needs {}{}", function, kSuffixes.at(sites_[site].color),
-                           NameOf(*scene_, image.view, nullptr, true),
-                           EnumName(EnumGroup::kChannelType, image.view->memory->image->format.image_channel_data_type),
-                           function, kSuffixes.at(static_cast<size_t>(image.format.kind)))});
-  }
-  if (!writes) return ReadImage(image, site, sampler);
+  if (!image.format.convertible() || image.format.kind != static_cast<ColorKind>(sites_[site].color)) [[unlikely]]
+    NoteWrongFunction(image, site);
+  if (sites_[site].operation != Operation::kWritePixel) return ReadImage(image, site, sampler);
   WriteImage(image, site, origin);
   return 0;
 }
 
 // Most reads take one pixel, of an image that is defined and that the launch doesn't write.
-uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sampler) {
+inline uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sampler) {
   const PixelFormat& format = image.format;
-  const SamplerSettings settings = SettingsOf(sampler);
-  const PixelIndex pixel = DirectPixel(image, &value[kCoordinatesAt], settings);
+  if (!sites_[site].integers || !IsDirect(SettingsOf(sampler)) || format.srgb) return SampleImage(image, site, sampler);
+  PixelIndex pixel = WholePixel(image, &value[kCoordinatesAt]);
+  if (!image.axes.Has(pixel)) [[unlikely]] {
+    pixel = DirectPixel(image, &value[kCoordinatesAt], SettingsOf(sampler));
+    if (!image.axes.Has(pixel)) return SampleImage(image, site, sampler);
+  }
   const uint64_t offset = image.axes.OffsetOf(pixel);
-  if (!sites_[site].integers || !IsDirect(settings) || !image.axes.Has(pixel) || format.srgb ||
-      offset + format.size > image.view->plain_size)
-    return SampleImage(image, site, sampler);
-  const auto lane = [&](size_t index) { return format.LoadLane(image.view->base + offset, index); };
-  StoreLanes(lane(0), lane(1), lane(2), lane(3), value.data());
+  if (offset + format.size > image.view->plain_size) return SampleImage(image, site, sampler);
+  const auto [r, g, b, a] = format.LoadLanes(image.view->base + offset);
+  StoreLanes(r, g, b, a, value.data());
   return 0;
 }
 
@@ -170,7 +179,7 @@ uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sampler) 
   return origin;
 }
 
-void Worker::WriteImage(const Image& image, uint32_t site, uint64_t origin) {
+[[gnu::noinline]] void Worker::WriteImage(const Image& image, uint32_t site, uint64_t origin) {
   const PixelFormat& format = image.format;
   if (image.twin != nullptr) {
     Note({.kind = FindingKind::kSameImage,
@@ -178,9 +187,7 @@ void Worker::WriteImage(const Image& image, uint32_t site, uint64_t origin) {
           .object = image.view,
           .detail = NameOf(*scene_, image.twin, nullptr, false)});
   }
-  const char* at = &value[kCoordinatesAt];
-  const PixelIndex pixel = {WholeCoordinate(image, at, 0), WholeCoordinate(image, at, 1),
-                            WholeCoordinate(image, at, 2)};
+  const PixelIndex pixel = WholePixel(image, &value[kCoordinatesAt]);
   if (!image.axes.Has(pixel)) return NotePixel(FindingKind::kOutOfBounds, image, pixel, site, cell::kWrite);
   Color color = {};
   std::array<char, sizeof(cl_float4)> bytes = {};

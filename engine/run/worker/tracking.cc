@@ -27,6 +27,16 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
 
 }  // namespace
 
+// Returns whether it holds them. To wait for a second page is to let go of the first, so threads share such a pair.
+[[gnu::noinline]] bool Worker::TakePages(Tracking& tracking, uint64_t first, uint64_t last) {
+  bool holds = first == last || !scene_->parallel;
+  for (uint64_t page = first; page <= last; ++page) {
+    std::atomic_ref(tracking.touched[page]).store(1, std::memory_order_relaxed);
+    holds = scene_->leases.Take(tracking.leases[page], token_, holds);
+  }
+  return holds;
+}
+
 [[gnu::noinline]] uint64_t Worker::TrackEach(Target target, uint64_t size, uint32_t site, uint64_t access,
                                              const char* written, const std::function<uint64_t()>& touch) {
   const auto* view = static_cast<View*>(target.object);
@@ -35,7 +45,7 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
   const auto [first, count, at, shift] = CellsOf(*view, target.offset, size);
   const uint64_t use = access & cell::kUse;
   if (cells.handovers != nullptr && cells.handovers->HasReleased(cells.Decode(access))) access |= cell::kAfterRelease;
-  const bool shared = tracking != nullptr && scene_->parallel;
+  const bool shared = SharesPage(tracking, at, size);
   const bool locks = shared && (use == cell::kWrite || use == cell::kAtomic);
   std::array<uint64_t, kLargestValue + 1> nexts;
   bool told = false;
@@ -70,7 +80,6 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
       if (!unused && (same_value || !std::exchange(told, true)))
         step.next = Resolve(target, &first[i], found, access, site, step, same_value);
     }
-    if (found < cells.since && tracking != nullptr) NoteTouch(tracking->touched.data(), ((at >> shift) + i) << shift);
     if (!shared) place.store(step.next, std::memory_order_relaxed);
     nexts[i] = step.next;
   }

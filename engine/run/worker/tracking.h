@@ -25,12 +25,17 @@ inline Cells CellsOf(const View& view, int64_t offset, uint64_t size) {
           ((at + size - 1) >> shift) - (at >> shift) + 1, at, shift};
 }
 
-inline void NoteTouch(uint8_t* touched, uint64_t at) {
-  const std::atomic_ref page(touched[at / Definedness::kPage]);
-  if (page.load(std::memory_order_relaxed) == 0) page.store(1, std::memory_order_relaxed);
+// Whether other threads may change the cells of these bytes. It must be asked before they are read.
+inline bool Worker::SharesPage(Tracking* tracking, uint64_t at, uint64_t size) {
+  if (tracking == nullptr) return false;
+  const uint64_t first = at / Definedness::kPage;
+  const uint64_t last = (at + size - 1) / Definedness::kPage;
+  const uint64_t lease = std::atomic_ref(tracking->leases[first]).load(std::memory_order_acquire);
+  if (first == last && (lease == token_ || lease == scene_->leases.shared())) return lease != token_;
+  return !TakePages(*tracking, first, last);
 }
 
-// `touch` moves the bytes, and its result is returned. While other threads run, a write holds its cells meanwhile, so
+// `touch` moves the bytes, and its result is returned. In a shared page, a write holds its cells meanwhile, so
 // that whoever finds it in a cell also finds its value in memory. `written` is that value, for a plain write.
 template <typename Touch>
 [[gnu::always_inline]] inline uint64_t Worker::Track(Target target, uint64_t size, uint32_t site, uint64_t use,
@@ -43,12 +48,12 @@ template <typename Touch>
   const uint64_t access = (tracking != nullptr ? global_now_ + (uint64_t{item->in_global} << cell::kStampShift)
                                                : local_.since + (uint64_t{item->in_local} << cell::kStampShift)) +
                           (uint64_t{sites_[site].mark} << cell::kMarkShift) + use;
+  const bool shared = SharesPage(tracking, at, size);
   const std::atomic_ref place(*first);
   uint64_t found = place.load(std::memory_order_acquire);
   const bool simple = count == 1 && cells.handovers == nullptr && (found & cell::kLocked) == 0 &&
                       (use != cell::kAtomic || early_reads_.empty());
   const uint64_t next = simple ? cells.NextIfUsual(found, access) : 0;
-  const bool shared = tracking != nullptr && scene_->parallel;
   const bool locks = shared && (use == cell::kWrite || use == cell::kAtomic);
   if (next == 0 ||
       (shared && (locks || next != found) &&
@@ -57,7 +62,6 @@ template <typename Touch>
     return TrackEach(target, size, site, access, written, std::cref(in_memory));
   }
   if (found < cells.since && tracking != nullptr) {
-    NoteTouch(tracking->touched.data(), at);
     // For the next group, whose rows are too many for the processor to foresee.
     __builtin_prefetch(first + kCellsAhead, 1);
     __builtin_prefetch(view->base + target.offset + (kCellsAhead << shift), 1);

@@ -43,8 +43,9 @@ class Worker : public Context {
 
   Worker();
 
-  void Begin(Scene& scene);
+  void Begin(Scene& scene, size_t thread);
   void RunGroup(uint64_t position);
+  void LetGoOfPages() { scene_->leases.LetGo(token_); }
 
   // Since Begin().
   const Faults& faults() const { return faults_; }
@@ -107,7 +108,7 @@ class Worker : public Context {
   void WriteBytes(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits, uint64_t origin);
   uint64_t GivePoison(uint64_t size);
   template <uint64_t kUse, size_t kSize>
-  bool TryGranule(const View& view, uint64_t offset, const Site& site);
+  bool TryUsual(const View& view, uint64_t offset, const Site& site);
   template <uint64_t kUse>
   bool TryUsual(Object* object, uint64_t offset, uint32_t site);
   uint64_t LoadAny(Object* object, uint64_t offset, uint32_t site);
@@ -116,9 +117,13 @@ class Worker : public Context {
   void Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin);
   uint64_t Atomic(Object* object, uint64_t offset, uint32_t site, uint64_t origin, uint64_t operand, uint64_t expected,
                   uint32_t order, uint32_t scope);
+  template <typename Word>
+  uint64_t Update(Target target, uint32_t site, uint64_t origin, uint64_t operand, uint64_t expected);
   void Fence(uint32_t order, uint32_t scope);
 
   // tracking.h and tracking.cc
+  bool SharesPage(Tracking* tracking, uint64_t at, uint64_t size);
+  bool TakePages(Tracking& tracking, uint64_t first, uint64_t last);
   template <typename Touch>
   uint64_t Track(Target target, uint64_t size, uint32_t site, uint64_t use, const char* written, const Touch& touch);
   uint64_t TrackEach(Target target, uint64_t size, uint32_t site, uint64_t access, const char* written,
@@ -144,6 +149,7 @@ class Worker : public Context {
   uint64_t SampleImage(const Image& image, uint32_t site, uint64_t sampler);
   uint64_t ReadImage(const Image& image, uint32_t site, uint64_t sampler);
   void WriteImage(const Image& image, uint32_t site, uint64_t origin);
+  void NoteWrongFunction(const Image& image, uint32_t site);
   void NotePixel(FindingKind kind, const Image& image, const internal::PixelIndex& pixel, uint32_t site, uint64_t use);
 
   // async_copies.cc
@@ -161,6 +167,7 @@ class Worker : public Context {
 
   Scene* scene_ = nullptr;
   const Site* sites_ = nullptr;
+  uint64_t token_ = 0;  // For Leases.
   View nowhere_;
   View host_;  // All of the process's memory.
   std::deque<View> locals_;

@@ -1,0 +1,40 @@
+#include "engine/run/shadow/leases.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace cltape::engine {
+
+void Leases::SetThreads(size_t count) {
+  const uint64_t first = TokenOf(0);
+  threads_ = std::vector<Thread>(count);
+  for (size_t i = 0; i < count; ++i) threads_[i].token = first + i;
+}
+
+uint64_t Leases::NextSince() const {
+  uint64_t last = 0;
+  for (size_t i = 0; i < threads_.size(); ++i) last = std::max(last, TokenOf(i));
+  return (last / kMostThreads + 1) * kMostThreads;
+}
+
+bool Leases::Take(uint64_t& page, uint64_t& token, bool wants_to_hold) {
+  // Where each group goes over the same pages, the threads would take turns. So after these, no page is held anew.
+  const uint64_t most_waits = 32 * threads_.size();
+  const std::atomic_ref word(page);
+  for (uint64_t found = word.load(std::memory_order_acquire); found != shared_;) {
+    const bool foreign = found > shared_ && found % kMostThreads != token % kMostThreads;
+    if (foreign && TokenOf(found % kMostThreads) == found) {
+      waits_.fetch_add(1, std::memory_order_relaxed);
+      LetGo(token);  // So that no two wait for each other.
+      while (TokenOf(found % kMostThreads) == found) {
+        Of(found).asked.store(found, std::memory_order_relaxed);
+        std::this_thread::yield();
+      }
+    }
+    const bool holds = wants_to_hold && !foreign && waits_.load(std::memory_order_relaxed) < most_waits;
+    if (word.compare_exchange_strong(found, holds ? token : shared_, std::memory_order_acq_rel)) return holds;
+  }
+  return false;
+}
+
+}  // namespace cltape::engine
