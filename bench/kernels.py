@@ -1,9 +1,11 @@
 """The engine beside PoCL and Oclgrind, on the five kernels of kernels.cc."""
 from __future__ import annotations
 
+import os
 import shutil
 import statistics
 import tempfile
+from functools import partial
 from typing import Sequence
 
 from machine import Machine, Table, Word, duration
@@ -25,24 +27,28 @@ def checked(machine: Machine) -> list[Word]:
 
 
 def launches(machine: Machine) -> Table:
-    rows: list[Sequence[str]] = []
-    slower, faster = [], []
+    one_core: list[Word] = ["taskset", "-c", min(os.sched_getaffinity(0)), "env", "POCL_MAX_PTHREAD_COUNT=1"]
     oclgrind = ["oclgrind", "--data-races", "--uninitialized"] if shutil.which("oclgrind") else []
+    rows: list[Sequence[str]] = []
+    slower, slower_alone, faster = [], [], []
     for name, (large, small) in SIDES.items():
-        pocl, engine, brief = machine.medians(lambda: measure(machine, [], name, large, LAUNCHES),
-                                              lambda: measure(machine, checked(machine), name, large, LAUNCHES),
-                                              lambda: measure(machine, checked(machine), name, small, LAUNCHES))
+        pocl, engine, pocl_alone, engine_alone, brief = machine.medians(*(
+            partial(measure, machine, before, name, side, LAUNCHES)
+            for before, side in (([], large), (checked(machine), large), (one_core, large),
+                                 (one_core + checked(machine), large), (checked(machine), small))))
         slower.append(engine / pocl)
+        slower_alone.append(engine_alone / pocl_alone)
         rival = ["not installed", ""]
         if oclgrind:
             seconds = measure(machine, oclgrind, name, small, 1)
             faster.append(seconds / brief)
             rival = [duration(seconds), f"{faster[-1]:,.0f}x"]
-        rows.append([name, str(large), duration(pocl), duration(engine), f"{slower[-1]:.1f}x", str(small),
-                     duration(brief), *rival])
-    rows.append(["geometric mean", "", "", "", f"{statistics.geometric_mean(slower):.1f}x", "", "", "",
+        rows.append([name, str(large), duration(pocl), duration(engine), f"{slower[-1]:.1f}x",
+                     f"{slower_alone[-1]:.1f}x", str(small), duration(brief), *rival])
+    rows.append(["geometric mean", "", "", "", f"{statistics.geometric_mean(slower):.1f}x",
+                 f"{statistics.geometric_mean(slower_alone):.1f}x", "", "", "",
                  f"{statistics.geometric_mean(faster):,.0f}x" if faster else ""])
-    return ("kernel", "side", "PoCL", "checked", "slower", "side", "checked", "Oclgrind", "faster"), rows
+    return ("kernel", "side", "PoCL", "checked", "slower", "on one core", "side", "checked", "Oclgrind", "faster"), rows
 
 
 def builds(machine: Machine) -> Table:

@@ -10,6 +10,8 @@ from typing import Callable, Sequence
 import growth
 import jobs
 import kernels
+import loads
+import programs
 import targets
 from machine import Machine, Table
 
@@ -25,8 +27,9 @@ PARTS: dict[str, Callable[[Machine], Table]] = {
     "threads": growth.threads,
     "memory": growth.memory,
     "scaling": growth.scaling,
+    "loads": loads.table,
 }
-ALL_PARTS = (*PARTS, "jobs")
+ALL_PARTS = (*PARTS, "jobs", "programs")
 
 
 def print_row(cells: Sequence[str]) -> None:
@@ -42,6 +45,10 @@ def main() -> None:
     parser.add_argument("--job", action="append", choices=jobs.JOBS,
                         help="for the part 'jobs', which runs each cell once: only this column; can be repeated")
     parser.add_argument("--command", action="append", choices=jobs.COMMANDS, help="the same for its rows")
+    parser.add_argument("--program", action="append", default=[], metavar="COMMAND",
+                        help="for the part 'programs': a command of yours, in one word; can be repeated")
+    parser.add_argument("--without", action="append", default=[], choices=ALL_PARTS, metavar="PART",
+                        help="leave this part out; can be repeated")
     options = parser.parse_args()
     for part in options.parts:
         if part not in ALL_PARTS:
@@ -57,7 +64,9 @@ def main() -> None:
         parts = dict(PARTS)
         parts["jobs"] = partial(jobs.table, jobs=options.job or list(jobs.JOBS),
                                 commands=options.command or jobs.COMMANDS)
-        for part in options.parts or (["jobs"] if options.job or options.command else ALL_PARTS):
+        parts["programs"] = partial(programs.table, commands=options.program)
+        implied = ["jobs"] * bool(options.job or options.command) + ["programs"] * bool(options.program)
+        for part in options.parts or implied or [part for part in ALL_PARTS if part not in options.without]:
             heads, rows = parts[part](machine)
             if heads != last_heads:
                 print()

@@ -1,0 +1,42 @@
+"""Whole programs of the user's choice, beside the bare driver."""
+from __future__ import annotations
+
+import shlex
+import tempfile
+from typing import Sequence
+
+from machine import Machine, Table, Word, duration
+
+HEADS = ("program", "bare", "recorded", "replayed", "simulated", "bare, caches cold", "simulated, caches cold")
+
+
+def row(machine: Machine, command: str) -> Sequence[str]:
+    program = shlex.split(command)
+    cltape = machine.build / "bin" / "cltape"
+
+    def seconds(*before: Word) -> float:
+        return machine.run([*before, *program], keep_output=False).process_seconds
+
+    def recorded() -> float:
+        machine.trace.unlink(missing_ok=True)
+        return seconds(cltape, "record", "-o", machine.trace, "--")
+
+    def cold(*before: Word) -> float:
+        with tempfile.TemporaryDirectory(dir=machine.folder) as cache:
+            return seconds("env", f"XDG_CACHE_HOME={cache}", f"POCL_CACHE_DIR={cache}", *before)
+
+    warm = (seconds, recorded, lambda: seconds(cltape, "replay", machine.trace, "--"),
+            lambda: seconds(cltape, "sim", "--"))
+    for measure in warm:
+        measure()  # Fills the caches.
+
+    def cells(times: Sequence[float]) -> list[str]:
+        return [duration(times[0]), *(f"{time / times[0]:.2f}x" for time in times[1:])]
+
+    return (f"`{command}`", *cells(machine.medians(*warm)),
+            *cells(machine.medians(cold, lambda: cold(cltape, "sim", "--"))))
+
+
+def table(machine: Machine, commands: Sequence[str]) -> Table:
+    commands = commands or [shlex.join(map(str, machine.plain("working", machine.count(2_000))))]
+    return HEADS, [row(machine, command) for command in commands]
