@@ -10,9 +10,10 @@ from machine import Machine, Table, Word, duration
 HEADS = ("program", "bare", "recorded", "replayed", "simulated", "bare, caches cold", "simulated, caches cold")
 
 
-def row(machine: Machine, command: str) -> Sequence[str]:
+def row(machine: Machine, command: str, device: str) -> Sequence[str]:
     program = shlex.split(command)
     cltape = machine.build / "bin" / "cltape"
+    sim: list[Word] = [cltape, "sim", "--device", device, "--"]
 
     def seconds(*before: Word) -> float:
         return machine.run([*before, *program], keep_output=False).process_seconds
@@ -25,18 +26,16 @@ def row(machine: Machine, command: str) -> Sequence[str]:
         with tempfile.TemporaryDirectory(dir=machine.folder) as cache:
             return seconds("env", f"XDG_CACHE_HOME={cache}", f"POCL_CACHE_DIR={cache}", *before)
 
-    warm = (seconds, recorded, lambda: seconds(cltape, "replay", machine.trace, "--"),
-            lambda: seconds(cltape, "sim", "--"))
+    warm = (seconds, recorded, lambda: seconds(cltape, "replay", machine.trace, "--"), lambda: seconds(*sim))
     for measure in warm:
         measure()  # Fills the caches.
 
     def cells(times: Sequence[float]) -> list[str]:
         return [duration(times[0]), *(f"{time / times[0]:.2f}x" for time in times[1:])]
 
-    return (f"`{command}`", *cells(machine.medians(*warm)),
-            *cells(machine.medians(cold, lambda: cold(cltape, "sim", "--"))))
+    return f"`{command}`", *cells(machine.medians(*warm)), *cells(machine.medians(cold, lambda: cold(*sim)))
 
 
-def table(machine: Machine, commands: Sequence[str]) -> Table:
+def table(machine: Machine, commands: Sequence[str], device: str) -> Table:
     commands = commands or [shlex.join(map(str, machine.plain("working", machine.count(2_000))))]
-    return HEADS, [row(machine, command) for command in commands]
+    return HEADS, [row(machine, command, device) for command in commands]

@@ -47,6 +47,7 @@ def main() -> None:
     parser.add_argument("--command", action="append", choices=jobs.COMMANDS, help="the same for its rows")
     parser.add_argument("--program", action="append", default=[], metavar="COMMAND",
                         help="for the part 'programs': a command of yours, in one word; can be repeated")
+    parser.add_argument("--device", default="portable", help="the device that it simulates (default: portable)")
     parser.add_argument("--without", action="append", default=[], choices=ALL_PARTS, metavar="PART",
                         help="leave this part out; can be repeated")
     options = parser.parse_args()
@@ -64,7 +65,7 @@ def main() -> None:
         parts = dict(PARTS)
         parts["jobs"] = partial(jobs.table, jobs=options.job or list(jobs.JOBS),
                                 commands=options.command or jobs.COMMANDS)
-        parts["programs"] = partial(programs.table, commands=options.program)
+        parts["programs"] = partial(programs.table, commands=options.program, device=options.device)
         implied = ["jobs"] * bool(options.job or options.command) + ["programs"] * bool(options.program)
         for part in options.parts or implied or [part for part in ALL_PARTS if part not in options.without]:
             heads, rows = parts[part](machine)
