@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import shlex
 import tempfile
-from typing import Sequence
+from typing import Callable, Sequence
 
 from machine import Machine, Table, Word, duration
 
@@ -26,7 +26,8 @@ def row(machine: Machine, command: str, device: str) -> Sequence[str]:
         with tempfile.TemporaryDirectory(dir=machine.folder) as cache:
             return seconds("env", f"XDG_CACHE_HOME={cache}", f"POCL_CACHE_DIR={cache}", *before)
 
-    warm = (seconds, recorded, lambda: seconds(cltape, "replay", machine.trace, "--"), lambda: seconds(*sim))
+    warm: list[Callable[[], float]] = [seconds, recorded, lambda: seconds(cltape, "replay", machine.trace, "--"),
+                                       lambda: seconds(*sim)]
     for measure in warm:
         measure()  # Fills the caches.
 
