@@ -18,6 +18,7 @@ uint64_t Leases::NextSince() const {
 }
 
 bool Leases::Take(uint64_t& page, uint64_t& token, bool wants_to_hold) {
+  constexpr uint64_t kQuickLooks = 2000;
   // Where each group goes over the same pages, the threads would take turns. So after these, no page is held anew.
   const uint64_t most_waits = 32 * threads_.size();
   const std::atomic_ref word(page);
@@ -26,9 +27,10 @@ bool Leases::Take(uint64_t& page, uint64_t& token, bool wants_to_hold) {
     if (foreign && TokenOf(found % kMostThreads) == found) {
       waits_.fetch_add(1, std::memory_order_relaxed);
       LetGo(token);  // So that no two wait for each other.
-      while (TokenOf(found % kMostThreads) == found) {
+      for (uint64_t looks = 0; TokenOf(found % kMostThreads) == found; ++looks) {
         Of(found).asked.store(found, std::memory_order_relaxed);
-        std::this_thread::yield();
+        // A long wait must not count as the processor time of this thread's group.
+        looks < kQuickLooks ? std::this_thread::yield() : std::this_thread::sleep_for(std::chrono::milliseconds(1));
       }
     }
     const bool holds = wants_to_hold && !foreign && waits_.load(std::memory_order_relaxed) < most_waits;
