@@ -102,7 +102,7 @@ struct Hooks {
   void (*store)(Context*, Object*, uint64_t offset, uint32_t site, uint64_t origin);
   uint64_t (*atomic)(Context*, Object*, uint64_t offset, uint32_t site, uint64_t origin, uint64_t operand,
                      uint64_t expected, uint32_t order, uint32_t scope);
-  void (*fence)(Context*, uint32_t order, uint32_t scope);
+  void (*fence)(Context*, uint32_t flags, uint32_t order, uint32_t scope);
   // The color is at the start of Context::value, and the coordinates follow.
   uint64_t (*image)(Context*, const ImageFacts*, uint32_t site, uint64_t origin, uint64_t sampler);
   uint64_t (*copy)(Context*, uint32_t site, Object* to, uint64_t to_offset, Object* from, uint64_t from_offset,

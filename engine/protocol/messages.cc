@@ -22,8 +22,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramVariable::Pointer, at, target, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramVariable, declaration, initial, pointers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildReply, built, repeatable, log, bitcode, kernels, variables, passages,
                                    largest_constant, largest_constant_size, counted, counters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelRequest, bitcode, kernel, processor, for_debugger, sub_group_size, inexact,
-                                   exact_sqrt, paths)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelRequest, bitcode, kernel, processor, for_debugger, sub_group_size,
+                                   size_is_required, inexact, exact_sqrt, paths)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrintedValue, kind, lanes, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, operation, padding, color, integers, collective, of_sub_group, of_all, size,
                                    alignment, skew, lane, unused_lanes, mark, location, caller, printed)

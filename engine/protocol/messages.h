@@ -116,6 +116,7 @@ struct KernelRequest {
   std::string processor = {};
   bool for_debugger = false;
   uint32_t sub_group_size = 1;
+  bool size_is_required = false;                  // Then get_max_sub_group_size() gives it in a smaller group too.
   bool inexact = false;                           // The built-ins are to err,
   bool exact_sqrt = false;                        // but for that one.
   std::map<std::string, std::string> paths = {};  // Where a debugger finds each file.

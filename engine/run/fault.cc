@@ -217,14 +217,15 @@ class Describer {
       return Tell(Format("{} is used while an async copy may use it", Element()),
                   "Put a barrier before the copy, and call wait_group_events before its memory is used again.");
     }
+    if (other.use >= cell::kAtomic && fault_.by.use >= cell::kAtomic) {
+      return Tell(Format("two {} use {} with atomics whose scope doesn't include both",
+                         across ? "groups" : "work-items", Element()),
+                  Format("Give them memory_scope_{}.", across ? "device" : "work_group"));
+    }
     if ((other.use == cell::kAtomic) != (fault_.by.use == cell::kAtomic) && other.use != cell::kWrite &&
         fault_.by.use != cell::kWrite) {
       return Tell(Format("a work-item reads {} with no atomic, while another updates it", Element()),
                   "Read it with an atomic too, such as atomic_or(p, 0), or after a barrier or in a later launch.");
-    }
-    if (other.use >= cell::kAtomic && fault_.by.use >= cell::kAtomic) {
-      return Tell(Format("two groups use {} with atomics whose scope is one group", Element()),
-                  "Give them memory_scope_device.");
     }
     if (across) {
       Tell(Format("work-items of two groups use {}, and nothing orders groups", Element()),
@@ -238,6 +239,8 @@ class Describer {
                 : IsGlobal() ? "CLK_GLOBAL_MEM_FENCE"
                              : "CLK_LOCAL_MEM_FENCE",
                 both_write ? "let only one write" : "use atomics"));
+    if (scene_.kernel.facts.has_sub_group_barriers)
+      finding_.cure += " A sub_group_barrier orders only its own sub-group.";
     MentionLocks();
   }
 
@@ -247,9 +250,11 @@ class Describer {
     const auto exchanges = [](const Site& site) {
       return site.operation == Operation::kExchange || site.operation == Operation::kCompareExchange;
     };
-    if (facts.orders || std::ranges::none_of(facts.sites, exchanges)) return;
+    if (!facts.orders && std::ranges::none_of(facts.sites, exchanges)) return;
     finding_.cure +=
-        " An atomic lock or flag guards other memory only with memory_order_acquire and memory_order_release.";
+        " An atomic lock or flag guards other memory only with memory_order_acquire and memory_order_release, at a "
+        "scope "
+        "that includes both work-items. A fence guards only the memory that its flags name.";
   }
 
   void Divergence() {

@@ -150,6 +150,7 @@ std::shared_ptr<KernelCode> MakeKernelCode(State& state, const Kernel& kernel,
           {.kernel = name,
            .for_debugger = state.options.break_in_kernel || IsTraced(),
            .sub_group_size = executable->SubGroupSize(name),
+           .size_is_required = executable->RequiredSubGroupSize(name) != 0,
            .inexact = state.options.seed != 0,
            .exact_sqrt = executable->code().AnyUnitHas("-cl-fp32-correctly-rounded-divide-sqrt")});
     } catch (const Error& error) {

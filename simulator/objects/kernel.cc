@@ -163,7 +163,8 @@ void GetKernelSubGroupInfo(Request& request) {
   };
   switch (request.query()) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
-      return request.Reply(Answer::Number(std::min(input(3), width)));
+      return request.Reply(
+          Answer::Number(std::clamp<uint64_t>(input(3), executable.RequiredSubGroupSize(name), width)));
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
       return request.Reply(Answer::Number((input(3) + width - 1) / width));
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: {

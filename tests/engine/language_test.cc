@@ -145,6 +145,28 @@ constexpr KernelBug kBugs[] = {
      "local int a; if (l == 0) a = 1; barrier(CLK_LOCAL_MEM_FENCE); if (BUG || l < 32) out[i] = a; sub_group_barrier(CLK_LOCAL_MEM_FENCE); if (l == 0) a = 2;"},
     {"AtomicWithTheScopeOfAGroup", "kernel-race", "memory_scope_device",
      "atomic_fetch_add_explicit((global atomic_int*)out + (BUG ? 0 : i / 64), 1, memory_order_relaxed, memory_scope_work_group);"},
+    {"AtomicOfAGroupBeforeOneOfTheDevice", "kernel-race", "memory_scope_device",
+     "if (i == 0 || i == 1 || i == 64) atomic_fetch_add_explicit((global atomic_int*)out, 1, memory_order_relaxed,"
+     "BUG && i == 1 ? memory_scope_work_group : memory_scope_device);"},
+    {"AtomicLoadWithTheScopeOfAGroup", "kernel-race", "memory_scope_device",
+     "if (i == 0) atomic_inc(in); if (i == 64) out[i] = atomic_load_explicit((global atomic_int*)in, memory_order_relaxed,"
+     "BUG ? memory_scope_work_group : memory_scope_device);"},
+    {"AtomicWithTheScopeOfASubGroup", "kernel-race", "memory_scope_work_group",
+     "atomic_fetch_add_explicit((global atomic_int*)out + i / (BUG ? 64 : 32), 1, memory_order_relaxed, memory_scope_sub_group);"},
+    {"LocalAtomicWithTheScopeOfASubGroup", "kernel-race", "memory_scope_work_group",
+     "local atomic_int n; if (l == 0) atomic_init(&n, 0); barrier(CLK_LOCAL_MEM_FENCE); for (int turn = 0; turn < 2; turn++) {"
+     "if (l / 32 == turn) atomic_fetch_add_explicit(&n, 1, memory_order_relaxed, memory_scope_sub_group); if (!BUG) barrier(CLK_LOCAL_MEM_FENCE); }"},
+    {"HandoverWithTheScopeOfASubGroup", "kernel-race", "at a scope that includes both",
+     "if (i == 0) { out[0] = 5; atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_sub_group); atomic_inc(in); }"
+     "if (i == (BUG ? 32 : 31) && atomic_or(in, 0)) { atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_sub_group); out[1] = out[0]; }"},
+    {"FenceForTheOtherSpace", "kernel-race", "that its flags name",
+     "if (i == 0) { out[0] = 5; atomic_work_item_fence(BUG ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device); atomic_inc(in); }"
+     "if (i == 64 && atomic_or(in, 0)) { atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_device); out[1] = out[0]; }"},
+    {"HandoverThroughANeighbourThatStaysInItsGroup", "kernel-race", "at a scope that includes both",
+     "if (i == 0) { out[0] = 5; atomic_store_explicit(&near, 1, memory_order_release, memory_scope_work_group); }"
+     "if (i == 1 && atomic_load_explicit(&near, memory_order_acquire, memory_scope_work_group)) {"
+     "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, BUG ? memory_scope_work_group : memory_scope_device); atomic_inc(in); }"
+     "if (i == 64 && atomic_load((global atomic_int*)in)) out[1] = out[0];", "global atomic_int near;"},
     {"LockOfRelaxedAtomics", "kernel-race", "memory_order_acquire",
      "if (l == 0) { while (atomic_exchange_explicit(&lock, 1, BUG ? memory_order_relaxed : memory_order_acquire)) {} out[0] += 1;"
      "atomic_store_explicit(&lock, 0, BUG ? memory_order_relaxed : memory_order_release); }", "global atomic_int lock;"},
@@ -194,6 +216,38 @@ TEST(Language, ABallotHasTheBitsOfTheLargestSubGroupAlsoInASmallerOne) {
   bench.Launch(kernel, 40, 40, out);
   EXPECT_THAT(bench.Read(out), ElementsAre(8, 2, 12, 30));
   EXPECT_THAT(bench.Hazards(), IsEmpty());
+}
+
+TEST(Language, TheLargestSubGroupHasTheRequiredSizeAlsoInASmallerGroup) {
+  DeviceBench bench("intel-uhd");
+  cl_kernel kernel = bench.Kernel(bench.Built(R"(
+    __attribute__((intel_reqd_sub_group_size(16))) kernel void k(global int* out) {
+      vstore2((int2)(get_max_sub_group_size(), get_sub_group_size()), 0, out);
+    })"));
+  const size_t group = 4;
+  cl_mem out = bench.New(2);
+  bench.Launch(kernel, group, group, out);
+  EXPECT_THAT(bench.Read(out), ElementsAre(16, 4));
+  size_t most = 0;
+  EXPECT_EQ(bench.api.GetKernelSubGroupInfo(kernel, bench.devices[0], CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                                            sizeof group, &group, sizeof most, &most, nullptr),
+            CL_SUCCESS);
+  EXPECT_EQ(most, 16);
+}
+
+// On two threads, one group would wait for the other's page between its look at the cell and its atomic.
+TEST(Language, AtomicsOfTooNarrowAScopeAreFoundInALargeLaunch) {
+  DeviceBench bench("intel-uhd");
+  cl_kernel kernel = bench.Kernel(bench.Built(DeviceBench::Around(R"(
+    int group = get_group_id(0), sum = 0;
+    if (l == 0) out[1 + group] = 1;
+    for (int n = 0; n < 20000; n++) sum += in[n % 256] >> l % 8;
+    in[256 + i] = sum;
+    if (l == 63 && (group == 5 || group == 6))
+      atomic_fetch_add_explicit((global atomic_int*)out, 1, memory_order_relaxed, memory_scope_work_group);)"),
+                                              "-cl-std=CL3.0"));
+  bench.Launch(kernel, 512, 64, bench.Counting(1024), bench.Counting());
+  EXPECT_THAT(bench.Hazards(), ElementsAre(HasSubstr("memory_scope_device")));
 }
 
 TEST(Language, KernelsShareTheVariablesOfTheirProgram) {

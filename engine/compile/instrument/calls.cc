@@ -43,7 +43,7 @@ Translator::Tracked Translator::TranslateCall(llvm::CallInst& call) {
     Barrier(call);
   } else if (name == "atomic_work_item_fence") {
     CallHook(offsetof(Hooks, fence), b_.getVoidTy(),
-             {Get(call.getArgOperand(1)).value, Get(call.getArgOperand(2)).value});
+             {Get(call.getArgOperand(0)).value, Get(call.getArgOperand(1)).value, Get(call.getArgOperand(2)).value});
   } else if (name == "llvm.trap" || name == "llvm.debugtrap") {
     CallHook(offsetof(Hooks, trap), b_.getVoidTy(), {b_.getInt32(NewSite({}))});
   } else if (name == "__bad_block") {

@@ -14,6 +14,11 @@ bool IsRelaxed(const llvm::Value* order) {
   return known != nullptr && known->getZExtValue() == kRelaxed;
 }
 
+bool IsSurelyWide(const llvm::Value* scope) {
+  const auto* known = dyn_cast<llvm::ConstantInt>(scope);
+  return known != nullptr && IsWide(known->getZExtValue());
+}
+
 }  // namespace
 
 Alignment::Alignment(const llvm::Instruction& access)
@@ -145,7 +150,8 @@ void PointerClasses::VisitCall(const llvm::CallInst& call) {
                                  .read = true,
                                  .written = operation != Operation::kAtomicLoad,
                                  .atomic = true});
-    if (!call.use_empty() || operation < Operation::kAdd) ordered_.push_back(call.getArgOperand(0));
+    if (!call.use_empty() || operation < Operation::kAdd || !IsSurelyWide(call.getArgOperand(5)))
+      ordered_.push_back(call.getArgOperand(0));
     orders_ |= !IsRelaxed(call.getArgOperand(4));
   } else if (const uint32_t size = AsyncCopyElementSize(call)) {
     Note(call.getArgOperand(0), {.granule = size, .written = true});

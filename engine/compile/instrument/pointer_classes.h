@@ -61,7 +61,7 @@ class PointerClasses {
   std::vector<Access> accesses_;
   std::vector<const llvm::Value*> lost_;
   std::vector<const llvm::Value*> escaped_;
-  std::vector<const llvm::Value*> ordered_;  // The pointers of atomics whose order shows.
+  std::vector<const llvm::Value*> ordered_;  // The pointers of atomics whose order shows, in results or in findings.
   std::vector<Class> classes_;
   bool serial_ = false;
   bool orders_ = false;

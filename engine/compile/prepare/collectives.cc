@@ -48,7 +48,8 @@ bool DependsOnOthers(const llvm::Loop& loop) {
 
 class CollectiveLowering {
  public:
-  CollectiveLowering(llvm::CallInst* call, uint32_t width) : call_(call), b_(call), width_(b_.getInt32(width)) {}
+  CollectiveLowering(llvm::CallInst* call, const KernelRequest& request)
+      : call_(call), b_(call), width_(b_.getInt32(request.sub_group_size)), required_(request.size_is_required) {}
 
   // Null if the call stays.
   llvm::Value* Run() {
@@ -98,7 +99,7 @@ class CollectiveLowering {
   }
   llvm::Value* Number() { return Geometry("get_local_linear_id", 0); }
   llvm::Value* Lane() { return b_.CreateURem(Number(), width_); }
-  llvm::Value* MostLanes() { return Least(Volume("get_enqueued_local_size"), width_); }
+  llvm::Value* MostLanes() { return required_ ? width_ : Least(Volume("get_enqueued_local_size"), width_); }
   llvm::Value* Lanes() { return Least(b_.CreateSub(Volume("get_local_size"), b_.CreateSub(Number(), Lane())), width_); }
 
   // A bit for each lane below `end`.
@@ -201,6 +202,7 @@ class CollectiveLowering {
   llvm::CallInst* call_;
   llvm::IRBuilder<> b_;
   llvm::ConstantInt* width_;
+  const bool required_;
   bool of_group_ = false;
   bool of_all_ = false;  // All of the sub-group or the group must reach it.
   bool clustered_ = false;
@@ -236,9 +238,9 @@ void AddMeetings(llvm::Function& body) {
   }
 }
 
-void LowerCollectives(llvm::Function& function, uint32_t sub_group_size) {
+void LowerCollectives(llvm::Function& function, const KernelRequest& request) {
   for (llvm::CallInst* call : AllOf<llvm::CallInst>(function)) AddWideFences(call);
-  ReplaceCalls(function, [&](llvm::CallInst* call) { return CollectiveLowering(call, sub_group_size).Run(); });
+  ReplaceCalls(function, [&](llvm::CallInst* call) { return CollectiveLowering(call, request).Run(); });
 }
 
 }  // namespace cltape::engine

@@ -5,7 +5,7 @@
 
 namespace cltape::engine {
 
-void LowerCollectives(llvm::Function& function, uint32_t sub_group_size);
+void LowerCollectives(llvm::Function& function, const KernelRequest& request);
 
 // kNone for any other call.
 Collective CollectiveOf(const llvm::CallInst& call);

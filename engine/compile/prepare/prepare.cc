@@ -151,7 +151,7 @@ std::vector<llvm::GlobalVariable*> Prepare(llvm::Function& body, const KernelReq
     NarrowVectorAccesses(*function);
     ExpandCopies(*function);
     facts.has_doubles |= llvm::any_of(llvm::instructions(*function), ComputesWithDoubles);
-    LowerCollectives(*function, request.sub_group_size);
+    LowerCollectives(*function, request);
     if (request.inexact) MakeInexact(*function, request.exact_sqrt);
     WidenHalfBuiltIns(*function);
     LowerBuiltIns(*function);

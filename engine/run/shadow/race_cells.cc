@@ -1,5 +1,7 @@
 #include "engine/run/shadow/race_cells.h"
 
+#include <algorithm>
+
 namespace cltape::engine {
 namespace {
 
@@ -8,39 +10,45 @@ bool IsAtomic(uint64_t use) { return use == cell::kAtomic || use == cell::kAtomi
 
 }  // namespace
 
-void Handovers::Release(const Stamp& now, bool wide) {
-  for (int scope = 0; scope <= static_cast<int>(wide); ++scope) {
-    Group& group = groups_[scope][now.group];
-    Releases& own = group.releases[now.item];
-    own = {now.phase, now.step, own.phase == now.phase ? own.count + 1 : 1};
-    group.last_release = now.phase;
-  }
+Reach ReachOf(uint32_t scope) {
+  return IsWide(scope)             ? Reach::kDevice
+         : scope == kGroupScope    ? Reach::kGroup
+         : scope == kSubGroupScope ? Reach::kSubGroup
+                                   : Reach::kItem;
 }
 
-void Handovers::Acquire(const Stamp& now, bool wide) {
-  for (int scope = 0; scope <= static_cast<int>(wide); ++scope) {
-    Group& group = groups_[scope][now.group];
-    group.acquirers.try_emplace(now.item, now.step);
-    if (!group.first_acquire) group.first_acquire = now.phase;
-  }
+void Handovers::Release(const Stamp& now, Reach reach) {
+  Group& group = groups_[now.group];
+  Releases& own = group.releases[now.item];
+  own = {now.phase, now.step, own.phase == now.phase ? own.count + 1 : 1};
+  std::fill_n(group.last_release.begin(), static_cast<size_t>(reach) + 1, now.phase);
+}
+
+void Handovers::Acquire(const Stamp& now, Reach reach) {
+  Group& group = groups_[now.group];
+  group.acquirers.try_emplace(now.item, now.step);
+  std::replace(group.first_acquire.begin(), group.first_acquire.begin() + static_cast<size_t>(reach) + 1,
+               std::optional<uint64_t>(), std::optional(now.phase));
 }
 
 bool Handovers::HasReleased(const Stamp& now) const {
-  const auto group = groups_[0].find(now.group);
-  if (group == groups_[0].end()) return false;
+  const auto group = groups_.find(now.group);
+  if (group == groups_.end()) return false;
   const auto own = group->second.releases.find(now.item);
   return own != group->second.releases.end() && own->second.phase == now.phase;
 }
 
 // A barrier lets one work-item release, or acquire, for its whole group or sub-group.
-bool Handovers::Orders(const Stamp& earlier, bool after_release, const Stamp& now, uint64_t sub_group_size) const {
-  const auto& groups = groups_[earlier.group != now.group ? 1 : 0];
-  const auto giver = groups.find(earlier.group);
-  const auto taker = groups.find(now.group);
-  if (giver == groups.end() || taker == groups.end()) return false;
-  bool released = giver->second.last_release > earlier.phase;
-  bool acquired =
-      taker->second.acquirers.contains(now.item) || taker->second.first_acquire.value_or(now.phase) < now.phase;
+bool Handovers::Orders(const Stamp& earlier, bool after_release, const Stamp& now, Reach needed,
+                       uint64_t sub_group_size) const {
+  const auto giver = groups_.find(earlier.group);
+  const auto taker = groups_.find(now.group);
+  if (giver == groups_.end() || taker == groups_.end()) return false;
+  const std::optional<uint64_t> last_release = giver->second.last_release[static_cast<size_t>(needed)];
+  const std::optional<uint64_t> first_acquire = taker->second.first_acquire[static_cast<size_t>(needed)];
+  if (!last_release || *last_release < earlier.phase || !first_acquire) return false;
+  bool released = *last_release > earlier.phase;
+  bool acquired = taker->second.acquirers.contains(now.item) || *first_acquire < now.phase;
   for (uint64_t lane = 0; lane < sub_group_size && !(released && acquired); ++lane) {
     const auto release = giver->second.releases.find(earlier.item / sub_group_size * sub_group_size + lane);
     released |= release != giver->second.releases.end() && release->second.phase == earlier.phase &&
@@ -65,6 +73,21 @@ bool RaceCells::Precedes(uint64_t earlier, uint64_t access) const {
                                      (then.step != now.step && AreNeighbours(then, now)));
 }
 
+bool RaceCells::HandsOver(uint64_t earlier, uint64_t access) const {
+  if (handovers == nullptr) return false;
+  const Stamp then = Decode(earlier);
+  const Stamp now = Decode(access);
+  return handovers->Orders(then, (earlier & cell::kAfterRelease) != 0, now, ReachBetween(then, now),
+                           has_steps() ? sub_group_size : 1);
+}
+
+Reach RaceCells::ReachBetween(const Stamp& one, const Stamp& other) const {
+  return one.group != other.group     ? Reach::kDevice
+         : !AreNeighbours(one, other) ? Reach::kGroup
+         : one.item != other.item     ? Reach::kSubGroup
+                                      : Reach::kItem;
+}
+
 bool RaceCells::AreApart(const Stamp& one, const Stamp& other) const {
   return one.group != other.group || (is_local && has_steps() && !AreNeighbours(one, other));
 }
@@ -81,8 +104,7 @@ RaceCells::Step RaceCells::Meet(uint64_t cell, uint64_t access) const {
   const uint64_t before = cell & kUse;
   const uint64_t use = access & kUse;
   const bool same_phase = then.group == now.group && then.phase == now.phase;
-  const bool handed_over = handovers != nullptr &&
-                           handovers->Orders(then, (cell & kAfterRelease) != 0, now, has_steps() ? sub_group_size : 1);
+  const bool handed_over = HandsOver(cell, access);
   const bool ordered = handed_over || Precedes(cell, access);
   // Those that kByItems tells of are taken to be of the cell's sub-group, and from before that barrier.
   const bool stepped = then.step != now.step && AreNeighbours(then, now);

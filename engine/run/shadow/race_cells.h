@@ -17,16 +17,20 @@ struct Stamp {
   uint64_t step = 0;  // Counts the barriers of its sub-group.
 };
 
-// What releases and acquires have ordered. It doesn't ask whether the two were on one address, and so errs on the
-// side of silence.
+// The work-items that a scope includes, or the least that include two.
+enum class Reach : uint8_t { kItem, kSubGroup, kGroup, kDevice };
+Reach ReachOf(uint32_t scope);
+
+// What releases and acquires have ordered. It doesn't ask whether the two were on one address, or which work-item of a
+// group has passed them on at a wider scope, and so errs on the side of silence.
 class Handovers {
  public:
-  // Both for the work-item that is running. `wide` is for a scope beyond the group.
-  void Release(const Stamp& now, bool wide);
-  void Acquire(const Stamp& now, bool wide);
+  // Both for the work-item that is running.
+  void Release(const Stamp& now, Reach reach);
+  void Acquire(const Stamp& now, Reach reach);
 
   bool HasReleased(const Stamp& now) const;
-  bool Orders(const Stamp& earlier, bool after_release, const Stamp& now, uint64_t sub_group_size) const;
+  bool Orders(const Stamp& earlier, bool after_release, const Stamp& now, Reach needed, uint64_t sub_group_size) const;
 
  private:
   struct Releases {
@@ -34,14 +38,15 @@ class Handovers {
     uint64_t step = 0;
     uint64_t count = 0;  // In that phase.
   };
+  using Phases = std::array<std::optional<uint64_t>, static_cast<size_t>(Reach::kDevice) + 1>;  // For each Reach.
   struct Group {
-    std::unordered_map<uint64_t, Releases> releases;   // By work-item.
-    std::optional<uint64_t> last_release;              // Its phase.
+    std::unordered_map<uint64_t, Releases> releases;  // By work-item.
+    Phases last_release;
     std::unordered_map<uint64_t, uint64_t> acquirers;  // With the step of the first time.
-    std::optional<uint64_t> first_acquire;
+    Phases first_acquire;
   };
 
-  std::array<std::unordered_map<uint64_t, Group>, 2> groups_;  // For any scope, and for a wide one.
+  std::unordered_map<uint64_t, Group> groups_;
 };
 
 // The time of one kind of memory. Its cells from `since` on are of this launch, or of this phase for local memory.
@@ -88,6 +93,11 @@ struct RaceCells {
 
   // Whether an access of the running group comes before what its work-item does now.
   bool Precedes(uint64_t earlier, uint64_t access) const;
+
+  // Whether a release and an acquire lie between the two.
+  bool HandsOver(uint64_t earlier, uint64_t access) const;
+
+  Reach ReachBetween(const Stamp& one, const Stamp& other) const;
 
   uint64_t since = 0;   // With no bit in the place of a work-item's number.
   int item_bits = 0;    // With those of the step.

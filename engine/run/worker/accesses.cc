@@ -292,26 +292,24 @@ inline uint64_t Worker::Update(Target target, uint32_t site, uint64_t origin, ui
   const Target target =
       LocateQuickly(object, offset, size, site, operation == Operation::kExchange ? cell::kWrite : use);
   if (target.object == nullptr) return GivePoison(size);
-  if (!IsWide(scope)) CheckNarrowScope(target, site, use);
+  if (!IsWide(scope) || !narrow_atomics_.empty()) CheckScopes(target, site, use, ReachOf(scope));
   const uint64_t found = Track(target, size, site, use, nullptr, [=, this] {
     return size == 4 ? Update<uint32_t>(target, site, origin, operand, expected)
                      : Update<uint64_t>(target, site, origin, operand, expected);
   });
-  if (order != 0) Fence(writes ? order : Acquires(order) ? kAcquire : kRelaxed, scope);
+  if (order != 0) Fence(kLocalFence | kGlobalFence, writes ? order : Acquires(order) ? kAcquire : kRelaxed, scope);
   return found;
 }
 
-[[gnu::noinline]] void Worker::Fence(uint32_t order, uint32_t scope) {
-  const Stamp global = {phase_, group_, ItemNumber(), item->in_global >> global_.number_bits};
-  const Stamp local = {0, 0, ItemNumber(), item->in_local >> global_.number_bits};
-  if (Releases(order)) {
-    global_handovers_.Release(global, IsWide(scope));
-    local_handovers_.Release(local, false);
-  }
-  if (Acquires(order)) {
-    global_handovers_.Acquire(global, IsWide(scope));
-    local_handovers_.Acquire(local, false);
-  }
+[[gnu::noinline]] void Worker::Fence(uint32_t flags, uint32_t order, uint32_t scope) {
+  const auto hand_over = [&](Handovers& handovers, const Stamp& now) {
+    if (Releases(order)) handovers.Release(now, ReachOf(scope));
+    if (Acquires(order)) handovers.Acquire(now, ReachOf(scope));
+  };
+  if ((flags & ~kLocalFence) != 0)
+    hand_over(global_handovers_, {phase_, group_, ItemNumber(), item->in_global >> global_.number_bits});
+  if ((flags & kLocalFence) != 0)
+    hand_over(local_handovers_, {0, 0, ItemNumber(), item->in_local >> global_.number_bits});
 }
 
 }  // namespace cltape::engine

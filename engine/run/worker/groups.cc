@@ -49,6 +49,7 @@ void Worker::Begin(Scene& scene, size_t thread) {
   token_ = scene.leases.TokenOf(thread);
   faults_.clear();
   known_origins_.Clear();
+  if (!narrow_atomics_.empty()) narrow_atomics_ = {};
   most_phases_ = 1;
   groups_race_ = false;
   breaks = 0;

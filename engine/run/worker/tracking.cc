@@ -88,24 +88,38 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
   return result;
 }
 
-// An atomic with the scope of a group is none to the other groups.
-[[gnu::noinline]] void Worker::CheckNarrowScope(Target target, uint32_t site, uint64_t use) {
+// An atomic is none to those outside its scope. Groups that may have such a one in global memory run on one thread.
+[[gnu::noinline]] void Worker::CheckScopes(Target target, uint32_t site, uint64_t use, Reach reach) {
   const auto* view = target.object->space != Space::kPrivate ? static_cast<View*>(target.object) : nullptr;
-  if (view == nullptr || view->tracking == nullptr) return;
-  const uint64_t found = std::atomic_ref(*CellsOf(*view, target.offset, 1).first).load(std::memory_order_relaxed);
-  const uint64_t before = found & cell::kUse;
-  if (found < global_.since || before < cell::kAtomic || (before != cell::kAtomic && use != cell::kAtomic)) return;
-  const Stamp then = global_.Decode(found);
-  const Stamp now = {phase_, group_, ItemNumber()};
-  if (then.group == group_ ||
-      global_handovers_.Orders(then, (found & cell::kAfterRelease) != 0, now, global_.sub_group_size))
-    return;
-  Note({.kind = FindingKind::kRace,
-        .by = Self(site, use),
-        .other = Fault::Party{SiteOfMark(found >> cell::kMarkShift), before, then.group, then.item},
-        .object = view,
-        .offset = target.offset,
-        .size = sites_[site].size});
+  if (view == nullptr || (view->tracking == nullptr && view->cells == nullptr)) return;
+  const RaceCells& cells = view->tracking != nullptr ? global_ : local_;
+  const uint64_t* const place = CellsOf(*view, target.offset, 1).first;
+  uint64_t access = AccessOf(view->tracking, site, use);
+  const Stamp now = cells.Decode(access);
+  const auto races = [&](uint64_t earlier, Reach narrower) {
+    const uint64_t before = earlier & cell::kUse;
+    if (earlier < cells.since || before < cell::kAtomic || (before != cell::kAtomic && use != cell::kAtomic))
+      return false;
+    const Stamp then = cells.Decode(earlier);
+    if (cells.ReachBetween(then, now) <= narrower || cells.Precedes(earlier, access) ||
+        cells.HandsOver(earlier, access))
+      return false;
+    Note({.kind = FindingKind::kRace,
+          .by = Self(site, use),
+          .other = Fault::Party{SiteOfMark(earlier >> cell::kMarkShift), before, cells.is_local ? group_ : then.group,
+                                then.item},
+          .object = view,
+          .offset = target.offset,
+          .size = sites_[site].size});
+    return true;
+  };
+  const bool is_narrow = reach < (cells.is_local ? Reach::kGroup : Reach::kDevice);
+  const auto narrow = narrow_atomics_.find(place);
+  const bool told = narrow != narrow_atomics_.end() && races(narrow->second.first, narrow->second.second);
+  if (!is_narrow) return;
+  if (!told) races(*place, reach);
+  if (cells.handovers != nullptr && cells.handovers->HasReleased(now)) access |= cell::kAfterRelease;
+  narrow_atomics_[place] = {access, reach};
 }
 
 uint32_t Worker::SiteOfMark(uint64_t mark) const { return scene_->kernel.facts.marked[mark & (cell::kMarks - 1)]; }

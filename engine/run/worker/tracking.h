@@ -25,6 +25,13 @@ inline Cells CellsOf(const View& view, int64_t offset, uint64_t size) {
           ((at + size - 1) >> shift) - (at >> shift) + 1, at, shift};
 }
 
+// In the form of a cell. Local memory has no Tracking.
+inline uint64_t Worker::AccessOf(const Tracking* tracking, uint32_t site, uint64_t use) const {
+  return (tracking != nullptr ? global_now_ + (uint64_t{item->in_global} << cell::kStampShift)
+                              : local_.since + (uint64_t{item->in_local} << cell::kStampShift)) +
+         (uint64_t{sites_[site].mark} << cell::kMarkShift) + use;
+}
+
 // Whether other threads may change the cells of these bytes. It must be asked before they are read.
 inline bool Worker::SharesPage(Tracking* tracking, uint64_t at, uint64_t size) {
   if (tracking == nullptr) return false;
@@ -45,9 +52,7 @@ template <typename Touch>
   Tracking* tracking = view->tracking;
   const RaceCells& cells = tracking != nullptr ? global_ : local_;
   const auto [first, count, at, shift] = CellsOf(*view, target.offset, size);
-  const uint64_t access = (tracking != nullptr ? global_now_ + (uint64_t{item->in_global} << cell::kStampShift)
-                                               : local_.since + (uint64_t{item->in_local} << cell::kStampShift)) +
-                          (uint64_t{sites_[site].mark} << cell::kMarkShift) + use;
+  const uint64_t access = AccessOf(tracking, site, use);
   const bool shared = SharesPage(tracking, at, size);
   const std::atomic_ref place(*first);
   uint64_t found = place.load(std::memory_order_acquire);

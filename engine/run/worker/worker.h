@@ -119,7 +119,7 @@ class Worker : public Context {
                   uint32_t order, uint32_t scope);
   template <typename Word>
   uint64_t Update(Target target, uint32_t site, uint64_t origin, uint64_t operand, uint64_t expected);
-  void Fence(uint32_t order, uint32_t scope);
+  void Fence(uint32_t flags, uint32_t order, uint32_t scope);
 
   // tracking.h and tracking.cc
   bool SharesPage(Tracking* tracking, uint64_t at, uint64_t size);
@@ -128,7 +128,8 @@ class Worker : public Context {
   uint64_t Track(Target target, uint64_t size, uint32_t site, uint64_t use, const char* written, const Touch& touch);
   uint64_t TrackEach(Target target, uint64_t size, uint32_t site, uint64_t access, const char* written,
                      const std::function<uint64_t()>& touch);
-  void CheckNarrowScope(Target target, uint32_t site, uint64_t use);
+  uint64_t AccessOf(const Tracking* tracking, uint32_t site, uint64_t use) const;
+  void CheckScopes(Target target, uint32_t site, uint64_t use, Reach reach);
   uint32_t SiteOfMark(uint64_t mark) const;
   void ExcuseEarlyReads(const uint64_t* cell);
   uint64_t Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t access, uint32_t site, RaceCells::Step step,
@@ -204,6 +205,8 @@ class Worker : public Context {
   std::vector<size_t> copies_made_;  // By each work-item.
   size_t first_open_copy_ = 0;
 
+  // For a cell, the latest atomic whose scope leaves out some who can use that memory.
+  std::unordered_map<const uint64_t*, std::pair<uint64_t, Reach>> narrow_atomics_;
   KnownOrigins known_origins_;
   std::string printed_;
   Faults faults_;

@@ -198,13 +198,18 @@ bool Executable::FlushesDenormals() const {
 
 // Sub-groups have the size of the preferred multiple, as warps and wavefronts do. Other compilers than Intel's and
 // Qualcomm's pass over the attribute that asks for another.
-uint32_t Executable::SubGroupSize(std::string_view kernel) const {
+uint32_t Executable::RequiredSubGroupSize(std::string_view kernel) const {
   const DeviceProfile& profile = device_->profile;
-  if (!device_->HasSubGroups()) return 1;
   const engine::KernelInfo* compiled = Compiled(kernel);
   const bool obeys =
       profile.HasExtension("cl_intel_required_subgroup_size") || profile.HasExtension("cl_qcom_reqd_sub_group_size");
-  if (obeys && compiled != nullptr && compiled->required_sub_group_size != 0) return compiled->required_sub_group_size;
+  return obeys && compiled != nullptr ? compiled->required_sub_group_size : 0;
+}
+
+uint32_t Executable::SubGroupSize(std::string_view kernel) const {
+  const DeviceProfile& profile = device_->profile;
+  if (!device_->HasSubGroups()) return 1;
+  if (const uint32_t required = RequiredSubGroupSize(kernel); required != 0) return required;
   const auto listed = profile.other.Array<size_t>(CL_DEVICE_SUB_GROUP_SIZES_INTEL);
   return std::max<uint64_t>(
       1, std::min(profile.preferred_work_group_size_multiple, listed.empty() ? SIZE_MAX : std::ranges::max(listed)));

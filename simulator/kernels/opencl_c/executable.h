@@ -46,8 +46,9 @@ class Executable {
   bool AllowsNonUniformGroups() const;
   bool FlushesDenormals() const;
   uint64_t GlobalVariablesSize() const;
-  uint32_t SubGroupSize(std::string_view kernel) const;  // 1 on a device that has no sub-groups.
-  uint64_t GroupLimit(std::string_view kernel) const;    // CL_KERNEL_WORK_GROUP_SIZE
+  uint32_t RequiredSubGroupSize(std::string_view kernel) const;  // 0 if it asks for none that the device obeys.
+  uint32_t SubGroupSize(std::string_view kernel) const;          // 1 on a device that has no sub-groups.
+  uint64_t GroupLimit(std::string_view kernel) const;            // CL_KERNEL_WORK_GROUP_SIZE
 
   // On the kernel driver, as KernelCode::run.
   std::vector<std::string> Run(const std::string& name, const Launch& launch);
