@@ -165,9 +165,9 @@ TEST_F(Simulated, ALaunchInAnotherProcessExcusesAFailedBuild) {
 TEST_F(Simulated, ARefusedCallIsExplainedOnce) {
   const Outcome outcome = Launch({"sim"}, {Built("simulated"), "ignores_refused_calls"}, {});
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(Lines(outcome.err),
-              testing::ElementsAre(HasSubstr("(clEnqueueReadBuffer) fails with CL_INVALID_VALUE: 4 bytes at"),
-                                   HasSubstr(" at  ignores_refused_calls() of simulated")));
+  EXPECT_THAT(Lines(outcome.err), testing::Contains(testing::StartsWith("cltape: ")).Times(1));
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("(clEnqueueReadBuffer) fails with CL_INVALID_VALUE: 4 bytes at"),
+                                          HasSubstr(" ignores_refused_calls()")));
 }
 
 class OtherPeoplesSimulated : public OtherPeoples {

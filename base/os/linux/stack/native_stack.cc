@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <set>
 #include <sstream>
@@ -90,6 +91,27 @@ std::string Demangled(const char* name) {
   return text ? text.get() : name;
 }
 
+// Empty if addr2line is missing or too slow: on a large program from Clang, each question takes it ten seconds and
+// more. It is then not asked about that file again.
+std::string Addr2lineAnswer(const std::string& file, uintptr_t offset) {
+  struct Answers {
+    GlobalMutex mutex;
+    std::map<std::pair<std::string, uintptr_t>, std::string> texts;
+    std::set<std::string> unanswered;
+  };
+  static auto& known = NewUnscanned<Answers>();
+  std::unique_lock lock(known.mutex);
+  if (const auto found = known.texts.find({file, offset}); found != known.texts.end()) return found->second;
+  if (known.unanswered.contains(file)) return {};
+  lock.unlock();
+  const File output = File::InMemory("frames");
+  RunFilter({"/usr/bin/timeout", "--foreground", "3", "/usr/bin/addr2line", "-Cfie", file, Format("{:x}", offset)}, {},
+            File::InMemory("nothing"), output, File::InMemory("errors"));
+  lock.lock();
+  if (output.Size() == 0) known.unanswered.insert(file);
+  return known.texts[{file, offset}] = output.ReadAll();
+}
+
 // GCC 12's libbacktrace loses the addresses that lie between inline functions which several files have,
 // after GNU ld has given each file's debug information the one copy. Without binutils, those have only a symbol.
 std::vector<Frame> AskAddr2line(uintptr_t address) try {
@@ -97,13 +119,9 @@ std::vector<Frame> AskAddr2line(uintptr_t address) try {
   link_map* module = nullptr;
   if (dladdr1(reinterpret_cast<void*>(address), &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0)
     return {};
-  const File input = File::InMemory("address");
-  const File output = File::InMemory("frames");
-  input.WriteAt(0, Format("{:x}\n", address - module->l_addr));
-  RunFilter({"/usr/bin/addr2line", "-Cfie", *module->l_name != '\0' ? module->l_name : ExecutablePath().string()}, {},
-            input, output, File::InMemory("errors"));
+  const std::string file = *module->l_name != '\0' ? module->l_name : ExecutablePath().string();
   std::vector<Frame> frames;
-  std::istringstream lines(output.ReadAll());
+  std::istringstream lines(Addr2lineAnswer(file, address - module->l_addr));
   for (std::string function, place; std::getline(lines, function) && std::getline(lines, place);) {
     const size_t colon = place.rfind(':');
     const auto line = static_cast<uint32_t>(std::strtoul(place.c_str() + (colon + 1), nullptr, 10));
