@@ -11,7 +11,7 @@
 #include <map>
 #include <span>
 
-#include "workloads.h"
+#include "first_device.h"
 
 namespace {
 
@@ -21,23 +21,19 @@ constexpr size_t kRowNumbers = 64;
 constexpr size_t kRowSize = kRowNumbers * sizeof(cl_uint);
 using Row = std::array<cl_uint, kRowNumbers>;
 
-class Jobs {
+class Jobs : bench::FirstDevice {
  public:
   explicit Jobs(bool checked) : checked_(checked) {
-    cl_platform_id platform = nullptr;
-    Require(clGetPlatformIDs(1, &platform, nullptr) == CL_SUCCESS);
-    Require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device_, nullptr) == CL_SUCCESS);
-    context_ = clCreateContext(nullptr, 1, &device_, nullptr, nullptr, nullptr);
     queue_ = NewQueue();
     // Each job has a source and an image, so that every export applies.
     const char* source = "kernel void count(global uint* numbers) { ++numbers[get_global_id(0)]; }";
-    program_ = clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr);
+    program_ = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
     Row pixels = {};
     const cl_image_format format = {CL_RGBA, CL_UNORM_INT8};
     cl_image_desc shape = {};
     shape.image_type = CL_MEM_OBJECT_IMAGE2D;
     shape.image_width = shape.image_height = 8;
-    Require(clCreateImage(context_, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), nullptr) != nullptr);
+    Require(clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), nullptr) != nullptr);
   }
 
   // All are alive at once, and are used in the other order than they were made in.
@@ -63,7 +59,7 @@ class Jobs {
   void Gates(size_t count) {
     cl_mem buffer = Zeros(1);
     std::vector<cl_event> gates(count);
-    for (cl_event& gate : gates) Launch(queue_, buffer, gate = clCreateUserEvent(context_, nullptr));
+    for (cl_event& gate : gates) Launch(queue_, buffer, gate = clCreateUserEvent(context, nullptr));
     for (cl_event gate : gates) Require(clSetUserEventStatus(gate, CL_COMPLETE) == CL_SUCCESS);
     Expect(queue_, buffer, count);
   }
@@ -81,7 +77,7 @@ class Jobs {
 
   // One buffer is written row by row, with no wait.
   void Rows(size_t count) {
-    cl_mem buffer = clCreateBuffer(context_, CL_MEM_READ_WRITE, count * kRowSize, nullptr, nullptr);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, count * kRowSize, nullptr, nullptr);
     const Row row = {7};
     for (size_t i = 0; i < count; ++i) {
       Require(clEnqueueWriteBuffer(queue_, buffer, CL_FALSE, i * kRowSize, kRowSize, row.data(), 0, nullptr, nullptr) ==
@@ -129,8 +125,7 @@ class Jobs {
   void Tiles(size_t count) {
     constexpr size_t kTileNumbers = 1024;
     host_.resize(count * kTileNumbers);
-    cl_mem buffer =
-        clCreateBuffer(context_, CL_MEM_USE_HOST_PTR, host_.size() * sizeof(cl_uint), host_.data(), nullptr);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, host_.size() * sizeof(cl_uint), host_.data(), nullptr);
     for (size_t i = 0; i < count; ++i) {
       Launch(queue_, buffer, nullptr, nullptr, i * kTileNumbers, kTileNumbers);
       Require(clFinish(queue_) == CL_SUCCESS);
@@ -142,16 +137,14 @@ class Jobs {
   void Process(size_t number) { Echo(queue_, Zeros(1), number); }
 
  private:
-  cl_command_queue NewQueue() const { return clCreateCommandQueue(context_, device_, 0, nullptr); }
-
   cl_mem Zeros(size_t rows) const {
-    return clCreateBuffer(context_, CL_MEM_COPY_HOST_PTR, rows * kRowSize, std::vector<Row>(rows).data(), nullptr);
+    return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, rows * kRowSize, std::vector<Row>(rows).data(), nullptr);
   }
 
   void Launch(cl_command_queue queue, cl_mem buffer, cl_event after = nullptr, cl_event* event = nullptr,
               size_t first = 0, size_t items = 1) {
     if (kernel_ == nullptr) {
-      Require(clBuildProgram(program_, 1, &device_, "", nullptr, nullptr) == CL_SUCCESS);
+      Require(clBuildProgram(program_, 1, &device, "", nullptr, nullptr) == CL_SUCCESS);
       kernel_ = clCreateKernel(program_, "count", nullptr);
     }
     const std::span waits(&after, after != nullptr ? 1 : 0);
@@ -173,8 +166,6 @@ class Jobs {
   }
 
   bool checked_;
-  cl_device_id device_ = nullptr;
-  cl_context context_ = nullptr;
   cl_command_queue queue_ = nullptr;
   cl_program program_ = nullptr;
   cl_kernel kernel_ = nullptr;

@@ -4,7 +4,6 @@ from __future__ import annotations
 import os
 import shutil
 import statistics
-import tempfile
 from functools import partial
 from typing import Sequence
 
@@ -53,8 +52,7 @@ def launches(machine: Machine) -> Table:
 
 def builds(machine: Machine) -> Table:
     def cold(before: Sequence[Word], name: str) -> float:
-        with tempfile.TemporaryDirectory(dir=machine.folder) as cache:
-            variables = ["env", f"XDG_CACHE_HOME={cache}", f"POCL_CACHE_DIR={cache}"]
+        with machine.empty_caches() as variables:
             return measure(machine, [*variables, *before], name, SMALLEST, "build")
 
     rows: list[Sequence[str]] = []

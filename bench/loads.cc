@@ -7,7 +7,7 @@
 
 #include <map>
 
-#include "workloads.h"
+#include "first_device.h"
 
 namespace {
 
@@ -33,16 +33,12 @@ constexpr const char* kSource = R"(
   }
 )";
 
-class Loads {
+class Loads : bench::FirstDevice {
  public:
   explicit Loads(cl_uint count) : count_(count) {
-    cl_device_id device = nullptr;
-    Require(clGetPlatformIDs(1, &platform_, nullptr) == CL_SUCCESS);
-    Require(clGetDeviceIDs(platform_, CL_DEVICE_TYPE_ALL, 1, &device, nullptr) == CL_SUCCESS);
-    context_ = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
-    queue_ = clCreateCommandQueue(context_, device, 0, nullptr);
+    queue_ = NewQueue();
     const char* source = kSource;
-    program_ = clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr);
+    program_ = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
     Require(clBuildProgram(program_, 1, &device, "", nullptr, nullptr) == CL_SUCCESS);
   }
 
@@ -81,14 +77,14 @@ class Loads {
  private:
   template <typename Function>
   Function Fetch(const char* name) const {
-    void* function = clGetExtensionFunctionAddressForPlatform(platform_, name);
+    void* function = clGetExtensionFunctionAddressForPlatform(platform, name);
     Require(function != nullptr);
     return reinterpret_cast<Function>(function);
   }
 
   cl_kernel Kernel(const char* name, cl_uint count, size_t more_bytes = 0) {
     const cl_uint zero = 0;
-    buffer_ = clCreateBuffer(context_, CL_MEM_READ_WRITE, sizeof zero + more_bytes, nullptr, nullptr);
+    buffer_ = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof zero + more_bytes, nullptr, nullptr);
     Require(clEnqueueWriteBuffer(queue_, buffer_, CL_TRUE, 0, sizeof zero, &zero, 0, nullptr, nullptr) == CL_SUCCESS);
     cl_kernel kernel = clCreateKernel(program_, name, nullptr);
     Require(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer_) == CL_SUCCESS);
@@ -101,8 +97,6 @@ class Loads {
   }
 
   cl_uint count_;
-  cl_platform_id platform_ = nullptr;
-  cl_context context_ = nullptr;
   cl_command_queue queue_ = nullptr;
   cl_program program_ = nullptr;
   cl_mem buffer_ = nullptr;

@@ -6,9 +6,10 @@ import statistics
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Sequence, Union
+from typing import Callable, Iterator, Sequence, Union
 
 Word = Union[str, int, Path]
 Table = tuple[Sequence[str], list[Sequence[str]]]  # The heads of the columns, and the rows.
@@ -78,6 +79,12 @@ class Machine:
     def replayed(self, *workload: Word) -> Outcome:
         """From the trace of the last recorded()."""
         return self.cltape("replay", self.trace, "--", *self.plain(*workload))
+
+    @contextmanager
+    def empty_caches(self) -> Iterator[list[Word]]:
+        """The words to put before a command so that neither cltape nor the driver knows its kernels."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as cache:
+            yield ["env", f"XDG_CACHE_HOME={cache}", f"POCL_CACHE_DIR={cache}"]
 
     def medians(self, *measures: Callable[[], float], repeats: int = 1) -> list[float]:
         """The measures take turns, so that a change in the machine's load hits all alike."""

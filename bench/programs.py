@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import shlex
-import tempfile
 from typing import Callable, Sequence
 
 from machine import Machine, Table, Word, duration
@@ -23,8 +22,8 @@ def row(machine: Machine, command: str, device: str) -> Sequence[str]:
         return seconds(cltape, "record", "-o", machine.trace, "--")
 
     def cold(*before: Word) -> float:
-        with tempfile.TemporaryDirectory(dir=machine.folder) as cache:
-            return seconds("env", f"XDG_CACHE_HOME={cache}", f"POCL_CACHE_DIR={cache}", *before)
+        with machine.empty_caches() as variables:
+            return seconds(*variables, *before)
 
     warm: list[Callable[[], float]] = [seconds, recorded, lambda: seconds(cltape, "replay", machine.trace, "--"),
                                        lambda: seconds(*sim)]
