@@ -253,8 +253,7 @@ class Describer {
     if (!facts.orders && std::ranges::none_of(facts.sites, exchanges)) return;
     finding_.cure +=
         " An atomic lock or flag guards other memory only with memory_order_acquire and memory_order_release, at a "
-        "scope "
-        "that includes both work-items. A fence guards only the memory that its flags name.";
+        "scope that includes both work-items. A fence guards only the memory that its flags name.";
   }
 
   void Divergence() {

@@ -25,11 +25,7 @@ uint64_t CellPool::BeginLaunch(int item_bits) {
   const uint64_t held =
       std::accumulate(blocks_.begin(), blocks_.end(), uint64_t{0},
                       [](uint64_t sum, const Block& block) { return sum + block.count * sizeof(uint64_t); });
-  if (too_late || std::min(held, touched_bytes_) > kMostKept) {
-    blocks_.clear();
-    since_ = uint64_t{1} << cell::kStampShift;
-    touched_bytes_ = 0;
-  }
+  if (too_late || std::min(held, touched_bytes_) > kMostKept) *this = {};
   taken_ = 0;
   const uint64_t group = uint64_t{1} << (item_bits + cell::kStampShift);
   return since_ = (since_ + group - 1) / group * group;

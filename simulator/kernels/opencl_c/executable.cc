@@ -196,8 +196,7 @@ bool Executable::FlushesDenormals() const {
          code_.AnyUnitHas("-cl-denorms-are-zero");
 }
 
-// Sub-groups have the size of the preferred multiple, as warps and wavefronts do. Other compilers than Intel's and
-// Qualcomm's pass over the attribute that asks for another.
+// Other compilers than Intel's and Qualcomm's pass over the attribute that asks for a size.
 uint32_t Executable::RequiredSubGroupSize(std::string_view kernel) const {
   const DeviceProfile& profile = device_->profile;
   const engine::KernelInfo* compiled = Compiled(kernel);
@@ -206,6 +205,7 @@ uint32_t Executable::RequiredSubGroupSize(std::string_view kernel) const {
   return obeys && compiled != nullptr ? compiled->required_sub_group_size : 0;
 }
 
+// Unless one is required, it is the preferred multiple, as with warps and wavefronts.
 uint32_t Executable::SubGroupSize(std::string_view kernel) const {
   const DeviceProfile& profile = device_->profile;
   if (!device_->HasSubGroups()) return 1;
