@@ -166,8 +166,11 @@ TEST_F(Simulated, ARefusedCallIsExplainedOnce) {
   const Outcome outcome = Launch({"sim"}, {Built("simulated"), "ignores_refused_calls"}, {});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(Lines(outcome.err), testing::Contains(testing::StartsWith("cltape: ")).Times(1));
-  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("(clEnqueueReadBuffer) fails with CL_INVALID_VALUE: 4 bytes at"),
-                                          HasSubstr(" ignores_refused_calls()")));
+  EXPECT_THAT(Lines(outcome.err).at(0), HasSubstr("(clEnqueueReadBuffer) fails with CL_INVALID_VALUE: 4 bytes at"));
+  // The second form is that of a build with -g.
+  EXPECT_THAT(Lines(outcome.err).at(1),
+              testing::AnyOf(HasSubstr(" at  ignores_refused_calls() of simulated"),
+                             testing::ContainsRegex(" at  .*simulated.c:[0-9]+, in ignores_refused_calls")));
 }
 
 class OtherPeoplesSimulated : public OtherPeoples {
