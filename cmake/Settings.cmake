@@ -46,6 +46,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-
 # GCC 12 reports overlapping copies in std::string concatenation that can't happen (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
+# GCC clears even a small struct with `rep stos`, which takes longer to start than the stores that it saves.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-mstringop-strategy=libcall>)
+endif()
+
 # Clang blames the caller of std::stable_sort for a deprecated function inside libstdc++ 12.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 

@@ -7,8 +7,6 @@ const Value& Value::Null() {
   return *null;
 }
 
-const Value& Value::operator[](size_t index) const { return index < items.size() ? items[index] : Null(); }
-
 bool Value::operator==(const Value& other) const {
   return type == other.type && number == other.number && object == other.object && bytes == other.bytes &&
          items == other.items;
@@ -19,10 +17,6 @@ const Value& Description::operator[](cl_uint query) const {
     if (fact.query == query) return fact.answer;
   }
   return Value::Null();
-}
-
-const Value& CallRecord::Pick(const std::vector<Value>& values, int position) {
-  return position >= 0 && static_cast<size_t>(position) < values.size() ? values[position] : Value::Null();
 }
 
 QueryInfo CallRecord::AnswerInfo() const {

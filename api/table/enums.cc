@@ -28,8 +28,11 @@ std::string FlagNames(EnumGroup group, uint64_t value) {
 }  // namespace
 
 QueryInfo FindQuery(EnumGroup group, uint64_t name) {
+  // One call asks about its query many times.
+  constinit thread_local const QueryInfo* last = nullptr;
+  if (last != nullptr && last->name == name && last->group == group) return *last;
   for (const QueryInfo& query : InGroup(AllQueries(), group)) {
-    if (query.name == name) return query;
+    if (query.name == name) return *(last = &query);
   }
   return {.group = group, .name = static_cast<cl_uint>(name)};
 }

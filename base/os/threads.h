@@ -23,6 +23,13 @@ unsigned ProcessorCount();
 // Starts a thread that takes no signal but those of its own faults: the program's signals are for its own threads.
 std::thread StartBackgroundThread(std::function<void()> body);
 
+// join() is a point of cancellation, which would leave the other thread running.
+void JoinUncancelled(std::thread& thread);
+
+// Runs `body` on this thread and on `count - 1` background threads, or as many as can be started, and waits for all.
+// Throws what one of them has thrown.
+void RunOnThreads(unsigned count, const std::function<void()>& body);
+
 // Gives the calling thread its signal stack back when it ends. LLVM replaces that of the thread that first uses it, and
 // AddressSanitizer then aborts when the thread ends.
 class KeepSignalStack {

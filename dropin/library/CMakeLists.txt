@@ -1,6 +1,9 @@
 # lib/cltape/libOpenCL.so.1. It is not in lib/ itself, where every program would find it.
 add_library(cltape_dropin SHARED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
+if(CLTAPE_SANITIZE)
+  list(FILTER sources EXCLUDE REGEX "small_blocks\\.cc$")  # The sanitizer must see each block come and go.
+endif()
 cltape_sources(cltape_dropin ${sources})
 cltape_generate(cltape_dropin exports.cc libOpenCL.map)
 # Only tail calls let an OpenCL call leave nothing on the stack.

@@ -18,19 +18,31 @@ class EntryDecoder {
  public:
   EntryDecoder(const Call& call, ObjectTable& objects) : call_(call), objects_(objects), reader_(objects) {}
 
-  Value Decode(size_t position) {
+  // `value` is null, or an earlier argument for this parameter. Most arguments are numbers, handles or null pointers,
+  // and to move a whole Value costs more than those do.
+  void Decode(size_t position, Value& value) {
+    const ParameterInfo& parameter = call_.info().parameters[position];
+    const Role role = parameter.role;
+    if (role == Role::kNumber || role == Role::kQuery || role == Role::kCapacity) {
+      value.type = Value::Type::kNumber;
+      value.number = call_.At(position);
+    } else if (role == Role::kHandle) {
+      value.pointer = call_.At<void*>(position);
+      value.object = reader_.NameOf(value.pointer, parameter.kind);
+      value.type = value.object ? Value::Type::kObject : Value::Type::kNull;
+    } else if (call_.At(position) != 0 || !value.null() || role == Role::kBlocking || role == Role::kMapping) {
+      value = Follow(position);
+    }
+  }
+
+ private:
+  Value Follow(size_t position) {
     const ParameterInfo& parameter = call_.info().parameters[position];
     void* pointer = call_.At<void*>(position);
     const uint64_t length = call_.Length(parameter);
     switch (parameter.role) {
-      case Role::kNumber:
-      case Role::kQuery:
-      case Role::kCapacity:
-        return Value::Number(call_.At(position));
       case Role::kBlocking:
         return Value::Number(call_.At(position) != 0 ? 1 : 0);
-      case Role::kHandle:
-        return reader_.Handle(pointer, parameter.kind);
       case Role::kHandles:
         return List(pointer, length, [&](void* handle) { return reader_.Handle(handle, parameter.kind); });
       case Role::kNumbers:
@@ -75,7 +87,6 @@ class EntryDecoder {
     }
   }
 
- private:
   static bool Fits(const void* pointer, uint64_t size) {
     return pointer != nullptr && size <= kMaxArgumentBytes && IsReadable(pointer, size);
   }
@@ -225,11 +236,10 @@ bool AppendCode(const char* code, uint64_t size, bool is_text, std::string& to) 
 }  // namespace
 
 void DecodeEntry(const Call& call, ObjectTable& objects, CallRecord& record) {
-  record.function = call.function();
-  record.arguments.clear();
-  record.arguments.reserve(call.info().parameters.size());
+  if (std::exchange(record.function, call.function()) != call.function()) record.arguments.clear();
+  record.arguments.resize(call.info().parameters.size());
   EntryDecoder decoder(call, objects);
-  for (size_t i = 0; i < call.info().parameters.size(); ++i) record.arguments.push_back(decoder.Decode(i));
+  for (size_t i = 0; i < record.arguments.size(); ++i) decoder.Decode(i, record.arguments[i]);
   if (const std::optional<Import> import = ImportOf(call)) {
     void* bytes = import->host != nullptr ? import->host : objects.MapImport(import->descriptor, import->size);
     SetArgument(record, Param::kHostPtr, Value::Pointer(bytes));

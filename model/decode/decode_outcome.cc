@@ -66,7 +66,6 @@ Value DecodeAnswer(std::string_view answer, const CallRecord& record, ObjectTabl
 Value DecodeOutput(const ObservedCall& observed, size_t position, const CallRecord& record, ObjectTable& objects) {
   const Call& call = observed.call();
   const ParameterInfo& parameter = call.info().parameters[position];
-  if (parameter.role < Role::kAnswer || parameter.role == Role::kStatus) return {};
   const void* pointer = call.At<const void*>(position);
   if (pointer == nullptr) return {};
   if (parameter.role == Role::kNewEvent) return ValueReader(objects).NewHandle(observed.event(), ObjectKind::kEvent);
@@ -151,11 +150,11 @@ void DecodeOutcome(const ObservedCall& observed, ObjectTable& objects, CallRecor
   const Call& call = observed.call();
   record.returned = true;
   record.status = call.status();
-  if (record.result.null() || record.result.pointer != call.result()) {
-    record.result = DecodeResult(call, record, objects);
-  }
+  if (record.result.pointer != call.result()) record.result = DecodeResult(call, record, objects);
   record.outputs.clear();
   for (size_t i = 0; i < record.arguments.size(); ++i) {
+    const Role role = call.info().parameters[i].role;
+    if (role < Role::kAnswer || role == Role::kStatus) continue;
     Value output = DecodeOutput(observed, i, record, objects);
     if (output.null()) continue;
     record.outputs.resize(record.arguments.size());

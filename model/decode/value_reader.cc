@@ -35,15 +35,14 @@ Value ReadText(const char* text, size_t limit) {
   return found ? Value::Bytes(std::string(*found)) : Value::Pointer(text);
 }
 
-Value ValueReader::Handle(void* handle, ObjectKind kind) {
+ObjectName ValueReader::NameOf(void* handle, ObjectKind kind) {
   if (handle == nullptr) return {};
   const ObjectPtr& object = objects_.FindHandle(handle);
-  if (object && (object->alive() || SameHandleType(object->name.kind, kind)))
-    return Value::Object(object->name, handle);
-  for (const Value& earlier : named_) {
-    if (earlier.pointer == handle) return earlier;
+  if (object && (object->alive() || SameHandleType(object->name.kind, kind))) return object->name;
+  for (const auto& [earlier, name] : named_) {
+    if (earlier == handle) return name;
   }
-  return named_.emplace_back(NewHandle(handle, kind));
+  return named_.emplace_back(handle, objects_.NextName(kind)).second;
 }
 
 Value ValueReader::NewHandle(void* handle, ObjectKind kind) {

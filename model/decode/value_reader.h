@@ -13,7 +13,10 @@ class ValueReader {
   explicit ValueReader(ObjectTable& objects) : objects_(objects) {}
 
   // `kind` is for the new name of a handle that is not known; one that appears twice is named once.
-  Value Handle(void* handle, ObjectKind kind);
+  ObjectName NameOf(void* handle, ObjectKind kind);
+  Value Handle(void* handle, ObjectKind kind) {
+    return handle != nullptr ? Value::Object(NameOf(handle, kind), handle) : Value{};
+  }
   Value NewHandle(void* handle, ObjectKind kind);
 
   // An address in SVM, or else a bare pointer. The end of an allocation is whatever the host has put next to it.
@@ -30,7 +33,7 @@ class ValueReader {
 
  private:
   ObjectTable& objects_;
-  std::vector<Value> named_;
+  std::vector<std::pair<void*, ObjectName>> named_;
 };
 
 // Element `index` of an array of 64-bit words, which need not be aligned.

@@ -82,6 +82,11 @@ Effects EffectsOf(const CallRecord& call, const Step& step);
 // The same for a call in a replay, with what the driver said about its image in the recording.
 Effects EffectsOf(const CallRecord& call, const Step& step, std::span<const Description> descriptions);
 
+// Whether what EffectsOf() says before the call's outcome is known holds after it too, given the same descriptions.
+inline bool IsSettledAtEntry(const Effects& effects) {
+  return effects.kind != EffectKind::kMap && effects.kind != EffectKind::kAllocate;
+}
+
 // A parameter that is for SVM has a pointer into no allocation of OpenCL's, other than an end of a copy.
 bool PassesPlainMemoryAsSvm(const CallRecord& call);
 

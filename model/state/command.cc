@@ -47,6 +47,7 @@ CommandPtr Command::UserEvent(uint64_t call) {
 CommandPtr Command::Enqueued(uint64_t call, std::span<const CommandPtr> implied, std::span<const CommandPtr> waits) {
   auto command = std::make_shared<Command>();
   command->call_ = call;
+  command->before_.reserve(implied.size() + waits.size());
   for (const auto& list : {implied, waits}) {
     for (const CommandPtr& earlier : list) {
       if (earlier->complete_) continue;
@@ -155,6 +156,7 @@ bool Command::Precedes(std::span<const CommandPtr> later) const {
 }
 
 void Command::Complete(const CommandPtr& command, std::vector<CommandPtr>& newly) {
+  if (command->complete_) return;
   const size_t first = newly.size();
   std::vector<CommandPtr> open = {command};
   while (!open.empty()) {

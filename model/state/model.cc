@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kUsesScanned = 16;
 
+bool MayName(const Value& value) { return value.object || !value.items.empty(); }
+
 void AddUses(const ObjectTable& objects, const Value& value, Access access, int position, Step& step) {
   for (const Value& item : value.items) AddUses(objects, item, access, position, step);
   if (!value.object) return;
@@ -155,12 +157,6 @@ void Initialize(const ObjectPtr& object, const CallRecord& call, const Step& ste
 
 }  // namespace
 
-const ObjectPtr& Step::Named(const CallRecord& call, Param param) const {
-  const int position = call.info().Position(param);
-  const auto use = std::ranges::find(uses, position, &Use::position);
-  return position >= 0 && use != uses.end() ? use->object : NoObject();
-}
-
 const ObjectPtr& Step::Find(ObjectName name) const {
   for (const Use& use : std::span(uses).first(std::min(uses.size(), kUsesScanned))) {
     if (use.object->name == name) return use.object;
@@ -217,7 +213,8 @@ Step Model::Begin(const CallRecord& call) const {
   const FunctionInfo& info = call.info();
   step.uses.reserve(4);
   for (size_t i = 0; i < call.arguments.size(); ++i) {
-    AddUses(objects_, call.arguments[i], info.parameters[i].access, static_cast<int>(i), step);
+    const Value& argument = call.arguments[i];
+    if (MayName(argument)) AddUses(objects_, argument, info.parameters[i].access, static_cast<int>(i), step);
   }
   if (info.id == Function::kMemBlockingFreeINTEL) {
     if (const Memory* freed = As<Memory>(step.Named(call, Param::kSvmPtr))) step.waits = freed->users;
@@ -242,8 +239,10 @@ Step Model::Begin(const CallRecord& call) const {
 
 void Model::End(const CallRecord& call, Step& step) {
   if (call.succeeded()) Apply(call, step);
-  AddResult(call, step, call.result);
-  for (const Value& output : call.outputs) AddResult(call, step, output);
+  if (MayName(call.result)) AddResult(call, step, call.result);
+  for (const Value& output : call.outputs) {
+    if (MayName(output)) AddResult(call, step, output);
+  }
   const bool has_commands =
       call.info().category == Category::kRecord || call.info().result_kind == ObjectKind::kCommandBuffer;
   if (has_commands && call.succeeded()) UpdateCommandBuffer(call, step);
@@ -273,9 +272,9 @@ void Model::Apply(const CallRecord& call, Step& step) {
     Enqueue(call, step);
     UpdateMappings(call, step);
   }
+  const bool frees = RuleOf(call.function).kind == EffectKind::kFree && call[Role::kCallback].null();
   for (const Use& use : step.uses) {
     const bool is_svm = use.object->name.kind == ObjectKind::kSvm;
-    const bool frees = RuleOf(call.function).kind == EffectKind::kFree && call[Role::kCallback].null();
     if (category == Category::kRetain) ++use.object->references;
     if (category == Category::kRelease ? is_svm == FreesSvm(call.info()) : frees && is_svm) {
       objects_.Release(use.object, step.destroyed);
@@ -309,6 +308,7 @@ std::vector<CommandPtr> Model::Learn(const CallRecord& call, const Step& step) {
   std::vector<CommandPtr> newly;
   if (!call.succeeded()) return newly;
   if (IsBlocking(call)) {
+    newly.reserve(4);
     for (const auto* list : {&step.implied, &step.waits}) {
       for (const CommandPtr& command : *list) Command::Complete(command, newly);
     }

@@ -41,7 +41,14 @@ struct Step {
   std::vector<ObjectPtr> destroyed;
 
   // The first object that a parameter names; null if there is none.
-  const ObjectPtr& Named(const CallRecord& call, Param param) const;
+  const ObjectPtr& Named(const CallRecord& call, Param param) const {
+    if (const int position = call.info().Position(param); position >= 0) {
+      for (const Use& use : uses) {
+        if (use.position == position) return use.object;
+      }
+    }
+    return NoObject();
+  }
   const ObjectPtr& Find(ObjectName name) const;
   const ObjectPtr& subject() const;  // The first of all.
 

@@ -1,5 +1,6 @@
 #include "recorder/data/capture.h"
 
+#include <atomic>
 #include <cstring>
 #include <list>
 #include <map>
@@ -7,6 +8,7 @@
 #include "base/bytes/raw.h"
 #include "base/os/memory/page_watch.h"
 #include "base/os/memory/readable.h"
+#include "base/os/threads.h"
 
 namespace cltape {
 namespace {
@@ -33,10 +35,19 @@ void Relocate(std::string& piece, uint64_t start, const ObjectTable& objects, st
   }
 }
 
+bool IsOneRun(const HostAccess& access) { return access.region.size() == access.region.span().size; }
+
+// To start a thread takes as long as a piece does. With many, the file's one writer is the limit.
+unsigned ThreadsFor(uint64_t size) {
+  constexpr uint64_t kLeastForOne = 8 * kChunkSize;
+  constexpr uint64_t kMostThreads = 8;
+  return size < 2 * kLeastForOne ? 1 : std::min<uint64_t>({size / kLeastForOne, kMostThreads, ProcessorCount()});
+}
+
 // Fed bytes are not read: the device may be writing them.
 void Gather(const HostAccess& access, Range part, const std::vector<Feed>& feeds, std::string& piece) {
-  if (!feeds.empty()) piece.clear();
-  piece.resize(part.size);
+  if (feeds.empty() && IsOneRun(access)) return void(piece.assign(access.begin() + part.offset, part.size));
+  piece.assign(part.size, '\0');
   for (const Range range : Subtract({part}, FedRanges(feeds))) {
     access.region.ForEachRun(range, [&](uint64_t offset, uint64_t packed, uint64_t size) {
       std::memcpy(&piece[packed - part.offset], access.base + offset, size);
@@ -49,7 +60,8 @@ void Gather(const HostAccess& access, Range part, const std::vector<Feed>& feeds
 std::optional<Data> Glance(const HostAccess& access) {
   const PageWatch::Lift lift(access.begin(), access.region.span().size);
   if (!IsStillMapped(access.begin(), access.region.span().size)) return std::nullopt;
-  return Capture(access, {}, nullptr, [](const Digest&, std::string_view) {}).data;
+  const ChunkSink drop = [](const Digest&, std::string_view) {};
+  return IsOneRun(access) ? MakeData({access.begin(), access.end()}, drop) : Capture(access, {}, nullptr, drop).data;
 }
 
 Ranges FedRanges(const std::vector<Feed>& feeds) {
@@ -73,14 +85,23 @@ Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const Object
     if (std::optional<Data> data = HashChangedPieces(access, has_chunk, keep))
       return transfer.data = std::move(*data), transfer;
   }
-  transfer.data.size = size;
-  // Each piece is copied first: a later command may change the memory between hashing it and storing it.
-  std::string piece;
-  for (uint64_t at = 0; at < size; at += kChunkSize) {
-    Gather(access, {at, std::min<uint64_t>(kChunkSize, size - at)}, feeds, piece);
-    if (relocates) Relocate(piece, at, *objects, transfer.relocations);
-    AddPiece(transfer.data, piece, keep);
-  }
+  Data& data = transfer.data;
+  data.size = size;
+  if (size > kInlineLimit) data.chunks.resize((size + kChunkSize - 1) / kChunkSize);
+  std::atomic<uint64_t> next = 0;
+  RunOnThreads(relocates ? 1 : ThreadsFor(size), [&] {
+    // Each piece is copied first: a later command may change the memory between hashing it and storing it.
+    std::string piece;
+    for (uint64_t at = 0; (at = next.fetch_add(kChunkSize, std::memory_order_relaxed)) < size;) {
+      Gather(access, {at, std::min<uint64_t>(kChunkSize, size - at)}, feeds, piece);
+      if (relocates) Relocate(piece, at, *objects, transfer.relocations);
+      if (data.chunks.empty()) {
+        data.bytes = piece;
+      } else {
+        keep(data.chunks[at / kChunkSize] = Hash(piece), piece);
+      }
+    }
+  });
   transfer.feeds = std::move(feeds);
   return transfer;
 }

@@ -24,6 +24,7 @@ inline uint32_t SlotOf(const Use& use) { return (use.indirect ? kFirstIndirectSl
 
 // The bytes of `access`, with `feeds` as zeros and pointers to SVM as relocations. `objects` may be null
 // where there is no SVM. Withheld if the memory is no longer there. With `has_chunk`, it may use HashChangedPieces().
+// Several threads may call `keep` at once.
 Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const ObjectTable* objects, const ChunkSink& keep,
                  const HasChunk& has_chunk = {});
 

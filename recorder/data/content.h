@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <unordered_map>
 
@@ -18,10 +19,12 @@ class Chunks {
 
   bool hashes_only() const { return hashes_only_; }
 
-  // Keeps the chunks that it is given. It must not outlive this.
+  // Keeps the chunks that it is given, by any threads. It must not outlive this.
   ChunkSink sink() {
     return [this](const Digest& digest, std::string_view bytes) {
-      if (!trace_->HasChunk(digest)) held_.emplace(digest, bytes);
+      if (trace_->HasChunk(digest)) return;
+      const std::lock_guard lock(keeping_);
+      held_.emplace(digest, bytes);
     };
   }
 
@@ -33,6 +36,7 @@ class Chunks {
  private:
   std::shared_ptr<const TraceReader> trace_;
   bool hashes_only_;
+  std::mutex keeping_;
   std::unordered_map<Digest, std::string> held_;
 };
 

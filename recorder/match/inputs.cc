@@ -11,7 +11,11 @@ namespace {
 
 using Kind = InputDifference::Kind;
 
-uint64_t Within(const Ranges& ranges, uint64_t size) { return size - TotalSize(Subtract({{0, size}}, ranges)); }
+uint64_t Within(const Ranges& ranges, uint64_t size) {
+  uint64_t total = 0;
+  for (const Range range : ranges) total += Intersection(range, {0, size}).size;
+  return total;
+}
 
 void AddDifferences(std::string_view a, std::string_view b, uint64_t start, Ranges& ranges) {
   for (size_t i = 0; i < a.size(); ++i) {

@@ -109,14 +109,11 @@ void AdvanceLane(History& queue, const RecordedCall& recorded, uint64_t owner) {
 
 }  // namespace
 
-Hasher& Hasher::Add(uint64_t word) {
-  if (size_ == words_.size()) {
-    const Digest so_far = Finish();
-    size_ = 0;
-    Add(so_far);
-  }
-  words_[size_++] = word;
-  return *this;
+void Hasher::Condense() {
+  const Digest so_far = Finish();
+  words_[0] = so_far.low;
+  words_[1] = so_far.high;
+  size_ = 2;
 }
 
 Hasher& Hasher::Add(const Data& data) {

@@ -27,13 +27,19 @@ using RecordedPtr = std::shared_ptr<RecordedCall>;
 
 class Hasher {
  public:
-  Hasher& Add(uint64_t word);
+  Hasher& Add(uint64_t word) {
+    if (size_ == words_.size()) Condense();
+    words_[size_++] = word;
+    return *this;
+  }
   Hasher& Add(const Digest& digest) { return Add(digest.low).Add(digest.high); }
   Hasher& Add(std::string_view bytes) { return Add(Hash(bytes)); }
   Hasher& Add(const Data& data);
   Digest Finish() const;
 
  private:
+  void Condense();
+
   std::array<uint64_t, 48> words_;
   size_t size_ = 0;
 };

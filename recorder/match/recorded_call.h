@@ -47,6 +47,9 @@ struct Firing {
 };
 
 struct RecordedCall {
+  RecordedCall(TracedCall&& traced, RecordedProcess* in, uint32_t by)
+      : call(std::move(traced)), process(in), thread(by) {}
+
   TracedCall call;
   RecordedProcess* process = nullptr;
   uint32_t thread = 0;

@@ -107,7 +107,7 @@ void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
   if (!IsOrdered(call)) return ReadLookup(call, step, thread);
   if (IsRepeatedFlush(call, step, thread)) return;
 
-  const auto recorded = std::make_shared<RecordedCall>(RecordedCall{std::move(call), this, thread});
+  const auto recorded = std::make_shared<RecordedCall>(std::move(call), this, thread);
   recorded->keys = KeysOf(recorded->call, step);
   recorded->spare = IsSpare(*recorded, step);
   recorded->may_be_inherited = rules_.creations() && MakesInheritable(recorded->call);
@@ -147,7 +147,7 @@ void RecordedProcess::ReadCall(TracedCall& call, uint32_t thread) {
 void RecordedProcess::ReadLookup(const TracedCall& call, Step& step, uint32_t thread) {
   RecordedPtr recorded;
   const auto keep = [&] {
-    recorded = std::make_shared<RecordedCall>(RecordedCall{call, this, thread});
+    recorded = std::make_shared<RecordedCall>(TracedCall(call), this, thread);
     DescribeUses(*recorded, step, EffectsOf(call, step));
     return recorded;
   };

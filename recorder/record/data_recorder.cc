@@ -51,7 +51,7 @@ void DataRecorder::PlanUpload(TracedCall& call, const HostAccess& access, uint32
 }
 
 // Hashing and storing a large transfer must not hold up the program's other threads.
-Transfer DataRecorder::CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock) {
+Transfer DataRecorder::CaptureUnlocked(const HostAccess& access, RecordingLock& lock) {
   if (objects_.HasPointees() || access.region.size() <= kInlineLimit) return Capture(access, {}, &objects_, sink_);
   lock.unlock();
   Transfer transfer = Capture(access, {}, nullptr, sink_);
@@ -64,7 +64,7 @@ DataRecorder::Plan DataRecorder::Before(TracedCall& call, const Step& step) {
   if (call.info().category != Category::kCommand) return plan;
   // A blocking call is not back before its gates open, and its command may have run by then.
   plan.gated = step.gated() && !IsBlocking(call);
-  Effects effects = EffectsOf(call, step);
+  Effects& effects = plan.effects = EffectsOf(call, step);
   if (!sources_.empty()) NoteChanged(sources_.TakeOverwritten(effects));
   if (effects.download) {
     for (const DownloadPtr& earlier : pending_.Overlapping(*effects.download, call.number)) {
@@ -86,8 +86,9 @@ DataRecorder::Plan DataRecorder::Before(TracedCall& call, const Step& step) {
   return plan;
 }
 
-void DataRecorder::Accepted(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock) {
-  plan.effects = EffectsOf(call, step);
+void DataRecorder::Accepted(TracedCall& call, const Step& step, Plan& plan, RecordingLock& lock) {
+  if (call.info().category != Category::kCommand || !IsSettledAtEntry(plan.effects) || !call.descriptions.empty())
+    plan.effects = EffectsOf(call, step);
   const std::optional<HostAccess>& upload = plan.effects.upload;
   if (!upload || plan.effects.kind == EffectKind::kUnmap) return;
   if (plan.gated || !pending_.Overlapping(*upload, call.number).empty()) return PlanUpload(call, *upload, 0, plan);
@@ -95,7 +96,7 @@ void DataRecorder::Accepted(TracedCall& call, const Step& step, Plan& plan, std:
   call.transfers.back().purpose = Purpose::kUpload;
 }
 
-void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock) {
+void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, RecordingLock& lock) {
   const bool leaves_source = PendingSources::Leaves(call, plan.effects);
   for (LateUpload& upload : plan.late) {
     upload.command = step.command;
@@ -202,6 +203,7 @@ void DataRecorder::StoreSeen(PendingDownload& download) {
 }
 
 void DataRecorder::Completed(const std::vector<CommandPtr>& commands) {
+  if (commands.empty() && free_.empty()) return;
   std::ranges::move(late_.TakeFree(commands), std::back_inserter(free_));
   for (const LateUpload& upload : std::exchange(free_, {})) {
     const Transfer transfer =

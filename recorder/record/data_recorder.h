@@ -2,12 +2,12 @@
 #pragma once
 
 #include <chrono>
-#include <mutex>
 
 #include "recorder/data/capture.h"
 #include "recorder/data/held_back.h"
 #include "recorder/data/pending_downloads.h"
 #include "recorder/data/pending_sources.h"
+#include "recorder/record/threads/recording_mutex.h"
 #include "trace/write/trace_writer.h"
 
 namespace cltape {
@@ -26,7 +26,7 @@ class DataRecorder {
     bool gated = false;
     std::vector<SharedAccess> shared;
     std::vector<LateUpload> late;
-    Effects effects;  // Once the driver has accepted the call.
+    Effects effects;  // Whole once the driver has accepted the call.
   };
 
   DataRecorder(TraceWriter& writer, const ObjectTable& objects);
@@ -36,10 +36,10 @@ class DataRecorder {
 
   // After the driver has accepted it, and before the step ends: the program's own memory, which is not
   // read if the call is invalid. May let go of the lock meanwhile.
-  void Accepted(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock);
+  void Accepted(TracedCall& call, const Step& step, Plan& plan, RecordingLock& lock);
 
   // After the step has ended. May let go of the lock meanwhile.
-  void After(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock);
+  void After(TracedCall& call, const Step& step, Plan& plan, RecordingLock& lock);
 
   // Stores what these commands brought to the host, and the uploads that they no longer hold back.
   void Completed(const std::vector<CommandPtr>& commands);
@@ -51,7 +51,7 @@ class DataRecorder {
   void StoreSeen(PendingDownload& download);
 
   // Stores settled bytes. May let go of the lock meanwhile.
-  Transfer CaptureUnlocked(std::string_view bytes, std::unique_lock<std::mutex>& lock) {
+  Transfer CaptureUnlocked(std::string_view bytes, RecordingLock& lock) {
     return CaptureUnlocked(HostAccess{const_cast<char*>(bytes.data()), Region::Line(0, bytes.size())}, lock);
   }
 
@@ -62,7 +62,7 @@ class DataRecorder {
   const ChunkSink& sink() const { return sink_; }
 
  private:
-  Transfer CaptureUnlocked(const HostAccess& access, std::unique_lock<std::mutex>& lock);
+  Transfer CaptureUnlocked(const HostAccess& access, RecordingLock& lock);
   Transfer CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call);
   void WatchSource(const HostAccess& access, const CommandPtr& command, const Transfer& upload);
   void NoteChanged(const std::vector<PendingSource>& sources);

@@ -49,13 +49,6 @@ std::vector<Description::Fact> AskAboutSvm(Backend& backend, const CallRecord& c
   return {{CL_MEM_FLAGS, Value::Number(on_host ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0)}, {CL_MEM_SIZE, call[Param::kSize]}};
 }
 
-// Whether the bytes are an aligned, readable address. Every handle is, and few numbers are.
-bool MayBeHandle(std::string_view bytes) {
-  const uint64_t word = ValueIn(bytes);
-  return bytes.size() == sizeof(void*) && word % sizeof(void*) == 0 && word >> 48 == 0 && word >= (uint64_t{1} << 20) &&
-         IsReadable(ValueIn<void*>(bytes), sizeof(void*));
-}
-
 }  // namespace
 
 void AddDescription(Backend& backend, ObjectName name, void* handle, CallRecord& call) {
@@ -101,8 +94,13 @@ std::vector<DeviceInfo> DescribeDevices(Backend& backend, cl_context context) {
   return devices;
 }
 
+bool MayBeHandle(std::string_view bytes) {
+  const uint64_t word = ValueIn(bytes);
+  return bytes.size() == sizeof(void*) && word % sizeof(void*) == 0 && word >> 48 == 0 && word >= (uint64_t{1} << 20) &&
+         IsReadable(ValueIn<void*>(bytes), sizeof(void*));
+}
+
 bool IsForeignMemoryArgument(Backend& backend, const CallRecord& call) {
-  if (!MayBeHandle(call[Role::kArgument].bytes)) return false;
   const OwnCalls own;
   cl_kernel_arg_address_qualifier space = 0;
   backend.GetKernelArgInfo(static_cast<cl_kernel>(call[Param::kKernel].pointer),

@@ -17,8 +17,11 @@ std::vector<Value> ResultsToDescribe(const CallRecord& call);
 std::vector<cl_device_id> DevicesIn(Backend& backend, cl_context context);
 std::vector<DeviceInfo> DescribeDevices(Backend& backend, cl_context context);
 
-// Whether an 8-byte kernel argument is a cl_mem that was created out of the recorder's sight, and not a number. The
-// driver can tell only if it has kept the kernel's argument info.
+// Whether a kernel argument that MayBeHandle() is a cl_mem that was created out of the recorder's sight, and not a
+// number. The driver can tell only if it has kept the kernel's argument info.
 bool IsForeignMemoryArgument(Backend& backend, const CallRecord& call);
+
+// Whether the bytes are an aligned, readable address. Every handle is, and few numbers are.
+bool MayBeHandle(std::string_view bytes);
 
 }  // namespace cltape

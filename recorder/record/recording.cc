@@ -101,21 +101,36 @@ Recording::~Recording() = default;
 
 void Recording::Handle(Call& call) {
   if (options_.from_source && binaries_.IsForeign(call)) return BinaryOrigins::Refuse(call);
-  if (closed_ || writer_.failed()) {
+  if (closed_ || writer_.failed() || RecordingMutex::HeldHere()) {
     Invoke(*top_, call);
     if (!options_.from_source) return;
     for (const std::string_view binary : AnsweredBinaries(call, driver_)) binaries_.Add(binary);
     return;
   }
+  const std::optional<std::chrono::nanoseconds> absence = TakeAbsence();
+  const bool may_log = call.function() == Function::kSetKernelArg && first_call_ != kNotStarted && !options_.stacks &&
+                       (!absence || absence->count() == 0);
+  if (!may_log || !arguments_.Record(call, driver_))
+    return HandleWithLock(call, absence.value_or(std::chrono::nanoseconds()));
+  if (absence) NoteReturn();
+}
+
+// Without the timer, the layers beneath change only what platforms and devices say of themselves.
+Backend& Recording::Beneath(const Call& call) const {
+  const bool describes = call.function() == Function::kGetPlatformInfo || call.function() == Function::kGetDeviceInfo ||
+                         call.info().returns == Returns::kFunction;
+  return describes || timer_ ? *top_ : driver_;
+}
+
+void Recording::HandleWithLock(Call& call, std::chrono::nanoseconds absence) {
   const FunctionInfo& info = call.info();
   ObjectTable& objects = model_.objects();
   TracedCall record;
   if (options_.stacks) record.place = CallPlace::Here(info.id).Text();
 
-  const std::chrono::nanoseconds absence = TakeAbsence();
   const bool launches = IsLaunch(info.id);
   if (launches) DriverOutput::Refresh();
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock(mutex_);  // Before the step, since objects and commands are only ever let go of under it.
   if (launches && !output_) ListenToDriver();
   if (absence.count() != 0) data_.Look(absence);
   if (first_call_ == kNotStarted) StartIfDue(call, lock);
@@ -127,7 +142,7 @@ void Recording::Handle(Call& call) {
   };
   const ChunkSink& keep = written && !MakesCode(info) ? data_.sink() : hold;
   DecodeEntry(call, objects, record);
-  if (record[Role::kArgument].bytes.size() == sizeof(void*)) {
+  if (MayBeHandle(record[Role::kArgument].bytes)) {
     lock.unlock();
     const bool foreign = IsForeignMemoryArgument(driver_, record);
     lock.lock();
@@ -160,7 +175,7 @@ void Recording::Handle(Call& call) {
   ObservedCall observed(call);
   const auto pass = [&](Call& passed) {
     if (native) return natives_.Pass(*top_, passed, native, shared_from_this(), AsCallback);
-    registration ? InvokeWithCallback(passed, registration) : Invoke(*top_, passed);
+    registration ? InvokeWithCallback(passed, registration) : Invoke(Beneath(passed), passed);
   };
   if (snapshots.snapshots.empty() && snapshots.earlier.empty()) {
     pass(observed.call());
@@ -203,9 +218,6 @@ void Recording::Handle(Call& call) {
   if (takes_snapshots) snapshots_->Collect(callback_depth != 0, lock);
   for (const ObjectPtr& object : step.destroyed) ForgetPieceHashes(*object);
   if (!data_.pending().empty()) NoteReturn(record);
-  // Objects and commands are only ever let go of under the lock.
-  step = {};
-  plan = {};
 }
 
 void Recording::ListenToDriver() {
@@ -220,7 +232,7 @@ void Recording::ListenToDriver() {
   });
 }
 
-void Recording::StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock) {
+void Recording::StartIfDue(const Call& call, RecordingLock& lock) {
   const bool nested = callback_depth != 0 || CallNotes::NumberIn(this) != 0;
   if (!late_start_->Enter(call, nested, last_call_, lock)) return;
   first_call_ = last_call_ + 1;
@@ -242,7 +254,7 @@ void Recording::AskDriver(const Call& call, TracedCall& record, const Step& step
   }
 }
 
-void Recording::DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock) {
+void Recording::DescribeResults(TracedCall& record, RecordingLock& lock) {
   const std::vector<Value> objects = ResultsToDescribe(record);
   if (objects.empty()) return;
   lock.unlock();
@@ -278,9 +290,14 @@ void Recording::Notify(Registration& registration, const Notification& note) {
 }
 
 void Recording::NoteExit(int status) {
+  if (RecordingMutex::HeldHere()) return;
   const uint64_t inside_call = CallNotes::NumberIn(this);
-  if (timer_ && inside_call == 0) timer_->Collect();
   std::unique_lock lock(mutex_);
+  if (timer_ && inside_call == 0) {
+    lock.unlock();
+    timer_->Collect();
+    lock.lock();
+  }
   if (first_call_ == kNotStarted) late_start_->GiveUp(last_call_);
   if (snapshots_ && inside_call == 0) {
     snapshots_->Collect(callback_depth != 0, lock);
@@ -288,7 +305,7 @@ void Recording::NoteExit(int status) {
       notes_.Tell(Format("no launch of a kernel {} was recorded, so it has no snapshots", Quote(name)));
     }
   }
-  if (const auto absence = TakeAbsence(); absence.count() != 0) data_.Look(absence);
+  if (const auto absence = TakeAbsence(); absence && absence->count() != 0) data_.Look(*absence);
   if (const size_t count = inside_call == 0 ? StoreUnawaitedReads(driver_, data_, lock) : 0; count != 0) {
     notes_.Add(
         Note::Kind::kLimit,
@@ -299,12 +316,12 @@ void Recording::NoteExit(int status) {
 }
 
 void Recording::Close() {
-  if (closed_.exchange(true)) return;
+  if (RecordingMutex::HeldHere() || closed_.exchange(true)) return;
   NoteExit(0);
-  if (snapshots_) {
-    std::unique_lock lock(mutex_);
-    snapshots_->Drop(lock);
-  }
+  std::unique_lock lock(mutex_);
+  arguments_.Close();
+  if (snapshots_) snapshots_->Drop(lock);
+  lock.unlock();
   writer_.Close();
 }
 

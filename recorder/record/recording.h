@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "base/os/driver_output.h"
@@ -14,6 +13,7 @@
 #include "recorder/record/host/native_recorder.h"
 #include "recorder/record/notes.h"
 #include "recorder/record/programs/binary_origins.h"
+#include "recorder/record/threads/argument_logs.h"
 
 namespace cltape {
 
@@ -39,12 +39,14 @@ class Recording : public std::enable_shared_from_this<Recording> {
  private:
   struct Registration;
 
+  void HandleWithLock(Call& call, std::chrono::nanoseconds absence);
+  Backend& Beneath(const Call& call) const;
   void InvokeWithCallback(Call& call, const std::shared_ptr<Registration>& registration);
   void Notify(Registration& registration, const Notification& note);
   void AskDriver(const Call& call, TracedCall& record, const Step& step, CodeCall& code, const ChunkSink& keep);
-  void DescribeResults(TracedCall& record, std::unique_lock<std::mutex>& lock);
+  void DescribeResults(TracedCall& record, RecordingLock& lock);
   void ListenToDriver();
-  void StartIfDue(const Call& call, std::unique_lock<std::mutex>& lock);
+  void StartIfDue(const Call& call, RecordingLock& lock);
 
   Backend& driver_;
   Backend* top_ = nullptr;  // The driver, under the layers below.
@@ -56,13 +58,14 @@ class Recording : public std::enable_shared_from_this<Recording> {
   TraceWriter writer_;
   std::atomic<bool> closed_ = false;
 
-  std::mutex mutex_;  // Never held while the driver or the program runs.
+  RecordingMutex mutex_;
   Model model_;
   DataRecorder data_;
   std::unique_ptr<Snapshotter> snapshots_;
   std::unique_ptr<LateStart> late_start_;
   uint64_t last_call_ = 0;
   std::atomic<uint64_t> first_call_;  // Earlier ones are followed, and not written.
+  ArgumentLogs arguments_{mutex_, model_, last_call_, writer_, this};
 
   Notes notes_;
   NativeRecorder natives_{mutex_, writer_, data_};

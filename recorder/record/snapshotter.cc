@@ -114,7 +114,7 @@ void Snapshotter::Pass(Call& call, Plan& plan, const std::function<void(Call&)>&
   plan.state = plan.waits ? plan.reads->Await(OwnCommands::Clock::now() + OwnCommands::kPatience) : ReadState::kRunning;
 }
 
-Transfer Snapshotter::ToTransfer(const Snapshot& snapshot, ReadState state, std::unique_lock<std::mutex>& lock) {
+Transfer Snapshotter::ToTransfer(const Snapshot& snapshot, ReadState state, RecordingLock& lock) {
   Transfer transfer;
   if (snapshot.after.empty() || state == ReadState::kFailed) {
     transfer.state = Transfer::State::kWithheld;
@@ -132,7 +132,7 @@ Transfer Snapshotter::ToTransfer(const Snapshot& snapshot, ReadState state, std:
   return transfer;
 }
 
-void Snapshotter::After(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock) {
+void Snapshotter::After(TracedCall& call, const Step& step, Plan& plan, RecordingLock& lock) {
   if (!call.succeeded()) plan.snapshots.clear();
   for (const Snapshot& snapshot : plan.snapshots) {
     if (snapshot.wanted && snapshot.after.empty()) warn_("the driver refused a read, so some snapshots are missing");
@@ -150,7 +150,7 @@ void Snapshotter::After(TracedCall& call, const Step& step, Plan& plan, std::uni
   lock.lock();
 }
 
-void Snapshotter::Collect(bool in_callback, std::unique_lock<std::mutex>& lock) {
+void Snapshotter::Collect(bool in_callback, RecordingLock& lock) {
   struct Look {
     std::shared_ptr<OwnCommands> reads;
     bool due;
@@ -181,7 +181,7 @@ void Snapshotter::Collect(bool in_callback, std::unique_lock<std::mutex>& lock) 
   lock.lock();
 }
 
-void Snapshotter::Drop(std::unique_lock<std::mutex>& lock) {
+void Snapshotter::Drop(RecordingLock& lock) {
   std::vector<std::shared_ptr<OwnCommands>> reads;
   for (Late& late : std::exchange(late_, {})) reads.push_back(std::move(late.reads));
   lock.unlock();

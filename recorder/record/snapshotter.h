@@ -5,7 +5,6 @@
 #include <functional>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,6 +12,7 @@
 #include "cltape/call.h"
 #include "recorder/record/data_recorder.h"
 #include "recorder/record/own_commands.h"
+#include "recorder/record/threads/recording_mutex.h"
 
 namespace cltape {
 
@@ -45,13 +45,13 @@ class Snapshotter {
   // A thread that is in a callback must not wait for commands: the driver may need it to run them.
   Plan Before(const CallRecord& call, const Step& step, bool in_callback);
   void Pass(Call& call, Plan& plan, const std::function<void(Call&)>& to_driver) const;
-  void After(TracedCall& call, const Step& step, Plan& plan, std::unique_lock<std::mutex>& lock);
+  void After(TracedCall& call, const Step& step, Plan& plan, RecordingLock& lock);
 
   // Stores the late snapshots that have arrived, and waits for those whose launch the program knows to be over.
-  void Collect(bool in_callback, std::unique_lock<std::mutex>& lock);
+  void Collect(bool in_callback, RecordingLock& lock);
 
   // Gives up on the rest.
-  void Drop(std::unique_lock<std::mutex>& lock);
+  void Drop(RecordingLock& lock);
 
   std::vector<std::string> NeverLaunched() const;
 
@@ -66,7 +66,7 @@ class Snapshotter {
   };
 
   void ChooseSnapshots(const Effects& effects, const Step& step, Plan& plan);
-  Transfer ToTransfer(const Snapshot& snapshot, OwnCommands::State state, std::unique_lock<std::mutex>& lock);
+  Transfer ToTransfer(const Snapshot& snapshot, OwnCommands::State state, RecordingLock& lock);
 
   Backend& driver_;
   TraceWriter& writer_;

@@ -44,14 +44,19 @@ LiveInputs::LiveInputs(DataPlayer& player, const CommandPtr& command, uint32_t s
 void LiveInputs::Describe(std::span<const Description> descriptions) {
   if (std::ranges::equal(descriptions, descriptions_)) return;
   descriptions_.assign(descriptions.begin(), descriptions.end());
+  effects_.reset();
   uploads_.reset();
   read_.clear();
+}
+
+const Effects& LiveInputs::EffectsAtEntry() {
+  return effects_ ? *effects_ : effects_.emplace(EffectsOf(*record_, *step_, descriptions_));
 }
 
 const std::map<uint32_t, HostAccess>& LiveInputs::Uploads() {
   if (uploads_) return *uploads_;
   auto& uploads = uploads_.emplace();
-  const Effects effects = EffectsOf(*record_, *step_, descriptions_);
+  const Effects& effects = EffectsAtEntry();
   if (effects.upload) uploads.emplace(0, *effects.upload);
   for (uint32_t i = 0; i < effects.shared.size(); ++i) {
     if (effects.shared[i].host_writes) uploads.emplace(kFirstSharedSlot + i, effects.shared[i]);
@@ -127,7 +132,8 @@ DataPlayer::Plan DataPlayer::Before(const RecordedCall& recorded, const CallReco
   Plan plan;
   if (!record.succeeded()) return plan;
   inputs.Uploads();
-  const Effects effects = EffectsOf(record, step, inputs.descriptions_);
+  if (!IsSettledAtEntry(inputs.EffectsAtEntry())) inputs.effects_ = EffectsOf(record, step, inputs.descriptions_);
+  const Effects& effects = inputs.EffectsAtEntry();
   ForgetUnsetBytes(effects);
   const std::vector<PendingSource> overwritten =
       sources_.empty() ? std::vector<PendingSource>() : sources_.TakeOverwritten(effects);
@@ -261,7 +267,8 @@ void DataPlayer::Settle() {
 }
 
 void DataPlayer::Completed(const std::vector<CommandPtr>& commands, bool unrecorded) {
-  if (!commands.empty()) EndWatches();
+  if (commands.empty()) return;
+  EndWatches();
   for (const std::function<void()>& work : held_.TakeFree(commands)) work();
   for (const std::function<void()>& start : held_natives_.TakeFree(commands)) start();
   CompareAgain(sources_.Take(commands));
@@ -286,7 +293,7 @@ void DataPlayer::Completed(const std::vector<CommandPtr>& commands, bool unrecor
       listener_.limit(Format("the program changes the results of call {} before it waits for them", download->call));
     }
     if (data) Deliver(access, *download->recorded, 0, *data);
-    if (IsStillMapped(access.begin(), access.region.span().size))
+    if (!download->unset_bytes.empty() && IsStillMapped(access.begin(), access.region.span().size))
       WriteUnsetBytes(access, download->unset_bytes, trace_);
   }
 }

@@ -33,6 +33,7 @@ class LiveInputs final : public InputSource {
  private:
   friend class DataPlayer;
 
+  const Effects& EffectsAtEntry();
   const std::map<uint32_t, HostAccess>& Uploads();
   const std::vector<IncludedFile>& Code(Purpose purpose);
   Input ReadUpload(const HostAccess& access, uint32_t slot);
@@ -45,6 +46,7 @@ class LiveInputs final : public InputSource {
   CommandPtr command_;
   uint64_t number_;
   bool gated_ = false;
+  std::optional<Effects> effects_;
   std::optional<std::map<uint32_t, HostAccess>> uploads_;
   DriverAnswers answers_;
   std::optional<std::vector<IncludedFile>> code_;

@@ -160,8 +160,8 @@ void BasicSimulator::Handle(Call& call) {
     return call.Fail(CL_INVALID_OPERATION);
   }
   const CallPlace place = CallPlace::Here(call.function());
-  std::unique_lock lock(state.mutex);
   const uint64_t number = CallNotes::Number();
+  std::unique_lock lock(state.mutex);
   state.latest = {number != 0 ? number : state.latest.number + 1, call.function()};
   if (!OwnCalls::active()) state.reporter->NotePlace(state.latest.number, place);
   if (call.info().category != Category::kQuery) ++state.activity;

@@ -11,6 +11,7 @@
 #include <set>
 #include <thread>
 
+#include "base/os/file.h"
 #include "support/scratch_folder.h"
 #include "trace/sample_trace.h"
 
@@ -115,6 +116,35 @@ TEST_F(Processes, AKillAtAnyMomentLeavesAWholeFile) {
     ASSERT_EQ(trace.Check().state, State::kInterrupted) << trace.Check().reason;
     ExpectCallsInOrder(trace, 0, 0);
   }
+}
+
+// Most of them have gone through the chunk journals, and the last are still there.
+TEST_F(Processes, SmallChunksOutliveAKill) {
+  constexpr uint64_t kUploads = 500;
+  const int status = Wait(Spawn([&] {
+    WriteUploads(Open(), 1, kUploads);
+    raise(SIGKILL);
+  }));
+  ASSERT_EQ(WTERMSIG(status), SIGKILL);
+  const auto expect_whole = [&] {
+    const TraceReader trace(path_);
+    TraceCounts counts;
+    EXPECT_EQ(trace.Check(&counts).state, State::kInterrupted);
+    EXPECT_EQ(counts.chunks, kUploads);
+    ExpectCallsInOrder(trace, 0, kUploads);
+  };
+  expect_whole();
+
+  std::string bytes = File(path_, FileAccess::kRead, path_).ReadAll();
+  const size_t last = bytes.find(Noise(5000, kUploads));
+  ASSERT_NE(last, std::string::npos);
+  bytes[last] ^= 1;
+  File(path_ + ".damaged", FileAccess::kCreateNew, path_).WriteAt(0, bytes);
+  EXPECT_THAT(TraceReader(path_ + ".damaged").integrity().reason, HasSubstr("last chunks fail their checksum"));
+
+  FinishTrace(path_, {.signal = SIGKILL});
+  expect_whole();
+  EXPECT_LT(fs::file_size(path_), kUploads * 5100);
 }
 
 TEST_F(Processes, LeavingWithoutExitIsCompleteOnlyBetweenCalls) {

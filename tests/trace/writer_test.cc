@@ -196,6 +196,29 @@ TEST_F(Writing, DataIsStoredOnceAcrossCallsAndProcesses) {
   EXPECT_TRUE(TraceReader(path_).Read(data) == bytes);
 }
 
+TEST_F(Writing, SmallChunksOfManyThreadsAreStoredOnce) {
+  constexpr uint64_t kThreads = 3;
+  constexpr uint64_t kEach = 200;
+  constexpr size_t kSize = 9000;
+  TraceWriter writer(path_, kRun, {}, {});
+  std::vector<std::jthread> threads(kThreads);
+  for (uint64_t thread = 0; thread < kThreads; ++thread) {
+    threads[thread] = std::jthread([&, thread] {
+      for (uint64_t i = 0; i < 2 * kEach; ++i) Store(writer, Noise(kSize, 1 + thread * kEach + i % kEach));
+    });
+  }
+  threads.clear();
+  const auto expect_all = [&] {
+    const TraceReader trace(path_);
+    for (uint64_t seed = 1; seed <= kThreads * kEach; ++seed) ASSERT_TRUE(trace.HasChunk(Hash(Noise(kSize, seed))));
+  };
+  writer.Write(Exit{});
+  expect_all();
+  writer.Close();
+  expect_all();
+  EXPECT_LT(fs::file_size(path_), kThreads * kEach * (kSize + 50));
+}
+
 TEST_F(Writing, DataIsCompressedEvenIfItsStartIsNoise) {
   const std::string bytes = Noise(kChunkSize / 2) + std::string(kChunkSize / 2, '\0');
   TraceWriter writer(path_, kRun, {}, {});

@@ -39,6 +39,12 @@ uint64_t Append::Add(const Block& block) {
   return payload_offset;
 }
 
+void Append::AddAll(std::string_view blocks) {
+  pending_ = true;
+  file_.WriteAt(header_.length, blocks);
+  header_.length += blocks.size();
+}
+
 uint32_t Append::AddProcess(std::string_view payload) {
   Add(MakeBlock(BlockKind::kProcess, {.process = header_.processes}, payload));
   return header_.processes++;

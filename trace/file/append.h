@@ -17,7 +17,8 @@ class Append {
 
   const FileHeader& header() const { return header_; }
 
-  uint64_t Add(const Block& block);  // Returns the offset of the payload.
+  uint64_t Add(const Block& block);      // Returns the offset of the payload.
+  void AddAll(std::string_view blocks);  // Each with its header before it.
   uint32_t AddProcess(std::string_view payload);
   void Commit();
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <vector>
 
 #include "trace/format/compression.h"
 
@@ -12,14 +13,18 @@ struct ChunkPlace {
   uint64_t offset : 45;
   uint64_t raw_size : 19;
 
-  // Reads its header again. Throws Damage.
+  // Throws Malformed.
+  static ChunkPlace Of(const PlacedBlock& block);
+
+  // Its header, and its bytes. Both throw Damage.
   PlacedBlock BlockIn(const File& file) const;
+  std::string Read(const File& file) const;
 };
 
 class ChunkTable {
  public:
   // Throws Malformed.
-  void Add(const PlacedBlock& block);
+  void Add(const PlacedBlock& block) { places_.push_back(ChunkPlace::Of(block)); }
 
   // Before the first Find().
   void Sort();
@@ -32,7 +37,12 @@ class ChunkTable {
   bool IsRepeat(size_t index) const { return index > 0 && places_[index].digest == places_[index - 1].digest; }
 
  private:
+  size_t BucketOf(const Digest& digest) const { return digest.low >> 1 >> (63 - bucket_bits_); }
+
   std::deque<ChunkPlace> places_;
+  // Hashes spread evenly, so their first bits tell about where a chunk stands.
+  int bucket_bits_ = 0;
+  std::vector<size_t> bucket_starts_ = {0, 0};
 };
 
 }  // namespace cltape::trace

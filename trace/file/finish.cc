@@ -18,6 +18,7 @@ constexpr uint64_t kQuickToCopy = uint64_t{16} << 20;
 bool IsNeeded(const Index& index, const PlacedBlock& block) {
   switch (block.header.kind) {
     case BlockKind::kJournal:
+    case BlockKind::kChunkJournal:
       return false;
     case BlockKind::kChunk:
       return index.chunks.Find(block.header.digest())->offset == block.offset;
@@ -57,7 +58,12 @@ void Rewrite(const Claim& claim, const Index& index) {
   DraftFile replacement(claim.destination().path, claim.destination().name);
   Append append(replacement.file(), index.file_header);
   Compressor compressor;
+  bool has_journal_chunks = false;
   for (const PlacedBlock& block : index.AllBlocks(claim.file())) {
+    if (block.header.kind == BlockKind::kChunkJournal && !std::exchange(has_journal_chunks, true)) {
+      for (const auto& [digest, bytes] : index.journal_chunks)
+        append.Add(compressor.Pack(BlockKind::kChunk, std::bit_cast<Owner>(digest), bytes));
+    }
     if (IsNeeded(index, block)) {
       const bool was_hurried = IsPackedInAHurry(block.header.kind, block.header.raw_size);
       const std::string bytes = was_hurried ? ReadRaw(claim.file(), block) : ReadStored(claim.file(), block);

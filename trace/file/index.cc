@@ -5,6 +5,7 @@
 
 #include "base/bytes/raw.h"
 #include "base/text/text.h"
+#include "trace/file/backlogs.h"
 #include "trace/file/journal.h"
 #include "trace/format/decode.h"
 #include "trace/format/encode.h"
@@ -28,14 +29,18 @@ class Indexer {
     } else if (identity.kind == Identity::Kind::kBroken) {
       NoteDamage(0, "the header fails its checksum");
       Scan(index_.file_size);
+      TakeChunkJournals();
     } else {
       Scan(identity.header.length);
+      TakeChunkJournals();
       if (index_.blocks.empty()) NoteDamage(sizeof(FileHeader), "the trace has no blocks");
       if (index_.processes.size() != identity.header.processes) NoteDamage(0, "the count of processes is wrong");
       if (Identify(file_).header.length != identity.header.length) index_.partial = true;
     }
     DropJournalsOutOfTurn();
+    TakeBacklogs();
     index_.chunks.Sort();
+    std::erase_if(index_.journal_chunks, [&](const auto& chunk) { return index_.chunks.Find(chunk.first) != nullptr; });
     return std::move(index_);
   }
 
@@ -86,15 +91,21 @@ class Indexer {
 
   // Returns whether the blocks after this one can still be understood.
   bool Add(const PlacedBlock& block) {
+    return !NoteIfFaulty(block.offset, [&] { Take(block); }) || block.header.kind == BlockKind::kRecords ||
+           block.header.kind == BlockKind::kJournal;
+  }
+
+  template <typename Read>
+  bool NoteIfFaulty(uint64_t offset, Read read) {
     try {
-      Take(block);
-      return true;
+      read();
+      return false;
     } catch (const Damage& damage) {
       Note(damage.integrity());
     } catch (const Malformed& fault) {
-      NoteDamage(block.offset, fault.what());
+      NoteDamage(offset, fault.what());
     }
-    return block.header.kind == BlockKind::kRecords || block.header.kind == BlockKind::kJournal;
+    return true;
   }
 
   void Take(const PlacedBlock& block) {
@@ -119,6 +130,8 @@ class Indexer {
         return TakeJournal(block);
       case BlockKind::kChunk:
         return index_.chunks.Add(block);
+      case BlockKind::kChunkJournal:
+        return;
       case BlockKind::kExit:
         ProcessOf(block).exited = true;
         return;
@@ -151,6 +164,25 @@ class Indexer {
     stream.journal = block;
     stream.journal_sequence = contents.sequence;
     stream.tail = std::move(contents.records);
+    stream.backlog = std::move(contents.backlog);
+  }
+
+  // After the journals of records: a writer that is alive may have added a chunk, and then a record that names it.
+  void TakeChunkJournals() {
+    for (const PlacedBlock& block : index_.blocks) {
+      if (block.header.kind != BlockKind::kChunkJournal) continue;
+      NoteIfFaulty(block.offset, [&] {
+        for (std::string& chunk : DecodeChunks(ReadJournal(file_, block).records))
+          index_.journal_chunks[Hash(chunk)] = std::move(chunk);
+      });
+    }
+  }
+
+  void TakeBacklogs() {
+    for (ProcessIndex& process : index_.process_indexes) {
+      if (!index_.partial) NoteIfFaulty(0, [&] { NumberBacklogs(file_, process); });
+      for (auto& [number, stream] : process.streams) stream.backlog.clear();
+    }
   }
 
   ProcessIndex& ProcessOf(const PlacedBlock& block) {
@@ -162,7 +194,9 @@ class Indexer {
   void DropJournalsOutOfTurn() {
     for (ProcessIndex& process : index_.process_indexes) {
       for (auto& [number, stream] : process.streams) {
-        if (stream.tail.empty() || stream.journal_sequence == stream.blocks.size()) continue;
+        if (stream.journal_sequence == stream.blocks.size()) continue;
+        stream.backlog.clear();
+        if (stream.tail.empty()) continue;
         if (stream.journal_sequence > stream.blocks.size() && !index_.partial) {
           NoteDamage(stream.journal.offset, "a block of records is missing");
         }
@@ -196,6 +230,12 @@ std::vector<PlacedBlock> Index::AllBlocks(const File& file) const {
   for (const ChunkPlace& chunk : chunks.all()) all.push_back(chunk.BlockIn(file));
   std::ranges::sort(all, {}, &PlacedBlock::offset);
   return all;
+}
+
+std::optional<uint64_t> Index::ChunkSize(const Digest& digest) const {
+  if (const ChunkPlace* chunk = chunks.Find(digest)) return uint64_t{chunk->raw_size};
+  const auto found = journal_chunks.find(digest);
+  return found != journal_chunks.end() ? std::optional(found->second.size()) : std::nullopt;
 }
 
 Index BuildIndex(const File& file) { return Indexer(file).Run(); }

@@ -14,7 +14,8 @@ struct StreamIndex {
   std::vector<PlacedBlock> blocks;  // By sequence number, with none missing.
   PlacedBlock journal;
   uint64_t journal_sequence = 0;
-  std::string tail;  // The records in the journal, if they follow the blocks.
+  std::string tail;     // The records in the journal, if they follow the blocks.
+  std::string backlog;  // Empty once the index is built.
 };
 
 struct ProcessIndex {
@@ -26,10 +27,14 @@ struct Index {
   // With the chunks, in the file's order. Throws Damage.
   std::vector<PlacedBlock> AllBlocks(const File& file) const;
 
+  // None if the trace lacks it.
+  std::optional<uint64_t> ChunkSize(const Digest& digest) const;
+
   FileHeader file_header;
   uint64_t file_size = 0;
   std::vector<PlacedBlock> blocks;  // All but the chunks.
   ChunkTable chunks;
+  std::map<Digest, std::string> journal_chunks;  // Those that have no block yet.
 
   TraceHeader header;
   std::vector<ProcessInfo> processes;

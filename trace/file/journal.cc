@@ -6,51 +6,73 @@
 namespace cltape::trace {
 namespace {
 
+using Fill = JournalHead::Fill;
+
 constexpr int kReadAttempts = 8;
 
-static_assert(std::atomic_ref<JournalHead::Fill>::is_always_lock_free);
+static_assert(std::atomic_ref<Fill>::is_always_lock_free);
 
 uint64_t HeadOffset(uint64_t payload_offset) { return (payload_offset + 7) / 8 * 8; }
+uint64_t BacklogFillOffset(uint64_t payload_end) { return payload_end / 8 * 8 - sizeof(Fill); }
 
-bool MatchesChecksum(std::string_view records, const JournalHead& head) {
-  uint64_t checksum = records.empty() ? 0 : head.sequence;
+// None if they are no records.
+std::optional<Fill> WithAll(Fill fill, std::string_view records, uint64_t sequence) {
   try {
     protozero::pbf_reader reader(records.data(), records.size());
     for (const char* start = records.data(); reader.next(); start = reader.data().data()) {
       reader.skip();
-      checksum = static_cast<uint32_t>(Checksum({start, reader.data().data()}, checksum));
+      fill = fill.With({start, reader.data().data()}, sequence);
     }
   } catch (const protozero::exception&) {
-    return false;
+    return std::nullopt;
   }
-  return checksum == head.fill.checksum;
+  return fill;
+}
+
+// What lies between two fills. None unless it agrees with them.
+std::optional<std::string> ReadBetween(const File& file, const PlacedBlock& block, Fill from, Fill to,
+                                       uint64_t sequence) {
+  const uint64_t start = HeadOffset(block.payload_offset()) + sizeof(JournalHead);
+  if (to.length < from.length || start + to.length > block.end()) return std::nullopt;
+  std::string records(to.length - from.length, '\0');
+  file.ReadAt(start + from.length, records.data(), records.size());
+  if (WithAll(from, records, sequence) != to) return std::nullopt;
+  return records;
 }
 
 std::optional<JournalContents> TryRead(const File& file, const PlacedBlock& block) {
-  const uint64_t offset = HeadOffset(block.payload_offset());
   JournalHead head = {};
-  if (file.ReadAt(offset, &head, sizeof head) != sizeof head || offset + sizeof head + head.fill.length > block.end()) {
-    return std::nullopt;
-  }
-  std::string records(head.fill.length, '\0');
-  file.ReadAt(offset + sizeof head, records.data(), records.size());
-  if (!MatchesChecksum(records, head)) return std::nullopt;
-  return JournalContents{head.sequence, std::move(records)};
+  if (file.ReadAt(HeadOffset(block.payload_offset()), &head, sizeof head) != sizeof head) return std::nullopt;
+  std::optional<std::string> records = ReadBetween(file, block, {}, head.fill, head.sequence);
+  if (!records) return std::nullopt;
+  // Only its checksum tells a backlog from what earlier records have left.
+  Fill end = {};
+  file.ReadAt(BacklogFillOffset(block.end()), &end, sizeof end);
+  return JournalContents{head.sequence, std::move(*records),
+                         ReadBetween(file, block, head.fill, end, head.sequence).value_or("")};
 }
 
 }  // namespace
 
-Journal Journal::Reserve(Append& append, const File& file, Owner owner, size_t size) {
+Journal Journal::Reserve(Append& append, const File& file, BlockKind kind, Owner owner, size_t size) {
   const std::string zeros(size, '\0');
-  const uint64_t payload = append.Add(MakeBlock(BlockKind::kJournal, owner, zeros));
+  const uint64_t payload = append.Add(MakeBlock(kind, owner, zeros));
   Journal journal;
   journal.mapping_ = FileMapping(file, HeadOffset(payload), payload + size - HeadOffset(payload));
+  journal.capacity_ = BacklogFillOffset(payload + size) - HeadOffset(payload) - sizeof(JournalHead);
   return journal;
+}
+
+void Journal::TakeInBacklog(std::string_view records) {
+  records.copy(start() + fill_.length, records.size());
+  end_ = WithAll(fill_, records, sequence_).value();
+  TakeInBacklog();
 }
 
 void Journal::StartNext() {
   // In this order, or a kill in between would give the sealed records the next number too.
-  fill_ = {};
+  fill_ = end_ = {};
+  std::atomic_ref(backlog_fill()).store(end_);
   std::atomic_ref(head().fill).store(fill_);
   std::atomic_ref(head().sequence).store(++sequence_);
 }
@@ -60,7 +82,9 @@ JournalContents ReadJournal(const File& file, const PlacedBlock& block) {
   for (int attempt = 0; attempt < kReadAttempts; ++attempt) {
     if (std::optional<JournalContents> contents = TryRead(file, block)) return std::move(*contents);
   }
-  throw Damage(file.name(), block.offset, "a thread's last records fail their checksum");
+  throw Damage(file.name(), block.offset,
+               block.header.kind == BlockKind::kJournal ? "a thread's last records fail their checksum"
+                                                        : "a process's last chunks fail their checksum");
 }
 
 }  // namespace cltape::trace

@@ -61,7 +61,7 @@ void TraceFile::Enter(Append& append, const File& file, const ProcessInfo& proce
 Journal TraceFile::ReserveJournal(Append& append, const File& file, uint32_t stream) const {
   const size_t size = std::min<uint64_t>(kJournalSize, max_size_ / 16);
   RequireRoom(append, size);
-  return Journal::Reserve(append, file, {process_, stream}, size);
+  return Journal::Reserve(append, file, BlockKind::kJournal, {process_, stream}, size);
 }
 
 void TraceFile::RequireRoom(const Append& append, uint64_t size) const {
@@ -94,9 +94,25 @@ void TraceFile::Add(const Block& block) {
   });
 }
 
+void TraceFile::AddAll(std::string_view blocks) {
+  Commit([&](Append& append) {
+    RequireRoom(append, blocks.size());
+    append.AddAll(blocks);
+  });
+}
+
 Journal TraceFile::AddJournal(uint32_t stream) {
   Journal journal;
   Commit([&](Append& append) { journal = ReserveJournal(append, file_, stream); });
+  return journal;
+}
+
+Journal TraceFile::AddChunkJournal(size_t size) {
+  Journal journal;
+  Commit([&](Append& append) {
+    RequireRoom(append, size);
+    journal = Journal::Reserve(append, file_, BlockKind::kChunkJournal, {process_}, size);
+  });
   return journal;
 }
 

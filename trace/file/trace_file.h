@@ -29,8 +29,12 @@ class TraceFile {
   const Destination& destination() const { return destination_; }
   uint32_t process() const { return process_; }
 
+  bool has_limit() const { return max_size_ != UINT64_MAX; }
+
   void Add(const Block& block);
+  void AddAll(std::string_view blocks);  // Each with its header before it.
   Journal AddJournal(uint32_t stream);
+  Journal AddChunkJournal(size_t size);
   void NoteFailure(int error) noexcept;
   void Close();
 

@@ -142,7 +142,7 @@ class MessageReader {
       if (!value.null()) value = {};  // The last member of a oneof holds.
       value.type = static_cast<Value::Type>(f.tag());
       if (value.type == kNumber) Read(f, value.number);
-      if (value.type == kObject) Read(f, value.object);
+      if (value.type == kObject) TakeAll(f.Bytes(), value.object.kind, value.object.number);
       if (value.type == kAddress) TakeAll(f.Bytes(), value.object, value.number);
       if (value.type == kBytes) Read(f, value.bytes);
       if (value.type == kList) TakeAll(f.Bytes(), value.items);
@@ -167,7 +167,7 @@ void Fill(Outline& outline, std::string_view bytes) {
   const bool is_entry = outline.body_field == kEntryField;
   if (!is_entry && outline.body_field != kResultField) return;
   ForEachField(outline.body, [&](const WireField& f) {
-    if (f.tag() == (is_entry ? uint32_t{kEntryTimeField} : kResultTimeField)) outline.time = f.Number();
+    if (f.tag() == (is_entry ? uint32_t{kEntryTimeField} : uint32_t{kResultTimeField})) outline.time = f.Number();
     if (is_entry && f.tag() == kCallsBetweenField) outline.calls_between = f.Number();
   });
 }
@@ -182,6 +182,14 @@ void RequireOneForEachParameter(const TracedCall& call, size_t count, std::strin
 TraceHeader DecodeHeader(std::string_view bytes) { return MessageReader().Decode<TraceHeader>(bytes); }
 ProcessInfo DecodeProcess(std::string_view bytes) { return MessageReader().Decode<ProcessInfo>(bytes); }
 DeviceInfo DecodeDevice(std::string_view bytes) { return MessageReader().Decode<DeviceInfo>(bytes); }
+
+std::vector<std::string> DecodeChunks(std::string_view bytes) {
+  std::vector<std::string> chunks;
+  MessageReader().TakeAll(bytes, chunks);
+  if (std::ranges::any_of(chunks, [](const std::string& chunk) { return chunk.size() > kChunkSize; }))
+    throw Malformed("a chunk is too large");
+  return chunks;
+}
 
 bool TakeRecord(std::string_view& records, Outline& outline) {
   while (!records.empty()) {
@@ -218,7 +226,11 @@ void DecodeEntry(std::string_view bytes, TracedCall& call) {
 }
 
 void DecodeResult(std::string_view bytes, TracedCall& call) {
-  MessageReader().TakeAll(bytes, call.status, call.result, call.outputs, call.transfers, call.descriptions);
+  MessageReader reader;
+  ForEachField(bytes, [&](const WireField& f) {
+    if (f.tag() == kOutputsField) call.outputs.reserve(call.arguments.size());
+    reader.Take(f, call.status, call.result, call.outputs, call.transfers, call.descriptions);
+  });
   if (call.function == Function::kUnknownFunction) call.outputs.clear();
   if (!call.outputs.empty()) RequireOneForEachParameter(call, call.outputs.size(), "output");
   call.returned = true;

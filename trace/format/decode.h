@@ -22,6 +22,7 @@ TraceHeader DecodeHeader(std::string_view bytes);
 ProcessInfo DecodeProcess(std::string_view bytes);
 DeviceInfo DecodeDevice(std::string_view bytes);
 Ending DecodeEnding(std::string_view bytes, size_t processes);
+std::vector<std::string> DecodeChunks(std::string_view bytes);
 
 // A record, read only as far as is needed to follow its stream.
 struct Outline {

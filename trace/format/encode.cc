@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/bytes/raw.h"
+#include "trace/format/decode.h"
 #include "trace/format/schema.h"
 
 namespace cltape::trace {
@@ -32,6 +33,10 @@ class Fields {
 
   void PutAllOf(const Ending& ending) { Put(ending.status, static_cast<uint32_t>(ending.signal), ending.unchecked); }
 
+  void PutEncoded(std::string_view fields) {
+    buffer_.SetEnd(std::ranges::copy(fields, buffer_.Room(fields.size())).out);
+  }
+
   // The length is taken to need one byte, so that only long messages are moved. Returns it.
   template <typename Fill>
   [[gnu::always_inline]] size_t Message(uint32_t tag, Fill fill) {
@@ -57,6 +62,10 @@ class Fields {
       PutField(tag, protozero::encode_zigzag32(member));
     } else if constexpr (std::is_scalar_v<T>) {
       if (member != T{}) Present(tag, static_cast<uint64_t>(member));
+    } else if constexpr (std::convertible_to<T, std::string_view>) {
+      if (!member.empty()) Present(tag, member);
+    } else if constexpr (std::is_same_v<T, Value>) {
+      if (!member.null()) Present(tag, member);
     } else {
       const size_t start = buffer_.size();
       if (Present(tag, member) == 0) buffer_.SetEnd(buffer_.data() + start);
@@ -69,7 +78,7 @@ class Fields {
   }
 
   template <typename T>
-  void PutField(uint32_t tag, const std::vector<T>& items) {
+  [[gnu::always_inline]] void PutField(uint32_t tag, const std::vector<T>& items) {
     for (const T& item : items) Present(tag, item);
   }
 
@@ -96,19 +105,36 @@ class Fields {
     return Message(tag, [&] { PutAllOf(message); });
   }
 
+  // Most values are a few bytes with no length inside, and are put together without a look at the buffer.
+  [[gnu::always_inline]] void Present(uint32_t tag, const Value& value) {
+    using enum Value::Type;
+    if (value.type == kAddress || value.type > kPointer) return PresentLong(tag, value);
+    char* start = Key(buffer_.Room(2 * kHeadRoom), tag, Type::length_delimited) + 1;
+    char* end = start;
+    if (value.type == kObject) {
+      end += 2;
+      if (value.object) end = Varint(Key(end, 1, Type::varint), static_cast<uint64_t>(value.object.kind));
+      if (value.object.number != 0) end = Varint(Key(end, 2, Type::varint), value.object.number);
+      *Key(start, static_cast<uint32_t>(kObject), Type::length_delimited) = static_cast<char>(end - start - 2);
+    } else if (value.type != kNull) {
+      end = Varint(Key(end, static_cast<uint32_t>(value.type), Type::varint), value.type == kNumber ? value.number : 1);
+    }
+    start[-1] = static_cast<char>(end - start);
+    buffer_.SetEnd(end);
+  }
+
+  void PresentLong(uint32_t tag, const Value& value) {
+    using enum Value::Type;
+    Message(tag, [&] {
+      const auto inner = static_cast<uint32_t>(value.type);
+      if (value.type == kAddress) Message(inner, [&] { Put(value.object, value.number); });
+      if (value.type == kBytes) Present(inner, value.bytes);
+      if (value.type == kList) Message(inner, [&] { Put(value.items); });
+    });
+  }
+
   // An answer is written even if it is null.
   void PutAllOf(const Description::Fact& fact) { Put(fact.query, std::optional(fact.answer)); }
-
-  void PutAllOf(const Value& value) {
-    using enum Value::Type;
-    const auto tag = static_cast<uint32_t>(value.type);
-    if (value.type == kNumber) Present(tag, value.number);
-    if (value.type == kObject) Present(tag, value.object);
-    if (value.type == kAddress) Message(tag, [&] { Put(value.object, value.number); });
-    if (value.type == kPointer) PutField(tag, true);
-    if (value.type == kBytes) Present(tag, value.bytes);
-    if (value.type == kList) Message(tag, [&] { Put(value.items); });
-  }
 
   static char* Varint(char* place, uint64_t number) { return place + protozero::add_varint_to_buffer(place, number); }
   static char* Key(char* place, uint32_t tag, Type type) {
@@ -135,11 +161,11 @@ std::string Payload(const Message& message) {
 }  // namespace
 
 template <typename Fill>
-std::string_view StreamEncoder::EncodeRecord(uint64_t tick, uint32_t body_field, Fill fill) {
+std::string_view StreamEncoder::EncodeRecord(uint64_t records_between, uint32_t body_field, Fill fill) {
   buffer_.SetEnd(buffer_.data());
   Fields out(buffer_);
   out.Message(kRecordsField, [&] {
-    out.Put(tick - std::exchange(tick_, tick) - 1, std::exchange(new_thread_, 0));
+    out.Put(records_between, std::exchange(new_thread_, 0));
     out.Message(body_field, [&] { fill(out); });
   });
   return buffer_.view();
@@ -149,32 +175,62 @@ std::optional<uint64_t> StreamEncoder::SinceLastTime(std::optional<uint64_t> tim
   return time ? std::optional(*time - std::exchange(time_, *time)) : std::nullopt;
 }
 
-std::string_view StreamEncoder::Encode(uint64_t tick, EntryOf entry) {
-  const TracedCall& call = entry.call;
-  const uint64_t calls_between = call.number - std::exchange(call_, call.number) - 1;
-  return EncodeRecord(tick, kEntryField, [&](Fields out) {
+std::string_view StreamEncoder::EncodeEntry(uint64_t records_between, uint64_t calls_between, const TracedCall& call) {
+  return EncodeRecord(records_between, kEntryField, [&](Fields out) {
     const bool by_name = call.info().fetched;
     out.Put(by_name ? 0 : static_cast<uint32_t>(call.function), call.arguments, calls_between,
-            SinceLastTime(call.entry_time), std::string(by_name ? call.info().name : ""), call.place);
+            SinceLastTime(call.entry_time), by_name ? call.info().name : std::string_view(), call.place);
   });
 }
 
-std::string_view StreamEncoder::Encode(uint64_t tick, ResultOf result) {
-  const TracedCall& call = result.call;
-  return EncodeRecord(tick, kResultField, [&](Fields out) {
+std::string_view StreamEncoder::EncodeResult(uint64_t records_between, const TracedCall& call) {
+  return EncodeRecord(records_between, kResultField, [&](Fields out) {
     out.Put(call.status, call.result, call.outputs, call.transfers, call.descriptions, SinceLastTime(call.result_time));
   });
 }
+
+std::string_view StreamEncoder::Encode(uint64_t tick, EntryOf entry) {
+  return EncodeEntry(SinceLastTick(tick), entry.call.number - std::exchange(call_, entry.call.number) - 1, entry.call);
+}
+
+std::string_view StreamEncoder::Encode(uint64_t tick, ResultOf result) {
+  return EncodeResult(SinceLastTick(tick), result.call);
+}
+
+std::string_view StreamEncoder::EncodeAhead(EntryOf entry) { return EncodeEntry(0, 0, entry.call); }
+std::string_view StreamEncoder::EncodeAhead(ResultOf result) { return EncodeResult(0, result.call); }
 
 std::string_view StreamEncoder::Encode(uint64_t tick, const Record::Body& body) {
   const auto encode = [&]<typename Body>(const Body& one) -> std::string_view {
     if constexpr (std::is_same_v<Body, TracedCall>) {
       throw std::logic_error("a call is written in two halves");
     } else {
-      return EncodeRecord(tick, kResultField + body.index(), [&](Fields out) { out.PutAllOf(one); });
+      return EncodeRecord(SinceLastTick(tick), kResultField + body.index(), [&](Fields out) { out.PutAllOf(one); });
     }
   };
   return std::visit(encode, body);
+}
+
+std::string ChunkHead(size_t size) {
+  std::array<char, 1 + protozero::max_varint_length> head = {
+      kChunksField << 3 | static_cast<uint32_t>(protozero::pbf_wire_type::length_delimited)};
+  return {head.data(), 1 + static_cast<size_t>(protozero::add_varint_to_buffer(&head[1], size))};
+}
+
+std::string Postponed(std::string_view records, uint64_t records_between, uint64_t calls_between) {
+  Outline first;
+  if (!TakeRecord(records, first) || first.body_field != kEntryField) throw Malformed("a backlog begins with no call");
+  WireBuffer buffer;
+  Fields out(buffer);
+  out.Message(kRecordsField, [&] {
+    out.Put(records_between);
+    out.Message(kEntryField, [&] {
+      out.PutEncoded(first.body);
+      out.Put(0U, 0U, calls_between);
+    });
+  });
+  out.PutEncoded(records);
+  return std::string(buffer.view());
 }
 
 std::string Encode(TraceHeader header) {

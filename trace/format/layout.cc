@@ -62,7 +62,7 @@ Block MakeBlock(BlockKind kind, Owner owner, std::string_view payload, Codec cod
                      .codec = codec,
                      .stored_size = static_cast<uint32_t>(payload.size()),
                      .owner = owner,
-                     .payload_checksum = kind == BlockKind::kJournal ? 0 : Checksum(payload),
+                     .payload_checksum = IsJournal(kind) ? 0 : Checksum(payload),
                      .raw_size = static_cast<uint32_t>(raw_size)};
   header.checksum = header.ExpectedChecksum();
   return {header, payload};

@@ -43,7 +43,19 @@ static_assert(sizeof(FileHeader) == 40);
 // Stands in place of an errno: the writers have stopped at the size that they were given.
 inline constexpr int kSizeLimitReached = 0xffff;
 
-enum class BlockKind : uint8_t { kHeader = 1, kProcess, kDevice, kRecords, kJournal, kChunk, kExit, kEnding };
+enum class BlockKind : uint8_t {
+  kHeader = 1,
+  kProcess,
+  kDevice,
+  kRecords,
+  kJournal,
+  kChunk,
+  kExit,
+  kEnding,
+  kChunkJournal
+};
+constexpr bool IsJournal(BlockKind kind) { return kind == BlockKind::kJournal || kind == BlockKind::kChunkJournal; }
+
 enum class Codec : uint8_t { kStored, kZstd };
 
 // What a block belongs to. A chunk has its digest in this place.

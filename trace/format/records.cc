@@ -4,18 +4,13 @@
 
 namespace cltape {
 
-void AddPiece(Data& data, std::string_view piece, const ChunkSink& keep) {
-  if (data.size <= kInlineLimit) {
-    data.bytes = piece;
-  } else {
+Data MakeData(std::string_view bytes, const ChunkSink& keep) {
+  if (bytes.size() <= kInlineLimit) return {bytes.size(), std::string(bytes)};
+  Data data{bytes.size()};
+  for (size_t at = 0; at < bytes.size(); at += kChunkSize) {
+    const std::string_view piece = bytes.substr(at, kChunkSize);
     keep(data.chunks.emplace_back(Hash(piece)), piece);
   }
-}
-
-Data MakeData(std::string_view bytes, const ChunkSink& keep) {
-  Data data;
-  data.size = bytes.size();
-  for (size_t at = 0; at < bytes.size(); at += kChunkSize) AddPiece(data, bytes.substr(at, kChunkSize), keep);
   return data;
 }
 

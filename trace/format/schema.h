@@ -56,7 +56,8 @@ enum EntryField : uint8_t {
   kFunctionNameField,
   kPlaceField
 };
-inline constexpr uint32_t kResultTimeField = 6;
+enum ResultField : uint8_t { kOutputsField = 3, kResultTimeField = 6 };
+inline constexpr uint32_t kChunksField = 1;  // In a chunk journal.
 
 // The other bodies of a Record follow its result, in the order of Record::Body.
 inline constexpr uint32_t kLastBodyField = kResultField + std::variant_size_v<Record::Body> - 1;

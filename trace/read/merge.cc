@@ -23,7 +23,7 @@ std::optional<Record> Merge::Next() {
   if (std::exchange(ended_, true)) return std::nullopt;
   if (!std::exchange(started_, true)) Start();
   // A result is read with its entry, and a body of a later version is skipped.
-  const Cursor* cursor = Step();
+  Cursor* cursor = Step();
   while (cursor != nullptr && (cursor->record().body_field == 0 || cursor->record().body_field == kResultField))
     cursor = Step();
   std::optional<Record> record = cursor != nullptr ? Decode(*cursor) : std::nullopt;
@@ -78,7 +78,7 @@ Cursor* Merge::Step() {
   return current_;
 }
 
-std::optional<Record> Merge::Decode(const Cursor& cursor) const {
+std::optional<Record> Merge::Decode(Cursor& cursor) {
   std::optional<Record> record(std::in_place);
   record->tick = cursor.tick();
   record->thread = cursor.thread();
@@ -100,6 +100,11 @@ std::optional<Record> Merge::Decode(const Cursor& cursor) const {
       DecodeResult(result.record().body, call);
       call.result_time = result.time();
       call.result_tick = result.tick();
+      if (result.tick() == tick_ + 1) {  // It is next, and need not be read again.
+        bytes_passed_ += result.bytes_passed() - cursor.bytes_passed();
+        cursor = std::move(result);
+        ++tick_;
+      }
     }
     if (!std::ranges::all_of(call.transfers, [&](const Transfer& transfer) { return HasChunks(transfer); })) {
       record.reset();
@@ -120,8 +125,8 @@ bool Merge::HasChunks(const Data& data) const {
     throw Malformed("data does not have the size that it states");
   }
   for (size_t i = 0; i < data.chunks.size(); ++i) {
-    if (const ChunkPlace* chunk = index_.chunks.Find(data.chunks[i])) {
-      if (chunk->raw_size != std::min<uint64_t>(kChunkSize, data.size - i * kChunkSize)) {
+    if (const std::optional<uint64_t> size = index_.ChunkSize(data.chunks[i])) {
+      if (*size != std::min<uint64_t>(kChunkSize, data.size - i * kChunkSize)) {
         throw Malformed("a chunk does not have the size that its data states");
       }
     } else if (!index_.header.no_data) {

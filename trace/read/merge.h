@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cltape/trace_reader.h"
-#include "trace/read/cursor.h"
+#include "trace/file/cursor.h"
 
 namespace cltape::trace {
 
@@ -22,7 +22,7 @@ class Merge {
   void Start();
   bool Advance(Cursor& cursor);
   Cursor* Step();
-  std::optional<Record> Decode(const Cursor& cursor) const;
+  std::optional<Record> Decode(Cursor& cursor);
   bool HasChunks(const Transfer& transfer) const;
   bool HasChunks(const Data& data) const;
 

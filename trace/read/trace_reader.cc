@@ -40,6 +40,10 @@ class TraceReader::Impl {
       ++counts.chunks;
       counts.chunk_bytes += index.chunks.all()[i].raw_size;
     }
+    for (const auto& [digest, bytes] : index.journal_chunks) {
+      ++counts.chunks;
+      counts.chunk_bytes += bytes.size();
+    }
     std::vector<std::string> running;
     for (size_t i = 0; i < index.processes.size(); ++i) attempt([&] { CheckRecords(i, counts, running); });
     attempt([&] { CheckPayloads(); });
@@ -49,21 +53,14 @@ class TraceReader::Impl {
     return found;
   }
 
-  const trace::ChunkPlace& RequireChunk(const Digest& digest) const {
-    if (const trace::ChunkPlace* chunk = index.chunks.Find(digest)) return *chunk;
+  // Returns its size.
+  uint64_t RequireChunk(const Digest& digest) const {
+    if (const std::optional<uint64_t> size = index.ChunkSize(digest)) return *size;
     if (index.header.no_data) {
       throw FileError(Format("{} was recorded with --no-data, and holds only the hashes of its data", file.name()));
     }
     const std::string cause = index.container.state == State::kComplete ? "damaged" : index.container.reason;
     throw IncompleteTraceError(Format("{} is {}, and lacks the chunk {}", file.name(), cause, ToString(digest)));
-  }
-
-  std::string ReadChunk(const trace::PlacedBlock& chunk) const {
-    std::string bytes = ReadRaw(file, chunk);
-    if (Hash(bytes) != chunk.header.digest()) {
-      throw trace::Damage(file.name(), chunk.offset, "a chunk does not match its hash");
-    }
-    return bytes;
   }
 
   const File file;
@@ -128,8 +125,8 @@ class TraceReader::Impl {
       WorkDone::Note(block.offset, index.file_size);
       const trace::BlockKind kind = block.header.kind;
       if (kind == trace::BlockKind::kChunk) {
-        ReadChunk(block);
-      } else if (kind != trace::BlockKind::kRecords && kind != trace::BlockKind::kJournal) {
+        trace::ChunkPlace::Of(block).Read(file);
+      } else if (kind != trace::BlockKind::kRecords && !IsJournal(kind)) {
         ReadStored(file, block);
       }
     }
@@ -173,15 +170,17 @@ RecordStream TraceReader::Records(size_t process) const {
       std::make_unique<RecordStream::Impl>(impl_->file, impl_->index, process, Merge::MissingChunks::kAllow));
 }
 
-bool TraceReader::HasChunk(const Digest& digest) const { return impl_->index.chunks.Find(digest) != nullptr; }
+bool TraceReader::HasChunk(const Digest& digest) const { return impl_->index.ChunkSize(digest).has_value(); }
 
 std::string TraceReader::ReadChunk(const Digest& digest) const {
-  return impl_->ReadChunk(impl_->RequireChunk(digest).BlockIn(impl_->file));
+  if (const trace::ChunkPlace* chunk = impl_->index.chunks.Find(digest)) return chunk->Read(impl_->file);
+  impl_->RequireChunk(digest);
+  return impl_->index.journal_chunks.at(digest);
 }
 
 std::string TraceReader::Read(const Data& data) const {
   uint64_t size = data.bytes.size();
-  for (const Digest& digest : data.chunks) size += impl_->RequireChunk(digest).raw_size;
+  for (const Digest& digest : data.chunks) size += impl_->RequireChunk(digest);
   if (size != data.size) {
     throw IncompleteTraceError(
         Format("{} holds {} of data that should have {}", path(), ByteSize(size), ByteSize(data.size)));

@@ -10,11 +10,11 @@
 #include "base/os/signals.h"
 #include "base/text/text.h"
 #include "trace/file/append.h"
+#include "trace/file/cursor.h"
 #include "trace/file/destination.h"
 #include "trace/format/compression.h"
 #include "trace/format/decode.h"
 #include "trace/format/encode.h"
-#include "trace/read/cursor.h"
 #include "trace/write/trace_writer.h"
 
 namespace cltape {

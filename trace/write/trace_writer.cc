@@ -16,21 +16,14 @@
 #include "trace/file/trace_file.h"
 #include "trace/format/encode.h"
 #include "trace/format/no_data.h"
+#include "trace/write/chunk_journals.h"
+#include "trace/write/stream.h"
 
 namespace cltape {
 namespace {
 
 using trace::BlockKind;
-
-// Written by one thread at a time. When that has ended, the next new thread takes it over.
-struct alignas(64) Stream {
-  std::atomic<bool> busy = false;
-  trace::Journal journal;
-  trace::StreamEncoder encoder;
-  uint32_t number = 0;
-  uint64_t tid = 0;
-  uint64_t thread_id = 0;
-};
+using trace::Stream;
 
 // It has no destructor, because exit handlers make calls after those have run.
 struct ThreadState {
@@ -47,7 +40,8 @@ uint64_t NewId() {
 }
 
 bool IsFree(const Stream& stream) {
-  return stream.tid == 0 || stream.tid == SystemThreadId() || ThreadHasEnded(stream.tid);
+  return (stream.tid == 0 || stream.tid == SystemThreadId() || ThreadHasEnded(stream.tid)) &&
+         stream.records_in_backlog() == 0;
 }
 
 uint64_t CheckedLimit(uint64_t max_size) {
@@ -78,45 +72,66 @@ class TraceWriter::Impl {
   Impl(const std::string& path, uint64_t run, const TraceHeader& header, const ProcessInfo& process,
        FailureHandler on_failure, uint64_t max_size)
       : key_(header.no_data ? std::optional(HashKey::ForRecording()) : std::nullopt),
-        streams_(1),
-        file_(path, run, WithKeyId(header, key_), process, CheckedLimit(max_size), streams_[0].journal),
+        file_(path, run, WithKeyId(header, key_), process, CheckedLimit(max_size), first_journal_),
         on_failure_(std::move(on_failure)) {
+    streams_.emplace_back(0, std::move(first_journal_));
     if (file_.full_from_start()) Fail(trace::SizeLimitReached());
   }
 
-  // `Half` is EntryOf or ResultOf.
-  template <typename Half>
-  void WriteHalf(const TracedCall& call) {
+  // Gives `use` the call as the trace may have it.
+  template <typename Use>
+  void WithStoredForm(const TracedCall& call, Use use) {
     if (!key_) [[likely]]
-      return Write(Half{call});
+      return use(call);
     TracedCall bare = call;
     LeaveOutData(bare, key_);
-    Write(Half{bare});
+    use(bare);
   }
 
   template <typename Body>
   void Write(const Body& body) {
     Attempt([&](ThreadState& thread) {
       Stream* stream = thread.writer_id == id_ ? thread.stream : FindStream(thread);
-      if (stream == nullptr) return;
-      // Either Close() sees this flag, or the tick shows that it has begun.
-      const Busy busy(*stream);
-      const uint64_t tick = ticks_.fetch_add(1, std::memory_order_acq_rel) + 1;
-      if ((tick & kStopped) != 0) return;
-      Add(*stream, stream->encoder.Encode(tick, body));
+      if (stream != nullptr) WithTicks(*stream, 1, [&](uint64_t tick) { stream->Add(packer_, tick, body); });
     });
+  }
+
+  Stream* OwnStream() const { return this_thread.writer_id == id_ ? this_thread.stream : nullptr; }
+
+  bool AddEntryToBacklog(Stream& stream, const TracedCall& call) {
+    bool added = false;
+    Attempt([&](ThreadState&) {
+      if (failed()) return;
+      WithStoredForm(call, [&](const TracedCall& stored) { added = stream.AddToBacklog(trace::EntryOf{stored}); });
+    });
+    return added;
+  }
+
+  void AddResultToBacklog(Stream& stream, const TracedCall& call) {
+    Attempt([&](ThreadState&) { stream.AddToBacklog(trace::ResultOf{call}); });
+  }
+
+  void NumberBacklog(Stream& stream, uint64_t first_call) {
+    Attempt([&](ThreadState&) {
+      WithTicks(stream, stream.records_in_backlog(), [&](uint64_t tick) { stream.NumberBacklog(tick, first_call); });
+    });
+  }
+
+  void MakeRoom(Stream& stream) {
+    Attempt([&](ThreadState&) { WithTicks(stream, 0, [&](uint64_t) { stream.Seal(packer_); }); });
   }
 
   void WriteExitMark() {
     Attempt([&](ThreadState&) {
-      if (!stopped()) Add(BlockKind::kExit, {.process = file_.process()}, {});
+      chunk_journals_.Close();
+      if (!stopped()) packer_.Add(BlockKind::kExit, {.process = file_.process()}, {});
     });
   }
 
   void WriteDevice(const DeviceInfo& device) {
     Attempt([&](ThreadState&) {
       const std::string payload = trace::Encode(device);
-      AddOnce(Hash(payload), devices_, BlockKind::kDevice, {.process = file_.process()}, payload);
+      AddOnce(Hash(payload), devices_, [&] { packer_.Add(BlockKind::kDevice, {.process = file_.process()}, payload); });
     });
   }
 
@@ -124,7 +139,10 @@ class TraceWriter::Impl {
     if (key_) return;
     Attempt([&](ThreadState&) {
       if (bytes.size() > kChunkSize) throw std::length_error(Format("a chunk is larger than {}", ByteSize(kChunkSize)));
-      AddOnce(digest, chunks_, BlockKind::kChunk, std::bit_cast<trace::Owner>(digest), bytes);
+      AddOnce(digest, chunks_, [&] {
+        if (!chunk_journals_.Add({digest, bytes}))
+          packer_.Add(BlockKind::kChunk, std::bit_cast<trace::Owner>(digest), bytes);
+      });
     });
   }
 
@@ -143,8 +161,9 @@ class TraceWriter::Impl {
     if (!std::exchange(closed_, true)) {
       for (Stream& stream : streams_) {
         while (stream.busy.load(std::memory_order_acquire)) std::this_thread::yield();
-        stream.journal = {};
+        stream.Close();
       }
+      chunk_journals_.Close();
       file_.Close();
       TakeBackRoom();
     }
@@ -173,6 +192,15 @@ class TraceWriter::Impl {
     errno = saved_errno;
   }
 
+  // Gives `change` the first of so many ticks, unless the writer has stopped.
+  template <typename Change>
+  void WithTicks(Stream& stream, uint64_t count, Change change) {
+    // Either Close() sees this flag, or the tick shows that it has begun.
+    const Busy busy(stream);
+    const uint64_t tick = ticks_.fetch_add(count, std::memory_order_acq_rel) + 1;
+    if ((tick & kStopped) == 0) change(tick);
+  }
+
   Stream* FindStream(ThreadState& thread) {
     if (stopped()) return nullptr;
     const bool is_new = thread.id == 0;
@@ -197,56 +225,23 @@ class TraceWriter::Impl {
     Stream& stream = free != nullptr ? *free : NewStream();
     stream.tid = SystemThreadId();
     stream.thread_id = thread_id;
-    stream.encoder.StartThread(++threads_);
+    stream.StartThread(++threads_);
     return stream;
   }
 
   Stream& NewStream() {
     const auto number = static_cast<uint32_t>(streams_.size());
-    trace::Journal journal = file_.AddJournal(number);
-    Stream& stream = streams_.emplace_back();
-    stream.number = number;
-    stream.journal = std::move(journal);
-    return stream;
-  }
-
-  void Add(Stream& stream, std::string_view record) {
-    if (stream.journal.Add(record)) [[likely]]
-      return;
-    if (!stream.journal.records().empty()) Seal(stream, stream.journal.records());
-    if (stream.journal.Add(record)) return;
-    Seal(stream, record);
-    stream.encoder.ReleaseMemory();
-  }
-
-  void Seal(Stream& stream, std::string_view records) {
-    Add(BlockKind::kRecords, {file_.process(), stream.number, stream.journal.sequence()}, records);
-    stream.journal.StartNext();
+    return streams_.emplace_back(number, file_.AddJournal(number));
   }
 
   // A block counts as known only once it is on file, since a record may name it from then on. Two threads
   // can therefore store the same one, as two processes can.
-  void AddOnce(const Digest& digest, std::unordered_set<Digest>& known, BlockKind kind, trace::Owner owner,
-               std::string_view raw) {
+  template <typename Add>
+  void AddOnce(const Digest& digest, std::unordered_set<Digest>& known, Add add) {
     if (const std::lock_guard guard(mutex_); stopped() || known.contains(digest)) return;
-    Add(kind, owner, raw);
+    add();
     const std::lock_guard guard(mutex_);
     known.insert(digest);
-  }
-
-  void Add(BlockKind kind, trace::Owner owner, std::string_view raw) {
-    trace::Compressor compressor = TakeCompressor();
-    file_.Add(compressor.Pack(kind, owner, raw, /*hurry=*/true));
-    const std::lock_guard guard(mutex_);
-    if (raw.size() <= kChunkSize) idle_compressors_.push_back(std::move(compressor));
-  }
-
-  trace::Compressor TakeCompressor() {
-    const std::lock_guard guard(mutex_);
-    if (idle_compressors_.empty()) return {};
-    trace::Compressor compressor = std::move(idle_compressors_.back());
-    idle_compressors_.pop_back();
-    return compressor;
   }
 
   void Fail(const std::exception& error) noexcept {
@@ -297,7 +292,10 @@ class TraceWriter::Impl {
   uint32_t threads_ = 0;
   bool closed_ = false;
 
+  trace::Journal first_journal_;  // Until its stream is made.
   trace::TraceFile file_;
+  trace::Packer packer_{file_};
+  trace::ChunkJournals chunk_journals_{packer_, [this](const std::exception& error) { Fail(error); }};
   const FailureHandler on_failure_;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> full_ = false;
@@ -305,7 +303,6 @@ class TraceWriter::Impl {
   std::mutex mutex_;  // For what follows. Never held across a write.
   std::unordered_set<Digest> chunks_;
   std::unordered_set<Digest> devices_;
-  std::vector<trace::Compressor> idle_compressors_;
   std::string failure_;
 
   alignas(64) std::atomic<uint64_t> ticks_ = 0;  // With kStopped, after a failure or Close().
@@ -323,8 +320,24 @@ TraceWriter::~TraceWriter() {
   }
 }
 
-void TraceWriter::WriteEntry(const TracedCall& call) { impl_->WriteHalf<trace::EntryOf>(call); }
-void TraceWriter::WriteResult(const TracedCall& call) { impl_->WriteHalf<trace::ResultOf>(call); }
+void TraceWriter::WriteEntry(const TracedCall& call) {
+  impl_->WithStoredForm(call, [&](const TracedCall& stored) { impl_->Write(trace::EntryOf{stored}); });
+}
+
+void TraceWriter::WriteResult(const TracedCall& call) {
+  impl_->WithStoredForm(call, [&](const TracedCall& stored) { impl_->Write(trace::ResultOf{stored}); });
+}
+
+Stream* TraceWriter::OwnStream() const { return impl_->OwnStream(); }
+bool TraceWriter::AddEntryToBacklog(Stream& stream, const TracedCall& call) {
+  return impl_->AddEntryToBacklog(stream, call);
+}
+void TraceWriter::AddResultToBacklog(Stream& stream, const TracedCall& call) {
+  impl_->AddResultToBacklog(stream, call);
+}
+void TraceWriter::NumberBacklog(Stream& stream, uint64_t first_call) { impl_->NumberBacklog(stream, first_call); }
+void TraceWriter::MakeRoom(Stream& stream) { impl_->MakeRoom(stream); }
+
 void TraceWriter::Write(const DeviceInfo& device) { impl_->WriteDevice(device); }
 
 void TraceWriter::Write(Record::Body body) {

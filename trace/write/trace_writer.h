@@ -15,6 +15,10 @@
 
 namespace cltape {
 
+namespace trace {
+class Stream;
+}
+
 // Tells the processes of one recording from those of the next. Never 0.
 uint64_t NewRunId();
 
@@ -46,6 +50,16 @@ class TraceWriter {
   // Any other record, or both halves of a call.
   void Write(Record::Body body);
   void Write(const DeviceInfo& device);  // Unless it is there already.
+
+  // A thread can put calls on file without a word to the others: in the *backlog* of its stream, where they have no
+  // numbers yet. Such calls don't nest, and have no times, and their results only a status. If the process dies, they
+  // count as its last ones. The caller sees to it that one thread at a time uses a backlog, that it is numbered before
+  // its thread writes any other record, and that nothing is added to it from Close() on.
+  trace::Stream* OwnStream() const;  // Null unless this thread's last record was for this writer.
+  bool AddEntryToBacklog(trace::Stream& stream, const TracedCall& call);  // False if there is no room.
+  void AddResultToBacklog(trace::Stream& stream, const TracedCall& call);
+  void NumberBacklog(trace::Stream& stream, uint64_t first_call);  // It must not be empty.
+  void MakeRoom(trace::Stream& stream);                            // On its own thread, with an empty backlog.
 
   // Stores a chunk, unless it is there already. It must come before the record that names it.
   void StoreChunk(const Digest& digest, std::string_view bytes);

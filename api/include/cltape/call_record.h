@@ -42,8 +42,9 @@ struct Value {
   static Value List(std::vector<Value> items) { return {.type = Type::kList, .items = std::move(items)}; }
 
   bool null() const { return type == Type::kNull; }
-  static const Value& Null();                   // For a function that returns a reference.
-  const Value& operator[](size_t index) const;  // Null past the end.
+  static const Value& Null();  // For a function that returns a reference.
+  // Null past the end.
+  const Value& operator[](size_t index) const { return index < items.size() ? items[index] : Null(); }
   bool operator==(const Value& other) const;
 };
 
@@ -105,7 +106,9 @@ struct CallRecord {
   QueryInfo AnswerInfo() const;
 
  private:
-  static const Value& Pick(const std::vector<Value>& values, int position);
+  static const Value& Pick(const std::vector<Value>& values, int position) {
+    return position >= 0 && static_cast<size_t>(position) < values.size() ? values[position] : Value::Null();
+  }
 };
 
 }  // namespace cltape

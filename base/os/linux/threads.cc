@@ -10,6 +10,7 @@
 #include <ctime>
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace cltape {
 
@@ -46,6 +47,39 @@ std::thread StartBackgroundThread(std::function<void()> body) {
   const auto restore = [](sigset_t* earlier) { pthread_sigmask(SIG_SETMASK, earlier, nullptr); };
   const std::unique_ptr<sigset_t, decltype(restore)> at_return(&before, restore);
   return std::thread(std::move(body));
+}
+
+void JoinUncancelled(std::thread& thread) {
+  int before = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+  thread.join();
+  pthread_setcancelstate(before, nullptr);
+}
+
+void RunOnThreads(unsigned count, const std::function<void()>& body) {
+  if (count <= 1) return body();
+  std::vector<std::exception_ptr> errors(count);
+  const auto attempt = [&](unsigned number) {
+    try {
+      body();
+    } catch (const std::exception&) {
+      errors[number] = std::current_exception();
+    }
+  };
+  std::vector<std::thread> others;
+  others.reserve(count);
+  for (unsigned i = 1; i < count; ++i) {
+    try {
+      others.push_back(StartBackgroundThread(std::bind_front(attempt, i)));
+    } catch (const std::exception&) {
+      break;
+    }
+  }
+  attempt(0);
+  for (std::thread& other : others) JoinUncancelled(other);
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
 }
 
 KeepSignalStack::KeepSignalStack() {

@@ -13,7 +13,7 @@ std::vector<RecordedPtr> StepsOf(std::string_view origin, RecordedProcess& proce
     for (Transfer& transfer : call.transfers) {
       if (!transfer.data.bytes.empty()) transfer.data = process.Keep(transfer.data.bytes);
     }
-    RecordedCall& step = *steps.emplace_back(std::make_shared<RecordedCall>(RecordedCall{std::move(call), &process}));
+    RecordedCall& step = *steps.emplace_back(std::make_shared<RecordedCall>(std::move(call), &process, 0));
     step.keys.key = CodeBefore(step.call, programs);
     step.code = CodeAfter(step, programs);
     codes[ProgramOf(step.call)] = *step.code;

@@ -41,7 +41,7 @@ LateStart::LateStart(Backend& driver, TraceWriter& writer, DataRecorder& data, c
   if (signal_ != 0) CatchStartSignal(signal_);
 }
 
-bool LateStart::Enter(const Call& call, bool nested, uint64_t& last_call, std::unique_lock<std::mutex>& lock) {
+bool LateStart::Enter(const Call& call, bool nested, uint64_t& last_call, RecordingLock& lock) {
   const bool needed = nested || call.function() == Function::kSetUserEventStatus;
   changed_.wait(lock, [&] {
     return hold_ == Hold::kNobody || (hold_ == Hold::kNewWork && needed) || starter_ == std::this_thread::get_id();
@@ -79,7 +79,7 @@ void LateStart::SetHold(Hold hold) {
   changed_.notify_all();
 }
 
-bool LateStart::Start(uint64_t& last_call, std::unique_lock<std::mutex>& lock) {
+bool LateStart::Start(uint64_t& last_call, RecordingLock& lock) {
   starter_ = std::this_thread::get_id();
   const Clock::time_point deadline = Clock::now() + patience_;
   MemoryContents contents;
@@ -102,7 +102,7 @@ bool LateStart::Start(uint64_t& last_call, std::unique_lock<std::mutex>& lock) {
 }
 
 // Waits until all calls, callbacks and commands have ended. After kDone, each new call waits at its entry.
-LateStart::Outcome LateStart::Drain(Clock::time_point deadline, std::unique_lock<std::mutex>& lock) {
+LateStart::Outcome LateStart::Drain(Clock::time_point deadline, RecordingLock& lock) {
   const auto gated = [&] {
     return std::ranges::any_of(live_objects_.live(), [](const auto& entry) { return IsBehindUserEvent(entry.second); });
   };
@@ -136,7 +136,7 @@ LateStart::Outcome LateStart::Drain(Clock::time_point deadline, std::unique_lock
 }
 
 // One object at a time, so that this needs the memory of the largest and not of all.
-LateStart::Outcome LateStart::ReadMemory(MemoryContents& contents, std::unique_lock<std::mutex>& lock) {
+LateStart::Outcome LateStart::ReadMemory(MemoryContents& contents, RecordingLock& lock) {
   const uint64_t entries = entries_;
   std::vector<std::pair<ReadTarget, cl_context>> targets;
   for (const auto& [name, object] : live_objects_.live()) {

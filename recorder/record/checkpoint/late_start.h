@@ -3,13 +3,13 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <thread>
 
 #include "cltape/recorder.h"
 #include "recorder/record/checkpoint/checkpoint_calls.h"
 #include "recorder/record/data_recorder.h"
 #include "recorder/record/own_commands.h"
+#include "recorder/record/threads/recording_mutex.h"
 
 namespace cltape {
 
@@ -21,7 +21,7 @@ class LateStart {
 
   // Before each call; `nested` if that comes from a callback. May let go of the lock. Returns true if it has written
   // the checkpoint, whose calls `last_call` then counts too.
-  bool Enter(const Call& call, bool nested, uint64_t& last_call, std::unique_lock<std::mutex>& lock);
+  bool Enter(const Call& call, bool nested, uint64_t& last_call, RecordingLock& lock);
 
   // After each call that was entered before the start.
   void Leave(const TracedCall& call, Step& step, HeldChunks chunks);
@@ -43,9 +43,9 @@ class LateStart {
   };
   enum class Outcome : uint8_t { kDone, kDisturbed, kGated, kTimedOut };
 
-  bool Start(uint64_t& last_call, std::unique_lock<std::mutex>& lock);
-  Outcome Drain(Clock::time_point deadline, std::unique_lock<std::mutex>& lock);
-  Outcome ReadMemory(MemoryContents& contents, std::unique_lock<std::mutex>& lock);
+  bool Start(uint64_t& last_call, RecordingLock& lock);
+  Outcome Drain(Clock::time_point deadline, RecordingLock& lock);
+  Outcome ReadMemory(MemoryContents& contents, RecordingLock& lock);
   void WriteCheckpoint(const MemoryContents& contents, uint64_t& last_call);
   void SetHold(Hold hold);
 
@@ -68,7 +68,7 @@ class LateStart {
 
   Hold hold_ = Hold::kNobody;
   std::thread::id starter_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
 };
 
 }  // namespace cltape

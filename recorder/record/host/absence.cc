@@ -25,13 +25,16 @@ void NoteReturn(const TracedCall& call) {
     return;
   }
   if (call.entry_time) usage_at_return = UsageOfThisThread();
-  returned_at = Clock::now();
+  NoteReturn();
 }
 
-std::chrono::nanoseconds TakeAbsence() {
+void NoteReturn() { returned_at = std::chrono::steady_clock::now(); }
+
+std::optional<std::chrono::nanoseconds> TakeAbsence() {
   const auto since = std::exchange(returned_at, std::nullopt);
-  const auto away = since ? std::chrono::steady_clock::now() - *since : std::chrono::nanoseconds();
-  if (away < kShortestSleep) return {};
+  if (!since) return std::nullopt;
+  const std::chrono::nanoseconds away = std::chrono::steady_clock::now() - *since;
+  if (away < kShortestSleep) return std::chrono::nanoseconds();
   const ThreadUsage earlier = std::exchange(usage_at_return, UsageOfThisThread());
   const bool worked = away >= kShortestWork && usage_at_return.cpu_time - earlier.cpu_time >= kShortestWork;
   return worked || usage_at_return.sleeps != earlier.sleeps ? away : std::chrono::nanoseconds();

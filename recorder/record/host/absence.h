@@ -5,6 +5,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 
 #include "cltape/records.h"
 
@@ -12,8 +13,10 @@ namespace cltape {
 
 // As a call returns while downloads are pending.
 void NoteReturn(const TracedCall& call);
+void NoteReturn();  // Of a call that takes no time.
 
-// As the thread's next call begins: how much time it has let pass. Zero if the system merely ran another thread.
-std::chrono::nanoseconds TakeAbsence();
+// As the thread's next call begins: how much time it has let pass. Zero if the system merely ran another thread, and
+// none if no return was noted.
+std::optional<std::chrono::nanoseconds> TakeAbsence();
 
 }  // namespace cltape

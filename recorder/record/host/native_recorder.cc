@@ -82,7 +82,7 @@ void NativeRecorder::Enqueued(TracedCall& call, const Step& step, const KernelPt
   pending_.emplace_back(step.command, kernel);
 }
 
-void NativeRecorder::AwaitEarlier(Backend& driver, const Step& step, std::unique_lock<std::mutex>& lock) {
+void NativeRecorder::AwaitEarlier(Backend& driver, const Step& step, RecordingLock& lock) {
   if (pending_.empty() || !step.queue || step.gated()) return;
   std::erase_if(pending_, [](const auto& one) { return one.second->ended || one.first->failed(); });
   const auto last =

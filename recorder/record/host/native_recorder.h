@@ -6,13 +6,14 @@
 
 #include "cltape/call.h"
 #include "recorder/record/data_recorder.h"
+#include "recorder/record/threads/recording_mutex.h"
 
 namespace cltape {
 
 // Its methods are called with the recording's lock held, but for Pass().
 class NativeRecorder {
  public:
-  NativeRecorder(std::mutex& mutex, TraceWriter& writer, DataRecorder& data)
+  NativeRecorder(RecordingMutex& mutex, TraceWriter& writer, DataRecorder& data)
       : mutex_(mutex), writer_(writer), data_(data) {}
 
   struct Kernel {
@@ -31,15 +32,15 @@ class NativeRecorder {
 
   // Gives the functions that a command follows a moment to end, since they may fill its source. Lets go of the lock
   // meanwhile.
-  void AwaitEarlier(Backend& driver, const Step& step, std::unique_lock<std::mutex>& lock);
+  void AwaitEarlier(Backend& driver, const Step& step, RecordingLock& lock);
 
  private:
   void Around(Kernel& kernel, const std::vector<char*>& memory, const std::function<void()>& function);
 
-  std::mutex& mutex_;
+  RecordingMutex& mutex_;
   TraceWriter& writer_;
   DataRecorder& data_;
-  std::condition_variable ended_;
+  std::condition_variable_any ended_;
   std::list<std::pair<CommandPtr, KernelPtr>> pending_;
 };
 

@@ -6,7 +6,7 @@ namespace cltape {
 namespace {
 
 // The program may have freed or reused the memory since, and nothing else tells that from what arrived.
-bool HoldsWhatTheDeviceHas(Backend& driver, const PendingDownload& read, std::unique_lock<std::mutex>& lock) {
+bool HoldsWhatTheDeviceHas(Backend& driver, const PendingDownload& read, RecordingLock& lock) {
   const Memory* memory = As<Memory>(read.access.memory);
   if (memory == nullptr || memory->references == 0 || !read.queue || read.queue->references == 0) return false;
   const ReadTarget target = ReadTargetOf(*memory);
@@ -29,7 +29,7 @@ bool HoldsWhatTheDeviceHas(Backend& driver, const PendingDownload& read, std::un
 
 }  // namespace
 
-size_t StoreUnawaitedReads(Backend& driver, DataRecorder& data, std::unique_lock<std::mutex>& lock) {
+size_t StoreUnawaitedReads(Backend& driver, DataRecorder& data, RecordingLock& lock) {
   constexpr size_t kMostChecks = 64;  // Each reads a whole object.
   std::vector<PendingDownload> open;
   data.pending().ForEach([&](PendingDownload& download) {

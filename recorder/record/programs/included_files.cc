@@ -14,7 +14,7 @@ struct ProbedBefore {
 
 // Returns the status of the probe. After a failure, each answer is no.
 cl_int AskAboutMacros(const std::vector<std::string>& questions, const CallRecord& build, const ObjectPtr& context,
-                      Backend& driver, std::unique_lock<std::mutex>& lock, DriverAnswers& answers) {
+                      Backend& driver, RecordingLock& lock, DriverAnswers& answers) {
   const std::string options = ProbeOptions(SplitOptions(build[Role::kOptions].bytes), questions);
   std::vector<ObjectName> device_names;
   std::vector<cl_device_id> devices;
@@ -47,7 +47,7 @@ cl_int AskAboutMacros(const std::vector<std::string>& questions, const CallRecor
 }  // namespace
 
 void AddIncludes(TracedCall& record, const Step& step, const ChunkSink& keep, Notes& notes, Backend& driver,
-                 std::unique_lock<std::mutex>& lock) {
+                 RecordingLock& lock) {
   DriverAnswers answers;
   Includes includes = FindIncludes(record, step);
   // An answer can lead to a branch with new questions.

@@ -21,9 +21,8 @@ struct Data {
   bool operator==(const Data&) const = default;
 };
 
-// Cuts bytes into chunks, and hands each to `keep`. AddPiece() takes one at a time, for data that has its size already.
+// Cuts bytes into chunks, and hands each to `keep`.
 using ChunkSink = std::function<void(const Digest&, std::string_view)>;
 Data MakeData(std::string_view bytes, const ChunkSink& keep);
-void AddPiece(Data& data, std::string_view piece, const ChunkSink& keep);
 
 }  // namespace cltape

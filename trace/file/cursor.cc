@@ -1,4 +1,4 @@
-#include "trace/read/cursor.h"
+#include "trace/file/cursor.h"
 
 #include "base/text/text.h"
 #include "trace/format/schema.h"

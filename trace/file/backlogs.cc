@@ -1,0 +1,45 @@
+#include "trace/file/backlogs.h"
+
+#include <algorithm>
+
+#include "trace/file/cursor.h"
+#include "trace/format/encode.h"
+
+namespace cltape::trace {
+namespace {
+
+struct StreamEnd {
+  uint64_t tick = 0;
+  uint64_t call = 0;
+};
+
+StreamEnd EndOf(const File& file, const StreamIndex& stream) {
+  Cursor cursor(file, stream);
+  while (cursor.Advance()) continue;
+  return {cursor.tick(), cursor.call()};
+}
+
+}  // namespace
+
+void NumberBacklogs(const File& file, ProcessIndex& process) {
+  if (std::ranges::all_of(process.streams, [](const auto& numbered) { return numbered.second.backlog.empty(); }))
+    return;
+  std::map<uint32_t, StreamEnd> ends;
+  StreamEnd last;
+  for (const auto& [number, stream] : process.streams) {
+    const StreamEnd end = ends[number] = EndOf(file, stream);
+    last = {std::max(last.tick, end.tick), std::max(last.call, end.call)};
+  }
+  for (auto& [number, stream] : process.streams) {
+    if (stream.backlog.empty()) continue;
+    try {
+      stream.tail +=
+          Postponed(std::exchange(stream.backlog, {}), last.tick - ends[number].tick, last.call - ends[number].call);
+    } catch (const Malformed& fault) {
+      throw Damage(file.name(), stream.journal.offset, fault.what());
+    }
+    last = EndOf(file, stream);
+  }
+}
+
+}  // namespace cltape::trace
