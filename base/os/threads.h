@@ -26,9 +26,9 @@ std::thread StartBackgroundThread(std::function<void()> body);
 // join() is a point of cancellation, which would leave the other thread running.
 void JoinUncancelled(std::thread& thread);
 
-// Runs `body` on this thread and on `count - 1` background threads, or as many as can be started, and waits for all.
-// Throws what one of them has thrown.
-void RunOnThreads(unsigned count, const std::function<void()>& body);
+// Runs `body` on this thread, with the number 0, and on `count - 1` background threads, or as many as can be started,
+// and waits for all. Throws what one of them has thrown.
+void RunOnThreads(unsigned count, const std::function<void(unsigned)>& body);
 
 // Gives the calling thread its signal stack back when it ends. LLVM replaces that of the thread that first uses it, and
 // AddressSanitizer then aborts when the thread ends.

@@ -10,10 +10,12 @@ namespace cltape::engine {
 enum class Space : uint8_t { kPrivate, kGlobal, kConstant, kLocal, kGeneric };
 
 // Every value has *unset bits* beside it: a 1 for each bit that is undefined. If there is any, its *origin* tells why.
-// An origin is kListed with a number in Origins, or else a private variable and the site that first read it.
+// An origin is kListed with a number in Origins. Or else it is a variable and the site that first read it: a private
+// one, or with kOfObject, one of the launch's objects.
 namespace origin {
 inline constexpr uint64_t kComputed = 1;  // The value is a result, and no mere copy.
 inline constexpr uint64_t kListed = uint64_t{1} << 62;
+inline constexpr uint64_t kOfObject = uint64_t{1} << 61;
 inline constexpr int kNumberShift = 1;  // Of the number in the list, or of the site.
 inline constexpr int kVariableShift = 32;
 }  // namespace origin
@@ -30,7 +32,29 @@ inline constexpr uint64_t kAfterRelease = 64;  // The work-item had made a relea
 inline constexpr int kMarkShift = 7;
 inline constexpr int kStampShift = 21;
 inline constexpr uint64_t kMarks = uint64_t{1} << (kStampShift - kMarkShift);
+// So many cells ahead of an access are fetched, for the next group, whose rows are too many for the processor to
+// foresee.
+inline constexpr uint64_t kAhead = 32;
 }  // namespace cell
+
+// Global memory is followed in pages. The *state* of one is kUndefined, kDefined or kExposed, or else the address of
+// its unset bits.
+namespace page {
+inline constexpr uint64_t kSize = 4096;
+inline constexpr uintptr_t kUndefined = 0, kDefined = 1, kExposed = 2;
+}  // namespace page
+
+// What the usual access to some global memory needs, in one place. Each size is for a cell::kRead and for a
+// cell::kWrite, and is 0 if none is usual.
+struct UsualAccess {
+  std::array<uint64_t, 2> size = {};
+  std::array<uint64_t, 2> size_in_line = {};  // Its granule and its alignment are those that the compiler has assumed.
+  uint64_t* cells = nullptr;                  // From Object::base on; null if no race is possible.
+  uint64_t* leases = nullptr;                 // One for each page,
+  const uintptr_t* states = nullptr;          // as are these.
+  uint64_t in_pages = 0;                      // Where Object::base lies in those.
+  int shift = 0;
+};
 
 // What a pointer came from. Compiled code keeps each pointer as an Object and an offset.
 struct Object {
@@ -40,9 +64,10 @@ struct Object {
   char* unset = nullptr;    // Of private and local memory, at the same offsets.
   // Of local memory. Private memory keeps here the origins of what is stored in it, with 0 for its own unset bytes.
   uint64_t* cells = nullptr;
-  Object* next = nullptr;       // In Context::escaped.
-  uint32_t private_number = 0;  // One more than its position in KernelFacts::privates.
-  uint8_t slot_shift = 0;       // The logarithm of the number of its bytes that share an origin.
+  const UsualAccess* usual = nullptr;  // Of global and constant memory.
+  Object* next = nullptr;              // In Context::escaped.
+  uint32_t private_number = 0;         // One more than its position in KernelFacts::privates.
+  uint8_t slot_shift = 0;              // The logarithm of the number of its bytes that share an origin.
   Space space = Space::kPrivate;
 };
 
@@ -59,7 +84,25 @@ inline constexpr uint64_t kUndefinedOffset = 0x8000'dead'0000'0000;
 
 // A kernel's handle of an image points to one of these.
 enum class ImageFact : uint8_t { kWidth, kHeight, kDepth, kArraySize, kChannelType, kChannelOrder, kCount };
-using ImageFacts = std::array<uint64_t, static_cast<size_t>(ImageFact::kCount)>;
+struct ImageFacts {
+  std::array<uint64_t, static_cast<size_t>(ImageFact::kCount)> answers = {};
+
+  // Compiled code reads a pixel itself if its channels are in the order of a color, and are words or unsigned bytes.
+  // It loads 16 bytes for that.
+  const char* base = nullptr;
+  std::array<uint64_t, 3> ends_in_line = {};  // By ColorKind: the offsets below this may be read so.
+  std::array<uint64_t, 3> strides = {};
+  std::array<int32_t, 3> last = {};
+  uint32_t has_bytes = 0;
+  std::array<uint32_t, 4> kept = {};   // A mask for the lanes that have a channel,
+  std::array<uint32_t, 4> given = {};  // and the bits of the others.
+};
+
+// OpenCL C's CLK_ constants.
+namespace sampler {
+inline constexpr uint64_t kNormalized = 1, kAddressing = 0xe, kLinear = 0x20;
+inline constexpr uint64_t kClampToEdge = 2, kClamp = 4;
+}  // namespace sampler
 
 struct Item {
   std::array<uint32_t, 3> id;
@@ -121,6 +164,7 @@ inline constexpr uint64_t kFuel = 1 << 14;
 struct Context {
   alignas(kLargestValue) std::array<char, kLargestValue> value = {};
   std::array<char, kLargestValue> unset = {};
+  std::array<char, kLargestValue> no_bits = {};  // Stands for the unset bits of a defined page. Only zeros are stored.
   Hooks hooks = {};
   Object* const* objects = nullptr;        // One for each of KernelFacts::objects.
   Object* nowhere = nullptr;               // For a pointer whose object is not known. The offset is then its address.
@@ -135,6 +179,10 @@ struct Context {
 
   const Item* item = nullptr;
   uint64_t local_since = 0;   // Cells of local memory below this are from before the last barrier.
+  uint64_t global_since = 0;  // Those of global memory, from before this launch.
+  uint64_t global_now = 0;    // The stamp of the group's first work-item there.
+  uint64_t token = 0;         // The lease of a page that this thread holds.
+  uint64_t sees_atomics = 0;  // The runtime must see each atomic, since it may excuse or race with an earlier access.
   uint64_t fence = 0;         // The flags of the latest barrier.
   Object* escaped = nullptr;  // The private variables that a pointer from memory or from an integer may lead to.
   uint64_t fuel = kFuel;

@@ -1,5 +1,6 @@
 #include "engine/run/engine.h"
 
+#include <bit>
 #include <cfenv>
 #include <csignal>
 #include <span>
@@ -127,24 +128,20 @@ size_t Engine::RunGroups(Scene& scene) {
   scene.leases.SetThreads(threads);
   for (size_t i = 1; i < threads; ++i) workers_[i]->Begin(scene, i);
   scene.parallel = threads > 1;
-  const uint64_t share = std::max<uint64_t>(1, (count - done) / threads / 16);
-  std::atomic<uint64_t> next = done;
-  const auto work = [&](Worker& worker) {
+  // A share that ends with a row of groups, or at a power of two, mostly ends with a page too.
+  const uint64_t most = std::max<uint64_t>(1, (count - done) / threads / 16);
+  const uint64_t share = most >= scene.groups[0] ? most - most % scene.groups[0] : std::bit_floor(most);
+  std::atomic<uint64_t> next = done - done % share;
+  RunOnThreads(threads, [&](unsigned thread) {
+    Worker& worker = *workers_[thread];
     AsDevice(scene, [&] {
       for (uint64_t begin = 0; (begin = next.fetch_add(share)) < count && !scene.stopped;) {
-        for (uint64_t at = begin; at < std::min(begin + share, count) && !scene.stopped; ++at) worker.RunGroup(at);
+        const uint64_t end = std::min(begin + share, count);
+        for (uint64_t at = std::max(begin, done); at < end && !scene.stopped; ++at) worker.RunGroup(at);
         worker.LetGoOfPages();
       }
     });
-  };
-  std::vector<std::thread> others;
-  try {
-    for (size_t i = 1; i < threads; ++i) others.push_back(StartBackgroundThread([&, i] { work(*workers_[i]); }));
-  } catch (const std::system_error&) {
-    // Those that have started do it all.
-  }
-  work(first);
-  for (std::thread& other : others) other.join();
+  });
   return threads;
 }
 

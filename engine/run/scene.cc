@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "base/text/text.h"
 
@@ -16,6 +17,32 @@ constexpr int kLaunchBits = 64 - cell::kStampShift - 2;
 
 // For the count of a sub-group's barriers.
 constexpr int kStepBits = 10;
+
+// Lets compiled code read the pixels, if that needs no check but of their place. The view must be open.
+void OfferPixels(Image& image) {
+  using enum ElementType::Kind;
+  const PixelFormat& format = image.format;
+  const ElementType element = format.element;
+  image.has_bytes = element.size == 1 && (element.kind == kUnsigned || element.kind == kUnsignedNormalized) ? 1 : 0;
+  const bool has_words = element.size == sizeof(uint32_t);
+  bool offered = format.convertible() && !format.srgb && (image.has_bytes != 0 || has_words);
+  const uint32_t one = format.kind == ColorKind::kFloat ? std::bit_cast<uint32_t>(1.0F) : 1;
+  for (size_t lane = 0; lane < format.sources.size(); ++lane) {
+    const size_t channel = format.sources[lane];
+    offered &= channel == lane || channel >= PixelFormat::kZero;
+    image.kept[lane] = channel == lane ? UINT32_MAX : 0;
+    image.given[lane] = channel == PixelFormat::kOne ? one : 0;
+  }
+  for (size_t axis = 0; axis < image.last.size(); ++axis) {
+    image.strides[axis] = image.axes.stride[axis];
+    image.last[axis] = static_cast<int32_t>(std::min<uint64_t>(image.axes.extent[axis] - 1, INT32_MAX));
+  }
+  image.base = image.view->base;
+  image.holds_lanes =
+      offered && has_words && std::cmp_equal(std::ranges::count(image.kept, UINT32_MAX), format.channels.size());
+  if (offered && image.view->plain_size >= sizeof(cl_uint4))
+    image.ends_in_line.at(static_cast<size_t>(format.kind)) = image.view->plain_size - sizeof(cl_uint4) + 1;
+}
 
 }  // namespace
 
@@ -107,6 +134,7 @@ Scene::Scene(const Kernel& kernel, const Launch& launch, Origins& origins, CellP
     if (tracking.needed) pool.Take(tracking);
   }
   for (View& view : views) Open(view);
+  for (Image& image : images) OfferPixels(image);
   FindTwinImages();
 }
 
@@ -127,8 +155,8 @@ void Scene::AddArgument(View& view, const Argument& argument) {
     if (!argument.memory->image) return;
     const ImageLayout& layout = *argument.memory->image;
     const ImageFacts* facts =
-        &images.emplace_back(Image{{layout.width, layout.height, layout.depth, layout.array_size,
-                                    layout.format.image_channel_data_type, layout.format.image_channel_order},
+        &images.emplace_back(Image{{{layout.width, layout.height, layout.depth, layout.array_size,
+                                     layout.format.image_channel_data_type, layout.format.image_channel_order}},
                                    internal::PixelAxes(layout),
                                    PixelFormat(layout.format),
                                    &view});
@@ -176,14 +204,19 @@ void Scene::Open(View& view) {
     // SVM that is found later may add to the Tracking.
     if (kernel.facts.orders || (kernel.facts.searches && launch.find_svm)) return;
     const uint64_t at = view.at - tracking.start;
-    view.usual = {{readable, view.writable ? view.size : 0},
-                  tracking.cells + (at >> tracking.shift),
-                  tracking.leases,
-                  at,
-                  tracking.shift};
+    UsualAccess& usual = view.usual_access;
+    usual = {.size = {readable, view.writable ? view.size : 0},
+             .cells = tracking.cells + (at >> tracking.shift),
+             .leases = tracking.leases,
+             .states = view.storage->states() + tracking.start / kPage,
+             .in_pages = at,
+             .shift = tracking.shift};
+    if (view.variable != nullptr && view.variable->granule == 1U << tracking.shift &&
+        view.at % view.variable->alignment == 0)
+      usual.size_in_line = usual.size;
     return;
   }
-  view.usual.size[cell::kRead] = readable;
+  view.usual_access.size[cell::kRead] = readable;
   view.tracking = nullptr;
   if (view.readable && view.at % view.variable->alignment == 0)
     view.plain_size = view.storage->DefinedStart({view.at, view.size});

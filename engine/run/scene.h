@@ -29,6 +29,8 @@ struct Tracking {
 
 // An Object that is not private memory, or is an argument.
 struct View : Object {
+  View() { usual = &usual_access; }
+
   const Variable* variable = nullptr;  // Null for SVM that is no argument.
   const Memory* memory = nullptr;      // Null unless it is the simulator's.
   uint64_t before = 0;                 // So many bytes before `base` are its own too.
@@ -40,21 +42,14 @@ struct View : Object {
   OriginNumber* origins = nullptr;    // Of local memory,
   uint16_t* earlier_marks = nullptr;  // which has no Tracking.
   size_t number = 0;                  // The same in each thread.
-
-  // What the usual access to global memory needs, in one place. See Worker::TryUsual().
-  struct Usual {
-    std::array<uint64_t, 2> size = {};  // For a cell::kRead and for a cell::kWrite; 0 if none is usual.
-    uint64_t* cells = nullptr;          // From `base` on; null if it has no Tracking.
-    uint64_t* leases = nullptr;
-    uint64_t tracked_at = 0;  // Of `base`, from Tracking::start.
-    int shift = 0;
-  } usual;
+  UsualAccess usual_access;
 };
 
 struct Image : ImageFacts {
   const internal::PixelAxes axes;
   const PixelFormat format;
   View* const view;
+  bool holds_lanes = false;    // A pixel is the first lanes of its color, as they are.
   const View* twin = nullptr;  // Of one that is written: a read-only argument that is the same image.
 };
 

@@ -89,7 +89,7 @@ Transfer Capture(const HostAccess& access, std::vector<Feed> feeds, const Object
   data.size = size;
   if (size > kInlineLimit) data.chunks.resize((size + kChunkSize - 1) / kChunkSize);
   std::atomic<uint64_t> next = 0;
-  RunOnThreads(relocates ? 1 : ThreadsFor(size), [&] {
+  RunOnThreads(relocates ? 1 : ThreadsFor(size), [&](unsigned) {
     // Each piece is copied first: a later command may change the memory between hashing it and storing it.
     std::string piece;
     for (uint64_t at = 0; (at = next.fetch_add(kChunkSize, std::memory_order_relaxed)) < size;) {

@@ -56,12 +56,12 @@ void JoinUncancelled(std::thread& thread) {
   pthread_setcancelstate(before, nullptr);
 }
 
-void RunOnThreads(unsigned count, const std::function<void()>& body) {
-  if (count <= 1) return body();
+void RunOnThreads(unsigned count, const std::function<void(unsigned)>& body) {
+  if (count <= 1) return body(0);
   std::vector<std::exception_ptr> errors(count);
   const auto attempt = [&](unsigned number) {
     try {
-      body();
+      body(number);
     } catch (const std::exception&) {
       errors[number] = std::current_exception();
     }

@@ -1,8 +1,10 @@
 #include "engine/compile/back/barriers.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
 #include "engine/compile/prepare/accesses.h"
@@ -10,17 +12,18 @@
 namespace cltape::engine {
 namespace {
 
-bool IsFixedLoad(const llvm::Instruction& instruction) {
-  return instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load);
+// With the same operands it gives the same result, and does no harm, anywhere in a group's run.
+bool IsRepeatable(const llvm::Instruction& instruction) {
+  return isa<llvm::CastInst, llvm::GetElementPtrInst, llvm::CmpInst>(instruction) ||
+         (isa<llvm::BinaryOperator>(instruction) && !instruction.isIntDivRem()) ||
+         instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load);
 }
 
 // Whether it follows in a few steps from what stays the same for a work-item.
 bool IsCheapToRepeat(const llvm::Value* value, int& steps) {
   const auto* instruction = dyn_cast<llvm::Instruction>(value);
   if (instruction == nullptr) return true;
-  const bool pure = isa<llvm::CastInst, llvm::GetElementPtrInst, llvm::CmpInst>(instruction) ||
-                    (isa<llvm::BinaryOperator>(instruction) && !instruction->isIntDivRem());
-  return --steps >= 0 && (pure || IsFixedLoad(*instruction)) &&
+  return --steps >= 0 && IsRepeatable(*instruction) &&
          llvm::all_of(instruction->operands(), [&](const llvm::Value* one) { return IsCheapToRepeat(one, steps); });
 }
 
@@ -30,6 +33,23 @@ llvm::Value* Repeat(llvm::Value* value, llvm::IRBuilder<>& builder) {
   llvm::Instruction* copy = instruction->clone();
   for (llvm::Use& operand : copy->operands()) operand.set(Repeat(operand, builder));
   return builder.Insert(copy);
+}
+
+// Moves what follows from the Context's fixed values alone to the start. No pass of LLVM's would: it can't know that
+// those may be loaded on every path.
+void HoistFixedValues(llvm::Function& entry) {
+  llvm::SmallPtrSet<const llvm::Value*, 32> fixed = {entry.getArg(0)};
+  const auto is_fixed = [&](const llvm::Value* value) { return fixed.contains(value); };
+  const auto is_at_hand = [&](const llvm::Value* value) { return is_fixed(value) || isa<llvm::Constant>(value); };
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&entry)) {
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(*block)) {
+      if (!IsRepeatable(instruction) || llvm::none_of(instruction.operands(), is_fixed) ||
+          !llvm::all_of(instruction.operands(), is_at_hand))
+        continue;
+      fixed.insert(&instruction);
+      if (!block->isEntryBlock()) instruction.moveBefore(entry.getEntryBlock().getTerminator()->getIterator());
+    }
+  }
 }
 
 // The function gets two more parameters: the work-item's frame, and the number of the barrier to go on from. At each
@@ -236,6 +256,11 @@ uint64_t MakeEntry(llvm::Function& body, bool for_debugger) {
   };
   b.CreateRet(b.CreateSelect(b.CreateICmpEQ(site(any), site(each)), site(any), b.getInt32(kDiverged)));
   end->eraseFromParent();
+  if (suspends && !for_debugger) {
+    llvm::InlineFunctionInfo unused;
+    llvm::InlineFunction(*cast<llvm::CallInst>(step->user_back()), unused);
+    HoistFixedValues(*entry);
+  }
   return frame_size;
 }
 

@@ -1,21 +1,12 @@
 // Calls: of the program's own functions, of built-ins, and of the compiler's markers.
 #include <llvm/ADT/StringSwitch.h>
 
-#include "cltape/internal/color.h"
 #include "engine/compile/instrument/translator.h"
 #include "engine/compile/prepare/built_ins.h"
 #include "engine/compile/prepare/prepare.h"
 
 namespace cltape::engine {
 namespace {
-
-[[noreturn]] void Lack(const llvm::CallInst& call) { throw Unsupported("the built-in " + BuiltInName(call).str()); }
-
-// The rest of a vector of coordinates is ignored.
-unsigned CoordinatesOf(const llvm::CallInst& call) {
-  const llvm::StringRef type = call.getCalledFunction()->getName().split("ocl_image").second;
-  return type.front() - '0' + (type.drop_front(2).starts_with("_array") ? 1 : 0);
-}
 
 // These only move the bits of their first arguments, as the last one says.
 bool MovesBits(llvm::StringRef name) {
@@ -24,6 +15,8 @@ bool MovesBits(llvm::StringRef name) {
 }
 
 }  // namespace
+
+void Translator::Lack(const llvm::CallInst& call) { throw Unsupported("the built-in " + BuiltInName(call).str()); }
 
 Translator::Tracked Translator::TranslateCall(llvm::CallInst& call) {
   if (call.isInlineAsm()) throw Unsupported("inline assembly");
@@ -72,17 +65,8 @@ Translator::Tracked Translator::TranslateMarker(llvm::CallInst& call) {
       value.origin = OriginAtRead(value.origin, NewSite({}));
       return value;
     }
-    case Marker::kAtomic: {
-      const uint32_t size = call.getType()->getScalarSizeInBits() / 8;
-      const uint32_t site =
-          NewSite({.operation = static_cast<Operation>(ConstantArgument(call, 3)), .size = size, .alignment = size});
-      const Tracked operands = ByLane(argument(1).value, {argument(1), argument(2)});
-      return TakeValue(call.getType(),
-                       CallHook(offsetof(Hooks, atomic), word_,
-                                {argument(0).object, CheckedOffset(argument(0)), b_.getInt32(site),
-                                 OriginIfUnset(operands), b_.CreateZExt(argument(1).value, word_),
-                                 b_.CreateZExt(argument(2).value, word_), argument(4).value, argument(5).value}));
-    }
+    case Marker::kAtomic:
+      return TranslateAtomic(call);
     case Marker::kCollective:
       return Collect(call);
     case Marker::kSeed:
@@ -198,60 +182,6 @@ Translator::Tracked Translator::AskGeometry(llvm::CallInst& call) {
                 : row == kFirstId ? b_.CreateAdd(entry(row, axis), local_id(axis))
                                   : entry(row, axis),
                 dimension);
-}
-
-Translator::Tracked Translator::AskImage(llvm::CallInst& call) {
-  using enum ImageFact;
-  const llvm::StringRef name = BuiltInName(call).drop_front(10);
-  llvm::Value* image = b_.CreateIntToPtr(Get(call.getArgOperand(0)).value, pointer_);
-  const auto answer = [&](size_t fact) {
-    return b_.CreateTrunc(LoadFixed(word_, image, fact * sizeof(uint64_t)), call.getType()->getScalarType());
-  };
-  if (name == "dim") {
-    llvm::Value* sizes = llvm::Constant::getNullValue(call.getType());
-    for (size_t axis = 0; axis < std::min(3U, LanesOf(call.getType())); ++axis)
-      sizes = b_.CreateInsertElement(sizes, answer(axis), axis);
-    return Defined(sizes);
-  }
-  const ImageFact fact = llvm::StringSwitch<ImageFact>(name)
-                             .Case("width", kWidth)
-                             .Case("height", kHeight)
-                             .Case("depth", kDepth)
-                             .Case("array_size", kArraySize)
-                             .Case("channel_data_type", kChannelType)
-                             .Case("channel_order", kChannelOrder)
-                             .Default(kCount);
-  if (fact == kCount) Lack(call);
-  return Defined(answer(static_cast<size_t>(fact)));
-}
-
-Translator::Tracked Translator::UseImage(llvm::CallInst& call) {
-  using internal::ColorKind;
-  const llvm::StringRef name = BuiltInName(call);
-  const bool writes = name.starts_with("write");
-  const bool samples = call.getCalledFunction()->getName().contains("ocl_sampler");
-  if (call.arg_size() != (writes || samples ? 3 : 2)) Lack(call);
-  Tracked at = Get(call.getArgOperand(samples ? 2 : 1));
-  if (at.value->getType()->isVectorTy())
-    at.unset = b_.CreateShuffleVector(at.unset, llvm::ArrayRef({0, 1, 2}).take_front(CoordinatesOf(call)));
-  RequireDefined(at, Operation::kAddress);
-  at.value = b_.CreateSelect(AnyUnset(at), llvm::Constant::getNullValue(at.value->getType()), at.value);
-  const Tracked color = writes ? Get(call.getArgOperand(2)) : Defined(b_.getInt64(0));
-  if (writes) PassValue(color);
-  b_.CreateAlignedStore(at.value, InContext(offsetof(Context, value) + sizeof(cl_float4)), llvm::Align(1));
-  const ColorKind kind = name.ends_with("f")    ? ColorKind::kFloat
-                         : name.ends_with("ui") ? ColorKind::kUint
-                                                : ColorKind::kInt;
-  const uint32_t site = NewSite({.operation = writes    ? Operation::kWritePixel
-                                              : samples ? Operation::kSample
-                                                        : Operation::kReadPixel,
-                                 .color = static_cast<uint8_t>(kind),
-                                 .integers = at.value->getType()->isIntOrIntVectorTy(),
-                                 .size = sizeof(cl_float4)});
-  llvm::Value* origin = CallHook(offsetof(Hooks, image), word_,
-                                 {Get(call.getArgOperand(0)).value, b_.getInt32(site), OriginIfUnset(color),
-                                  samples ? Get(call.getArgOperand(1)).value : b_.getInt64(0)});
-  return writes ? Tracked() : TakeValue(call.getType(), origin);
 }
 
 Translator::Tracked Translator::Print(llvm::CallInst& call) {

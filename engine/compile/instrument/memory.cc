@@ -1,5 +1,5 @@
-// Pointers, variables, loads and stores. The usual case of an access is checked in line. The runtime gets any other,
-// and each access to global memory that the kernel may write.
+// Pointers, variables, loads and stores. The usual case of an access is checked in line, and the runtime gets any
+// other.
 #include <llvm/IR/CFG.h>
 
 #include "engine/compile/instrument/translator.h"
@@ -152,13 +152,25 @@ Translator::Access Translator::AccessOf(llvm::Instruction& instruction) {
   const std::optional<Space> space = isa<llvm::AllocaInst>(source) ? Space::kPrivate : uses.space();
   const bool fits_slots =
       size <= alignment.own || (alignment.own % SlotSize(uses.granule) == 0 && size % SlotSize(uses.granule) == 0);
-  const bool in_line = (space == Space::kPrivate && fits_slots) || (space == Space::kGlobal && !uses.written) ||
-                       (space == Space::kLocal && size / uses.granule <= kMostCellsInLine && !kernel_.facts.orders &&
-                        !kernel_.facts.has_sub_group_barriers);
-  if (!in_line || access.pointer.object == nowhere_) return access;
+  const bool has_few_cells = size / uses.granule <= kMostCellsInLine;
+  access.has_cells = space == Space::kGlobal && uses.written;
+  const bool in_line = access.has_cells         ? has_few_cells && !kernel_.facts.orders && SpendOnLongCheck()
+                       : space == Space::kLocal ? has_few_cells && HasPlainLocalCells()
+                                                : space == Space::kGlobal || fits_slots;
+  if (space && in_line) PlaceInLine(access, *space);
+  return access;
+}
+
+void Translator::PlaceInLine(Access& access, Space space) {
+  if (access.pointer.object == nowhere_) return;
   access.space = space;
   access.bounds = access.pointer.bounds != nullptr ? *access.pointer.bounds : LoadBounds(access.pointer.object, false);
-  return access;
+}
+
+// Some checks take dozens of instructions. A kernel gets only so many of those in line, or its build would be slow.
+bool Translator::SpendOnLongCheck() {
+  constexpr uint32_t kMostLongChecks = 32;
+  return kernel_.long_checks++ < kMostLongChecks;
 }
 
 // The start of each object is aligned for all that is done with it, or else its size here is 0.
@@ -184,29 +196,6 @@ llvm::Value* Translator::LoadAt(llvm::Type* type, llvm::Value* base, const Acces
 
 void Translator::StoreAt(llvm::Value* value, llvm::Value* base, const Access& access) {
   b_.CreateAlignedStore(value, b_.CreatePtrAdd(base, access.pointer.value), llvm::Align(1));
-}
-
-// As RaceCells::Next does it, for a plain access that meets no conflict.
-void Translator::ClaimLocalCells(const Access& access, bool writes, llvm::Value* usual, llvm::BasicBlock* otherwise) {
-  const unsigned count = access.size / access.granule;
-  const auto each = [&](llvm::Value* word) { return count == 1 ? word : b_.CreateVectorSplat(count, word); };
-  const auto word = [&](uint64_t number) { return each(b_.getInt64(number)); };
-  llvm::Value* index = b_.CreateLShr(access.pointer.value, llvm::Log2_32(access.granule));
-  llvm::Value* place = b_.CreateGEP(word_, access.bounds.cells, index);
-  llvm::Value* cells = b_.CreateAlignedLoad(WithLanes(word_, count), place, llvm::Align(8));
-  llvm::Value* since = b_.CreateLoad(word_, local_since_);
-  llvm::Value* number = b_.CreateZExt(LoadFixed(b_.getInt32Ty(), item_, offsetof(Item, number)), word_);
-  llvm::Value* stamp = each(b_.CreateAdd(since, b_.CreateShl(number, cell::kStampShift)));
-
-  llvm::Value* old = b_.CreateICmpULT(cells, each(since));
-  llvm::Value* foreign = b_.CreateICmpUGE(b_.CreateXor(cells, stamp), word(uint64_t{1} << cell::kStampShift));
-  llvm::Value* spread = b_.CreateSelect(foreign, b_.CreateOr(cells, word(cell::kByItems)), cells);
-  llvm::Value* free = b_.CreateOr(old, b_.CreateIsNull(b_.CreateAnd(spread, word(cell::kByItems))));
-  if (!writes) free = b_.CreateOr(free, b_.CreateIsNull(b_.CreateAnd(cells, word(cell::kUse))));
-  GoOnIf(b_.CreateAnd(usual, count == 1 ? free : b_.CreateAndReduce(free)), otherwise);
-  const uint64_t mark = uint64_t{kernel_.facts.sites[access.site].mark} << cell::kMarkShift;
-  llvm::Value* own = b_.CreateOr(stamp, word(mark | (writes ? cell::kWrite : cell::kRead)));
-  b_.CreateAlignedStore(writes ? own : b_.CreateSelect(old, own, spread), place, llvm::Align(8));
 }
 
 llvm::Value* Translator::SlotsOf(const Access& access, unsigned& count) {
@@ -243,12 +232,16 @@ Translator::Tracked Translator::TakeValue(llvm::Type* type, llvm::Value* origin)
 }
 
 Translator::Tracked Translator::LoadInLine(const Access& access, llvm::BasicBlock* otherwise) {
-  GoOnIf(IsPlain(access, access.space == Space::kGlobal ? access.bounds.plain_size : access.bounds.size), otherwise);
+  if (access.has_cells) {
+    ClaimGlobalCells(access, cell::kRead, b_.getTrue(), otherwise);
+  } else {
+    GoOnIf(IsPlain(access, access.space == Space::kGlobal ? access.bounds.plain_size : access.bounds.size), otherwise);
+  }
   Tracked loaded = Defined(LoadAt(access.type, access.bounds.base, access));
   if (access.space == Space::kGlobal) return loaded;
   Tracked with_bits = {loaded.value, LoadAt(loaded.unset->getType(), access.bounds.unset, access)};
   if (access.space == Space::kLocal) {
-    ClaimLocalCells(access, false, b_.CreateNot(AnyUnset(with_bits)), otherwise);
+    ClaimLocalCells(access, cell::kRead, b_.CreateNot(AnyUnset(with_bits)), otherwise);
     return loaded;
   }
   with_bits.origin = OriginAtRead(PrivateOrigin(access, with_bits.unset), access.site);
@@ -256,10 +249,14 @@ Translator::Tracked Translator::LoadInLine(const Access& access, llvm::BasicBloc
 }
 
 void Translator::StoreInLine(const Access& access, const Tracked& value, llvm::BasicBlock* otherwise) {
+  if (access.has_cells) {
+    ClaimGlobalCells(access, cell::kWrite, b_.CreateNot(AnyUnset(value)), otherwise);
+    return StoreAt(value.value, access.bounds.base, access);
+  }
   GoOnIf(IsPlain(access, access.bounds.size), otherwise);
   llvm::Value* unset = value.unset;
   if (access.space == Space::kLocal) {
-    ClaimLocalCells(access, true, b_.CreateNot(AnyUnset(value)), otherwise);
+    ClaimLocalCells(access, cell::kWrite, b_.CreateNot(AnyUnset(value)), otherwise);
     unset = llvm::Constant::getNullValue(unset->getType());
   } else if (!IsDefined(value)) {
     Unless(b_.CreateNot(AnyUnset(value)), [&] {
@@ -274,10 +271,9 @@ void Translator::StoreInLine(const Access& access, const Tracked& value, llvm::B
 }
 
 // `in_line` gets the block to leave for if the access is not the usual one.
-Translator::Tracked Translator::InLineOrNot(const Access& access,
-                                            llvm::function_ref<Tracked(llvm::BasicBlock*)> in_line,
+Translator::Tracked Translator::InLineOrNot(bool tries_in_line, llvm::function_ref<Tracked(llvm::BasicBlock*)> in_line,
                                             llvm::function_ref<Tracked()> in_runtime) {
-  if (!access.space) return in_runtime();
+  if (!tries_in_line) return in_runtime();
   llvm::BasicBlock* aside = NewBlock();
   Tracked result = in_line(aside);
   if (llvm::pred_empty(aside)) {
@@ -310,7 +306,7 @@ Translator::Tracked Translator::TranslateLoad(llvm::LoadInst& load) {
                      CallHook(offsetof(Hooks, load), word_,
                               {access.pointer.object, CheckedOffset(access.pointer), b_.getInt32(access.site)}));
   };
-  return AsLoaded(InLineOrNot(access, in_line, in_runtime), load.getType());
+  return AsLoaded(InLineOrNot(access.space.has_value(), in_line, in_runtime), load.getType());
 }
 
 void Translator::TranslateStore(llvm::StoreInst& store) {
@@ -321,7 +317,7 @@ void Translator::TranslateStore(llvm::StoreInst& store) {
     StoreInLine(access, value, otherwise);
     return Tracked();
   };
-  InLineOrNot(access, in_line, [&] {
+  InLineOrNot(access.space.has_value(), in_line, [&] {
     llvm::Value* offset = CheckedOffset(access.pointer);
     PassValue(value);
     CallHook(offsetof(Hooks, store), b_.getVoidTy(),

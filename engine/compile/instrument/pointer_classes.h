@@ -11,6 +11,7 @@ namespace cltape::engine {
 // What a load or a store needs of its address.
 struct Alignment {
   explicit Alignment(const llvm::Instruction& access);
+  explicit Alignment(uint32_t bytes) : own(bytes), whole(bytes) {}
 
   uint32_t own;       // Clang may know of a greater one, which no device would ask for.
   uint32_t whole;     // That of the vector whose lanes it moves,

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "cltape/internal/color.h"
 #include "engine/compile/instrument/pointer_classes.h"
 
 namespace cltape::engine {
@@ -18,6 +19,7 @@ struct Translation {
   std::map<const llvm::Function*, llvm::Function*> checked = {};
   std::map<Location, uint32_t> locations = {};
   std::map<std::pair<uint32_t, uint64_t>, uint32_t> marks = {};  // By location and unused lanes.
+  uint32_t long_checks = 0;                                      // See SpendOnLongCheck().
 };
 
 // A checked function takes the Context and the Item first. The kernel's body takes nothing else, and returns 0.
@@ -54,7 +56,9 @@ class Translator {
     uint32_t granule;
     uint32_t site;
     std::optional<Space> space;  // None if the runtime must see to it in any case.
+    bool has_cells = false;      // Of global memory: the kernel may write there.
   };
+  class Cells;
 
   Translator(llvm::Function& source, Translation& kernel);
 
@@ -113,30 +117,44 @@ class Translator {
   void ListEscaped();
   Tracked TranslateElement(llvm::GetElementPtrInst& element);
   Access AccessOf(llvm::Instruction& instruction);
+  void PlaceInLine(Access& access, Space space);
+  bool HasPlainLocalCells() const { return !kernel_.facts.orders && !kernel_.facts.has_sub_group_barriers; }
+  bool SpendOnLongCheck();
   llvm::Value* IsPlain(const Access& access, llvm::Value* size);
   llvm::Value* CheckedOffset(const Tracked& pointer);
   llvm::Value* LoadAt(llvm::Type* type, llvm::Value* base, const Access& access);
   void StoreAt(llvm::Value* value, llvm::Value* base, const Access& access);
-  void ClaimLocalCells(const Access& access, bool writes, llvm::Value* usual, llvm::BasicBlock* otherwise);
   llvm::Value* SlotsOf(const Access& access, unsigned& count);
   llvm::Value* PrivateOrigin(const Access& access, llvm::Value* unset);
   void PassValue(const Tracked& tracked);
   Tracked TakeValue(llvm::Type* type, llvm::Value* origin);
   Tracked LoadInLine(const Access& access, llvm::BasicBlock* otherwise);
   void StoreInLine(const Access& access, const Tracked& value, llvm::BasicBlock* otherwise);
-  Tracked InLineOrNot(const Access& access, llvm::function_ref<Tracked(llvm::BasicBlock*)> in_line,
+  Tracked InLineOrNot(bool tries_in_line, llvm::function_ref<Tracked(llvm::BasicBlock*)> in_line,
                       llvm::function_ref<Tracked()> in_runtime);
   Tracked TranslateLoad(llvm::LoadInst& load);
   void TranslateStore(llvm::StoreInst& store);
 
+  // cells.cc
+  llvm::Value* StampOf(llvm::Value* of_group, size_t member_of_item);
+  uint64_t MarkOf(const Access& access) const;
+  void ClaimLocalCells(const Access& access, uint64_t use, llvm::Value* usual, llvm::BasicBlock* otherwise);
+  void ClaimGlobalCells(const Access& access, uint64_t use, llvm::Value* usual, llvm::BasicBlock* otherwise);
+  Tracked TranslateAtomic(llvm::CallInst& call);
+
+  // images.cc
+  Tracked UseImage(llvm::CallInst& call);
+  Tracked AskImage(llvm::CallInst& call);
+  llvm::Value* ReadPixel(llvm::Value* image, llvm::Value* at, unsigned axes, llvm::Value* settings,
+                         internal::ColorKind kind, llvm::BasicBlock* otherwise);
+
   // calls.cc
+  [[noreturn]] static void Lack(const llvm::CallInst& call);
   Tracked TranslateCall(llvm::CallInst& call);
   Tracked TranslateMarker(llvm::CallInst& call);
   Tracked CallOwn(llvm::CallInst& call);
   Tracked CallPure(llvm::CallInst& call);
   Tracked AskGeometry(llvm::CallInst& call);
-  Tracked UseImage(llvm::CallInst& call);
-  Tracked AskImage(llvm::CallInst& call);
   Tracked Print(llvm::CallInst& call);
   Tracked CopyAsync(llvm::CallInst& call);
   Tracked AskSpace(llvm::CallInst& call);

@@ -8,6 +8,7 @@
 
 #include "base/bytes/interval_map.h"
 #include "base/bytes/raw.h"
+#include "engine/protocol/abi.h"
 #include "engine/run/shadow/origins.h"
 #include "engine/run/shadow/poison.h"
 
@@ -15,7 +16,7 @@ namespace cltape::engine {
 
 class Definedness {
  public:
-  static constexpr uint64_t kPage = 4096;
+  static constexpr uint64_t kPage = page::kSize;
 
   // All is undefined, and no page is touched. `data` is page-aligned, and in a private mapping. Any method may read
   // the pages that its range meets.
@@ -25,6 +26,7 @@ class Definedness {
   ~Definedness();
 
   char* data() const { return data_; }
+  const uintptr_t* states() const { return states_.get(); }
 
   // Puts the poison in place, before anything looks at the range.
   void Prepare(Range range);
@@ -79,12 +81,12 @@ class Definedness {
 
  private:
   struct Mixed {
-    std::array<char, kPage> unset;
+    std::array<char, kPage> unset;  // First, for compiled code.
     std::array<OriginNumber, kPage / 4> origins;
   };
 
   // A page's state is one of these, or the address of its Mixed.
-  static constexpr uintptr_t kUndefined = 0, kDefined = 1, kExposed = 2;
+  static constexpr uintptr_t kUndefined = page::kUndefined, kDefined = page::kDefined, kExposed = page::kExposed;
   static constexpr std::array<char, kPage> kNoBits = {};
   static constexpr std::array<char, kPage> kAllBits = [] {
     std::array<char, kPage> bits = {};

@@ -17,6 +17,12 @@ __attribute__((no_sanitize("thread"))) void CopyKernelsBytes(volatile char* to, 
 void CopyKernelsBytes(char* to, const char* from, size_t size) { CopyFewBytes(to, from, size); }
 #endif
 
+// For a value that is read from memory which has this number.
+uint64_t OriginOfMemory(const View& view, OriginNumber number, uint32_t site) {
+  if (number != kNeverWritten) return origin::kListed | uint64_t{number} << origin::kNumberShift;
+  return origin::kOfObject | view.number << origin::kVariableShift | uint64_t{site} << origin::kNumberShift;
+}
+
 bool Acquires(uint32_t order) { return order == kAcquire || order > kRelease; }
 bool Releases(uint32_t order) { return order >= kRelease; }
 
@@ -173,7 +179,7 @@ inline bool Worker::TryUsual(const View& view, uint64_t offset, const Site& site
   constexpr bool kWrites = kUse == cell::kWrite;
   constexpr uint64_t kPage = Definedness::kPage;
   static constexpr std::array<char, kSize> kDefined = {};
-  const View::Usual& usual = view.usual;
+  const UsualAccess& usual = view.usual_access;
   char* const bytes = view.base + offset;
   char* bits = nullptr;
   if (usual.size[kUse] - offset < kSize || (view.at + offset) % kPage > kPage - kSize ||
@@ -189,7 +195,7 @@ inline bool Worker::TryUsual(const View& view, uint64_t offset, const Site& site
   if (!kWrites && usual.cells == nullptr) return move_bytes();
 
   const uint64_t lease =
-      std::atomic_ref(usual.leases[(usual.tracked_at + offset) / kPage]).load(std::memory_order_acquire);
+      std::atomic_ref(usual.leases[(usual.in_pages + offset) / kPage]).load(std::memory_order_acquire);
   uint64_t* const first = usual.cells + (offset >> usual.shift);
   uint64_t* const last = usual.cells + ((offset + kSize - 1) >> usual.shift);
   uint64_t found = std::atomic_ref(*first).load(std::memory_order_acquire);
@@ -198,17 +204,17 @@ inline bool Worker::TryUsual(const View& view, uint64_t offset, const Site& site
     if (own != found && std::max(own, found) >= global_.since) return false;
   }
   const uint64_t access =
-      global_now_ + (uint64_t{item->in_global} << cell::kStampShift) + (uint64_t{site.mark} << cell::kMarkShift) + kUse;
+      global_now + (uint64_t{item->in_global} << cell::kStampShift) + (uint64_t{site.mark} << cell::kMarkShift) + kUse;
   const uint64_t next = (found & cell::kLocked) == 0 ? global_.NextIfUsual(found, access) : 0;
   if (next == 0) return false;
   if (!kWrites && next == found) return move_bytes();
-  if (lease != token_ &&
+  if (lease != token &&
       (lease != scene_->leases.shared() || first != last ||
        !std::atomic_ref(*first).compare_exchange_strong(found, found | cell::kLocked, std::memory_order_acq_rel)))
     return false;
   if (found < global_.since) {
-    __builtin_prefetch(first + kCellsAhead, 1);
-    __builtin_prefetch(bytes + kCellsAhead * kSize, 1);
+    __builtin_prefetch(first + cell::kAhead, 1);
+    __builtin_prefetch(bytes + cell::kAhead * kSize, 1);
   }
   move_bytes();
   for (uint64_t* own = first; own <= last; ++own) std::atomic_ref(*own).store(next, std::memory_order_release);
@@ -216,12 +222,12 @@ inline bool Worker::TryUsual(const View& view, uint64_t offset, const Site& site
 }
 
 template <uint64_t kUse>
-inline bool Worker::TryUsual(Object* object, uint64_t offset, uint32_t site) {
+inline bool Worker::TryUsual(Object* object, uint64_t offset, uint64_t size, uint32_t site) {
   if (object->space != Space::kGlobal) return false;
   const View& view = *static_cast<View*>(object);
   const Site& facts = sites_[site];
-  if (offset >= view.usual.size[kUse]) return false;
-  switch (facts.size) {
+  if (offset >= view.usual_access.size[kUse]) return false;
+  switch (size) {
     case 1:
       return TryUsual<kUse, 1>(view, offset, facts);
     case 2:
@@ -242,11 +248,18 @@ inline bool Worker::TryUsual(Object* object, uint64_t offset, uint32_t site) {
 }
 
 [[gnu::flatten]] uint64_t Worker::Load(Object* object, uint64_t offset, uint32_t site) {
-  return TryUsual<cell::kRead>(object, offset, site) ? 0 : LoadAny(object, offset, site);
+  return TryUsual<cell::kRead>(object, offset, sites_[site].size, site) ? 0 : LoadAny(object, offset, site);
 }
 
 [[gnu::flatten]] void Worker::Store(Object* object, uint64_t offset, uint32_t site, uint64_t origin) {
-  if (origin != 0 || !TryUsual<cell::kWrite>(object, offset, site)) StoreAny(object, offset, site, origin);
+  if (origin != 0 || !TryUsual<cell::kWrite>(object, offset, sites_[site].size, site))
+    StoreAny(object, offset, site, origin);
+}
+
+// For the defined start of Context::value, and a target in global memory.
+[[gnu::flatten]] void Worker::WriteValue(Target target, uint64_t size, uint32_t site) {
+  if (!TryUsual<cell::kWrite>(target.object, target.offset, size, site))
+    Write(target, size, site, value.data(), nullptr, 0);
 }
 
 [[gnu::flatten, gnu::noinline]] uint64_t Worker::LoadAny(Object* object, uint64_t offset, uint32_t site) {

@@ -52,7 +52,7 @@ uint64_t Worker::StartCopy(uint32_t site, Object* to, uint64_t to_offset, Object
     if (view.space != Space::kLocal)
       return void(Track(target, size, site, cell::kWrite, nullptr, [] { return uint64_t{0}; }));
     GivePoison(size);
-    Write(target, size, site, value.data(), unset.data(), OriginOfMemory(view, kNeverWritten, site, true));
+    Write(target, size, site, value.data(), unset.data(), OriginOfCopy(view, site));
   });
   return copy.event;
 }
@@ -97,8 +97,7 @@ void Worker::EndCopyAt(Target target, uint64_t size) {
   const auto& view = *static_cast<View*>(target.object);
   if (view.tracking == nullptr && view.cells == nullptr) return;
   const Cells place = CellsOf(view, target.offset, size);
-  const uint64_t running =
-      (view.tracking != nullptr ? global_now_ : local_.since) + (ItemNumber() << cell::kStampShift);
+  const uint64_t running = (view.tracking != nullptr ? global_now : local_.since) + (ItemNumber() << cell::kStampShift);
   for (uint64_t i = 0; i < place.count; ++i) {
     const std::atomic_ref one(place.first[i]);
     uint64_t found = one.load(std::memory_order_relaxed);

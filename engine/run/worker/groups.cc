@@ -46,7 +46,7 @@ void Worker::Begin(Scene& scene, size_t thread) {
   const Launch& launch = scene.launch;
   scene_ = &scene;
   sites_ = facts.sites.data();
-  token_ = scene.leases.TokenOf(thread);
+  token = scene.leases.TokenOf(thread);
   faults_.clear();
   known_origins_.Clear();
   if (!narrow_atomics_.empty()) narrow_atomics_ = {};
@@ -78,6 +78,8 @@ void Worker::Begin(Scene& scene, size_t thread) {
 
   PassBarrier(kLocalFence);  // With the last launch's size of a group.
   global_ = scene.global_cells;
+  global_since = global_.since;
+  sees_atomics = 0;
   local_.item_bits = global_.item_bits;
   local_.number_bits = global_.number_bits;
   local_.sub_group_size = global_.sub_group_size;
@@ -153,7 +155,7 @@ void Worker::EnterGroup(uint64_t group) {
   }
   if (std::exchange(has_local_origins_, false)) std::ranges::fill(local_origins_, kNeverWritten);
   phase_ = 0;
-  global_now_ = global_.Encode({0, group_, 0});
+  global_now = global_.Encode({0, group_, 0});
   PassBarrier(kLocalFence);
   started_.reset();
   running_.clear();
@@ -161,7 +163,7 @@ void Worker::EnterGroup(uint64_t group) {
 
 void Worker::PassBarrier(uint64_t flags) {
   if ((flags & ~kLocalFence) != 0) {
-    global_now_ = global_.Encode({++phase_, group_, 0});
+    global_now = global_.Encode({++phase_, group_, 0});
     most_phases_ = std::max(most_phases_, phase_ + 1);
   }
   if ((flags & kLocalFence) == 0) return;
@@ -205,7 +207,7 @@ void Worker::RunGroup(uint64_t position) {
     if (barriers % kBarriersPerLook == 0 && Refuel(StopOf(item->number)) == 0) break;
   }
   LeaveGroup();
-  scene_->leases.LetGoIfAsked(token_);
+  scene_->leases.LetGoIfAsked(token);
 }
 
 // For work-items that are all at one site. False if they have ended.
@@ -278,6 +280,7 @@ void Worker::LeaveGroup() {
   if (!copies_.empty()) FinishCopies(true);
   for (auto& [key, fault] : early_reads_) Note(std::move(fault));
   early_reads_.clear();
+  sees_atomics = narrow_atomics_.size();
   if (!same_writes_.empty()) same_writes_ = {};
   if (position_ != 0) return;
   // The arguments are the fault, so it counts even if no pixel is written.
@@ -295,7 +298,7 @@ void Worker::LeaveGroup() {
 
 // A debugger's pauses and other processes' work don't count as time.
 uint32_t Worker::Refuel(uint32_t site) {
-  scene_->leases.LetGoIfAsked(token_);
+  scene_->leases.LetGoIfAsked(token);
   if (scene_->stopped.load(std::memory_order_relaxed)) return 0;
   const std::chrono::nanoseconds now = UsageOfThisThread().cpu_time;
   if (!started_) started_ = now;

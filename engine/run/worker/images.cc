@@ -16,12 +16,11 @@ using internal::SamplerSettings;
 constexpr size_t kLaneSize = sizeof(cl_float);
 constexpr size_t kCoordinatesAt = sizeof(cl_float4);
 
-// From OpenCL C's CLK_ constants.
 SamplerSettings SettingsOf(uint64_t bits) {
   static constexpr std::array<cl_addressing_mode, 8> kModes = {
       CL_ADDRESS_NONE, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP, CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT};
-  return {(bits & 1) != 0, kModes[bits >> 1 & 7],
-          static_cast<cl_filter_mode>((bits & 0x20) != 0 ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
+  return {(bits & sampler::kNormalized) != 0, kModes[(bits & sampler::kAddressing) >> 1],
+          static_cast<cl_filter_mode>((bits & sampler::kLinear) != 0 ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
 }
 
 double LoadLane(const char* lanes, size_t lane, ColorKind kind) {
@@ -189,6 +188,8 @@ inline uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sa
   }
   const PixelIndex pixel = WholePixel(image, &value[kCoordinatesAt]);
   if (!image.axes.Has(pixel)) return NotePixel(FindingKind::kOutOfBounds, image, pixel, site, cell::kWrite);
+  const auto offset = static_cast<int64_t>(image.axes.OffsetOf(pixel));
+  if (origin == 0 && image.holds_lanes) return WriteValue({image.view, offset}, format.size, site);
   Color color = {};
   std::array<char, sizeof(cl_float4)> bytes = {};
   std::array<char, sizeof(cl_float4)> bits = {};
@@ -202,8 +203,7 @@ inline uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sa
     any_unset = true;
   }
   format.Store(color, bytes.data());
-  Write({image.view, static_cast<int64_t>(image.axes.OffsetOf(pixel))}, format.size, site, bytes.data(), bits.data(),
-        any_unset ? origin : 0);
+  Write({image.view, offset}, format.size, site, bytes.data(), bits.data(), any_unset ? origin : 0);
 }
 
 }  // namespace cltape::engine

@@ -32,7 +32,7 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
   bool holds = first == last || !scene_->parallel;
   for (uint64_t page = first; page <= last; ++page) {
     std::atomic_ref(tracking.touched[page]).store(1, std::memory_order_relaxed);
-    holds = scene_->leases.Take(tracking.leases[page], token_, holds);
+    holds = scene_->leases.Take(tracking.leases[page], token, holds);
   }
   return holds;
 }
@@ -120,6 +120,7 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
   if (!told) races(*place, reach);
   if (cells.handovers != nullptr && cells.handovers->HasReleased(now)) access |= cell::kAfterRelease;
   narrow_atomics_[place] = {access, reach};
+  sees_atomics = 1;
 }
 
 uint32_t Worker::SiteOfMark(uint64_t mark) const { return scene_->kernel.facts.marked[mark & (cell::kMarks - 1)]; }
@@ -169,8 +170,10 @@ uint64_t Worker::Resolve(Target target, uint64_t* cell, uint64_t found, uint64_t
   if (view.memory != nullptr && view.memory->image) fault.detail = "a pixel";
   if (use == cell::kRead && other.use == cell::kAtomic) {
     early_reads_.try_emplace({cell, ItemNumber()}, std::move(fault));
+    sees_atomics = 1;
   } else if (use == cell::kAtomic && other.use == cell::kRead && other.same_group && other.group == group_) {
     early_reads_.try_emplace({cell, other.item.value_or(kAnotherItem)}, std::move(fault));
+    sees_atomics = 1;
     return access;
   } else {
     Note(std::move(fault));

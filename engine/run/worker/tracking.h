@@ -7,8 +7,6 @@
 
 namespace cltape::engine {
 
-inline constexpr uint64_t kCellsAhead = 32;
-
 // Those of some bytes of a view that has cells.
 struct Cells {
   uint64_t* first;
@@ -27,7 +25,7 @@ inline Cells CellsOf(const View& view, int64_t offset, uint64_t size) {
 
 // In the form of a cell. Local memory has no Tracking.
 inline uint64_t Worker::AccessOf(const Tracking* tracking, uint32_t site, uint64_t use) const {
-  return (tracking != nullptr ? global_now_ + (uint64_t{item->in_global} << cell::kStampShift)
+  return (tracking != nullptr ? global_now + (uint64_t{item->in_global} << cell::kStampShift)
                               : local_.since + (uint64_t{item->in_local} << cell::kStampShift)) +
          (uint64_t{sites_[site].mark} << cell::kMarkShift) + use;
 }
@@ -38,7 +36,7 @@ inline bool Worker::SharesPage(Tracking* tracking, uint64_t at, uint64_t size) {
   const uint64_t first = at / Definedness::kPage;
   const uint64_t last = (at + size - 1) / Definedness::kPage;
   const uint64_t lease = std::atomic_ref(tracking->leases[first]).load(std::memory_order_acquire);
-  if (first == last && (lease == token_ || lease == scene_->leases.shared())) return lease != token_;
+  if (first == last && (lease == token || lease == scene_->leases.shared())) return lease != token;
   return !TakePages(*tracking, first, last);
 }
 
@@ -67,9 +65,8 @@ template <typename Touch>
     return TrackEach(target, size, site, access, written, std::cref(in_memory));
   }
   if (found < cells.since && tracking != nullptr) {
-    // For the next group, whose rows are too many for the processor to foresee.
-    __builtin_prefetch(first + kCellsAhead, 1);
-    __builtin_prefetch(view->base + target.offset + (kCellsAhead << shift), 1);
+    __builtin_prefetch(first + cell::kAhead, 1);
+    __builtin_prefetch(view->base + target.offset + (cell::kAhead << shift), 1);
   }
   const uint64_t result = touch();
   if (locks || !shared) place.store(next, std::memory_order_release);

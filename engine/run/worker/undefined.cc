@@ -11,18 +11,18 @@ uint64_t Listed(OriginNumber number) { return origin::kListed | uint64_t{number}
 
 }  // namespace
 
-// For a value that is read from memory which has this number.
-[[gnu::noinline]] uint64_t Worker::OriginOfMemory(const View& view, OriginNumber number, uint32_t site,
-                                                  bool from_copy) {
-  if (number != kNeverWritten) return Listed(number);
-  return Listed(known_origins_.Get({view.number, uint64_t{site} << 1 | (from_copy ? 1 : 0)}, [&] {
-    return scene_->origins.Add({.kernel = scene_->kernel.name,
-                                .bug = UndefinedBug(*scene_, &view, nullptr),
-                                .what = NameOf(*scene_, &view, nullptr, false),
-                                .from_global = view.space != Space::kLocal && !from_copy,
-                                .from_copy = from_copy,
-                                .read = scene_->kernel.LineOf(site)});
-  }));
+Origin Worker::OriginOfUnwritten(const View& view, uint32_t site, bool from_copy) const {
+  return {.kernel = scene_->kernel.name,
+          .bug = UndefinedBug(*scene_, &view, nullptr),
+          .what = NameOf(*scene_, &view, nullptr, false),
+          .from_global = view.space != Space::kLocal && !from_copy,
+          .from_copy = from_copy,
+          .read = scene_->kernel.LineOf(site)};
+}
+
+uint64_t Worker::OriginOfCopy(const View& view, uint32_t site) {
+  return Listed(known_origins_.Get({view.number, uint64_t{site} << 1},
+                                   [&] { return scene_->origins.Add(OriginOfUnwritten(view, site, true)); }));
 }
 
 uint64_t Worker::OriginOfAbsentItem(uint32_t site) {
@@ -51,6 +51,8 @@ uint64_t Worker::OriginOfAbsentItem(uint32_t site) {
 Origin Worker::Unfold(uint64_t origin) const {
   const uint32_t number = static_cast<uint32_t>(origin) >> origin::kNumberShift;
   if ((origin & origin::kListed) != 0) return scene_->origins[number];
+  if ((origin & origin::kOfObject) != 0)
+    return OriginOfUnwritten(scene_->views[(origin - origin::kOfObject) >> origin::kVariableShift], number, false);
   const Kernel& kernel = scene_->kernel;
   const Variable& variable = kernel.facts.privates[(origin >> origin::kVariableShift) - 1];
   Origin whence = {kernel.name, UndefinedBug(*scene_, nullptr, &variable), NameOf(*scene_, nullptr, &variable, false)};

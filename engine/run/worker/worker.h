@@ -45,7 +45,7 @@ class Worker : public Context {
 
   void Begin(Scene& scene, size_t thread);
   void RunGroup(uint64_t position);
-  void LetGoOfPages() { scene_->leases.LetGo(token_); }
+  void LetGoOfPages() { scene_->leases.LetGo(token); }
 
   // Since Begin().
   const Faults& faults() const { return faults_; }
@@ -104,13 +104,14 @@ class Worker : public Context {
   void NoteAccess(FindingKind kind, Target target, uint64_t size, uint32_t site, uint64_t use);
   uint64_t Read(Target target, uint64_t size, uint32_t site, char* bytes, char* bits);
   void Write(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits, uint64_t origin);
+  void WriteValue(Target target, uint64_t size, uint32_t site);
   uint64_t ReadBytes(Target target, uint64_t size, uint32_t site, char* bytes, char* bits);
   void WriteBytes(Target target, uint64_t size, uint32_t site, const char* bytes, const char* bits, uint64_t origin);
   uint64_t GivePoison(uint64_t size);
   template <uint64_t kUse, size_t kSize>
   bool TryUsual(const View& view, uint64_t offset, const Site& site);
   template <uint64_t kUse>
-  bool TryUsual(Object* object, uint64_t offset, uint32_t site);
+  bool TryUsual(Object* object, uint64_t offset, uint64_t size, uint32_t site);
   uint64_t LoadAny(Object* object, uint64_t offset, uint32_t site);
   void StoreAny(Object* object, uint64_t offset, uint32_t site, uint64_t origin);
   uint64_t Load(Object* object, uint64_t offset, uint32_t site);
@@ -136,7 +137,8 @@ class Worker : public Context {
                    bool same_value);
 
   // undefined.cc
-  uint64_t OriginOfMemory(const View& view, OriginNumber number, uint32_t site, bool from_copy = false);
+  Origin OriginOfUnwritten(const View& view, uint32_t site, bool from_copy) const;
+  uint64_t OriginOfCopy(const View& view, uint32_t site);
   uint64_t OriginOfAbsentItem(uint32_t site);
   static uint64_t OriginOfPrivate(Target target, uint64_t size, uint32_t site);
   OriginNumber List(uint64_t origin, uint32_t stored_at = 0, bool excused = false);
@@ -168,7 +170,6 @@ class Worker : public Context {
 
   Scene* scene_ = nullptr;
   const Site* sites_ = nullptr;
-  uint64_t token_ = 0;  // For Leases.
   View nowhere_;
   View host_;  // All of the process's memory.
   std::deque<View> locals_;
@@ -195,7 +196,6 @@ class Worker : public Context {
   std::vector<Item> running_;     // Those that go on next, unless all do.
   RaceCells global_;
   RaceCells local_;
-  uint64_t global_now_ = 0;  // The stamp of its first work-item.
   Handovers global_handovers_;
   Handovers local_handovers_;
   std::optional<std::chrono::nanoseconds> started_;
