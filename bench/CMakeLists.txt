@@ -4,12 +4,18 @@ add_compile_options(-O2)
 
 add_custom_target(cltape_bench)
 
-foreach(name plain jobs kernels loads)
+foreach(name plain floors jobs kernels loads)
   add_executable(bench_${name} ${name}.cc)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(bench_${name} PRIVATE OpenCL::OpenCL Threads::Threads)
   add_dependencies(cltape_bench bench_${name})
 endforeach()
+
+# It must hash as quickly as cltape does.
+target_include_directories(bench_floors SYSTEM PRIVATE ${CLTAPE_XXHASH_INCLUDE_DIR})
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(bench_floors PRIVATE -mavx2)
+endif()
 
 add_executable(bench_in_process in_process.cc)
 set_target_properties(bench_in_process PROPERTIES OUTPUT_NAME in_process)

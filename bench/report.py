@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[Machine], Table]] = {
     "transfers": targets.table(targets.transfers),
     "size": targets.table(targets.trace_size),
     "replay": targets.table(targets.replaying),
+    "floors": targets.table(targets.floors),
     "sim": targets.table(targets.simulating),
     "kernels": kernels.launches,
     "builds": kernels.builds,

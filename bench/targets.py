@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from typing import Callable, Iterator, Sequence
 
 from machine import Machine, Outcome, Table, Word, duration
@@ -114,6 +115,21 @@ def simulating(machine: Machine) -> Iterator[Row]:
                  side_by_side(machine, lambda *work: machine.in_process("simulator", *work), "launch", count), 10)
     yield slower("the launch loop on the simulator, OpenCL C kernel",
                  side_by_side(machine, lambda *work: machine.launched("sim", *work), "launch", count), 2)
+
+
+def floors(machine: Machine) -> Iterator[Row]:
+    """What floors.cc says that any design must spend, against the same targets."""
+    def least(*words: Word) -> Outcome:
+        machine.trace.unlink(missing_ok=True)
+        return machine.run([machine.build / "bench" / "floors", *words])
+
+    recorded = partial(least, "record")
+    yield slower("floor of `clSetKernelArg`, recorded",
+                 side_by_side(machine, recorded, "set-argument", machine.count(10_000_000)), 6)
+    count = machine.count(2_000)
+    yield slower("floor of the working loop, recorded", side_by_side(machine, recorded, "working", count), 1.15)
+    yield faster("floor of the working loop, replayed",
+                 side_by_side(machine, lambda _, rounds: least("replay", rounds, machine.trace), "working", count), 8)
 
 
 def table(rows: Callable[[Machine], Iterator[Row]]) -> Callable[[Machine], Table]:

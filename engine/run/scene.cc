@@ -38,8 +38,7 @@ void OfferPixels(Image& image) {
     image.last[axis] = static_cast<int32_t>(std::min<uint64_t>(image.axes.extent[axis] - 1, INT32_MAX));
   }
   image.base = image.view->base;
-  image.holds_lanes =
-      offered && has_words && std::cmp_equal(std::ranges::count(image.kept, UINT32_MAX), format.channels.size());
+  image.is_plain = offered && std::cmp_equal(std::ranges::count(image.kept, UINT32_MAX), format.channels.size());
   if (offered && image.view->plain_size >= sizeof(cl_uint4))
     image.ends_in_line.at(static_cast<size_t>(format.kind)) = image.view->plain_size - sizeof(cl_uint4) + 1;
 }

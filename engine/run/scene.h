@@ -49,7 +49,7 @@ struct Image : ImageFacts {
   const internal::PixelAxes axes;
   const PixelFormat format;
   View* const view;
-  bool holds_lanes = false;    // A pixel is the first lanes of its color, as they are.
+  bool is_plain = false;       // Its channels are the first lanes of a color, as words or as unsigned bytes.
   const View* twin = nullptr;  // Of one that is written: a read-only argument that is the same image.
 };
 

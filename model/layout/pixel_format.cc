@@ -113,6 +113,12 @@ double ElementType::Load(const char* bytes) const {
   return IsNormalized(*this) ? std::max(-1.0, value / Largest(*this)) : value;
 }
 
+char ElementType::ByteOfLane(uint32_t lane) const {
+  if (kind == kUnsigned) return static_cast<char>(std::min<uint32_t>(lane, UINT8_MAX));
+  const float scaled = std::bit_cast<float>(lane) * UINT8_MAX;
+  return static_cast<char>(scaled > 0 ? static_cast<int>(std::rint(std::min<float>(scaled, UINT8_MAX))) : 0);
+}
+
 PixelFormat::PixelFormat(cl_image_format format) {
   const auto* order = std::ranges::find(kChannelOrders, format.image_channel_order, &ChannelOrder::id);
   const auto* type = std::ranges::find(kChannelTypes, format.image_channel_data_type, &ChannelType::id);

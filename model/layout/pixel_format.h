@@ -39,6 +39,9 @@ struct ElementType {
                                                             : std::bit_cast<uint32_t>(static_cast<float>(value));
   }
 
+  // The reverse, for an unsigned byte, normalized or not.
+  char ByteOfLane(uint32_t lane) const;
+
   bool operator==(const ElementType&) const = default;
 };
 

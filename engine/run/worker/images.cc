@@ -189,7 +189,11 @@ inline uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sa
   const PixelIndex pixel = WholePixel(image, &value[kCoordinatesAt]);
   if (!image.axes.Has(pixel)) return NotePixel(FindingKind::kOutOfBounds, image, pixel, site, cell::kWrite);
   const auto offset = static_cast<int64_t>(image.axes.OffsetOf(pixel));
-  if (origin == 0 && image.holds_lanes) return WriteValue({image.view, offset}, format.size, site);
+  if (origin == 0 && image.is_plain) {
+    for (size_t lane = 0; image.has_bytes != 0 && lane < format.size; ++lane)
+      value[lane] = format.element.ByteOfLane(ValueIn<uint32_t>({&value[lane * kLaneSize], kLaneSize}));
+    return WriteValue({image.view, offset}, format.size, site);
+  }
   Color color = {};
   std::array<char, sizeof(cl_float4)> bytes = {};
   std::array<char, sizeof(cl_float4)> bits = {};
