@@ -2,7 +2,7 @@
 add_library(cltape_dropin SHARED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 if(CLTAPE_SANITIZE)
-  list(FILTER sources EXCLUDE REGEX "small_blocks\\.cc$")  # The sanitizer must see each block come and go.
+  list(FILTER sources EXCLUDE REGEX "kept_blocks\\.cc$")  # The sanitizer must see each block come and go.
 endif()
 cltape_sources(cltape_dropin ${sources})
 cltape_generate(cltape_dropin exports.cc libOpenCL.map)

@@ -32,7 +32,7 @@ class PendingSources {
 
  private:
   // Many writes may have one source.
-  using SameSource = std::unordered_map<const Command*, PendingSource>;
+  using SameSource = std::map<const Command*, PendingSource>;
   using Place = std::pair<uint64_t, uint64_t>;
 
   std::map<Place, SameSource> sources_;

@@ -148,7 +148,7 @@ void RecordedProcess::ReadLookup(const TracedCall& call, Step& step, uint32_t th
   RecordedPtr recorded;
   const auto keep = [&] {
     recorded = std::make_shared<RecordedCall>(TracedCall(call), this, thread);
-    DescribeUses(*recorded, step, EffectsOf(call, step));
+    DescribeUses(*recorded, step, Effects());
     return recorded;
   };
   if (tap_) {
@@ -196,11 +196,17 @@ void RecordedProcess::DescribeUses(RecordedCall& recorded, const Step& step, con
   }
   const ObjectPtr& kernel = step.Named(recorded.call, Param::kKernel);
   if (!kernel || !IsOrdered(recorded.call)) return;
-  const bool sets = recorded.call.info().category == Category::kSetting;
-  for (const auto& [index, setter] : HistoryOf(*kernel).arguments) {
-    setter->launched |= !sets;
-    setter->superseded |= recorded.call.succeeded() && recorded.call[Param::kArgIndex] == Value::Number(index);
-    if (!sets) recorded.kernel_arguments.push_back(setter);
+  const std::map<uint64_t, RecordedPtr>& arguments = HistoryOf(*kernel).arguments;
+  if (recorded.call.info().category == Category::kSetting) {
+    const Value& index = recorded.call[Param::kArgIndex];
+    const auto earlier = !index.null() && recorded.call.succeeded() ? arguments.find(index.number) : arguments.end();
+    if (earlier != arguments.end()) earlier->second->superseded = true;
+    return;
+  }
+  recorded.kernel_arguments.reserve(arguments.size());
+  for (const auto& [index, setter] : arguments) {
+    setter->launched = true;
+    recorded.kernel_arguments.push_back(setter);
   }
 }
 
@@ -401,10 +407,12 @@ std::vector<RecordedPtr> RecordedProcess::PassWaits(uint32_t thread) {
 // A call without a result is owed only if the process ended in it: others were merely under way.
 RecordedPtr RecordedProcess::FirstOwed(uint64_t from) {
   for (;;) {
-    while (pending_.upper_bound(none_owed_until_) == pending_.end()) {
+    const auto next = pending_.upper_bound(none_owed_until_);
+    if (next == pending_.end()) {
       if (!ReadOne(true)) return nullptr;
+      continue;
     }
-    RecordedPtr call = pending_.upper_bound(none_owed_until_)->second;
+    RecordedPtr call = next->second;
     const bool owed = !call->optional() && (call->call.returned || ExitInside(*call));
     const bool any_may_flush = call->call.function == Function::kFlush && call->call.succeeded() && threads() > 1;
     if (owed && !any_may_flush && call->call.number >= from) return call;

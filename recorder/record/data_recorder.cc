@@ -12,9 +12,10 @@ Transfer Placeholder(Purpose purpose, uint32_t slot, Transfer::State state, cons
       .purpose = purpose, .slot = slot, .state = state, .object = access.memory ? access.memory->name : ObjectName{}};
 }
 
+bool IsStored(const Transfer& transfer) { return transfer.state == Transfer::State::kStored; }
+
 std::optional<Content> Stored(const Transfer& transfer) {
-  if (transfer.state != Transfer::State::kStored) return std::nullopt;
-  return Content{transfer.data};
+  return IsStored(transfer) ? std::optional(Content{transfer.data}) : std::nullopt;
 }
 
 }  // namespace
@@ -39,7 +40,7 @@ Transfer DataRecorder::CaptureUpload(const HostAccess& access, uint32_t slot, ui
   transfer.purpose = Purpose::kUpload;
   transfer.slot = slot;
   const std::optional<Content> baseline = FindBaseline(access);
-  if (baseline && Stored(transfer)) transfer.baseline = baseline->data;
+  if (baseline && IsStored(transfer)) transfer.baseline = baseline->data;
   SetBaseline(access, feeders.empty() ? Stored(transfer) : std::nullopt);
   return transfer;
 }
@@ -122,7 +123,7 @@ void DataRecorder::After(TracedCall& call, const Step& step, Plan& plan, Recordi
     } else {
       Transfer& transfer = call.transfers.emplace_back(CaptureUnlocked(read.access, lock));
       transfer.purpose = Purpose::kDownload;
-      if (Stored(transfer)) transfer.feeds = std::move(read.overwritten);
+      if (IsStored(transfer)) transfer.feeds = std::move(read.overwritten);
       SetBaseline(read.access, Stored(transfer));
     }
   }
@@ -151,11 +152,11 @@ Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const Pe
   Transfer transfer = Capture(access, {}, &objects_, sink_, has_chunk_);
   transfer.purpose = Purpose::kDownload;
   transfer.slot = download.slot;
-  if (Stored(transfer)) transfer.feeds = download.overwritten;
+  if (IsStored(transfer)) transfer.feeds = download.overwritten;
   const std::optional<Content> baseline = FindBaseline(access);
   SetBaseline(access, Stored(transfer));
   // A pointer to SVM is stored as its offset, so equal bytes would not show that it is unchanged.
-  if (download.slot < kFirstSharedSlot || !baseline || !Stored(transfer) || objects_.HasPointees()) return transfer;
+  if (download.slot < kFirstSharedSlot || !baseline || !IsStored(transfer) || objects_.HasPointees()) return transfer;
   if (optional && baseline->data == transfer.data) {
     return Placeholder(Purpose::kDownload, download.slot, Transfer::State::kWithheld, access);
   }
@@ -164,7 +165,7 @@ Transfer DataRecorder::CaptureDownload(const PendingDownload& download, const Pe
 }
 
 void DataRecorder::WatchSource(const HostAccess& access, const CommandPtr& command, const Transfer& upload) {
-  if (!Stored(upload) || !upload.feeds.empty()) return;
+  if (!IsStored(upload) || !upload.feeds.empty()) return;
   sources_.Add({access, command, GlanceAtUpload(access, upload)});
 }
 

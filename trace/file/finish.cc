@@ -4,6 +4,7 @@
 #include <exception>
 #include <map>
 
+#include "base/bytes/raw.h"
 #include "trace/file/append.h"
 #include "trace/file/index.h"
 #include "trace/format/encode.h"
@@ -58,25 +59,32 @@ void Rewrite(const Claim& claim, const Index& index) {
   DraftFile replacement(claim.destination().path, claim.destination().name);
   Append append(replacement.file(), index.file_header);
   Compressor compressor;
+  std::string blocks;  // Most are small, and a write for each would take longer than the rest.
+  const auto add = [&](const Block& block) {
+    blocks.append(BytesOf(block.header)).append(block.payload);
+    if (blocks.size() < kChunkSize) return;
+    append.AddAll(blocks);
+    blocks.clear();
+  };
   bool has_journal_chunks = false;
   for (const PlacedBlock& block : index.AllBlocks(claim.file())) {
     if (block.header.kind == BlockKind::kChunkJournal && !std::exchange(has_journal_chunks, true)) {
       for (const auto& [digest, bytes] : index.journal_chunks)
-        append.Add(compressor.Pack(BlockKind::kChunk, std::bit_cast<Owner>(digest), bytes));
+        add(compressor.Pack(BlockKind::kChunk, std::bit_cast<Owner>(digest), bytes));
     }
     if (IsNeeded(index, block)) {
       const bool was_hurried = IsPackedInAHurry(block.header.kind, block.header.raw_size);
       const std::string bytes = was_hurried ? ReadRaw(claim.file(), block) : ReadStored(claim.file(), block);
-      append.Add(was_hurried ? compressor.Pack(block.header.kind, block.header.owner, bytes)
-                             : Block{block.header, bytes});
+      add(was_hurried ? compressor.Pack(block.header.kind, block.header.owner, bytes) : Block{block.header, bytes});
     }
     if (const auto found = journals.find(block.offset); found != journals.end()) {
       const StreamIndex& stream = *found->second;
       Owner owner = stream.journal.header.owner;
       owner.sequence = stream.blocks.size();
-      append.Add(compressor.Pack(BlockKind::kRecords, owner, stream.tail));
+      add(compressor.Pack(BlockKind::kRecords, owner, stream.tail));
     }
   }
+  append.AddAll(blocks);
   append.Commit();
   replacement.Install();
 }

@@ -44,7 +44,9 @@ void Answers::Add(const TracedCall& call, const Step& step, const std::function<
     Series& series = subjects.series[subject];
     if (series.id == 0) {
       series.id = ++last_id_;
-      keys_of_[subject].push_back(key);
+      std::vector<Digest>& keys = keys_of_[subject];
+      if (keys.empty()) keys.reserve(4);
+      keys.push_back(key);
     }
     if (subjects.first == nullptr) subjects.first = &series;
     if (!series.runs.empty() && (!in_series || SameOutcome(series.runs.back().answer->call, call))) {

@@ -2,7 +2,7 @@
 // and releases that went wrong.
 #pragma once
 
-#include <list>
+#include <map>
 #include <unordered_map>
 
 #include "recorder/match/recorded_call.h"
@@ -39,7 +39,7 @@ class Answers {
  private:
   struct Subjects {
     const Series* first = nullptr;
-    std::unordered_map<ObjectName, Series> series;
+    std::map<ObjectName, Series> series;
   };
   std::unordered_map<Digest, Subjects> table_;
   std::unordered_map<ObjectName, std::vector<Digest>> keys_of_;

@@ -25,7 +25,7 @@ class Lookup {
     uint64_t used = 0;
   };
   struct Cursors {
-    std::unordered_map<uint64_t, Cursor> of;  // By Series::id.
+    std::map<uint64_t, Cursor> of;  // By Series::id.
   };
 
   Matcher& matcher_;
