@@ -104,8 +104,25 @@ Match Matcher::FindWait(const Attempt& attempt) {
   return match;
 }
 
-// The thread's next such setting, or else one that the program has made before.
+// A recorded setting that no launch took accepts any value, so it must not stand in for one that has this very value.
+// That one may be unread, if this thread is far ahead of the others, or belong to another that began alike.
 Match Matcher::FindSetting(const Attempt& attempt) {
+  const auto is_exact = [](const Match& match) {
+    return match.outcome == Match::Outcome::kMatched && !match.inputs.unused;
+  };
+  Match own = FindOwnSetting(attempt);
+  if (is_exact(own) || process_->threads() == 1 || process_->keeps_order()) return own;
+  if (const auto thread = affinity_.find(attempt.thread); thread != affinity_.end()) {
+    process_->ReadUntil([&] { return process_->pending().contains(process_->order().LastOwedBy(thread->second)); });
+    own = FindOwnSetting(attempt);
+  }
+  if (!own.inputs.unused) return own;
+  Match other = Search(attempt, attempt.keys.key);
+  return is_exact(other) ? other : own;
+}
+
+// The thread's next such setting, or else one that the program has made before.
+Match Matcher::FindOwnSetting(const Attempt& attempt) {
   constexpr size_t kLookAhead = 8;
   const Digest& key = attempt.keys.key;
   if (process_->keeps_order()) return {};
@@ -179,6 +196,7 @@ Match Matcher::Search(const Attempt& attempt, const Digest& key) {
     if (Rank(attempt, *recorded, {}) <= best_rank) continue;
     InputComparison inputs = Compare(attempt, *recorded);
     const int rank = Rank(attempt, *recorded, inputs);
+    const bool takes_any_value = inputs.unused;
     if (!inputs.differences.empty()) {
       const bool likelier = !best.recorded || (best_rank < 0 && Rank(attempt, *best.recorded, best.inputs) < rank);
       if (likelier) best = {Match::Outcome::kInputsDiffer, recorded, std::move(inputs)};
@@ -191,7 +209,7 @@ Match Matcher::Search(const Attempt& attempt, const Digest& key) {
     if (rank > best_rank) best = {Match::Outcome::kMatched, recorded, std::move(inputs)};
     best_rank = std::max(rank, best_rank);
     if (best_rank == kBestRank || process_->threads() == 1) break;
-    if ((rank & kOwnLane) != 0) settled.insert(recorded->thread);
+    if ((rank & kOwnLane) != 0 && !takes_any_value) settled.insert(recorded->thread);
   }
   if (best_rank >= 0) return best;
   if (held_back) return {Match::Outcome::kNotYet, nullptr, {}, held_back, first_lack};

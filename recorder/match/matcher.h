@@ -85,6 +85,7 @@ class Matcher {
 
   Match FindWait(const Attempt& attempt);
   Match FindSetting(const Attempt& attempt);
+  Match FindOwnSetting(const Attempt& attempt);
   bool IsOwn(const Attempt& attempt, const RecordedCall& recorded) const;
   Match SearchByUpload(const Attempt& attempt);
   Match Search(const Attempt& attempt, const Digest& key);

@@ -82,6 +82,7 @@ TEST_F(InLine, AColorIsStoredByTheConversionRules) {
       const float level = i == 8 ? NAN : (static_cast<float>(i) - 20.5F) / 200;
       lanes[i] = format.kind == ColorKind::kFloat ? std::bit_cast<int>(level) : 3 * i - 200;
     }
+    lanes[12] = 0x7f80'0001;  // As a float, a signalling NaN.
     Launch(Shared(Format("kernel void k(write_only image2d_t out, global {}4* in) {{ int i = get_global_id(0);"
                          "write_image{}(out, (int2)(i % 8, i / 8), in[i]); }}",
                          type, suffix)),

@@ -147,6 +147,24 @@ TEST_F(Processes, SmallChunksOutliveAKill) {
   EXPECT_LT(fs::file_size(path_), kUploads * 5100);
 }
 
+TEST_F(Processes, AFileThatTakesTheDescriptorBetweenCallsIsLeftAlone) {
+  constexpr uint64_t kUploads = 1500;
+  const std::string own = path_ + ".own";
+  const int status = Wait(Spawn([&] {
+    TraceWriter& writer = Open();
+    for (uint64_t i = 1; i <= kUploads; ++i) {
+      WriteUploads(writer, i, i);
+      CloseDescriptors(3);
+      open(own.c_str(), O_RDWR | O_CREAT, 0600);
+    }
+    writer.Write(Exit{});
+    EXPECT_FALSE(writer.failed());
+  }));
+  ASSERT_EQ(status, 0);
+  EXPECT_EQ(fs::file_size(own), 0);
+  ExpectCallsInOrder(TraceReader(path_), 0, kUploads);
+}
+
 TEST_F(Processes, LeavingWithoutExitIsCompleteOnlyBetweenCalls) {
   ASSERT_EQ(Wait(Spawn([&] { WriteCall(Open(), Finish(1)); })), 0);
   EXPECT_EQ(TraceReader(path_).integrity().state, State::kInterrupted);

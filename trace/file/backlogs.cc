@@ -4,6 +4,7 @@
 
 #include "trace/file/cursor.h"
 #include "trace/format/encode.h"
+#include "trace/format/schema.h"
 
 namespace cltape::trace {
 namespace {
@@ -19,6 +20,12 @@ StreamEnd EndOf(const File& file, const StreamIndex& stream) {
   return {cursor.tick(), cursor.call()};
 }
 
+bool EndsWithEntry(std::string_view records) {
+  Outline last;
+  while (TakeRecord(records, last)) continue;
+  return last.body_field == kEntryField;
+}
+
 }  // namespace
 
 void NumberBacklogs(const File& file, ProcessIndex& process) {
@@ -30,15 +37,18 @@ void NumberBacklogs(const File& file, ProcessIndex& process) {
     const StreamEnd end = ends[number] = EndOf(file, stream);
     last = {std::max(last.tick, end.tick), std::max(last.call, end.call)};
   }
-  for (auto& [number, stream] : process.streams) {
-    if (stream.backlog.empty()) continue;
-    try {
-      stream.tail +=
-          Postponed(std::exchange(stream.backlog, {}), last.tick - ends[number].tick, last.call - ends[number].call);
-    } catch (const Malformed& fault) {
-      throw Damage(file.name(), stream.journal.offset, fault.what());
+  // A call that never returned may be what ended the process, and so comes last.
+  for (const bool running : {false, true}) {
+    for (auto& [number, stream] : process.streams) {
+      try {
+        if (stream.backlog.empty() || EndsWithEntry(stream.backlog) != running) continue;
+        stream.tail +=
+            Postponed(std::exchange(stream.backlog, {}), last.tick - ends[number].tick, last.call - ends[number].call);
+      } catch (const Malformed& fault) {
+        throw Damage(file.name(), stream.journal.offset, fault.what());
+      }
+      last = EndOf(file, stream);
     }
-    last = EndOf(file, stream);
   }
 }
 

@@ -1,7 +1,10 @@
 #include "trace/file/journal.h"
 
+#include <algorithm>
 #include <optional>
 #include <protozero/pbf_reader.hpp>
+
+#include "cltape/range.h"
 
 namespace cltape::trace {
 namespace {
@@ -13,7 +16,13 @@ constexpr int kReadAttempts = 8;
 static_assert(std::atomic_ref<Fill>::is_always_lock_free);
 
 uint64_t HeadOffset(uint64_t payload_offset) { return (payload_offset + 7) / 8 * 8; }
-uint64_t BacklogFillOffset(uint64_t payload_end) { return payload_end / 8 * 8 - sizeof(Fill); }
+
+// In the file. The second Fill follows it.
+Range BacklogRoom(BlockKind kind, Range payload) {
+  const uint64_t end = payload.end() / 8 * 8 - sizeof(Fill);
+  const uint64_t start = kind == BlockKind::kJournal ? std::min(end, payload.end() - payload.size / 8) : end;
+  return {start, end - start};
+}
 
 // None if they are no records.
 std::optional<Fill> WithAll(Fill fill, std::string_view records, uint64_t sequence) {
@@ -29,27 +38,27 @@ std::optional<Fill> WithAll(Fill fill, std::string_view records, uint64_t sequen
   return fill;
 }
 
-// What lies between two fills. None unless it agrees with them.
-std::optional<std::string> ReadBetween(const File& file, const PlacedBlock& block, Fill from, Fill to,
-                                       uint64_t sequence) {
-  const uint64_t start = HeadOffset(block.payload_offset()) + sizeof(JournalHead);
-  if (to.length < from.length || start + to.length > block.end()) return std::nullopt;
+// The records at the start of `room` that lead from one fill to another. None unless they agree with those.
+std::optional<std::string> ReadRecords(const File& file, Range room, Fill from, Fill to, uint64_t sequence) {
+  if (to.length < from.length || to.length - from.length > room.size) return std::nullopt;
   std::string records(to.length - from.length, '\0');
-  file.ReadAt(start + from.length, records.data(), records.size());
+  file.ReadAt(room.offset, records.data(), records.size());
   if (WithAll(from, records, sequence) != to) return std::nullopt;
   return records;
 }
 
 std::optional<JournalContents> TryRead(const File& file, const PlacedBlock& block) {
   JournalHead head = {};
-  if (file.ReadAt(HeadOffset(block.payload_offset()), &head, sizeof head) != sizeof head) return std::nullopt;
-  std::optional<std::string> records = ReadBetween(file, block, {}, head.fill, head.sequence);
+  const uint64_t start = HeadOffset(block.payload_offset()) + sizeof head;
+  if (start > block.end() || file.ReadAt(start - sizeof head, &head, sizeof head) != sizeof head) return std::nullopt;
+  std::optional<std::string> records = ReadRecords(file, {start, block.end() - start}, {}, head.fill, head.sequence);
   if (!records) return std::nullopt;
-  // Only its checksum tells a backlog from what earlier records have left.
-  Fill end = {};
-  file.ReadAt(BacklogFillOffset(block.end()), &end, sizeof end);
+  // Only its checksum tells a backlog from what earlier ones have left.
+  const Range room = BacklogRoom(block.header.kind, {block.payload_offset(), block.header.stored_size});
+  Fill with_backlog = {};
+  file.ReadAt(room.end(), &with_backlog, sizeof with_backlog);
   return JournalContents{head.sequence, std::move(*records),
-                         ReadBetween(file, block, head.fill, end, head.sequence).value_or("")};
+                         ReadRecords(file, room, head.fill, with_backlog, head.sequence).value_or("")};
 }
 
 }  // namespace
@@ -59,21 +68,25 @@ Journal Journal::Reserve(Append& append, const File& file, BlockKind kind, Owner
   const uint64_t payload = append.Add(MakeBlock(kind, owner, zeros));
   Journal journal;
   journal.mapping_ = FileMapping(file, HeadOffset(payload), payload + size - HeadOffset(payload));
-  journal.capacity_ = BacklogFillOffset(payload + size) - HeadOffset(payload) - sizeof(JournalHead);
+  const Range backlog = BacklogRoom(kind, {payload, size});
+  journal.capacity_ = backlog.offset - HeadOffset(payload) - sizeof(JournalHead);
+  journal.backlog_capacity_ = backlog.size;
   return journal;
+}
+
+void Journal::TakeInBacklog() {
+  backlog().copy(start() + fill_.length, backlog().size());
+  Publish(with_backlog_);
 }
 
 void Journal::TakeInBacklog(std::string_view records) {
   records.copy(start() + fill_.length, records.size());
-  end_ = WithAll(fill_, records, sequence_).value();
-  TakeInBacklog();
+  Publish(WithAll(fill_, records, sequence_).value());
 }
 
 void Journal::StartNext() {
   // In this order, or a kill in between would give the sealed records the next number too.
-  fill_ = end_ = {};
-  std::atomic_ref(backlog_fill()).store(end_);
-  std::atomic_ref(head().fill).store(fill_);
+  Publish({});
   std::atomic_ref(head().sequence).store(++sequence_);
 }
 

@@ -30,8 +30,9 @@ struct JournalHead {
 
 inline constexpr size_t kJournalSize = size_t{64} << 10;
 
-// Its last aligned word is a second Fill, which also covers the *backlog*: calls after the records that don't know
-// their places among those of other streams yet.
+// The last eighth of a stream's journal is its *backlog*: calls after the records that don't know their places among
+// those of other streams yet. Its last aligned word is a second Fill, as if the backlog stood directly after the
+// records. So to store the first Fill anew also ends the backlog, in one step.
 class Journal {
  public:
   // Adds the block, with its zeros really written: a hole would mean SIGBUS on a full disk.
@@ -41,24 +42,29 @@ class Journal {
 
   uint64_t sequence() const { return sequence_; }
   std::string_view records() const { return {start(), fill_.length}; }
-  std::string_view backlog() const { return {start() + fill_.length, end_.length - fill_.length}; }
-  size_t room() const { return capacity_ - end_.length; }
+  std::string_view backlog() const { return {start() + capacity_, with_backlog_.length - fill_.length}; }
 
-  // A record, which may come in two parts. Both need room, and the first needs an empty backlog.
+  // For records, with the backlog counted among them; and for the backlog alone.
+  size_t room() const { return capacity_ - with_backlog_.length; }
+  size_t room_in_backlog() const { return backlog_capacity_ - backlog().size(); }
+
+  // Adds one record, which may come in two parts. It must have room, and the backlog must be empty.
   void Add(std::string_view record, std::string_view rest = {}) {
-    Put(record, rest);
-    TakeInBacklog();
+    char* place = start() + fill_.length;
+    record.copy(place, record.size());
+    rest.copy(place + record.size(), rest.size());
+    Publish(fill_.With(rest.empty() ? record : std::string_view(place, record.size() + rest.size()), sequence_));
   }
+
+  // The record must have both kinds of room.
   void AddToBacklog(std::string_view record) {
-    Put(record, {});
-    std::atomic_ref(backlog_fill()).store(end_, std::memory_order_release);
+    record.copy(start() + capacity_ + backlog().size(), record.size());
+    with_backlog_ = with_backlog_.With(record, sequence_);
+    std::atomic_ref(backlog_fill()).store(with_backlog_, std::memory_order_release);
   }
 
   // Makes records of the backlog, as it is or in another form.
-  void TakeInBacklog() {
-    fill_ = end_;
-    std::atomic_ref(head().fill).store(fill_, std::memory_order_release);
-  }
+  void TakeInBacklog();
   void TakeInBacklog(std::string_view records);
 
   // Empties it, once its records are in the file as a block of their own, which is called sealing it.
@@ -69,20 +75,19 @@ class Journal {
 
   JournalHead& head() const { return *reinterpret_cast<JournalHead*>(mapping_.data()); }
   char* start() const { return mapping_.data() + sizeof(JournalHead); }
-  Fill& backlog_fill() const { return *reinterpret_cast<Fill*>(start() + capacity_); }
+  Fill& backlog_fill() const { return *reinterpret_cast<Fill*>(start() + capacity_ + backlog_capacity_); }
 
-  void Put(std::string_view record, std::string_view rest) {
-    char* place = start() + end_.length;
-    record.copy(place, record.size());
-    rest.copy(place + record.size(), rest.size());
-    end_ = end_.With(rest.empty() ? record : std::string_view(place, record.size() + rest.size()), sequence_);
+  void Publish(Fill fill) {
+    with_backlog_ = fill_ = fill;
+    std::atomic_ref(head().fill).store(fill, std::memory_order_release);
   }
 
   FileMapping mapping_;
   size_t capacity_ = 0;
+  size_t backlog_capacity_ = 0;
   uint64_t sequence_ = 0;
   Fill fill_ = {};
-  Fill end_ = {};  // With the backlog.
+  Fill with_backlog_ = {};
 };
 
 struct JournalContents {

@@ -10,7 +10,7 @@ void Packer::Add(BlockKind kind, Owner owner, std::string_view raw) {
   if (raw.size() <= kChunkSize) GiveBack(std::move(compressor));
 }
 
-void Packer::AddAll(std::span<const NamedChunk> chunks) {
+std::string Packer::PackAll(std::span<const NamedChunk> chunks) {
   size_t most = 0;
   for (const NamedChunk& chunk : chunks) most += sizeof(BlockHeader) + chunk.bytes.size();
   std::string blocks;
@@ -22,7 +22,7 @@ void Packer::AddAll(std::span<const NamedChunk> chunks) {
     blocks.append(BytesOf(block.header)).append(block.payload);
   }
   GiveBack(std::move(compressor));
-  file_.AddAll(blocks);
+  return blocks;
 }
 
 Compressor Packer::Take() {

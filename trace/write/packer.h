@@ -22,7 +22,9 @@ class Packer {
   TraceFile& file() const { return file_; }
 
   void Add(BlockKind kind, Owner owner, std::string_view raw);
-  void AddAll(std::span<const NamedChunk> chunks);  // In one write.
+
+  // The blocks of these, for TraceFile::AddAll(). It doesn't touch the file.
+  std::string PackAll(std::span<const NamedChunk> chunks);
 
  private:
   Compressor Take();

@@ -1,5 +1,6 @@
 #include "trace/write/stream.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace cltape::trace {
@@ -15,7 +16,7 @@ void Stream::AddEncoded(Packer& packer, std::string_view record) {
 bool Stream::AddToBacklog(EntryOf entry) {
   constexpr size_t kForResultAndNumbers = 64;
   const std::string_view record = encoder_.EncodeAhead(entry);
-  if (record.size() + kForResultAndNumbers > journal_.room()) return false;
+  if (record.size() + kForResultAndNumbers > std::min(journal_.room(), journal_.room_in_backlog())) return false;
   journal_.AddToBacklog(record);
   CountBacklog(records_in_backlog() + 1);
   return true;
@@ -23,7 +24,8 @@ bool Stream::AddToBacklog(EntryOf entry) {
 
 void Stream::AddToBacklog(ResultOf result) {
   const std::string_view record = encoder_.EncodeAhead(result);
-  if (record.size() > journal_.room()) throw std::logic_error("a result is too long for a backlog");
+  if (record.size() > std::min(journal_.room(), journal_.room_in_backlog()))
+    throw std::logic_error("a result is too long for a backlog");
   journal_.AddToBacklog(record);
   CountBacklog(records_in_backlog() + 1);
 }
@@ -31,12 +33,18 @@ void Stream::AddToBacklog(ResultOf result) {
 void Stream::NumberBacklog(uint64_t first_tick, uint64_t first_call) {
   const uint64_t records_between = first_tick - encoder_.tick() - 1;
   const uint64_t calls_between = first_call - encoder_.call() - 1;
-  records_between == 0 && calls_between == 0
-      ? journal_.TakeInBacklog()
-      : journal_.TakeInBacklog(Postponed(journal_.backlog(), records_between, calls_between));
+  if (records_between == 0 && calls_between == 0) {
+    journal_.TakeInBacklog();
+  } else {
+    journal_.TakeInBacklog(Postponed(journal_.backlog(), records_between, calls_between));
+  }
   const uint64_t records = records_in_backlog();
   encoder_.PassTo(first_tick + records - 1, first_call + (records - 1) / 2);
   CountBacklog(0);
+}
+
+void Stream::MakeRoomForBacklog(Packer& packer) {
+  if (journal_.room() < journal_.room_in_backlog()) Seal(packer);
 }
 
 void Stream::Seal(Packer& packer) {

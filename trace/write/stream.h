@@ -1,7 +1,6 @@
 // The records of one thread. When that has ended, the next new thread takes its stream over.
 #pragma once
 
-#include <any>
 #include <atomic>
 
 #include "trace/format/encode.h"
@@ -28,20 +27,19 @@ class alignas(64) Stream {
   uint64_t records_in_backlog() const { return records_in_backlog_.load(std::memory_order_acquire); }
   void NumberBacklog(uint64_t first_tick, uint64_t first_call);
 
-  // Moves the journal's records to a block. The backlog must be empty.
-  void Seal(Packer& packer);
+  void MakeRoomForBacklog(Packer& packer);  // It must be empty.
 
   void Close() { journal_ = {}; }
 
-  // The writer's own.
-  std::atomic<bool> busy = false;
-  uint64_t tid = 0;
-  uint64_t thread_id = 0;
-
-  // What the user of the writer keeps with the stream.
-  std::any attachment;
+  // Which thread has the stream, and whether that is writing. TraceWriter keeps these.
+  struct Tenant {
+    std::atomic<bool> busy = false;
+    uint64_t tid = 0;
+    uint64_t thread_id = 0;
+  } tenant;
 
  private:
+  void Seal(Packer& packer);
   void AddEncoded(Packer& packer, std::string_view record);
   void AddBlock(Packer& packer, std::string_view records);
   void CountBacklog(uint64_t records) { records_in_backlog_.store(records, std::memory_order_release); }

@@ -40,7 +40,7 @@ uint64_t NewId() {
 }
 
 bool IsFree(const Stream& stream) {
-  return (stream.tid == 0 || stream.tid == SystemThreadId() || ThreadHasEnded(stream.tid)) &&
+  return (stream.tenant.tid == 0 || stream.tenant.tid == SystemThreadId() || ThreadHasEnded(stream.tenant.tid)) &&
          stream.records_in_backlog() == 0;
 }
 
@@ -56,7 +56,7 @@ TraceHeader WithKeyId(TraceHeader header, const std::optional<HashKey>& key) {
 
 class Busy {
  public:
-  explicit Busy(Stream& stream) : flag_(stream.busy) { flag_.store(true, std::memory_order_relaxed); }
+  explicit Busy(Stream& stream) : flag_(stream.tenant.busy) { flag_.store(true, std::memory_order_relaxed); }
   ~Busy() { flag_.store(false, std::memory_order_release); }
   Busy(const Busy&) = delete;
   Busy& operator=(const Busy&) = delete;
@@ -118,7 +118,7 @@ class TraceWriter::Impl {
   }
 
   void MakeRoom(Stream& stream) {
-    Attempt([&](ThreadState&) { WithTicks(stream, 0, [&](uint64_t) { stream.Seal(packer_); }); });
+    Attempt([&](ThreadState&) { WithTicks(stream, 0, [&](uint64_t) { stream.MakeRoomForBacklog(packer_); }); });
   }
 
   void WriteExitMark() {
@@ -160,10 +160,10 @@ class TraceWriter::Impl {
     const std::lock_guard guard(streams_mutex_);
     if (!std::exchange(closed_, true)) {
       for (Stream& stream : streams_) {
-        while (stream.busy.load(std::memory_order_acquire)) std::this_thread::yield();
+        while (stream.tenant.busy.load(std::memory_order_acquire)) std::this_thread::yield();
         stream.Close();
       }
-      chunk_journals_.Close();
+      Attempt([&](ThreadState&) { chunk_journals_.Close(); });
       file_.Close();
       TakeBackRoom();
     }
@@ -207,7 +207,9 @@ class TraceWriter::Impl {
     if (is_new) thread.id = NewId();
     const std::lock_guard guard(streams_mutex_);
     if (closed_) return nullptr;
-    const auto own = is_new ? streams_.end() : std::ranges::find(streams_, thread.id, &Stream::thread_id);
+    const auto own =
+        is_new ? streams_.end()
+               : std::ranges::find(streams_, thread.id, [](const Stream& one) { return one.tenant.thread_id; });
     thread.stream = own != streams_.end() ? &*own : &TakeStream(thread.id);
     thread.writer_id = id_;
     return thread.stream;
@@ -220,11 +222,11 @@ class TraceWriter::Impl {
     for (size_t i = 0; i < std::min(kLooks, streams_.size()) && free == nullptr; ++i) {
       Stream& next = streams_[looks_++ % streams_.size()];
       // The load also orders the last owner's writes before this thread's.
-      if (IsFree(next) && !next.busy.load(std::memory_order_acquire)) free = &next;
+      if (IsFree(next) && !next.tenant.busy.load(std::memory_order_acquire)) free = &next;
     }
     Stream& stream = free != nullptr ? *free : NewStream();
-    stream.tid = SystemThreadId();
-    stream.thread_id = thread_id;
+    stream.tenant.tid = SystemThreadId();
+    stream.tenant.thread_id = thread_id;
     stream.StartThread(++threads_);
     return stream;
   }
@@ -295,7 +297,7 @@ class TraceWriter::Impl {
   trace::Journal first_journal_;  // Until its stream is made.
   trace::TraceFile file_;
   trace::Packer packer_{file_};
-  trace::ChunkJournals chunk_journals_{packer_, [this](const std::exception& error) { Fail(error); }};
+  trace::ChunkJournals chunk_journals_{packer_};
   const FailureHandler on_failure_;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> full_ = false;

@@ -51,10 +51,10 @@ class TraceWriter {
   void Write(Record::Body body);
   void Write(const DeviceInfo& device);  // Unless it is there already.
 
-  // A thread can put calls on file without a word to the others: in the *backlog* of its stream, where they have no
-  // numbers yet. Such calls don't nest, and have no times, and their results only a status. If the process dies, they
-  // count as its last ones. The caller sees to it that one thread at a time uses a backlog, that it is numbered before
-  // its thread writes any other record, and that nothing is added to it from Close() on.
+  // A thread can put calls on file without using anything that threads share: in the *backlog* of its stream, where
+  // they have no numbers yet. Such calls don't nest, and have no times, and their results only a status. If the process
+  // dies, they count as its last ones. The caller sees to it that one thread at a time uses a backlog, that it is
+  // numbered before its thread writes any other record, and that nothing is added to it from Close() on.
   trace::Stream* OwnStream() const;  // Null unless this thread's last record was for this writer.
   bool AddEntryToBacklog(trace::Stream& stream, const TracedCall& call);  // False if there is no room.
   void AddResultToBacklog(trace::Stream& stream, const TracedCall& call);

@@ -74,7 +74,8 @@ struct RaceCells {
     return usual != 0 ? Step{usual} : Meet(cell, access);
   }
 
-  // The same for the cases that have no conflict and take a few instructions; 0 for any other.
+  // The same for the cases that have no conflict and take a few instructions; 0 for any other. Compiled code
+  // has some of them in line: keep instrument/cells.cc in step.
   uint64_t NextIfUsual(uint64_t cell, uint64_t access) const {
     using namespace cell;
     if (cell < since) return access;

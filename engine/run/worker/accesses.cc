@@ -173,7 +173,8 @@ void Worker::Write(Target target, uint64_t size, uint32_t site, const char* byte
 }
 
 // Does all that Track() and the rest would, for defined bytes in one page whose cells are alike and meet no conflict.
-// It calls nothing, and so needs few registers. With false it has changed nothing.
+// It calls nothing, and so needs few registers. With false it has changed nothing. ClaimGlobalCells() compiles a
+// part of it in line.
 template <uint64_t kUse, size_t kSize>
 inline bool Worker::TryUsual(const View& view, uint64_t offset, const Site& site) {
   constexpr bool kWrites = kUse == cell::kWrite;

@@ -280,7 +280,7 @@ void Worker::LeaveGroup() {
   if (!copies_.empty()) FinishCopies(true);
   for (auto& [key, fault] : early_reads_) Note(std::move(fault));
   early_reads_.clear();
-  sees_atomics = narrow_atomics_.size();
+  sees_atomics = narrow_atomics_.empty() ? 0 : 1;
   if (!same_writes_.empty()) same_writes_ = {};
   if (position_ != 0) return;
   // The arguments are the fault, so it counts even if no pixel is written.

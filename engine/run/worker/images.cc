@@ -36,6 +36,14 @@ Color ColorOf(const PixelFormat& format, const char* pixel) {
   return {r, g, b, a};
 }
 
+// A conversion may flush a denormal, and quiets a NaN.
+bool AreOrdinaryFloats(const char* lanes) {
+  constexpr uint32_t kExponent = 0x7f80'0000;
+  return std::ranges::all_of(ValueIn<std::array<uint32_t, 4>>({lanes, sizeof(cl_float4)}), [](uint32_t bits) {
+    return bits << 1 == 0 || ((bits & kExponent) != 0 && (bits & kExponent) != kExponent);
+  });
+}
+
 // In one piece, as the kernel will load it.
 void StoreLanes(uint32_t r, uint32_t g, uint32_t b, uint32_t a, char* lanes) {
   using Lanes [[gnu::vector_size(sizeof(cl_uint4))]] = uint32_t;
@@ -189,7 +197,7 @@ inline uint64_t Worker::ReadImage(const Image& image, uint32_t site, uint64_t sa
   const PixelIndex pixel = WholePixel(image, &value[kCoordinatesAt]);
   if (!image.axes.Has(pixel)) return NotePixel(FindingKind::kOutOfBounds, image, pixel, site, cell::kWrite);
   const auto offset = static_cast<int64_t>(image.axes.OffsetOf(pixel));
-  if (origin == 0 && image.is_plain) {
+  if (origin == 0 && image.is_plain && (format.kind != ColorKind::kFloat || AreOrdinaryFloats(value.data()))) {
     for (size_t lane = 0; image.has_bytes != 0 && lane < format.size; ++lane)
       value[lane] = format.element.ByteOfLane(ValueIn<uint32_t>({&value[lane * kLaneSize], kLaneSize}));
     return WriteValue({image.view, offset}, format.size, site);

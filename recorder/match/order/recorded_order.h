@@ -24,6 +24,9 @@ class RecordedOrder {
   // The commands that show on the host, in the order in which this thread waited for them.
   std::deque<CompletionPtr>& AwaitedBy(uint32_t thread) { return threads_[thread].awaited; }
 
+  // The latest call of this thread that a program must make; 0 if there is none yet.
+  uint64_t LastOwedBy(uint32_t thread) { return threads_[thread].last_owed; }
+
  private:
   struct Thread {
     uint64_t last_owed = 0;

@@ -6,12 +6,13 @@
 #include "model/decode/decode.h"
 #include "model/state/call_notes.h"
 #include "recorder/record/driver_queries.h"
-#include "trace/write/stream.h"
 
 namespace cltape {
 namespace {
 
 constexpr uint64_t kMostLoggedArguments = 1024;
+
+constinit std::atomic<uint64_t> last_serial = 0;
 
 void AddNamedObjects(const Value& value, const ObjectTable& objects, std::vector<ObjectPtr>& named) {
   for (const Value& item : value.items) AddNamedObjects(item, objects, named);
@@ -59,11 +60,23 @@ struct alignas(64) ArgumentLogs::Log {
   TracedCall current;  // It gets its number if somebody catches up while the driver has it.
 };
 
-ArgumentLogs::Log* ArgumentLogs::OwnLog() const {
+ArgumentLogs::ArgumentLogs(RecordingMutex& mutex, Model& model, uint64_t& last_call, TraceWriter& writer,
+                           const void* layer)
+    : mutex_(mutex), model_(model), last_call_(last_call), writer_(writer), layer_(layer), serial_(++last_serial) {}
+
+ArgumentLogs::~ArgumentLogs() = default;
+
+ArgumentLogs::Log* ArgumentLogs::OwnLog() {
+  constinit thread_local std::pair<uint64_t, Log*> latest = {};  // With the serial number of its owner.
   trace::Stream* stream = writer_.OwnStream();
   if (stream == nullptr) return nullptr;
-  if (!stream->attachment.has_value()) stream->attachment = std::make_shared<Log>(*stream);
-  return std::any_cast<std::shared_ptr<Log>>(&stream->attachment)->get();
+  auto& [serial, log] = latest;
+  if (serial == serial_) return log;
+  const RecordingLock lock = mutex_.LockWithoutCatchingUp();
+  std::unique_ptr<Log>& own = logs_[stream];
+  if (!own) own = std::make_unique<Log>(*stream);
+  serial = serial_;
+  return log = own.get();
 }
 
 bool ArgumentLogs::Record(Call& call, Backend& driver) {
@@ -97,15 +110,14 @@ bool ArgumentLogs::Enter(Log& log, const Call& call) {
     log.calls += added ? 1 : 0;
     log.EndWriting(added ? kInDriver : kIdle);
     if (added || !plain || made_room) return added;
-    // To open it again empties the backlog. The journal is then sealed while other threads go on.
+    // The backlog or the journal is full. Open() numbers the backlog, and the journal is then sealed without the lock.
     if (!Open(log, kernel)) return false;
     writer_.MakeRoom(log.stream);
   }
 }
 
 bool ArgumentLogs::Open(Log& log, const void* kernel) {
-  mutex_.LockAsItIs();
-  const RecordingLock lock(mutex_, std::adopt_lock);
+  const RecordingLock lock = mutex_.LockWithoutCatchingUp();
   auto* object = As<KernelObject>(model_.objects().FindHandle(kernel));
   if (closed_ || object == nullptr) return false;
   // The calls of two logs get their numbers in either order, so they must be for different kernels.
@@ -113,7 +125,7 @@ bool ArgumentLogs::Open(Log& log, const void* kernel) {
     CatchUpWithAll();
   CatchUp(log);
   if (!std::exchange(log.listed, true)) listed_.push_back(&log);
-  mutex_.FallBehind([this] { CatchUpWithAll(); });
+  mutex_.CatchUpAtNextLock([this] { CatchUpWithAll(); });
   log.handle = kernel;
   log.kernel = object;
   log.state.store(Log::State::kIdle, std::memory_order_release);

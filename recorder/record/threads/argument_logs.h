@@ -6,6 +6,8 @@
 // it.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "cltape/call.h"
@@ -18,8 +20,8 @@ namespace cltape {
 class ArgumentLogs {
  public:
   // The lock guards `model` and `last_call`. `layer` is the recording's name in CallNotes.
-  ArgumentLogs(RecordingMutex& mutex, Model& model, uint64_t& last_call, TraceWriter& writer, const void* layer)
-      : mutex_(mutex), model_(model), last_call_(last_call), writer_(writer), layer_(layer) {}
+  ArgumentLogs(RecordingMutex& mutex, Model& model, uint64_t& last_call, TraceWriter& writer, const void* layer);
+  ~ArgumentLogs();
 
   // Passes a clSetKernelArg on, and records it. False, with nothing done, if it needs the lock.
   bool Record(Call& call, Backend& driver);
@@ -30,7 +32,7 @@ class ArgumentLogs {
  private:
   struct Log;
 
-  Log* OwnLog() const;
+  Log* OwnLog();
   bool Enter(Log& log, const Call& call);
   bool Open(Log& log, const void* kernel);
   void Leave(Log& log);
@@ -42,7 +44,9 @@ class ArgumentLogs {
   uint64_t& last_call_;
   TraceWriter& writer_;
   const void* const layer_;
+  const uint64_t serial_;
 
+  std::map<const trace::Stream*, std::unique_ptr<Log>> logs_;
   std::vector<Log*> listed_;  // Those that may be open.
   bool closed_ = false;
 };

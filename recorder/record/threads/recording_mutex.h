@@ -11,7 +11,7 @@ namespace cltape {
 class RecordingMutex {
  public:
   void lock() {
-    LockAsItIs();
+    Acquire();
     if (catch_up_) std::exchange(catch_up_, nullptr)();
   }
   void unlock() {
@@ -19,12 +19,12 @@ class RecordingMutex {
     --sections_;
   }
 
-  // For the logs: locks it and lets them go on; and with it held, says what the next lock() must do.
-  void LockAsItIs() {
-    ++sections_;
-    mutex_.lock();
+  // For the logs. The second needs the lock.
+  std::unique_lock<RecordingMutex> LockWithoutCatchingUp() {
+    Acquire();
+    return {*this, std::adopt_lock};
   }
-  void FallBehind(std::function<void()> catch_up) { catch_up_ = std::move(catch_up); }
+  void CatchUpAtNextLock(std::function<void()> catch_up) { catch_up_ = std::move(catch_up); }
 
   // Whether this thread holds the lock, or is writing its log. A call that finds it so comes from a signal handler, or
   // from the exit handlers after one, and must not wait for the lock.
@@ -32,6 +32,11 @@ class RecordingMutex {
   static int& SectionsOfThisThread() { return sections_; }  // A log counts itself in and out.
 
  private:
+  void Acquire() {
+    ++sections_;
+    mutex_.lock();
+  }
+
   static inline constinit thread_local int sections_ = 0;
   std::mutex mutex_;
   std::function<void()> catch_up_;

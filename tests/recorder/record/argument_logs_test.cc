@@ -1,13 +1,16 @@
 // clSetKernelArg is recorded without the lock, and gets its number later.
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <barrier>
 #include <csignal>
 #include <future>
 #include <numeric>
+#include <span>
 #include <thread>
 
 #include "base/bytes/raw.h"
@@ -196,8 +199,35 @@ TEST_F(LoggedArguments, AProcessThatIsKilledHasThemAllOnFile) {
   const auto running = std::ranges::find(settings, std::optional<cl_int>(), &Setting::status);
   ASSERT_NE(running, settings.end());
   EXPECT_EQ(running->value, 4);
+  EXPECT_EQ(running->call, settings.back().call);
   EXPECT_THAT(TraceReader(path_).Check().reason,
               HasSubstr("during call " + std::to_string(running->call) + " (clSetKernelArg)"));
+}
+
+TEST_F(LoggedArguments, AKillAtAnyMomentLosesNoCallThatHasReturned) {
+  void* shared = mmap(nullptr, 2 * sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  const std::span returned(static_cast<std::atomic<int>*>(shared), 2);
+  for (int delay = 0; delay < 1500; delay += 50) {
+    for (std::atomic<int>& count : returned) count = 0;
+    const int status = InChild([&](Recorder&, Host& host) {
+      const auto set_for_ever = [&](cl_kernel kernel, std::atomic<int>& count) {
+        for (;; ++count) Set(host, kernel, count);
+      };
+      const std::array kernels = {host.Kernel(), host.Kernel()};
+      const std::jthread one([&] { set_for_ever(kernels[0], returned[0]); });
+      const std::jthread other([&] { set_for_ever(kernels[1], returned[1]); });
+      std::this_thread::sleep_for(std::chrono::microseconds(2000 + delay));
+      raise(SIGKILL);
+    });
+    ASSERT_EQ(WTERMSIG(status), SIGKILL);
+    for (const uint64_t kernel : {1, 2}) {
+      const Ints values = RecordedValues(kernel);
+      EXPECT_GE(std::ssize(values), returned[kernel - 1].load());
+      EXPECT_EQ(values, Counting(std::ssize(values)));
+    }
+    std::remove(path_.c_str());
+  }
+  munmap(shared, 2 * sizeof(int));
 }
 
 // As a handler of Ctrl-C does that calls exit(), which has the program's last calls follow.
