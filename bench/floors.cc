@@ -1,11 +1,11 @@
 // The least that any recorder or replayer with cltape's promises must do, with no code of cltape's. Prints seconds.
 //
-//   floors record set-argument|working COUNT    the workload on the real driver, with that work added to its calls
-//   floors replay COUNT PATH                    that work alone for the working loop; it makes a file at PATH
+//   floors record PATH set-argument|working COUNT    the workload on the real driver, with that work added to its calls
+//   floors replay PATH working COUNT                 that work alone
 //
 // After each call the unused stack is cleared. An upload is hashed, and hashed again once it is complete, to see
-// whether the program has changed it. A download is hashed and copied. A command's start and end are timed. No call is
-// written down, read or compared.
+// whether the program has changed it. A download is hashed, and goes to or comes from a new file at PATH. A recorded
+// command's start and end are timed. No call is written down, read or compared.
 #define XXH_INLINE_ALL
 #include <fcntl.h>
 #include <unistd.h>
@@ -20,6 +20,7 @@
 namespace {
 
 constexpr size_t kRoundBytes = 4096;
+constexpr size_t kBytesInOneWrite = size_t{256} << 10;
 
 void Use(const void* bytes) { asm volatile("" : : "r"(bytes) : "memory"); }
 
@@ -52,6 +53,8 @@ struct Cleared {
 // NOLINTBEGIN(readability-identifier-naming): they stand in for the methods of ICL12.
 class LeastRecorder : public bench::Loader {
  public:
+  explicit LeastRecorder(int file) : file_(file) {}
+
   static constexpr Cleared<clEnqueueNDRangeKernel, true> EnqueueNDRangeKernel = {};
   static constexpr Cleared<clGetEventProfilingInfo> GetEventProfilingInfo = {};
   static constexpr Cleared<clReleaseEvent> ReleaseEvent = {};
@@ -69,24 +72,27 @@ class LeastRecorder : public bench::Loader {
                            void* bytes, auto... rest) {
     const cl_int status = Cleared<clEnqueueReadBuffer, true>()(queue, buffer, blocks, offset, size, bytes, rest...);
     HashBytes(pending_.data(), pending_.size());
-    kept_.assign(static_cast<const char*>(bytes), size);
-    HashBytes(kept_.data(), size);
+    kept_.append(static_cast<const char*>(bytes), size);
+    HashBytes(&kept_[kept_.size() - size], size);
+    if (kept_.size() < kBytesInOneWrite) return status;
+    bench::Require(write(file_, kept_.data(), kept_.size()) == std::ssize(kept_));
+    kept_.clear();
     return status;
   }
 
  private:
+  int file_;
   std::string_view pending_;
   std::string kept_;
 };
 // NOLINTEND(readability-identifier-naming)
 
-double Replay(int rounds, const char* path) {
+double Replay(int file, int rounds) {
   constexpr int kCallsInARound = 9;
   bench::Noise sent(kRoundBytes);
   bench::Noise received(kRoundBytes);
-  const int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   for (int i = 0; i < rounds; ++i) bench::Require(write(file, received.data(), kRoundBytes) == kRoundBytes);
-  const double seconds = bench::Seconds([&] {
+  return bench::Seconds([&] {
     for (int i = 0; i < rounds; ++i) {
       for (int call = 0; call < kCallsInARound; ++call) ClearStack();
       for (int look = 0; look < 2; ++look) HashBytes(sent.data(), kRoundBytes);
@@ -94,16 +100,15 @@ double Replay(int rounds, const char* path) {
       HashBytes(received.data(), kRoundBytes);
     }
   });
-  close(file);
-  return seconds;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  bench::Require(argc == 4);
-  LeastRecorder recorder;
-  std::printf("%.9f\n", std::string(argv[1]) == "replay"
-                            ? Replay(std::atoi(argv[2]), argv[3])
-                            : bench::Workloads(recorder).Run(argv[2], std::atoi(argv[3]), 1));
+  bench::Require(argc == 5);
+  const int file = open(argv[2], O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  const int count = std::atoi(argv[4]);
+  LeastRecorder recorder(file);
+  std::printf("%.9f\n", std::string(argv[1]) == "replay" ? Replay(file, count)
+                                                         : bench::Workloads(recorder).Run(argv[3], count, 1));
 }

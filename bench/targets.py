@@ -119,9 +119,9 @@ def simulating(machine: Machine) -> Iterator[Row]:
 
 def floors(machine: Machine) -> Iterator[Row]:
     """What floors.cc says that any design must spend, against the same targets."""
-    def least(*words: Word) -> Outcome:
+    def least(mode: str, *workload: Word) -> Outcome:
         machine.trace.unlink(missing_ok=True)
-        return machine.run([machine.build / "bench" / "floors", *words])
+        return machine.run([machine.build / "bench" / "floors", mode, machine.trace, *workload])
 
     recorded = partial(least, "record")
     yield slower("floor of `clSetKernelArg`, recorded",
@@ -129,7 +129,7 @@ def floors(machine: Machine) -> Iterator[Row]:
     count = machine.count(2_000)
     yield slower("floor of the working loop, recorded", side_by_side(machine, recorded, "working", count), 1.15)
     yield faster("floor of the working loop, replayed",
-                 side_by_side(machine, lambda _, rounds: least("replay", rounds, machine.trace), "working", count), 8)
+                 side_by_side(machine, partial(least, "replay"), "working", count), 8)
 
 
 def table(rows: Callable[[Machine], Iterator[Row]]) -> Callable[[Machine], Table]:

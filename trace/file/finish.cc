@@ -16,6 +16,10 @@ namespace {
 
 constexpr uint64_t kQuickToCopy = uint64_t{16} << 20;
 
+// Traces that people keep in a repository are worth a second packing. In others it costs time at the end of the
+// recording, and again in each replay.
+constexpr uint64_t kWorthRepacking = uint64_t{4} << 20;
+
 bool IsNeeded(const Index& index, const PlacedBlock& block) {
   switch (block.header.kind) {
     case BlockKind::kJournal:
@@ -73,7 +77,8 @@ void Rewrite(const Claim& claim, const Index& index) {
         add(compressor.Pack(BlockKind::kChunk, std::bit_cast<Owner>(digest), bytes));
     }
     if (IsNeeded(index, block)) {
-      const bool was_hurried = IsPackedInAHurry(block.header.kind, block.header.raw_size);
+      const bool was_hurried =
+          index.file_header.length <= kWorthRepacking && IsPackedInAHurry(block.header.kind, block.header.raw_size);
       const std::string bytes = was_hurried ? ReadRaw(claim.file(), block) : ReadStored(claim.file(), block);
       add(was_hurried ? compressor.Pack(block.header.kind, block.header.owner, bytes) : Block{block.header, bytes});
     }

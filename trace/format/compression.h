@@ -11,7 +11,7 @@ struct ZSTD_CCtx_s;
 namespace cltape::trace {
 
 // A program waits while its data is packed, and for a small chunk the usual effort takes longer than the transfer. So a
-// recording packs those in a hurry, and a trace that is small enough to be rewritten gets them packed again.
+// recording packs those in a hurry, and a small trace gets them packed again.
 inline bool IsPackedInAHurry(BlockKind kind, size_t size) { return kind == BlockKind::kChunk && size <= 16 << 10; }
 
 // For one thread at a time.
