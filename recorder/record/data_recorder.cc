@@ -84,7 +84,16 @@ DataRecorder::Plan DataRecorder::Before(TracedCall& call, const Step& step) {
     }
   }
   if (effects.kind == EffectKind::kUnmap && effects.upload) PlanUpload(call, *effects.upload, 0, plan);
+  if (MayCaptureEarly(call, step, plan)) plan.early = std::make_unique<EarlyCapture>(*effects.upload, sink_);
   return plan;
+}
+
+// A line of bytes, whose extent no answer of the driver can change, and that no earlier command is yet to fill.
+bool DataRecorder::MayCaptureEarly(const TracedCall& call, const Step& step, const Plan& plan) const {
+  const std::optional<HostAccess>& source = plan.effects.upload;
+  return source && source->region.size() >= EarlyCapture::kLeastSize && plan.effects.kind == EffectKind::kCopy &&
+         RuleOf(call.function).from.shape == Operand::Shape::kLine && IsBlocking(call) && !step.gated() &&
+         plan.shared.empty() && !objects_.HasPointees() && pending_.Overlapping(*source, call.number).empty();
 }
 
 void DataRecorder::Accepted(TracedCall& call, const Step& step, Plan& plan, RecordingLock& lock) {
@@ -93,7 +102,15 @@ void DataRecorder::Accepted(TracedCall& call, const Step& step, Plan& plan, Reco
   const std::optional<HostAccess>& upload = plan.effects.upload;
   if (!upload || plan.effects.kind == EffectKind::kUnmap) return;
   if (plan.gated || !pending_.Overlapping(*upload, call.number).empty()) return PlanUpload(call, *upload, 0, plan);
-  call.transfers.push_back(CaptureUnlocked(*upload, lock));
+  std::optional<Data> early;
+  if (plan.early) {
+    lock.unlock();
+    early = plan.early->Take();
+    lock.lock();
+  }
+  call.transfers.push_back(early ? Placeholder(Purpose::kUpload, 0, Transfer::State::kStored, *upload)
+                                 : CaptureUnlocked(*upload, lock));
+  if (early) call.transfers.back().data = std::move(*early);
   call.transfers.back().purpose = Purpose::kUpload;
 }
 

@@ -7,6 +7,7 @@
 #include "recorder/data/held_back.h"
 #include "recorder/data/pending_downloads.h"
 #include "recorder/data/pending_sources.h"
+#include "recorder/record/threads/early_capture.h"
 #include "recorder/record/threads/recording_mutex.h"
 #include "trace/write/trace_writer.h"
 
@@ -26,16 +27,18 @@ class DataRecorder {
     bool gated = false;
     std::vector<SharedAccess> shared;
     std::vector<LateUpload> late;
+    std::unique_ptr<EarlyCapture> early;
     Effects effects;  // Whole once the driver has accepted the call.
   };
 
   DataRecorder(TraceWriter& writer, const ObjectTable& objects);
 
-  // Before the driver sees the call: mapped and shared memory, which the command may change.
+  // Before the driver sees the call: mapped and shared memory, which the command may change. It also begins an
+  // EarlyCapture.
   Plan Before(TracedCall& call, const Step& step);
 
-  // After the driver has accepted it, and before the step ends: the program's own memory, which is not
-  // read if the call is invalid. May let go of the lock meanwhile.
+  // After the driver has accepted it, and before the step ends: the program's own memory, which is
+  // otherwise not read if the call is invalid. May let go of the lock meanwhile.
   void Accepted(TracedCall& call, const Step& step, Plan& plan, RecordingLock& lock);
 
   // After the step has ended. May let go of the lock meanwhile.
@@ -63,6 +66,7 @@ class DataRecorder {
 
  private:
   Transfer CaptureUnlocked(const HostAccess& access, RecordingLock& lock);
+  bool MayCaptureEarly(const TracedCall& call, const Step& step, const Plan& plan) const;
   Transfer CaptureUpload(const HostAccess& access, uint32_t slot, uint64_t call);
   void WatchSource(const HostAccess& access, const CommandPtr& command, const Transfer& upload);
   void NoteChanged(const std::vector<PendingSource>& sources);

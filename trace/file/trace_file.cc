@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
+#include <thread>
 
 #include "base/text/text.h"
 #include "trace/file/index.h"
@@ -17,6 +19,16 @@ bool Joins(const Identity& identity, uint64_t run) {
   if (identity.kind == Identity::Kind::kTrace) return run == 0 || identity.header.run == run;
   if (run == 0 && identity.kind != Identity::Kind::kEmpty) throw FileError(identity.problem);
   return false;
+}
+
+// To wake a thread can take as long as an append, and the file would stand idle for that time after each.
+std::unique_lock<std::mutex> LockAwake(std::mutex& mutex) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kLongestAwake(2);
+  for (const Clock::time_point start = Clock::now(); !mutex.try_lock(); std::this_thread::yield()) {
+    if (Clock::now() - start > kLongestAwake) return std::unique_lock(mutex);
+  }
+  return {mutex, std::adopt_lock};
 }
 
 }  // namespace
@@ -71,7 +83,7 @@ void TraceFile::RequireRoom(const Append& append, uint64_t size) const {
 
 template <typename Change>
 void TraceFile::Commit(Change change) {
-  const std::lock_guard guard(mutex_);
+  const std::unique_lock guard = LockAwake(mutex_);
   if (closed_) return;
   for (bool lost = !file_.IsOpen();; lost = true) {
     if (lost) file_.Reopen(destination_.path);
