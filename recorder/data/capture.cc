@@ -40,7 +40,7 @@ bool IsOneRun(const HostAccess& access) { return access.region.size() == access.
 // To start a thread takes as long as a piece does. With many, the file's one writer is the limit.
 unsigned ThreadsFor(uint64_t size) {
   constexpr uint64_t kLeastForOne = 8 * kChunkSize;
-  constexpr uint64_t kMostThreads = 8;
+  constexpr uint64_t kMostThreads = 4;
   return size < 2 * kLeastForOne ? 1 : std::min<uint64_t>({size / kLeastForOne, kMostThreads, ProcessorCount()});
 }
 

@@ -5,6 +5,24 @@
 #include "cltape/error.h"
 
 namespace cltape {
+namespace {
+
+// Each page takes a system call, and nothing is stored until all are known.
+bool IsWhollyReadable(std::string_view bytes) {
+  constexpr size_t kInOneTurn = size_t{1} << 20;
+  constexpr unsigned kMostThreads = 4;
+  std::atomic<size_t> next = 0;
+  std::atomic<bool> readable = true;
+  RunOnThreads(std::min(kMostThreads, ProcessorCount()), [&](unsigned) {
+    for (size_t at = 0; readable && (at = next.fetch_add(kInOneTurn)) < bytes.size();) {
+      const std::string_view part = bytes.substr(at, kInOneTurn);
+      if (!IsReadable(part.data(), part.size())) readable = false;
+    }
+  });
+  return readable;
+}
+
+}  // namespace
 
 EarlyCapture::EarlyCapture(const HostAccess& source, const ChunkSink& keep) {
   try {
@@ -27,9 +45,8 @@ std::optional<Data> EarlyCapture::Take() {
 }
 
 void EarlyCapture::Run(const HostAccess& source, const ChunkSink& keep) {
-  // The driver has not accepted the pointer yet.
-  if (!IsReadable(source.begin(), source.region.span().size)) return;
   try {
+    if (!IsWhollyReadable({source.begin(), source.end()})) return;  // The driver has not accepted the pointer yet.
     Transfer transfer = Capture(source, {}, nullptr, [&](const Digest& digest, std::string_view bytes) {
       if (stopped_) throw Error("the call has ended");
       keep(digest, bytes);
