@@ -44,6 +44,12 @@ llvm::CallInst* CallByName(llvm::IRBuilderBase& builder, llvm::StringRef name, l
 }
 
 // Its name is the prefix, a letter for the marker, and what keeps it apart from those of other types.
+void FetchAhead(llvm::IRBuilderBase& builder, llvm::Value* place, uint64_t bytes) {
+  builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder.getPtrTy()},
+                          {builder.CreatePtrAdd(place, builder.getInt64(bytes)), builder.getInt32(1),
+                           builder.getInt32(3), builder.getInt32(1)});
+}
+
 llvm::CallInst* CallMarker(llvm::IRBuilderBase& builder, Marker marker, llvm::Type* result,
                            llvm::ArrayRef<llvm::Value*> arguments) {
   std::string name = kMarkerPrefix.str() + static_cast<char>('a' + static_cast<int>(marker));

@@ -26,6 +26,9 @@ struct Unsupported : std::runtime_error {
 llvm::CallInst* CallByName(llvm::IRBuilderBase& builder, llvm::StringRef name, llvm::Type* result,
                            llvm::ArrayRef<llvm::Value*> arguments);
 
+// Has the processor fetch what lies so many bytes on from `place`, to write there.
+void FetchAhead(llvm::IRBuilderBase& builder, llvm::Value* place, uint64_t bytes);
+
 // Calls that the compiler puts into a kernel for its own later steps. No pass of LLVM can see through them.
 enum class Marker : uint8_t {
   kNone,
@@ -39,6 +42,8 @@ enum class Marker : uint8_t {
   kCollective,     // (value, index, collective, operation, of the group, of all): the result.
   kSeed,
   kBarrier,  // (site), in checked code.
+  kClaim,    // (object, offset, site, granule), in tentative code: not 0 if the access may be made.
+  kGiveUp,   // In tentative code. It never returns.
 };
 llvm::CallInst* CallMarker(llvm::IRBuilderBase& builder, Marker marker, llvm::Type* result,
                            llvm::ArrayRef<llvm::Value*> arguments);

@@ -32,6 +32,9 @@ inline constexpr uint64_t kAfterRelease = 64;  // The work-item had made a relea
 inline constexpr int kMarkShift = 7;
 inline constexpr int kStampShift = 21;
 inline constexpr uint64_t kMarks = uint64_t{1} << (kStampShift - kMarkShift);
+// If a cell agrees with a plain access in these bits, only that work-item has been there.
+inline constexpr uint64_t kTellsOfOthers = ~uint64_t{0} << kStampShift | kByItems | kByGroups | kAtomic;
+inline constexpr uint32_t kMostInLine = 4;  // For one access.
 // So many cells ahead of an access are fetched, for the next group, whose rows are too many for the processor to
 // foresee.
 inline constexpr uint64_t kAhead = 32;
@@ -113,7 +116,21 @@ struct Item {
   uint32_t in_global = number;
 };
 
-// The rows of Context::geometry. A fourth column has the answer for any further dimension.
+// A *row* is so many work-items that follow each other in the first dimension of a group.
+inline constexpr int kRow = 16;
+inline constexpr size_t kLargestInRow = 16;  // The size of a value that differs between its work-items.
+
+// Before a row changes some bytes, it appends them to a log, and then this.
+struct UndoEntry {
+  void* place;
+  size_t size;
+};
+struct UndoRoom {
+  char* next = nullptr;
+  char* full = nullptr;  // An access that begins below this has room for all that it changes.
+};
+
+// The lines of Context::geometry. A fourth column has the answer for any further dimension.
 enum class Geometry : uint8_t {
   kGlobalSize,
   kGlobalOffset,
@@ -156,6 +173,11 @@ struct Hooks {
   void (*undefined)(Context*, uint32_t site, uint64_t origin);
   void (*trap)(Context*, uint32_t site);
   uint32_t (*refuel)(Context*, uint32_t site);  // After kFuel turns of loops. With 0, the function must return.
+
+  // Before a row accesses global memory by itself: from `offset` on with no gaps, or at Context::offsets. With 0, it
+  // must give up.
+  uint32_t (*claim_row)(Context*, Object*, uint32_t site, uint64_t offset);
+  uint32_t (*claim_each)(Context*, Object*, uint32_t site);
 };
 
 inline constexpr uint64_t kFuel = 1 << 14;
@@ -164,7 +186,10 @@ inline constexpr uint64_t kFuel = 1 << 14;
 struct Context {
   alignas(kLargestValue) std::array<char, kLargestValue> value = {};
   std::array<char, kLargestValue> unset = {};
-  std::array<char, kLargestValue> no_bits = {};  // Stands for the unset bits of a defined page. Only zeros are stored.
+  // Stands for the unset bits of a defined page. Only zeros are stored.
+  std::array<char, kRow* kLargestInRow> no_bits = {};
+  std::array<uint64_t, kRow> offsets = {};
+  UndoRoom undo = {};
   Hooks hooks = {};
   Object* const* objects = nullptr;        // One for each of KernelFacts::objects.
   Object* nowhere = nullptr;               // For a pointer whose object is not known. The offset is then its address.
@@ -195,7 +220,12 @@ inline constexpr uint32_t kEnded = 0;
 inline constexpr uint32_t kDiverged = UINT32_MAX;
 inline constexpr int kStopShift = 32;
 
+// Runs a row at once, with vector instructions. It *gives up*, and returns 0, at anything that is not plainly in order,
+// or where its work-items would take different ways. Not every kernel has one.
+using RowEntry = uint32_t (*)(Context*, const Item* first);
+
 inline constexpr const char* kEntrySymbol = "cltape_entry";
+inline constexpr const char* kRowEntrySymbol = "cltape_row_entry";
 inline constexpr const char* kConstantsSymbol = "cltape_constants";  // The address of each constant variable.
 
 }  // namespace cltape::engine

@@ -154,7 +154,7 @@ class MessageReader {
   int depth_ = 0;
 };
 
-void Fill(Outline& outline, std::string_view bytes) {
+void FillOutline(Outline& outline, std::string_view bytes) {
   outline = {};
   ForEachField(bytes, [&](const WireField& f) {
     if (f.tag() == kRecordsBetweenField) outline.records_between = f.Number();
@@ -195,7 +195,7 @@ bool TakeRecord(std::string_view& records, Outline& outline) {
   while (!records.empty()) {
     const WireField f(records);
     if (f.tag() != kRecordsField) continue;
-    Fill(outline, f.Bytes());
+    FillOutline(outline, f.Bytes());
     return true;
   }
   return false;

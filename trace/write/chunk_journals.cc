@@ -19,8 +19,8 @@ bool ChunkJournals::Add(const NamedChunk& chunk) {
   // Under a limit, a chunk must count with its real size as soon as it is stored.
   if (chunk.bytes.size() > kLargestInJournal || packer_.file().has_limit()) return false;
   const std::lock_guard guard(mutex_);
-  if (state_ == State::kNotYet && (passed_by_ += chunk.bytes.size() + kCostOfAppend) > kWorthJournals)
-    state_ = Reserve() ? State::kOpen : State::kClosed;
+  passed_by_ += chunk.bytes.size() + kCostOfAppend;
+  if (state_ == State::kNotYet && passed_by_ > kWorthJournals) state_ = Reserve() ? State::kOpen : State::kClosed;
   if (state_ != State::kOpen) return false;
   const std::string head = ChunkHead(chunk.bytes.size());
   if (head.size() + chunk.bytes.size() > halves_[filling_].journal.room()) {

@@ -24,6 +24,8 @@ constexpr llvm::StringLiteral kPasses =
     "instcombine<no-verify-fixpoint>,simplifycfg,sroa,early-cse<memssa>,sccp,correlated-propagation,"
     "instcombine<no-verify-fixpoint>,adce,simplifycfg,loop-mssa(licm),lcssa)";
 constexpr llvm::StringLiteral kTidyingPasses = "always-inline,globaldce,function(sroa,early-cse,simplifycfg,adce)";
+constexpr llvm::StringLiteral kPolishingPasses =
+    "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-cse";
 
 // Past this size only those run, since the time of the others grows faster than the code.
 constexpr uint64_t kLargestOptimized = 60'000;
@@ -50,11 +52,8 @@ HostCode::HostCode(llvm::Module& module, const std::string& processor, bool opti
 
 HostCode::~HostCode() = default;
 
-void HostCode::Optimize() { RunPasses(optimizes_ ? kPasses : kTidyingPasses); }
-
-void HostCode::Tidy() { RunPasses(kTidyingPasses); }
-
-void HostCode::RunPasses(llvm::StringRef passes) {
+template <typename Unit>
+void HostCode::RunPasses(llvm::StringRef passes, Unit& unit) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager cycles;
@@ -65,13 +64,19 @@ void HostCode::RunPasses(llvm::StringRef passes) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, cycles, modules);
-  llvm::ModulePassManager manager;
+  llvm::PassManager<Unit> manager;
   llvm::cantFail(builder.parsePassPipeline(manager, passes));
-  manager.run(module_, modules);
+  manager.run(unit, std::get<llvm::AnalysisManager<Unit>&>(std::tie(modules, functions)));
 }
 
+void HostCode::Optimize() { RunPasses(optimizes_ ? kPasses : kTidyingPasses, module_); }
+
+void HostCode::Tidy() { RunPasses(kTidyingPasses, module_); }
+
+void HostCode::Polish(llvm::Function& function) { RunPasses(kPolishingPasses, function); }
+
 std::string HostCode::SharedLibrary() {
-  RunPasses("globaldce");
+  RunPasses("globaldce", module_);
   // The time of the good register allocator grows with the square of a function's blocks.
   if (llvm::any_of(module_, [](const llvm::Function& function) { return function.size() > kMostBlocks; })) {
     machine_->setOptLevel(llvm::CodeGenOptLevel::None);

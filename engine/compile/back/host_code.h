@@ -22,10 +22,14 @@ class HostCode {
   // For code that was optimized before it was last changed.
   void Tidy();
 
+  // For a function that was made of optimized code.
+  void Polish(llvm::Function& function);
+
   std::string SharedLibrary();
 
  private:
-  void RunPasses(llvm::StringRef passes);
+  template <typename Unit>
+  void RunPasses(llvm::StringRef passes, Unit& unit);
 
   llvm::Module& module_;
   const bool optimizes_;

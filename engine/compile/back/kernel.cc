@@ -9,6 +9,7 @@
 #include "engine/compile/back/library.h"
 #include "engine/compile/instrument/translator.h"
 #include "engine/compile/prepare/prepare.h"
+#include "engine/compile/rows/row_entry.h"
 
 namespace cltape::engine {
 namespace {
@@ -123,7 +124,7 @@ KernelReply CompileKernel(const KernelRequest& request) try {
   const std::unique_ptr<llvm::Module> module = ReadKernel(request, context);
   llvm::Function& source = BodyOf(*module->getFunction(request.kernel));
   const std::vector<llvm::GlobalVariable*> globals = Prepare(source, request, reply.facts);
-  llvm::Function* body = Instrument(source, globals, request.for_debugger, reply.facts);
+  const auto [body, tentative] = Instrument(source, globals, request.for_debugger, reply.facts);
   DeclareConstants(*module, globals);
   request.for_debugger ? PointDebuggerAtFiles(*module, request.paths) : void(llvm::StripDebugInfo(*module));
 
@@ -136,9 +137,11 @@ KernelReply CompileKernel(const KernelRequest& request) try {
   // over the work-items if that comes first.
   const bool optimizes_body = HasBarriers(*body) && !request.for_debugger;
   body->setLinkage(llvm::Function::ExternalLinkage);
+  if (tentative != nullptr) tentative->setLinkage(llvm::Function::ExternalLinkage);
   if (optimizes_body) host.Optimize();
   reply.facts.frame_size = MakeEntry(*body, request.for_debugger);
   if (!request.for_debugger) optimizes_body ? host.Tidy() : host.Optimize();
+  if (llvm::Function* rows = tentative != nullptr ? MakeRowEntry(*tentative, reply.facts) : nullptr) host.Polish(*rows);
   Verify(*module);
   reply.facts.stack_size = StackSize(*module);
   reply.library = host.SharedLibrary();

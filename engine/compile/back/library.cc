@@ -101,6 +101,10 @@ void LinkLibclc(llvm::Module& module) {
   for (llvm::Function& function : module) {
     const bool may_wrap = function.getName().contains("convert_") && !function.getName().contains("_sat");
     if (!earlier.contains(&function) && !may_wrap) SaturateConversions(function);
+    // With these flags, a result would depend on whether its work-item runs in a row.
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (isa<llvm::FPMathOperator>(instruction)) instruction.copyFastMathFlags(llvm::FastMathFlags());
+    }
   }
   // Otherwise its functions take denormal inputs for 0.
   if (llvm::Function* denormals = module.getFunction("__clc_fp32_subnormals_supported")) {

@@ -7,8 +7,6 @@
 namespace cltape::engine {
 namespace {
 
-constexpr uint64_t kStampBits = ~uint64_t{0} << cell::kStampShift;
-
 std::optional<llvm::AtomicRMWInst::BinOp> UpdateOf(Operation operation) {
   using enum llvm::AtomicRMWInst::BinOp;
   constexpr std::array kFromAdd = {Add, Sub, And, Or, Xor, Min, Max, UMin, UMax};
@@ -78,8 +76,16 @@ void Translator::ClaimLocalCells(const Access& access, uint64_t use, llvm::Value
 }
 
 // For bytes in one page that this thread holds, and that nobody else has used in this launch. A read must find them
-// defined, and a write makes them so.
+// defined, and a write makes them so. Tentative code leaves that to its row.
 void Translator::ClaimGlobalCells(const Access& access, uint64_t use, llvm::Value* usual, llvm::BasicBlock* otherwise) {
+  if (tentative_) {
+    GoOnIf(b_.CreateAnd(usual, b_.CreateNot(AnyUnset(access.pointer))), otherwise);
+    llvm::CallInst* claimed = CallMarker(
+        b_, Marker::kClaim, b_.getInt32Ty(),
+        {access.pointer.object, access.pointer.value, b_.getInt32(access.site), b_.getInt32(access.granule)});
+    claimed->setCannotMerge();
+    return GoOnIf(b_.CreateIsNotNull(claimed), otherwise);
+  }
   const auto load = [&](llvm::Type* type, llvm::Value* from, size_t offset) {
     return b_.CreateLoad(type, b_.CreatePtrAdd(from, b_.getInt64(offset)));
   };
@@ -114,8 +120,8 @@ void Translator::ClaimGlobalCells(const Access& access, uint64_t use, llvm::Valu
   llvm::Value* own = cells.Each(b_.CreateAdd(stamp, b_.getInt64(MarkOf(access) | use)));
   llvm::Value* old =
       b_.CreateICmpULT(cells.found(), cells.Each(load(word_, context_, offsetof(Context, global_since))));
-  constexpr uint64_t kTellsOfOthers = kStampBits | cell::kByItems | cell::kByGroups | cell::kAtomic;
-  llvm::Value* alone = b_.CreateIsNull(b_.CreateAnd(b_.CreateXor(cells.found(), own), cells.Each(kTellsOfOthers)));
+  llvm::Value* alone =
+      b_.CreateIsNull(b_.CreateAnd(b_.CreateXor(cells.found(), own), cells.Each(cell::kTellsOfOthers)));
   llvm::Value* free = cells.All(b_.CreateOr(old, alone));
   if (use == cell::kRead)
     free = b_.CreateAnd(free, b_.CreateNot(AnyUnset({.unset = b_.CreateAlignedLoad(bits_type, bits, llvm::Align(1))})));
@@ -123,13 +129,8 @@ void Translator::ClaimGlobalCells(const Access& access, uint64_t use, llvm::Valu
 
   cells.Set(use == cell::kWrite ? own : b_.CreateSelect(old, own, cells.found()));
   if (use == cell::kWrite) b_.CreateAlignedStore(llvm::Constant::getNullValue(bits_type), bits, llvm::Align(1));
-  const auto fetch_ahead = [&](llvm::Value* place, uint64_t step) {
-    b_.CreateIntrinsic(
-        llvm::Intrinsic::prefetch, {pointer_},
-        {b_.CreatePtrAdd(place, b_.getInt64(cell::kAhead * step)), b_.getInt32(1), b_.getInt32(3), b_.getInt32(1)});
-  };
-  fetch_ahead(cells.place(), sizeof(uint64_t));
-  fetch_ahead(b_.CreatePtrAdd(access.bounds.base, access.pointer.value), access.size);
+  FetchAhead(b_, cells.place(), cell::kAhead * sizeof(uint64_t));
+  FetchAhead(b_, b_.CreatePtrAdd(access.bounds.base, access.pointer.value), cell::kAhead * access.size);
 }
 
 Translator::Tracked Translator::TranslateAtomic(llvm::CallInst& call) {
@@ -146,7 +147,7 @@ Translator::Tracked Translator::TranslateAtomic(llvm::CallInst& call) {
                 .site = NewSite({.operation = operation, .size = size, .alignment = size})};
   const std::optional<llvm::AtomicRMWInst::BinOp> update = UpdateOf(operation);
   if (update && IncludesGroup(call.getArgOperand(5)) && uses.space() == Space::kLocal && uses.granule == size &&
-      HasPlainLocalCells())
+      HasPlainLocalCells() && !tentative_)
     PlaceInLine(access, Space::kLocal);
 
   const auto in_line = [&](llvm::BasicBlock* otherwise) {

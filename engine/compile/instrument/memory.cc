@@ -148,13 +148,13 @@ Translator::Access Translator::AccessOf(llvm::Instruction& instruction) {
        .skew = alignment.skew,
        .lane = type->isVectorTy() && !instruction.hasMetadata(kArrayNote) ? type->getScalarSizeInBits() / 8 : 0,
        .unused_lanes = writes ? 0 : ~UsedLanes(&instruction) & llvm::maskTrailingOnes<uint64_t>(LanesOf(type))});
-  constexpr uint32_t kMostCellsInLine = 4;
   const std::optional<Space> space = isa<llvm::AllocaInst>(source) ? Space::kPrivate : uses.space();
   const bool fits_slots =
       size <= alignment.own || (alignment.own % SlotSize(uses.granule) == 0 && size % SlotSize(uses.granule) == 0);
-  const bool has_few_cells = size / uses.granule <= kMostCellsInLine;
+  const bool has_few_cells = size / uses.granule <= cell::kMostInLine;
   access.has_cells = space == Space::kGlobal && uses.written;
-  const bool in_line = access.has_cells         ? has_few_cells && !kernel_.facts.orders && SpendOnLongCheck()
+  const bool in_line = tentative_               ? space == Space::kGlobal || (space == Space::kPrivate && fits_slots)
+                       : access.has_cells       ? has_few_cells && !kernel_.facts.orders && SpendOnLongCheck()
                        : space == Space::kLocal ? has_few_cells && HasPlainLocalCells()
                                                 : space == Space::kGlobal || fits_slots;
   if (space && in_line) PlaceInLine(access, *space);
@@ -234,6 +234,9 @@ Translator::Tracked Translator::TakeValue(llvm::Type* type, llvm::Value* origin)
 Translator::Tracked Translator::LoadInLine(const Access& access, llvm::BasicBlock* otherwise) {
   if (access.has_cells) {
     ClaimGlobalCells(access, cell::kRead, b_.getTrue(), otherwise);
+  } else if (tentative_ && access.space == Space::kGlobal) {
+    Unless(IsPlain(access, access.bounds.plain_size),
+           [&] { ClaimGlobalCells(access, cell::kRead, b_.getTrue(), otherwise); });
   } else {
     GoOnIf(IsPlain(access, access.space == Space::kGlobal ? access.bounds.plain_size : access.bounds.size), otherwise);
   }

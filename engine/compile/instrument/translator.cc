@@ -8,6 +8,9 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include "engine/compile/prepare/built_ins.h"
+#include "engine/compile/prepare/prepare.h"
+
 namespace cltape::engine {
 namespace {
 
@@ -59,18 +62,31 @@ void NoteUse(const PointerClasses::Class& use, Variable& variable) {
   variable.alignment = use.alignment;
 }
 
+// The others would always give up, or take too long to build.
+bool MayRunByRows(const Translation& kernel) {
+  constexpr size_t kMostInstructions = 1000;
+  const auto is_in_the_way = [](const llvm::CallInst* call) {
+    const Marker marker = MarkerOf(call);
+    return IsBarrier(*call) || marker == Marker::kCollective || marker == Marker::kCount ||
+           BuiltInName(*call).starts_with("write_image");
+  };
+  return kernel.checked.size() == 1 && !kernel.facts.orders && kernel.body.getInstructionCount() <= kMostInstructions &&
+         llvm::none_of(AllOf<llvm::CallInst>(kernel.body), is_in_the_way);
+}
+
 }  // namespace
 
-Translator::Translator(llvm::Function& source, Translation& kernel)
+Translator::Translator(llvm::Function& source, Translation& kernel, bool tentative)
     : source_(source),
       kernel_(kernel),
+      tentative_(tentative),
       layout_(source.getDataLayout()),
       b_(source.getContext()),
       word_(b_.getInt64Ty()),
       pointer_(b_.getPtrTy()) {}
 
-llvm::Function* Translator::Translate(llvm::Function& source, Translation& kernel) {
-  Translator translator(source, kernel);
+llvm::Function* Translator::Translate(llvm::Function& source, Translation& kernel, bool tentative) {
+  Translator translator(source, kernel, tentative);
   translator.MakeFunction();
   &source == &kernel.body ? translator.BindArguments() : translator.BindParameters();
   for (const auto [index, global] : llvm::enumerate(kernel.globals)) {
@@ -330,7 +346,15 @@ llvm::LoadInst* Translator::LoadFixed(llvm::Type* type, llvm::Value* pointer, si
   return load;
 }
 
+// What is written after it is never reached.
+void Translator::GiveUp() {
+  CallMarker(b_, Marker::kGiveUp, b_.getVoidTy(), {})->setDoesNotReturn();
+  b_.CreateUnreachable();
+  b_.SetInsertPoint(NewBlock());
+}
+
 llvm::Value* Translator::CallHook(size_t hook, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments) {
+  if (tentative_) GiveUp();
   llvm::SmallVector<llvm::Value*> all = {context_};
   llvm::SmallVector<llvm::Type*> types;
   llvm::append_range(all, arguments);
@@ -343,8 +367,8 @@ llvm::Value* Translator::CallHook(size_t hook, llvm::Type* result, llvm::ArrayRe
   return call;
 }
 
-llvm::Function* Instrument(llvm::Function& body, std::vector<llvm::GlobalVariable*> globals, bool for_debugger,
-                           KernelFacts& facts) {
+Bodies Instrument(llvm::Function& body, std::vector<llvm::GlobalVariable*> globals, bool for_debugger,
+                  KernelFacts& facts) {
   Translation kernel{facts, PointerClasses(body), for_debugger, body, std::move(globals)};
   facts.locations = {LocationOf(*body.getSubprogram())};
   facts.sites = {{}};
@@ -361,9 +385,12 @@ llvm::Function* Instrument(llvm::Function& body, std::vector<llvm::GlobalVariabl
   for (llvm::Function& function : *body.getParent()) {
     if (IsOwn(&function)) sources.push_back(&function);
   }
-  for (llvm::Function* source : CalleesFirst(body)) kernel.checked[source] = Translator::Translate(*source, kernel);
+  for (llvm::Function* source : CalleesFirst(body))
+    kernel.checked[source] = Translator::Translate(*source, kernel, false);
+  llvm::Function* tentative =
+      !for_debugger && MayRunByRows(kernel) ? Translator::Translate(body, kernel, true) : nullptr;
   for (llvm::Function* source : sources) source->deleteBody();
-  return kernel.checked[&body];
+  return {kernel.checked[&body], tentative};
 }
 
 }  // namespace cltape::engine

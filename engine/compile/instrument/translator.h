@@ -25,8 +25,9 @@ struct Translation {
 // A checked function takes the Context and the Item first. The kernel's body takes nothing else, and returns 0.
 class Translator {
  public:
-  // Its callees must have had their turn.
-  static llvm::Function* Translate(llvm::Function& source, Translation& kernel);
+  // Its callees must have had their turn. *Tentative* code never calls the runtime to deal with an access or a fault:
+  // it gives up. So it loads nothing that is undefined, and most of its unset bits are constants.
+  static llvm::Function* Translate(llvm::Function& source, Translation& kernel, bool tentative);
 
  private:
   // The members of an Object.
@@ -60,7 +61,7 @@ class Translator {
   };
   class Cells;
 
-  Translator(llvm::Function& source, Translation& kernel);
+  Translator(llvm::Function& source, Translation& kernel, bool tentative);
 
   // translator.cc: the function's frame and its control flow.
   void MakeFunction();
@@ -85,6 +86,7 @@ class Translator {
   void Unless(llvm::Value* usual, llvm::function_ref<void()> rare);
   llvm::Value* InContext(size_t offset) { return b_.CreatePtrAdd(context_, b_.getInt64(offset)); }
   llvm::LoadInst* LoadFixed(llvm::Type* type, llvm::Value* pointer, size_t offset);
+  void GiveUp();
   llvm::Value* CallHook(size_t hook, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
 
   // values.cc: how undefined bits spread.
@@ -173,6 +175,7 @@ class Translator {
 
   llvm::Function& source_;
   Translation& kernel_;
+  const bool tentative_;
   const llvm::DataLayout& layout_;
   llvm::IRBuilder<> b_;
   llvm::Type* const word_;
@@ -194,8 +197,13 @@ class Translator {
   std::map<std::pair<const llvm::DINode*, const llvm::DILocation*>, llvm::AllocaInst*> shown_;
 };
 
-// Replaces the kernel's functions with checked ones, and returns the body.
-llvm::Function* Instrument(llvm::Function& body, std::vector<llvm::GlobalVariable*> globals, bool for_debugger,
-                           KernelFacts& facts);
+struct Bodies {
+  llvm::Function* checked;
+  llvm::Function* tentative;  // Null unless the kernel may run by rows.
+};
+
+// Replaces the kernel's functions with checked ones.
+Bodies Instrument(llvm::Function& body, std::vector<llvm::GlobalVariable*> globals, bool for_debugger,
+                  KernelFacts& facts);
 
 }  // namespace cltape::engine

@@ -52,6 +52,7 @@ Kernel::Kernel(const Program& program, std::string name, KernelReply reply, bool
       for_debugger(for_debugger),
       code(reply.library, for_debugger),
       entry(reinterpret_cast<Entry>(code.Find(kEntrySymbol))),
+      row_entry(reinterpret_cast<RowEntry>(code.Find(kRowEntrySymbol))),
       constants(static_cast<char* const*>(code.Find(kConstantsSymbol))) {}
 
 SourceLine Kernel::LineOf(uint32_t site) const {

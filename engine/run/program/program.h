@@ -23,6 +23,7 @@ struct Kernel {
   const bool for_debugger;
   const LoadedCode code;
   const Entry entry;
+  const RowEntry row_entry;  // May be null.
   char* const* const constants;
 };
 

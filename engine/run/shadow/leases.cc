@@ -17,13 +17,21 @@ uint64_t Leases::NextSince() const {
   return (last / kMostThreads + 1) * kMostThreads;
 }
 
+// Where each group goes over the same pages, the threads would take turns. So after some waits, no page is held anew.
+bool Leases::GivesNewLeases() const { return waits_.load(std::memory_order_relaxed) < 32 * threads_.size(); }
+
+bool Leases::TakeIfFree(uint64_t& page, uint64_t token) {
+  const std::atomic_ref word(page);
+  uint64_t found = word.load(std::memory_order_acquire);
+  return found != shared_ && !IsForeign(found, token) && GivesNewLeases() &&
+         word.compare_exchange_strong(found, token, std::memory_order_acq_rel);
+}
+
 bool Leases::Take(uint64_t& page, uint64_t& token, bool wants_to_hold) {
   constexpr uint64_t kQuickLooks = 2000;
-  // Where each group goes over the same pages, the threads would take turns. So after these, no page is held anew.
-  const uint64_t most_waits = 32 * threads_.size();
   const std::atomic_ref word(page);
   for (uint64_t found = word.load(std::memory_order_acquire); found != shared_;) {
-    const bool foreign = found > shared_ && found % kMostThreads != token % kMostThreads;
+    const bool foreign = IsForeign(found, token);
     if (foreign && TokenOf(found % kMostThreads) == found) {
       waits_.fetch_add(1, std::memory_order_relaxed);
       LetGo(token);  // So that no two wait for each other.
@@ -33,7 +41,7 @@ bool Leases::Take(uint64_t& page, uint64_t& token, bool wants_to_hold) {
         looks < kQuickLooks ? std::this_thread::yield() : std::this_thread::sleep_for(std::chrono::milliseconds(1));
       }
     }
-    const bool holds = wants_to_hold && !foreign && waits_.load(std::memory_order_relaxed) < most_waits;
+    const bool holds = wants_to_hold && !foreign && GivesNewLeases();
     if (word.compare_exchange_strong(found, holds ? token : shared_, std::memory_order_acq_rel)) return holds;
   }
   return false;

@@ -25,6 +25,9 @@ class Leases {
   uint64_t TokenOf(size_t thread) const { return threads_[thread].token.load(std::memory_order_acquire); }
   uint64_t NextSince() const;
 
+  // If no other thread has been there. It lets go of no page.
+  bool TakeIfFree(uint64_t& page, uint64_t token);
+
   // These are for a thread that is between two accesses, and may change its token.
 
   // Returns whether the thread now holds the page. If not, the page is shared.
@@ -44,6 +47,10 @@ class Leases {
   };
 
   Thread& Of(uint64_t token) { return threads_[token % kMostThreads]; }
+  bool IsForeign(uint64_t found, uint64_t token) const {
+    return found > shared_ && found % kMostThreads != token % kMostThreads;
+  }
+  bool GivesNewLeases() const;
 
   const uint64_t shared_;
   std::vector<Thread> threads_;

@@ -36,6 +36,8 @@ Worker::Worker() {
   Connect<&Worker::UseUndefined>(hooks.undefined);
   Connect<&Worker::Trap>(hooks.trap);
   Connect<&Worker::Refuel>(hooks.refuel);
+  Connect<&Worker::ClaimRow>(hooks.claim_row);
+  Connect<&Worker::ClaimEach>(hooks.claim_each);
   nowhere = &nowhere_;
   nowhere_.space = host_.space = Space::kGlobal;
   host_.size = UINT64_MAX;
@@ -51,6 +53,7 @@ void Worker::Begin(Scene& scene, size_t thread) {
   known_origins_.Clear();
   if (!narrow_atomics_.empty()) narrow_atomics_ = {};
   most_phases_ = 1;
+  pause_left_ = next_pause_ = 0;
   groups_race_ = false;
   breaks = 0;
   arguments = scene.arguments.data();
@@ -195,9 +198,16 @@ void Worker::PassSubGroupBarrier(uint32_t site, Range items) {
 }
 
 void Worker::RunGroup(uint64_t position) {
-  constexpr uint64_t kBarriersPerLook = 256;
   position_ = position;
   EnterGroup(scene_->GroupAt(position));
+  // A seed shuffles the work-items.
+  scene_->kernel.row_entry != nullptr && scene_->launch.seed == 0 ? RunRows() : RunItems();
+  LeaveGroup();
+  scene_->leases.LetGoIfAsked(token);
+}
+
+void Worker::RunItems() {
+  constexpr uint64_t kBarriersPerLook = 256;
   for (uint64_t barriers = 1;; ++barriers) {
     const std::vector<Item>& items = running_.empty() ? items_ : running_;
     const uint32_t site = scene_->kernel.entry(this, items.data(), items.size());
@@ -206,8 +216,6 @@ void Worker::RunGroup(uint64_t position) {
     item = running_.empty() ? items_.data() : running_.data();
     if (barriers % kBarriersPerLook == 0 && Refuel(StopOf(item->number)) == 0) break;
   }
-  LeaveGroup();
-  scene_->leases.LetGoIfAsked(token);
 }
 
 // For work-items that are all at one site. False if they have ended.

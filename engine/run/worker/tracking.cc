@@ -37,6 +37,12 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
   return holds;
 }
 
+[[gnu::noinline]] bool Worker::TakeFreePage(Tracking& tracking, uint64_t page) {
+  if (!scene_->leases.TakeIfFree(tracking.leases[page], token)) return false;
+  std::atomic_ref(tracking.touched[page]).store(1, std::memory_order_relaxed);
+  return true;
+}
+
 [[gnu::noinline]] uint64_t Worker::TrackEach(Target target, uint64_t size, uint32_t site, uint64_t access,
                                              const char* written, const std::function<uint64_t()>& touch) {
   const auto* view = static_cast<View*>(target.object);

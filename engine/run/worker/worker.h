@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/run/fault.h"
+#include "engine/run/shadow/undo_log.h"
 
 namespace cltape::engine {
 
@@ -76,6 +77,7 @@ class Worker : public Context {
   // groups.cc
   void LayOutLocalMemory();
   void EnterGroup(uint64_t group);
+  void RunItems();
   void PassBarrier(uint64_t flags);
   void PassSubGroupBarrier(uint32_t site, Range items);
   bool GoOnTogether(uint32_t site);
@@ -89,6 +91,15 @@ class Worker : public Context {
   void Note(Fault fault);
   Fault::Party Self(uint32_t site, uint64_t use = cell::kRead) const { return {site, use, group_, ItemNumber()}; }
   uint64_t ItemNumber() const { return item->number; }
+
+  // rows.cc
+  void RunRows();
+  uint32_t ClaimRow(Object* object, uint32_t site, uint64_t offset);
+  uint32_t ClaimEach(Object* object, uint32_t site);
+  uint64_t SettledReads(const View& view, const Site& load, uint64_t count) const;
+  bool ClaimCells(uint64_t* cells, uint64_t count, uint64_t each, uint64_t access, bool holds);
+  bool Claim(const View& view, const Site& site, uint64_t offset, uint64_t first, uint64_t count);
+  bool ClaimInPage(const View& view, uint64_t offset, uint64_t size, uint64_t count, uint64_t access);
 
   // collectives.cc
   void Collect(uint32_t site, Range items);
@@ -124,6 +135,7 @@ class Worker : public Context {
 
   // tracking.h and tracking.cc
   bool SharesPage(Tracking* tracking, uint64_t at, uint64_t size);
+  bool TakeFreePage(Tracking& tracking, uint64_t page);
   bool TakePages(Tracking& tracking, uint64_t first, uint64_t last);
   template <typename Touch>
   uint64_t Track(Target target, uint64_t size, uint32_t site, uint64_t use, const char* written, const Touch& touch);
@@ -185,6 +197,9 @@ class Worker : public Context {
   std::vector<uint64_t> stops_;
   std::vector<Exchange> exchanges_;
   std::vector<uint64_t> counts_;
+  UndoLog undo_{undo};
+  uint64_t pause_left_ = 0;  // So many rows are not tried.
+  uint64_t next_pause_ = 0;
 
   // Of the group that runs.
   uint64_t position_ = 0;
