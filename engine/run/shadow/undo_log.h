@@ -61,7 +61,7 @@ class UndoLog {
   }
 
   static constexpr size_t kSize = size_t{2} << 20;
-  static constexpr size_t kForOneAccess = 2 * kRow * kLargestValue;
+  static constexpr size_t kForOneAccess = 2 * kLargestValue * kRow * sizeof(uint64_t);
 
   const std::unique_ptr<char[]> log_ = std::make_unique_for_overwrite<char[]>(kSize);
   UndoRoom& room_;

@@ -45,15 +45,20 @@ void Worker::RunRows() {
 // Enters the accesses of `count` work-items, which have `each` cells. In a shared page, a read stays even if the row
 // is undone: it has taken place, and another thread may rely on the cell by then.
 inline bool Worker::ClaimCells(uint64_t* cells, uint64_t count, uint64_t each, uint64_t access, bool holds) {
+  if (holds && !undo_.Save(cells, count * each * sizeof(uint64_t))) return false;
+  const uint64_t since = global_.since;
   for (; count != 0; --count, access += kNextItem) {
     for (const uint64_t* end = cells + each; cells != end; ++cells) {
       const std::atomic_ref place(*cells);
       uint64_t found = place.load(std::memory_order_acquire);
+      if (holds && found < since) [[likely]] {
+        *cells = access;
+        continue;
+      }
       if ((found & cell::kLocked) != 0) return false;
       const auto [next, conflict] = global_.Next(found, access);
       if (conflict != RaceCells::Conflict::kNone || (next & cell::kAfterWrite) != 0) return false;
       if (holds) {
-        if (next != found && !undo_.Save(cells, sizeof found)) return false;
         *cells = next;
       } else if ((access & cell::kUse) == cell::kWrite ? !undo_.Lock(*cells, found, next)
                                                        : next != found && !place.compare_exchange_strong(found, next)) {
