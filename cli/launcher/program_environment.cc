@@ -144,7 +144,7 @@ std::vector<Variable> ProgramEnvironment::Changes(const Settings& settings) cons
   // Binding a function at its first call would save the registers over the poison on the stack.
   if (settings.poison) changes.push_back({"LD_BIND_NOW", "1"});
 
-  // A kernel cache makes the second run differ from the first.
+  // With these caches on, PyOpenCL adds a random name to each source, and OpenCV's traces grow tenfold by binaries.
   for (const auto& [name, value] : {std::pair{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {
     if (std::getenv(name) == nullptr) changes.push_back({name, value});
   }

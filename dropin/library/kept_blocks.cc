@@ -49,6 +49,13 @@ struct KeptBlocks {
 };
 constinit thread_local KeptBlocks kept_blocks = {};
 
+// The compiler would ask the dynamic linker for the address again at each use.
+KeptBlocks& OwnBlocks() {
+  KeptBlocks* own = &kept_blocks;
+  asm("" : "+r"(own));
+  return *own;
+}
+
 struct FreeAtThreadEnd {
   ~FreeAtThreadEnd() {
     kept_blocks.state = KeptBlocks::State::kEnded;
@@ -83,7 +90,7 @@ struct FreeAtThreadEnd {
 
 [[gnu::noinline]] void operator delete(void* block, size_t size) noexcept {
   using namespace cltape::dropin;
-  KeptBlocks& kept = kept_blocks;
+  KeptBlocks& kept = OwnBlocks();
   if (block == nullptr || size > kLargestKept || kept.state != KeptBlocks::State::kOpen) return std::free(block);
   const Shelf shelf = ShelfOf(size);
   KeptBlock*& list = kept.shelves[shelf.number];

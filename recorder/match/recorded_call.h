@@ -62,7 +62,7 @@ struct RecordedCall {
   std::shared_ptr<bool> shares_queue;  // With another thread, as far as the trace has been read.
   std::optional<Digest> lane_before;   // None for the first of a lane.
 
-  // A plain wait or a kernel's setting that succeeded. It is matched if the program makes it, and otherwise passed by.
+  // A kernel's setting, or a plain wait that succeeded. It is matched if the program makes it, and otherwise passed by.
   bool spare = false;
   bool may_be_inherited = false;  // It creates an object that an earlier test may have left.
   bool consumed = false;

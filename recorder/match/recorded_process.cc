@@ -85,7 +85,8 @@ void RecordedProcess::Identify(RecordedCall& recorded) {
 bool RecordedProcess::IsSpare(const RecordedCall& recorded, const Step& step) {
   constexpr size_t kMostInARow = 4096;  // Or the search for the next call that is owed could read all the trace.
   const TracedCall& call = recorded.call;
-  const bool spare = call.succeeded() && (SetsKernel(call.info()) || IsPlainWait(call, step, recorded.keys));
+  const bool spare =
+      SetsKernel(call.info()) ? call.returned : call.succeeded() && IsPlainWait(call, step, recorded.keys);
   // A program may wait for a callback with no call that shows it.
   if (call.function == Function::kFlush) {
     const auto awaits_event = [](const auto& entry) {
@@ -365,7 +366,7 @@ void RecordedProcess::Remove(const RecordedPtr& call) {
   }
   if (--shapes_[call->keys.shape] == 0) shapes_.erase(call->keys.shape);
   pending_.erase(call->call.number);
-  if (!SetsKernel(call->call.info()) || !call->call.succeeded()) return;
+  if (!SetsKernel(call->call.info()) || !call->call.returned) return;
   std::deque<RecordedPtr>& earlier = settings_[call->keys.key];
   if (earlier.empty() || earlier.back()->id != call->id) earlier.push_back(call);
   if (earlier.size() > kEarlierSettings) earlier.pop_front();

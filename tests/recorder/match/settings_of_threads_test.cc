@@ -9,8 +9,8 @@
 namespace cltape::test {
 namespace {
 
-// The recorded threads take turns. In the replay the second does all its work first, far ahead of the other.
-void WorkOnTwoThreads(Host& host) {
+// The recorded threads take turns. In the replay one does all its work first, far ahead of the other.
+void WorkOnTwoThreads(Host& host, int ahead, bool with_failures) {
   constexpr int kRounds = 500;
   const std::array queues = {host.Queue(), host.Queue()};
   const std::array kernels = {host.Kernel(), host.Kernel()};
@@ -19,17 +19,27 @@ void WorkOnTwoThreads(Host& host) {
   const auto work = [&](int own) {
     for (int round = 0; round < kRounds; ++round) {
       for (int unused = 0; unused < round % 5; ++unused) host.api.SetKernelArg(kernels[own], 1, sizeof unused, &unused);
+      if (with_failures && round % 50 == 0) {
+        EXPECT_EQ(host.api.SetKernelArg(kernels[own], 9, sizeof round, &round), CL_INVALID_ARG_INDEX);
+      }
       host.Add(kernels[own], buffers[own], 100 + 2 * round + own, queues[own]);
       host.Read(buffers[own], queues[own]);
       turn.arrive_and_wait();
     }
   };
-  std::jthread second(work, 1);
-  if (host.replaying) second.join();
-  const std::jthread first(work, 0);
+  std::jthread leader(work, ahead);
+  if (host.replaying) leader.join();
+  const std::jthread follower(work, 1 - ahead);
 }
 
-TEST(SettingsOfThreads, AThreadThatIsFarAheadFindsItsOwn) { EXPECT_EQ(RecordAndReplay(WorkOnTwoThreads).mismatch, ""); }
+TEST(SettingsOfThreads, AThreadThatIsFarAheadFindsItsOwn) {
+  EXPECT_EQ(RecordAndReplay([](Host& host) { WorkOnTwoThreads(host, 1, false); }).mismatch, "");
+}
+
+TEST(SettingsOfThreads, MayFailAlike) {
+  for (const int ahead : {0, 1})
+    EXPECT_EQ(RecordAndReplay([&](Host& host) { WorkOnTwoThreads(host, ahead, true); }).mismatch, "") << ahead;
+}
 
 }  // namespace
 }  // namespace cltape::test
