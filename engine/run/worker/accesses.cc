@@ -193,7 +193,6 @@ inline bool Worker::TryUsual(const View& view, uint64_t offset, const Site& site
     if (kWrites && bits != nullptr) std::memcpy(bits, kDefined.data(), kSize);
     return true;
   };
-  if (!kWrites && usual.cells == nullptr) return move_bytes();
 
   const uint64_t lease =
       std::atomic_ref(usual.leases[(usual.in_pages + offset) / kPage]).load(std::memory_order_acquire);
@@ -248,7 +247,21 @@ inline bool Worker::TryUsual(Object* object, uint64_t offset, uint64_t size, uin
   }
 }
 
+// Memory that the launch only reads comes here from its first undefined byte on.
 [[gnu::flatten]] uint64_t Worker::Load(Object* object, uint64_t offset, uint32_t site) {
+  const auto* view = object->space == Space::kGlobal ? static_cast<View*>(object) : nullptr;
+  if (view == nullptr || view->tracking != nullptr) return LoadTracked(object, offset, site);
+  const Site& facts = sites_[site];
+  const uint64_t size = view->usual_access.size[cell::kRead];
+  if (offset >= size || facts.size > size - offset ||
+      ((reinterpret_cast<uintptr_t>(view->base) + offset - facts.skew) & (facts.alignment - 1)) != 0)
+    return LoadAny(object, offset, site);
+  CopyKernelsBytes(value.data(), view->base + offset, facts.size);
+  const std::optional<OriginNumber> number = view->storage->Read(view->at + offset, facts.size, unset.data());
+  return number ? OriginOfMemory(*view, *number, site) : 0;
+}
+
+[[gnu::flatten, gnu::noinline]] uint64_t Worker::LoadTracked(Object* object, uint64_t offset, uint32_t site) {
   return TryUsual<cell::kRead>(object, offset, sites_[site].size, site) ? 0 : LoadAny(object, offset, site);
 }
 

@@ -123,6 +123,7 @@ class Worker : public Context {
   bool TryUsual(const View& view, uint64_t offset, const Site& site);
   template <uint64_t kUse>
   bool TryUsual(Object* object, uint64_t offset, uint64_t size, uint32_t site);
+  uint64_t LoadTracked(Object* object, uint64_t offset, uint32_t site);
   uint64_t LoadAny(Object* object, uint64_t offset, uint32_t site);
   void StoreAny(Object* object, uint64_t offset, uint32_t site, uint64_t origin);
   uint64_t Load(Object* object, uint64_t offset, uint32_t site);
