@@ -1,4 +1,4 @@
-// Runs one of five usual kernels as any OpenCL program would, checks its results, and prints one figure.
+// Runs one of six usual kernels as any OpenCL program would, checks its results, and prints one figure.
 //
 //   kernels NAME SIDE LAUNCHES   the seconds of the quickest launch, on SIDE x SIDE elements
 //   kernels NAME SIDE build      the seconds from the source to the end of a first launch
@@ -113,6 +113,12 @@ std::vector<Workload> Workloads() {
          return sum;
        },
        2, 0, false, true},
+      {"saxpy", R"(
+        kernel void k(global const float* in, global float* out, int side) {
+          int i = get_global_id(0);
+          if (i < side * side) out[i] += 3 * in[i];
+        })",
+       [](const Numbers& in, size_t, size_t index) { return 3 * in[index]; }, 1, 1, true},
   };
 }
 

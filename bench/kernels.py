@@ -11,7 +11,7 @@ from machine import Machine, Table, Word, duration
 
 # The side of the square of elements: beside PoCL, and beside Oclgrind, which would take hours on those.
 SIDES = {"matrix-product": (512, 96), "stencil": (2048, 384), "reduction": (2048, 256), "histogram": (2048, 384),
-         "image-filter": (1024, 192)}
+         "image-filter": (1024, 192), "saxpy": (2048, 384)}
 SMALLEST = 16
 LAUNCHES = 4
 
