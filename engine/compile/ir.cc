@@ -43,13 +43,13 @@ llvm::CallInst* CallByName(llvm::IRBuilderBase& builder, llvm::StringRef name, l
   return builder.CreateCall(module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
 }
 
-// Its name is the prefix, a letter for the marker, and what keeps it apart from those of other types.
 void FetchAhead(llvm::IRBuilderBase& builder, llvm::Value* place, uint64_t bytes) {
   builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder.getPtrTy()},
                           {builder.CreatePtrAdd(place, builder.getInt64(bytes)), builder.getInt32(1),
                            builder.getInt32(3), builder.getInt32(1)});
 }
 
+// Its name is the prefix, a letter for the marker, and what keeps it apart from those of other types.
 llvm::CallInst* CallMarker(llvm::IRBuilderBase& builder, Marker marker, llvm::Type* result,
                            llvm::ArrayRef<llvm::Value*> arguments) {
   std::string name = kMarkerPrefix.str() + static_cast<char>('a' + static_cast<int>(marker));
@@ -131,6 +131,13 @@ std::vector<llvm::GlobalVariable*> GlobalsOf(const std::vector<llvm::Function*>&
     if (seen.contains(&global)) globals.push_back(&global);
   }
   return globals;
+}
+
+llvm::Constant* DiscardedCells(llvm::LLVMContext& context, const Site& site, uint32_t granule, uint32_t items) {
+  llvm::SmallVector<llvm::Constant*> truths;
+  for (uint32_t at = 0; at < items * site.size; at += granule)
+    truths.push_back(llvm::ConstantInt::getBool(context, site.Discards(at % site.size, granule)));
+  return truths.size() == 1 ? truths[0] : llvm::ConstantVector::get(truths);
 }
 
 std::string FileName(llvm::StringRef spelling) { return llvm::sys::path::remove_leading_dotslash(spelling).str(); }

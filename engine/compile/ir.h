@@ -122,6 +122,9 @@ inline llvm::Type* WithLanes(llvm::Type* scalar, unsigned lanes) {
   return lanes == 1 ? scalar : llvm::FixedVectorType::get(scalar, lanes);
 }
 
+// A truth for each cell of the accesses of so many work-items; see Site::Discards().
+llvm::Constant* DiscardedCells(llvm::LLVMContext& context, const Site& site, uint32_t granule, uint32_t items);
+
 std::string FileName(llvm::StringRef spelling);
 Location LocationOf(const llvm::DILocation& location);
 Location LocationOf(const llvm::DISubprogram& function);

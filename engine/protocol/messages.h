@@ -170,6 +170,17 @@ struct PrintedValue {
 
 // A place in the compiled code that the runtime may hear of.
 struct Site {
+  // Whether a load takes these of its bytes only along with others, as lanes or a field that the kernel has no use for.
+  // They are not entered in cells, and so can't race.
+  bool Discards(uint64_t from, uint64_t count) const {
+    if (unused_lanes == 0) return false;
+    const uint64_t step = lane != 0 ? lane : size;
+    for (uint64_t number = from / step; number * step < from + count; ++number) {
+      if ((unused_lanes >> number & 1) == 0) return false;
+    }
+    return true;
+  }
+
   Operation operation = Operation::kOther;
   bool padding = false;   // It moves the padding of a struct.
   uint8_t color = 0;      // Of an image function: its ColorKind.

@@ -16,7 +16,7 @@ constexpr size_t kItems = 4096;  // Several pages, since the first row in each m
 constexpr size_t kNarrow = 8;
 
 bool HasRows(const std::string& source) {
-  engine::Program program(engine::Compiler(""), {.units = {{.source = source}}}, {});
+  engine::Program program(engine::Compiler(""), {.units = {{.source = source, .flags = {"-cl-std=CL3.0"}}}}, {});
   return program.Load({.kernel = "k"}).row_entry != nullptr;
 }
 
@@ -27,10 +27,10 @@ struct Result {
 };
 
 Result Launched(const std::string& source, size_t group, size_t items = kItems) {
-  EngineBench bench;
+  EngineBench bench({}, ProgramBench::Driver::kEngine, DeviceProfile::Named("intel-uhd"));
   cl_mem in = bench.Counting(4 * items);
   cl_mem out = bench.Counting(4 * items);
-  bench.Launch(bench.Kernel(bench.Built(source, "-w")), items, group, in, out);
+  bench.Launch(bench.Kernel(bench.Built(source, "-w -cl-std=CL3.0")), items, group, in, out);
   return {bench.Read(in), bench.Read(out), bench.Hazards()};
 }
 
@@ -52,6 +52,11 @@ TEST(Rows, GiveTheSameBytes) {
       "99) / 40;",
       "out[i] = min(i + 0x7ffffff7, 5) + max((uint)i - 21, 9u) + ((long)(int)(i + 0x7fffff07u) >> 33);",
       "out[i] = in[i] / (i - 40) + 999 / max(i - 77, 1) + (i - 20) % (in[0] - 1) + get_global_id(i % 2);",
+      // The optimizer makes an `or` of the sum, and one load of the two.
+      "int j = i + in[1]; out[i] = (j & 1) ? 0 : abs(j + 1);",
+      "int x; if (in[1]) { in[4096 + i] = 1; x = get_local_linear_id(); } else x = get_local_id(1); out[i] = x % 8;",
+      // Which of two NaNs comes out.
+      "((global float*)out)[i] = as_float(in[i] | 0x7fc00000) * as_float(in[1] | 0xffc00000) + 1;",
       // What an undone row has stored must not count.
       "out[i] += 1; out[i] *= 3; if (in[i] % 50 == 9) out[i] -= 2; in[i] += out[i];",
       "for (int n = 0; n < 3; ++n) out[n * 4096 + i] += n; for (int n = in[i] / 24 % 3; n > 0; --n) out[i] *= 5;",
@@ -99,10 +104,11 @@ TEST(Rows, GiveTheSameBytesForRandomIndexes) {
     for (int term = 0; term < 4; ++term) {
       std::string value = "i";
       for (int step = 0; step < 3; ++step) {
-        value = Format(fmt::runtime(pick({"({} + {})", "({1} - {0})", "({} * {})", "({} / {})", "({} % {})",
-                                          "({} & {})", "({} >> {} % 7)", "min((int){}, {})", "(int)max((uint){}, {}u)",
-                                          "((short){} + {})", "((uchar){} - {})", "({0} < {1} ? 3 : {0})"})),
-                       value, pick({"1", "3", "16", "31", "63", "100", "1020", "32760"}));
+        value = Format(
+            fmt::runtime(pick({"({} + {})", "({1} - {0})", "({} * {})", "({} / {})", "({} % {})", "({} & {})",
+                               "({} >> {} % 7)", "min((int){}, {})", "(int)max((uint){}, {}u)", "((short){} + {})",
+                               "((uchar){} - {})", "({0} < {1} ? 3 : {0})", "({0} & 1 ? {1} : {0} + 1)"})),
+            value, pick({"1", "3", "16", "31", "63", "100", "1020", "32760"}));
       }
       body += Format("sum = sum * 31 + {};", value);
     }
@@ -129,6 +135,23 @@ TEST(Rows, MissNoFault) {
     const std::string source = EngineBench::Around(body);
     EXPECT_TRUE(HasRows(source)) << body;
     EXPECT_THAT(Launched(source, EngineBench::kGroup).hazards, Contains(HasSubstr(kind))) << body;
+  }
+}
+
+// A cell names only its first reader, and in a row that is another one.
+TEST(Rows, TellAUsedLaneFromADiscardedOneInEitherOrder) {
+  for (const size_t group : {kNarrow, EngineBench::kGroup}) {
+    for (const char* order : {"int4 part = v[i], whole = v[i + 1];", "int4 whole = v[i], part = v[i + 1];"}) {
+      const auto hazards = [&](const char* used) {
+        const std::string body = Format(
+            "global int4* v = (global int4*)in; if (i == 4095) return; {} out[i] = part.x + part.z + {};"
+            "if (i == 200) in[401] = 5;",
+            order, used);
+        return Launched(EngineBench::Around(body), group).hazards;
+      };
+      EXPECT_THAT(hazards("whole.x + whole.y + whole.w"), Contains(HasSubstr("kernel-race"))) << order << group;
+      EXPECT_THAT(hazards("whole.x + whole.w"), IsEmpty()) << order << group;
+    }
   }
 }
 

@@ -22,28 +22,35 @@ bool IncludesGroup(const llvm::Value* scope) {
 
 }  // namespace
 
-// The cells of an access, and words that go with each of them.
+// The cells of an access, and words that go with each of them. Those of discarded bytes are left as they are.
 class Translator::Cells {
  public:
-  Cells(llvm::IRBuilder<>& builder, const Access& access, llvm::Value* first)
+  Cells(llvm::IRBuilder<>& builder, const Access& access, const Site& site, llvm::Value* first)
       : b_(builder),
         count_(access.size / access.granule),
         place_(
             b_.CreateGEP(b_.getInt64Ty(), first, b_.CreateLShr(access.pointer.value, llvm::Log2_32(access.granule)))),
-        found_(b_.CreateAlignedLoad(WithLanes(b_.getInt64Ty(), count_), place_, llvm::Align(8))) {}
+        found_(b_.CreateAlignedLoad(WithLanes(b_.getInt64Ty(), count_), place_, llvm::Align(8))),
+        discarded_(DiscardedCells(b_.getContext(), site, access.granule, 1)) {}
 
   llvm::Value* place() const { return place_; }
   llvm::Value* found() const { return found_; }
   llvm::Value* Each(llvm::Value* word) const { return count_ == 1 ? word : b_.CreateVectorSplat(count_, word); }
   llvm::Value* Each(uint64_t number) const { return Each(b_.getInt64(number)); }
-  llvm::Value* All(llvm::Value* truths) const { return count_ == 1 ? truths : b_.CreateAndReduce(truths); }
-  void Set(llvm::Value* words) const { b_.CreateAlignedStore(words, place_, llvm::Align(8)); }
+  llvm::Value* All(llvm::Value* truths) const {
+    truths = b_.CreateOr(truths, discarded_);
+    return count_ == 1 ? truths : b_.CreateAndReduce(truths);
+  }
+  void Set(llvm::Value* words) const {
+    b_.CreateAlignedStore(b_.CreateSelect(discarded_, found_, words), place_, llvm::Align(8));
+  }
 
  private:
   llvm::IRBuilder<>& b_;
   const unsigned count_;
   llvm::Value* const place_;
   llvm::Value* const found_;
+  llvm::Constant* const discarded_;
 };
 
 llvm::Value* Translator::StampOf(llvm::Value* of_group, size_t member_of_item) {
@@ -56,7 +63,7 @@ uint64_t Translator::MarkOf(const Access& access) const {
 }
 
 void Translator::ClaimLocalCells(const Access& access, uint64_t use, llvm::Value* usual, llvm::BasicBlock* otherwise) {
-  const Cells cells(b_, access, access.bounds.cells);
+  const Cells cells(b_, access, kernel_.facts.sites[access.site], access.bounds.cells);
   llvm::Value* found = cells.found();
   llvm::Value* since = b_.CreateLoad(word_, local_since_);
   llvm::Value* stamp = cells.Each(StampOf(since, offsetof(Item, number)));
@@ -115,7 +122,7 @@ void Translator::ClaimGlobalCells(const Access& access, uint64_t use, llvm::Valu
                                       b_.CreateIntToPtr(b_.CreateAdd(state, in_page), pointer_));
   llvm::Type* bits_type = UnsetTypeOf(access.type);
 
-  const Cells cells(b_, access, load(pointer_, facts, offsetof(UsualAccess, cells)));
+  const Cells cells(b_, access, kernel_.facts.sites[access.site], load(pointer_, facts, offsetof(UsualAccess, cells)));
   llvm::Value* stamp = StampOf(load(word_, context_, offsetof(Context, global_now)), offsetof(Item, in_global));
   llvm::Value* own = cells.Each(b_.CreateAdd(stamp, b_.getInt64(MarkOf(access) | use)));
   llvm::Value* old =

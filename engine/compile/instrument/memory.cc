@@ -15,6 +15,12 @@ uint64_t BytesOfSlots(uint64_t size, uint32_t granule) {
   return llvm::divideCeil(size, SlotSize(granule)) * sizeof(uint64_t);
 }
 
+// A load that is not of an aligned vector, such as vload4's, names all its lanes.
+uint64_t UnusedLanes(const llvm::Instruction& load, bool is_aligned) {
+  const uint64_t used = UsedLanes(&load);
+  return used == 0 || is_aligned ? ~used & llvm::maskTrailingOnes<uint64_t>(LanesOf(load.getType())) : 0;
+}
+
 }  // namespace
 
 Translator::Tracked Translator::PointerTo(llvm::Value* object, std::optional<uint64_t> size) {
@@ -140,14 +146,14 @@ Translator::Access Translator::AccessOf(llvm::Instruction& instruction) {
   if (type->isAggregateType() || size > kLargestValue) throw Unsupported("a value of over 128 bytes");
   const Alignment alignment(instruction);
   Access access{.pointer = Get(source), .type = type, .size = size, .alignment = alignment, .granule = uses.granule};
-  access.site = NewSite(
-      {.operation = writes ? Operation::kStore : Operation::kLoad,
-       .padding = instruction.hasMetadata(kPaddingNote),
-       .size = size,
-       .alignment = alignment.whole,
-       .skew = alignment.skew,
-       .lane = type->isVectorTy() && !instruction.hasMetadata(kArrayNote) ? type->getScalarSizeInBits() / 8 : 0,
-       .unused_lanes = writes ? 0 : ~UsedLanes(&instruction) & llvm::maskTrailingOnes<uint64_t>(LanesOf(type))});
+  access.site =
+      NewSite({.operation = writes ? Operation::kStore : Operation::kLoad,
+               .padding = instruction.hasMetadata(kPaddingNote),
+               .size = size,
+               .alignment = alignment.whole,
+               .skew = alignment.skew,
+               .lane = type->isVectorTy() && !instruction.hasMetadata(kArrayNote) ? type->getScalarSizeInBits() / 8 : 0,
+               .unused_lanes = writes ? 0 : UnusedLanes(instruction, alignment.whole >= size)});
   const std::optional<Space> space = isa<llvm::AllocaInst>(source) ? Space::kPrivate : uses.space();
   const bool fits_slots =
       size <= alignment.own || (alignment.own % SlotSize(uses.granule) == 0 && size % SlotSize(uses.granule) == 0);

@@ -307,7 +307,7 @@ uint32_t Translator::NewSite(Site site) {
   site.caller = number(outermost);
   // The sites of one location share a mark. Past the last one, the kernel's head stands in.
   if (site.size != 0) {
-    uint32_t& mark = kernel_.marks[{site.location, site.unused_lanes}];
+    uint32_t& mark = kernel_.marks[site.location];
     if (mark == 0 && facts.marked.size() < cell::kMarks) {
       mark = facts.marked.size();
       facts.marked.push_back(facts.sites.size());

@@ -18,8 +18,8 @@ struct Translation {
   std::vector<llvm::GlobalVariable*> globals;
   std::map<const llvm::Function*, llvm::Function*> checked = {};
   std::map<Location, uint32_t> locations = {};
-  std::map<std::pair<uint32_t, uint64_t>, uint32_t> marks = {};  // By location and unused lanes.
-  uint32_t long_checks = 0;                                      // See SpendOnLongCheck().
+  std::map<uint32_t, uint32_t> marks = {};  // By location.
+  uint32_t long_checks = 0;                 // See SpendOnLongCheck().
 };
 
 // A checked function takes the Context and the Item first. The kernel's body takes nothing else, and returns 0.

@@ -85,11 +85,13 @@ class UsualClaim {
     llvm::Value* own = b_.CreateAdd(ForEachCell(first), llvm::ConstantDataVector::get(b_.getContext(), rest));
     llvm::Value* found = Load(cells_, cells);
     llvm::Value* old = b_.CreateICmpSLT(found, ForEachCell(Word(claim_.context, offsetof(Context, global_since))));
-    GoOnIf({b_.CreateOr(old, b_.CreateIsNull(b_.CreateAnd(b_.CreateXor(found, own), cell::kTellsOfOthers)))});
+    llvm::Value* alone = b_.CreateIsNull(b_.CreateAnd(b_.CreateXor(found, own), cell::kTellsOfOthers));
+    llvm::Value* discarded = DiscardedCells(b_.getContext(), claim_.site, claim_.granule, kRow);
+    GoOnIf({b_.CreateOr({old, alone, discarded})});
     Save(cells_, cells);
     for (const uint64_t ahead : {cell::kAhead, cell::kAhead + kRow / 2})
       FetchAhead(b_, cells, ahead * sizeof(uint64_t));
-    Store(use_ == cell::kWrite ? own : b_.CreateSelect(old, own, found), cells);
+    Store(use_ == cell::kWrite ? own : b_.CreateSelect(b_.CreateAnd(old, b_.CreateNot(discarded)), own, found), cells);
   }
 
   void Save(llvm::Type* type, llvm::Value* place) {

@@ -16,6 +16,13 @@ namespace {
 
 bool GivesUp(const llvm::BasicBlock& block) { return MarkerOf(&block.front()) == Marker::kGiveUp; }
 
+// Whether it can tell one NaN from another.
+bool ShowsBits(const llvm::Instruction& instruction) {
+  const auto* call = dyn_cast<llvm::CallInst>(&instruction);
+  if (call == nullptr) return isa<llvm::StoreInst, llvm::BitCastInst>(instruction);
+  return !isa<llvm::IntrinsicInst>(call) || call->getIntrinsicID() == llvm::Intrinsic::copysign;
+}
+
 // Leaves nothing else in the blocks that give up.
 void ClearDeadEnds(llvm::Function& body) {
   for (llvm::CallInst* call : AllOf<llvm::CallInst>(body)) {
@@ -137,6 +144,7 @@ class RowWriter {
     if (isa<llvm::ReturnInst>(source)) return b_.CreateRet(b_.getInt32(1));
     if (source.isTerminator()) return WriteJump(source);
     if (MarkerOf(&source) == Marker::kClaim) return WriteClaim(cast<llvm::CallInst>(source));
+    if (ShowsBits(source)) ExpectNoComputedNan(source);
     if (isa<llvm::StoreInst>(source) || (isa<llvm::LoadInst>(source) && !strides_.Of(&source)))
       return WriteMove(source);
     if (strides_.Of(&source)) return WriteForFirst(source);
@@ -156,6 +164,9 @@ class RowWriter {
   }
 
   llvm::Value* WriteForFirst(const llvm::Instruction& source) {
+    // Its bits are known to be disjoint only in the work-items that use the result, and the first may be none of them.
+    if (source.getOpcode() == llvm::Instruction::Or && strides_.Of(&source) != 0)
+      return b_.CreateAdd(First(source.getOperand(0)), First(source.getOperand(1)));
     llvm::Value* first = b_.Insert(CopyForFirst(source));
     const std::optional<Strides::Guess> guess = strides_.GuessAt(source);
     if (!guess) return first;
@@ -190,6 +201,15 @@ class RowWriter {
                         b_.CreateFCmpOLT(numbers, llvm::ConstantFP::get(numbers->getType(), end))));
   }
 
+  // Its sign and payload would depend on the order of an instruction's operands, which is LLVM's choice.
+  void ExpectNoComputedNan(const llvm::Instruction& user) {
+    for (const llvm::Value* operand : user.operands()) {
+      if (!operand->getType()->isFPOrFPVectorTy() || isa<llvm::Constant, llvm::LoadInst>(operand)) continue;
+      llvm::Value* numbers = strides_.Of(operand) ? First(operand) : All(operand);
+      Expect(b_.CreateFCmpORD(numbers, numbers));
+    }
+  }
+
   llvm::Value* WriteClaim(const llvm::CallInst& marker) {
     const llvm::Value* offset = marker.getArgOperand(1);
     const auto site = static_cast<uint32_t>(ConstantArgument(marker, 2));
@@ -209,11 +229,9 @@ class RowWriter {
     const bool is_dense = strides_.Of(address) == one->getPrimitiveSizeInBits() / 8;
     if (isa<llvm::LoadInst>(source)) {
       if (is_dense) return b_.CreateAlignedLoad(RowVectors::TypeFor(one), First(address), llvm::Align(1));
-      llvm::Value* addresses = All(address);
-      if (llvm::getUnderlyingObject(address) == body_.getArg(1))
-        addresses = b_.CreatePtrAdd(addresses, vectors_.Spread(b_.getInt64(0), sizeof(Item)));
-      return vectors_.Gather(one, addresses);
+      return vectors_.Gather(one, All(address));
     }
+    CheckExpected();
     llvm::Value* values = All(source.getOperand(0));
     if (is_dense) return b_.CreateAlignedStore(values, First(address), llvm::Align(1));
     vectors_.Scatter(one, values, All(address));

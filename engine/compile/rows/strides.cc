@@ -13,6 +13,12 @@ Stride Within(unsigned bits, __int128_t stride) {
   return stride == 0 || span < __int128_t{1} << (bits - 1) ? Stride(static_cast<int64_t>(stride)) : std::nullopt;
 }
 
+// A quotient stays the same and a remainder keeps the stride, unless the row meets a multiple of the divisor.
+Stride OfDivision(bool gives_quotient, int64_t stride, uint64_t divisor) {
+  const bool mostly_meets_one = static_cast<uint64_t>(std::abs(stride)) * kRow > divisor;
+  return mostly_meets_one ? std::nullopt : Stride(gives_quotient ? 0 : stride);
+}
+
 // For an instruction that has a Guess.
 Stride GuessedStride(const llvm::Instruction& instruction, int64_t stride) {
   using Op = llvm::Instruction;
@@ -20,25 +26,26 @@ Stride GuessedStride(const llvm::Instruction& instruction, int64_t stride) {
   if (isa<llvm::CastInst, llvm::MinMaxIntrinsic>(instruction)) return stride;
   const auto* constant = dyn_cast<llvm::ConstantInt>(instruction.getOperand(1));
   const uint64_t other = constant != nullptr ? constant->getZExtValue() : UINT64_MAX;
-  const uint64_t span = std::abs(stride) * kRow;
-  const unsigned zeros = std::countr_zero(static_cast<uint64_t>(stride));
-  if (instruction.isIntDivRem()) {
-    const bool divides = instruction.getOpcode() == Op::UDiv || instruction.getOpcode() == Op::SDiv;
-    return span <= other ? Stride(divides ? 0 : stride) : std::nullopt;
-  }
+  if (instruction.isIntDivRem())
+    return OfDivision(instruction.getOpcode() == Op::UDiv || instruction.getOpcode() == Op::SDiv, stride, other);
   if (constant == nullptr) return std::nullopt;
-  if (instruction.isShift() && other <= zeros) return stride >> other;
-  if (instruction.isShift()) return other < 64 && (span - 1) >> other == 0 ? Stride(0) : std::nullopt;
-  if (std::cmp_less_equal(std::bit_width(other), zeros)) return 0;
-  const bool keeps_row = llvm::isShiftedMask_64(other) && std::cmp_less_equal(std::countr_zero(other), zeros) &&
-                         std::bit_width(span - 1) <= std::bit_width(other);
-  return keeps_row ? Stride(stride) : std::nullopt;
+
+  // So many low bits are the same for all work-items. A shift or a mask may drop them.
+  const uint64_t same_bits = std::countr_zero(static_cast<uint64_t>(stride));
+  if (instruction.isShift()) {
+    if (other <= same_bits) return stride >> other;
+    return other < 64 ? OfDivision(true, stride, uint64_t{1} << other) : std::nullopt;
+  }
+  if (std::cmp_less_equal(std::bit_width(other), same_bits)) return 0;
+  const uint64_t filled = other | llvm::maskTrailingOnes<uint64_t>(same_bits);
+  return llvm::isMask_64(filled) ? OfDivision(false, stride, llvm::SaturatingAdd(filled, uint64_t{1})) : std::nullopt;
 }
 
 }  // namespace
 
 // A loop's values begin with the strides that they have on entry, and lose them if a turn gives others.
 Strides::Strides(llvm::Function& body) : item_(body.getArg(1)) {
+  strides_[item_] = sizeof(Item);
   const llvm::ReversePostOrderTraversal<llvm::Function*> blocks(&body);
   for (bool changed = true; std::exchange(changed, false);) {
     for (const llvm::BasicBlock* block : blocks) {
@@ -53,6 +60,7 @@ Strides::Strides(llvm::Function& body) : item_(body.getArg(1)) {
   }
 }
 
+// What has no entry is a constant, or the Context.
 Stride Strides::Of(const llvm::Value* value) const { return strides_.lookup_or(value, 0); }
 
 std::optional<Strides::Guess> Strides::GuessAt(const llvm::Instruction& instruction) const {
@@ -74,9 +82,8 @@ std::optional<Strides::Guess> Strides::GuessAt(const llvm::Instruction& instruct
 Stride Strides::Find(const llvm::Instruction& instruction) const {
   if (const auto* node = dyn_cast<llvm::PHINode>(&instruction)) return OfChoice(node->incoming_values());
   if (MarkerOf(&instruction) == Marker::kClaim) return 0;
-  const auto* load = dyn_cast<llvm::LoadInst>(&instruction);
-  if (load != nullptr && llvm::getUnderlyingObject(load->getPointerOperand()) == item_) return OfItem(*load);
   if (llvm::all_of(instruction.operands(), [&](const llvm::Value* operand) { return Of(operand) == 0; })) return 0;
+  if (const auto* load = dyn_cast<llvm::LoadInst>(&instruction)) return OfItem(*load);
   if (isa<llvm::SelectInst>(instruction) && Of(instruction.getOperand(0)) == 0)
     return OfChoice(llvm::drop_begin(instruction.operands()));
   if (const auto* element = dyn_cast<llvm::GetElementPtrInst>(&instruction)) return OfElement(*element);
@@ -86,7 +93,7 @@ Stride Strides::Find(const llvm::Instruction& instruction) const {
                : OfArithmetic(instruction);
 }
 
-// A load with no stride is from the Item of each work-item.
+// Of what is loaded from differing addresses, only the members of an Item have a stride.
 Stride Strides::OfItem(const llvm::LoadInst& load) const {
   int64_t offset = 0;
   const llvm::Value* base =

@@ -198,6 +198,7 @@ inline bool Worker::TryUsual(const View& view, uint64_t offset, const Site& site
       std::atomic_ref(usual.leases[(usual.in_pages + offset) / kPage]).load(std::memory_order_acquire);
   uint64_t* const first = usual.cells + (offset >> usual.shift);
   uint64_t* const last = usual.cells + ((offset + kSize - 1) >> usual.shift);
+  if (!kWrites && site.unused_lanes != 0 && (first != last || site.Discards(0, kSize))) return false;
   uint64_t found = std::atomic_ref(*first).load(std::memory_order_acquire);
   for (uint64_t* other = last; other != first; --other) {
     const uint64_t own = std::atomic_ref(*other).load(std::memory_order_relaxed);

@@ -42,50 +42,53 @@ void Worker::RunRows() {
   run_each(std::to_address(items_.end()));
 }
 
-// Enters the accesses of `count` work-items, which have `each` cells. In a shared page, a read stays even if the row
-// is undone: it has taken place, and another thread may rely on the cell by then.
-inline bool Worker::ClaimCells(uint64_t* cells, uint64_t count, uint64_t each, uint64_t access, bool holds) {
-  if (holds && !undo_.Save(cells, count * each * sizeof(uint64_t))) return false;
-  const uint64_t since = global_.since;
+// In a shared page, a read stays even if the row is undone: it has taken place, and another thread may rely on the cell
+// by then.
+inline bool Worker::ClaimCell(uint64_t& cell, uint64_t access, bool holds) {
+  const std::atomic_ref place(cell);
+  uint64_t found = place.load(std::memory_order_acquire);
+  if ((found & cell::kLocked) != 0) return false;
+  const auto [next, conflict] = global_.Next(found, access);
+  if (conflict != RaceCells::Conflict::kNone || (next & cell::kAfterWrite) != 0) return false;
+  if (holds) {
+    cell = next;
+    return true;
+  }
+  if ((access & cell::kUse) == cell::kWrite) return undo_.Lock(cell, found, next);
+  return next == found || place.compare_exchange_strong(found, next);
+}
+
+inline bool Worker::ClaimCells(const View& view, const Site& site, uint64_t offset, uint64_t count, uint64_t access) {
+  const UsualAccess& usual = view.usual_access;
+  const uint64_t granule = uint64_t{1} << usual.shift;
+  const uint64_t size = site.size;
+  if (((offset | size) & (granule - 1)) != 0) return false;
+  const uint64_t page = (usual.in_pages + offset) / page::kSize;
+  const uint64_t lease = std::atomic_ref(usual.leases[page]).load(std::memory_order_acquire);
+  const bool holds = lease != scene_->leases.shared();
+  if (holds && lease != token && !TakeFreePage(*view.tracking, page)) return false;
+  uint64_t* cell = usual.cells + (offset >> usual.shift);
+  if (holds && !undo_.Save(cell, (count * size >> usual.shift) * sizeof(uint64_t))) return false;
+
+  // Mostly there is one cell for each, which this launch has not met.
+  const uint64_t since = holds && size == granule && site.unused_lanes == 0 ? global_.since : 0;
+  for (; count != 0 && since != 0 && *cell < since; --count, access += kNextItem) *cell++ = access;
   for (; count != 0; --count, access += kNextItem) {
-    for (const uint64_t* end = cells + each; cells != end; ++cells) {
-      const std::atomic_ref place(*cells);
-      uint64_t found = place.load(std::memory_order_acquire);
-      if (holds && found < since) [[likely]] {
-        *cells = access;
-        continue;
-      }
-      if ((found & cell::kLocked) != 0) return false;
-      const auto [next, conflict] = global_.Next(found, access);
-      if (conflict != RaceCells::Conflict::kNone || (next & cell::kAfterWrite) != 0) return false;
-      if (holds) {
-        *cells = next;
-      } else if ((access & cell::kUse) == cell::kWrite ? !undo_.Lock(*cells, found, next)
-                                                       : next != found && !place.compare_exchange_strong(found, next)) {
-        return false;
-      }
+    for (uint64_t at = 0; at < size; at += granule, ++cell) {
+      if (!site.Discards(at, granule) && !ClaimCell(*cell, access, holds)) return false;
     }
   }
   return true;
 }
 
 // For `count` work-items whose bytes follow each other in one page. `access` is the first one's.
-inline bool Worker::ClaimInPage(const View& view, uint64_t offset, uint64_t size, uint64_t count, uint64_t access) {
-  const UsualAccess& usual = view.usual_access;
-  const uint64_t bytes = count * size;
+inline bool Worker::ClaimInPage(const View& view, const Site& site, uint64_t offset, uint64_t count, uint64_t access) {
+  const uint64_t bytes = count * site.size;
   const bool writes = (access & cell::kUse) == cell::kWrite;
   char* bits = nullptr;
   if (!view.storage->FindBits(view.at + offset, bits) || (!writes && bits != nullptr && !AreZeros(bits, bytes)))
     return false;
-  if (usual.cells == nullptr) return true;
-
-  const uint64_t page = (usual.in_pages + offset) / page::kSize;
-  const uint64_t lease = std::atomic_ref(usual.leases[page]).load(std::memory_order_acquire);
-  const bool holds = lease != scene_->leases.shared();
-  if (((offset | size) & ((uint64_t{1} << usual.shift) - 1)) != 0 ||
-      (holds && lease != token && !TakeFreePage(*view.tracking, page)) ||
-      !ClaimCells(usual.cells + (offset >> usual.shift), count, size >> usual.shift, access, holds))
-    return false;
+  if (view.usual_access.cells != nullptr && !ClaimCells(view, site, offset, count, access)) return false;
   if (!writes) return true;
   if (!undo_.Save(view.base + offset, bytes) || (bits != nullptr && !undo_.Save(bits, bytes))) return false;
   if (bits != nullptr) std::memset(bits, 0, bytes);
@@ -105,7 +108,7 @@ inline bool Worker::Claim(const View& view, const Site& site, uint64_t offset, u
   while (count != 0) {
     const uint64_t room = page::kSize - (view.at + offset) % page::kSize;
     const uint64_t fitting = count * size <= room ? count : room / size;
-    if (fitting == 0 || !ClaimInPage(view, offset, size, fitting, access)) return false;
+    if (fitting == 0 || !ClaimInPage(view, site, offset, fitting, access)) return false;
     count -= fitting;
     offset += fitting * size;
     access += fitting * kNextItem;

@@ -12,19 +12,6 @@ uint16_t& EarlierMark(const View& view, const uint64_t* cell) {
                                   : view.earlier_marks[cell - view.cells];
 }
 
-// Whether a load takes these bytes only along with others, as a lane or a field that the kernel has no use for.
-bool Discards(const Site& load, uint64_t address, uint64_t size) {
-  const uint64_t lane = load.lane != 0 ? load.lane : load.size;
-  if (load.unused_lanes == 0) return false;
-  if (std::popcount(load.unused_lanes) * lane == load.size) return true;
-  if (load.alignment < load.size) return false;
-  const uint64_t first = (address - load.skew) % load.alignment;
-  for (uint64_t at = first; at < first + size; at += lane) {
-    if ((load.unused_lanes >> at / lane & 1) == 0) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 // Returns whether it holds them. To wait for a second page is to let go of the first, so threads share such a pair.
@@ -56,6 +43,8 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
   std::array<uint64_t, kLargestValue + 1> nexts;
   bool told = false;
   for (uint64_t i = 0; i < count; ++i) {
+    const Range part = Intersection({((at >> shift) + i) << shift, uint64_t{1} << shift}, {at, size});
+    if (sites_[site].Discards(part.offset - at, part.size)) continue;
     const std::atomic_ref place(first[i]);
     uint64_t found = place.load(std::memory_order_acquire);
     RaceCells::Step step = {};
@@ -75,15 +64,9 @@ bool Discards(const Site& load, uint64_t address, uint64_t size) {
     }
     if (use == cell::kAtomic && !early_reads_.empty()) ExcuseEarlyReads(&first[i]);
     if (step.conflict != RaceCells::Conflict::kNone) [[unlikely]] {
-      const Range part = Intersection({((at >> shift) + i) << shift, uint64_t{1} << shift}, {at, size});
       const bool same_value = written != nullptr && std::memcmp(view->base + target.offset + (part.offset - at),
                                                                 written + (part.offset - at), part.size) == 0;
-      const uint64_t address = reinterpret_cast<uintptr_t>(view->base) + target.offset + (part.offset - at);
-      const uint32_t earlier = SiteOfMark(found >> cell::kMarkShift);
-      const bool unused =
-          (use == cell::kRead && Discards(sites_[site], address, part.size)) ||
-          ((found & (cell::kUse | cell::kAfterWrite)) == cell::kRead && Discards(sites_[earlier], address, part.size));
-      if (!unused && (same_value || !std::exchange(told, true)))
+      if (same_value || !std::exchange(told, true))
         step.next = Resolve(target, &first[i], found, access, site, step, same_value);
     }
     if (!shared) place.store(step.next, std::memory_order_relaxed);

@@ -55,7 +55,7 @@ template <typename Touch>
   const std::atomic_ref place(*first);
   uint64_t found = place.load(std::memory_order_acquire);
   const bool simple = count == 1 && cells.handovers == nullptr && (found & cell::kLocked) == 0 &&
-                      (use != cell::kAtomic || early_reads_.empty());
+                      (use != cell::kAtomic || early_reads_.empty()) && !sites_[site].Discards(0, size);
   const uint64_t next = simple ? cells.NextIfUsual(found, access) : 0;
   const bool locks = shared && (use == cell::kWrite || use == cell::kAtomic);
   if (next == 0 ||

@@ -97,9 +97,10 @@ class Worker : public Context {
   uint32_t ClaimRow(Object* object, uint32_t site, uint64_t offset);
   uint32_t ClaimEach(Object* object, uint32_t site);
   uint64_t SettledReads(const View& view, const Site& load, uint64_t count) const;
-  bool ClaimCells(uint64_t* cells, uint64_t count, uint64_t each, uint64_t access, bool holds);
   bool Claim(const View& view, const Site& site, uint64_t offset, uint64_t first, uint64_t count);
-  bool ClaimInPage(const View& view, uint64_t offset, uint64_t size, uint64_t count, uint64_t access);
+  bool ClaimInPage(const View& view, const Site& site, uint64_t offset, uint64_t count, uint64_t access);
+  bool ClaimCells(const View& view, const Site& site, uint64_t offset, uint64_t count, uint64_t access);
+  bool ClaimCell(uint64_t& cell, uint64_t access, bool holds);
 
   // collectives.cc
   void Collect(uint32_t site, Range items);
