@@ -1,4 +1,4 @@
-"""The engine beside PoCL and Oclgrind, on the five kernels of kernels.cc."""
+"""The engine beside PoCL and Oclgrind, on the kernels of kernels.cc."""
 from __future__ import annotations
 
 import os
