@@ -17,7 +17,7 @@ class UndoLog {
   // `room` is where compiled code finds it.
   explicit UndoLog(UndoRoom& room) : room_(room) { room = {log_.get(), &log_[kSize - kForOneAccess]}; }
 
-  // For bytes that no other thread uses meanwhile. False if the log is full.
+  // For bytes that no other thread changes meanwhile. False if the log is full.
   bool Save(void* place, size_t size) {
     const UndoEntry entry = {place, size};
     if (room_.next >= room_.full) return false;
@@ -43,7 +43,7 @@ class UndoLog {
     while (room_.next != log_.get()) {
       const auto entry = ValueIn<UndoEntry>({room_.next - sizeof(UndoEntry), sizeof(UndoEntry)});
       room_.next -= entry.size + sizeof entry;
-      std::memcpy(entry.place, room_.next, entry.size);
+      Restore(entry, room_.next);
     }
     Unlock(&Locked::before);
   }
@@ -54,6 +54,16 @@ class UndoLog {
     uint64_t before;
     uint64_t after;
   };
+
+  // Other threads may look at a cell even in a page that this one holds, so each word changes at once.
+  static void Restore(const UndoEntry& entry, const char* copy) {
+    constexpr size_t kWord = sizeof(uint64_t);
+    if ((reinterpret_cast<uintptr_t>(entry.place) | entry.size) % kWord != 0)
+      return void(std::memcpy(entry.place, copy, entry.size));
+    auto* const words = static_cast<uint64_t*>(entry.place);
+    for (size_t i = 0; i < entry.size / kWord; ++i)
+      std::atomic_ref(words[i]).store(ValueIn<uint64_t>({copy + i * kWord, kWord}), std::memory_order_relaxed);
+  }
 
   void Unlock(uint64_t Locked::*value) {
     for (const Locked& one : locks_) std::atomic_ref(*one.cell).store(one.*value, std::memory_order_release);

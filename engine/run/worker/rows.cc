@@ -51,7 +51,7 @@ inline bool Worker::ClaimCell(uint64_t& cell, uint64_t access, bool holds) {
   const auto [next, conflict] = global_.Next(found, access);
   if (conflict != RaceCells::Conflict::kNone || (next & cell::kAfterWrite) != 0) return false;
   if (holds) {
-    cell = next;
+    place.store(next, std::memory_order_relaxed);
     return true;
   }
   if ((access & cell::kUse) == cell::kWrite) return undo_.Lock(cell, found, next);
@@ -72,7 +72,8 @@ inline bool Worker::ClaimCells(const View& view, const Site& site, uint64_t offs
 
   // Mostly there is one cell for each, which this launch has not met.
   const uint64_t since = holds && size == granule && site.unused_lanes == 0 ? global_.since : 0;
-  for (; count != 0 && since != 0 && *cell < since; --count, access += kNextItem) *cell++ = access;
+  for (; count != 0 && since != 0 && *cell < since; --count, access += kNextItem)
+    std::atomic_ref(*cell++).store(access, std::memory_order_relaxed);
   for (; count != 0; --count, access += kNextItem) {
     for (uint64_t at = 0; at < size; at += granule, ++cell) {
       if (!site.Discards(at, granule) && !ClaimCell(*cell, access, holds)) return false;

@@ -232,10 +232,14 @@ TEST_F(LoggedArguments, AKillAtAnyMomentLosesNoCallThatHasReturned) {
 
 // As a handler of Ctrl-C does that calls exit(), which has the program's last calls follow.
 TEST_F(LoggedArguments, ASignalHandlerThatEndsTheRecordingDoesNotWaitForItsOwnThread) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer allows no allocation in a signal handler, and so no exit() either.";
+#endif
   static Recorder* interrupted = nullptr;
   for (int delay = 200; delay < 1200; delay += 50) {
     const int status = InChild([&](Recorder& recorder, Host& host) {
       cl_kernel kernel = host.Kernel();
+      for (int i = 0; i < 4; ++i) Set(host, kernel, i);  // These allocate, and a handler must not interrupt that.
       interrupted = &recorder;
       std::signal(SIGVTALRM, [](int) {
         interrupted->NoteExit(0);
