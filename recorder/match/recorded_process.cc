@@ -337,10 +337,15 @@ const Transfer* RecordedProcess::Await(const RecordedCall& call, Purpose purpose
 Data RecordedProcess::Keep(std::string_view bytes) { return MakeData(bytes, chunks_->sink()); }
 
 std::vector<Transfer> RecordedProcess::TakePrinted(uint64_t call) {
-  while (last_work_ == call && ReadOne(true)) {
+  const size_t most = pending_.size() + kGlance;
+  while (last_work_ == call && pending_.size() < most && ReadOne(true)) {
   }
-  auto entry = printed_.extract(call);
-  return entry ? std::move(entry.mapped()) : std::vector<Transfer>();
+  std::vector<Transfer> printed;
+  for (const uint64_t work : {may_print_more_, call}) {
+    if (auto entry = printed_.extract(work)) std::ranges::move(entry.mapped(), std::back_inserter(printed));
+  }
+  if (last_work_ == call) may_print_more_ = call;
+  return printed;
 }
 
 const CachedPrograms& RecordedProcess::cached() { return cached_ ? *cached_ : cached_.emplace(*trace_, *this); }

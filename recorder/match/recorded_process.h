@@ -48,7 +48,8 @@ class RecordedProcess {
   // Lets chunks() give these bytes too.
   Data Keep(std::string_view bytes);
 
-  // What the driver printed during this call, or before the next that CanPrint().
+  // What the driver printed during this call, or before the next that CanPrint(). Text that is more than a glance ahead
+  // comes with a later call.
   std::vector<Transfer> TakePrinted(uint64_t call);
 
   // Made on first use.
@@ -171,6 +172,7 @@ class RecordedProcess {
   std::set<uint64_t> changed_sources_;
   std::map<uint64_t, std::vector<Transfer>> printed_;
   uint64_t last_work_ = 0;
+  uint64_t may_print_more_ = 0;  // Its text was taken before all of it had been read.
   std::function<void(const RecordedPtr&)> tap_;
 };
 

@@ -1,9 +1,11 @@
 // Long loops of arguments and launches: each round is checked, however many came before it.
 #include <gmock/gmock.h>
+#include <malloc.h>
 
 #include <atomic>
 #include <thread>
 
+#include "base/os/driver_output.h"
 #include "cltape/trace_reader.h"
 #include "recorder/host.h"
 
@@ -234,6 +236,49 @@ TEST(SteadyLoop, AKernelHoldsOnlyTheBufferThatWasLastSetWithSuccess) {
     host.Launch(kernel);
     for (cl_mem buffer : buffers) host.See(host.Read(buffer));
   });
+}
+
+TEST(SteadyLoop, SettingsAfterALaunchAreNotAllReadAtOnce) {
+  const auto held_for = [](int settings) {
+    size_t held = 0;
+    RecordAndReplay([&](Host& host) {
+      const Round round = {host.Kernel(), host.Filled(0), host.queue, 1};
+      const size_t before = mallinfo2().uordblks;
+      Play(host, round);
+      held = std::max(mallinfo2().uordblks, before) - before;
+      for (int i = 0; i < settings; ++i) host.api.SetKernelArg(round.kernel, 1, sizeof i, &i);
+    });
+    return held;
+  };
+  const size_t for_few = held_for(10'000);
+  if (for_few == 0) GTEST_SKIP() << "a sanitizer's allocator keeps no such count";
+  EXPECT_LT(held_for(50'000), 2 * for_few);
+}
+
+TEST(SteadyLoop, WhatALaunchPrintsManyCallsLaterIsPlayedOnceAndInOrder) {
+  constexpr int kSettings = 9000;
+  for (const bool launches_again : {false, true}) {
+    const Program program = [&](Host& host) {
+      const auto print = [&](const char* text) {
+        if (!host.replaying) PrintAsDriver(text, PrintedBy::kWrite);
+      };
+      const Round round = {host.Kernel(), host.Filled(0), host.queue, 1};
+      Play(host, round);
+      for (int i = 0; i < kSettings; ++i) {
+        if (i % (kSettings / 3) == 0) print(std::to_string(i).append(" ").c_str());
+        host.api.SetKernelArg(round.kernel, 1, sizeof i, &i);
+      }
+      print("late ");
+      if (launches_again) Play(host, round);
+      print("last");
+    };
+    const ScratchFolder folder;
+    Record(folder / "t.cltape", program);
+    testing::internal::CaptureStdout();
+    const std::string mismatch = Replay(folder / "t.cltape", program).mismatch;
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "0 3000 6000 late last");
+    EXPECT_EQ(mismatch, "");
+  }
 }
 
 }  // namespace
