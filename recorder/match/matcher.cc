@@ -58,6 +58,17 @@ bool Matcher::IsOwn(const Attempt& attempt, const RecordedCall& recorded) const 
   return last == affinity_.end() || last->second == recorded.thread;
 }
 
+const std::list<RecordedPtr>& Matcher::OwnWithKey(const Attempt& attempt) const {
+  const auto last = affinity_.find(attempt.thread);
+  return process_->WithKey(last == affinity_.end() ? attempt.keys.key : KeyInThread(attempt.keys.key, last->second));
+}
+
+void Matcher::ReadToOwnNext(const Attempt& attempt, size_t limit) {
+  const auto last = affinity_.find(attempt.thread);
+  if (last == affinity_.end() || process_->threads() == 1) return;
+  process_->ReadUntil([&] { return process_->pending().contains(process_->order().LastOwedBy(last->second)); }, limit);
+}
+
 int Matcher::Rank(const Attempt& attempt, const RecordedCall& recorded, const InputComparison& inputs) const {
   bool own_lane = true;
   if (Object* queue = recorded.in_lane ? LaneQueue(attempt.call, attempt.step) : nullptr) {
@@ -92,8 +103,13 @@ Match Matcher::FindWait(const Attempt& attempt) {
     const Match marker = Search(attempt, attempt.keys.key);
     return marker.outcome == Match::Outcome::kMatched ? marker : match;
   }
+  const auto is_due = [&](const RecordedPtr& recorded) { return !process_->pending().contains(recorded->previous); };
+  ReadToOwnNext(attempt, RecordedProcess::kGlance);
+  // Mostly this is it, however many waits other threads have yet to make.
+  if (const std::list<RecordedPtr>& own = OwnWithKey(attempt); !own.empty() && is_due(own.front()))
+    return {Match::Outcome::kMatched, own.front()};
   for (const RecordedPtr& recorded : process_->WithKey(attempt.keys.key)) {
-    const bool due = !process_->pending().contains(recorded->previous);
+    const bool due = is_due(recorded);
     if (due && (IsOwn(attempt, *recorded) || (!recorded->spare && !match.recorded)))
       match = {Match::Outcome::kMatched, recorded};
     if (IsOwn(attempt, *recorded) && (due || affinity_.contains(attempt.thread))) break;
@@ -112,9 +128,14 @@ Match Matcher::FindSetting(const Attempt& attempt) {
   };
   Match own = FindOwnSetting(attempt);
   if (is_exact(own) || process_->threads() == 1 || process_->keeps_order()) return own;
-  if (const auto thread = affinity_.find(attempt.thread); thread != affinity_.end()) {
-    process_->ReadUntil([&] { return process_->pending().contains(process_->order().LastOwedBy(thread->second)); });
-    own = FindOwnSetting(attempt);
+  ReadToOwnNext(attempt, SIZE_MAX);
+  own = FindOwnSetting(attempt);
+  if (is_exact(own)) return own;
+  // A thread that works alike may have taken this setting, and then another thread's launch.
+  for (const RecordedPtr& recorded : process_->SettingsOfNextLaunches(attempt.keys.key)) {
+    if (!recorded->consumed) continue;
+    InputComparison inputs = Compare(attempt, *recorded);
+    if (inputs.differences.empty() && !inputs.unused) return {Match::Outcome::kMatched, recorded, std::move(inputs)};
   }
   if (!own.inputs.unused) return own;
   Match other = Search(attempt, attempt.keys.key);
@@ -137,8 +158,7 @@ Match Matcher::FindOwnSetting(const Attempt& attempt) {
     return !match.inputs.unused;
   };
   size_t tried = 0;
-  for (const RecordedPtr& recorded : process_->WithKey(key)) {
-    if (!IsOwn(attempt, *recorded)) continue;
+  for (const RecordedPtr& recorded : OwnWithKey(attempt)) {
     if (fits(recorded)) return match;
     if (!match.recorded || ++tried == kLookAhead) break;
     process_->ReadUntil([&] { return process_->WithKey(key).size() > kLookAhead; }, RecordedProcess::kGlance);

@@ -87,6 +87,8 @@ class Matcher {
   Match FindSetting(const Attempt& attempt);
   Match FindOwnSetting(const Attempt& attempt);
   bool IsOwn(const Attempt& attempt, const RecordedCall& recorded) const;
+  const std::list<RecordedPtr>& OwnWithKey(const Attempt& attempt) const;  // For a setting or a plain wait.
+  void ReadToOwnNext(const Attempt& attempt, size_t limit);                // To the next call that its thread owes.
   Match SearchByUpload(const Attempt& attempt);
   Match Search(const Attempt& attempt, const Digest& key);
   int Rank(const Attempt& attempt, const RecordedCall& recorded, const InputComparison& inputs) const;

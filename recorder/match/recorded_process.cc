@@ -13,6 +13,7 @@ namespace cltape {
 namespace {
 
 constexpr size_t kRecentCalls = 3;
+constexpr Digest kAnyLaunch = {};
 
 bool IsAwaited(const Transfer& transfer) { return transfer.state == Transfer::State::kPending; }
 
@@ -264,6 +265,9 @@ void RecordedProcess::Expect(const RecordedPtr& recorded, const Step& step) {
   list(recorded->keys.key);
   const Transfer* upload = recorded->Find(Purpose::kUpload, 0);
   if (upload != nullptr && threads() > 1) list(KeyWithUpload(recorded->keys.key, upload->data));
+  if (SetsKernel(call.info()) || IsPlainWait(call, step, recorded->keys))
+    list(KeyInThread(recorded->keys.key, recorded->thread));
+  if (!recorded->kernel_arguments.empty()) list(KeyInThread(kAnyLaunch, recorded->thread));
   ++shapes_[recorded->keys.shape];
   if (recorded->spare) spare_[recorded->thread].push_back(recorded);
   last_call_[recorded->thread] = call.number;
@@ -319,6 +323,8 @@ void RecordedProcess::EndCallback(const CallbackEnd& end) {
 
 Digest KeyWithUpload(const Digest& key, const Data& upload) { return Hasher().Add(key).Add(upload).Finish(); }
 
+Digest KeyInThread(const Digest& key, uint32_t thread) { return Hasher().Add(key).Add(thread).Finish(); }
+
 void RefuseCheckpoint(const TraceReader& trace) {
   throw FileError(
       Format("{} can't be replayed: it starts in the middle of a run, with a checkpoint, and a program starts at the "
@@ -358,6 +364,17 @@ bool RecordedProcess::KeptSource(uint64_t call) {
 const std::list<RecordedPtr>& RecordedProcess::WithKey(const Digest& key) const {
   const auto found = by_key_.find(key);
   return found != by_key_.end() ? found->second : no_calls_;
+}
+
+std::vector<RecordedPtr> RecordedProcess::SettingsOfNextLaunches(const Digest& key) const {
+  std::vector<RecordedPtr> settings;
+  for (const auto& [thread, last] : last_call_) {
+    const std::list<RecordedPtr>& launches = WithKey(KeyInThread(kAnyLaunch, thread));
+    if (launches.empty()) continue;
+    std::ranges::copy_if(launches.front()->kernel_arguments, std::back_inserter(settings),
+                         [&](const RecordedPtr& setting) { return setting->keys.key == key; });
+  }
+  return settings;
 }
 
 void RecordedProcess::Remove(const RecordedPtr& call) {

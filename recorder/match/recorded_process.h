@@ -75,6 +75,7 @@ class RecordedProcess {
   const Transfer* Await(const RecordedCall& call, Purpose purpose, uint32_t slot);
 
   // The calls that have been read and not yet matched, by number, and those with one key, or one KeyWithUpload().
+  // Settings and plain waits are also under KeyInThread().
   const std::map<uint64_t, RecordedPtr>& pending() const { return pending_; }
   const std::list<RecordedPtr>& WithKey(const Digest& key) const;
   bool HasShape(const Digest& shape) const { return shapes_.contains(shape); }
@@ -87,6 +88,9 @@ class RecordedProcess {
 
   // The latest settings with this key that are no longer pending. A program may make them again.
   const std::deque<RecordedPtr>& EarlierSettings(const Digest& key) { return settings_[key]; }
+
+  // The settings with this key that each thread's first pending launch takes, whether or not they are pending.
+  std::vector<RecordedPtr> SettingsOfNextLaunches(const Digest& key) const;
 
   // The last few that were matched, oldest first.
   const std::deque<RecordedPtr>& recent() const { return recent_; }
@@ -177,6 +181,7 @@ class RecordedProcess {
 };
 
 Digest KeyWithUpload(const Digest& key, const Data& upload);
+Digest KeyInThread(const Digest& key, uint32_t thread);
 
 // Throws FileError, which says why such a trace is not replayed.
 [[noreturn]] void RefuseCheckpoint(const TraceReader& trace);

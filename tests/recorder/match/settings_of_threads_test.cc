@@ -41,5 +41,32 @@ TEST(SettingsOfThreads, MayFailAlike) {
     EXPECT_EQ(RecordAndReplay([&](Host& host) { WorkOnTwoThreads(host, ahead, true); }).mismatch, "") << ahead;
 }
 
+// Their launches can stand in for each other, so one thread may take a setting whose launch it leaves to the other.
+TEST(SettingsOfThreads, MayBeTheSameInEachRound) {
+  constexpr int kRounds = 1500;
+  for (const int waits : {0, 1, 2}) {
+    const Replayed replayed = RecordAndReplay([&](Host& host) {
+      const std::array queues = {host.Queue(), host.Queue()};
+      const std::array kernels = {host.Kernel(), host.Kernel()};
+      const std::array buffers = {host.Filled(1), host.Filled(1)};
+      std::barrier turn(host.replaying ? 1 : 2);
+      const auto work = [&](int own) {
+        host.api.SetKernelArg(kernels[own], 0, sizeof(cl_mem), &buffers[own]);
+        for (int round = 0; round < kRounds; ++round) {
+          host.api.SetKernelArg(kernels[own], 1, sizeof round, &round);
+          turn.arrive_and_wait();
+          host.api.EnqueueNDRangeKernel(queues[own], kernels[own], 1, nullptr, &kCount, nullptr, 0, nullptr, nullptr);
+          for (int i = 0; i < waits; ++i) host.api.Finish(queues[own]);
+        }
+        host.api.Finish(queues[own]);
+      };
+      std::jthread leader(work, 0);
+      if (host.replaying) leader.join();
+      const std::jthread follower(work, 1);
+    });
+    EXPECT_EQ(replayed.mismatch, "") << waits;
+  }
+}
+
 }  // namespace
 }  // namespace cltape::test
