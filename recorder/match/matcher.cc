@@ -81,6 +81,8 @@ int Matcher::Rank(const Attempt& attempt, const RecordedCall& recorded, const In
 }
 
 Match Matcher::Find(const Attempt& attempt) {
+  // Or a thread that is ahead would go over to the calls of one that works alike, and then search long for each.
+  ReadToOwnNext(attempt, RecordedProcess::kGlance);
   if (IsPlainWait(attempt.call, attempt.step, attempt.keys)) return FindWait(attempt);
   Match match = SetsKernel(attempt.call.info()) ? FindSetting(attempt) : SearchByUpload(attempt);
   if (match.outcome == Match::Outcome::kMatched) return match;
@@ -104,7 +106,6 @@ Match Matcher::FindWait(const Attempt& attempt) {
     return marker.outcome == Match::Outcome::kMatched ? marker : match;
   }
   const auto is_due = [&](const RecordedPtr& recorded) { return !process_->pending().contains(recorded->previous); };
-  ReadToOwnNext(attempt, RecordedProcess::kGlance);
   // Mostly this is it, however many waits other threads have yet to make.
   if (const std::list<RecordedPtr>& own = OwnWithKey(attempt); !own.empty() && is_due(own.front()))
     return {Match::Outcome::kMatched, own.front()};
