@@ -173,7 +173,12 @@ void Replay::Play(Call& call, Lock& lock) {
   if (!data_.natives().idle() && RuleOf(record.function).kind == EffectKind::kCopy)
     data_.natives().AwaitEarlier(model_.Begin(record));
   const auto attempt = IsOrdered(record) ? &Replay::TryOrdered : &Replay::TryLookup;
-  for (bool last_try = false; !(this->*attempt)(call, record, last_try, lock);) last_try = !WaitForProgress(lock);
+  // A search in vain can be long, and holds the lock. So the other threads get as much time before the next.
+  for (bool last_try = false;;) {
+    const Clock::time_point start = Clock::now();
+    if ((this->*attempt)(call, record, last_try, lock)) return;
+    last_try = !WaitForProgress(lock, Clock::now() - start);
+  }
 }
 
 bool Replay::OthersMayHelp() const { return many_threads_ || matcher_.process().threads() > 1; }
@@ -433,8 +438,9 @@ void Replay::Completed(const std::vector<CommandPtr>& commands, bool unrecorded)
   progressed_.notify_all();
 }
 
-bool Replay::WaitForProgress(Lock& lock) {
+bool Replay::WaitForProgress(Lock& lock, Clock::duration at_least) {
   const uint64_t before = matches_;
+  if (at_least != Clock::duration()) progressed_.wait_for(lock, at_least, [&] { return failure_ != nullptr; });
   const bool progressed =
       progressed_.wait_for(lock, options_.stall_time, [&] { return matches_ != before || failure_; });
   if (failure_) std::rethrow_exception(failure_);

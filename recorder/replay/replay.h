@@ -65,7 +65,7 @@ class Replay {
   // Whether another thread could yet make the call that this one waits for.
   bool OthersMayHelp() const;
   // False if nothing was matched for the stall time. Throws if the replay fails meanwhile.
-  bool WaitForProgress(Lock& lock);
+  bool WaitForProgress(Lock& lock, Clock::duration at_least = {});
   void Break(const CallRecord& record) const;
   void NoteProgress();
   void CountUnchecked(uint64_t bytes);
